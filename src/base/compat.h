@@ -1,0 +1,56 @@
+/*
+ * compat.h
+ *		The differences between PostgreSQL 15 and 18, in one place.
+ */
+#ifndef HARNESS_COMPAT_H
+#define HARNESS_COMPAT_H
+
+#include "catalog/pg_foreign_server.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "nodes/pg_list.h"
+#include "utils/acl.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#if PG_VERSION_NUM < 160000
+#define function_aclcheck(oid, role, mode) pg_proc_aclcheck(oid, role, mode)
+#define schema_aclcheck(oid, role, mode) pg_namespace_aclcheck(oid, role, mode)
+#define server_aclcheck(oid, role, mode) pg_foreign_server_aclcheck(oid, role, mode)
+#define member_can_set_role(member, role) is_member_of_role(member, role)
+#define JSON_ACTION_RESULT void
+#define JSON_ACTION_DONE
+#else
+#define function_aclcheck(oid, role, mode) object_aclcheck(ProcedureRelationId, oid, role, mode)
+#define schema_aclcheck(oid, role, mode) object_aclcheck(NamespaceRelationId, oid, role, mode)
+#define server_aclcheck(oid, role, mode) object_aclcheck(ForeignServerRelationId, oid, role, mode)
+#define JSON_ACTION_RESULT JsonParseErrorType
+#define JSON_ACTION_DONE JSON_SUCCESS
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define make_json_lexer(text, length) makeJsonLexContextCstringLen(text, length, PG_UTF8, true)
+#define create_wait_event_set(size) CreateWaitEventSet(TopMemoryContext, size)
+#else
+#define make_json_lexer(text, length)                                                              \
+	makeJsonLexContextCstringLen(NULL, text, length, PG_UTF8, true)
+#define create_wait_event_set(size) CreateWaitEventSet(NULL, size)
+#endif
+
+#ifndef foreach_ptr
+#define foreach_ptr(type, var, lst)                                                                \
+	for (type *var = 0, *var##__outerloop = (type *) 1; var##__outerloop; var##__outerloop = 0)    \
+		for (ForEachState var##__state = {(lst), 0};                                               \
+			 var##__state.l != NIL && var##__state.i < var##__state.l->length &&                   \
+			 (var = (type *) lfirst(&var##__state.l->elements[var##__state.i]), true);             \
+			 var##__state.i++)
+#endif
+
+/* Goes before a declaration, in every version. */
+#if PG_VERSION_NUM < 180000
+#define pg_noreturn pg_attribute_noreturn()
+#endif
+
+#endif /* HARNESS_COMPAT_H */

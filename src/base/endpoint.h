@@ -1,0 +1,43 @@
+/*
+ * endpoint.h
+ *		Foreign servers and user mappings: the addresses that runs may reach.
+ */
+#ifndef HARNESS_ENDPOINT_H
+#define HARNESS_ENDPOINT_H
+
+#include "base/http.h"
+
+typedef enum EndpointApi
+{
+	API_OPENAI_CHAT,
+	API_OPENAI_RESPONSES,
+	API_ANTHROPIC
+} EndpointApi;
+
+/* A server's public options, with the defaults for its API filled in. */
+typedef struct Endpoint
+{
+	Oid server;
+	const char *name;
+	EndpointApi api;
+	const char *url;
+	int timeout_ms;
+	int max_in_flight;
+	const char *auth_header;
+	const char *ca_file;
+	const char *max_tokens_field;  /* openai_chat: what the output cap is called */
+	const char *anthropic_version; /* anthropic */
+} Endpoint;
+
+/* NULL, with *problem set to a message, unless that is a server of this wrapper. */
+extern Endpoint *endpoint_find(const char *name, const char **problem);
+
+/*
+ * A POST to "path" below the server's URL, with the role's credentials and no
+ * body yet.  NULL, with *problem set, if the role lacks USAGE or the key cannot
+ * be had.  Raises no error for either, and never puts a secret in *problem.
+ */
+extern HttpRequest *endpoint_request(const Endpoint *endpoint, Oid role, const char *path,
+									 const char **problem);
+
+#endif /* HARNESS_ENDPOINT_H */

@@ -1,0 +1,25 @@
+/*
+ * settings.h
+ *		The harness.* configuration parameters.
+ */
+#ifndef HARNESS_SETTINGS_H
+#define HARNESS_SETTINGS_H
+
+extern char *harness_captured_settings;
+extern char *harness_tenant_setting;
+extern char *harness_proxy;
+extern char *harness_query_functions;
+extern int harness_max_executors;
+extern int harness_max_in_flight;
+extern int harness_executor_idle_ms;
+extern int harness_tool_timeout_ms;
+extern int harness_max_reply_kb;
+extern int harness_max_result_kb;
+extern int harness_max_json_depth;
+extern int harness_max_run_depth;
+extern int harness_query_max_rows;
+extern int harness_query_timeout_ms;
+
+extern void settings_define(void);
+
+#endif /* HARNESS_SETTINGS_H */

@@ -1,0 +1,183 @@
+/*
+ * definition.h
+ *		Models, tools, agents, guards and budgets, as the engine reads them.
+ *
+ * Redefining adds a version and keeps the old one for the runs that started
+ * with it.  Lookups are served from a cache that follows commits; what they
+ * return stays valid until the end of the top-level transaction.
+ */
+#ifndef HARNESS_DEFINITION_H
+#define HARNESS_DEFINITION_H
+
+#include "datatype/timestamp.h"
+
+#include "base/json.h"
+
+typedef enum PathRoot
+{
+	PATH_ARGS,
+	PATH_INPUT,
+	PATH_RESULT,
+	PATH_TENANT_ID,
+	PATH_USER_ID,
+	PATH_AGENT,
+	PATH_RUN_ID,
+	PATH_CONSTANT
+} PathRoot;
+
+/* Where a value comes from, such as args.customer.id. */
+typedef struct ValuePath
+{
+	const char *text; /* as written */
+	PathRoot root;
+	List *keys; /* the names below the root */
+	const Json *constant;
+} ValuePath;
+
+/* Per million tokens.  The two cache rates default to the input rate. */
+typedef struct ModelPrice
+{
+	Numeric input;
+	Numeric output;
+	Numeric cached_input;
+	Numeric cache_write;
+} ModelPrice;
+
+typedef struct ModelDef
+{
+	const char *name;
+	const char *server; /* exactly one of server, function and replies */
+	const char *model;
+	const char *function;
+	const char *search_path;
+	const Json *replies;
+	int64 context_tokens; /* 0 if unknown */
+	int64 max_output_tokens;
+	const ModelPrice *price; /* NULL if unknown, which is not free */
+	const Json *options;
+	const char *fallback;
+} ModelDef;
+
+typedef enum Risk
+{
+	RISK_LOW,
+	RISK_MEDIUM,
+	RISK_HIGH,
+	RISK_CRITICAL
+} Risk;
+
+typedef enum ToolKind
+{
+	TOOL_SQL,
+	TOOL_AGENT,
+	TOOL_BUILTIN
+} ToolKind;
+
+typedef struct Binding
+{
+	const char *argument;
+	ValuePath source;
+} Binding;
+
+typedef struct ToolDef
+{
+	int64 version; /* 0 for a built-in tool */
+	const char *name;
+	ToolKind kind;
+	const char *function;	 /* a stored signature */
+	const char *search_path; /* the definer's, with pg_temp last */
+	const char *agent;
+	const char *description;
+	const Json *input_schema; /* what the model sees: no bound arguments */
+	Jsonb *input_validator;	  /* the same, as jsonb */
+	Jsonb *output_validator;  /* NULL if there is no output_schema */
+	List *bindings;			  /* of Binding */
+	List *sources;			  /* names */
+	int timeout_ms;			  /* 0: harness.tool_timeout */
+	Numeric price;			  /* NULL: free */
+	Risk risk;
+	const char *approver;
+	int64 approval_timeout_ms;
+	const char *preview; /* a stored signature */
+} ToolDef;
+
+typedef struct AgentDef
+{
+	int64 version;
+	const char *name;
+	const char *model;
+	const char *judge; /* the agent's own model, unless another was named */
+	const char *instructions;
+	List *tools;		  /* names */
+	const Json *contract; /* checked; an empty object if none was given */
+	const char *run_as;
+} AgentDef;
+
+typedef enum GuardStage
+{
+	GUARD_START,
+	GUARD_BEFORE,
+	GUARD_AFTER
+} GuardStage;
+
+typedef struct GuardDef
+{
+	const char *name;
+	const char *function;
+	const char *search_path;
+	List *tools;	   /* names; NIL: all */
+	const char *agent; /* NULL: all */
+	GuardStage stage;
+	bool asks; /* on_fail is "ask" */
+	const char *message;
+} GuardDef;
+
+typedef enum Measure
+{
+	MEASURE_TOKENS,
+	MEASURE_COST,
+	MEASURE_CALLS,
+	MEASURE_PATH
+} Measure;
+
+typedef struct BudgetDef
+{
+	const char *name;
+	Numeric max;
+	Measure measure;
+	ValuePath amount;		 /* for MEASURE_PATH */
+	const ValuePath *settle; /* or NULL */
+	List *per;				 /* of ValuePath */
+	int period_months;		 /* at most one of these two is not 0 */
+	int64 period_usecs;
+	List *tools;	   /* names; NIL: all, and for tokens and cost the model calls too */
+	const char *agent; /* NULL: all */
+} BudgetDef;
+
+/* The current definition, or NULL.  Tools include the built-in ones. */
+extern const ModelDef *definition_model(const char *name);
+extern const ToolDef *definition_tool(const char *name);
+extern const AgentDef *definition_agent(const char *name);
+extern const BudgetDef *definition_budget(const char *name);
+
+/* The same, but absence is an error, with the nearest name as its hint. */
+extern const ModelDef *definition_require_model(const char *name);
+extern const ToolDef *definition_require_tool(const char *name);
+extern const AgentDef *definition_require_agent(const char *name);
+extern const BudgetDef *definition_require_budget(const char *name);
+
+/* A version that a run started with, current or not.  Absence is an error. */
+extern const ToolDef *definition_tool_version(int64 version);
+extern const AgentDef *definition_agent_version(int64 version);
+
+/* All current ones, ordered by name. */
+extern const List *definition_guards(void);
+extern const List *definition_budgets(void);
+
+extern const char *risk_name(Risk risk);
+
+/* Where the UTC window around "now" starts and ends: -infinity and infinity without a period. */
+extern void budget_window(const BudgetDef *budget, TimestampTz now, TimestampTz *start,
+						  TimestampTz *end);
+
+#endif /* HARNESS_DEFINITION_H */

@@ -1,0 +1,122 @@
+/*
+ * model.h
+ *		One interface over the providers' APIs.
+ *
+ * Nothing here does I/O or reads a table, and no reply raises an error.
+ */
+#ifndef HARNESS_MODEL_H
+#define HARNESS_MODEL_H
+
+#include "base/endpoint.h"
+#include "base/json.h"
+#include "definition/definition.h"
+
+typedef struct ModelToolCall
+{
+	const char *id; /* the provider's; never empty, and unique within one reply */
+	const char *name;
+	const char *arguments; /* as the model wrote them, JSON or not */
+} ModelToolCall;
+
+typedef enum ModelRole
+{
+	MODEL_ROLE_USER,
+	MODEL_ROLE_ASSISTANT,
+	MODEL_ROLE_TOOL
+} ModelRole;
+
+typedef struct ModelMessage
+{
+	ModelRole role;
+	const char *text; /* never NULL */
+
+	/* An assistant's turn.  Without "native" it is rebuilt from text and calls. */
+	List *tool_calls;	/* of ModelToolCall */
+	const Json *native; /* from ModelReply, if this same model wrote it */
+	bool detached;		/* what came before it has changed since it was written */
+
+	/* A tool's result. */
+	const char *tool_call_id;
+	bool is_error;
+} ModelMessage;
+
+typedef struct ModelTool
+{
+	const char *name;
+	const char *description; /* may be NULL */
+	const Json *input_schema;
+} ModelTool;
+
+typedef struct ModelRequest
+{
+	const char *system;		   /* may be NULL */
+	List *messages;			   /* of ModelMessage */
+	List *tools;			   /* of ModelTool */
+	const Json *output_schema; /* a hint: the caller states and validates it too */
+	int64 max_output_tokens;
+} ModelRequest;
+
+typedef enum ModelFinish
+{
+	MODEL_FINISH_STOP,
+	MODEL_FINISH_TOOL_CALLS,
+	MODEL_FINISH_LENGTH, /* cut off: run none of its calls */
+	MODEL_FINISH_PAUSED	 /* send the turn back to have it continued */
+} ModelFinish;
+
+typedef struct ModelUsage
+{
+	int64 input_tokens; /* the whole prompt, cache reads and writes included */
+	int64 cached_tokens;
+	int64 cache_write_tokens;
+	int64 output_tokens; /* reasoning included */
+} ModelUsage;
+
+typedef struct ModelReply
+{
+	/*
+	 * NULL on success.  Otherwise one of: auth, quota, rate_limit, not_found,
+	 * context_overflow, invalid_request, refused, tool_use_failed, malformed,
+	 * server_error, unreachable, timeout, lost, reply_too_large.
+	 */
+	const char *error_code;
+	const char *error;	  /* the provider's reason, clipped */
+	bool retryable;		  /* another attempt may succeed */
+	int64 retry_after_ms; /* -1 if the provider did not say */
+
+	bool has_usage;	   /* the provider reported "usage" */
+	bool maybe_billed; /* without usage: the model may have done the work */
+	ModelUsage usage;
+
+	ModelFinish finish;
+	const char *text; /* never NULL on success */
+	List *tool_calls; /* of ModelToolCall */
+	Json *native;	  /* the turn, ready to replay; NULL if there is nothing to replay */
+} ModelReply;
+
+/* A model behind a server.  NULL, with *problem set, as for endpoint_request(). */
+extern HttpRequest *model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
+									   const ModelRequest *request, const char **problem);
+extern ModelReply *model_read_http_reply(EndpointApi api, const HttpReply *reply);
+
+/* A model that is a function: its argument and result, in the Chat Completions shapes. */
+extern Json *model_function_request(const ModelDef *model, const ModelRequest *request);
+extern ModelReply *model_read_function_reply(const Json *reply);
+
+/* A model that is a script: the reply at "position", counted from 0. */
+extern ModelReply *model_scripted_reply(const ModelDef *model, int position);
+
+/* A failure that the caller itself found. */
+extern ModelReply *model_failure(const char *error_code, const char *error, bool retryable);
+
+/* The prompt's token count, erring high.  It does not serialize the request. */
+extern int64 model_estimate_prompt(const ModelRequest *request);
+extern int64 model_estimate_text(const char *text);
+
+/* NULL for a model without a price. */
+extern Numeric model_cost(const ModelDef *model, const ModelUsage *usage);
+
+/* The most that so many tokens can cost, at the dearest input rate.  NULL likewise. */
+extern Numeric model_worst_cost(const ModelDef *model, int64 input_tokens, int64 output_tokens);
+
+#endif /* HARNESS_MODEL_H */

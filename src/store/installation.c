@@ -1,0 +1,112 @@
+/*
+ * installation.c
+ *		The extension as it is installed in the current database.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_extension.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "store/installation.h"
+
+static Installation installation;
+static Oid extension_oid;
+static bool is_current;
+static char installed_version[NAMEDATALEN];
+
+static void
+forget_installation(Datum argument, Oid relation)
+{
+	is_current = false;
+}
+
+/* A schema called "harness" proves nothing: anybody may have made it. */
+static bool
+read_installation(void)
+{
+	static bool registered;
+	Relation catalog;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	if (is_current)
+		return true;
+	if (!registered)
+		CacheRegisterRelcacheCallback(forget_installation, 0);
+	registered = true;
+
+	catalog = table_open(ExtensionRelationId, AccessShareLock);
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("harness"));
+	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
+	tuple = systable_getnext(scan);
+	installed_version[0] = '\0';
+	if (HeapTupleIsValid(tuple))
+	{
+		Form_pg_extension extension = (Form_pg_extension) GETSTRUCT(tuple);
+		bool isnull;
+		Datum version =
+			heap_getattr(tuple, Anum_pg_extension_extversion, RelationGetDescr(catalog), &isnull);
+
+		text_to_cstring_buffer(DatumGetTextPP(version), installed_version, NAMEDATALEN);
+		if (extension->oid != extension_oid)
+			installation.generation++;
+		extension_oid = extension->oid;
+		installation.owner = extension->extowner;
+		installation.schema = get_namespace_oid("harness", true);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	is_current = strcmp(installed_version, HARNESS_VERSION) == 0;
+	return is_current;
+}
+
+const Installation *
+installation_get(void)
+{
+	if (read_installation())
+		return &installation;
+	if (installed_version[0] == '\0')
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("extension \"harness\" is not installed"));
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("extension \"harness\" is at version %s, but its library is at version %s",
+				   installed_version, HARNESS_VERSION),
+			errhint("Run ALTER EXTENSION harness UPDATE."));
+}
+
+bool
+installation_lock(void)
+{
+	uint64 generation;
+
+	if (!read_installation())
+		return false;
+	generation = installation.generation;
+
+	/* DROP EXTENSION takes this lock before any of the tables'. */
+	LockDatabaseObject(ExtensionRelationId, extension_oid, 0, AccessShareLock);
+	return read_installation() && installation.generation == generation;
+}
+
+Oid
+installation_relation(const char *name)
+{
+	Oid relation = get_relname_relid(name, installation_get()->schema);
+
+	if (!OidIsValid(relation))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation \"harness.%s\" does not exist", name));
+	return relation;
+}
