@@ -14,12 +14,23 @@ PG_CFLAGS = -MMD -MP
 SHLIB_LINK = $(shell $(CURL_CONFIG) --libs)
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
+# Only the test build can be told to fail.
+ifdef FAULT_POINTS
+PG_CPPFLAGS += -DHARNESS_FAULT_POINTS
+endif
+
 # Nothing here is worth inlining into a JIT-compiled expression.
 override with_llvm = no
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
--include $(PGXS)
+ifneq ($(wildcard $(PGXS)),)
+include $(PGXS)
+else
+# The targets below install PostgreSQL, so they must work without it.
+all install:
+	$(error $(PG_CONFIG) leads to no PGXS: run "scripts/setup build", or set PG_CONFIG)
+endif
 
 # PostgreSQL 16 and later hide a module's symbols by default.
 ifeq ($(MAJORVERSION),15)
@@ -31,3 +42,22 @@ $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
 -include $(OBJS:.o=.d)
+
+# Development; see docs/development.md.  These build under build/ and run on
+# throwaway clusters.  T selects tests.
+export PG_CONFIG
+SQL_SUITES = test-regress test-pgtap test-isolation
+
+.PHONY: stage test $(SQL_SUITES) test-system
+
+stage:
+	@scripts/setup test
+	+@scripts/stage test
+
+test: $(SQL_SUITES) test-system
+
+$(SQL_SUITES): test-%: stage
+	@scripts/test-sql $* $(T)
+
+test-system: stage
+	@build/venv/bin/pytest $(or $(T),--numprocesses 2)

@@ -1,0 +1,68 @@
+"""Fixtures of the system tests; docs/development.md describes them."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from cluster import Cluster
+
+LOG_LINES_SHOWN = 60
+
+
+def check_log(cluster):
+    """Show the end of the log, which pytest does only for a failed test, and look for crashes."""
+    print("\n".join(cluster.log().splitlines()[-LOG_LINES_SHOWN:]))
+    crashes = cluster.unexpected_crashes()
+    assert not crashes, "the server crashed:\n" + "\n".join(crashes)
+
+
+@pytest.fixture(scope="session")
+def shared_cluster():
+    cluster = Cluster()
+    try:
+        cluster.start()
+        yield cluster
+    finally:
+        cluster.destroy()
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """The cluster that tests share: the library preloaded, default settings."""
+    shared_cluster.begin_test()
+    yield shared_cluster
+    try:
+        shared_cluster.reset()
+    finally:
+        check_log(shared_cluster)
+
+
+@pytest.fixture
+def db(cluster):
+    """A superuser's connection to a new database with the extension."""
+    return cluster.create_database()
+
+
+@pytest.fixture
+def make_cluster(request):
+    """Start a cluster for this test alone, to configure, restart or crash."""
+
+    def make(settings=None, *, preload=True, env=None):
+        cluster = Cluster(env)
+        request.addfinalizer(cluster.destroy)
+        cluster.start(({} if preload else {"shared_preload_libraries": ""}) | (settings or {}))
+        request.addfinalizer(lambda: check_log(cluster))
+        return cluster
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The directory of public data sets. Only where none is named do its tests skip."""
+    name = os.environ.get("HARNESS_TEST_DATA")
+    if not name:
+        pytest.skip("HARNESS_TEST_DATA does not name the directory of public data sets")
+    assert Path(name).is_dir(), f"HARNESS_TEST_DATA is {name}, which is not a directory"
+    return Path(name)
