@@ -38,6 +38,14 @@ override CFLAGS += -fvisibility=hidden
 override CPPFLAGS += -DPGDLLEXPORT='__attribute__((visibility("default")))'
 endif
 
+# The server may have been built by a newer compiler than ours.
+NEWER_FLAGS := $(filter -Wmissing-variable-declarations,$(CFLAGS))
+ifneq ($(NEWER_FLAGS),)
+ifneq ($(shell $(CC) $(NEWER_FLAGS) -fsyntax-only -x c /dev/null 2>&1),)
+override CFLAGS := $(filter-out $(NEWER_FLAGS),$(CFLAGS))
+endif
+endif
+
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
