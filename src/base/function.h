@@ -5,6 +5,8 @@
 #ifndef HARNESS_FUNCTION_H
 #define HARNESS_FUNCTION_H
 
+#include "nodes/primnodes.h"
+
 #include "base/json.h"
 
 typedef struct FunctionArgument
@@ -21,7 +23,8 @@ typedef struct Function
 	List *arguments;	   /* of FunctionArgument; input arguments only */
 	Oid result_type;
 	bool returns_set;
-	bool read_only; /* STABLE or IMMUTABLE */
+	const char *sole_column; /* of a TABLE with one column, which result_type does not name */
+	bool read_only;			 /* STABLE or IMMUTABLE */
 } Function;
 
 /*
@@ -32,18 +35,29 @@ typedef struct Function
  */
 extern Function *function_resolve(const char *name, const char *sole_name);
 
-/* The same for a stored signature, whatever the search path.  NULL if it is gone. */
+/* The same for a stored signature, whatever the search path and user.  NULL if it is gone. */
 extern Function *function_lookup(const char *signature, const char *sole_name);
 
+/* NULL if it has none. */
 extern const char *function_comment(const Function *function);
+
+/* The default of an argument that has one.  Positions start at 0. */
+extern Expr *function_default(const Function *function, int position);
+
 extern Json *function_input_schema(const Function *function);
 
 /*
  * Calls the function as the current user, whose privileges are checked.  Each
  * argument takes the member of "values" with its name; other members are not
  * used.  A missing member leaves the default, and is an error without one.
+ * A JSON null is a value for json and jsonb; for other types it leaves the
+ * default, and is NULL without one.
+ *
  * A set becomes an array; NULL and void become a JSON null.  A result above
  * harness.max_result_size is an error.
+ *
+ * A read-only function sees the active snapshot, if there is one, and all that
+ * this transaction has written so far.
  */
 extern Json *function_call(const Function *function, const Json *values);
 
