@@ -7,9 +7,9 @@ from cluster import wait_until
 
 
 def test_server_loads_the_staged_extension(db):
-    pkglibdir = db.value("SELECT setting FROM pg_config WHERE name = 'PKGLIBDIR'")
-    assert pkglibdir.startswith(str(db.cluster.directory))
-    assert db.value("SHOW shared_preload_libraries") == "harness"
+    mappings = db.value("SELECT pg_read_file('/proc/self/maps')").splitlines()
+    [library] = {line.split()[-1] for line in mappings if line.endswith("/harness.so")}
+    assert library.startswith(str(db.cluster.directory))
 
 
 def test_only_a_crash_that_was_asked_for_is_excused(make_cluster):
