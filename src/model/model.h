@@ -109,6 +109,9 @@ extern ModelReply *model_scripted_reply(const ModelDef *model, int position);
 /* A failure that the caller itself found. */
 extern ModelReply *model_failure(const char *error_code, const char *error, bool retryable);
 
+/* A turn's text less commentary and inline reasoning: what to parse as an answer. */
+extern const char *model_final_text(const char *text, const Json *native);
+
 /* The prompt's token count, erring high.  It does not serialize the request. */
 extern int64 model_estimate_prompt(const ModelRequest *request);
 extern int64 model_estimate_text(const char *text);

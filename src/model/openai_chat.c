@@ -1,0 +1,264 @@
+/*
+ * openai_chat.c
+ *		OpenAI's Chat Completions API, and the many servers that imitate it.
+ */
+#include "postgres.h"
+
+#include "base/text.h"
+#include "model/provider.h"
+
+/* What Gemini takes in place of a signature on a call that it did not write. */
+#define GEMINI_NO_SIGNATURE "skip_thought_signature_validator"
+
+/* What one family of servers demands and others would refuse. */
+typedef struct Quirks
+{
+	bool signs_calls;			/* Gemini */
+	bool needs_reasoning;		/* DeepSeek */
+	bool no_user_after_results; /* Mistral */
+} Quirks;
+
+static Quirks
+quirks_of(const Prompt *prompt)
+{
+	Quirks quirks = {0};
+
+	if (prompt->endpoint)
+	{
+		const char *url = prompt->endpoint->url;
+		const char *model = prompt->model->model;
+
+		quirks.signs_calls = strstr(model, "gemini") != NULL;
+		quirks.needs_reasoning = strstr(url, "deepseek") != NULL;
+		quirks.no_user_after_results =
+			strstr(url, "mistral") || strstr(model, "stral") || strstr(model, "ixtral");
+	}
+	return quirks;
+}
+
+static Json *
+write_call(const char *id, const char *name, const char *arguments)
+{
+	Json *call = json_new_object();
+	Json *function = json_new_object();
+
+	json_set_string(function, "name", name);
+	json_set_string(function, "arguments", arguments);
+	json_set_string(call, "id", id);
+	json_set_string(call, "type", "function");
+	return json_set(call, "function", function);
+}
+
+static Json *
+rebuild_turn(const ModelMessage *message, Quirks quirks)
+{
+	Json *turn = new_text_message("assistant", is_blank(message->text) ? NULL : message->text);
+	Json *calls = json_new_array();
+
+	if (quirks.needs_reasoning)
+		json_set_string(turn, "reasoning_content", "");
+	if (message->tool_calls == NIL)
+		return turn;
+
+	foreach_ptr(const ModelToolCall, call, message->tool_calls)
+		json_push(calls, write_call(call->id, call->name, call->arguments));
+	if (quirks.signs_calls)
+	{
+		Json *google = json_set_string(json_new_object(), "thought_signature", GEMINI_NO_SIGNATURE);
+
+		json_set(json_at(calls, 0), "extra_content", json_set(json_new_object(), "google", google));
+	}
+	return json_set(turn, "tool_calls", calls);
+}
+
+static void
+add_user_text(Json *messages, const char *text, Quirks quirks)
+{
+	Json *last = json_at(messages, json_length(messages) - 1);
+	const char *last_role = json_get_string(last, "role");
+
+	/* Many chat templates insist that the roles alternate. */
+	if (text_equal(last_role, "user"))
+	{
+		json_set_string(last, "content",
+						psprintf("%s\n\n%s", json_get_string(last, "content"), text));
+		return;
+	}
+	if (text_equal(last_role, "tool") && quirks.no_user_after_results)
+		json_push(messages, new_text_message("assistant", "OK."));
+	json_push(messages, new_text_message("user", text));
+}
+
+static Json *
+write_messages(const Prompt *prompt)
+{
+	Json *messages = json_new_array();
+	Quirks quirks = quirks_of(prompt);
+
+	if (!is_blank(prompt->request->system))
+		json_push(messages, new_text_message("system", prompt->request->system));
+	foreach_ptr(const ModelMessage, message, prompt->history)
+	{
+		if (message->role == MODEL_ROLE_USER)
+			add_user_text(messages, message->text, quirks);
+		else if (message->role == MODEL_ROLE_TOOL)
+			json_push(messages, json_set_string(new_text_message("tool", message->text),
+												"tool_call_id", message->tool_call_id));
+		else if (message->native)
+			json_push(messages, native_turn(&openai_chat_provider, message->native));
+		else
+			json_push(messages, rebuild_turn(message, quirks));
+	}
+	return messages;
+}
+
+static Json *
+write_tools(const List *tools)
+{
+	Json *array = json_new_array();
+
+	foreach_ptr(const ModelTool, tool, tools)
+	{
+		Json *entry = json_set_string(json_new_object(), "type", "function");
+
+		json_set(entry, "function", schema_describe_tool(json_new_object(), tool, "parameters"));
+		json_push(array, entry);
+	}
+	return array;
+}
+
+static Json *
+write_body(const Prompt *prompt)
+{
+	Json *body = json_new_object();
+	SchemaFit fit = schema_output_fit(prompt);
+
+	json_set_string(body, "model", prompt->endpoint ? prompt->model->model : prompt->model->name);
+	json_set(body, "messages", write_messages(prompt));
+	if (prompt->request->tools != NIL)
+		json_set(body, "tools", write_tools(prompt->request->tools));
+	if (fit != SCHEMA_FIT_NONE)
+	{
+		Json *format = json_set_string(json_new_object(), "type", "json_schema");
+
+		json_set(format, "json_schema", schema_describe_output(json_new_object(), prompt, fit));
+		json_set(body, "response_format", format);
+	}
+	options_apply(prompt, body,
+				  prompt->endpoint ? prompt->endpoint->max_tokens_field : "max_tokens");
+	return body;
+}
+
+/* Mistral's content is an array of parts, some of them thinking. */
+static const char *
+read_text(const Json *content)
+{
+	StringInfoData text;
+
+	if (json_is(content, JSON_KIND_STRING))
+		return content->text;
+	initStringInfo(&text);
+	json_foreach(part, content)
+	{
+		if (has_type(part, "text") && json_get_string(part, "text"))
+			appendStringInfoString(&text, json_get_string(part, "text"));
+	}
+	return text.data;
+}
+
+/* Returns the call as it is to be replayed: with any member that might be a signature. */
+static Json *
+read_call(const Json *wire, const Json *function, ModelReply *reply)
+{
+	const ModelToolCall *call =
+		reply_add_call(reply, json_get_string(wire, "id"), json_get_string(function, "name"),
+					   json_get(function, "arguments"));
+	Json *replay;
+
+	if (call == NULL)
+		return NULL;
+	replay =
+		write_call(call->id, replayable_name(call->name), replayable_arguments(call->arguments));
+	json_foreach(member, wire)
+	{
+		const char *key = json_key(member, wire);
+
+		if (member->kind != JSON_KIND_NULL && json_member(replay, key) == NULL &&
+			strcmp(key, "index") != 0 && strcmp(key, "custom") != 0)
+			json_set(replay, key, member);
+	}
+	return replay;
+}
+
+static Json *
+read_calls(const Json *message, ModelReply *reply)
+{
+	const Json *legacy = json_get(message, "function_call");
+	Json *calls = json_new_array();
+
+	json_foreach(wire, json_get(message, "tool_calls"))
+	{
+		if (wire->kind == JSON_KIND_OBJECT && reply->error_code == NULL)
+			json_push(calls, read_call(wire, json_get(wire, "function"), reply));
+	}
+	if (reply->tool_calls == NIL && !is_blank(json_get_string(legacy, "name")))
+		json_push(calls, read_call(NULL, legacy, reply));
+	return reply->tool_calls ? calls : NULL;
+}
+
+/* Servers refuse some of their own members in a request, so only these go back. */
+static bool
+is_replayed(const char *key)
+{
+	return strcmp(key, "content") == 0 || strcmp(key, "reasoning_content") == 0 ||
+		   strcmp(key, "reasoning_details") == 0 || strcmp(key, "extra_content") == 0 ||
+		   strstr(key, "signature") != NULL;
+}
+
+static void
+read_finish(const Json *choice, ModelReply *reply)
+{
+	const char *reason = json_get_string(choice, "finish_reason");
+	const char *refusal = json_get_string(json_get(choice, "message"), "refusal");
+
+	if (json_get(choice, "error"))
+		reply_fail_with_error(reply, choice);
+	else if (text_equal(reason, "error") || text_equal(reason, "aborted") ||
+			 text_equal(reason, "insufficient_system_resource"))
+		reply_fail(reply, "server_error", psprintf("the model stopped for reason \"%s\"", reason),
+				   true);
+	else if (!is_blank(refusal))
+		reply_refuse(reply, refusal);
+	else if (text_equal(reason, "content_filter"))
+		reply_refuse(reply, reason);
+	else if (text_equal(reason, "length") || text_equal(reason, "model_length"))
+		reply->finish = MODEL_FINISH_LENGTH;
+}
+
+static Json *
+read_body(const Json *body, ModelReply *reply)
+{
+	const Json *choice = json_at(json_get(body, "choices"), 0);
+	const Json *message = json_get(choice, "message");
+	Json *turn = new_text_message("assistant", NULL);
+
+	reply_read_openai_usage(reply, json_get(body, "usage"), "prompt_tokens", "completion_tokens");
+	read_finish(choice, reply);
+	if (!json_is(message, JSON_KIND_OBJECT))
+		return NULL;
+
+	reply->text = read_text(json_get(message, "content"));
+	json_foreach(member, message)
+	{
+		if (member->kind != JSON_KIND_NULL && is_replayed(json_key(member, message)))
+			json_set(turn, json_key(member, message), member);
+	}
+	return json_set(turn, "tool_calls", read_calls(message, reply));
+}
+
+const Provider openai_chat_provider = {
+	.name = "openai_chat",
+	.path = "/chat/completions",
+	.write_body = write_body,
+	.read_body = read_body,
+};

@@ -1,0 +1,227 @@
+/*
+ * openai_responses.c
+ *		OpenAI's Responses API, used without state on the server.
+ *
+ * A turn is the array of a reply's output items.
+ */
+#include "postgres.h"
+
+#include "base/text.h"
+#include "model/provider.h"
+
+static Json *
+new_item(const char *type, const char *call_id)
+{
+	return json_set_string(json_set_string(json_new_object(), "type", type), "call_id", call_id);
+}
+
+static void
+add_turn(Json *input, const ModelMessage *message)
+{
+	if (message->native)
+	{
+		json_foreach(item, native_turn(&openai_responses_provider, message->native))
+			json_push(input, item);
+		return;
+	}
+	if (!is_blank(message->text))
+		json_push(input, new_text_message("assistant", message->text));
+	foreach_ptr(const ModelToolCall, call, message->tool_calls)
+	{
+		Json *item = new_item("function_call", call->id);
+
+		json_set_string(item, "name", call->name);
+		json_push(input, json_set_string(item, "arguments", call->arguments));
+	}
+}
+
+static Json *
+write_input(const List *history)
+{
+	Json *input = json_new_array();
+
+	foreach_ptr(const ModelMessage, message, history)
+	{
+		if (message->role == MODEL_ROLE_USER)
+			json_push(input, new_text_message("user", message->text));
+		else if (message->role == MODEL_ROLE_TOOL)
+			json_push(input,
+					  json_set_string(new_item("function_call_output", message->tool_call_id),
+									  "output", message->text));
+		else
+			add_turn(input, message);
+	}
+	return input;
+}
+
+static Json *
+write_tools(const List *tools)
+{
+	Json *array = json_new_array();
+
+	foreach_ptr(const ModelTool, tool, tools)
+	{
+		Json *entry = schema_describe_tool(new_item("function", NULL), tool, "parameters");
+
+		/* Left to itself, the server would make optional arguments required. */
+		json_push(array, json_set_bool(entry, "strict", false));
+	}
+	return array;
+}
+
+static Json *
+write_body(const Prompt *prompt)
+{
+	Json *body = json_new_object();
+	SchemaFit fit = schema_output_fit(prompt);
+
+	json_set_string(body, "model", prompt->model->model);
+	if (!is_blank(prompt->request->system))
+		json_set_string(body, "instructions", prompt->request->system);
+	json_set(body, "input", write_input(prompt->history));
+	if (prompt->request->tools != NIL)
+		json_set(body, "tools", write_tools(prompt->request->tools));
+	if (fit != SCHEMA_FIT_NONE)
+	{
+		Json *format = schema_describe_output(new_item("json_schema", NULL), prompt, fit);
+
+		json_set(body, "text", json_set(json_new_object(), "format", format));
+	}
+	json_set_bool(body, "store", false);
+
+	/* Only servers that lag need asking, and a model that cannot reason may refuse. */
+	if (json_get(prompt->model->options, "reasoning"))
+		json_set(body, "include",
+				 json_push(json_new_array(), json_new_string("reasoning.encrypted_content")));
+	options_apply(prompt, body, "max_output_tokens");
+	return body;
+}
+
+/* Joins the member "key" of the message's parts of that type. */
+static void
+append_parts(StringInfo out, const Json *item, const char *type, const char *key)
+{
+	if (!has_type(item, "message"))
+		return;
+	json_foreach(part, json_get(item, "content"))
+	{
+		if (has_type(part, type) && json_get_string(part, key))
+			appendStringInfoString(out, json_get_string(part, key));
+	}
+}
+
+static const char *
+join_parts(const Json *items, const char *type, const char *key)
+{
+	StringInfoData joined;
+
+	initStringInfo(&joined);
+	json_foreach(item, items)
+		append_parts(&joined, item, type, key);
+	return joined.data;
+}
+
+const char *
+responses_text_without_commentary(const Json *turn)
+{
+	Json *rest = json_new_array();
+	const char *text;
+
+	json_foreach(item, turn)
+	{
+		if (!text_equal(json_get_string(item, "phase"), "commentary"))
+			json_push(rest, item);
+	}
+	text = join_parts(rest, "output_text", "text");
+	return json_length(rest) < json_length(turn) && !is_blank(text) ? text : NULL;
+}
+
+static void
+read_call(Json *item, ModelReply *reply)
+{
+	const ModelToolCall *call =
+		reply_add_call(reply, json_get_string(item, "call_id"), json_get_string(item, "name"),
+					   json_get(item, "arguments"));
+
+	if (call == NULL)
+		return;
+	json_set_string(item, "call_id", call->id);
+	json_set_string(item, "name", replayable_name(call->name));
+	json_set_string(item, "arguments", replayable_arguments(call->arguments));
+}
+
+/* A bare id refers to what the server was told not to store. */
+static bool
+is_bare_reasoning(const Json *item)
+{
+	return has_type(item, "reasoning") && is_blank(json_get_string(item, "encrypted_content")) &&
+		   json_length(json_get(item, "content")) == 0;
+}
+
+static Json *
+read_output(const Json *output, ModelReply *reply)
+{
+	Json *turn = json_new_array();
+	bool lost_reasoning = false;
+
+	json_foreach(original, output)
+	{
+		Json *item;
+
+		lost_reasoning |= is_bare_reasoning(original);
+		if (original->kind != JSON_KIND_OBJECT || is_bare_reasoning(original))
+			continue;
+		item = json_copy(original);
+		json_remove(item, "created_by");
+
+		/* By its id, the server would ask for the reasoning that led to the item. */
+		if (lost_reasoning && (has_type(item, "message") || has_type(item, "function_call")))
+			json_remove(item, "id");
+		if (has_type(item, "function_call") && reply->error_code == NULL)
+			read_call(item, reply);
+		json_push(turn, item);
+	}
+
+	/* Reasoning is refused without the item that it led to. */
+	while (turn->items && has_type(llast(turn->items), "reasoning"))
+		turn->items = list_delete_last(turn->items);
+	return turn;
+}
+
+static void
+read_status(const Json *body, ModelReply *reply)
+{
+	const char *status = json_get_string(body, "status");
+	const char *reason = json_get_string(json_get(body, "incomplete_details"), "reason");
+	const char *refusal = join_parts(json_get(body, "output"), "refusal", "refusal");
+
+	if (!is_blank(refusal))
+		reply_refuse(reply, refusal);
+	else if (text_equal(reason, "content_filter"))
+		reply_refuse(reply, reason);
+	else if (text_equal(status, "incomplete"))
+		reply->finish = MODEL_FINISH_LENGTH;
+	else if (text_equal(status, "failed") || text_equal(status, "cancelled") ||
+			 text_equal(status, "queued") || text_equal(status, "in_progress"))
+		reply_fail(reply, "server_error", psprintf("the response has status \"%s\"", status), true);
+}
+
+static Json *
+read_body(const Json *body, ModelReply *reply)
+{
+	const Json *output = json_get(body, "output");
+
+	reply_read_openai_usage(reply, json_get(body, "usage"), "input_tokens", "output_tokens");
+	read_status(body, reply);
+	if (!json_is(output, JSON_KIND_ARRAY))
+		return NULL;
+	reply->text = join_parts(output, "output_text", "text");
+	return read_output(output, reply);
+}
+
+const Provider openai_responses_provider = {
+	.name = "openai_responses",
+	.path = "/responses",
+	.write_body = write_body,
+	.read_body = read_body,
+};

@@ -1,0 +1,87 @@
+/*
+ * provider.h
+ *		What the providers' APIs have in common.  Private to model/.
+ */
+#ifndef HARNESS_PROVIDER_H
+#define HARNESS_PROVIDER_H
+
+#include "model/model.h"
+
+/* All that a request body is made from. */
+typedef struct Prompt
+{
+	const ModelDef *model;
+	const Endpoint *endpoint; /* NULL for a function */
+	const ModelRequest *request;
+	List *history; /* of ModelMessage, from history_prepare() */
+} Prompt;
+
+typedef struct Provider
+{
+	const char *name; /* marks the turns that it can replay */
+	const char *path;
+	Json *(*write_body)(const Prompt *prompt);
+
+	/* Fills in a blank reply, and returns the turn to replay. */
+	Json *(*read_body)(const Json *body, ModelReply *reply);
+} Provider;
+
+extern const Provider openai_chat_provider;
+extern const Provider openai_responses_provider;
+extern const Provider anthropic_provider;
+
+/* openai_responses.c: NULL if the turn has no commentary */
+extern const char *responses_text_without_commentary(const Json *turn);
+
+/* anthropic.c */
+extern bool anthropic_is_thinking(const Json *block);
+
+/* history.c */
+extern Json *native_wrap(const Provider *provider, const Json *turn, bool paused);
+extern const Json *native_turn(const Provider *provider, const Json *native);
+extern List *history_prepare(const Provider *provider, const List *messages);
+extern const char *replayable_name(const char *name);
+extern const char *replayable_arguments(const char *arguments);
+extern Json *replayable_input(const char *arguments);
+extern Json *new_text_message(const char *role, const char *text);
+extern bool is_blank(const char *text);
+extern bool has_type(const Json *object, const char *type);
+
+/* options.c */
+extern const char *options_problem(const ModelDef *model);
+extern void options_apply(const Prompt *prompt, Json *body, const char *cap_field);
+extern bool options_allow_structured_output(const ModelDef *model);
+
+/* schema.c */
+typedef enum SchemaFit
+{
+	SCHEMA_FIT_NONE,  /* not to be sent */
+	SCHEMA_FIT_LOOSE, /* plain keywords only */
+	SCHEMA_FIT_STRICT /* and fit for every provider's strict mode */
+} SchemaFit;
+
+extern SchemaFit schema_output_fit(const Prompt *prompt);
+extern Json *schema_describe_output(Json *into, const Prompt *prompt, SchemaFit fit);
+extern Json *schema_describe_tool(Json *into, const ModelTool *tool, const char *schema_key);
+
+/* reply.c */
+extern ModelReply *reply_new(void);
+extern ModelReply *reply_read(const Provider *provider, const Json *body);
+extern ModelToolCall *reply_add_call(ModelReply *reply, const char *id, const char *name,
+									 const Json *arguments);
+extern int64 usage_count(const Json *usage, const char *key);
+extern int64 usage_optional_count(const Json *usage, const char *key);
+extern void reply_set_usage(ModelReply *reply, ModelUsage usage);
+extern void reply_read_openai_usage(ModelReply *reply, const Json *usage, const char *input_key,
+									const char *output_key);
+
+/* failure.c */
+extern void reply_fail(ModelReply *reply, const char *error_code, const char *error,
+					   bool retryable);
+extern void reply_refuse(ModelReply *reply, const char *reason);
+extern void reply_fail_with_error(ModelReply *reply, const Json *holder);
+extern ModelReply *failure_from_transport(const HttpReply *http);
+extern ModelReply *failure_from_status(const HttpReply *http, const Json *body);
+extern ModelReply *failure_from_unreadable_body(const HttpReply *http, const char *problem);
+
+#endif /* HARNESS_PROVIDER_H */
