@@ -7,6 +7,8 @@ import pytest
 
 from cluster import Cluster
 
+pytest_plugins = ["stub_model"]
+
 LOG_LINES_SHOWN = 60
 
 
