@@ -39,6 +39,23 @@
 #define create_wait_event_set(size) CreateWaitEventSet(NULL, size)
 #endif
 
+#if PG_VERSION_NUM < 160000
+#define RelFileLocator RelFileNode
+#define relation_of_file(file) RelidByRelfilenode((file).spcNode, (file).relNode)
+#define first_relation_permissions(query) linitial_node(RangeTblEntry, (query)->rtable)
+#define RELATION_FILE_MAP_H "utils/relfilenodemap.h"
+#else
+#define relation_of_file(file) RelidByRelfilenumber((file).spcOid, (file).relNumber)
+#define first_relation_permissions(query) linitial_node(RTEPermissionInfo, (query)->rteperminfos)
+#define RELATION_FILE_MAP_H "utils/relfilenumbermap.h"
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#else
+#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
+#endif
+
 #ifndef foreach_ptr
 #define foreach_ptr(type, var, lst)                                                                \
 	for (type *var = 0, *var##__outerloop = (type *) 1; var##__outerloop; var##__outerloop = 0)    \
