@@ -24,7 +24,6 @@ typedef struct Limits
 	TimestampTz deadline_at; /* 0 if absent */
 	int64 max_retries;
 	int64 max_repairs;
-	int64 max_replans;
 } Limits;
 
 /* In the order in which they are checked: cheap and certain first. */
@@ -128,6 +127,9 @@ extern Json *contract_inherit(const Json *parents, const Json *childs);
 
 /* Fills in the default for each limit that is absent. */
 extern void contract_fill_defaults(Json *contract);
+
+/* Does it, or a step of its plan, have max_cost? */
+extern bool contract_limits_cost(const Json *contract);
 
 /* Reads a normal form, without the catalogs.  The result points into it. */
 extern Contract *contract_read(const Json *contract);

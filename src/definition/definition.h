@@ -30,7 +30,7 @@ typedef struct ValuePath
 {
 	const char *text; /* as written */
 	PathRoot root;
-	List *keys; /* the names below the root */
+	List *keys; /* the names below the root; none for "result" as a whole */
 	const Json *constant;
 } ValuePath;
 
@@ -106,10 +106,10 @@ typedef struct AgentDef
 	int64 version;
 	const char *name;
 	const char *model;
-	const char *judge; /* the agent's own model, unless another was named */
-	const char *instructions;
-	List *tools;		  /* names */
-	const Json *contract; /* checked; an empty object if none was given */
+	const char *judge;		  /* the agent's own model, unless another was named */
+	const char *instructions; /* empty if none were given */
+	List *tools;			  /* names */
+	const Json *contract;	  /* checked; an empty object if none was given */
 	const char *run_as;
 } AgentDef;
 
@@ -173,6 +173,12 @@ extern const AgentDef *definition_agent_version(int64 version);
 /* All current ones, ordered by name. */
 extern const List *definition_guards(void);
 extern const List *definition_budgets(void);
+
+/*
+ * A model without a price that the agent may call, or NULL.  Its judge,
+ * fallbacks and the agents of its tools and plan count too.
+ */
+extern const char *definition_unpriced_model(const AgentDef *agent);
 
 extern const char *risk_name(Risk risk);
 

@@ -1,0 +1,172 @@
+/*
+ * define.c
+ *		The SQL functions that write definitions.
+ *
+ * Their arguments travel as one JSON object, under the names that the
+ * extension's script gives them.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "commands/trigger.h"
+#include "funcapi.h"
+#include "parser/parse_coerce.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/inval.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "api/access.h"
+#include "definition/check.h"
+#include "definition/define.h"
+
+PG_FUNCTION_INFO_V1(harness_define_model);
+PG_FUNCTION_INFO_V1(harness_define_tool);
+PG_FUNCTION_INFO_V1(harness_define_agent);
+PG_FUNCTION_INFO_V1(harness_define_guard);
+PG_FUNCTION_INFO_V1(harness_define_budget);
+PG_FUNCTION_INFO_V1(harness_undefine);
+PG_FUNCTION_INFO_V1(harness_definition_changed);
+
+static Json *
+texts_to_json(Datum array)
+{
+	ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(array), 0, NULL);
+	Json *json = json_new_array();
+	Datum element;
+	bool isnull;
+
+	while (array_iterate(iterator, &element, &isnull))
+		json_push(json, isnull ? json_new_null() : json_new_string(TextDatumGetCString(element)));
+	return json;
+}
+
+static Json *
+number_to_json(const char *name, Numeric number)
+{
+	if (numeric_is_nan(number) || numeric_is_inf(number))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" must be a finite number", name));
+	return json_new_numeric(number);
+}
+
+static Json *
+parse_json(const char *name, const char *text)
+{
+	const char *problem;
+	Json *json = json_parse(text, strlen(text), &problem);
+
+	if (json == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot read the JSON of argument \"%s\"", name), errdetail("%s", problem));
+	return json;
+}
+
+static Json *
+argument_to_json(const char *name, Oid type, Datum value)
+{
+	switch (type)
+	{
+		case BOOLOID:
+			return json_new_bool(DatumGetBool(value));
+		case INT8OID:
+			return json_new_int(DatumGetInt64(value));
+		case NUMERICOID:
+			return number_to_json(name, DatumGetNumeric(value));
+		case INTERVALOID:
+			return interval_to_json(DatumGetIntervalP(value));
+		case TEXTARRAYOID:
+			return texts_to_json(value);
+		default:
+			/* text, harness.function_name and harness.any_json are stored alike. */
+			if (TypeCategory(type) == TYPCATEGORY_STRING)
+				return json_new_string(TextDatumGetCString(value));
+			return parse_json(name, TextDatumGetCString(value));
+	}
+}
+
+/* Those that are not NULL. */
+static Json *
+collect_arguments(FunctionCallInfo fcinfo)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+	Json *arguments = json_new_object();
+	Oid *types;
+	char **names;
+	char *modes;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
+	get_func_arg_info(tuple, &types, &names, &modes);
+	for (int i = 0; i < PG_NARGS(); i++)
+	{
+		if (!PG_ARGISNULL(i))
+			json_set(arguments, names[i], argument_to_json(names[i], types[i], PG_GETARG_DATUM(i)));
+	}
+	return arguments;
+}
+
+static void
+require_definer(void)
+{
+	access_refuse_inside_run("change definitions");
+	access_require(ACCESS_ADMIN);
+}
+
+static Datum
+define(DefinitionKind kind, FunctionCallInfo fcinfo)
+{
+	require_definer();
+	definition_define(kind, collect_arguments(fcinfo));
+	PG_RETURN_VOID();
+}
+
+Datum
+harness_define_model(PG_FUNCTION_ARGS)
+{
+	return define(DEFINITION_MODEL, fcinfo);
+}
+
+Datum
+harness_define_tool(PG_FUNCTION_ARGS)
+{
+	return define(DEFINITION_TOOL, fcinfo);
+}
+
+Datum
+harness_define_agent(PG_FUNCTION_ARGS)
+{
+	return define(DEFINITION_AGENT, fcinfo);
+}
+
+Datum
+harness_define_guard(PG_FUNCTION_ARGS)
+{
+	return define(DEFINITION_GUARD, fcinfo);
+}
+
+Datum
+harness_define_budget(PG_FUNCTION_ARGS)
+{
+	return define(DEFINITION_BUDGET, fcinfo);
+}
+
+Datum
+harness_undefine(PG_FUNCTION_ARGS)
+{
+	require_definer();
+	definition_undefine(collect_arguments(fcinfo));
+	PG_RETURN_VOID();
+}
+
+/* Empties every process's cache of definitions, whoever wrote to the table. */
+Datum
+harness_definition_changed(PG_FUNCTION_ARGS)
+{
+	if (!CALLED_AS_TRIGGER(fcinfo))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("function \"%s\" was not called by trigger manager", "definition_changed"));
+	CacheInvalidateRelcache(((TriggerData *) fcinfo->context)->tg_relation);
+	return PointerGetDatum(NULL);
+}

@@ -1,0 +1,204 @@
+/*
+ * budget_spec.c
+ *		Checks and reads the definition of a budget, and finds its periods.
+ */
+#include "postgres.h"
+
+#include "utils/datetime.h"
+#include "utils/timestamp.h"
+
+#include "base/text.h"
+#include "definition/spec.h"
+
+#define MAX_PERIOD_YEARS 100
+
+/* Periods of a fixed length are counted from 2000-01-03, so that weeks start on Monday. */
+#define FIRST_MONDAY (2 * USECS_PER_DAY)
+
+/* In the order of the enum. */
+static const char *const measure_names[] = {"tokens", "cost", "calls", NULL};
+
+/* MEASURE_PATH for anything that is not one of the names. */
+static Measure
+find_measure(const char *word)
+{
+	Measure measure = 0;
+
+	while (measure_names[measure] && pg_strcasecmp(measure_names[measure], word) != 0)
+		measure++;
+	return measure;
+}
+
+static Json *
+check_measure(Checker *checker, const Json *value, const char *path)
+{
+	const Json *word = check_name(checker, value, path);
+	Measure measure = find_measure(word->text);
+
+	if (measure != MEASURE_PATH)
+		return json_new_string(measure_names[measure]);
+	if (strchr(word->text, '.') == NULL)
+		return check_mismatch(checker, value, path,
+							  "\"tokens\", \"cost\", \"calls\" or a path such as args.amount");
+	return check_value_path(checker, value, path);
+}
+
+static Json *
+check_per(Checker *checker, const Json *value, const char *path)
+{
+	return check_set(checker, value, path, check_value_path);
+}
+
+static Json *
+check_period(Checker *checker, const Json *value, const char *path)
+{
+	const Interval *period = interval_from_json(value);
+	double seconds = interval_seconds(period);
+
+	if (seconds < 1 || seconds > (double) MAX_PERIOD_YEARS * SECS_PER_YEAR)
+		return check_refuse(checker, path, NULL, "expected between 1 second and %d years",
+							MAX_PERIOD_YEARS);
+	if (period->month != 0 && (period->day != 0 || period->time != 0))
+		return check_refuse(checker, path, "Months differ in length.",
+							"a period is either whole months or a fixed length");
+	return unconstify(Json *, value);
+}
+
+static const Key budget_keys[] = {
+	{"max", check_amount, KEY_REQUIRED},
+	{"measure", check_measure, KEY_REQUIRED},
+	{"per", check_per},
+	{"period", check_period},
+	{"tools", check_tool_scope},
+	{"agent", check_agent_name},
+	{"settle", check_value_path},
+	{NULL},
+};
+
+static bool
+counts_model_calls(const BudgetDef *budget)
+{
+	return budget->measure == MEASURE_TOKENS ||
+		   (budget->measure == MEASURE_COST && budget->tools == NIL);
+}
+
+/* A call that lacks a value is refused, so a path that can never have one is an error. */
+static void
+check_path_has_value(Checker *checker, const BudgetDef *budget, const List *tools,
+					 const ValuePath *source, const char *path)
+{
+	if (source->root == PATH_RESULT && source != budget->settle)
+		check_refuse(checker, path, "Only \"settle\" can read the result.",
+					 "a call has no result before it runs");
+	if (source->root != PATH_ARGS)
+		return;
+	if (counts_model_calls(budget))
+		check_refuse(checker, path, NULL, "the budget counts model calls, which have no \"%s\"",
+					 source->text);
+	foreach_ptr(const ToolDef, tool, tools)
+	{
+		List *arguments = tool_argument_names(tool);
+		const char *name = linitial(source->keys);
+
+		if (!names_contain(arguments, name))
+			check_refuse(checker, path, hint_nearest(arguments, name),
+						 "tool \"%s\" has no argument \"%s\"", tool->name, name);
+	}
+}
+
+Json *
+budget_spec_check(Checker *checker, const Json *value, const char *path)
+{
+	Json *spec = check_object(checker, value, path, budget_keys);
+	const BudgetDef *budget = budget_spec_read("", 0, spec);
+	List *tools = spec_tools(spec);
+
+	if (budget->measure == MEASURE_TOKENS)
+		spec_refuse_key(checker, spec, "tools", "tokens are spent by models, not by tools");
+	if (counts_model_calls(budget))
+		spec_refuse_key(checker, spec, "settle", "a model call is settled by its reported usage");
+	if (budget->measure == MEASURE_PATH)
+		check_path_has_value(checker, budget, tools, &budget->amount, "measure");
+	for (int i = 0; i < list_length(budget->per); i++)
+		check_path_has_value(checker, budget, tools, list_nth(budget->per, i),
+							 path_to_item("per", i));
+	if (budget->settle != NULL)
+	{
+		if (budget->settle->root != PATH_RESULT && budget->settle->keys == NIL)
+			check_refuse(checker, "settle", NULL, "\"%s\" is not an amount", budget->settle->text);
+		check_path_has_value(checker, budget, tools, budget->settle, "settle");
+	}
+	return spec;
+}
+
+void *
+budget_spec_read(const char *name, int64 version, const Json *spec)
+{
+	BudgetDef *budget = palloc0(sizeof(BudgetDef));
+	const char *measure = json_get_string(spec, "measure");
+
+	budget->name = name;
+	budget->max = json_as_numeric(json_get(spec, "max"));
+	budget->measure = find_measure(measure);
+	if (budget->measure == MEASURE_PATH)
+		budget->amount = *value_path_read(measure);
+	if (json_get(spec, "settle"))
+		budget->settle = value_path_read(json_get_string(spec, "settle"));
+	json_foreach(key, json_get(spec, "per"))
+		budget->per = lappend(budget->per, value_path_read(key->text));
+	if (json_get(spec, "period"))
+	{
+		const Interval *period = interval_from_json(json_get(spec, "period"));
+
+		budget->period_months = period->month;
+		budget->period_usecs = period->day * USECS_PER_DAY + period->time;
+	}
+	budget->tools = json_as_names(json_get(spec, "tools"));
+	budget->agent = json_get_string(spec, "agent");
+	return budget;
+}
+
+/* Months are counted from January of the year 0. */
+static int
+month_of(TimestampTz time)
+{
+	int year;
+	int month;
+	int day;
+
+	j2date((int) ((time + POSTGRES_EPOCH_JDATE * USECS_PER_DAY) / USECS_PER_DAY), &year, &month,
+		   &day);
+	return year * MONTHS_PER_YEAR + month - 1;
+}
+
+static TimestampTz
+start_of_month(int month)
+{
+	int julian_day = date2j(month / MONTHS_PER_YEAR, month % MONTHS_PER_YEAR + 1, 1);
+
+	return (julian_day - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY;
+}
+
+void
+budget_window(const BudgetDef *budget, TimestampTz now, TimestampTz *start, TimestampTz *end)
+{
+	if (budget->period_months != 0)
+	{
+		int first = month_of(now) / budget->period_months * budget->period_months;
+
+		*start = start_of_month(first);
+		*end = start_of_month(first + budget->period_months);
+	}
+	else if (budget->period_usecs != 0)
+	{
+		int64 elapsed = (now - FIRST_MONDAY) % budget->period_usecs;
+
+		*start = now - (elapsed < 0 ? elapsed + budget->period_usecs : elapsed);
+		*end = *start + budget->period_usecs;
+	}
+	else
+	{
+		TIMESTAMP_NOBEGIN(*start);
+		TIMESTAMP_NOEND(*end);
+	}
+}

@@ -1,0 +1,413 @@
+/*
+ * contract.c
+ *		The keys of a contract: how each is checked, merged and read.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "base/text.h"
+#include "definition/contract_parts.h"
+
+#define MSECS_PER_MINUTE 60000
+#define MAX_RUNTIME_MINUTES 50000000 /* about a century */
+
+static const struct
+{
+	const char *key;
+	int64 value;
+} default_limits[] = {
+	{"max_tokens", 2000000},	 {"max_tool_calls", 200}, {"max_model_calls", 100},
+	{"max_runtime_minutes", 60}, {"max_retries", 5},	  {"max_repairs", 2},
+};
+
+/* In the order of their enums. */
+static const char *const critique_names[] = {"none", "answer", "actions", NULL};
+static const char *const on_budget_names[] = {"fail", "pause", "wait", NULL};
+static const char *const on_stuck_names[] = {"fail", "ask", NULL};
+
+static Json *
+check_minutes(Checker *checker, const Json *value, const char *path)
+{
+	Json *minutes = check_amount(checker, value, path);
+	double length = minutes ? strtod(minutes->text, NULL) : 0;
+
+	if (minutes != NULL && (length <= 0 || length > MAX_RUNTIME_MINUTES))
+		return check_mismatch(checker, value, path,
+							  psprintf("more than 0 and at most %d", MAX_RUNTIME_MINUTES));
+	return minutes;
+}
+
+static Json *
+check_constraints(Checker *checker, const Json *value, const char *path)
+{
+	return check_sentences(checker, value, path, check_text);
+}
+
+static Json *
+check_critique(Checker *checker, const Json *value, const char *path)
+{
+	return check_choice(checker, value, path, critique_names);
+}
+
+static Json *
+check_on_budget(Checker *checker, const Json *value, const char *path)
+{
+	return check_choice(checker, value, path, on_budget_names);
+}
+
+static Json *
+check_on_stuck(Checker *checker, const Json *value, const char *path)
+{
+	return check_choice(checker, value, path, on_stuck_names);
+}
+
+static Json *
+check_priority(Checker *checker, const Json *value, const char *path)
+{
+	return check_integer(checker, value, path, -PG_INT32_MAX, PG_INT32_MAX);
+}
+
+static Json *
+merge_replace(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	return json_copy(inner);
+}
+
+static Json *
+merge_same(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	if (!json_equal(outer, inner))
+		return check_refuse(checker, path, "Leave it out, or give the same value.",
+							"a run cannot replace the value that its agent or parent sets");
+	return json_copy(outer);
+}
+
+static Json *
+merge_input(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	Json *merged;
+
+	if (!json_is(outer, JSON_KIND_OBJECT) || !json_is(inner, JSON_KIND_OBJECT))
+		return merge_same(checker, outer, inner, path);
+	merged = json_copy(inner);
+	json_foreach(fixed, outer)
+	{
+		const char *key = json_key(fixed, outer);
+		const Json *given = json_get(inner, key);
+
+		json_set(merged, pstrdup(key),
+				 merge_same(checker, fixed, given ? given : fixed, path_to_key(path, key)));
+	}
+	return merged;
+}
+
+static bool
+array_contains(const Json *array, const Json *value)
+{
+	CHECK_FOR_INTERRUPTS();
+	json_foreach(item, array)
+	{
+		if (json_equal(item, value))
+			return true;
+	}
+	return false;
+}
+
+static Json *
+merge_union(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	Json *merged = json_copy(outer);
+
+	json_foreach(item, inner)
+	{
+		if (!array_contains(outer, item))
+			json_push(merged, json_copy(item));
+	}
+	return merged;
+}
+
+static Json *
+merge_intersection(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	Json *merged = json_new_array();
+
+	json_foreach(item, outer)
+	{
+		if (array_contains(inner, item))
+			json_push(merged, json_copy(item));
+	}
+	return merged;
+}
+
+static Json *
+merge_smaller(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	Datum smaller = DirectFunctionCall2(numeric_smaller, NumericGetDatum(json_as_numeric(outer)),
+										NumericGetDatum(json_as_numeric(inner)));
+
+	return json_new_numeric(DatumGetNumeric(smaller));
+}
+
+static Json *
+merge_earlier(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	return json_copy(timestamp_from_json(inner) < timestamp_from_json(outer) ? inner : outer);
+}
+
+static Json *
+merge_either(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	return json_new_bool(outer->boolean || inner->boolean);
+}
+
+static Json *
+merge_critique(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	int strictest = Max(choice_position(critique_names, outer->text),
+						choice_position(critique_names, inner->text));
+
+	return json_new_string(critique_names[strictest]);
+}
+
+/* The result shares nothing with its sources, one of which may be a cached definition. */
+static Json *
+merge_object(Checker *checker, const Json *outer, const Json *inner, const char *path,
+			 const Key *keys)
+{
+	Json *merged = json_new_object();
+
+	for (const Key *key = keys; key->name; key++)
+	{
+		const Json *first = json_get(outer, key->name);
+		const Json *second = json_get(inner, key->name);
+
+		if (first != NULL && second != NULL)
+			json_set(merged, key->name,
+					 key->merge(checker, first, second, path_to_key(path, key->name)));
+		else
+			json_set(merged, key->name, json_copy(first ? first : second));
+	}
+	return merged;
+}
+
+static const Key budget_keys[] = {
+	{"max_tokens", check_count, 0, merge_smaller},
+	{"max_cost", check_amount, 0, merge_smaller},
+	{"max_tool_calls", check_count, 0, merge_smaller},
+	{"max_model_calls", check_count, 0, merge_smaller},
+	{"max_runtime_minutes", check_minutes, KEY_WHOLE_RUN, merge_smaller},
+	{"deadline_at", check_timestamp, KEY_WHOLE_RUN, merge_earlier},
+	{"max_retries", check_count, KEY_WHOLE_RUN, merge_smaller},
+	{"max_repairs", check_count, 0, merge_smaller},
+	{"max_replans", check_unsupported},
+	{NULL},
+};
+
+static Json *
+check_budget(Checker *checker, const Json *value, const char *path)
+{
+	return check_object(checker, value, path, budget_keys);
+}
+
+static Json *
+merge_budget(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	return merge_object(checker, outer, inner, path, budget_keys);
+}
+
+Json *
+check_step_budget(Checker *checker, const Json *value, const char *path)
+{
+	Json *budget = check_budget(checker, value, path);
+
+	for (const Key *key = budget_keys; key->name; key++)
+	{
+		if ((key->flags & KEY_WHOLE_RUN) && json_get(budget, key->name))
+			check_fail(checker, ERRCODE_FEATURE_NOT_SUPPORTED, path_to_key(path, key->name),
+					   "It belongs in the run's budget.", "a step cannot have this limit");
+	}
+	return budget;
+}
+
+static const Key contract_keys[] = {
+	{"task_id", check_id, KEY_PER_RUN, merge_replace},
+	{"tenant_id", check_id, KEY_INHERITED, merge_same},
+	{"user_id", check_id, KEY_INHERITED, merge_same},
+	{"thread_id", check_id, KEY_PER_RUN, merge_replace},
+	{"user_goal", check_text, 0, merge_same},
+	{"input", check_anything, 0, merge_input},
+	{"constraints", check_constraints, KEY_INHERITED, merge_union},
+	{"allowed_tools", check_tool_names, 0, merge_intersection},
+	{"forbidden_actions", check_forbidden_tools, KEY_INHERITED, merge_union},
+	{"allowed_data_sources", check_names, KEY_INHERITED, merge_intersection},
+	{"output_format", check_name, 0, merge_replace},
+	{"output_schema", check_schema, 0, merge_same},
+	{"success_criteria", check_criteria, 0, merge_union},
+	{"budget", check_budget, 0, merge_budget},
+	{"plan", check_plan, 0, merge_same},
+	{"plan_criteria", check_plan_criteria, 0, merge_union},
+	{"approve_plan", check_boolean, 0, merge_either},
+	{"critique", check_critique, 0, merge_critique},
+	{"context", check_context, 0, merge_union},
+	{"on_budget", check_on_budget, 0, merge_replace},
+	{"on_stuck", check_on_stuck, 0, merge_replace},
+	{"priority", check_priority, 0, merge_replace},
+	{"start_at", check_timestamp, KEY_PER_RUN, merge_replace},
+	{"continues", check_unsupported},
+	{"on_failure", check_unsupported},
+	{"traceparent", check_unsupported},
+	{NULL},
+};
+
+Json *
+contract_check(const Json *written)
+{
+	Checker checker = {.subject = "contract"};
+
+	if (written == NULL || written->kind == JSON_KIND_NULL)
+		return json_new_object();
+	return check_object(&checker, written, "", contract_keys);
+}
+
+Json *
+check_agent_contract(Checker *checker, const Json *value, const char *path)
+{
+	Json *contract = check_object(checker, value, path, contract_keys);
+
+	for (const Key *key = contract_keys; key->name; key++)
+	{
+		if ((key->flags & KEY_PER_RUN) && json_get(contract, key->name))
+			check_refuse(checker, path_to_key(path, key->name),
+						 "Give it in the contract of harness.start().",
+						 "this key belongs to one run, not to an agent");
+	}
+	return contract;
+}
+
+Json *
+contract_merge(const Json *agents, const Json *runs)
+{
+	Checker checker = {.subject = "contract"};
+
+	return merge_object(&checker, agents, runs, "", contract_keys);
+}
+
+Json *
+contract_inherit(const Json *parents, const Json *childs)
+{
+	Json *inherited = json_new_object();
+
+	for (const Key *key = contract_keys; key->name; key++)
+	{
+		if (key->flags & KEY_INHERITED)
+			json_set(inherited, key->name, json_get(parents, key->name));
+	}
+	return contract_merge(inherited, childs);
+}
+
+void
+contract_fill_defaults(Json *contract)
+{
+	Json *budget = json_get(contract, "budget");
+
+	if (budget == NULL)
+		budget = json_new_object();
+	for (size_t i = 0; i < lengthof(default_limits); i++)
+	{
+		if (json_get(budget, default_limits[i].key) == NULL)
+			json_set_int(budget, default_limits[i].key, default_limits[i].value);
+	}
+	json_set(contract, "budget", budget);
+}
+
+bool
+contract_limits_cost(const Json *contract)
+{
+	json_foreach(step, json_get(contract, "plan"))
+	{
+		if (json_get(json_get(step, "budget"), "max_cost"))
+			return true;
+	}
+	return json_get(json_get(contract, "budget"), "max_cost") != NULL;
+}
+
+/* 0 means absent, but is also 2000-01-01 in UTC: that moves by a microsecond. */
+static TimestampTz
+read_time(const Json *value)
+{
+	TimestampTz time;
+
+	if (value == NULL)
+		return 0;
+	time = timestamp_from_json(value);
+	return time == 0 ? -1 : time;
+}
+
+Limits
+limits_read(const Json *budget)
+{
+	const Json *minutes = json_get(budget, "max_runtime_minutes");
+
+	return (Limits){
+		.max_tokens = json_get_int(budget, "max_tokens", NO_LIMIT),
+		.max_cost = json_as_numeric(json_get(budget, "max_cost")),
+		.max_tool_calls = json_get_int(budget, "max_tool_calls", NO_LIMIT),
+		.max_model_calls = json_get_int(budget, "max_model_calls", NO_LIMIT),
+		.max_runtime_ms =
+			minutes ? (int64) ceil(strtod(minutes->text, NULL) * MSECS_PER_MINUTE) : NO_LIMIT,
+		.deadline_at = read_time(json_get(budget, "deadline_at")),
+		.max_retries = json_get_int(budget, "max_retries", NO_LIMIT),
+		.max_repairs = json_get_int(budget, "max_repairs", NO_LIMIT),
+	};
+}
+
+AllowList
+allow_list_read(const Json *names)
+{
+	return (AllowList){.given = names != NULL, .names = json_as_names(names)};
+}
+
+bool
+allow_list_permits(const AllowList *list, const char *name)
+{
+	return !list->given || names_contain(list->names, name);
+}
+
+Contract *
+contract_read(const Json *json)
+{
+	Contract *contract = palloc(sizeof(Contract));
+	const Json *plan = json_get(json, "plan");
+
+	*contract = (Contract){
+		.task_id = json_get_string(json, "task_id"),
+		.tenant_id = json_get_string(json, "tenant_id"),
+		.user_id = json_get_string(json, "user_id"),
+		.thread_id = json_get_string(json, "thread_id"),
+		.input = json_get(json, "input"),
+		.user_goal = json_get_string(json, "user_goal"),
+		.constraints = json_as_names(json_get(json, "constraints")),
+		.allowed_tools = allow_list_read(json_get(json, "allowed_tools")),
+		.forbidden_actions = json_as_names(json_get(json, "forbidden_actions")),
+		.allowed_data_sources = allow_list_read(json_get(json, "allowed_data_sources")),
+		.output_format = json_get_string(json, "output_format"),
+		.output_schema = json_get(json, "output_schema"),
+		.success_criteria = criteria_read(json_get(json, "success_criteria")),
+		.limits = limits_read(json_get(json, "budget")),
+		.auto_plan = json_is(plan, JSON_KIND_STRING),
+		.plan = json_is(plan, JSON_KIND_ARRAY) ? plan : NULL,
+		.plan_criteria = criteria_read(json_get(json, "plan_criteria")),
+		.approve_plan = json_get_bool(json, "approve_plan"),
+		.critique = choice_position(critique_names, json_get_string(json, "critique")),
+		.context = planned_calls_read(json_get(json, "context")),
+		.on_budget = choice_position(on_budget_names, json_get_string(json, "on_budget")),
+		.ask_when_stuck = text_equal(json_get_string(json, "on_stuck"), "ask"),
+		.priority = (int) json_get_int(json, "priority", 0),
+		.start_at = read_time(json_get(json, "start_at")),
+	};
+	return contract;
+}

@@ -1,0 +1,207 @@
+/*
+ * define.c
+ *		Creating, replacing and removing definitions.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "base/role.h"
+#include "base/text.h"
+#include "definition/spec.h"
+#include "store/definition.h"
+
+/* What every provider accepts as a tool's name. */
+#define MAX_TOOL_NAME_LENGTH 64
+#define TOOL_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+
+static Check *const spec_checks[] = {
+	[DEFINITION_MODEL] = model_spec_check,	 [DEFINITION_TOOL] = tool_spec_check,
+	[DEFINITION_AGENT] = agent_spec_check,	 [DEFINITION_GUARD] = guard_spec_check,
+	[DEFINITION_BUDGET] = budget_spec_check,
+};
+
+/* The definer's schemas by name, since "$user" would mean another to a run's role. */
+void
+spec_set_search_path(Json *spec)
+{
+	List *schemas = fetch_search_path(false);
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, schemas)
+	{
+		const char *name = get_namespace_name(lfirst_oid(cell));
+
+		if (name != NULL && !isAnyTempNamespace(lfirst_oid(cell)))
+			names = lappend(names, pstrdup(quote_identifier(name)));
+	}
+	json_set_string(spec, "search_path",
+					names ? psprintf("%s, pg_temp", names_join(names, ", ")) : SAFE_SEARCH_PATH);
+}
+
+void
+spec_set_function(Json *spec, const Function *function)
+{
+	json_set_string(spec, "function", function->signature);
+	spec_set_search_path(spec);
+}
+
+void
+spec_set_default(Json *spec, const char *key, const Json *value)
+{
+	if (json_get(spec, key) == NULL)
+		json_set(spec, key, value);
+}
+
+void
+spec_refuse_key(Checker *checker, const Json *spec, const char *key, const char *reason)
+{
+	if (json_get(spec, key))
+		check_refuse(checker, key, "Leave it out.", "%s", reason);
+}
+
+Json *
+check_tool_scope(Checker *checker, const Json *value, const char *path)
+{
+	if (json_length(value) == 0)
+		return check_refuse(checker, path, "To cover every tool, leave the argument out.",
+							"the list is empty");
+	return check_tool_names(checker, value, path);
+}
+
+List *
+spec_tools(const Json *spec)
+{
+	List *tools = NIL;
+
+	json_foreach(name, json_get(spec, "tools"))
+		tools = lappend(tools, unconstify(ToolDef *, definition_require_tool(name->text)));
+	return tools;
+}
+
+static void
+check_new_tool_name(Checker *checker, const char *name)
+{
+	if (strlen(name) > MAX_TOOL_NAME_LENGTH || name[strspn(name, TOOL_NAME_CHARACTERS)] != '\0')
+		check_fail(checker, ERRCODE_INVALID_NAME, "name",
+				   "A tool's name has 1 to 64 of the characters A-Z, a-z, 0-9, \"_\" and \"-\".",
+				   "providers do not accept the name \"%s\"", name);
+	if (builtin_is_unsupported(name) || names_contain(builtin_names(), name))
+		check_fail(checker, ERRCODE_RESERVED_NAME, "name", "Choose another name.",
+				   "\"%s\" is a built-in tool", name);
+}
+
+static const char *
+check_new_name(Checker *checker, DefinitionKind kind, const Json *value)
+{
+	const char *name = json_as_string(check_name(checker, value, "name"));
+
+	if (kind == DEFINITION_TOOL)
+		check_new_tool_name(checker, name);
+	else if (strlen(name) > MAX_NAME_BYTES)
+		check_fail(checker, ERRCODE_NAME_TOO_LONG, "name", NULL, "the name is longer than %d bytes",
+				   MAX_NAME_BYTES);
+	return name;
+}
+
+/* Can the change have put some agent other than itself under a cost limit, or on a new model? */
+static bool
+affects_other_agents(DefinitionKind kind, const char *name, bool replaced)
+{
+	switch (kind)
+	{
+		case DEFINITION_MODEL:
+		case DEFINITION_AGENT:
+			return replaced;
+		case DEFINITION_TOOL:
+			return replaced && definition_require_tool(name)->kind == TOOL_AGENT;
+		case DEFINITION_BUDGET:
+			return definition_require_budget(name)->measure == MEASURE_COST;
+		case DEFINITION_GUARD:
+			break;
+	}
+	return false;
+}
+
+/* Rules that span definitions are checked on the new state; an error takes it back. */
+static void
+check_consequences(Checker *checker, DefinitionKind kind, const char *name, bool replaced)
+{
+	if (kind == DEFINITION_MODEL)
+		model_check_fallbacks(checker, definition_require_model(name));
+	if (affects_other_agents(kind, name, replaced))
+	{
+		foreach_ptr(const AgentDef, agent, definition_all(DEFINITION_AGENT))
+			agent_check_prices(checker, agent);
+	}
+	else if (kind == DEFINITION_AGENT)
+		agent_check_prices(checker, definition_require_agent(name));
+}
+
+void
+definition_define(DefinitionKind kind, const Json *arguments)
+{
+	const char *kind_name = definition_kind_names[kind];
+	Checker checker = {.subject = kind_name, .uses = json_new_object()};
+	const char *name = check_new_name(&checker, kind, json_get(arguments, "name"));
+	Json *rest = json_copy(arguments);
+	const StoredDefinition *current;
+	const char *spec;
+
+	checker.subject = psprintf("%s \"%s\"", kind_name, name);
+	json_remove(rest, "name");
+
+	store_definitions_lock();
+	spec = json_write(json_set(spec_checks[kind](&checker, rest, ""), "uses", checker.uses));
+	current = store_definition_current(kind_name, name);
+
+	/* Compared as text: the order of a schema's keys is part of a prompt. */
+	if (current != NULL && strcmp(current->spec, spec) == 0)
+		return;
+	if (current != NULL)
+		store_definition_retire(current->version);
+	store_definition_add(kind_name, name, spec);
+	check_consequences(&checker, kind, name, current != NULL);
+}
+
+static void
+refuse_if_used(const StoredDefinition *definition)
+{
+	List *users = store_definitions_using(definition->kind, definition->name);
+	List *names = NIL;
+
+	foreach_ptr(const StoredDefinition, user, users)
+	{
+		/* An agent's plan may name the agent itself. */
+		if (user->version != definition->version)
+			names = lappend(names, psprintf("%s \"%s\"", user->kind, user->name));
+	}
+	if (names != NIL)
+		ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+				errmsg("cannot undefine %s \"%s\" because other definitions use it",
+					   definition->kind, definition->name),
+				errdetail("It is used by %s.", names_join(names, ", ")),
+				errhint("Redefine or undefine those first."));
+}
+
+void
+definition_undefine(const Json *arguments)
+{
+	Checker checker = {.subject = "argument"};
+	const char *kind_name = json_as_string(
+		check_choice(&checker, json_get(arguments, "kind"), "kind", definition_kind_names));
+	const char *name = json_as_string(check_name(&checker, json_get(arguments, "name"), "name"));
+	const StoredDefinition *current;
+
+	store_definitions_lock();
+	definition_require(choice_position(definition_kind_names, kind_name), name);
+	current = store_definition_current(kind_name, name);
+	if (current == NULL)
+		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
+				errmsg("cannot undefine built-in tool \"%s\"", name));
+	refuse_if_used(current);
+	store_definition_retire(current->version);
+}

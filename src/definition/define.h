@@ -1,0 +1,27 @@
+/*
+ * define.h
+ *		Creating, replacing and removing definitions.  The caller checks access.
+ */
+#ifndef HARNESS_DEFINE_H
+#define HARNESS_DEFINE_H
+
+#include "base/json.h"
+
+typedef enum DefinitionKind
+{
+	DEFINITION_MODEL,
+	DEFINITION_TOOL,
+	DEFINITION_AGENT,
+	DEFINITION_GUARD,
+	DEFINITION_BUDGET
+} DefinitionKind;
+
+#define DEFINITION_KINDS (DEFINITION_BUDGET + 1)
+
+/* "arguments" is an object with those of the SQL function, "name" included. */
+extern void definition_define(DefinitionKind kind, const Json *arguments);
+
+/* Likewise: "kind" and "name". */
+extern void definition_undefine(const Json *arguments);
+
+#endif /* HARNESS_DEFINE_H */

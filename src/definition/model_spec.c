@@ -1,0 +1,238 @@
+/*
+ * model_spec.c
+ *		Checks and reads the definition of a model.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type_d.h"
+
+#include "base/endpoint.h"
+#include "base/text.h"
+#include "definition/spec.h"
+
+#define DEFAULT_MAX_OUTPUT_TOKENS 8192
+
+/* The record, the budgets and the reading of replies depend on these. */
+static const struct
+{
+	const char *key;
+	const char *hint;
+} owned_options[] = {
+	{"model", "Use the argument \"model\"."},
+	{"max_tokens", "Use the argument \"max_output_tokens\"."},
+	{"max_completion_tokens", "Use the argument \"max_output_tokens\"."},
+	{"max_output_tokens", "Use the argument \"max_output_tokens\"."},
+	{"system", "Give the agent \"instructions\"."},
+	{"instructions", "Give the agent \"instructions\"."},
+	{"tools", "Give the agent \"tools\"."},
+	{"functions", "Give the agent \"tools\"."},
+	{"messages"},
+	{"input"},
+	{"stream"},
+	{"stream_options"},
+	{"n"},
+	{"background"},
+	{"conversation"},
+	{"previous_response_id"},
+};
+
+static Json *
+check_options(Checker *checker, const Json *value, const char *path)
+{
+	for (size_t i = 0; i < lengthof(owned_options); i++)
+	{
+		if (json_member(value, owned_options[i].key))
+			return check_refuse(checker, path_to_key(path, owned_options[i].key),
+								owned_options[i].hint,
+								"the harness decides this part of a request");
+	}
+	return check_any_object(checker, value, path);
+}
+
+static Json *
+check_server(Checker *checker, const Json *value, const char *path)
+{
+	Json *name = check_name(checker, value, path);
+	const char *problem;
+
+	if (endpoint_find(name->text, &problem) == NULL)
+		return check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path,
+						  "Create it with CREATE SERVER ... FOREIGN DATA WRAPPER harness.", "%s",
+						  problem);
+	return name;
+}
+
+static Json *
+check_tokens(Checker *checker, const Json *value, const char *path)
+{
+	return check_integer(checker, value, path, 1, PG_INT32_MAX);
+}
+
+static Json *
+check_price(Checker *checker, const Json *value, const char *path)
+{
+	static const Key keys[] = {
+		{"input", check_amount, KEY_REQUIRED},
+		{"output", check_amount, KEY_REQUIRED},
+		{"cached_input", check_amount},
+		{"cache_write", check_amount},
+		{NULL},
+	};
+
+	return check_object(checker, value, path, keys);
+}
+
+/* A script may call wrongly, as a model would: the tool need not exist. */
+static Json *
+check_scripted_call(Checker *checker, const Json *value, const char *path)
+{
+	static const Key keys[] = {
+		{"tool", check_name, KEY_REQUIRED},
+		{"args", check_anything},
+		{NULL},
+	};
+
+	return check_object(checker, value, path, keys);
+}
+
+static Json *
+check_reply(Checker *checker, const Json *value, const char *path)
+{
+	if (value->kind == JSON_KIND_STRING)
+		return unconstify(Json *, value);
+	if (value->kind == JSON_KIND_OBJECT)
+		return check_scripted_call(checker, value, path);
+	if (json_length(value) == 0)
+		return check_mismatch(checker, value, path, "a string, a call or an array of calls");
+	return check_array(checker, value, path, check_scripted_call);
+}
+
+static Json *
+check_replies(Checker *checker, const Json *value, const char *path)
+{
+	return check_array(checker, value, path, check_reply);
+}
+
+static const Key model_keys[] = {
+	{"server", check_server},		  {"model", check_name},
+	{"function", check_name},		  {"replies", check_replies},
+	{"context_tokens", check_tokens}, {"max_output_tokens", check_tokens},
+	{"price", check_price},			  {"options", check_options},
+	{"fallback", check_model_name},	  {NULL},
+};
+
+static bool
+is_json_type(Oid type)
+{
+	return type == JSONBOID || type == JSONOID;
+}
+
+static void
+resolve_function(Checker *checker, Json *spec)
+{
+	const Function *function =
+		check_function(checker, json_get(spec, "function"), "function", "request");
+
+	if (list_length(function->arguments) != 1 ||
+		!is_json_type(((FunctionArgument *) linitial(function->arguments))->type) ||
+		!is_json_type(function->result_type) || function->returns_set)
+		check_fail(checker, ERRCODE_INVALID_FUNCTION_DEFINITION, "function",
+				   "A model's function has the form f(request jsonb) RETURNS jsonb.",
+				   "function %s must take one JSON value and return one", function->signature);
+	spec_set_function(spec, function);
+}
+
+static void
+fill_output_tokens(Checker *checker, Json *spec)
+{
+	int64 context = json_get_int(spec, "context_tokens", PG_INT64_MAX);
+	int64 output = json_get_int(spec, "max_output_tokens",
+								Max(Min(DEFAULT_MAX_OUTPUT_TOKENS, context / 4), 1));
+
+	if (output >= context)
+		check_refuse(checker, "max_output_tokens", "The context holds the prompt and the output.",
+					 "it must be less than context_tokens");
+	json_set_int(spec, "max_output_tokens", output);
+}
+
+Json *
+model_spec_check(Checker *checker, const Json *value, const char *path)
+{
+	Json *spec = check_object(checker, value, path, model_keys);
+	bool has_server = json_get(spec, "server") != NULL;
+	bool has_function = json_get(spec, "function") != NULL;
+	bool has_replies = json_get(spec, "replies") != NULL;
+
+	if (has_server + has_function + has_replies != 1)
+		check_refuse(checker, path, NULL,
+					 "exactly one of \"server\", \"function\" and \"replies\" is required");
+	if (has_server && !json_get(spec, "model"))
+		check_refuse(checker, "model", "Give the provider's name for the model.",
+					 "a value is required with \"server\"");
+	if (!has_server)
+		spec_refuse_key(checker, spec, "model", "only a model behind a server has one");
+	if (has_replies)
+		spec_refuse_key(checker, spec, "options", "scripted replies take no options");
+	if (has_function)
+		resolve_function(checker, spec);
+	fill_output_tokens(checker, spec);
+	return spec;
+}
+
+/* There was no loop before, so any that there is now passes through this model. */
+void
+model_check_fallbacks(Checker *checker, const ModelDef *model)
+{
+	const char *chain = model->name;
+
+	for (const char *next = model->fallback; next; next = definition_require_model(next)->fallback)
+	{
+		chain = psprintf("%s -> %s", chain, next);
+		if (strcmp(next, model->name) == 0)
+			check_refuse(checker, "fallback", NULL, "the fallbacks form a loop: %s", chain);
+	}
+}
+
+static Numeric
+read_rate(const Json *price, const char *key)
+{
+	const Json *rate = json_get(price, key);
+
+	return json_as_numeric(rate ? rate : json_get(price, "input"));
+}
+
+static ModelPrice *
+read_price(const Json *json)
+{
+	ModelPrice *price;
+
+	if (json == NULL)
+		return NULL;
+	price = palloc(sizeof(ModelPrice));
+	price->input = read_rate(json, "input");
+	price->output = read_rate(json, "output");
+	price->cached_input = read_rate(json, "cached_input");
+	price->cache_write = read_rate(json, "cache_write");
+	return price;
+}
+
+void *
+model_spec_read(const char *name, int64 version, const Json *spec)
+{
+	ModelDef *model = palloc(sizeof(ModelDef));
+
+	*model = (ModelDef){
+		.name = name,
+		.server = json_get_string(spec, "server"),
+		.model = json_get_string(spec, "model"),
+		.function = json_get_string(spec, "function"),
+		.search_path = json_get_string(spec, "search_path"),
+		.replies = json_get(spec, "replies"),
+		.context_tokens = json_get_int(spec, "context_tokens", 0),
+		.max_output_tokens = json_get_int(spec, "max_output_tokens", DEFAULT_MAX_OUTPUT_TOKENS),
+		.price = read_price(json_get(spec, "price")),
+		.options = json_get(spec, "options"),
+		.fallback = json_get_string(spec, "fallback"),
+	};
+	return model;
+}

@@ -1,0 +1,228 @@
+/*
+ * reference.c
+ *		Checks the names of definitions, roles and functions.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+
+#include "base/text.h"
+#include "definition/check.h"
+#include "definition/spec.h"
+
+typedef struct HelperArgument
+{
+	int flag;
+	const char *name;
+	Oid type;
+} HelperArgument;
+
+static const HelperArgument helper_arguments[] = {
+	{BIND_ARGS, "args", JSONBOID},	 {BIND_RESULT, "result", JSONBOID},
+	{BIND_INPUT, "input", JSONBOID}, {BIND_OUTPUT, "output", JSONBOID},
+	{BIND_PLAN, "plan", JSONBOID},	 {BIND_ANSWER, "answer", TEXTOID},
+	{BIND_GOAL, "goal", TEXTOID},	 {BIND_RUN_ID, "run_id", INT8OID},
+};
+
+static Json *
+check_reference(Checker *checker, const Json *value, const char *path, DefinitionKind kind)
+{
+	const char *kind_name = definition_kind_names[kind];
+	Json *name = check_name(checker, value, path);
+
+	if (name == NULL)
+		return NULL;
+	if (kind == DEFINITION_TOOL && builtin_is_unsupported(name->text))
+		return check_unsupported(checker, value, path);
+
+	/* A model is told of nothing that exists outside its run's scope. */
+	if (definition_find(kind, name->text) == NULL)
+		return check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path,
+						  checker->generated ? NULL : definition_hint(kind, name->text),
+						  "%s \"%s\" does not exist", kind_name, name->text);
+	if (checker->uses != NULL)
+	{
+		Json *used = json_get(checker->uses, kind_name);
+
+		json_set(checker->uses, kind_name, json_push(used ? used : json_new_array(), name));
+	}
+	return name;
+}
+
+Json *
+check_model_name(Checker *checker, const Json *value, const char *path)
+{
+	return check_reference(checker, value, path, DEFINITION_MODEL);
+}
+
+Json *
+check_tool_name(Checker *checker, const Json *value, const char *path)
+{
+	return check_reference(checker, value, path, DEFINITION_TOOL);
+}
+
+Json *
+check_tool_names(Checker *checker, const Json *value, const char *path)
+{
+	return check_set(checker, value, path, check_tool_name);
+}
+
+Json *
+check_agent_name(Checker *checker, const Json *value, const char *path)
+{
+	return check_reference(checker, value, path, DEFINITION_AGENT);
+}
+
+/* Equal but for letter case and what separates the words? */
+static bool
+same_words(const char *a, const char *b)
+{
+	static const char separators[] = "_- ";
+
+	for (;; a++, b++)
+	{
+		a += strspn(a, separators);
+		b += strspn(b, separators);
+		if (pg_ascii_tolower((unsigned char) *a) != pg_ascii_tolower((unsigned char) *b))
+			return false;
+		if (*a == '\0')
+			return true;
+	}
+}
+
+/* "sendEmail" would forbid nothing, while its author believes that it forbids send_email. */
+static Json *
+check_forbidden_tool(Checker *checker, const Json *value, const char *path)
+{
+	Json *name = check_name(checker, value, path);
+	List *tools;
+
+	if (name == NULL || checker->generated)
+		return name;
+	if (strchr(name->text, ','))
+		return check_refuse(checker, path, "Give each tool as a string of its own.",
+							"\"%s\" is not one name", name->text);
+	tools = definition_names(DEFINITION_TOOL);
+	if (names_contain(tools, name->text))
+		return name;
+	foreach_ptr(char, tool, tools)
+	{
+		if (same_words(tool, name->text))
+			return check_refuse(checker, path, psprintf("Perhaps you meant \"%s\".", tool),
+								"\"%s\" is another spelling of a tool's name", name->text);
+	}
+	return name;
+}
+
+Json *
+check_forbidden_tools(Checker *checker, const Json *value, const char *path)
+{
+	return check_set(checker, value, path, check_forbidden_tool);
+}
+
+Json *
+check_role_name(Checker *checker, const Json *value, const char *path)
+{
+	Json *name = check_name(checker, value, path);
+
+	if (name != NULL && !OidIsValid(get_role_oid(name->text, true)))
+		return check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path,
+						  "Give the name as pg_roles shows it, without quotes.",
+						  "role \"%s\" does not exist", name->text);
+	return name;
+}
+
+static void
+show_place(void *place)
+{
+	errcontext("%s", (const char *) place);
+}
+
+Function *
+check_function(Checker *checker, const Json *value, const char *path, const char *sole_name)
+{
+	const char *name = json_as_string(check_name(checker, value, path));
+	ErrorContextCallback callback = {.previous = error_context_stack,
+									 .callback = show_place,
+									 .arg = psprintf("%s at %s", checker->subject, path)};
+	Function *function;
+
+	Assert(!checker->generated);
+	error_context_stack = &callback;
+	function = function_resolve(name, sole_name);
+	error_context_stack = callback.previous;
+	return function;
+}
+
+static const HelperArgument *
+find_helper_argument(const char *name, int bindable)
+{
+	for (size_t i = 0; i < lengthof(helper_arguments); i++)
+	{
+		if ((helper_arguments[i].flag & bindable) && strcmp(helper_arguments[i].name, name) == 0)
+			return &helper_arguments[i];
+	}
+	return NULL;
+}
+
+static bool
+type_fits(Oid declared, Oid passed)
+{
+	if (passed == JSONBOID)
+		return declared == JSONBOID || declared == JSONOID;
+	return TypeCategory(declared) == TypeCategory(passed);
+}
+
+/* Without a default, every tool must have the argument; with one, some tool. */
+static bool
+calls_supply(const FunctionArgument *argument, const List *tools)
+{
+	int having = 0;
+
+	if (tools == NIL)
+		return argument->has_default;
+	foreach_ptr(const ToolDef, tool, tools)
+		having += names_contain(tool_argument_names(tool), argument->name);
+	return argument->has_default ? having > 0 : having == list_length(tools);
+}
+
+static const char *
+hint_bindable(int bindable, const List *tools)
+{
+	List *names = NIL;
+
+	for (size_t i = 0; i < lengthof(helper_arguments); i++)
+	{
+		if (helper_arguments[i].flag & bindable)
+			names = lappend(names, unconstify(char *, helper_arguments[i].name));
+	}
+	if (list_length(tools) == 1)
+		names = list_concat(names, tool_argument_names(linitial(tools)));
+	return psprintf(
+		"Arguments are bound by name, and these are available: %s.%s", names_join(names, ", "),
+		(bindable & BIND_ARGS) && list_length(tools) != 1
+			? " An argument of the call needs a default, unless all of the listed tools have it."
+			: "");
+}
+
+void
+check_helper_arguments(Checker *checker, const Function *function, const char *path, int bindable,
+					   const List *tools)
+{
+	foreach_ptr(const FunctionArgument, argument, function->arguments)
+	{
+		const HelperArgument *known = find_helper_argument(argument->name, bindable);
+
+		if (known != NULL && !type_fits(argument->type, known->type))
+			check_fail(checker, ERRCODE_DATATYPE_MISMATCH, path, NULL,
+					   "argument \"%s\" of function %s must be of type %s", argument->name,
+					   function->signature, format_type_be(known->type));
+		if (known == NULL && !((bindable & BIND_ARGS) && calls_supply(argument, tools)))
+			check_fail(checker, ERRCODE_INVALID_FUNCTION_DEFINITION, path,
+					   hint_bindable(bindable, tools),
+					   "nothing can be bound to argument \"%s\" of function %s", argument->name,
+					   function->signature);
+	}
+}

@@ -1,0 +1,74 @@
+/*
+ * spec.h
+ *		What the files that check, cache and read definitions share.
+ *
+ * A spec is the stored form of a definition: the checked arguments of its
+ * define_* function with the defaults filled in, and under "uses" the names
+ * of the definitions that it needs.
+ */
+#ifndef HARNESS_SPEC_H
+#define HARNESS_SPEC_H
+
+#include "definition/check.h"
+#include "definition/define.h"
+#include "definition/definition.h"
+
+#define MAX_NAME_BYTES 128
+
+/* Makes the ModelDef, ToolDef, and so on.  It does not look at the catalogs. */
+typedef void *SpecReader(const char *name, int64 version, const Json *spec);
+
+/* For each kind: arguments to spec, and spec to struct. */
+extern Check model_spec_check;
+extern Check tool_spec_check;
+extern Check agent_spec_check;
+extern Check guard_spec_check;
+extern Check budget_spec_check;
+extern SpecReader model_spec_read;
+extern SpecReader tool_spec_read;
+extern SpecReader agent_spec_read;
+extern SpecReader guard_spec_read;
+extern SpecReader budget_spec_read;
+
+/* definition.c */
+extern const char *const definition_kind_names[];
+extern const void *definition_find(DefinitionKind kind, const char *name);
+extern const void *definition_require(DefinitionKind kind, const char *name);
+extern const List *definition_all(DefinitionKind kind);
+extern List *definition_names(DefinitionKind kind);
+
+/* The hint for a name that is not defined. */
+extern const char *definition_hint(DefinitionKind kind, const char *name);
+
+/* define.c */
+extern void spec_set_default(Json *spec, const char *key, const Json *value);
+extern void spec_set_function(Json *spec, const Function *function);
+extern void spec_set_search_path(Json *spec);
+
+/* Refuses the key, if the spec has it.  "reason" is the primary message. */
+extern void spec_refuse_key(Checker *checker, const Json *spec, const char *key,
+							const char *reason);
+
+/* The tools that a guard or budget is limited to, and their ToolDefs. */
+extern Check check_tool_scope;
+extern List *spec_tools(const Json *spec);
+
+/* model_spec.c */
+extern void model_check_fallbacks(Checker *checker, const ModelDef *model);
+
+/* agent_spec.c: no limit on cost may rest on a model without a price. */
+extern void agent_check_prices(Checker *checker, const AgentDef *agent);
+
+/* tool_spec.c: those that the model gives, then the bound ones. */
+extern List *tool_argument_names(const ToolDef *tool);
+
+/* builtin.c */
+extern List *builtin_names(void);
+extern ToolDef *builtin_tool(const char *name); /* NULL if there is none */
+extern bool builtin_is_unsupported(const char *name);
+
+/* value_path.c */
+extern Check check_value_path;
+extern ValuePath *value_path_read(const char *text);
+
+#endif /* HARNESS_SPEC_H */

@@ -1,0 +1,330 @@
+/*
+ * tool_spec.c
+ *		Checks and reads the definition of a tool.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "definition/spec.h"
+
+#define DEFAULT_APPROVAL_DAYS 3
+#define MAX_APPROVAL_DAYS 36500
+#define MAX_TIMEOUT_DAYS 24 /* its milliseconds fit an int */
+
+#define AGENT_INPUT_SCHEMA                                                                         \
+	"{\"type\": \"object\", \"properties\": {\"goal\": {\"type\": \"string\", \"minLength\": 1,"   \
+	" \"description\": \"The task, with everything needed to do it.\"}},"                          \
+	" \"required\": [\"goal\"], \"additionalProperties\": false}"
+
+/* In the order of the enum. */
+static const char *const risk_names[] = {"low", "medium", "high", "critical", NULL};
+
+const char *
+risk_name(Risk risk)
+{
+	return risk_names[risk];
+}
+
+static Json *
+check_risk(Checker *checker, const Json *value, const char *path)
+{
+	return check_choice(checker, value, path, risk_names);
+}
+
+static Json *
+check_duration(Checker *checker, const Json *value, const char *path, int max_days)
+{
+	double seconds = interval_seconds(interval_from_json(value));
+
+	if (seconds < 0.001 || seconds > (double) max_days * SECS_PER_DAY)
+		return check_refuse(checker, path, NULL, "expected between 1 millisecond and %d days",
+							max_days);
+	return unconstify(Json *, value);
+}
+
+static Json *
+check_timeout(Checker *checker, const Json *value, const char *path)
+{
+	return check_duration(checker, value, path, MAX_TIMEOUT_DAYS);
+}
+
+static Json *
+check_approval_timeout(Checker *checker, const Json *value, const char *path)
+{
+	return check_duration(checker, value, path, MAX_APPROVAL_DAYS);
+}
+
+static Json *
+check_binding(Checker *checker, const Json *value, const char *path)
+{
+	Json *source;
+
+	if (json_length(value) == 1 && json_member(value, "value"))
+		return unconstify(Json *, value);
+	if (value->kind != JSON_KIND_STRING)
+		return check_mismatch(checker, value, path, "a path or {\"value\": ...}");
+	source = check_value_path(checker, value, path);
+	if (value_path_read(source->text)->root == PATH_RESULT)
+		return check_refuse(checker, path, NULL, "a call has no result before it runs");
+	return source;
+}
+
+static Json *
+check_bind(Checker *checker, const Json *value, const char *path)
+{
+	Json *bind = json_new_object();
+
+	check_any_object(checker, value, path);
+	json_foreach(source, value)
+	{
+		const char *argument = json_key(source, value);
+
+		json_set(bind, argument, check_binding(checker, source, path_to_key(path, argument)));
+	}
+	return bind;
+}
+
+static const Key tool_keys[] = {
+	{"server", check_unsupported},
+	{"path", check_unsupported},
+	{"method", check_unsupported},
+	{"encoding", check_unsupported},
+	{"headers", check_unsupported},
+	{"idempotent", check_unsupported},
+	{"compensate", check_unsupported},
+	{"reconcile", check_unsupported},
+	{"confirmed_if", check_unsupported},
+	{"failed_if", check_unsupported},
+	{"function", check_name},
+	{"agent", check_agent_name},
+	{"description", check_text},
+	{"input_schema", check_schema},
+	{"output_schema", check_schema},
+	{"bind", check_bind},
+	{"sources", check_names},
+	{"timeout", check_timeout},
+	{"price", check_amount},
+	{"risk", check_risk},
+	{"approver", check_role_name},
+	{"approval_timeout", check_approval_timeout},
+	{"preview", check_name},
+	{NULL},
+};
+
+static List *
+property_names(const Json *schema)
+{
+	const Json *properties = json_get(schema, "properties");
+
+	return properties ? list_copy(properties->keys) : NIL;
+}
+
+static void
+check_given_schema(Checker *checker, const Json *spec, const Function *function)
+{
+	const Json *schema = json_get(spec, "input_schema");
+	List *properties = property_names(schema);
+
+	if (!text_equal(json_get_string(schema, "type"), "object"))
+		check_refuse(checker, "input_schema.type", "A tool's arguments are one JSON object.",
+					 "expected \"object\"");
+	foreach_ptr(const FunctionArgument, argument, function->arguments)
+	{
+		if (!argument->has_default && !names_contain(properties, argument->name) &&
+			!json_get(json_get(spec, "bind"), argument->name))
+			check_refuse(checker, "input_schema.properties",
+						 "Add it, bind it, or give it a default in the function.",
+						 "argument \"%s\" of function %s is missing", argument->name,
+						 function->signature);
+	}
+}
+
+/* These two complete the spec, and return the names that can be bound. */
+static List *
+describe_function(Checker *checker, Json *spec)
+{
+	const Function *function =
+		check_function(checker, json_get(spec, "function"), "function", NULL);
+	List *names = NIL;
+
+	spec_set_function(spec, function);
+	if (json_get(spec, "input_schema"))
+		check_given_schema(checker, spec, function);
+	else
+		json_set(spec, "input_schema", function_input_schema(function));
+	spec_set_default(spec, "description", json_new_string(function_comment(function)));
+	if (function->read_only)
+		spec_set_default(spec, "risk", json_new_string(risk_name(RISK_LOW)));
+
+	foreach_ptr(const FunctionArgument, argument, function->arguments)
+		names = lappend(names, unconstify(char *, argument->name));
+	return list_concat(names, property_names(json_get(spec, "input_schema")));
+}
+
+static List *
+describe_agent(Checker *checker, Json *spec)
+{
+	spec_refuse_key(checker, spec, "input_schema", "an agent takes only a goal");
+	spec_refuse_key(checker, spec, "output_schema", "an agent's contract sets its output schema");
+	spec_refuse_key(checker, spec, "timeout", "an agent's contract sets its time limit");
+	json_set(spec, "input_schema", json_parse_stored(AGENT_INPUT_SCHEMA));
+	spec_set_default(
+		spec, "description",
+		json_new_string(psprintf("Hands a task to the agent \"%s\" and returns its answer.",
+								 json_get_string(spec, "agent"))));
+	return property_names(json_get(spec, "input_schema"));
+}
+
+static void
+hide_argument(Json *schema, const char *name)
+{
+	const Json *required = json_get(schema, "required");
+	Json *remaining = json_new_array();
+
+	json_remove(json_get(schema, "properties"), name);
+	json_foreach(item, required)
+	{
+		if (!text_equal(json_as_string(item), name))
+			json_push(remaining, item);
+	}
+	if (required != NULL)
+		json_set(schema, "required", remaining);
+}
+
+static void
+hide_bound_arguments(Checker *checker, Json *spec, const List *arguments)
+{
+	const Json *bind = json_get(spec, "bind");
+	Json *schema = json_get(spec, "input_schema");
+
+	if (bind == NULL)
+		return;
+	foreach_ptr(const char, name, bind->keys)
+	{
+		if (!names_contain(arguments, name))
+			check_refuse(checker, path_to_key("bind", name), hint_nearest(arguments, name),
+						 "the tool has no argument \"%s\"", name);
+		hide_argument(schema, name);
+	}
+
+	/* A $ref may have pointed into what is gone. */
+	check_schema(checker, schema, "input_schema");
+}
+
+static void
+check_binding_sources(Checker *checker, const ToolDef *tool)
+{
+	List *visible = property_names(tool->input_schema);
+
+	foreach_ptr(const Binding, binding, tool->bindings)
+	{
+		if (binding->source.root == PATH_ARGS &&
+			!names_contain(visible, linitial(binding->source.keys)))
+			check_refuse(checker, path_to_key("bind", binding->argument),
+						 hint_nearest(visible, linitial(binding->source.keys)),
+						 "\"%s\" is not an argument that the model gives", binding->source.text);
+	}
+}
+
+static void
+resolve_preview(Checker *checker, Json *spec, ToolDef *tool)
+{
+	const Function *preview = check_function(checker, json_get(spec, "preview"), "preview", NULL);
+
+	check_helper_arguments(checker, preview, "preview", BIND_ARGS | BIND_INPUT | BIND_RUN_ID,
+						   list_make1(tool));
+	json_set_string(spec, "preview", preview->signature);
+	spec_set_search_path(spec);
+}
+
+Json *
+tool_spec_check(Checker *checker, const Json *value, const char *path)
+{
+	Json *spec = check_object(checker, value, path, tool_keys);
+	bool is_agent = json_get(spec, "agent") != NULL;
+	ToolDef *tool;
+
+	if (is_agent == (json_get(spec, "function") != NULL))
+		check_refuse(checker, path, NULL, "exactly one of \"function\" and \"agent\" is required");
+	hide_bound_arguments(
+		checker, spec, is_agent ? describe_agent(checker, spec) : describe_function(checker, spec));
+	spec_set_default(spec, "risk", json_new_string(risk_name(RISK_HIGH)));
+	spec_set_default(spec, "approval_timeout",
+					 interval_to_json(&(Interval){.day = DEFAULT_APPROVAL_DAYS}));
+
+	tool = tool_spec_read("", 0, spec);
+	check_binding_sources(checker, tool);
+	if (tool->preview != NULL)
+		resolve_preview(checker, spec, tool);
+	return spec;
+}
+
+static List *
+read_bindings(const Json *bind)
+{
+	List *bindings = NIL;
+
+	json_foreach(source, bind)
+	{
+		Binding *binding = palloc(sizeof(Binding));
+
+		binding->argument = json_key(source, bind);
+		if (source->kind == JSON_KIND_STRING)
+			binding->source = *value_path_read(source->text);
+		else
+			binding->source = (ValuePath){.text = json_write(source),
+										  .root = PATH_CONSTANT,
+										  .constant = json_member(source, "value")};
+		bindings = lappend(bindings, binding);
+	}
+	return bindings;
+}
+
+static int64
+read_milliseconds(const Json *interval, int64 otherwise)
+{
+	return interval ? llround(interval_seconds(interval_from_json(interval)) * 1000) : otherwise;
+}
+
+void *
+tool_spec_read(const char *name, int64 version, const Json *spec)
+{
+	ToolDef *tool = palloc(sizeof(ToolDef));
+	const Json *output_schema = json_get(spec, "output_schema");
+
+	*tool = (ToolDef){
+		.version = version,
+		.name = name,
+		.kind = json_get(spec, "agent") ? TOOL_AGENT : TOOL_SQL,
+		.function = json_get_string(spec, "function"),
+		.search_path = json_get_string(spec, "search_path"),
+		.agent = json_get_string(spec, "agent"),
+		.description = json_get_string(spec, "description"),
+		.input_schema = json_get(spec, "input_schema"),
+		.input_validator = json_to_jsonb(json_get(spec, "input_schema")),
+		.output_validator = output_schema ? json_to_jsonb(output_schema) : NULL,
+		.bindings = read_bindings(json_get(spec, "bind")),
+		.sources = json_as_names(json_get(spec, "sources")),
+		.timeout_ms = (int) read_milliseconds(json_get(spec, "timeout"), 0),
+		.price = json_as_numeric(json_get(spec, "price")),
+		.risk = choice_position(risk_names, json_get_string(spec, "risk")),
+		.approver = json_get_string(spec, "approver"),
+		.approval_timeout_ms =
+			read_milliseconds(json_get(spec, "approval_timeout"),
+							  (int64) DEFAULT_APPROVAL_DAYS * SECS_PER_DAY * 1000),
+		.preview = json_get_string(spec, "preview"),
+	};
+	return tool;
+}
+
+List *
+tool_argument_names(const ToolDef *tool)
+{
+	List *names = property_names(tool->input_schema);
+
+	foreach_ptr(const Binding, binding, tool->bindings)
+		names = lappend(names, unconstify(char *, binding->argument));
+	return names;
+}

@@ -1,0 +1,122 @@
+/*
+ * definition.c
+ *		The table of definitions, as of the latest commit.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_class_d.h"
+#include "storage/lmgr.h"
+
+#include "store/definition.h"
+#include "store/installation.h"
+#include "store/statement.h"
+
+#define SELECT_DEFINITIONS "SELECT version, kind, name, spec FROM harness.definition WHERE "
+
+Oid
+store_definition_relation(void)
+{
+	return installation_relation("definition");
+}
+
+/*
+ * One lock for all, since definitions constrain each other.  As an object lock
+ * it does not conflict with vacuum or pg_dump.
+ */
+void
+store_definitions_lock(void)
+{
+	LockDatabaseObject(RelationRelationId, store_definition_relation(), 0, ExclusiveLock);
+}
+
+static List *
+read_all(Rows rows)
+{
+	List *definitions = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		StoredDefinition *definition = palloc(sizeof(StoredDefinition));
+
+		definition->version = rows_int(&rows, i, "version");
+		definition->kind = rows_text(&rows, i, "kind");
+		definition->name = rows_text(&rows, i, "name");
+		definition->spec = rows_text(&rows, i, "spec");
+		definitions = lappend(definitions, definition);
+	}
+	return definitions;
+}
+
+static StoredDefinition *
+read_one(Rows rows)
+{
+	return rows.count > 0 ? linitial(read_all(rows)) : NULL;
+}
+
+StoredDefinition *
+store_definition_current(const char *kind, const char *name)
+{
+	static Statement statement = {SELECT_DEFINITIONS
+								  "kind = $1 AND name = $2 AND replaced_at IS NULL",
+								  {TEXTOID, TEXTOID},
+								  .latest = true};
+
+	return read_one(STATEMENT_RUN(&statement, param_text(kind), param_text(name)));
+}
+
+StoredDefinition *
+store_definition_version(const char *kind, int64 version)
+{
+	static Statement statement = {
+		SELECT_DEFINITIONS "kind = $1 AND version = $2", {TEXTOID, INT8OID}, .latest = true};
+
+	return read_one(STATEMENT_RUN(&statement, param_text(kind), PARAM_INT(version)));
+}
+
+List *
+store_definitions_of_kind(const char *kind)
+{
+	static Statement statement = {SELECT_DEFINITIONS
+								  "kind = $1 AND replaced_at IS NULL ORDER BY name",
+								  {TEXTOID},
+								  .latest = true};
+
+	return read_all(STATEMENT_RUN(&statement, param_text(kind)));
+}
+
+List *
+store_definitions_using(const char *kind, const char *name)
+{
+	static Statement statement = {SELECT_DEFINITIONS
+								  "replaced_at IS NULL AND (spec -> 'uses' -> $1)::jsonb ? $2 "
+								  "ORDER BY name, kind",
+								  {TEXTOID, TEXTOID},
+								  .latest = true};
+
+	return read_all(STATEMENT_RUN(&statement, param_text(kind), param_text(name)));
+}
+
+/* Ending the command delivers the trigger's invalidation to this process. */
+void
+store_definition_retire(int64 version)
+{
+	static Statement statement = {
+		"UPDATE harness.definition SET replaced_at = clock_timestamp() WHERE version = $1",
+		{INT8OID},
+		.latest = true};
+
+	STATEMENT_RUN(&statement, PARAM_INT(version));
+	CommandCounterIncrement();
+}
+
+void
+store_definition_add(const char *kind, const char *name, const char *spec)
+{
+	static Statement statement = {
+		"INSERT INTO harness.definition (kind, name, spec) VALUES ($1, $2, $3::json)",
+		{TEXTOID, TEXTOID, TEXTOID}};
+
+	STATEMENT_RUN(&statement, param_text(kind), param_text(name), param_text(spec));
+	CommandCounterIncrement();
+}

@@ -1,0 +1,36 @@
+/*
+ * definition.h
+ *		The table of definitions, as of the latest commit.
+ */
+#ifndef HARNESS_STORE_DEFINITION_H
+#define HARNESS_STORE_DEFINITION_H
+
+#include "nodes/pg_list.h"
+
+typedef struct StoredDefinition
+{
+	int64 version;
+	const char *kind;
+	const char *name;
+	const char *spec; /* JSON */
+} StoredDefinition;
+
+/* The relation whose invalidation says that a definition has changed. */
+extern Oid store_definition_relation(void);
+
+/* Waits for other definers, and keeps them out until the transaction ends.  Readers go on. */
+extern void store_definitions_lock(void);
+
+/* NULL if there is none. */
+extern StoredDefinition *store_definition_current(const char *kind, const char *name);
+extern StoredDefinition *store_definition_version(const char *kind, int64 version);
+
+/* Lists of current StoredDefinitions, ordered by name. */
+extern List *store_definitions_of_kind(const char *kind);
+extern List *store_definitions_using(const char *kind, const char *name);
+
+/* The caller holds the lock, and retires the current version before adding one. */
+extern void store_definition_retire(int64 version);
+extern void store_definition_add(const char *kind, const char *name, const char *spec);
+
+#endif /* HARNESS_STORE_DEFINITION_H */
