@@ -12,6 +12,8 @@
 
 #define DEFAULT_MAX_OUTPUT_TOKENS 8192
 
+#define CAP_HINT "Use the argument \"max_output_tokens\"."
+
 /* The record, the budgets and the reading of replies depend on these. */
 static const struct
 {
@@ -19,9 +21,11 @@ static const struct
 	const char *hint;
 } owned_options[] = {
 	{"model", "Use the argument \"model\"."},
-	{"max_tokens", "Use the argument \"max_output_tokens\"."},
-	{"max_completion_tokens", "Use the argument \"max_output_tokens\"."},
-	{"max_output_tokens", "Use the argument \"max_output_tokens\"."},
+	{"max_tokens", CAP_HINT},
+	{"max_completion_tokens", CAP_HINT},
+	{"max_output_tokens", CAP_HINT},
+	{"max_new_tokens", CAP_HINT},
+	{"n_predict", CAP_HINT},
 	{"system", "Give the agent \"instructions\"."},
 	{"instructions", "Give the agent \"instructions\"."},
 	{"tools", "Give the agent \"tools\"."},
@@ -31,6 +35,8 @@ static const struct
 	{"stream"},
 	{"stream_options"},
 	{"n"},
+	{"n_cmpl"},
+	{"best_of"},
 	{"background"},
 	{"conversation"},
 	{"previous_response_id"},
