@@ -5,6 +5,43 @@
 #ifndef HARNESS_ROLE_H
 #define HARNESS_ROLE_H
 
+#include "base/json.h"
+
 #define SAFE_SEARCH_PATH "pg_catalog, pg_temp"
+
+typedef struct SavedRole
+{
+	Oid user;
+	int security_context;
+	int settings_level;
+} SavedRole;
+
+/* Does the OID still belong to a role of that name? */
+extern bool role_is_unchanged(Oid role, const char *name);
+
+/* The values of the settings that a run takes from its starter, or NULL. */
+extern Json *role_capture_settings(void);
+
+/*
+ * Switches to the role, with the captured settings, inside a subtransaction.
+ * Leaving, or the subtransaction's abort, undoes that and every SET since.
+ */
+extern SavedRole role_enter(Oid role, const Json *settings);
+extern void role_leave(const SavedRole *saved);
+
+/* Between those two. */
+extern void role_set(const char *setting, const char *value);
+extern void role_fire_deferred_triggers(void);
+
+/*
+ * For executors: makes the role the session's user from just after a
+ * transaction's start until after its end, so that whatever runs at commit runs
+ * as the role too.  Releasing it clears all that its code left in the backend.
+ */
+extern void role_adopt_session(Oid role);
+extern void role_release_session(void);
+
+/* Could an earlier role's code have left something that cannot be cleared? */
+extern bool role_needs_fresh_process(Oid role);
 
 #endif /* HARNESS_ROLE_H */

@@ -9,8 +9,9 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
+#include "base/pool.h"
 #include "base/settings.h"
-#include "base/wake.h"
+
 
 char *harness_captured_settings;
 char *harness_tenant_setting;

@@ -1,0 +1,240 @@
+-- The record of runs.  Users read it through the views; only src/store writes it.
+--
+-- JSON is stored as json, which keeps the order of keys.  Statuses are checked
+-- by the transition tables in src/loop/apply.c: a CHECK constraint would be
+-- parsed again by every statement on the hot path.  For the same reason there
+-- are no foreign keys.  A row's "version" is that of its run when the row was
+-- last written, so that a worker reads only what has changed.
+
+CREATE SEQUENCE harness.run_id;
+CREATE SEQUENCE harness.step_id;
+CREATE SEQUENCE harness.call_id;
+CREATE SEQUENCE harness.message_id;
+CREATE SEQUENCE harness.event_id;
+CREATE SEQUENCE harness.inbox_id;
+CREATE SEQUENCE harness.memory_id;
+
+CREATE TABLE harness.run (
+    id             bigint PRIMARY KEY,
+    version        bigint NOT NULL,
+    agent          text,
+    agent_version  bigint,
+    tool_versions  json,
+    -- A role is kept by name and by OID.  If they disagree, it is not that role.
+    role           text NOT NULL,
+    role_id        regrole NOT NULL,
+    started_by     text NOT NULL,
+    started_by_id  regrole NOT NULL,
+    tenant_id      text,
+    user_id        text,
+    task_id        text,
+    thread_id      text,
+    parent_id      bigint,
+    parent_call_id bigint,
+    root_id        bigint NOT NULL,
+    depth          bigint NOT NULL,
+    outer_accounts json,
+    contract       json,
+    settings       json,
+    thread_pending json,
+    status         text NOT NULL,
+    reason_code    text,
+    reason         text,
+    answer         text,
+    output         json,
+    tokens         bigint NOT NULL,
+    cost           numeric,
+    tool_calls     bigint NOT NULL,
+    active_ms      bigint NOT NULL,
+    active_since   timestamptz,
+    retried_after  bigint NOT NULL,
+    created_at     timestamptz NOT NULL,
+    started_at     timestamptz,
+    finished_at    timestamptz
+) WITH (fillfactor = 70);
+CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id)
+    NULLS NOT DISTINCT WHERE task_id IS NOT NULL;
+CREATE INDEX run_thread ON harness.run (thread_id, started_by, id) WHERE thread_id IS NOT NULL;
+CREATE INDEX run_parent ON harness.run (parent_id) WHERE parent_id IS NOT NULL;
+COMMENT ON TABLE harness.run IS 'Storage behind harness.runs';
+
+CREATE TABLE harness.step (
+    id           bigint PRIMARY KEY,
+    run_id       bigint NOT NULL,
+    version      bigint NOT NULL,
+    plan_version bigint NOT NULL,
+    spec         json,
+    is_final     boolean NOT NULL,
+    status       text NOT NULL,
+    retry_count  bigint NOT NULL,
+    input        json,
+    output       json,
+    started_at   timestamptz,
+    finished_at  timestamptz
+);
+CREATE INDEX step_run ON harness.step (run_id);
+COMMENT ON TABLE harness.step IS 'Storage behind harness.steps';
+
+CREATE TABLE harness.call (
+    id                 bigint PRIMARY KEY,
+    run_id             bigint NOT NULL,
+    version            bigint NOT NULL,
+    revision           bigint NOT NULL,
+    tenant_id          text,
+    step_id            bigint,
+    parent_id          bigint,
+    message_id         bigint,
+    ordinal            bigint NOT NULL,
+    kind               text NOT NULL,
+    purpose            text NOT NULL,
+    name               text,
+    status             text NOT NULL,
+    reason_code        text,
+    reason             text,
+    verdict            text NOT NULL,
+    args               json,
+    result             json,
+    detail             json,
+    diff               json,
+    fingerprint        json,
+    wrote              boolean NOT NULL,
+    idempotency_key    text,
+    attempts           bigint NOT NULL,
+    recoveries         bigint NOT NULL,
+    ticket             bigint,
+    hold               json,
+    input_tokens       bigint NOT NULL,
+    cached_tokens      bigint NOT NULL,
+    cache_write_tokens bigint NOT NULL,
+    output_tokens      bigint NOT NULL,
+    cost               numeric,
+    due_at             timestamptz,
+    created_at         timestamptz NOT NULL,
+    started_at         timestamptz,
+    finished_at        timestamptz
+) WITH (fillfactor = 80);
+CREATE INDEX call_run ON harness.call (run_id);
+CREATE INDEX call_person ON harness.call (id) WHERE kind = 'person';
+-- An action enters this index in the transaction that performs it, which is how
+-- a serializable guard that has read calls_of() comes to conflict with it.
+CREATE INDEX call_performed ON harness.call (name, started_at)
+    WHERE idempotency_key IS NOT NULL AND started_at IS NOT NULL;
+COMMENT ON TABLE harness.call IS
+    'Everything that a run does or awaits: storage behind actions, model_calls, approvals and checks';
+
+CREATE TABLE harness.message (
+    run_id     bigint NOT NULL,
+    id         bigint NOT NULL,
+    version    bigint NOT NULL,
+    step_id    bigint,
+    call_id    bigint,
+    role       text NOT NULL,
+    purpose    text NOT NULL,
+    -- Null if it is the result of the call, which is not stored again.
+    content    text,
+    tool_calls json,
+    native     json,
+    origin     text,
+    prefix     bigint,
+    created_at timestamptz NOT NULL,
+    PRIMARY KEY (run_id, id)
+);
+COMMENT ON TABLE harness.message IS 'Storage behind harness.messages';
+
+CREATE TABLE harness.event (
+    run_id     bigint NOT NULL,
+    id         bigint NOT NULL,
+    type       text NOT NULL,
+    data       json NOT NULL,
+    created_at timestamptz NOT NULL,
+    PRIMARY KEY (run_id, id)
+);
+COMMENT ON TABLE harness.event IS 'Storage behind harness.events';
+
+CREATE TABLE harness.queue (
+    run_id   bigint PRIMARY KEY,
+    version  bigint NOT NULL,
+    tenant   text COLLATE "C" NOT NULL,
+    priority bigint NOT NULL,
+    stage    text NOT NULL,
+    owner    bigint,
+    wake_at  timestamptz
+) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 500);
+CREATE INDEX queue_ready ON harness.queue (tenant, priority DESC, run_id) WHERE stage = 'ready';
+CREATE INDEX queue_active ON harness.queue (tenant) WHERE stage = 'active';
+CREATE INDEX queue_timer ON harness.queue (wake_at) WHERE wake_at IS NOT NULL;
+COMMENT ON TABLE harness.queue IS
+    'One row for each unfinished run; left out of dumps, so that a restored run does not go on by itself';
+
+CREATE TABLE harness.inbox (
+    run_id  bigint NOT NULL,
+    id      bigint NOT NULL DEFAULT pg_catalog.nextval('harness.inbox_id'),
+    command json NOT NULL,
+    PRIMARY KEY (run_id, id)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
+COMMENT ON TABLE harness.inbox IS 'What a run''s owner has yet to be told';
+
+CREATE TABLE harness.account (
+    budget       text COLLATE "C" NOT NULL,
+    key          text COLLATE "C" NOT NULL,
+    period_start timestamptz NOT NULL,
+    used         numeric NOT NULL,
+    held         numeric NOT NULL,
+    -- Only for the budgets of runs and steps, which child runs read here.
+    max          numeric,
+    tenant_id    text,
+    run_id       bigint,
+    PRIMARY KEY (key, budget, period_start)
+) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.02);
+COMMENT ON TABLE harness.account IS 'The ledger: storage behind harness.budget_usage';
+
+CREATE TABLE harness.ceiling (
+    budget text COLLATE "C" NOT NULL,
+    key    text COLLATE "C" NOT NULL,
+    max    numeric NOT NULL CHECK (max >= 0),
+    PRIMARY KEY (budget, key)
+);
+COMMENT ON TABLE harness.ceiling IS 'The ceilings that set_budget() gave to single keys';
+
+CREATE TABLE harness.lease (
+    resource   text NOT NULL,
+    tenant_id  text,
+    run_id     bigint NOT NULL,
+    expires_at timestamptz NOT NULL,
+    UNIQUE NULLS NOT DISTINCT (resource, tenant_id)
+);
+CREATE INDEX lease_run ON harness.lease (run_id);
+COMMENT ON TABLE harness.lease IS 'Storage behind harness.claims';
+
+CREATE TABLE harness.memory (
+    id         bigint PRIMARY KEY DEFAULT pg_catalog.nextval('harness.memory_id'),
+    role       text NOT NULL,
+    role_id    regrole NOT NULL,
+    tenant_id  text,
+    user_id    text,
+    run_id     bigint,
+    content    text NOT NULL,
+    -- Stemmed words and the words as written, so that any language is found.
+    words      tsvector NOT NULL GENERATED ALWAYS AS (
+        pg_catalog.to_tsvector('pg_catalog.english', content)
+            OPERATOR(pg_catalog.||) pg_catalog.to_tsvector('pg_catalog.simple', content)) STORED,
+    created_at timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp()
+);
+CREATE INDEX memory_owner ON harness.memory (role, COALESCE(tenant_id, ''), COALESCE(user_id, ''));
+COMMENT ON TABLE harness.memory IS 'Storage behind harness.memories';
+
+SELECT pg_catalog.pg_extension_config_dump(relation::pg_catalog.regclass, '')
+FROM pg_catalog.unnest(ARRAY[
+    'harness.run', 'harness.step', 'harness.call', 'harness.message', 'harness.event',
+    'harness.inbox', 'harness.account', 'harness.ceiling', 'harness.lease', 'harness.memory',
+    'harness.run_id', 'harness.step_id', 'harness.call_id', 'harness.message_id',
+    'harness.event_id', 'harness.inbox_id', 'harness.memory_id']) AS relation;
+
+COMMENT ON SEQUENCE harness.run_id IS 'Ids of runs';
+COMMENT ON SEQUENCE harness.step_id IS 'Ids of steps';
+COMMENT ON SEQUENCE harness.call_id IS 'Ids of calls, which rise within a run';
+COMMENT ON SEQUENCE harness.message_id IS 'Ids of messages, which rise within a thread';
+COMMENT ON SEQUENCE harness.event_id IS 'Ids of events';
+COMMENT ON SEQUENCE harness.inbox_id IS 'The order of commands in the inbox';
+COMMENT ON SEQUENCE harness.memory_id IS 'Ids of memories';
+

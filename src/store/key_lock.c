@@ -1,0 +1,46 @@
+/*
+ * key_lock.c
+ *		Locks on names, held until the transaction ends.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
+
+#include "base/ids.h"
+#include "store/key_lock.h"
+
+int64
+key_for(const char *space, const char *name)
+{
+	uint64 seed = hash_bytes_extended((const unsigned char *) space, (int) strlen(space), 0);
+
+	return (int64) hash_bytes_extended((const unsigned char *) name, (int) strlen(name), seed);
+}
+
+static void
+lock_keys(List *keys, LOCKMODE mode)
+{
+	ids_sort(keys);
+	foreach_ptr(int64, key, keys)
+	{
+		LOCKTAG tag;
+
+		/* An object of no catalog, which nothing else locks. */
+		SET_LOCKTAG_OBJECT(tag, MyDatabaseId, InvalidOid, (uint32) *key, (uint16) (*key >> 32));
+		(void) LockAcquire(&tag, mode, false, false);
+	}
+}
+
+void
+keys_lock(List *keys)
+{
+	lock_keys(keys, ExclusiveLock);
+}
+
+void
+keys_lock_shared(List *keys)
+{
+	lock_keys(keys, ShareLock);
+}

@@ -1,0 +1,19 @@
+/*
+ * key_lock.h
+ *		Locks on names, held until the transaction ends.
+ *
+ * They need no snapshot, so a serializable transaction can queue for them
+ * before it takes one.  Unlike advisory locks, users' code cannot touch them.
+ */
+#ifndef HARNESS_KEY_LOCK_H
+#define HARNESS_KEY_LOCK_H
+
+#include "nodes/pg_list.h"
+
+extern int64 key_for(const char *space, const char *name);
+
+/* Sorts the list, of ids, and locks each key exclusively. */
+extern void keys_lock(List *keys);
+extern void keys_lock_shared(List *keys);
+
+#endif /* HARNESS_KEY_LOCK_H */

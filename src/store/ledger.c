@@ -1,0 +1,161 @@
+/*
+ * ledger.c
+ *		What has been used and what is held, for every budget and key.
+ */
+#include "postgres.h"
+
+#include "base/amount.h"
+#include "base/ids.h"
+#include "store/key_lock.h"
+#include "store/ledger.h"
+#include "store/mapping.h"
+#include "store/record.h"
+
+typedef struct AccountRow
+{
+	RowState row;
+	Account account;
+	Numeric ceiling;
+} AccountRow;
+
+#define ACCOUNT_FIELD(member, type) {#member, offsetof(AccountRow, account.member), type, NULL}
+
+static const Field account_fields[] = {
+	ACCOUNT_FIELD(budget, FIELD_TEXT),		   ACCOUNT_FIELD(key, FIELD_TEXT),
+	ACCOUNT_FIELD(period_start, FIELD_TIME),   ACCOUNT_FIELD(used, FIELD_NUMERIC),
+	ACCOUNT_FIELD(held, FIELD_NUMERIC),		   ACCOUNT_FIELD(max, FIELD_NUMERIC),
+	ACCOUNT_FIELD(tenant_id, FIELD_TEXT),	   ACCOUNT_FIELD(run_id, FIELD_ID),
+	FIELD(AccountRow, ceiling, FIELD_NUMERIC),
+};
+static const Mapping account_mapping = MAPPING("account", account_fields);
+
+static Account *
+find_account(const List *accounts, const Account *name)
+{
+	foreach_ptr(Account, account, accounts)
+	{
+		if (strcmp(account->key, name->key) == 0 && strcmp(account->budget, name->budget) == 0 &&
+			account->period_start == name->period_start)
+			return account;
+	}
+	return NULL;
+}
+
+static AccountRow *
+row_for(const Account *account)
+{
+	AccountRow *row = palloc0(sizeof(AccountRow));
+
+	row->account = *account;
+	row->account.used = amount_add(account->used, NULL);
+	row->account.held = amount_add(account->held, NULL);
+	if (account->run_id == 0)
+		row->account.max = NULL;
+	return row;
+}
+
+int64
+ledger_lock_key(const Account *account)
+{
+	return account->run_id ? 0 : key_for(account->budget, account->key);
+}
+
+void
+ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
+{
+	/*
+	 * The upsert locks a row whether or not it existed, takes no predicate lock,
+	 * and fails in a serializable transaction whose snapshot is out of date.
+	 */
+	static Statement statement = {
+		"INSERT INTO harness.account AS a SELECT * FROM unnest($1) ORDER BY key, budget, "
+		"period_start ON CONFLICT (key, budget, period_start) DO UPDATE "
+		"SET max = coalesce(excluded.max, a.max) "
+		"RETURNING a.*, (SELECT c.max FROM harness.ceiling c "
+		"WHERE a.run_id IS NULL AND c.budget = a.budget AND c.key = a.key) AS ceiling"};
+	List *wanted = NIL;
+	List *wanted_rows = NIL;
+	List *keys = other_keys;
+	Rows rows;
+
+	foreach_ptr(Account, account, accounts)
+	{
+		if (find_account(ledger->accounts, account) || find_account(wanted, account))
+			continue;
+		wanted = lappend(wanted, account);
+		wanted_rows = lappend(wanted_rows, row_for(account));
+		if (ledger_lock_key(account) != 0)
+			keys = ids_append(keys, ledger_lock_key(account));
+	}
+	keys_lock(keys);
+
+	rows = mapping_write(&account_mapping, &statement, wanted_rows);
+	for (int i = 0; i < rows.count; i++)
+	{
+		AccountRow *row = palloc0(sizeof(AccountRow));
+
+		mapping_read(&account_mapping, &rows, i, row);
+		if (row->account.run_id == 0)
+			row->account.max =
+				row->ceiling ? row->ceiling : find_account(wanted, &row->account)->max;
+		ledger->accounts = lappend(ledger->accounts, &row->account);
+	}
+}
+
+Account *
+ledger_account(Ledger *ledger, const Account *name)
+{
+	Account *account = find_account(ledger->accounts, name);
+
+	if (account == NULL)
+	{
+		ledger_open(ledger, list_make1(unconstify(Account *, name)), NIL);
+		account = llast(ledger->accounts);
+	}
+
+	/* It may have been opened by a name that had no ceiling, or one since raised. */
+	if (name->max && (account->max == NULL || name->run_id != 0))
+		account->max = name->max;
+	return account;
+}
+
+void
+ledger_change(Account *account, Numeric used, Numeric held)
+{
+	account->used = amount_add(account->used, used);
+	account->held = amount_add(account->held, held);
+	account->dirty = true;
+}
+
+void
+ledger_save(Ledger *ledger)
+{
+	static Statement statement = {
+		"INSERT INTO harness.account SELECT * FROM unnest($1) "
+		"ON CONFLICT (key, budget, period_start) DO UPDATE "
+		"SET (used, held, max) = (excluded.used, excluded.held, excluded.max)"};
+	List *changed = NIL;
+
+	foreach_ptr(Account, account, ledger->accounts)
+	{
+		if (account->dirty)
+			changed = lappend(changed, row_for(account));
+	}
+	mapping_write(&account_mapping, &statement, changed);
+	ledger->accounts = NIL;
+}
+
+void
+ledger_set_ceiling(const char *budget, const char *key, Numeric max)
+{
+	static Statement set = {"INSERT INTO harness.ceiling VALUES ($1, $2, $3) "
+							"ON CONFLICT (budget, key) DO UPDATE SET max = excluded.max",
+							{TEXTOID, TEXTOID, NUMERICOID}};
+	static Statement clear = {"DELETE FROM harness.ceiling WHERE budget = $1 AND key = $2",
+							  {TEXTOID, TEXTOID}};
+
+	if (max)
+		STATEMENT_RUN(&set, param_text(budget), param_text(key), PARAM(NumericGetDatum(max)));
+	else
+		STATEMENT_RUN(&clear, param_text(budget), param_text(key));
+}

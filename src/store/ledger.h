@@ -1,0 +1,48 @@
+/*
+ * ledger.h
+ *		What has been used and what is held, for every budget and key.
+ *
+ * A Ledger lives within one (sub)transaction.  Opening an account locks its row
+ * and reads it; changes are made in memory, and saved together.
+ */
+#ifndef HARNESS_LEDGER_H
+#define HARNESS_LEDGER_H
+
+#include "datatype/timestamp.h"
+
+#include "base/json.h"
+
+typedef struct Account
+{
+	const char *budget;
+	const char *key;
+	TimestampTz period_start;
+	const char *tenant_id;
+	int64 run_id; /* for the budget of a run or step, which has its max in the row */
+	Numeric max;  /* once open: the ceiling for this key */
+	Numeric used;
+	Numeric held;
+	bool dirty;
+} Account;
+
+typedef struct Ledger
+{
+	List *accounts;
+} Ledger;
+
+/* The key to lock before a snapshot is taken, or 0 if only one family of runs uses it. */
+extern int64 ledger_lock_key(const Account *account);
+
+/* Opens those not open yet with one statement, after locking their keys and "other_keys". */
+extern void ledger_open(Ledger *ledger, const List *accounts, List *other_keys);
+
+/* The open account of that name, opened now if need be. */
+extern Account *ledger_account(Ledger *ledger, const Account *name);
+
+extern void ledger_change(Account *account, Numeric used, Numeric held);
+extern void ledger_save(Ledger *ledger);
+
+/* A NULL max gives the key its budget's ceiling back. */
+extern void ledger_set_ceiling(const char *budget, const char *key, Numeric max);
+
+#endif /* HARNESS_LEDGER_H */

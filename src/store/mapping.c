@@ -1,0 +1,229 @@
+/*
+ * mapping.c
+ *		Moves structs to and from rows, matching fields to columns by name.
+ *
+ * A whole batch of runs is written with one statement a table, whose parameter
+ * is an array of that table's row type.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
+
+#include "base/amount.h"
+#include "base/text.h"
+#include "store/installation.h"
+#include "store/mapping.h"
+#include "store/record.h"
+
+#define MEMBER(type, record, field) (*(type *) ((char *) (record) + (field)->offset))
+
+static const Oid column_types[] = {
+	[FIELD_BOOL] = BOOLOID,		   [FIELD_INT] = INT8OID,		 [FIELD_ID] = INT8OID,
+	[FIELD_ROLE] = REGROLEOID,	   [FIELD_TEXT] = TEXTOID,		 [FIELD_JSON] = JSONOID,
+	[FIELD_FIXED_JSON] = JSONOID,  [FIELD_NUMERIC] = NUMERICOID, [FIELD_ENUM] = TEXTOID,
+	[FIELD_TIME] = TIMESTAMPTZOID,
+};
+
+/* Fields are listed in the table's order, so the search starts at the column's position. */
+static const Field *
+field_for(const Mapping *mapping, TupleDesc descriptor, int position)
+{
+	Form_pg_attribute column = TupleDescAttr(descriptor, position);
+
+	for (int i = 0; i < mapping->field_count; i++)
+	{
+		const Field *field = &mapping->fields[(position + i) % mapping->field_count];
+		Oid type = column_types[field->type];
+
+		if (strcmp(field->column, NameStr(column->attname)) != 0)
+			continue;
+		if (column->atttypid != type && !(type == JSONOID && column->atttypid == JSONBOID))
+			elog(ERROR, "column \"%s\" of \"%s\" is not of type %s", field->column, mapping->table,
+				 format_type_be(type));
+		return field;
+	}
+	return NULL;
+}
+
+static int
+enum_value(const Field *field, const char *name)
+{
+	for (int i = 0; field->names[i]; i++)
+	{
+		if (strcmp(field->names[i], name) == 0)
+			return i;
+	}
+	elog(ERROR, "unrecognized %s \"%s\"", field->column, name);
+}
+
+static void
+read_field(const Field *field, Datum value, bool isnull, void *record)
+{
+	char *string;
+
+	switch (field->type)
+	{
+		case FIELD_BOOL:
+			MEMBER(bool, record, field) = !isnull && DatumGetBool(value);
+			break;
+		case FIELD_INT:
+		case FIELD_ID:
+		case FIELD_TIME:
+			MEMBER(int64, record, field) = isnull ? 0 : DatumGetInt64(value);
+			break;
+		case FIELD_ROLE:
+			MEMBER(Oid, record, field) = isnull ? InvalidOid : DatumGetObjectId(value);
+			break;
+		case FIELD_TEXT:
+			MEMBER(char *, record, field) = isnull ? NULL : TextDatumGetCString(value);
+			break;
+		case FIELD_NUMERIC:
+			MEMBER(Numeric, record, field) = isnull ? NULL : DatumGetNumericCopy(value);
+			break;
+		case FIELD_JSON:
+		case FIELD_FIXED_JSON:
+			string = isnull ? NULL : TextDatumGetCString(value);
+			MEMBER(Json *, record, field) = string ? json_parse_stored(string) : NULL;
+			if (string)
+				pfree(string);
+			break;
+		case FIELD_ENUM:
+			string = TextDatumGetCString(value);
+			MEMBER(int, record, field) = enum_value(field, string);
+			pfree(string);
+			break;
+	}
+}
+
+void
+mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record)
+{
+	for (int i = 0; i < rows->descriptor->natts; i++)
+	{
+		const Field *field = field_for(mapping, rows->descriptor, i);
+		bool isnull;
+		Datum value = heap_getattr(rows->tuples[row], i + 1, rows->descriptor, &isnull);
+
+		if (field)
+			read_field(field, value, isnull, record);
+	}
+	*(RowState *) record = (RowState){.stored = true};
+}
+
+static NullableDatum
+json_datum(const Json *json, Oid type)
+{
+	if (json == NULL)
+		return PARAM_NULL;
+	if (type == JSONBOID)
+		return PARAM(JsonbPGetDatum(json_to_jsonb(json)));
+	return param_text(json_write(json));
+}
+
+static NullableDatum
+field_datum(const Field *field, const void *record, Oid type)
+{
+	switch (field->type)
+	{
+		case FIELD_BOOL:
+			return PARAM(BoolGetDatum(MEMBER(bool, record, field)));
+		case FIELD_INT:
+			return PARAM_INT(MEMBER(int64, record, field));
+		case FIELD_ID:
+		case FIELD_TIME:
+			return MEMBER(int64, record, field) ? PARAM_INT(MEMBER(int64, record, field))
+												: PARAM_NULL;
+		case FIELD_ROLE:
+			return PARAM(ObjectIdGetDatum(MEMBER(Oid, record, field)));
+		case FIELD_TEXT:
+			return param_text(MEMBER(char *, record, field));
+		case FIELD_NUMERIC:
+			return MEMBER(Numeric, record, field)
+					   ? PARAM(NumericGetDatum(MEMBER(Numeric, record, field)))
+					   : PARAM_NULL;
+		case FIELD_JSON:
+		case FIELD_FIXED_JSON:
+			return json_datum(MEMBER(Json *, record, field), type);
+		case FIELD_ENUM:
+			return param_text(field->names[MEMBER(int, record, field)]);
+	}
+	pg_unreachable();
+}
+
+static Datum
+form_row(const Mapping *mapping, TupleDesc descriptor, const void *record, bool skip_fixed)
+{
+	Datum *values = palloc(descriptor->natts * sizeof(Datum));
+	bool *nulls = palloc(descriptor->natts * sizeof(bool));
+
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		const Field *field = field_for(mapping, descriptor, i);
+		NullableDatum datum = PARAM_NULL;
+
+		if (field && !(skip_fixed && field->type == FIELD_FIXED_JSON))
+			datum = field_datum(field, record, TupleDescAttr(descriptor, i)->atttypid);
+		values[i] = datum.value;
+		nulls[i] = datum.isnull;
+	}
+	return HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls));
+}
+
+Datum
+mapping_form(const Mapping *mapping, const char *relation, const void *record)
+{
+	TupleDesc descriptor =
+		lookup_rowtype_tupdesc(get_rel_type_id(installation_relation(relation)), -1);
+	Datum row = form_row(mapping, descriptor, record, false);
+
+	ReleaseTupleDesc(descriptor);
+	return row;
+}
+
+Rows
+mapping_write(const Mapping *mapping, Statement *statement, const List *records)
+{
+	Oid type;
+	TupleDesc descriptor;
+	Datum *elements;
+	int count = 0;
+
+	if (records == NIL)
+		return (Rows){0};
+
+	type = get_rel_type_id(installation_relation(mapping->table));
+	descriptor = lookup_rowtype_tupdesc(type, -1);
+	elements = palloc(list_length(records) * sizeof(Datum));
+	foreach_ptr(RowState, row, records)
+	{
+		elements[count++] = form_row(mapping, descriptor, row, row->stored);
+		*row = (RowState){.stored = true};
+	}
+	ReleaseTupleDesc(descriptor);
+
+	statement->types[0] = get_array_type(type);
+	return STATEMENT_RUN(statement, PARAM(PointerGetDatum(construct_array(
+										elements, count, type, -1, false, TYPALIGN_DOUBLE))));
+}
+
+void
+mapping_own(const Mapping *mapping, void *record)
+{
+	for (int i = 0; i < mapping->field_count; i++)
+	{
+		const Field *field = &mapping->fields[i];
+
+		if (field->type == FIELD_TEXT)
+			MEMBER(char *, record, field) = text_copy(MEMBER(char *, record, field));
+		else if (field->type == FIELD_JSON || field->type == FIELD_FIXED_JSON)
+			MEMBER(Json *, record, field) = json_copy(MEMBER(Json *, record, field));
+		else if (field->type == FIELD_NUMERIC)
+			MEMBER(Numeric, record, field) = amount_copy(MEMBER(Numeric, record, field));
+	}
+}

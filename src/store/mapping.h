@@ -1,0 +1,66 @@
+/*
+ * mapping.h
+ *		Moves structs to and from rows, matching fields to columns by name.
+ */
+#ifndef HARNESS_MAPPING_H
+#define HARNESS_MAPPING_H
+
+#include "nodes/pg_list.h"
+
+#include "store/statement.h"
+
+typedef enum FieldType
+{
+	FIELD_BOOL,
+	FIELD_INT,
+	FIELD_ID, /* an int64 for which 0 is null */
+	FIELD_ROLE,
+	FIELD_TEXT,
+	FIELD_JSON,
+	FIELD_FIXED_JSON, /* never updated, so it is sent only with a new row */
+	FIELD_NUMERIC,
+	FIELD_TIME, /* 0 is null */
+	FIELD_ENUM
+} FieldType;
+
+typedef struct Field
+{
+	const char *column;
+	size_t offset;
+	FieldType type;
+	const char *const *names; /* of an enum's values */
+} Field;
+
+#define FIELD(type, member, kind) {#member, offsetof(type, member), kind, NULL}
+#define ENUM_FIELD(type, member, names) {#member, offsetof(type, member), FIELD_ENUM, names}
+
+/* For a struct that begins with a RowState. */
+typedef struct Mapping
+{
+	const char *table;
+	const Field *fields;
+	int field_count;
+} Mapping;
+
+#define MAPPING(table, fields) {table, fields, lengthof(fields)}
+
+extern const Mapping run_mapping;
+extern const Mapping step_mapping;
+extern const Mapping call_mapping;
+extern const Mapping message_mapping;
+extern const Mapping event_mapping;
+extern const Mapping queue_mapping;
+
+/* Sets the fields that the result has columns for, in the current memory context. */
+extern void mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record);
+
+/* The record as a value of the row type of "relation", which may be a view. */
+extern Datum mapping_form(const Mapping *mapping, const char *relation, const void *record);
+
+/* Runs a statement whose only parameter is an array of the table's rows. */
+extern Rows mapping_write(const Mapping *mapping, Statement *statement, const List *records);
+
+/* Copies what the record's fields point to into the current memory context. */
+extern void mapping_own(const Mapping *mapping, void *record);
+
+#endif /* HARNESS_MAPPING_H */

@@ -1,0 +1,281 @@
+/*
+ * queue.c
+ *		Which runs need an executor, and what they have yet to be told.
+ */
+#include "postgres.h"
+
+#include "access/twophase.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "base/ids.h"
+#include "store/mapping.h"
+#include "store/queue.h"
+
+static List *
+read_entries(Rows rows)
+{
+	List *entries = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		entries = lappend(entries, palloc0(sizeof(QueueEntry)));
+		mapping_read(&queue_mapping, &rows, i, llast(entries));
+	}
+	return entries;
+}
+
+static List *
+read_run_ids(Rows rows)
+{
+	List *ids = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+		ids = ids_append(ids, rows_int(&rows, i, "run_id"));
+	return ids;
+}
+
+List *
+queue_try_lock(const List *run_ids)
+{
+	static Statement statement = {
+		"SELECT q.* FROM unnest($1) AS wanted (id) JOIN harness.queue q ON q.run_id = wanted.id "
+		"FOR NO KEY UPDATE OF q SKIP LOCKED",
+		{INT8ARRAYOID}};
+
+	return read_entries(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));
+}
+
+QueueEntry *
+queue_lock(int64 run_id)
+{
+	static Statement lock_entry = {
+		"SELECT * FROM harness.queue WHERE run_id = $1 FOR NO KEY UPDATE", {INT8OID}};
+	static Statement lock_run = {"SELECT FROM harness.run WHERE id = $1 FOR NO KEY UPDATE",
+								 {INT8OID}};
+	List *entries = read_entries(STATEMENT_RUN(&lock_entry, PARAM_INT(run_id)));
+
+	if (entries == NIL)
+	{
+		/* Whoever held the run's lock may have put it back in the queue. */
+		STATEMENT_RUN(&lock_run, PARAM_INT(run_id));
+		entries = read_entries(STATEMENT_RUN(&lock_entry, PARAM_INT(run_id)));
+	}
+	return entries ? linitial(entries) : NULL;
+}
+
+List *
+queue_existing(const List *run_ids)
+{
+	static Statement statement = {"SELECT run_id FROM harness.queue WHERE run_id = ANY ($1)",
+								  {INT8ARRAYOID}};
+
+	return read_run_ids(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));
+}
+
+/* One row for each tenant visited, or for each run taken from it. */
+static Rows
+take_ready_from(const char *first_tenant, int limit, bool idle_tenants_only)
+{
+	static Statement statement = {
+		"WITH RECURSIVE waiting (tenant) AS ("
+		"  SELECT min(tenant) FROM harness.queue WHERE stage = 'ready' AND tenant >= $1"
+		"  UNION ALL"
+		"  SELECT (SELECT min(q.tenant) FROM harness.queue q"
+		"          WHERE q.stage = 'ready' AND q.tenant > w.tenant)"
+		"  FROM waiting w WHERE w.tenant IS NOT NULL), "
+		"served AS MATERIALIZED ("
+		"  SELECT tenant FROM waiting w WHERE tenant IS NOT NULL AND NOT ($3 AND EXISTS ("
+		"    SELECT FROM harness.queue q WHERE q.stage = 'active' AND q.tenant = w.tenant"
+		"    OFFSET 0))"
+		"  LIMIT $2) "
+		"SELECT s.tenant, taken.run_id FROM served s LEFT JOIN LATERAL ("
+		"  SELECT run_id FROM harness.queue q WHERE q.stage = 'ready' AND q.tenant = s.tenant"
+		"  ORDER BY priority DESC, run_id LIMIT $2 / (SELECT greatest(count(*), 1) FROM served)"
+		"  FOR NO KEY UPDATE SKIP LOCKED) taken ON true",
+		{TEXTOID, INT8OID, BOOLOID}};
+
+	return STATEMENT_RUN(&statement, param_text(first_tenant), PARAM_INT(limit),
+						 PARAM(BoolGetDatum(idle_tenants_only)));
+}
+
+List *
+queue_take_ready(int limit, bool idle_tenants_only)
+{
+	static char *next_tenant;
+	List *ids = NIL;
+
+	for (;;)
+	{
+		bool from_first = next_tenant == NULL;
+		Rows rows = take_ready_from(from_first ? "" : next_tenant, limit, idle_tenants_only);
+		int tenants = 0;
+		const char *tenant = NULL;
+
+		for (int i = 0; i < rows.count; i++)
+		{
+			const char *previous = tenant;
+			int64 id = rows_int(&rows, i, "run_id");
+
+			tenant = rows_text(&rows, i, "tenant");
+			tenants += previous == NULL || strcmp(previous, tenant) != 0;
+			if (id != 0)
+				ids = ids_append(ids, id);
+		}
+
+		if (next_tenant)
+			pfree(next_tenant);
+		next_tenant = NULL;
+		if (tenants == limit)
+			next_tenant = MemoryContextStrdup(TopMemoryContext, psprintf("%s\x01", tenant));
+
+		if (ids != NIL || (from_first && next_tenant == NULL))
+			return ids;
+	}
+}
+
+TimestampTz
+queue_wake_due(TimestampTz now)
+{
+	static Statement next_time = {"SELECT min(wake_at) AS next FROM harness.queue"};
+	static Statement wake = {
+		"WITH due AS MATERIALIZED (SELECT run_id FROM harness.queue WHERE wake_at <= $1"
+		"  ORDER BY wake_at LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED) "
+		"UPDATE harness.queue q SET stage = 'ready', wake_at = NULL "
+		"FROM due WHERE q.run_id = due.run_id",
+		{TIMESTAMPTZOID}};
+
+	for (bool woken = false;; woken = true)
+	{
+		Rows rows = statement_run(&next_time, NULL);
+		NullableDatum next = rows_datum(&rows, 0, "next", TIMESTAMPTZOID);
+
+		if (next.isnull)
+			return 0;
+		if (woken || DatumGetTimestampTz(next.value) > now)
+			return DatumGetTimestampTz(next.value);
+		STATEMENT_RUN(&wake, PARAM(TimestampTzGetDatum(now)));
+	}
+}
+
+List *
+queue_active(bool owned_only)
+{
+	static Statement statement = {"SELECT run_id, owner FROM harness.queue "
+								  "WHERE stage = 'active' AND (owner IS NOT NULL OR NOT $1)",
+								  {BOOLOID}};
+
+	return read_entries(STATEMENT_RUN(&statement, PARAM(BoolGetDatum(owned_only))));
+}
+
+int
+queue_make_ready(const List *run_ids)
+{
+	static Statement statement = {
+		"WITH free AS MATERIALIZED (SELECT run_id FROM harness.queue WHERE run_id = ANY ($1)"
+		"  FOR NO KEY UPDATE SKIP LOCKED) "
+		"UPDATE harness.queue q SET stage = 'ready' FROM free WHERE q.run_id = free.run_id",
+		{INT8ARRAYOID}};
+
+	return run_ids ? STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))).count : 0;
+}
+
+void
+queue_save(const List *runs)
+{
+	static Statement upsert = {
+		"INSERT INTO harness.queue SELECT * FROM unnest($1) ON CONFLICT (run_id) DO UPDATE SET "
+		"(version, stage, owner, wake_at) = "
+		"(excluded.version, excluded.stage, excluded.owner, excluded.wake_at)"};
+	static Statement remove = {"WITH leases AS (DELETE FROM harness.lease WHERE run_id = ANY ($1)) "
+							   "DELETE FROM harness.queue WHERE run_id = ANY ($1)",
+							   {INT8ARRAYOID}};
+	List *changed = NIL;
+	List *ended = NIL;
+
+	foreach_ptr(Run, run, runs)
+	{
+		if (!run_has_ended(run) && run->queue.row.dirty)
+			changed = lappend(changed, &run->queue);
+		else if (run_has_ended(run) && run->queue.row.stored)
+		{
+			ended = ids_append(ended, run->id);
+			run->queue.row = (RowState){0};
+		}
+	}
+	mapping_write(&queue_mapping, &upsert, changed);
+	if (ended != NIL)
+		STATEMENT_RUN(&remove, PARAM(ids_to_array(ended)));
+}
+
+bool
+queue_has_prepared_transactions(void)
+{
+	static Statement statement = {
+		"SELECT FROM pg_prepared_xacts WHERE database = current_database() LIMIT 1"};
+
+	return max_prepared_xacts > 0 && statement_run(&statement, NULL).count > 0;
+}
+
+void
+inbox_post(const List *commands)
+{
+	static Statement statement = {"INSERT INTO harness.inbox (run_id, command) VALUES ($1, $2)",
+								  {INT8OID, JSONOID}};
+
+	foreach_ptr(Command, command, commands)
+		STATEMENT_RUN(&statement, PARAM_INT(command->run_id),
+					  param_text(json_write(command->body)));
+}
+
+static List *
+read_commands(Rows rows)
+{
+	List *commands = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		Command *command = palloc(sizeof(Command));
+
+		command->run_id = rows_int(&rows, i, "run_id");
+		command->body = json_parse_stored(rows_text(&rows, i, "command"));
+		commands = lappend(commands, command);
+	}
+	return commands;
+}
+
+List *
+inbox_take(const List *run_ids)
+{
+	static Statement statement = {
+		"WITH taken AS (DELETE FROM harness.inbox WHERE run_id = ANY ($1) RETURNING *) "
+		"SELECT run_id, command FROM taken ORDER BY id",
+		{INT8ARRAYOID}};
+
+	return run_ids ? read_commands(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids)))) : NIL;
+}
+
+List *
+inbox_peek(int64 run_id)
+{
+	static Statement statement = {
+		"SELECT run_id, command FROM harness.inbox WHERE run_id = $1 ORDER BY id",
+		{INT8OID},
+		.latest = true};
+
+	return read_commands(STATEMENT_RUN(&statement, PARAM_INT(run_id)));
+}
+
+/* A restored run keeps its commands until it is resumed; an ended one has no use for them. */
+List *
+inbox_addressees(int limit)
+{
+	static Statement statement = {
+		"SELECT DISTINCT i.run_id FROM harness.inbox i JOIN harness.run r ON r.id = i.run_id "
+		"WHERE r.finished_at IS NOT NULL"
+		"  OR EXISTS (SELECT FROM harness.queue q WHERE q.run_id = i.run_id OFFSET 0) "
+		"ORDER BY i.run_id LIMIT $1",
+		{INT8OID}};
+
+	return read_run_ids(STATEMENT_RUN(&statement, PARAM_INT(limit)));
+}

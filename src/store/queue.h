@@ -1,0 +1,58 @@
+/*
+ * queue.h
+ *		Which runs need an executor, and what they have yet to be told.
+ *
+ * Whoever changes a run holds its queue entry locked, or is the owner that the
+ * entry names.  Locks are taken in this order: queue entries, then the keys of
+ * threads and budgets, sorted, then ledger rows, sorted.
+ */
+#ifndef HARNESS_QUEUE_H
+#define HARNESS_QUEUE_H
+
+#include "store/record.h"
+
+typedef struct Command
+{
+	int64 run_id;
+	const Json *body;
+} Command;
+
+/* Locks the entries that nobody else has locked, and returns them as QueueEntry. */
+extern List *queue_try_lock(const List *run_ids);
+
+/* Waits for the lock.  For a run without an entry it locks the run, and returns NULL. */
+extern QueueEntry *queue_lock(int64 run_id);
+
+/* Those of the runs that have an entry. */
+extern List *queue_existing(const List *run_ids);
+
+/*
+ * Locks up to about "limit" ready runs, an equal share for each tenant, going on
+ * after the tenants of the last call.  With "idle_tenants_only", a tenant that
+ * has active runs gets none.  Returns their ids.
+ */
+extern List *queue_take_ready(int limit, bool idle_tenants_only);
+
+/* Makes ready the runs whose time has come, and returns the next such time, or 0. */
+extern TimestampTz queue_wake_due(TimestampTz now);
+
+/* The active runs, or those of them that have an owner, as QueueEntry, unlocked. */
+extern List *queue_active(bool owned_only);
+
+/* Returns how many it changed: it passes over locked entries. */
+extern int queue_make_ready(const List *run_ids);
+
+/* Writes changed entries, and removes those of ended runs, with their leases. */
+extern void queue_save(const List *runs);
+
+extern bool queue_has_prepared_transactions(void);
+
+/* These take and return lists of Command. */
+extern void inbox_post(const List *commands);
+extern List *inbox_take(const List *run_ids);
+extern List *inbox_peek(int64 run_id);
+
+/* Some of the runs that have commands waiting. */
+extern List *inbox_addressees(int limit);
+
+#endif /* HARNESS_QUEUE_H */

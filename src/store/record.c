@@ -1,0 +1,170 @@
+/*
+ * record.c
+ *		Questions about a run's record in memory.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "store/record.h"
+
+/* Each list is in the order of its enum, and ends with NULL. */
+const char *const run_status_names[] = {
+	"queued", "running",   "repairing", "waiting_for_approval", "waiting_for_input",
+	"paused", "completed", "failed",	"cancelled",			NULL};
+const char *const step_status_names[] = {"pending", "running",	 "passed", "failed",
+										 "skipped", "cancelled", NULL};
+const char *const call_kind_names[] = {"model", "sql", "builtin", "person", "child", NULL};
+const char *const call_purpose_names[] = {"act",	   "admit",	  "context", "plan", "check",
+										  "summarise", "approve", "ask",	 NULL};
+const char *const call_status_names[] = {"intended", "attempted", "confirmed", "failed", "blocked",
+										 "rejected", "cancelled", "expired",   "stale",	 NULL};
+const char *const verdict_names[] = {"none", "pass", "fail", "unsure", "unreadable", NULL};
+const char *const message_role_names[] = {"user", "assistant", "tool", NULL};
+const char *const message_purpose_names[] = {"brief",  "reply",	 "result",	 "excerpt", "error",
+											 "notice", "repair", "guidance", "summary", NULL};
+const char *const queue_stage_names[] = {"ready", "active", "waiting", NULL};
+
+Run *
+run_allocate(MemoryContext parent, int64 id)
+{
+	MemoryContext memory = AllocSetContextCreate(parent, "harness run", ALLOCSET_SMALL_SIZES);
+	Run *run = MemoryContextAllocZero(memory, sizeof(Run));
+
+	run->memory = memory;
+	run->id = id;
+	return run;
+}
+
+bool
+run_has_ended(const Run *run)
+{
+	return run->status >= RUN_COMPLETED;
+}
+
+bool
+status_awaits_person(RunStatus status)
+{
+	return status == RUN_WAITING_FOR_APPROVAL || status == RUN_WAITING_FOR_INPUT;
+}
+
+Step *
+run_step(const Run *run, int64 id)
+{
+	foreach_ptr(Step, step, run->steps)
+	{
+		if (step->id == id)
+			return step;
+	}
+	return NULL;
+}
+
+/* The position of the first call whose id is not below "id". */
+static int
+call_position(const Run *run, int64 id)
+{
+	int low = 0;
+	int high = list_length(run->calls);
+
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+
+		if (((Call *) list_nth(run->calls, middle))->id < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+Call *
+run_call(const Run *run, int64 id)
+{
+	int position = call_position(run, id);
+	Call *call = position < list_length(run->calls) ? list_nth(run->calls, position) : NULL;
+
+	return call && call->id == id ? call : NULL;
+}
+
+Message *
+run_last_message(const Run *run, int64 step_id)
+{
+	foreach_newest(Message, message, run->messages)
+	{
+		if (message->step_id == step_id)
+			return message;
+	}
+	return NULL;
+}
+
+Message *
+run_reply(const Run *run, int64 model_call_id)
+{
+	foreach_newest(Message, message, run->messages)
+	{
+		if (message->role == MESSAGE_ASSISTANT && message->call_id == model_call_id)
+			return message;
+	}
+	return NULL;
+}
+
+Call *
+run_last_child(const Run *run, const Call *parent, CallPurpose purpose)
+{
+	foreach_newest(Call, call, run->calls)
+	{
+		if (call->id <= parent->id)
+			break;
+		if (call->parent_id == parent->id && call->purpose == purpose)
+			return call;
+	}
+	return NULL;
+}
+
+List *
+run_children(const Run *run, int64 parent_id)
+{
+	List *children = NIL;
+
+	for (int i = call_position(run, parent_id); i < list_length(run->calls); i++)
+	{
+		Call *call = list_nth(run->calls, i);
+
+		if (call->parent_id == parent_id)
+			children = lappend(children, call);
+	}
+	return children;
+}
+
+bool
+call_is_open(const Call *call)
+{
+	return call->status == CALL_INTENDED || call->status == CALL_ATTEMPTED;
+}
+
+bool
+call_is_action(const Call *call)
+{
+	return call->idempotency_key != NULL;
+}
+
+int64
+run_active_ms(const Run *run, TimestampTz now)
+{
+	return run->active_ms +
+		   (run->active_since ? TimestampDifferenceMilliseconds(run->active_since, now) : 0);
+}
+
+Outcome
+outcome_confirmed(const Json *result)
+{
+	return (Outcome){.status = CALL_CONFIRMED, .result = result};
+}
+
+Outcome
+outcome_of(CallStatus status, const char *reason_code, const char *reason)
+{
+	return (Outcome){.status = status, .reason_code = reason_code, .reason = reason};
+}

@@ -1,0 +1,333 @@
+/*
+ * record.h
+ *		A run's record in memory: the rows of its tables, as structs.
+ *
+ * Only loop/apply.c changes a record, and store_save() writes what it changed.
+ * An id or a time of 0 stands for SQL's null.
+ */
+#ifndef HARNESS_RECORD_H
+#define HARNESS_RECORD_H
+
+#include "datatype/timestamp.h"
+
+#include "base/json.h"
+
+typedef enum RunStatus
+{
+	RUN_QUEUED,
+	RUN_RUNNING,
+	RUN_REPAIRING,
+	RUN_WAITING_FOR_APPROVAL,
+	RUN_WAITING_FOR_INPUT,
+	RUN_PAUSED,
+	RUN_COMPLETED,
+	RUN_FAILED,
+	RUN_CANCELLED
+} RunStatus;
+
+typedef enum StepStatus
+{
+	STEP_PENDING,
+	STEP_RUNNING,
+	STEP_PASSED,
+	STEP_FAILED,
+	STEP_SKIPPED,
+	STEP_CANCELLED
+} StepStatus;
+
+/* How a call is made. */
+typedef enum CallKind
+{
+	CALL_MODEL,
+	CALL_SQL,
+	CALL_BUILTIN,
+	CALL_PERSON,
+	CALL_CHILD
+} CallKind;
+
+/* Why it is made. */
+typedef enum CallPurpose
+{
+	PURPOSE_ACT,
+	PURPOSE_ADMIT, /* the guards on a run's input */
+	PURPOSE_CONTEXT,
+	PURPOSE_PLAN,
+	PURPOSE_CHECK,
+	PURPOSE_SUMMARISE,
+	PURPOSE_APPROVE,
+	PURPOSE_ASK
+} CallPurpose;
+
+typedef enum CallStatus
+{
+	CALL_INTENDED,
+	CALL_ATTEMPTED,
+	CALL_CONFIRMED,
+	CALL_FAILED,
+	CALL_BLOCKED,
+	CALL_REJECTED,
+	CALL_CANCELLED,
+	CALL_EXPIRED,
+	CALL_STALE
+} CallStatus;
+
+typedef enum Verdict
+{
+	VERDICT_NONE,
+	VERDICT_PASS,
+	VERDICT_FAIL,
+	VERDICT_UNSURE,
+	VERDICT_UNREADABLE
+} Verdict;
+
+typedef enum MessageRole
+{
+	MESSAGE_USER,
+	MESSAGE_ASSISTANT,
+	MESSAGE_TOOL
+} MessageRole;
+
+typedef enum MessagePurpose
+{
+	SAYS_BRIEF, /* opens a conversation */
+	SAYS_REPLY,
+	SAYS_RESULT,
+	SAYS_EXCERPT, /* the start of a result that is too large */
+	SAYS_ERROR,
+	SAYS_NOTICE,
+	SAYS_REPAIR,
+	SAYS_GUIDANCE, /* from a person, to a run that was stuck */
+	SAYS_SUMMARY   /* stands for all that came before it */
+} MessagePurpose;
+
+typedef enum QueueStage
+{
+	STAGE_READY,  /* any executor should take it */
+	STAGE_ACTIVE, /* it has an owner, or a request in flight */
+	STAGE_WAITING /* for a time, a person or another run */
+} QueueStage;
+
+extern const char *const run_status_names[];
+extern const char *const step_status_names[];
+extern const char *const call_kind_names[];
+extern const char *const call_purpose_names[];
+extern const char *const call_status_names[];
+extern const char *const verdict_names[];
+extern const char *const message_role_names[];
+extern const char *const message_purpose_names[];
+extern const char *const queue_stage_names[];
+
+/* The start of every struct that is a row. */
+typedef struct RowState
+{
+	bool stored;
+	bool dirty;
+} RowState;
+
+typedef struct Step
+{
+	RowState row;
+	int64 id;
+	int64 run_id;
+	int64 version;
+	int64 plan_version;
+	const Json *spec;
+	bool is_final; /* its answer is the run's */
+	StepStatus status;
+	int64 retry_count;
+	const Json *input;
+	const Json *output;
+	TimestampTz started_at;
+	TimestampTz finished_at;
+
+	const struct PlanStep *plan; /* "spec", read */
+} Step;
+
+typedef struct Call
+{
+	RowState row;
+	int64 id;
+	int64 run_id;
+	int64 version;
+	int64 revision; /* counts writes, which fences off a former owner */
+	const char *tenant_id;
+	int64 step_id;
+	int64 parent_id;  /* the call that asked for it, or that it checks or approves */
+	int64 message_id; /* the message that it follows from */
+	int64 ordinal;	  /* its place among its siblings */
+	CallKind kind;
+	CallPurpose purpose;
+	const char *name; /* of a model, tool, agent or function */
+	CallStatus status;
+	const char *reason_code;
+	const char *reason;
+	Verdict verdict;
+	const Json *args;
+	const Json *result;
+	const Json *detail; /* what only its kind or purpose needs */
+	const Json *diff;
+	const Json *fingerprint;
+	bool wrote;
+	const char *idempotency_key; /* set on exactly the calls of tools */
+	int64 attempts;
+	int64 recoveries; /* how often a process of ours ended while making it */
+	int64 ticket;	  /* of the request in flight */
+	const Json *hold; /* what the current attempt has reserved */
+	int64 input_tokens;
+	int64 cached_tokens;
+	int64 cache_write_tokens;
+	int64 output_tokens;
+	Numeric cost;
+	TimestampTz due_at; /* not to be made before; for a person's, its expiry */
+	TimestampTz created_at;
+	TimestampTz started_at;
+	TimestampTz finished_at;
+
+	uint64 digest; /* of an ended action, to notice repetition */
+} Call;
+
+typedef struct Message
+{
+	RowState row;
+	int64 run_id;
+	int64 id;
+	int64 version;
+	int64 step_id; /* 0 in the conversation that makes the plan */
+	int64 call_id;
+	MessageRole role;
+	MessagePurpose purpose;
+	const char *content; /* NULL if it is the call's result */
+	const Json *tool_calls;
+	const Json *native; /* the provider's own form of a reply */
+	const char *origin; /* which provider and model can take that back */
+	int64 prefix;		/* a hash of the prompt that the reply followed */
+	TimestampTz created_at;
+
+	const char *text; /* what the model reads */
+	uint64 digest;
+} Message;
+
+typedef struct Event
+{
+	RowState row;
+	int64 run_id;
+	int64 id;
+	const char *type;
+	const Json *data;
+	TimestampTz created_at;
+} Event;
+
+typedef struct QueueEntry
+{
+	RowState row;
+	int64 run_id;
+	int64 version;
+	const char *tenant;
+	int64 priority;
+	QueueStage stage;
+	int64 owner;
+	TimestampTz wake_at;
+} QueueEntry;
+
+typedef struct Run
+{
+	RowState row;
+	int64 id;
+	int64 version;
+	const char *agent; /* NULL for call_tool() */
+	int64 agent_version;
+	const Json *tool_versions; /* by name */
+	const char *role;
+	Oid role_id;
+	const char *started_by;
+	Oid started_by_id;
+	const char *tenant_id;
+	const char *user_id;
+	const char *task_id;
+	const char *thread_id;
+	int64 parent_id;
+	int64 parent_call_id; /* set if the parent waits for it */
+	int64 root_id;
+	int64 depth;
+	const Json *outer_accounts; /* the budgets of the runs and steps above it */
+	const Json *contract_json;
+	const Json *settings;
+	const Json *thread_pending; /* earlier runs' unanswered calls, when it began */
+	RunStatus status;
+	const char *reason_code;
+	const char *reason;
+	const char *answer;
+	const Json *output;
+	int64 tokens;
+	Numeric cost;
+	int64 tool_calls;
+	int64 active_ms;
+	TimestampTz active_since;
+	int64 retried_after; /* failures of calls up to this one no longer count */
+	TimestampTz created_at;
+	TimestampTz started_at;
+	TimestampTz finished_at;
+
+	MemoryContext memory; /* holds this struct and all that it points to */
+	const struct Contract *contract;
+	const char *goal; /* these two are the contract's, for the view's row */
+	const Json *input;
+	QueueEntry queue;
+	List *steps; /* these three are ordered by id */
+	List *calls;
+	List *messages;
+	List *open_calls;
+	List *history; /* the messages of the thread's earlier runs */
+	bool history_loaded;
+	List *unsaved_steps;
+	List *unsaved_calls;
+	List *unsaved_messages;
+	List *unsaved_events;
+	int64 loaded_version; /* all rows up to this version are here */
+} Run;
+
+/* What ends a call. */
+typedef struct Outcome
+{
+	CallStatus status;
+	const char *reason_code;
+	const char *reason;
+	Verdict verdict;
+	const Json *result;
+	const Json *detail; /* members to add */
+	const Json *diff;
+	bool wrote;
+	TimestampTz started_at; /* of a call that was not attempted first */
+} Outcome;
+
+#define foreach_newest(type, var, list)                                                            \
+	for (type *var = NULL, *var##__once = (type *) 1; var##__once; var##__once = NULL)             \
+		for (int var##__i = list_length(list) - 1;                                                 \
+			 var##__i >= 0 && (var = list_nth(list, var##__i), true); var##__i--)
+
+/* An empty run, in a memory context of its own below "parent". */
+extern Run *run_allocate(MemoryContext parent, int64 id);
+
+extern bool run_has_ended(const Run *run);
+extern bool status_awaits_person(RunStatus status);
+
+/* These return NULL if there is none. */
+extern Step *run_step(const Run *run, int64 id);
+extern Call *run_call(const Run *run, int64 id);
+extern Message *run_last_message(const Run *run, int64 step_id);
+extern Message *run_reply(const Run *run, int64 model_call_id);
+extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purpose);
+
+/* The calls with that parent, oldest first. */
+extern List *run_children(const Run *run, int64 parent_id);
+
+extern bool call_is_open(const Call *call);
+extern bool call_is_action(const Call *call);
+
+/* Milliseconds of its runtime budget that the run has used. */
+extern int64 run_active_ms(const Run *run, TimestampTz now);
+
+extern Outcome outcome_confirmed(const Json *result);
+extern Outcome outcome_of(CallStatus status, const char *reason_code, const char *reason);
+
+#endif /* HARNESS_RECORD_H */

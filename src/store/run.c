@@ -1,0 +1,346 @@
+/*
+ * run.c
+ *		Loads and saves the records of runs, many at a time.
+ *
+ * Rows are changed by INSERT ... ON CONFLICT, which takes no predicate locks:
+ * the bookkeeping of one serializable transaction never aborts another.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "commands/sequence.h"
+
+#include "base/ids.h"
+#include "base/text.h"
+#include "store/installation.h"
+#include "store/mapping.h"
+#include "store/queue.h"
+#include "store/run.h"
+
+#define WANTED "FROM unnest($1, $2) AS wanted (id, since) "
+
+int64
+store_next_id(const char *sequence)
+{
+	return nextval_internal(installation_relation(sequence), false);
+}
+
+static Run *
+owner_of_row(const List *runs, const Rows *rows, int row, const char *column)
+{
+	int64 id = rows_int(rows, row, column);
+
+	foreach_ptr(Run, run, runs)
+	{
+		if (run->id == id)
+			return run;
+	}
+	elog(ERROR, "run " INT64_FORMAT " was not asked for", id);
+}
+
+static Rows
+changed_rows(Statement *statement, const List *runs)
+{
+	List *ids = NIL;
+	List *versions = NIL;
+
+	foreach_ptr(Run, run, runs)
+	{
+		ids = ids_append(ids, run->id);
+		versions = ids_append(versions, run->loaded_version);
+	}
+	return STATEMENT_RUN(statement, PARAM(ids_to_array(ids)), PARAM(ids_to_array(versions)));
+}
+
+static void *
+append_record(List **records, size_t size)
+{
+	*records = lappend(*records, palloc0(size));
+	return llast(*records);
+}
+
+static void
+read_run(Run *run, const Rows *rows, int row)
+{
+	mapping_read(&run_mapping, rows, row, run);
+	run->contract = NULL;
+}
+
+static void
+read_step(Run *run, const Rows *rows, int row)
+{
+	Step *step = run_step(run, rows_int(rows, row, "id"));
+
+	mapping_read(&step_mapping, rows, row, step ? step : append_record(&run->steps, sizeof(Step)));
+}
+
+static void
+read_call(Run *run, const Rows *rows, int row)
+{
+	Call *call = run_call(run, rows_int(rows, row, "id"));
+
+	if (call == NULL)
+		call = append_record(&run->calls, sizeof(Call));
+	mapping_read(&call_mapping, rows, row, call);
+	run->open_calls = call_is_open(call) ? list_append_unique_ptr(run->open_calls, call)
+										 : list_delete_ptr(run->open_calls, call);
+}
+
+static void
+read_message(Run *run, const Rows *rows, int row)
+{
+	Message *message = append_record(&run->messages, sizeof(Message));
+
+	mapping_read(&message_mapping, rows, row, message);
+	message->text = message->content ? message->content
+									 : json_display(run_call(run, message->call_id)->result);
+}
+
+static void
+load_table(Statement *statement, const List *runs, const char *run_column,
+		   void (*read)(Run *, const Rows *, int))
+{
+	Rows rows = changed_rows(statement, runs);
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		Run *run = owner_of_row(runs, &rows, i, run_column);
+		MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+		read(run, &rows, i);
+		MemoryContextSwitchTo(caller);
+	}
+}
+
+void
+store_load(const List *runs)
+{
+	static Statement run_rows = {"SELECT r.* " WANTED "JOIN harness.run r ON r.id = wanted.id",
+								 {INT8ARRAYOID, INT8ARRAYOID}};
+	static Statement steps = {"SELECT s.* " WANTED "JOIN harness.step s "
+							  "ON s.run_id = wanted.id AND s.version > since ORDER BY s.id",
+							  {INT8ARRAYOID, INT8ARRAYOID}};
+	static Statement calls = {"SELECT c.* " WANTED "JOIN harness.call c "
+							  "ON c.run_id = wanted.id AND c.version > since ORDER BY c.id",
+							  {INT8ARRAYOID, INT8ARRAYOID}};
+	static Statement messages = {"SELECT m.* " WANTED "JOIN harness.message m "
+								 "ON m.run_id = wanted.id AND m.version > since ORDER BY m.id",
+								 {INT8ARRAYOID, INT8ARRAYOID}};
+	List *begun = NIL;
+
+	if (runs == NIL)
+		return;
+	load_table(&run_rows, runs, "id", read_run);
+	foreach_ptr(Run, run, runs)
+	{
+		if (run->started_at != 0)
+			begun = lappend(begun, run);
+	}
+	if (begun != NIL)
+	{
+		load_table(&steps, begun, "run_id", read_step);
+		load_table(&calls, begun, "run_id", read_call);
+		load_table(&messages, begun, "run_id", read_message);
+	}
+	foreach_ptr(Run, run, runs)
+		run->loaded_version = run->version;
+}
+
+Run *
+store_peek(int64 id, bool *written_here)
+{
+	static Statement statement = {
+		"SELECT xmin, * FROM harness.run WHERE id = $1", {INT8OID}, .latest = true};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(id));
+	Run *run;
+
+	if (rows.count == 0)
+		return NULL;
+	run = palloc0(sizeof(Run));
+	run->memory = CurrentMemoryContext;
+	mapping_read(&run_mapping, &rows, 0, run);
+	if (written_here)
+		*written_here = TransactionIdIsCurrentTransactionId(
+			DatumGetTransactionId(rows_datum(&rows, 0, "xmin", XIDOID).value));
+	return run;
+}
+
+int64
+store_create(Run *run)
+{
+	static Statement insert = {"INSERT INTO harness.run SELECT * FROM unnest($1) "
+							   "ON CONFLICT (task_id, agent, started_by, tenant_id) "
+							   "WHERE task_id IS NOT NULL DO NOTHING"};
+	static Statement find = {
+		"SELECT id FROM harness.run WHERE task_id = $1 AND agent IS NOT DISTINCT FROM $2 "
+		"AND started_by = $3 AND tenant_id IS NOT DISTINCT FROM $4",
+		{TEXTOID, TEXTOID, TEXTOID, TEXTOID}};
+	Rows first;
+
+	run->version = run->loaded_version = run->queue.version = 1;
+	if (mapping_write(&run_mapping, &insert, list_make1(run)).count == 1)
+		return run->id;
+
+	first = STATEMENT_RUN(&find, param_text(run->task_id), param_text(run->agent),
+						  param_text(run->started_by), param_text(run->tenant_id));
+	if (first.count == 0)
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("could not serialize access due to concurrent delete"));
+	return rows_int(&first, 0, "id");
+}
+
+/* Appends the run's list to the batch's, and empties it. */
+static List *
+gather(List *batch, List **unsaved)
+{
+	batch = list_concat(batch, *unsaved);
+	list_free(*unsaved);
+	*unsaved = NIL;
+	return batch;
+}
+
+static void
+save_calls_and_events(const List *runs)
+{
+	static Statement upsert_calls = {
+		"INSERT INTO harness.call AS c SELECT * FROM unnest($1) ON CONFLICT (id) DO UPDATE SET "
+		"(version, revision, status, reason_code, reason, verdict, args, result, detail, diff, "
+		"wrote, attempts, recoveries, ticket, hold, input_tokens, cached_tokens, "
+		"cache_write_tokens, output_tokens, cost, due_at, started_at, finished_at) = "
+		"(excluded.version, excluded.revision, excluded.status, excluded.reason_code, "
+		"excluded.reason, excluded.verdict, excluded.args, excluded.result, excluded.detail, "
+		"excluded.diff, excluded.wrote, excluded.attempts, excluded.recoveries, excluded.ticket, "
+		"excluded.hold, excluded.input_tokens, excluded.cached_tokens, "
+		"excluded.cache_write_tokens, excluded.output_tokens, excluded.cost, excluded.due_at, "
+		"excluded.started_at, excluded.finished_at) "
+		"WHERE c.revision = excluded.revision - 1"};
+	static Statement insert_events = {"INSERT INTO harness.event SELECT * FROM unnest($1)"};
+	List *calls = NIL;
+	List *events = NIL;
+
+	foreach_ptr(Run, run, runs)
+	{
+		foreach_ptr(Call, call, run->unsaved_calls)
+		{
+			call->version = run->version + 1;
+			call->revision++;
+		}
+		calls = gather(calls, &run->unsaved_calls);
+		events = gather(events, &run->unsaved_events);
+	}
+	if (mapping_write(&call_mapping, &upsert_calls, calls).count != list_length(calls))
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("could not record a call, because its run has changed owners"));
+	mapping_write(&event_mapping, &insert_events, events);
+}
+
+void
+store_save_calls(Run *run)
+{
+	save_calls_and_events(list_make1(run));
+}
+
+void
+store_save(const List *runs)
+{
+	static Statement upsert_runs = {
+		"INSERT INTO harness.run SELECT * FROM unnest($1) ON CONFLICT (id) DO UPDATE SET "
+		"(version, thread_pending, status, reason_code, reason, answer, output, tokens, cost, "
+		"tool_calls, active_ms, active_since, retried_after, started_at, finished_at) = "
+		"(excluded.version, excluded.thread_pending, excluded.status, excluded.reason_code, "
+		"excluded.reason, excluded.answer, excluded.output, excluded.tokens, excluded.cost, "
+		"excluded.tool_calls, excluded.active_ms, excluded.active_since, excluded.retried_after, "
+		"excluded.started_at, excluded.finished_at)"};
+	static Statement upsert_steps = {
+		"INSERT INTO harness.step SELECT * FROM unnest($1) ON CONFLICT (id) DO UPDATE SET "
+		"(version, status, retry_count, input, output, started_at, finished_at) = "
+		"(excluded.version, excluded.status, excluded.retry_count, excluded.input, "
+		"excluded.output, excluded.started_at, excluded.finished_at)"};
+	static Statement insert_messages = {"INSERT INTO harness.message SELECT * FROM unnest($1)"};
+	List *changed = NIL;
+	List *steps = NIL;
+	List *messages = NIL;
+
+	save_calls_and_events(runs);
+	foreach_ptr(Run, run, runs)
+	{
+		if (!run->row.dirty)
+			continue;
+		run->version++;
+		run->loaded_version = run->queue.version = run->version;
+		run->queue.row.dirty = true;
+		foreach_ptr(Step, step, run->unsaved_steps)
+			step->version = run->version;
+		foreach_ptr(Message, message, run->unsaved_messages)
+			message->version = run->version;
+		changed = lappend(changed, run);
+		steps = gather(steps, &run->unsaved_steps);
+		messages = gather(messages, &run->unsaved_messages);
+	}
+	mapping_write(&run_mapping, &upsert_runs, changed);
+	mapping_write(&step_mapping, &upsert_steps, steps);
+	mapping_write(&message_mapping, &insert_messages, messages);
+	queue_save(runs);
+}
+
+void
+store_replace_contract(const Run *run)
+{
+	static Statement statement = {"UPDATE harness.run SET contract = $2 WHERE id = $1",
+								  {INT8OID, JSONOID}};
+
+	STATEMENT_RUN(&statement, PARAM_INT(run->id), param_text(json_write(run->contract_json)));
+}
+
+int64
+store_run_of_call(int64 call_id)
+{
+	static Statement statement = {"SELECT run_id FROM harness.call WHERE id = $1", {INT8OID}};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(call_id));
+
+	return rows.count > 0 ? rows_int(&rows, 0, "run_id") : 0;
+}
+
+List *
+store_events_after(int64 run_id, int64 event_id)
+{
+	static Statement statement = {
+		"SELECT * FROM harness.event WHERE run_id = $1 AND id > $2 ORDER BY id",
+		{INT8OID, INT8OID}};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id), PARAM_INT(event_id));
+	List *events = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+		mapping_read(&event_mapping, &rows, i, append_record(&events, sizeof(Event)));
+	return events;
+}
+
+Datum
+store_run_row(const Run *run)
+{
+	Run shown = *run;
+
+	shown.goal = json_get_string(run->contract_json, "user_goal");
+	shown.input = json_get(run->contract_json, "input");
+	return mapping_form(&run_mapping, "runs", &shown);
+}
+
+List *
+store_performed_actions(const char *tool)
+{
+	static Statement statement = {
+		"SELECT a FROM harness.actions a WHERE tool = $1 AND started_at IS NOT NULL "
+		"AND status IN ('attempted', 'unknown', 'confirmed')",
+		{TEXTOID}};
+	Rows rows = STATEMENT_RUN(&statement, param_text(tool));
+	List *actions = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		bool isnull;
+
+		actions = lappend(actions, DatumGetHeapTupleHeader(
+									   SPI_getbinval(rows.tuples[i], rows.descriptor, 1, &isnull)));
+	}
+	return actions;
+}

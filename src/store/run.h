@@ -1,0 +1,46 @@
+/*
+ * run.h
+ *		Loads and saves the records of runs, many at a time.
+ */
+#ifndef HARNESS_STORE_RUN_H
+#define HARNESS_STORE_RUN_H
+
+#include "store/record.h"
+
+/* "sequence" is a name such as "call_id". */
+extern int64 store_next_id(const char *sequence);
+
+/*
+ * Reads what each run lacks since its loaded_version.  A run that does not
+ * exist is left with row.stored unset.
+ */
+extern void store_load(const List *runs);
+
+/* Just the run's own row, as last committed, or NULL. */
+extern Run *store_peek(int64 id, bool *written_here);
+
+/* Inserts a new run.  If its task_id is taken, returns the first run's id instead. */
+extern int64 store_create(Run *run);
+
+/* Writes all that has changed.  The caller holds the runs' queue entries locked. */
+extern void store_save(const List *runs);
+
+/*
+ * Writes only calls and events, and reads nothing, which suits a serializable
+ * transaction.  Raises a serialization failure if another owner came between.
+ */
+extern void store_save_calls(Run *run);
+
+extern void store_replace_contract(const Run *run);
+
+/* The run that a call belongs to, or 0. */
+extern int64 store_run_of_call(int64 call_id);
+
+/* Of Event, ordered by id. */
+extern List *store_events_after(int64 run_id, int64 event_id);
+
+/* As values of the views' row types. */
+extern Datum store_run_row(const Run *run);
+extern List *store_performed_actions(const char *tool);
+
+#endif /* HARNESS_STORE_RUN_H */
