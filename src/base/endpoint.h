@@ -18,12 +18,14 @@ typedef enum EndpointApi
 typedef struct Endpoint
 {
 	Oid server;
+	Oid owner;
 	const char *name;
 	EndpointApi api;
 	const char *url;
 	int timeout_ms;
-	int max_in_flight;
+	int max_in_flight; /* 0 is no limit */
 	const char *auth_header;
+	List *headers; /* "Name: value" strings that are no secret */
 	const char *ca_file;
 	const char *max_tokens_field;  /* openai_chat: what the output cap is called */
 	const char *anthropic_version; /* anthropic */
@@ -34,8 +36,9 @@ extern Endpoint *endpoint_find(const char *name, const char **problem);
 
 /*
  * A POST to "path" below the server's URL, with the role's credentials and no
- * body yet.  NULL, with *problem set, if the role lacks USAGE or the key cannot
- * be had.  Raises no error for either, and never puts a secret in *problem.
+ * body yet; Content-Type and anthropic-version are set.  NULL, with *problem
+ * set, if the role lacks USAGE or the key cannot be had.  Raises no error for
+ * either, and never puts a secret in *problem.
  */
 extern HttpRequest *endpoint_request(const Endpoint *endpoint, Oid role, const char *path,
 									 const char **problem);

@@ -1,0 +1,64 @@
+/*
+ * validator.c
+ *		The validator of the foreign-data wrapper.
+ */
+#include "postgres.h"
+
+#include "access/reloptions.h"
+#include "catalog/pg_foreign_server.h"
+#include "catalog/pg_user_mapping.h"
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "nodes/parsenodes.h"
+
+#include "base/endpoint_options.h"
+
+PG_FUNCTION_INFO_V1(harness_validate_options);
+
+/* The statement may hold a key, so no error raised here takes it to the log. */
+static void
+hide_statement(void *arg)
+{
+	errhidestmt(true);
+	errhidecontext(true);
+}
+
+/* For options that reach into the files or the environment of the server's process. */
+static void
+require_superuser(const char *option, const char *value)
+{
+	if (value != NULL && !superuser())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to set option \"%s\"", option),
+				errdetail(
+					"Only a superuser may set it, or alter the options of an object that has it."));
+}
+
+static void
+validate_options(List *options, Oid catalog)
+{
+	if (catalog == ForeignServerRelationId)
+		require_superuser("ca_file", endpoint_read_server_options(options)->ca_file);
+	else if (catalog == UserMappingRelationId)
+	{
+		Credentials *credentials = endpoint_read_mapping_options(options);
+
+		require_superuser("api_key_env", credentials->api_key_env);
+		require_superuser("api_key_file", credentials->api_key_file);
+	}
+	else if (options != NIL)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("invalid option \"%s\"", linitial_node(DefElem, options)->defname),
+				errhint("Only servers and user mappings of this wrapper have options."));
+}
+
+Datum
+harness_validate_options(PG_FUNCTION_ARGS)
+{
+	ErrorContextCallback callback = {.previous = error_context_stack, .callback = hide_statement};
+
+	error_context_stack = &callback;
+	validate_options(untransformRelOptions(PG_GETARG_DATUM(0)), PG_GETARG_OID(1));
+	error_context_stack = callback.previous;
+	PG_RETURN_VOID();
+}

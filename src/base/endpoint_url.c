@@ -1,0 +1,125 @@
+/*
+ * endpoint_url.c
+ *		The URL of a server.
+ */
+#include "postgres.h"
+
+#include <curl/curl.h>
+
+#include "utils/formatting.h"
+
+#include "base/compat.h"
+#include "base/endpoint_url.h"
+
+/* The longest name in DNS, and its terminator. */
+#define HOST_SIZE 256
+
+static const char *const key_parameters[] = {"key",		"apikey", "api_key",
+											 "api-key", "token",  "access_token"};
+
+pg_noreturn static void refuse_url(const char *detail, const char *hint);
+
+static void
+refuse_url(const char *detail, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("invalid value for option \"url\""), errdetail("%s", detail),
+			hint ? errhint("%s", hint) : 0);
+}
+
+static const char *
+skip_scheme(const char *url)
+{
+	if (pg_strncasecmp(url, "http://", strlen("http://")) != 0 &&
+		pg_strncasecmp(url, "https://", strlen("https://")) != 0)
+		refuse_url("The URL must begin with \"http://\" or \"https://\".", NULL);
+	return strchr(url, '/') + 2;
+}
+
+static bool
+has_key_parameter(const char *url)
+{
+	for (const char *mark = strchr(url, '?'); mark != NULL; mark = strchr(mark + 1, '&'))
+	{
+		for (size_t i = 0; i < lengthof(key_parameters); i++)
+		{
+			size_t length = strlen(key_parameters[i]);
+
+			if (pg_strncasecmp(mark + 1, key_parameters[i], length) == 0 && mark[1 + length] == '=')
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Asks libcurl, so that the host is the one it will connect to.  Raises no error. */
+static bool
+parse_host(const char *url, char host[HOST_SIZE])
+{
+	CURLU *parsed = curl_url();
+	char *part = NULL;
+	bool valid = parsed != NULL && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+				 curl_url_get(parsed, CURLUPART_HOST, &part, 0) == CURLUE_OK &&
+				 strlcpy(host, part, HOST_SIZE) < HOST_SIZE;
+
+	curl_free(part);
+	curl_url_cleanup(parsed);
+	return valid;
+}
+
+char *
+url_checked_host(const char *url)
+{
+	const char *authority = skip_scheme(url);
+	size_t authority_length = strcspn(authority, "/?");
+	char host[HOST_SIZE];
+
+	for (const char *c = url; *c; c++)
+	{
+		if (*c <= ' ' || *c > '~' || *c == '\\' || *c == '#')
+			refuse_url(
+				"The URL holds a space, \"#\", a backslash, or a character that is not printable ASCII.",
+				"Percent-encode it.");
+	}
+	if (memchr(authority, '@', authority_length) != NULL || has_key_parameter(url))
+		refuse_url("The URL holds credentials, and every role can read a server's options.",
+				   "Put them in a user mapping, as \"api_key\" or \"headers\".");
+	if (authority_length == 0 || !parse_host(url, host))
+		refuse_url("The URL has no valid host and port.", NULL);
+	return asc_tolower(host, strlen(host));
+}
+
+char *
+url_with_path(const char *url, const char *path)
+{
+	const char *query = url + strcspn(url, "?");
+	const char *start = strchr(url, '/') + 2;
+	const char *end = query;
+	size_t length;
+
+	path += strspn(path, "/");
+	length = strlen(path);
+	while (end[-1] == '/')
+		end--;
+	if ((size_t) (end - start) > length && *(end - length - 1) == '/' &&
+		strncmp(end - length, path, length) == 0)
+		end -= length + 1;
+	return psprintf("%.*s/%s%s", (int) (end - url), url, path, query);
+}
+
+bool
+url_has_segment(const char *url, const char *segment)
+{
+	const char *next = strchr(url, '/') + 2;
+
+	next += strcspn(next, "/?");
+	while (*next == '/')
+	{
+		size_t length = strcspn(++next, "/?");
+
+		if (length == strlen(segment) && strncmp(next, segment, length) == 0)
+			return true;
+		next += length;
+	}
+	return false;
+}

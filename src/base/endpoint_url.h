@@ -1,0 +1,17 @@
+/*
+ * endpoint_url.h
+ *		The URL of a server.
+ */
+#ifndef HARNESS_ENDPOINT_URL_H
+#define HARNESS_ENDPOINT_URL_H
+
+/* The host, in lower case.  An error, which does not quote the URL, if no server may have it. */
+extern char *url_checked_host(const char *url);
+
+/* Adds to the URL's path, unless it already ends that way.  The query string stays last. */
+extern char *url_with_path(const char *url, const char *path);
+
+/* Is that one of the segments of the URL's path? */
+extern bool url_has_segment(const char *url, const char *segment);
+
+#endif /* HARNESS_ENDPOINT_URL_H */

@@ -1,0 +1,88 @@
+-- The options of servers and user mappings.
+\set SHOW_CONTEXT never
+
+CREATE SERVER everything FOREIGN DATA WRAPPER harness OPTIONS (
+    api 'openai_chat', url 'https://models.example/openai/?api-version=1', timeout '90 s',
+    max_in_flight '8', auth_header 'api-key', headers '{"X-Title": "Shop"}',
+    ca_file '/etc/ssl/own.pem', max_tokens_field 'max_completion_tokens');
+CREATE SERVER claude FOREIGN DATA WRAPPER harness
+    OPTIONS (api 'anthropic', url 'HTTP://[::1]:8080', anthropic_version '2026-10-21');
+CREATE SERVER s FOREIGN DATA WRAPPER harness
+    OPTIONS (api 'openai_responses', url 'http://models.example/v1');
+
+-- Required, unknown and misplaced options
+CREATE SERVER t FOREIGN DATA WRAPPER harness;
+CREATE SERVER t FOREIGN DATA WRAPPER harness OPTIONS (api 'anthropic');
+ALTER SERVER s OPTIONS (DROP url);
+ALTER SERVER s OPTIONS (ADD time_out '5');
+ALTER SERVER s OPTIONS (ADD colour 'blue');
+ALTER SERVER s OPTIONS (ADD api_key 'sk-secret');
+ALTER SERVER s OPTIONS (ADD anthropic_version '2023-06-01');
+ALTER SERVER s OPTIONS (ADD max_tokens_field 'max_tokens');
+ALTER SERVER s OPTIONS (ADD ca_file '/etc/ssl/own.pem');
+ALTER FOREIGN DATA WRAPPER harness OPTIONS (ADD url 'http://models.example');
+CREATE FOREIGN TABLE f (a int) SERVER s OPTIONS (path '/a');
+
+-- APIs
+ALTER SERVER s OPTIONS (SET api 'openai-chat');
+ALTER SERVER s OPTIONS (SET api 'gemini');
+ALTER SERVER s OPTIONS (SET api 'mcp');
+ALTER SERVER s OPTIONS (ADD idempotency_format 'uuid');
+
+-- URLs
+ALTER SERVER s OPTIONS (SET url 'models.example/v1');
+ALTER SERVER s OPTIONS (SET url 'ftp://models.example/v1');
+ALTER SERVER s OPTIONS (SET url 'https:///v1');
+ALTER SERVER s OPTIONS (SET url 'https://models.example:99999/v1');
+ALTER SERVER s OPTIONS (SET url 'https://me:sk-secret@models.example/v1');
+ALTER SERVER s OPTIONS (SET url 'https://models.example/v1?alt=json&KEY=sk-secret');
+ALTER SERVER s OPTIONS (SET url E'https://models.example/v1\r\nX-Other: 1');
+ALTER SERVER s OPTIONS (SET url 'https://models.example/v1#top');
+ALTER SERVER s OPTIONS (SET url 'https://models.example/@team/v1?monkey=1');
+
+-- Other values
+ALTER SERVER everything OPTIONS (SET timeout 'soon');
+ALTER SERVER everything OPTIONS (SET timeout '0');
+ALTER SERVER everything OPTIONS (SET timeout '1 year');
+ALTER SERVER everything OPTIONS (SET max_in_flight '0');
+ALTER SERVER everything OPTIONS (SET max_in_flight 'many');
+ALTER SERVER everything OPTIONS (SET auth_header 'Authorization: Bearer sk-secret');
+ALTER SERVER everything OPTIONS (SET ca_file 'own.pem');
+ALTER SERVER everything OPTIONS (SET max_tokens_field 'max_token');
+ALTER SERVER claude OPTIONS (SET anthropic_version E'1\nX-Other: 1');
+
+-- User mappings: no error quotes a value
+CREATE USER MAPPING FOR PUBLIC SERVER s OPTIONS (api_key 'sk-secret', headers '{"X-Org": "o"}');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD apikey 'sk-secret');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD timeout '5');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD url 'https://hooks.example/sk-secret');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD api_key_env 'KEY');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET api_key '');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET api_key E'sk-secret\r\nX-Other: 1');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (DROP api_key, ADD api_key_env 'sk-secret');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (DROP api_key, ADD api_key_file 'sk-secret');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET headers 'X-Org: sk-secret');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET headers '{"X-Org": 7}');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET headers '{"X-Org": "sk-secret\nX-Other: 1"}');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET headers '{"X-Org\r\nX-Other": "1"}');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET headers '{"content-length": "1"}');
+
+-- Files and the environment are the superuser's
+CREATE USER MAPPING FOR PUBLIC SERVER claude OPTIONS (api_key_env 'ANTHROPIC_API_KEY');
+CREATE USER MAPPING FOR PUBLIC SERVER everything OPTIONS (api_key_file '/run/secrets/key');
+CREATE ROLE regress_endpoint_owner;
+GRANT USAGE ON FOREIGN DATA WRAPPER harness TO regress_endpoint_owner;
+SET ROLE regress_endpoint_owner;
+CREATE SERVER own FOREIGN DATA WRAPPER harness
+    OPTIONS (api 'openai_chat', url 'https://models.example/v1');
+ALTER SERVER own OPTIONS (ADD ca_file '/etc/ssl/own.pem');
+CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (api_key_env 'OPENAI_API_KEY');
+CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (api_key_file '/run/secrets/key');
+CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (api_key 'sk-secret');
+RESET ROLE;
+
+SELECT srvname, umoptions FROM pg_user_mappings ORDER BY srvname;
+
+SET client_min_messages = warning;
+DROP OWNED BY regress_endpoint_owner CASCADE;
+DROP ROLE regress_endpoint_owner;
