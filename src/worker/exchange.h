@@ -23,6 +23,7 @@ typedef struct ExchangeReply
 	HttpReply reply;
 } ExchangeReply;
 
+/* For the shared-memory hooks.  The caller does not hold AddinShmemInitLock. */
 extern void exchange_request_shmem(void);
 extern void exchange_init_shmem(void);
 
@@ -42,8 +43,8 @@ extern void exchange_commit(void);
 /* Drops what this process staged, and gives up the replies that it took. */
 extern void exchange_abort(void);
 
-/* Ends a transfer at whatever stage.  No reply follows. */
-extern void exchange_cancel(int64 ticket);
+/* Ends a transfer at whatever stage.  No reply follows.  True if it was still queued. */
+extern bool exchange_cancel(int64 ticket);
 
 extern bool exchange_holds(int64 ticket);
 

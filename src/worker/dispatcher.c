@@ -1,0 +1,199 @@
+/*
+ * dispatcher.c
+ *		The background worker that does all network I/O.
+ *
+ * It joins no database and runs no user code.  An error ends the process; the
+ * exchange then accounts for every transfer, and the postmaster starts another.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "tcop/tcopprot.h"
+#include "utils/backend_status.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+
+#include "worker/dispatcher.h"
+#include "worker/dispatcher_internal.h"
+
+PGDLLEXPORT void harness_dispatcher_main(Datum arg);
+
+void
+dispatcher_register(void)
+{
+	BackgroundWorker worker = {
+		.bgw_name = "harness dispatcher",
+		.bgw_type = "harness dispatcher",
+		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+		.bgw_start_time = BgWorkerStart_RecoveryFinished,
+		.bgw_restart_time = 1,
+		.bgw_library_name = "harness",
+		.bgw_function_name = "harness_dispatcher_main",
+	};
+
+	RegisterBackgroundWorker(&worker);
+}
+
+static void
+accept_requests(void)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+	Transfer *transfer;
+
+	while ((transfer = exchange_accept()) != NULL)
+	{
+		Job *job = palloc0(sizeof(Job));
+
+		job->transfer = transfer;
+		transfer->job = job;
+		transfer_view_request(transfer, &job->request);
+		queue_add(job);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+end_job(Job *job)
+{
+	if (job->progress != NULL)
+		http_stop(job);
+	queue_remove(job);
+	list_free(job->request.headers);
+	list_free(job->request.secrets);
+	pfree(job);
+}
+
+static void
+drop_cancelled(void)
+{
+	Transfer *transfer;
+
+	while ((transfer = exchange_next_cancelled()) != NULL)
+	{
+		end_job(transfer->job);
+		transfer_free(transfer);
+	}
+}
+
+static void
+post_reply(Job *job)
+{
+	HttpReply reply;
+
+	http_read_reply(job, &reply);
+	redact_reply(&reply, job->request.secrets);
+	exchange_post_reply(job->transfer, &reply);
+	end_job(job);
+	MemoryContextReset(CurrentMemoryContext);
+}
+
+static void
+post_replies(void)
+{
+	Job *job;
+
+	while ((job = http_next_finished()) != NULL)
+		post_reply(job);
+}
+
+static void
+start_requests(void)
+{
+	Job *job;
+
+	while ((job = queue_next()) != NULL)
+	{
+		/* One cancelled just now keeps its turn until drop_cancelled(); the latch is set. */
+		if (exchange_begin_sending(job->transfer) && !http_start(job))
+			post_reply(job);
+	}
+}
+
+static void
+report_activity(void)
+{
+	static int reported_in_flight = -1;
+	static int reported_waiting = -1;
+	int in_flight;
+	int waiting;
+
+	queue_count(&in_flight, &waiting);
+	if (in_flight == reported_in_flight && waiting == reported_waiting)
+		return;
+	reported_in_flight = in_flight;
+	reported_waiting = waiting;
+
+	SetCurrentStatementStartTimestamp();
+	pgstat_report_activity(in_flight + waiting > 0 ? STATE_RUNNING : STATE_IDLE,
+						   psprintf("%d in flight, %d waiting", in_flight, waiting));
+}
+
+/* Of two timeouts, where -1 is none. */
+static long
+sooner(long a, long b)
+{
+	return a < 0 || b < 0 ? Max(a, b) : Min(a, b);
+}
+
+/* Returns how long there is nothing to do, unless the latch is set or a socket is ready. */
+static long
+work(void)
+{
+	long timeout_ms;
+
+	drop_cancelled();
+	http_advance();
+	post_replies();
+	timeout_ms = exchange_offer_delayed();
+	exchange_announce();
+
+	accept_requests();
+	start_requests();
+	exchange_announce();
+
+	report_activity();
+
+	/* The descriptors of closed connections may let a waiting request start. */
+	if (queue_close_idle())
+		return 0;
+	return sooner(timeout_ms, sooner(http_timeout(), pool_idle_timeout()));
+}
+
+void
+harness_dispatcher_main(Datum arg)
+{
+	MemoryContext scratch;
+
+	/* There is no statement to cancel, and the error would lose every request in flight. */
+	pqsignal(SIGINT, SIG_IGN);
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+
+	/* Even with no database, this enters pg_stat_activity and takes part in barriers. */
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+
+	sockets_init();
+	http_init();
+	pool_init();
+	queue_init();
+	exchange_serve();
+
+	scratch = AllocSetContextCreate(TopMemoryContext, "harness dispatcher", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(scratch);
+	for (;;)
+	{
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+		}
+		sockets_wait(work());
+		MemoryContextReset(scratch);
+	}
+}

@@ -1,0 +1,103 @@
+/*
+ * dispatcher_internal.h
+ *		What the parts of the dispatcher share.
+ */
+#ifndef HARNESS_DISPATCHER_INTERNAL_H
+#define HARNESS_DISPATCHER_INTERNAL_H
+
+#include <curl/curl.h>
+
+#include "lib/ilist.h"
+#include "lib/pairingheap.h"
+
+#include "worker/exchange_dispatcher.h"
+
+#if !CURL_AT_LEAST_VERSION(7, 80, 0)
+#error "libcurl 7.80 or later is required"
+#endif
+
+/* The most connections that libcurl keeps in one cache. */
+#define LANE_SIZE 64
+
+/* A foreign server of one database, for as long as it has requests or connections. */
+typedef struct Destination
+{
+	Oid database; /* with the next, the hash key */
+	Oid server;
+
+	/* The queue's */
+	int max_in_flight;
+	int in_flight;
+	dlist_head tenants; /* those with waiting jobs; the first has the turn */
+	dlist_node turn;	/* among the destinations with waiting jobs */
+
+	/* The pool's */
+	int slots;
+	int connecting;
+	dlist_head idle_slots; /* the last used first */
+	struct Lane *unfilled_lane;
+} Destination;
+
+/* An easy handle, with the right to one socket. */
+typedef struct Slot
+{
+	CURL *easy;
+	struct Lane *lane;
+	dlist_node idle;
+	bool connecting;
+} Slot;
+
+/* A transfer that the dispatcher has accepted. */
+typedef struct Job
+{
+	Transfer *transfer;
+	HttpRequest request;
+	Destination *destination;
+
+	/* While it waits */
+	struct Tenant *tenant;
+	pairingheap_node place;
+	uint64 arrival;
+
+	/* Once it has its turn */
+	Slot *slot;
+	struct Progress *progress;
+} Job;
+
+/* dispatcher_queue.c: which request goes next */
+extern void queue_init(void);
+extern void queue_add(Job *job);
+extern Job *queue_next(void);
+extern void queue_remove(Job *job);
+extern bool queue_close_idle(void);
+extern void queue_count(int *in_flight, int *waiting);
+
+/* dispatcher_pool.c: handles, connections and descriptors */
+extern void pool_init(void);
+extern Slot *pool_acquire(Destination *destination);
+extern void pool_connected(Slot *slot);
+extern void pool_release(Slot *slot);
+extern long pool_idle_timeout(void);
+extern Destination *pool_close_idle_lane(void);
+
+/* dispatcher_http.c: libcurl */
+extern void http_init(void);
+extern bool http_start(Job *job);
+extern long http_timeout(void);
+extern void http_advance(void);
+extern Job *http_next_finished(void);
+extern void http_read_reply(const Job *job, HttpReply *reply);
+extern void http_stop(Job *job);
+
+/* dispatcher_sockets.c: waiting.  Events are CURL_POLL_* going in, CURL_CSELECT_* coming out. */
+typedef void (*SocketHandler)(curl_socket_t socket, int events);
+
+extern void sockets_init(void);
+extern void sockets_watch(curl_socket_t socket, int events);
+extern void sockets_wait(long timeout_ms);
+extern void sockets_for_each_ready(SocketHandler handler);
+
+/* dispatcher_redact.c */
+extern void redact_reply(HttpReply *reply, const List *secrets);
+
+#endif /* HARNESS_DISPATCHER_INTERNAL_H */

@@ -1,0 +1,201 @@
+/*
+ * dispatcher_queue.c
+ *		Which waiting request goes next.
+ *
+ * Destinations take turns, and so do the tenants of one destination.  Within a
+ * tenant, higher priority goes first, and then the earlier arrival.
+ */
+#include "postgres.h"
+
+#include "utils/hsearch.h"
+
+#include "worker/dispatcher_internal.h"
+
+typedef struct TenantKey
+{
+	Oid database;
+	Oid server;
+	uint64 tenant;
+} TenantKey;
+
+/* One tenant's waiting jobs for one destination.  It exists only while there are some. */
+typedef struct Tenant
+{
+	TenantKey key;
+	pairingheap jobs;
+	dlist_node turn;
+} Tenant;
+
+static HTAB *destinations;
+static HTAB *tenants;
+static dlist_head turns = DLIST_STATIC_INIT(turns);
+static int jobs_in_flight;
+static int jobs_waiting;
+
+static HTAB *
+create_table(const char *name, Size key_size, Size entry_size)
+{
+	HASHCTL control = {.keysize = key_size, .entrysize = entry_size};
+
+	return hash_create(name, 64, &control, HASH_ELEM | HASH_BLOBS);
+}
+
+void
+queue_init(void)
+{
+	destinations = create_table("harness destinations", 2 * sizeof(Oid), sizeof(Destination));
+	tenants = create_table("harness tenants", sizeof(TenantKey), sizeof(Tenant));
+}
+
+static int
+compare_urgency(const pairingheap_node *left, const pairingheap_node *right, void *arg)
+{
+	const Job *a = pairingheap_const_container(Job, place, left);
+	const Job *b = pairingheap_const_container(Job, place, right);
+
+	if (a->transfer->priority != b->transfer->priority)
+		return a->transfer->priority > b->transfer->priority ? 1 : -1;
+	return a->arrival < b->arrival ? 1 : -1;
+}
+
+static Destination *
+enter_destination(Oid database, Oid server)
+{
+	Oid key[] = {database, server};
+	bool found;
+	Destination *destination = hash_search(destinations, key, HASH_ENTER, &found);
+
+	if (!found)
+	{
+		*destination = (Destination){.database = database, .server = server};
+		dlist_init(&destination->tenants);
+		dlist_init(&destination->idle_slots);
+	}
+	return destination;
+}
+
+static void
+forget_if_unused(Destination *destination)
+{
+	if (destination->slots == 0 && dlist_is_empty(&destination->tenants))
+		hash_search(destinations, destination, HASH_REMOVE, NULL);
+}
+
+static Tenant *
+enter_tenant(Destination *destination, uint64 name_hash)
+{
+	TenantKey key = {destination->database, destination->server, name_hash};
+	bool found;
+	Tenant *tenant = hash_search(tenants, &key, HASH_ENTER, &found);
+
+	if (!found)
+	{
+		tenant->jobs = (pairingheap){.ph_compare = compare_urgency};
+		if (dlist_is_empty(&destination->tenants))
+			dlist_push_tail(&turns, &destination->turn);
+		dlist_push_tail(&destination->tenants, &tenant->turn);
+	}
+	return tenant;
+}
+
+void
+queue_add(Job *job)
+{
+	static uint64 arrivals = 0;
+
+	job->destination = enter_destination(job->transfer->database, job->request.server);
+
+	/* The newest request knows the server's current option. */
+	job->destination->max_in_flight = job->request.max_in_flight;
+
+	job->arrival = ++arrivals;
+	job->tenant = enter_tenant(job->destination, job->transfer->tenant);
+	pairingheap_add(&job->tenant->jobs, &job->place);
+	jobs_waiting++;
+}
+
+static void
+stop_waiting(Job *job)
+{
+	Tenant *tenant = job->tenant;
+
+	pairingheap_remove(&tenant->jobs, &job->place);
+	job->tenant = NULL;
+	jobs_waiting--;
+	if (!pairingheap_is_empty(&tenant->jobs))
+		return;
+
+	dlist_delete(&tenant->turn);
+	hash_search(tenants, &tenant->key, HASH_REMOVE, NULL);
+	if (dlist_is_empty(&job->destination->tenants))
+		dlist_delete(&job->destination->turn);
+}
+
+static Job *
+take_turn(Destination *destination, Slot *slot)
+{
+	Tenant *tenant = dlist_head_element(Tenant, turn, &destination->tenants);
+	Job *job = pairingheap_container(Job, place, pairingheap_first(&tenant->jobs));
+
+	dlist_move_tail(&destination->tenants, &tenant->turn);
+	dlist_move_tail(&turns, &destination->turn);
+	stop_waiting(job);
+
+	job->slot = slot;
+	destination->in_flight++;
+	jobs_in_flight++;
+	return job;
+}
+
+/* A job that may start now, with its slot, or NULL. */
+Job *
+queue_next(void)
+{
+	dlist_iter iter;
+
+	dlist_foreach(iter, &turns)
+	{
+		Destination *destination = dlist_container(Destination, turn, iter.cur);
+		Slot *slot;
+
+		if (destination->max_in_flight > 0 && destination->in_flight >= destination->max_in_flight)
+			continue;
+		slot = pool_acquire(destination);
+		if (slot != NULL)
+			return take_turn(destination, slot);
+	}
+	return NULL;
+}
+
+/* For a job that ends, whether or not it had its turn. */
+void
+queue_remove(Job *job)
+{
+	if (job->slot == NULL)
+		stop_waiting(job);
+	else
+	{
+		pool_release(job->slot);
+		job->destination->in_flight--;
+		jobs_in_flight--;
+	}
+	forget_if_unused(job->destination);
+}
+
+/* Closes one lane at a time, since that can take a while with TLS.  True if it did. */
+bool
+queue_close_idle(void)
+{
+	Destination *destination = pool_close_idle_lane();
+
+	if (destination != NULL)
+		forget_if_unused(destination);
+	return destination != NULL;
+}
+
+void
+queue_count(int *in_flight, int *waiting)
+{
+	*in_flight = jobs_in_flight;
+	*waiting = jobs_waiting;
+}
