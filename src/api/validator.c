@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "nodes/parsenodes.h"
 
+#include "base/compat.h"
 #include "base/endpoint_options.h"
 
 PG_FUNCTION_INFO_V1(harness_validate_options);

@@ -8,6 +8,7 @@
 #include "catalog/pg_foreign_server.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
+#include "fmgr.h"
 #include "nodes/pg_list.h"
 #include "utils/acl.h"
 
@@ -28,6 +29,19 @@
 #define server_aclcheck(oid, role, mode) object_aclcheck(ForeignServerRelationId, oid, role, mode)
 #define JSON_ACTION_RESULT JsonParseErrorType
 #define JSON_ACTION_DONE JSON_SUCCESS
+#endif
+
+/* Symbols are hidden, and before 16 this macro does not export the function itself. */
+#if PG_VERSION_NUM < 160000
+#undef PG_FUNCTION_INFO_V1
+#define PG_FUNCTION_INFO_V1(name)                                                                  \
+	extern PGDLLEXPORT const Pg_finfo_record *pg_finfo_##name(void);                               \
+	const Pg_finfo_record *pg_finfo_##name(void)                                                   \
+	{                                                                                              \
+		static const Pg_finfo_record record = {1};                                                 \
+		return &record;                                                                            \
+	}                                                                                              \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS)
 #endif
 
 #if PG_VERSION_NUM < 170000
