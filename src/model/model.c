@@ -34,10 +34,11 @@ model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 	Prompt prompt = {.model = model, .endpoint = endpoint, .request = request};
 	HttpRequest *http;
 
-	*problem = provider ? options_problem(model)
-						: psprintf("server \"%s\" does not serve models", endpoint->name);
-	if (*problem)
+	if (provider == NULL)
+	{
+		*problem = psprintf("server \"%s\" does not serve models", endpoint->name);
 		return NULL;
+	}
 	http = endpoint_request(endpoint, role, provider->path, problem);
 	if (http == NULL)
 		return NULL;

@@ -6,7 +6,6 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "model/provider.h"
 
 /* The one option that is for us and not for the provider. */
@@ -16,29 +15,10 @@
 static const char *const cap_fields[] = {"max_tokens", "max_completion_tokens", "max_output_tokens",
 										 "max_new_tokens", "n_predict"};
 
-/* These would replace the conversation, multiply the output or defer the reply. */
-static const char *const reserved_fields[] = {"messages", "input",	"n",		 "n_cmpl",
-											  "best_of",  "stream", "background"};
-
 bool
 options_allow_structured_output(const ModelDef *model)
 {
 	return json_get_bool(model->options, STRUCTURED_OUTPUT);
-}
-
-const char *
-options_problem(const ModelDef *model)
-{
-	for (size_t i = 0; i < lengthof(reserved_fields); i++)
-	{
-		const Json *value = json_member(model->options, reserved_fields[i]);
-		const char *written = json_write(value);
-
-		if (value && strcmp(written, "false") != 0 && strcmp(written, "1") != 0)
-			return psprintf("model \"%s\" cannot have the option \"%s\"", model->name,
-							reserved_fields[i]);
-	}
-	return NULL;
 }
 
 static void
@@ -59,12 +39,6 @@ lay_over(Json *body, const char *key, const Json *option)
 	{
 		json_foreach(member, option)
 			set_or_remove(present, json_key(member, option), member);
-	}
-	else if (present && option->kind == JSON_KIND_ARRAY && strcmp(key, "tools") == 0)
-	{
-		/* Tools that the provider runs join the agent's own. */
-		json_foreach(tool, option)
-			json_push(present, tool);
 	}
 	else
 		set_or_remove(body, key, json_copy(option));

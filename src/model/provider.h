@@ -48,7 +48,6 @@ extern bool is_blank(const char *text);
 extern bool has_type(const Json *object, const char *type);
 
 /* options.c */
-extern const char *options_problem(const ModelDef *model);
 extern void options_apply(const Prompt *prompt, Json *body, const char *cap_field);
 extern bool options_allow_structured_output(const ModelDef *model);
 

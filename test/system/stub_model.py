@@ -162,7 +162,7 @@ def content_of(turn):
     calls = []
     for call in turn.calls:
         try:
-            args = json.loads(call.arguments)
+            args = json.loads(re.sub(r"\A```(json)?|```\Z", "", call.arguments))
         except (ValueError, RecursionError):
             args = None
         text = json.dumps(args if isinstance(args, dict) else {}, ensure_ascii=False)
