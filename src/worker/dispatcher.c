@@ -50,7 +50,7 @@ accept_requests(void)
 		job->transfer = transfer;
 		transfer->job = job;
 		transfer_view_request(transfer, &job->request);
-		queue_add(job);
+		turns_add(job);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -60,7 +60,7 @@ end_job(Job *job)
 {
 	if (job->progress != NULL)
 		http_stop(job);
-	queue_remove(job);
+	turns_remove(job);
 	list_free(job->request.headers);
 	list_free(job->request.secrets);
 	pfree(job);
@@ -104,7 +104,7 @@ start_requests(void)
 {
 	Job *job;
 
-	while ((job = queue_next()) != NULL)
+	while ((job = turns_next()) != NULL)
 	{
 		/* One cancelled just now keeps its turn until drop_cancelled(); the latch is set. */
 		if (exchange_begin_sending(job->transfer) && !http_start(job))
@@ -120,7 +120,7 @@ report_activity(void)
 	int in_flight;
 	int waiting;
 
-	queue_count(&in_flight, &waiting);
+	turns_count(&in_flight, &waiting);
 	if (in_flight == reported_in_flight && waiting == reported_waiting)
 		return;
 	reported_in_flight = in_flight;
@@ -157,9 +157,9 @@ work(void)
 	report_activity();
 
 	/* The descriptors of closed connections may let a waiting request start. */
-	if (queue_close_idle())
+	if (turns_close_idle())
 		return 0;
-	return sooner(timeout_ms, sooner(http_timeout(), pool_idle_timeout()));
+	return sooner(timeout_ms, sooner(http_timeout(), lanes_idle_timeout()));
 }
 
 void
@@ -178,8 +178,8 @@ harness_dispatcher_main(Datum arg)
 
 	sockets_init();
 	http_init();
-	pool_init();
-	queue_init();
+	lanes_init();
+	turns_init();
 	exchange_serve();
 
 	scratch = AllocSetContextCreate(TopMemoryContext, "harness dispatcher", ALLOCSET_DEFAULT_SIZES);

@@ -93,7 +93,7 @@ on_connected(void *arg, char *remote_address, char *local_address, int remote_po
 		return CURL_PREREQFUNC_ABORT;
 	}
 	job->progress->sent = true;
-	pool_connected(job->slot);
+	lanes_connected(job->slot);
 	return CURL_PREREQFUNC_OK;
 }
 

@@ -25,13 +25,13 @@ typedef struct Destination
 	Oid database; /* with the next, the hash key */
 	Oid server;
 
-	/* The queue's */
+	/* For taking turns */
 	int max_in_flight;
 	int in_flight;
 	dlist_head tenants; /* those with waiting jobs; the first has the turn */
 	dlist_node turn;	/* among the destinations with waiting jobs */
 
-	/* The pool's */
+	/* For its lanes */
 	int slots;
 	int connecting;
 	dlist_head idle_slots; /* the last used first */
@@ -64,21 +64,21 @@ typedef struct Job
 	struct Progress *progress;
 } Job;
 
-/* dispatcher_queue.c: which request goes next */
-extern void queue_init(void);
-extern void queue_add(Job *job);
-extern Job *queue_next(void);
-extern void queue_remove(Job *job);
-extern bool queue_close_idle(void);
-extern void queue_count(int *in_flight, int *waiting);
+/* dispatcher_turns.c: which request goes next */
+extern void turns_init(void);
+extern void turns_add(Job *job);
+extern Job *turns_next(void);
+extern void turns_remove(Job *job);
+extern bool turns_close_idle(void);
+extern void turns_count(int *in_flight, int *waiting);
 
-/* dispatcher_pool.c: handles, connections and descriptors */
-extern void pool_init(void);
-extern Slot *pool_acquire(Destination *destination);
-extern void pool_connected(Slot *slot);
-extern void pool_release(Slot *slot);
-extern long pool_idle_timeout(void);
-extern Destination *pool_close_idle_lane(void);
+/* dispatcher_lanes.c: handles, connections and descriptors */
+extern void lanes_init(void);
+extern Slot *lanes_acquire(Destination *destination);
+extern void lanes_connected(Slot *slot);
+extern void lanes_release(Slot *slot);
+extern long lanes_idle_timeout(void);
+extern Destination *lanes_close_idle(void);
 
 /* dispatcher_http.c: libcurl */
 extern void http_init(void);

@@ -1,5 +1,5 @@
 /*
- * dispatcher_pool.c
+ * dispatcher_lanes.c
  *		Easy handles, their cached connections, and the descriptors they need.
  *
  * libcurl walks its whole connection cache whenever a transfer starts or ends,
@@ -51,7 +51,7 @@ static bool descriptors_wanted;
  * that a backend keeps open, and this process keeps none.
  */
 void
-pool_init(void)
+lanes_init(void)
 {
 	struct rlimit limit;
 	rlim_t granted;
@@ -130,7 +130,7 @@ has_descriptors(Destination *destination)
 
 /* NULL if the request has to wait. */
 Slot *
-pool_acquire(Destination *destination)
+lanes_acquire(Destination *destination)
 {
 	Slot *slot;
 
@@ -157,7 +157,7 @@ pool_acquire(Destination *destination)
 
 /* Called from within libcurl. */
 void
-pool_connected(Slot *slot)
+lanes_connected(Slot *slot)
 {
 	if (!slot->connecting)
 		return;
@@ -167,11 +167,11 @@ pool_connected(Slot *slot)
 }
 
 void
-pool_release(Slot *slot)
+lanes_release(Slot *slot)
 {
 	Lane *lane = slot->lane;
 
-	pool_connected(slot);
+	lanes_connected(slot);
 	dlist_push_head(&lane->destination->idle_slots, &slot->idle);
 	if (--lane->busy == 0)
 	{
@@ -182,7 +182,7 @@ pool_release(Slot *slot)
 
 /* The milliseconds until a lane is to be closed, or -1. */
 long
-pool_idle_timeout(void)
+lanes_idle_timeout(void)
 {
 	Lane *lane;
 
@@ -195,9 +195,9 @@ pool_idle_timeout(void)
 
 /* Closes an idle lane if its time is up or its descriptors are wanted.  Returns whose it was. */
 Destination *
-pool_close_idle_lane(void)
+lanes_close_idle(void)
 {
-	bool due = descriptors_wanted ? !dlist_is_empty(&idle_lanes) : pool_idle_timeout() == 0;
+	bool due = descriptors_wanted ? !dlist_is_empty(&idle_lanes) : lanes_idle_timeout() == 0;
 	Destination *destination;
 	Lane *lane;
 

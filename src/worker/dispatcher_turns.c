@@ -1,5 +1,5 @@
 /*
- * dispatcher_queue.c
+ * dispatcher_turns.c
  *		Which waiting request goes next.
  *
  * Destinations take turns, and so do the tenants of one destination.  Within a
@@ -41,7 +41,7 @@ create_table(const char *name, Size key_size, Size entry_size)
 }
 
 void
-queue_init(void)
+turns_init(void)
 {
 	destinations = create_table("harness destinations", 2 * sizeof(Oid), sizeof(Destination));
 	tenants = create_table("harness tenants", sizeof(TenantKey), sizeof(Tenant));
@@ -99,7 +99,7 @@ enter_tenant(Destination *destination, uint64 name_hash)
 }
 
 void
-queue_add(Job *job)
+turns_add(Job *job)
 {
 	static uint64 arrivals = 0;
 
@@ -149,7 +149,7 @@ take_turn(Destination *destination, Slot *slot)
 
 /* A job that may start now, with its slot, or NULL. */
 Job *
-queue_next(void)
+turns_next(void)
 {
 	dlist_iter iter;
 
@@ -160,7 +160,7 @@ queue_next(void)
 
 		if (destination->max_in_flight > 0 && destination->in_flight >= destination->max_in_flight)
 			continue;
-		slot = pool_acquire(destination);
+		slot = lanes_acquire(destination);
 		if (slot != NULL)
 			return take_turn(destination, slot);
 	}
@@ -169,13 +169,13 @@ queue_next(void)
 
 /* For a job that ends, whether or not it had its turn. */
 void
-queue_remove(Job *job)
+turns_remove(Job *job)
 {
 	if (job->slot == NULL)
 		stop_waiting(job);
 	else
 	{
-		pool_release(job->slot);
+		lanes_release(job->slot);
 		job->destination->in_flight--;
 		jobs_in_flight--;
 	}
@@ -184,9 +184,9 @@ queue_remove(Job *job)
 
 /* Closes one lane at a time, since that can take a while with TLS.  True if it did. */
 bool
-queue_close_idle(void)
+turns_close_idle(void)
 {
-	Destination *destination = pool_close_idle_lane();
+	Destination *destination = lanes_close_idle();
 
 	if (destination != NULL)
 		forget_if_unused(destination);
@@ -194,7 +194,7 @@ queue_close_idle(void)
 }
 
 void
-queue_count(int *in_flight, int *waiting)
+turns_count(int *in_flight, int *waiting)
 {
 	*in_flight = jobs_in_flight;
 	*waiting = jobs_waiting;
