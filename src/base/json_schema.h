@@ -20,10 +20,13 @@ typedef struct SchemaViolation
  */
 extern SchemaViolation *json_schema_check(Jsonb *schema);
 
-/* A list of SchemaViolation, empty if the value is valid.  A bad schema is an error. */
+/*
+ * A list of SchemaViolation, empty if the value is valid.  A bad schema is an
+ * error; a value that is too deep or too costly to judge is a violation.
+ */
 extern List *json_schema_validate(Jsonb *schema, Jsonb *value);
 
-/* The first few violations as one text, for a model or an error's detail. */
+/* The first few violations as one text, a line each, for a model or an error's detail. */
 extern char *json_schema_describe(const List *violations);
 
 #endif /* HARNESS_JSON_SCHEMA_H */
