@@ -57,10 +57,14 @@
 #define RelFileLocator RelFileNode
 #define relation_of_file(file) RelidByRelfilenode((file).spcNode, (file).relNode)
 #define first_relation_permissions(query) linitial_node(RangeTblEntry, (query)->rtable)
+#define truncated_file(record) ((record)->rnode)
+#define is_json_constructor(node) false
 #define RELATION_FILE_MAP_H "utils/relfilenodemap.h"
 #else
 #define relation_of_file(file) RelidByRelfilenumber((file).spcOid, (file).relNumber)
 #define first_relation_permissions(query) linitial_node(RTEPermissionInfo, (query)->rteperminfos)
+#define truncated_file(record) ((record)->rlocator)
+#define is_json_constructor(node) IsA(node, JsonConstructorExpr)
 #define RELATION_FILE_MAP_H "utils/relfilenumbermap.h"
 #endif
 

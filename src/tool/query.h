@@ -10,7 +10,7 @@
 
 /*
  * Runs one SELECT as the current user, or raises an error that says how to mend
- * it.  The result is {"rows": [{column: value}], "row_count": n}, with
+ * it.  The result is {"row_count": n, "rows": [{column: value}]}, with
  * "truncated" and a "note" if rows were left out.  The caller is in a
  * subtransaction, has an active snapshot, and sets the search path and timeout.
  */

@@ -17,6 +17,7 @@ typedef struct RowDiff
 {
 	Json *shown;	   /* an array, with no value that the current role cannot read */
 	Json *fingerprint; /* covers hidden changes too, so users must not read it */
+	const struct Execution *execution; /* for row_diff_matches() */
 } RowDiff;
 
 /*
