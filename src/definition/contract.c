@@ -7,8 +7,8 @@
 #include <math.h>
 
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
+#include "base/amount.h"
 #include "base/text.h"
 #include "definition/contract_parts.h"
 
@@ -146,10 +146,9 @@ merge_intersection(Checker *checker, const Json *outer, const Json *inner, const
 static Json *
 merge_smaller(Checker *checker, const Json *outer, const Json *inner, const char *path)
 {
-	Datum smaller = DirectFunctionCall2(numeric_smaller, NumericGetDatum(json_as_numeric(outer)),
-										NumericGetDatum(json_as_numeric(inner)));
+	int order = amount_compare(json_as_numeric(inner), json_as_numeric(outer));
 
-	return json_new_numeric(DatumGetNumeric(smaller));
+	return json_copy(order < 0 ? inner : outer);
 }
 
 static Json *

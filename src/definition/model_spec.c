@@ -45,6 +45,8 @@ static const struct
 static Json *
 check_options(Checker *checker, const Json *value, const char *path)
 {
+	const Json *structured = json_get(value, "structured_output");
+
 	for (size_t i = 0; i < lengthof(owned_options); i++)
 	{
 		if (json_member(value, owned_options[i].key))
@@ -52,6 +54,8 @@ check_options(Checker *checker, const Json *value, const char *path)
 								owned_options[i].hint,
 								"the harness decides this part of a request");
 	}
+	if (structured != NULL)
+		check_boolean(checker, structured, path_to_key(path, "structured_output"));
 	return check_any_object(checker, value, path);
 }
 
