@@ -142,6 +142,6 @@ agent_check_prices(Checker *checker, const AgentDef *agent)
 	if (model != NULL)
 		check_fail(checker, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "",
 				   "Give the model a price; a free one has {\"input\": 0, \"output\": 0}.",
-				   "%s limits the cost of agent \"%s\", but model \"%s\" has no price", limit,
-				   agent->name, model);
+				   "model \"%s\" has no price, but agent \"%s\" is under %s", model, agent->name,
+				   limit);
 }

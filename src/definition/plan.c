@@ -185,21 +185,30 @@ visit_step(Walk *walk, int position)
 	walk->visits[position] = VISIT_DONE;
 }
 
+/* Puts the filled-in keys in their places, and names each awaited step once. */
+static Json *
+tidy_step(Checker *checker, const Json *step)
+{
+	Json *tidy = json_new_object();
+
+	for (const Key *key = step_keys; key->name; key++)
+		json_set(tidy, key->name, json_get(step, key->name));
+	return json_set(tidy, "after", check_names(checker, json_get(step, "after"), "after"));
+}
+
 static Json *
 check_steps(Checker *checker, const Json *value, const char *path)
 {
 	Walk walk = {.checker = checker, .path = path};
 	int count = json_length(value);
-	Json *steps;
+	Json *plan = json_new_array();
 
 	if (!json_is(value, JSON_KIND_ARRAY))
 		return check_mismatch(checker, value, path, "an array of steps");
 	if (count < 1 || count > MAX_STEPS)
 		return check_refuse(checker, path, NULL, "expected 1 to %d steps, found %d", MAX_STEPS,
 							count);
-	steps = check_array(checker, value, path, check_step);
-
-	walk.steps = steps;
+	walk.steps = check_array(checker, value, path, check_step);
 	walk.visits = palloc0(count * sizeof(Visit));
 	fill_order(&walk);
 	for (int i = 0; i < count; i++)
@@ -207,14 +216,12 @@ check_steps(Checker *checker, const Json *value, const char *path)
 		if (walk.visits[i] == VISIT_NONE)
 			visit_step(&walk, i);
 	}
+	if (checker->problems != NIL)
+		return NULL;
 
-	/* Until now each entry kept its position, for the paths of the problems. */
-	json_foreach(step, steps)
-	{
-		if (checker->problems == NIL)
-			json_set(step, "after", check_names(checker, json_get(step, "after"), path));
-	}
-	return steps;
+	json_foreach(step, walk.steps)
+		json_push(plan, tidy_step(checker, step));
+	return plan;
 }
 
 Json *
@@ -234,7 +241,7 @@ plan_check_generated(const Json *steps, List **problems)
 	Json *plan = check_steps(&checker, steps, "steps");
 
 	*problems = checker.problems;
-	return checker.problems == NIL ? plan : NULL;
+	return plan;
 }
 
 List *
