@@ -11,8 +11,6 @@
 #include "base/wake.h"
 #include "worker/exchange_dispatcher.h"
 
-#pragma weak wake_for_replies /* until base/wake.c exists */
-
 /* For each list of replies, the database that has yet to hear of one. */
 static Oid unannounced[REPLY_LISTS];
 

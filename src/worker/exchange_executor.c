@@ -13,8 +13,6 @@
 #include "worker/exchange.h"
 #include "worker/exchange_shared.h"
 
-#pragma weak wake_for_replies /* until base/wake.c exists */
-
 /* What this process owns.  No other follows these links, so they need no lock. */
 static TransferList staged;
 static TransferList taken;
