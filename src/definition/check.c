@@ -41,6 +41,11 @@ check_fail(Checker *checker, int sqlstate, const char *path, const char *hint, c
 		va_end(arguments);
 	} while (needed > 0);
 
+	/* It may end in a sentence quoted from a validator. */
+	if (problem.len > 1 && problem.data[problem.len - 1] == '.' &&
+		problem.data[problem.len - 2] != '.')
+		problem.data[--problem.len] = '\0';
+
 	if (!checker->generated)
 		ereport(ERROR, errcode(sqlstate),
 				path[0] ? errmsg("invalid %s at %s: %s", checker->subject, path, problem.data)

@@ -75,21 +75,22 @@ check_agent_name(Checker *checker, const Json *value, const char *path)
 	return check_reference(checker, value, path, DEFINITION_AGENT);
 }
 
-/* Equal but for letter case and what separates the words? */
-static bool
-same_words(const char *a, const char *b)
+/* Its ASCII letters and digits, in lower case. */
+static char *
+bare_letters(const char *name)
 {
-	static const char separators[] = "_- ";
+	char *bare = pstrdup(name);
+	char *end = bare;
 
-	for (;; a++, b++)
+	for (; *name; name++)
 	{
-		a += strspn(a, separators);
-		b += strspn(b, separators);
-		if (pg_ascii_tolower((unsigned char) *a) != pg_ascii_tolower((unsigned char) *b))
-			return false;
-		if (*a == '\0')
-			return true;
+		char letter = (char) pg_ascii_tolower((unsigned char) *name);
+
+		if ((letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9'))
+			*end++ = letter;
 	}
+	*end = '\0';
+	return bare;
 }
 
 /* "sendEmail" would forbid nothing, while its author believes that it forbids send_email. */
@@ -109,7 +110,7 @@ check_forbidden_tool(Checker *checker, const Json *value, const char *path)
 		return name;
 	foreach_ptr(char, tool, tools)
 	{
-		if (same_words(tool, name->text))
+		if (strcmp(bare_letters(tool), bare_letters(name->text)) == 0)
 			return check_refuse(checker, path, psprintf("Perhaps you meant \"%s\".", tool),
 								"\"%s\" is another spelling of a tool's name", name->text);
 	}
