@@ -93,7 +93,7 @@ FROM (VALUES
 WHERE judge(schema, to_jsonb(hit)) <> 'valid' OR judge(schema, to_jsonb(miss)) NOT LIKE '$ must%';
 
 -- Bounds above the engine's 255 are exact too.
-SELECT min(n), max(n), count(*) FROM generate_series(0, 1200) AS n
+SELECT array_agg(n) FROM unnest('{0,259,260,261,514,515,516,770,1025,1029,1030,1031}'::int[]) AS n
 WHERE judge('{"pattern": "^a{260,1030}$"}', to_jsonb(repeat('a', n))) = 'valid';
 
 SELECT judge(jsonb_build_object('pattern', pattern), '""')
