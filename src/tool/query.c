@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -153,6 +154,7 @@ query_run(const char *sql, const AllowList *sources)
 	ErrorContextCallback locator = {error_context_stack, locate_error, unconstify(char *, sql)};
 	Result result = {.rows = json_new_array(), .bytes = ENVELOPE_BYTES};
 	Json *json = json_new_object();
+	bool was_read_only = XactReadOnly;
 	int settings;
 
 	if (superuser())
@@ -161,9 +163,9 @@ query_run(const char *sql, const AllowList *sources)
 				errdetail("No privilege or row policy would limit what it reads."),
 				errhint("Start the run as an ordinary role, or give the agent a \"run_as\" role."));
 
+	/* After an error, the caller's subtransaction restores both. */
 	settings = NewGUCNestLevel();
-	set_config_option("transaction_read_only", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-					  true, 0, false);
+	XactReadOnly = true;
 	result.scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness query row", ALLOCSET_DEFAULT_SIZES);
 
@@ -174,6 +176,7 @@ query_run(const char *sql, const AllowList *sources)
 
 	MemoryContextDelete(result.scratch);
 	AtEOXact_GUC(false, settings);
+	XactReadOnly = was_read_only;
 
 	json_set_int(json, "row_count", json_length(result.rows));
 	if (result.note)

@@ -106,18 +106,38 @@ apply_policies(void *view)
 	admit_versions(view, false);
 }
 
+/* The goal of a run that a SECURITY DEFINER function started may hold its owner's data. */
+static void
+admit_own_runs(TableView *view)
+{
+	AttrNumber starter = get_attnum(view->table->oid, "started_by_id");
+
+	foreach_ptr(RowChange, change, view->table->changes)
+	{
+		VersionKey key = diff_version_key(view->table->oid, &change->new.tid);
+
+		if (DatumGetObjectId(diff_fetch(change).new->tts_values[starter - 1]) == GetUserId())
+			hash_search(view->rows, &key, HASH_ENTER, NULL);
+	}
+}
+
 static TableView
 view_table(const DiffTable *table, Snapshot before)
 {
 	TableView view = {table, before, readable_columns(table)};
 	ErrorData *error;
 
-	if (view.columns == NULL || table->holds_runs ||
-		check_enable_rls(table->oid, InvalidOid, true) != RLS_ENABLED)
+	if (view.columns == NULL ||
+		(!table->holds_runs && check_enable_rls(table->oid, InvalidOid, true) != RLS_ENABLED))
 		return view;
 
 	view.rows =
 		diff_create_hash("harness diff visible rows", sizeof(VersionKey), sizeof(VersionKey));
+	if (table->holds_runs)
+	{
+		admit_own_runs(&view);
+		return view;
+	}
 	error = diff_try_and_undo(apply_policies, &view);
 	if (error && diff_error_is_transient(error))
 		ReThrowError(error);

@@ -10,6 +10,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_inherits.h"
@@ -267,16 +268,33 @@ watch_copy(const CopyStmt *copy)
 }
 
 static void
+note_schema_change(Oid relation, const char *reason)
+{
+	for (Execution *execution = watched; execution; execution = execution->outer)
+		execution->changed_schema = true;
+	note_gap(relation, reason);
+}
+
+static void
 watch_utility(Node *statement)
 {
 	if (IsA(statement, CopyStmt))
 		watch_copy((CopyStmt *) statement);
 	else if (GetCommandLogLevel(statement) == LOGSTMT_DDL && !IsA(statement, ExplainStmt))
-	{
-		for (Execution *execution = watched; execution; execution = execution->outer)
-			execution->changed_schema = true;
-		note_gap(InvalidOid, psprintf("The tool runs %s.", CreateCommandName(statement)));
-	}
+		note_schema_change(InvalidOid, psprintf("The tool runs %s.", CreateCommandName(statement)));
+}
+
+static void
+watch_drop(Oid relation, AttrNumber column, const ObjectAccessDrop *drop)
+{
+	if (get_rel_relkind(relation) != RELKIND_RELATION ||
+		(drop->dropflags & PERFORM_DELETION_INTERNAL))
+		return;
+	if (column == InvalidAttrNumber)
+		note_schema_change(relation, "The table is dropped with its rows, which are not shown.");
+	else
+		note_schema_change(relation, psprintf("Column \"%s\" is dropped with its values.",
+											  get_attname(relation, column, false)));
 }
 
 static void
@@ -284,14 +302,14 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int sub_id, v
 {
 	if (next_object_access)
 		next_object_access(access, catalog, object, sub_id, argument);
-	if (watched && access == OAT_FUNCTION_EXECUTE)
+	if (watched == NULL)
+		return;
+	if (access == OAT_FUNCTION_EXECUTE)
 		watch_function(object);
-	else if (watched && access == OAT_TRUNCATE)
-	{
-		for (Execution *execution = watched; execution; execution = execution->outer)
-			execution->changed_schema = true;
-		note_gap(object, "TRUNCATE removes all rows, which are not shown.");
-	}
+	else if (access == OAT_TRUNCATE)
+		note_schema_change(object, "TRUNCATE removes all rows, which are not shown.");
+	else if (access == OAT_DROP && catalog == RelationRelationId)
+		watch_drop(object, (AttrNumber) sub_id, argument);
 }
 
 static void
