@@ -56,7 +56,10 @@ $(DATA_built): $(SQL_PARTS)
 export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
 
-.PHONY: stage test $(SQL_SUITES) test-system
+.PHONY: demo stage test $(SQL_SUITES) test-system test-model test-pg18 lint
+
+demo:
+	+@examples/demo/run
 
 stage:
 	@scripts/setup test
@@ -69,3 +72,17 @@ $(SQL_SUITES): test-%: stage
 
 test-system: stage
 	@build/venv/bin/pytest $(or $(T),--numprocesses 2)
+
+# The scene fails unless the model has refunded the order through its tool.
+test-model: stage
+	@HARNESS_FLAVOR=test examples/demo/local-model/serve \
+		examples/demo/run examples/demo/scenes/1_complaint.sql
+
+test-pg18:
+	@scripts/setup download
+	@prefix=$$(scripts/conda-forge postgresql-18 postgresql=18) && \
+		$(MAKE) --no-print-directory test PG_CONFIG="$$prefix/bin/pg_config"
+
+lint:
+	@scripts/setup lint
+	+@scripts/lint $(T)

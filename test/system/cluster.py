@@ -179,7 +179,9 @@ class Cluster:
 
     def log(self):
         """What the server has logged since this test began."""
-        return (self.directory / "server.log").read_bytes()[self._log_start :].decode(errors="replace")
+        return (
+            (self.directory / "server.log").read_bytes()[self._log_start :].decode(errors="replace")
+        )
 
     def unexpected_crashes(self):
         expected = self._expected_crash
@@ -212,7 +214,9 @@ class Cluster:
             for name in admin.column(
                 "SELECT rolname FROM pg_roles WHERE rolname !~ '^(postgres$|pg_)'"
             ):
-                admin.execute(sql.SQL("DROP OWNED BY {0}; DROP ROLE {0}").format(sql.Identifier(name)))
+                admin.execute(
+                    sql.SQL("DROP OWNED BY {0}; DROP ROLE {0}").format(sql.Identifier(name))
+                )
             if self._configured:
                 admin.execute("ALTER SYSTEM RESET ALL")
                 self._reload(admin)

@@ -33,7 +33,8 @@ class Shop:
         for tool in tools:
             db.execute(
                 """SELECT harness.define_tool(%(name)s, function => 'retail.' || %(name)s,
-                       description => %(description)s, input_schema => %(schema)s, risk => 'low')""",
+                       description => %(description)s, input_schema => %(schema)s,
+                       risk => 'low')""",
                 tool | {"schema": json.dumps(tool["parameters"])},
             )
 
