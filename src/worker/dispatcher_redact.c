@@ -27,6 +27,14 @@
 #define DISTINCTIVE_LENGTH 16
 #define DISTINCTIVE_MIXED_LENGTH 8
 
+/* A header that only switches something on is no secret, and JSON has those words too. */
+static bool
+is_worth_hiding(const char *secret)
+{
+	return secret != NULL && strlen(secret) >= SHORTEST_SECRET && strcmp(secret, "true") != 0 &&
+		   strcmp(secret, "false") != 0 && strcmp(secret, "null") != 0;
+}
+
 static bool
 is_distinctive(const char *secret)
 {
@@ -141,7 +149,7 @@ redact_reply(HttpReply *reply, const List *secrets)
 		bool as_word;
 		ListCell *cell;
 
-		if (secret == NULL || strlen(secret) < SHORTEST_SECRET)
+		if (!is_worth_hiding(secret))
 			continue;
 		as_word = !is_distinctive(secret);
 		if (as_word && succeeded)
