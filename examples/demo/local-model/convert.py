@@ -1,12 +1,13 @@
-"""Convert a SmolLM2 checkpoint to the 8-bit GGUF file that llama.cpp serves.
+"""Download a SmolLM2 checkpoint and convert it to the 8-bit GGUF file that llama.cpp serves.
 
-usage: convert.py CHECKPOINT_DIRECTORY OUTPUT_FILE
+usage: convert.py REPOSITORY OUTPUT_FILE
 
 llama.cpp's own converter handles every architecture, at the price of
 installing PyTorch and transformers.
 """
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 
 import gguf
 import numpy as np
+from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 
 Tensor = NDArray[np.float32]
@@ -97,5 +99,16 @@ def convert(checkpoint: Path, output: Path) -> None:
     writer.close()
 
 
+def main(repository: str, output: Path) -> None:
+    """Work beside the output, so that a broken download resumes and no half file is served."""
+    checkpoint = output.with_suffix(".download")
+    files = ["config.json", "tokenizer.json", "model.safetensors"]
+    snapshot_download(repository, local_dir=checkpoint, allow_patterns=files)
+    print(f"Converting it to {output}", file=sys.stderr)
+    convert(checkpoint, checkpoint / output.name)
+    (checkpoint / output.name).rename(output)
+    shutil.rmtree(checkpoint)
+
+
 if __name__ == "__main__":
-    convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]))
