@@ -258,9 +258,12 @@ static List *
 read_schema_map(Schema *schema, const SchemaNode *node, const char *keyword)
 {
 	const Json *map = read_keyword(schema, node, keyword, JSON_KIND_OBJECT, "an object");
-	const Place *place = map ? place_of(node, keyword) : NULL;
+	const Place *place;
 	List *named = NIL;
 
+	if (map == NULL)
+		return NIL;
+	place = place_of(node, keyword);
 	json_foreach(source, map)
 		named = lappend(named, read_named_schema(schema, node, source,
 												 schema_place(place, json_key(source, map), 0)));
@@ -283,6 +286,8 @@ read_dependencies(Schema *schema, SchemaNode *node, const char *keyword, bool ma
 {
 	const Json *map = read_keyword(schema, node, keyword, JSON_KIND_OBJECT, "an object");
 
+	if (map == NULL)
+		return;
 	json_foreach(value, map)
 	{
 		const Place *place = schema_place(place_of(node, keyword), json_key(value, map), 0);

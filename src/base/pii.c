@@ -35,7 +35,7 @@ typedef struct Number
 {
 	bool plus;
 	bool parentheses;
-	char separator;				 /* between groups, parentheses aside: 0 if none, '*' if several */
+	int separator;				 /* between groups, parentheses aside: 0 if none, '*' if several */
 	char layout[MAX_GROUPS + 1]; /* the size of each group as a digit, such as "1334" */
 	char digits[MAX_DIGITS + 1];
 	int groups;
@@ -164,13 +164,13 @@ email_length(const char *text)
 }
 
 /* Takes a space, hyphen or dot, typographic ones too, and returns its ASCII form, or 0. */
-static char
+static int
 take_separator(const char **text)
 {
 	static const struct
 	{
 		const char *bytes;
-		char plain;
+		int plain;
 	} separators[] = {
 		{" ", ' '},
 		{"-", '-'},
@@ -190,7 +190,7 @@ take_separator(const char **text)
 			return separators[i].plain;
 		}
 	}
-	return '\0';
+	return 0;
 }
 
 static int
@@ -435,7 +435,7 @@ static const char *
 read_group(Number *number, const char *text)
 {
 	bool after_parenthesis = number->groups > 0 && text[-1] == ')';
-	char separator = number->groups > 0 ? take_separator(&text) : '\0';
+	int separator = number->groups > 0 ? take_separator(&text) : 0;
 	bool in_parentheses = *text == '(' && !number->parentheses && number->groups <= 1;
 	int size = 0;
 
