@@ -93,7 +93,7 @@ static const char *
 key_from_file(const char *path, const char **problem)
 {
 	/* Without O_NONBLOCK, a named pipe would hang the caller. */
-	int file = OpenTransientFile(path, O_RDONLY | O_NONBLOCK | PG_BINARY);
+	int file = OpenTransientFile(path, O_RDONLY | O_NONBLOCK);
 	char bytes[MAX_KEY_BYTES + 1];
 	ssize_t length = file < 0 ? -1 : read(file, bytes, sizeof(bytes));
 	int read_errno = errno;

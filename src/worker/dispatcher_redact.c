@@ -60,7 +60,7 @@ is_word_character(char c)
 static bool
 is_coded(const char *text, const char *prefix, char c)
 {
-	static const char digits[] = "0123456789abcdef";
+	static const unsigned char digits[] = "0123456789abcdef";
 	size_t length = strlen(prefix);
 
 	return strncmp(text, prefix, length) == 0 &&
