@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/text.h"
 #include "store/record.h"
 
 /* Each list is in the order of its enum, and ends with NULL. */
@@ -41,6 +42,12 @@ bool
 run_has_ended(const Run *run)
 {
 	return run->status >= RUN_COMPLETED;
+}
+
+bool
+run_is_paused(const Run *run)
+{
+	return run->status == RUN_PAUSED && !text_equal(run->reason_code, PAUSED_BY_CHILD);
 }
 
 bool
@@ -136,6 +143,13 @@ run_children(const Run *run, int64 parent_id)
 			children = lappend(children, call);
 	}
 	return children;
+}
+
+const char *
+run_message_text(const Run *run, const Message *message)
+{
+	return message->content ? message->content
+							: json_display(run_call(run, message->call_id)->result);
 }
 
 bool

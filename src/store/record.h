@@ -204,7 +204,6 @@ typedef struct Message
 	TimestampTz created_at;
 
 	const char *text; /* what the model reads */
-	uint64 digest;
 } Message;
 
 typedef struct Event
@@ -279,6 +278,7 @@ typedef struct Run
 	List *open_calls;
 	List *history; /* the messages of the thread's earlier runs */
 	bool history_loaded;
+	bool status_changed; /* in a way that its parent, thread or watchers should hear of */
 	List *unsaved_steps;
 	List *unsaved_calls;
 	List *unsaved_messages;
@@ -297,6 +297,7 @@ typedef struct Outcome
 	const Json *detail; /* members to add */
 	const Json *diff;
 	bool wrote;
+	Numeric cost;			/* of a tool */
 	TimestampTz started_at; /* of a call that was not attempted first */
 } Outcome;
 
@@ -309,6 +310,10 @@ typedef struct Outcome
 extern Run *run_allocate(MemoryContext parent, int64 id);
 
 extern bool run_has_ended(const Run *run);
+
+/* A run whose child is paused shows as paused, with this reason_code, but goes on. */
+#define PAUSED_BY_CHILD "child_paused"
+extern bool run_is_paused(const Run *run);
 extern bool status_awaits_person(RunStatus status);
 
 /* These return NULL if there is none. */
@@ -320,6 +325,8 @@ extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purp
 
 /* The calls with that parent, oldest first. */
 extern List *run_children(const Run *run, int64 parent_id);
+
+extern const char *run_message_text(const Run *run, const Message *message);
 
 extern bool call_is_open(const Call *call);
 extern bool call_is_action(const Call *call);

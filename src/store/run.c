@@ -92,8 +92,7 @@ read_message(Run *run, const Rows *rows, int row)
 	Message *message = append_record(&run->messages, sizeof(Message));
 
 	mapping_read(&message_mapping, rows, row, message);
-	message->text = message->content ? message->content
-									 : json_display(run_call(run, message->call_id)->result);
+	message->text = run_message_text(run, message);
 }
 
 static void

@@ -74,7 +74,7 @@ thread_load_history(Run *run)
 		"SELECT m.*, coalesce(m.content, (SELECT c.result #>> '{}' FROM harness.call c "
 		"WHERE c.id = m.call_id), 'null') AS text "
 		"FROM harness.run r JOIN harness.message m ON m.run_id = r.id WHERE " OTHERS_IN_THREAD
-		"AND m.id < $6 AND m.step_id IS NOT NULL ORDER BY r.started_at, r.id, m.id",
+		"AND m.id < $6 AND m.step_id IS NOT NULL ORDER BY r.started_at, r.id, m.step_id, m.id",
 		{THREAD_TYPES, INT8OID}};
 	const Message *first = linitial(run->messages);
 	Rows rows = STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_INT(first->id));

@@ -1,0 +1,172 @@
+/*
+ * approval.c
+ *		What is asked of a person, who may decide it, and what a decision covers.
+ */
+#include "postgres.h"
+
+#include "base/text.h"
+#include "definition/contract.h"
+#include "gate/approval.h"
+#include "gate/value.h"
+#include "model/model.h"
+
+#define DEFAULT_TIMEOUT_MS (INT64CONST(3) * SECS_PER_DAY * 1000)
+#define MAX_REASON_BYTES 4000
+
+Call *
+approval_draft(CallPurpose purpose, const char *kind, Risk risk, const char *request,
+			   const char *reason)
+{
+	Call *draft = palloc0(sizeof(Call));
+	Json *detail = json_new_object();
+
+	json_set_string(detail, "kind", kind);
+	json_set_string(detail, "risk_tier", risk_name(risk));
+	json_set_string(detail, "request", request);
+	json_set_string(detail, "reason", reason && *reason ? reason : NULL);
+	json_set_int(detail, "timeout_ms", DEFAULT_TIMEOUT_MS);
+	draft->kind = CALL_PERSON;
+	draft->purpose = purpose;
+	draft->status = CALL_ATTEMPTED;
+	draft->detail = detail;
+	return draft;
+}
+
+/* What the model said beside its call, then what the guards say. */
+static const char *
+reason_for(const Run *run, const Call *call, const Need *need)
+{
+	const Message *reply = call->purpose == PURPOSE_ACT ? run_reply(run, call->parent_id) : NULL;
+	const char *said = reply ? text_trim(model_final_text(reply->text, reply->native)) : "";
+	List *reasons = list_copy(need->reasons);
+
+	if (reply && *said == '\0')
+		said = text_trim(reply->text);
+	if (*said)
+		reasons = lcons(unconstify(char *, text_clip(said, MAX_REASON_BYTES)), reasons);
+	return names_join(reasons, "\n");
+}
+
+Call *
+approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const Json *args,
+				   const Need *need)
+{
+	Call *draft = approval_draft(PURPOSE_APPROVE, tool ? "action" : "input", need->risk,
+								 tool ? tool->name : run->contract->user_goal,
+								 reason_for(run, call, need));
+	Json *detail = unconstify(Json *, draft->detail);
+
+	json_set_string(detail, "approver", need->approver);
+	json_set(detail, "objectors", json_new_names(need->objectors));
+	if (tool && tool->approval_timeout_ms > 0)
+		json_set_int(detail, "timeout_ms", tool->approval_timeout_ms);
+	draft->parent_id = call->id;
+	draft->step_id = call->step_id;
+	draft->name = tool ? tool->name : NULL;
+	draft->args = args;
+	return draft;
+}
+
+static Risk
+risk_in(const Json *terms)
+{
+	Risk risk = RISK_LOW;
+
+	while (risk < RISK_CRITICAL &&
+		   !text_equal(risk_name(risk), json_get_string(terms, "risk_tier")))
+		risk++;
+	return risk;
+}
+
+Risk
+approval_risk(const Call *approval)
+{
+	return risk_in(approval->detail);
+}
+
+static bool
+terms_cover(const Json *terms, const Need *need)
+{
+	List *known = json_as_names(json_get(terms, "objectors"));
+
+	foreach_ptr(const char, objector, need->objectors)
+	{
+		if (!names_contain(known, objector))
+			return false;
+	}
+	return risk_in(terms) >= need->risk &&
+		   (!need->approver || text_equal(json_get_string(terms, "approver"), need->approver));
+}
+
+bool
+approval_covers(const Call *approval, const Need *need)
+{
+	return terms_cover(approval->detail, need);
+}
+
+bool
+approval_by_plan(const Run *run, const Call *call, const Json *args, const Need *need)
+{
+	const Step *step = run_step(run, call->step_id);
+	const ToolDef *tool = definition_tool(call->name);
+	const Json *free_args;
+	int left = 0;
+
+	if (step == NULL || step->plan->calls == NIL || call->purpose != PURPOSE_ACT)
+		return false;
+	free_args = value_unbind(tool, args);
+	foreach_ptr(const Call, other, run->calls)
+	{
+		if (other->status != CALL_CONFIRMED)
+			continue;
+		json_foreach(listed, other->kind == CALL_PERSON ? json_get(other->detail, "calls") : NULL)
+		{
+			if (text_equal(json_get_string(listed, "step"), step->plan->id) &&
+				text_equal(json_get_string(listed, "tool"), call->name) &&
+				json_equal(json_get(listed, "args"), free_args) && terms_cover(listed, need))
+				left++;
+		}
+		if (call_is_action(other) && other->step_id == step->id &&
+			strcmp(other->name, call->name) == 0 && json_equal(other->args, args))
+			left--;
+	}
+	return left > 0;
+}
+
+bool
+approval_may_decide(Risk risk, const char *approver, Oid role, bool approves, bool owns)
+{
+	Oid expert = approver ? get_role_oid(approver, true) : InvalidOid;
+
+	if (risk <= RISK_MEDIUM && owns)
+		return true;
+	if (approver)
+		return approves && has_privs_of_role(role, expert);
+	return approves && risk < RISK_CRITICAL;
+}
+
+Json *
+approval_plan_calls(const Json *plan, Oid role, bool approves, bool owns)
+{
+	Json *approved = json_new_array();
+
+	json_foreach(spec, plan)
+	{
+		const PlanStep *step = plan_read_step(spec);
+
+		foreach_ptr(const PlannedCall, call, step->calls)
+		{
+			const ToolDef *tool = definition_tool(call->tool);
+			Json *terms = json_new_object();
+
+			if (!tool || !approval_may_decide(tool->risk, tool->approver, role, approves, owns))
+				continue;
+			json_set_string(terms, "step", step->id);
+			json_set_string(terms, "tool", call->tool);
+			json_set(terms, "args", value_unbind(tool, call->args));
+			json_set_string(terms, "risk_tier", risk_name(tool->risk));
+			json_push(approved, json_set_string(terms, "approver", tool->approver));
+		}
+	}
+	return approved;
+}

@@ -1,0 +1,43 @@
+/*
+ * approval.h
+ *		What is asked of a person, who may decide it, and what a decision covers.
+ */
+#ifndef HARNESS_APPROVAL_H
+#define HARNESS_APPROVAL_H
+
+#include "definition/definition.h"
+#include "store/record.h"
+
+/* What a call needs before it may be made. */
+typedef struct Need
+{
+	Risk risk;
+	const char *approver;
+	List *objectors; /* the guards, or the judge, that asked for a person */
+	List *reasons;
+} Need;
+
+/* A draft of a call on a person.  "kind" is what harness.approvals shows. */
+extern Call *approval_draft(CallPurpose purpose, const char *kind, Risk risk, const char *request,
+							const char *reason);
+
+/* The same, for a tool's call or a run's input. */
+extern Call *approval_draft_for(const Run *run, const Call *call, const ToolDef *tool,
+								const Json *args, const Need *need);
+
+/* Was the approval given knowing all that the call needs now? */
+extern bool approval_covers(const Call *approval, const Need *need);
+
+/* Did whoever accepted the plan also approve this call, and has it not been made yet? */
+extern bool approval_by_plan(const Run *run, const Call *call, const Json *args, const Need *need);
+
+extern Risk approval_risk(const Call *approval);
+
+/* "approves" is whether the role has that level of access; "owns", whether it started the run. */
+extern bool approval_may_decide(Risk risk, const char *approver, Oid role, bool approves,
+								bool owns);
+
+/* The calls that a plan lists and that this role could approve, for approval_by_plan(). */
+extern Json *approval_plan_calls(const Json *plan, Oid role, bool approves, bool owns);
+
+#endif /* HARNESS_APPROVAL_H */

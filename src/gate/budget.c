@@ -1,0 +1,479 @@
+/*
+ * budget.c
+ *		Which budgets a call counts toward, and whether they have room.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "base/amount.h"
+#include "base/ids.h"
+#include "base/text.h"
+#include "definition/contract.h"
+#include "gate/budget.h"
+#include "model/model.h"
+
+/* Below this no useful reply fits, so the budget counts as spent. */
+#define LEAST_OUTPUT_TOKENS 16
+
+typedef enum Quantity
+{
+	QUANTITY_TOKENS,
+	QUANTITY_COST,
+	QUANTITY_MODEL_CALLS,
+	QUANTITY_TOOL_CALLS,
+	QUANTITY_OTHER
+} Quantity;
+
+static const char *const limit_names[] = {"max_tokens", "max_cost", "max_model_calls",
+										  "max_tool_calls"};
+
+/* One account that a call counts toward. */
+typedef struct Meter
+{
+	Account account;
+	Quantity quantity;
+	const BudgetDef *budget; /* NULL for a run's or step's own */
+	TimestampTz resets_at;
+} Meter;
+
+static Json *
+meter_to_json(const Meter *meter)
+{
+	Json *json = json_new_object();
+
+	json_set_string(json, "budget", meter->account.budget);
+	json_set_string(json, "key", meter->account.key);
+	json_set_int(json, "quantity", meter->quantity);
+	if (!TIMESTAMP_IS_NOBEGIN(meter->account.period_start))
+		json_set_int(json, "period", meter->account.period_start);
+	if (meter->account.run_id != 0)
+		json_set_int(json, "run", meter->account.run_id);
+	return json;
+}
+
+static Meter *
+meter_from_json(const Json *json)
+{
+	Meter *meter = palloc0(sizeof(Meter));
+
+	meter->account.budget = json_get_string(json, "budget");
+	meter->account.key = json_get_string(json, "key");
+	meter->account.period_start = json_get_int(json, "period", DT_NOBEGIN);
+	meter->account.run_id = json_get_int(json, "run", 0);
+	meter->quantity = (Quantity) json_get_int(json, "quantity", QUANTITY_OTHER);
+	return meter;
+}
+
+static Numeric
+limit_or_null(int64 limit)
+{
+	return limit == NO_LIMIT ? NULL : int64_to_numeric(limit);
+}
+
+static List *
+limit_meters(const Run *run, const char *scope, int64 id, const Limits *limits)
+{
+	Numeric ceilings[] = {limit_or_null(limits->max_tokens), limits->max_cost,
+						  limit_or_null(limits->max_model_calls),
+						  limit_or_null(limits->max_tool_calls)};
+	List *meters = NIL;
+
+	for (size_t i = 0; i < lengthof(ceilings); i++)
+	{
+		Meter *meter;
+
+		if (ceilings[i] == NULL)
+			continue;
+		meter = palloc0(sizeof(Meter));
+		meter->quantity = (Quantity) i;
+		meter->account = (Account){.budget = psprintf("%s.%s", scope, limit_names[i]),
+								   .key = psprintf(INT64_FORMAT, id),
+								   .period_start = DT_NOBEGIN,
+								   .tenant_id = run->tenant_id,
+								   .run_id = run->id,
+								   .max = ceilings[i]};
+		meters = lappend(meters, meter);
+	}
+	return meters;
+}
+
+/* The budgets of the step, of the run, and of all that are above them. */
+static List *
+own_meters(const Run *run, int64 step_id)
+{
+	const Step *step = run_step(run, step_id);
+	List *meters = limit_meters(run, "run", run->id, &run->contract->limits);
+
+	if (step)
+		meters = list_concat(meters, limit_meters(run, "step", step->id, &step->plan->limits));
+	json_foreach(outer, run->outer_accounts)
+		meters = lappend(meters, meter_from_json(outer));
+	return meters;
+}
+
+static bool
+budget_applies(const BudgetDef *budget, const Run *run, const ToolDef *tool)
+{
+	if (budget->agent && !text_equal(budget->agent, run->agent))
+		return false;
+	if (budget->tools != NIL)
+		return tool && names_contain(budget->tools, tool->name);
+	switch (budget->measure)
+	{
+		case MEASURE_TOKENS:
+			return tool == NULL;
+		case MEASURE_COST:
+			return tool == NULL || tool->price != NULL;
+		case MEASURE_CALLS:
+		case MEASURE_PATH:
+			return tool != NULL && tool->kind != TOOL_BUILTIN;
+	}
+	pg_unreachable();
+}
+
+const char *
+budget_key(const List *parts)
+{
+	List *keys = NIL;
+
+	foreach_ptr(const Json, part, parts)
+	{
+		const char *key = value_as_key(part);
+
+		if (key == NULL)
+			return NULL;
+		keys = lappend(keys, unconstify(char *, key));
+	}
+	return list_length(keys) > 1 ? json_write(json_new_names(keys)) : names_join(keys, "");
+}
+
+static Shortfall *
+unmeasurable(const char *budget, const char *reason)
+{
+	Shortfall *shortfall = palloc0(sizeof(Shortfall));
+
+	shortfall->kind = SHORT_UNMEASURABLE;
+	shortfall->budget = budget;
+	shortfall->reason = psprintf("Budget \"%s\" %s.", budget, reason);
+	return shortfall;
+}
+
+static Meter *
+defined_meter(const BudgetDef *budget, const CallValues *values, TimestampTz now,
+			  Shortfall **shortfall)
+{
+	Meter *meter = palloc0(sizeof(Meter));
+	List *parts = NIL;
+
+	foreach_ptr(const ValuePath, path, budget->per)
+	{
+		parts = lappend(parts, unconstify(Json *, value_at(path, values)));
+		if (value_as_key(llast(parts)) == NULL)
+		{
+			*shortfall = unmeasurable(
+				budget->name, psprintf("needs %s, as a short string or a number", path->text));
+			return NULL;
+		}
+		if (path->root == PATH_TENANT_ID)
+			meter->account.tenant_id = values->run->tenant_id;
+	}
+	meter->budget = budget;
+	meter->quantity = budget->measure == MEASURE_TOKENS ? QUANTITY_TOKENS
+					  : budget->measure == MEASURE_COST ? QUANTITY_COST
+														: QUANTITY_OTHER;
+	meter->account.budget = budget->name;
+	meter->account.key = budget_key(parts);
+	meter->account.max = budget->max;
+	budget_window(budget, now, &meter->account.period_start, &meter->resets_at);
+	return meter;
+}
+
+/* Leaves out a budget whose key is missing, and reports that in *shortfall. */
+static List *
+defined_meters(const CallValues *values, TimestampTz now, Shortfall **shortfall)
+{
+	List *meters = NIL;
+
+	foreach_ptr(const BudgetDef, budget, definition_budgets())
+	{
+		Meter *meter = budget_applies(budget, values->run, values->tool)
+						   ? defined_meter(budget, values, now, shortfall)
+						   : NULL;
+
+		if (meter)
+			meters = lappend(meters, meter);
+	}
+	return meters;
+}
+
+static List *
+accounts_of(const List *meters)
+{
+	List *accounts = NIL;
+
+	foreach_ptr(Meter, meter, meters)
+		accounts = lappend(accounts, &meter->account);
+	return accounts;
+}
+
+List *
+budget_accounts(const Run *run, TimestampTz now)
+{
+	Shortfall *ignored = NULL;
+	List *meters = own_meters(run, 0);
+
+	/* call_tool() asks no model, and should not queue behind those that do. */
+	if (run->agent)
+		meters = list_concat(meters, defined_meters(&(CallValues){.run = run}, now, &ignored));
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		json_foreach(held, json_get(call->hold, "accounts"))
+			meters = lappend(meters, meter_from_json(held));
+	}
+	return accounts_of(meters);
+}
+
+Json *
+budget_accounts_for_child(const Run *run, const Call *call)
+{
+	Json *accounts = json_new_array();
+
+	foreach_ptr(const Meter, meter, own_meters(run, call->step_id))
+		json_push(accounts, meter_to_json(meter));
+	return accounts;
+}
+
+static bool
+fits(const Account *account, Numeric amount, bool beside_holds)
+{
+	Numeric total = amount_add(account->used, amount);
+
+	if (beside_holds)
+		total = amount_add(total, account->held);
+	return account->max == NULL || amount_compare(total, account->max) <= 0;
+}
+
+static Shortfall *
+lack_of_room(const Meter *meter, const Account *account, Numeric amount)
+{
+	Shortfall *shortfall;
+
+	if (fits(account, amount, true))
+		return NULL;
+	shortfall = palloc0(sizeof(Shortfall));
+	shortfall->kind = fits(account, amount, false) ? SHORT_FOR_NOW : SHORT_SPENT;
+	shortfall->budget = account->budget;
+	shortfall->key = account->key;
+	shortfall->own = meter->budget == NULL;
+	shortfall->can_be_raised = !shortfall->own || strncmp(account->budget, "run.", 4) == 0;
+	if (meter->budget && !TIMESTAMP_IS_NOEND(meter->resets_at) &&
+		amount_compare(amount, account->max) <= 0)
+		shortfall->resets_at = meter->resets_at;
+	shortfall->reason = psprintf(
+		"Budget \"%s\"%s has no room: %s of %s is used, and this call needs %s.", account->budget,
+		shortfall->own || !*account->key ? "" : psprintf(" for %s", account->key),
+		amount_text(account->used), amount_text(account->max), amount_text(amount));
+	return shortfall;
+}
+
+/* The graver of two, either of which may be NULL. */
+static Shortfall *
+graver(Shortfall *a, Shortfall *b)
+{
+	return a == NULL || (b != NULL && b->kind > a->kind) ? b : a;
+}
+
+Shortfall *
+budget_count_tool_call(Ledger *ledger, const Run *run, const Call *call)
+{
+	Numeric one = int64_to_numeric(1);
+	List *accounts = NIL;
+
+	foreach_ptr(const Meter, meter, own_meters(run, call->step_id))
+	{
+		Shortfall *shortfall;
+
+		if (meter->quantity != QUANTITY_TOOL_CALLS)
+			continue;
+		accounts = lappend(accounts, ledger_account(ledger, &meter->account));
+		shortfall = lack_of_room(meter, llast(accounts), one);
+		if (shortfall)
+			return shortfall;
+	}
+	foreach_ptr(Account, account, accounts)
+		ledger_change(account, one, NULL);
+	return NULL;
+}
+
+static Numeric
+worst_case(const Meter *meter, const ModelDef *model, int64 input_tokens, int64 output_tokens)
+{
+	if (meter->quantity == QUANTITY_TOKENS)
+		return int64_to_numeric(input_tokens + output_tokens);
+	if (meter->quantity == QUANTITY_COST)
+		return model_worst_cost(model, input_tokens, output_tokens);
+	return int64_to_numeric(1);
+}
+
+/* The most output, from "least" to "most", that the account could pay for if nothing were held. */
+static int64
+affordable_output(const Meter *meter, const Account *account, const ModelDef *model,
+				  int64 input_tokens, int64 least, int64 most)
+{
+	if (fits(account, worst_case(meter, model, input_tokens, most), false))
+		return most;
+	while (least < most)
+	{
+		int64 middle = most - (most - least) / 2;
+
+		if (fits(account, worst_case(meter, model, input_tokens, middle), false))
+			least = middle;
+		else
+			most = middle - 1;
+	}
+	return least;
+}
+
+/* The output is capped by what is spent, never by what is held: a hold is waited out. */
+Shortfall *
+budget_hold(Ledger *ledger, const Run *run, const Call *call, const ModelDef *model,
+			int64 input_tokens, int64 *output_tokens, TimestampTz now, Json **hold)
+{
+	Shortfall *shortfall = NULL;
+	List *meters = defined_meters(&(CallValues){.run = run}, now, &shortfall);
+	int64 least = Min(*output_tokens, LEAST_OUTPUT_TOKENS);
+	Json *held = json_new_array();
+
+	foreach_ptr(Meter, meter, own_meters(run, call->step_id))
+	{
+		if (meter->quantity != QUANTITY_TOOL_CALLS)
+			meters = lappend(meters, meter);
+	}
+	foreach_ptr(const Meter, meter, meters)
+	{
+		if (meter->quantity == QUANTITY_COST && model->price == NULL)
+			return unmeasurable(meter->account.budget,
+								psprintf("counts money, but model \"%s\" has no price", model->name));
+		*output_tokens = affordable_output(meter, ledger_account(ledger, &meter->account), model,
+										   input_tokens, least, *output_tokens);
+	}
+	foreach_ptr(const Meter, meter, meters)
+		shortfall =
+			graver(shortfall, lack_of_room(meter, ledger_account(ledger, &meter->account),
+										   worst_case(meter, model, input_tokens, *output_tokens)));
+	if (shortfall)
+		return shortfall;
+
+	foreach_ptr(const Meter, meter, meters)
+	{
+		Numeric amount = worst_case(meter, model, input_tokens, *output_tokens);
+
+		ledger_change(ledger_account(ledger, &meter->account), NULL, amount);
+		json_push(held, json_set(meter_to_json(meter), "amount", json_new_numeric(amount)));
+	}
+	*hold = json_set(json_new_object(), "accounts", held);
+	return NULL;
+}
+
+void
+budget_settle(Ledger *ledger, const Json *hold, int64 tokens, Numeric cost, bool answered)
+{
+	json_foreach(held, json_get(hold, "accounts"))
+	{
+		const Meter *meter = meter_from_json(held);
+		Numeric used = meter->quantity == QUANTITY_TOKENS ? int64_to_numeric(tokens)
+					   : meter->quantity == QUANTITY_COST ? cost
+														  : int64_to_numeric(answered ? 1 : 0);
+
+		ledger_change(ledger_account(ledger, &meter->account), used,
+					  amount_subtract(NULL, json_as_numeric(json_get(held, "amount"))));
+	}
+}
+
+static List *
+tool_meters(const Call *call, const CallValues *values, TimestampTz now, Shortfall **shortfall)
+{
+	List *meters = defined_meters(values, now, shortfall);
+
+	foreach_ptr(Meter, meter, values->tool->price ? own_meters(values->run, call->step_id) : NIL)
+	{
+		if (meter->quantity == QUANTITY_COST)
+			meters = lappend(meters, meter);
+	}
+	return meters;
+}
+
+bool
+budget_covers_tool(const Run *run, const ToolDef *tool)
+{
+	foreach_ptr(const BudgetDef, budget, definition_budgets())
+	{
+		if (budget_applies(budget, run, tool))
+			return true;
+	}
+	return tool->price != NULL;
+}
+
+List *
+budget_lock_keys(const Call *call, const CallValues *values, TimestampTz now)
+{
+	Shortfall *ignored = NULL;
+	List *keys = NIL;
+
+	foreach_ptr(const Meter, meter, tool_meters(call, values, now, &ignored))
+	{
+		if (meter->budget)
+			keys = ids_append(keys, ledger_lock_key(&meter->account));
+	}
+	return keys;
+}
+
+static Numeric
+tool_amount(const Meter *meter, const CallValues *values, Shortfall **shortfall)
+{
+	const BudgetDef *budget = meter->budget;
+	const ValuePath *path;
+	Numeric amount;
+
+	if (budget && budget->settle && values->result)
+		path = budget->settle;
+	else if (budget && budget->measure == MEASURE_PATH)
+		path = &budget->amount;
+	else
+		return meter->quantity == QUANTITY_COST ? values->tool->price : int64_to_numeric(1);
+
+	amount = value_as_amount(value_at(path, values));
+	if (amount == NULL || amount_compare(amount, NULL) < 0)
+		*shortfall =
+			unmeasurable(budget->name, psprintf("needs %s to be a number, 0 or more", path->text));
+	return amount;
+}
+
+Shortfall *
+budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values, TimestampTz now)
+{
+	Shortfall *shortfall = NULL;
+	List *meters = tool_meters(call, values, now, &shortfall);
+	List *amounts = NIL;
+	ListCell *meter_cell;
+	ListCell *amount_cell;
+
+	foreach_ptr(const Meter, meter, meters)
+		amounts = lappend(amounts, tool_amount(meter, values, &shortfall));
+	if (shortfall)
+		return shortfall;
+
+	ledger_open(ledger, accounts_of(meters), NIL);
+	forboth(meter_cell, meters, amount_cell, amounts)
+	{
+		const Meter *meter = lfirst(meter_cell);
+		Account *account = ledger_account(ledger, &meter->account);
+
+		shortfall = graver(shortfall, lack_of_room(meter, account, lfirst(amount_cell)));
+		if (values->result)
+			ledger_change(account, lfirst(amount_cell), NULL);
+	}
+	return shortfall;
+}

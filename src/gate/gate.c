@@ -1,0 +1,435 @@
+/*
+ * gate.c
+ *		Allows, refuses or asks about a call, and makes it if it is allowed.
+ *
+ * The order is: scope, arguments, privileges, guards, budgets, the judge, a
+ * person.  An approved call passes all of it again, and must then do what the
+ * person was shown.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "base/json_schema.h"
+#include "base/text.h"
+#include "gate/approval.h"
+#include "gate/gate.h"
+#include "gate/scope.h"
+#include "tool/row_diff.h"
+#include "tool/tool.h"
+
+#define MAX_ERROR_BYTES 4000
+
+/* One call of a tool on its way through. */
+typedef struct Passage
+{
+	Gate *gate;
+	CallValues values;
+	MemoryContext memory;
+	TimestampTz now;
+	Ledger ledger;
+	bool unguarded; /* a dry run made only to compare its diff */
+} Passage;
+
+static const Gate *current_gate;
+
+void
+gate_set_current(const Gate *gate)
+{
+	current_gate = gate;
+}
+
+const Run *
+gate_current_run(void)
+{
+	return current_gate ? current_gate->run : NULL;
+}
+
+bool
+gate_in_guard(void)
+{
+	return current_gate && current_gate->guards.running;
+}
+
+/* These return false, for "do not go on". */
+static bool
+answer(Gate *gate, GateAnswer what)
+{
+	gate->answer = what;
+
+	/* While a call waits, a lease that its guards took should stand. */
+	gate->keep = what == GATE_ASK || what == GATE_REVIEW || what == GATE_DELEGATE;
+	return false;
+}
+
+static bool
+end_with(Gate *gate, CallStatus status, const char *reason_code, const char *reason)
+{
+	gate->outcome = outcome_of(status, reason_code, reason);
+	return answer(gate, GATE_ENDED);
+}
+
+static bool
+refuse_by_guard(Gate *gate)
+{
+	return end_with(gate, CALL_BLOCKED, "guard", gate->guards.refusal);
+}
+
+const char *
+gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args)
+{
+	const ToolDef *offered = scope_agents_tool(run, tool->name);
+	Jsonb *free_args = json_to_jsonb(value_unbind(tool, args));
+	List *violations;
+
+	/* The model is held to the schema that it was shown, unless the bindings have changed. */
+	if (offered == NULL || offered->bindings != NIL || tool->bindings != NIL)
+		offered = tool;
+	violations = json_schema_validate(offered->input_validator, free_args);
+	return violations ? json_schema_describe(violations) : NULL;
+}
+
+static bool
+take_arguments(Passage *passage, const Json *args)
+{
+	Gate *gate = passage->gate;
+	const char *problem = gate_check_arguments(gate->run, passage->values.tool, args);
+
+	if (problem)
+		return end_with(gate, CALL_FAILED, "invalid_arguments",
+						psprintf("The arguments are not valid.\n%s", problem));
+	passage->values.args = args;
+	passage->values.args = value_bind(&passage->values, &problem);
+	if (passage->values.args == NULL)
+		return end_with(gate, CALL_BLOCKED, "unbound_argument", problem);
+	gate->args = passage->values.args;
+	return true;
+}
+
+static bool
+is_in_scope(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	const ToolDef *tool = passage->values.tool;
+	const Step *step = run_step(gate->run, gate->call->step_id);
+	const char *objection;
+
+	if (tool == NULL)
+		return end_with(gate, CALL_FAILED, "unknown_tool",
+						psprintf("The tool \"%s\" no longer exists.", gate->call->name));
+	objection = scope_objection(gate->run->contract,
+								step && gate->call->purpose == PURPOSE_ACT ? step->plan : NULL, tool);
+	if (objection)
+		return end_with(gate, CALL_BLOCKED, "scope", objection);
+	if (tool->risk == RISK_CRITICAL && tool->approver == NULL)
+		return end_with(gate, CALL_BLOCKED, "risk",
+						psprintf("\"%s\" is of critical risk, and nobody may approve it.",
+								 tool->name));
+	return true;
+}
+
+static bool
+has_budget(Passage *passage)
+{
+	Gate *gate = passage->gate;
+
+	gate->shortfall =
+		budget_charge_tool(&passage->ledger, gate->call, &passage->values, passage->now);
+	return gate->shortfall == NULL || answer(gate, GATE_SHORTFALL);
+}
+
+/* A judge that does not pass a write, and does not fail it, leaves it to a person. */
+static bool
+is_reviewed(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	const Call *review;
+
+	if (gate->run->contract->critique != CRITIQUE_ACTIONS || gate->call->purpose != PURPOSE_ACT ||
+		!tool_writes(passage->values.tool))
+		return true;
+	review = run_last_child(gate->run, gate->call, PURPOSE_CHECK);
+	if (review == NULL)
+		return answer(gate, GATE_REVIEW);
+	if (review->verdict == VERDICT_FAIL)
+		return end_with(gate, CALL_BLOCKED, "critique",
+						psprintf("A reviewer sent this call back: %s", json_display(review->result)));
+	if (review->verdict != VERDICT_PASS)
+	{
+		gate->guards.asking = lappend(gate->guards.asking, "the judge");
+		gate->guards.reasons =
+			lappend(gate->guards.reasons,
+					psprintf("The judge could not decide: %s",
+							 review->result ? json_display(review->result) : review->reason));
+	}
+	return true;
+}
+
+static Need
+need_of(const Gate *gate, const ToolDef *tool)
+{
+	Need need = {tool ? tool->risk : RISK_LOW, tool ? tool->approver : NULL,
+				 list_copy(gate->guards.asking), list_copy(gate->guards.reasons)};
+	const Json *earlier = json_get(gate->call->detail, "objections");
+
+	/* An "after" guard objects only once the tool has run, so the call remembers it. */
+	json_foreach(reason, earlier)
+	{
+		if (names_contain(need.objectors, json_key(reason, earlier)))
+			continue;
+		need.objectors = lappend(need.objectors, pstrdup(json_key(reason, earlier)));
+		need.reasons = lappend(need.reasons, pstrdup(reason->text));
+	}
+	if (need.objectors != NIL)
+		need.risk = Max(need.risk, RISK_HIGH);
+	return need;
+}
+
+/* Runs the tool and its "after" guards, in earnest or for a dry run. */
+static void
+run_tool(void *argument)
+{
+	Passage *passage = argument;
+	Gate *gate = passage->gate;
+	MemoryContext caller = MemoryContextSwitchTo(passage->memory);
+
+	passage->values.result = tool_run(
+		&(ToolCall){gate->run, passage->values.tool, passage->values.args, gate->page_tokens});
+	if (!passage->unguarded)
+		guards_pass(&passage->values, GUARD_AFTER, &gate->guards);
+	MemoryContextSwitchTo(caller);
+}
+
+/* What a person is shown of a call that has not been made. */
+static RowDiff *
+preview(Passage *passage)
+{
+	const ToolDef *tool = passage->values.tool;
+	RowDiff *diff = palloc0(sizeof(RowDiff));
+
+	if (tool->preview)
+		diff->shown = tool_call_function(tool->preview, tool->search_path,
+										 value_for_helper(&passage->values), true);
+	else if (tool_writes(tool))
+		diff = row_diff_dry_run(run_tool, passage);
+	else if (tool->kind == TOOL_SQL)
+		diff->shown = json_new_array();
+	passage->values.result = NULL;
+	return diff;
+}
+
+static bool
+ask(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	RowDiff *diff = preview(passage);
+	Need need = need_of(gate, passage->values.tool);
+
+	if (gate->guards.refusal)
+		return refuse_by_guard(gate);
+
+	gate->question =
+		approval_draft_for(gate->run, gate->call, passage->values.tool, passage->values.args, &need);
+	gate->question->diff = diff->shown;
+	gate->question->fingerprint = diff->fingerprint;
+	return answer(gate, GATE_ASK);
+}
+
+/* Would the call that the person saw, before any edit, still do what they were shown? */
+static bool
+still_as_shown(Passage *passage)
+{
+	const Call *approval = passage->gate->approval;
+	Passage original = *passage;
+	RowDiff *diff;
+
+	original.values.args = approval->args;
+	original.unguarded = true;
+	diff = preview(&original);
+	return approval->fingerprint && diff->fingerprint
+			   ? row_diff_matches(approval->fingerprint, diff)
+			   : json_equal(approval->diff, diff->shown);
+}
+
+static bool
+is_authorised(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	const Call *approval = gate->approval;
+	Need need = need_of(gate, passage->values.tool);
+	bool edited;
+
+	if (approval == NULL)
+		return need.risk == RISK_LOW ||
+			   approval_by_plan(gate->run, gate->call, passage->values.args, &need) || ask(passage);
+
+	/* An unedited call with a row diff is compared as it runs. */
+	edited = approval->result != NULL;
+	if (!approval_covers(approval, &need) ||
+		(!edited && !json_equal(approval->args, passage->values.args)) ||
+		((edited || !approval->fingerprint || passage->values.tool->preview) &&
+		 !still_as_shown(passage)))
+		return answer(gate, GATE_AGAIN);
+	return true;
+}
+
+static bool
+hand_on(Passage *passage)
+{
+	Gate *gate = passage->gate;
+
+	/* What it will return is not known, so it is charged as it was reserved. */
+	passage->values.result = json_new_null();
+	if (!has_budget(passage))
+		return false;
+	ledger_save(&passage->ledger);
+	if (passage->values.tool->kind == TOOL_AGENT)
+		return answer(gate, GATE_DELEGATE);
+
+	gate->question = approval_draft(PURPOSE_ASK, "question", RISK_LOW,
+									json_get_string(gate->args, "question"), NULL);
+	gate->question->parent_id = gate->call->id;
+	gate->question->step_id = gate->call->step_id;
+	gate->question->args = gate->args;
+	return answer(gate, GATE_ASK);
+}
+
+static bool
+execute(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	const ToolDef *tool = passage->values.tool;
+	const Call *approval = gate->approval;
+	int objectors_before = list_length(need_of(gate, tool).objectors);
+	RowDiff *diff = NULL;
+	Need need;
+
+	if (approval && approval->fingerprint)
+		diff = row_diff_capture(run_tool, passage);
+	else
+		run_tool(passage);
+	if (gate->guards.refusal)
+		return refuse_by_guard(gate);
+
+	need = need_of(gate, tool);
+	if (list_length(need.objectors) > objectors_before &&
+		!(approval && approval_covers(approval, &need)))
+	{
+		Json *objections = json_new_object();
+
+		for (int i = 0; i < list_length(need.objectors); i++)
+			json_set_string(objections, list_nth(need.objectors, i), list_nth(need.reasons, i));
+		json_set(gate->notes, "objections", objections);
+		return answer(gate, GATE_AGAIN);
+	}
+	if (diff && !approval->result && !row_diff_matches(approval->fingerprint, diff))
+		return answer(gate, GATE_AGAIN);
+	if (!has_budget(passage))
+		return false;
+	ledger_save(&passage->ledger);
+
+	gate->outcome = outcome_confirmed(passage->values.result);
+	gate->outcome.diff = diff ? diff->shown : approval ? approval->diff : NULL;
+	gate->outcome.wrote = tool_writes(tool);
+	gate->outcome.cost = tool->price;
+	gate->outcome.started_at = passage->now;
+	gate->answer = GATE_ENDED;
+	gate->keep = true;
+	return true;
+}
+
+static bool
+pass_tool_call(Gate *gate)
+{
+	const ToolDef *tool = definition_tool(gate->call->name);
+	const Json *edited = gate->approval ? gate->approval->result : NULL;
+	Passage passage = {gate, {gate->run, tool}, CurrentMemoryContext, GetCurrentTimestamp()};
+
+	if (edited)
+		json_set_bool(gate->notes, "edited", true);
+	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
+		return false;
+	tool_check_privileges(tool);
+	if (!guards_pass(&passage.values, GUARD_BEFORE, &gate->guards))
+		return refuse_by_guard(gate);
+	if (!has_budget(&passage) || !is_reviewed(&passage) || !is_authorised(&passage))
+		return false;
+	if (tool->kind == TOOL_AGENT || tool_is_builtin(tool, "ask_human"))
+		return hand_on(&passage);
+	return execute(&passage);
+}
+
+static bool
+pass_input(Gate *gate)
+{
+	Need need;
+
+	if (!guards_pass(&(CallValues){.run = gate->run}, GUARD_START, &gate->guards))
+		return refuse_by_guard(gate);
+	need = need_of(gate, NULL);
+	if (need.risk > RISK_LOW && gate->approval == NULL)
+	{
+		gate->question =
+			approval_draft_for(gate->run, gate->call, NULL, gate->run->contract->input, &need);
+		return answer(gate, GATE_ASK);
+	}
+	if (gate->approval && !approval_covers(gate->approval, &need))
+		return answer(gate, GATE_AGAIN);
+	gate->outcome = outcome_confirmed(NULL);
+	gate->answer = GATE_ENDED;
+	gate->keep = true;
+	return true;
+}
+
+void
+gate_pass(Gate *gate)
+{
+	Call *approval = run_last_child(gate->run, gate->call, PURPOSE_APPROVE);
+
+	gate->approval = approval && approval->status == CALL_CONFIRMED ? approval : NULL;
+	if (gate->call->purpose == PURPOSE_ADMIT)
+		pass_input(gate);
+	else
+		pass_tool_call(gate);
+}
+
+Outcome
+gate_outcome_of_error(const Gate *gate, const ErrorData *error)
+{
+	StringInfoData reason;
+
+	if (gate->guards.running)
+		return outcome_of(CALL_BLOCKED, "guard",
+						  text_clip(guard_error_refusal(gate->guards.running, error),
+									MAX_ERROR_BYTES));
+
+	initStringInfo(&reason);
+	appendStringInfoString(&reason, error->message);
+	if (error->detail)
+		appendStringInfo(&reason, "\nDetail: %s", error->detail);
+	if (error->hint)
+		appendStringInfo(&reason, "\nHint: %s", error->hint);
+	return outcome_of(CALL_FAILED,
+					  error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE ? "permission_denied"
+																		  : "tool_error",
+					  text_clip(text_clean(reason.data, reason.len), MAX_ERROR_BYTES));
+}
+
+bool
+gate_is_guarded(const Run *run, const ToolDef *tool)
+{
+	return guards_for(run, tool, GUARD_BEFORE) != NIL || guards_for(run, tool, GUARD_AFTER) != NIL ||
+		   budget_covers_tool(run, tool);
+}
+
+List *
+gate_lock_keys(const Run *run, const Call *call, const ToolDef *tool)
+{
+	CallValues values = {run, tool, call->args};
+	const char *problem;
+
+	if (!budget_covers_tool(run, tool))
+		return NIL;
+	values.args = value_bind(&values, &problem);
+	return budget_lock_keys(call, &values, GetCurrentTimestamp());
+}

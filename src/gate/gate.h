@@ -1,0 +1,62 @@
+/*
+ * gate.h
+ *		Allows, refuses or asks about a call, and makes it if it is allowed.
+ *
+ * The caller is inside a subtransaction, as the run's role, and records what
+ * the gate answers.  Guards, the write and the charge all happen in there.
+ */
+#ifndef HARNESS_GATE_H
+#define HARNESS_GATE_H
+
+#include "gate/budget.h"
+#include "gate/guard.h"
+
+typedef enum GateAnswer
+{
+	GATE_ENDED,	   /* the call has its outcome */
+	GATE_ASK,	   /* a person must be asked first */
+	GATE_REVIEW,   /* the judge must review it first */
+	GATE_DELEGATE, /* it is for a child run */
+	GATE_AGAIN,	   /* its approval does not cover it; pass it again, to ask for one */
+	GATE_SHORTFALL
+} GateAnswer;
+
+typedef struct Gate
+{
+	const Run *run;
+	const Call *call;
+	int64 page_tokens;
+
+	GateAnswer answer;
+	bool keep; /* commit the subtransaction, rather than roll it back */
+	const Json *args;
+	Json *notes; /* to add to the call's detail */
+	Outcome outcome;
+	Call *question;
+	Call *approval; /* the one that was given, if any */
+	Shortfall *shortfall;
+
+	GuardReport guards;
+} Gate;
+
+/* For a tool's call, or for the guards on a run's input.  Errors propagate. */
+extern void gate_pass(Gate *gate);
+
+/* What an error, caught from gate_pass(), means for the call. */
+extern Outcome gate_outcome_of_error(const Gate *gate, const ErrorData *error);
+
+/* Does the call have guards or budgets, which are sound only at SERIALIZABLE? */
+extern bool gate_is_guarded(const Run *run, const ToolDef *tool);
+
+/* What is wrong with these arguments, or NULL. */
+extern const char *gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args);
+
+/* The budget keys that the call is likely to need. */
+extern List *gate_lock_keys(const Run *run, const Call *call, const ToolDef *tool);
+
+/* The run whose code is executing now, or NULL; and whether that code is a guard. */
+extern const Run *gate_current_run(void);
+extern bool gate_in_guard(void);
+extern void gate_set_current(const Gate *gate);
+
+#endif /* HARNESS_GATE_H */

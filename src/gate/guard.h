@@ -1,0 +1,28 @@
+/*
+ * guard.h
+ *		Users' own rules, as SQL functions.
+ */
+#ifndef HARNESS_GUARD_H
+#define HARNESS_GUARD_H
+
+#include "gate/value.h"
+
+/* What the guards have said of one call so far. */
+typedef struct GuardReport
+{
+	const GuardDef *running; /* still set after one has raised an error */
+	const char *refusal;
+	List *asking;  /* the names of those that want a person to decide */
+	List *reasons; /* and what they say */
+} GuardReport;
+
+/* The guards of a stage; for GUARD_START the tool is NULL. */
+extern List *guards_for(const Run *run, const ToolDef *tool, GuardStage stage);
+
+/* Runs them until one blocks, and returns whether none did. */
+extern bool guards_pass(const CallValues *values, GuardStage stage, GuardReport *report);
+
+/* The refusal that an error in a guard amounts to. */
+extern char *guard_error_refusal(const GuardDef *guard, const ErrorData *error);
+
+#endif /* HARNESS_GUARD_H */

@@ -1,0 +1,331 @@
+/*
+ * apply.c
+ *		Changes to a run, its steps and its messages.  Calls are in apply_call.c.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "base/amount.h"
+#include "base/fault.h"
+#include "base/text.h"
+#include "loop/apply_parts.h"
+#include "store/mapping.h"
+#include "store/queue.h"
+#include "store/run.h"
+#include "store/thread.h"
+
+#define LIVE                                                                                       \
+	(TO(RUN_QUEUED) | TO(RUN_RUNNING) | TO(RUN_REPAIRING) | TO(RUN_WAITING_FOR_APPROVAL) |         \
+	 TO(RUN_WAITING_FOR_INPUT) | TO(RUN_PAUSED))
+#define STOPPED (TO(RUN_FAILED) | TO(RUN_CANCELLED))
+
+static const int run_transitions[RUN_CANCELLED + 1] = {
+	[RUN_QUEUED] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_RUNNING] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_REPAIRING] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_WAITING_FOR_APPROVAL] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_WAITING_FOR_INPUT] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_PAUSED] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_FAILED] = TO(RUN_QUEUED),
+};
+
+static const int step_transitions[STEP_CANCELLED + 1] = {
+	[STEP_PENDING] = TO(STEP_RUNNING) | TO(STEP_SKIPPED) | TO(STEP_CANCELLED),
+	[STEP_RUNNING] = TO(STEP_PASSED) | TO(STEP_FAILED) | TO(STEP_CANCELLED),
+	[STEP_FAILED] = TO(STEP_RUNNING),
+	[STEP_CANCELLED] = TO(STEP_RUNNING),
+	[STEP_SKIPPED] = TO(STEP_PENDING),
+};
+
+void
+apply_check_transition(const char *what, int64 id, const char *const *names, const int *transitions,
+					   int from, int to)
+{
+	if (!(transitions[from] & TO(to)))
+		elog(ERROR, "%s " INT64_FORMAT " cannot go from %s to %s", what, id, names[from], names[to]);
+}
+
+void
+apply_touch(Run *run, RowState *row, List **unsaved)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	if (!row->dirty)
+		*unsaved = lappend(*unsaved, row);
+	row->dirty = run->row.dirty = true;
+	MemoryContextSwitchTo(caller);
+}
+
+const char *
+apply_keep_text(Run *run, const char *text)
+{
+	return text ? MemoryContextStrdup(run->memory, text) : NULL;
+}
+
+const Json *
+apply_keep_json(Run *run, const Json *json)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	const Json *copy = json_copy(json);
+
+	MemoryContextSwitchTo(caller);
+	return copy;
+}
+
+void
+apply_loaded(Run *run)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	if (run->contract == NULL)
+		run->contract = contract_read(run->contract_json);
+	foreach_ptr(Step, step, run->steps)
+	{
+		if (step->plan == NULL)
+			step->plan = plan_read_step(step->spec);
+	}
+	MemoryContextSwitchTo(caller);
+
+	foreach_ptr(Call, call, run->calls)
+	{
+		if (call->digest == 0)
+			apply_digest(call);
+	}
+}
+
+/* An event lives only until it is saved, which is in this transaction. */
+void
+apply_event(Turn *turn, Run *run, const char *type, const Json *data)
+{
+	Event *event = palloc(sizeof(Event));
+
+	*event = (Event){.run_id = run->id,
+					 .id = store_next_id("event_id"),
+					 .type = type,
+					 .data = data ? data : json_new_object(),
+					 .created_at = turn->now};
+	apply_touch(run, &event->row, &run->unsaved_events);
+}
+
+void
+apply_post(Turn *turn, int64 run_id, const Json *command)
+{
+	Command *post = palloc(sizeof(Command));
+
+	*post = (Command){run_id, command};
+	turn->commands = lappend(turn->commands, post);
+}
+
+static void
+move_step(Turn *turn, Run *run, Step *step, StepStatus status)
+{
+	apply_check_transition("step", step->id, step_status_names, step_transitions, step->status,
+						   status);
+	step->status = status;
+	step->finished_at = status > STEP_RUNNING ? turn->now : 0;
+	if (status == STEP_RUNNING && step->started_at == 0)
+		step->started_at = turn->now;
+	apply_touch(run, &step->row, &run->unsaved_steps);
+
+	FAULT_POINT(psprintf("step.%s", step_status_names[status]));
+	apply_event(turn, run, psprintf("step.%s", step_status_names[status]),
+				json_set_string(json_set_int(json_new_object(), "step_id", step->id), "key",
+								step->plan->id));
+}
+
+static void
+add_step(Run *run, const Step *draft)
+{
+	int64 id = store_next_id("step_id");
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	Step *step = palloc(sizeof(Step));
+
+	*step = *draft;
+	mapping_own(&step_mapping, step);
+	step->id = id;
+	step->run_id = run->id;
+	step->plan = plan_read_step(step->spec);
+	run->steps = lappend(run->steps, step);
+	MemoryContextSwitchTo(caller);
+	apply_touch(run, &step->row, &run->unsaved_steps);
+}
+
+void
+apply_message(Turn *turn, Run *run, const Message *draft)
+{
+	int64 id = store_next_id("message_id");
+	Step *step = run_step(run, draft->step_id);
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	Message *message = palloc(sizeof(Message));
+
+	*message = *draft;
+	mapping_own(&message_mapping, message);
+	message->id = id;
+	message->run_id = run->id;
+	message->created_at = turn->now;
+	message->text = run_message_text(run, message);
+	run->messages = lappend(run->messages, message);
+	MemoryContextSwitchTo(caller);
+	apply_touch(run, &message->row, &run->unsaved_messages);
+
+	if (message->purpose == SAYS_SUMMARY)
+		apply_event(turn, run, "history.summarised",
+					json_set_int(json_new_object(), "message_id", id));
+	if (message->purpose == SAYS_REPAIR && step)
+	{
+		step->retry_count++;
+		apply_touch(run, &step->row, &run->unsaved_steps);
+	}
+}
+
+static void
+begin(Turn *turn, Run *run)
+{
+	run->started_at = turn->now;
+	if (run->thread_id)
+		run->thread_pending = apply_keep_json(run, thread_unanswered_actions(run));
+	apply_event(turn, run, "run.started", NULL);
+	apply_status(turn, run, RUN_RUNNING, NULL, NULL);
+}
+
+void
+apply_decision(Turn *turn, Run *run, const Decision *decision)
+{
+	Step *step = run_step(run, decision->step_to_start + decision->step_passed);
+
+	if (decision->begin)
+		begin(turn, run);
+	foreach_ptr(const Step, draft, decision->steps)
+		add_step(run, draft);
+	if (decision->steps != NIL && run->agent && (run->contract->plan || run->contract->auto_plan))
+		apply_event(turn, run, "plan.set",
+					json_set_int(json_new_object(), "steps", list_length(decision->steps)));
+	if (step)
+	{
+		*(decision->step_passed ? &step->output : &step->input) =
+			apply_keep_json(run, decision->step_value);
+		move_step(turn, run, step, decision->step_passed ? STEP_PASSED : STEP_RUNNING);
+	}
+	foreach_ptr(const CallEnding, ending, decision->call_endings)
+		apply_outcome(turn, run, run_call(run, ending->call_id), &ending->outcome);
+	foreach_ptr(const Message, draft, decision->messages)
+		apply_message(turn, run, draft);
+	foreach_ptr(const Call, draft, decision->calls)
+		apply_call(turn, run, draft);
+	foreach_ptr(const Call, draft, decision->actions)
+		apply_action(turn, run, draft);
+}
+
+void
+apply_queueing(Run *run, int64 queued_ms)
+{
+	if (run->active_since != 0)
+		run->active_ms -= queued_ms;
+}
+
+static void
+add_up_spending(Run *run)
+{
+	Numeric cost = NULL;
+	MemoryContext caller;
+
+	run->tokens = run->tool_calls = 0;
+	foreach_ptr(const Call, call, run->calls)
+	{
+		run->tokens += call->input_tokens + call->output_tokens;
+		run->tool_calls += call_is_action(call) && call->attempts > 0;
+		if (call->cost)
+			cost = amount_add(cost, call->cost);
+	}
+	caller = MemoryContextSwitchTo(run->memory);
+	run->cost = amount_copy(cost);
+	MemoryContextSwitchTo(caller);
+}
+
+static const char *
+status_event(RunStatus from, RunStatus to)
+{
+	if (status_awaits_person(to))
+		return "run.waiting";
+	if (to >= RUN_PAUSED)
+		return psprintf("run.%s", run_status_names[to]);
+	if (from == RUN_FAILED)
+		return "run.retried";
+	return from == RUN_PAUSED ? "run.resumed" : NULL;
+}
+
+void
+apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, const char *reason)
+{
+	RunStatus before = run->status;
+	const char *event = status != before ? status_event(before, status) : NULL;
+	bool is_active = status == RUN_RUNNING || status == RUN_REPAIRING;
+
+	if (run->row.dirty)
+		add_up_spending(run);
+	if (status == before && text_equal(reason_code, run->reason_code) &&
+		text_equal(reason, run->reason))
+		return;
+	apply_check_transition("run", run->id, run_status_names, run_transitions, before, status);
+	FAULT_POINT(psprintf("run.%s", run_status_names[status]));
+
+	run->status = status;
+	run->reason_code = apply_keep_text(run, reason_code);
+	run->reason = apply_keep_text(run, reason);
+	run->active_ms = run_active_ms(run, turn->now);
+	run->active_since = is_active ? turn->now : 0;
+	run->finished_at = run_has_ended(run) ? turn->now : 0;
+	run->row.dirty = true;
+	run->status_changed |= status != before && (status > RUN_REPAIRING || before > RUN_REPAIRING);
+
+	if (event)
+		apply_event(turn, run, event,
+					json_set_string(json_set_string(json_new_object(), "status",
+													run_status_names[status]),
+									"reason_code", reason_code));
+}
+
+void
+apply_ending(Turn *turn, Run *run, const Ending *ending)
+{
+	bool failed = ending->status == RUN_FAILED;
+
+	foreach_ptr(Step, step, run->steps)
+	{
+		if (step->status == STEP_PENDING)
+			move_step(turn, run, step, failed ? STEP_SKIPPED : STEP_CANCELLED);
+		else if (step->status == STEP_RUNNING)
+			move_step(turn, run, step,
+					  failed && (ending->step_id == 0 || ending->step_id == step->id)
+						  ? STEP_FAILED
+						  : STEP_CANCELLED);
+	}
+	run->answer = apply_keep_text(run, ending->answer);
+	run->output = apply_keep_json(run, ending->output);
+	run->row.dirty = turn->has_ending = true;
+	apply_status(turn, run, ending->status, ending->reason_code, ending->reason);
+}
+
+void
+apply_retry(Turn *turn, Run *run)
+{
+	apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+	run->retried_after = run->calls ? ((const Call *) llast(run->calls))->id : 0;
+	run->answer = NULL;
+	foreach_ptr(Step, step, run->steps)
+	{
+		if (step->status != STEP_PASSED)
+			move_step(turn, run, step, step->status == STEP_SKIPPED ? STEP_PENDING : STEP_RUNNING);
+	}
+}
+
+void
+apply_contract(Run *run, const Json *contract)
+{
+	run->contract_json = apply_keep_json(run, contract);
+	run->contract = NULL;
+	run->row.dirty = true;
+	apply_loaded(run);
+	store_replace_contract(run);
+}

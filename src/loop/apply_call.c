@@ -1,0 +1,258 @@
+/*
+ * apply_call.c
+ *		The life cycle that all calls share.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+#include "utils/uuid.h"
+
+#include "base/amount.h"
+#include "base/fault.h"
+#include "base/text.h"
+#include "loop/apply_parts.h"
+#include "store/mapping.h"
+#include "store/run.h"
+
+static const int call_transitions[CALL_STALE + 1] = {
+	[CALL_INTENDED] = TO(CALL_ATTEMPTED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) | TO(CALL_BLOCKED) |
+					  TO(CALL_REJECTED) | TO(CALL_CANCELLED),
+	[CALL_ATTEMPTED] = TO(CALL_INTENDED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) |
+					   TO(CALL_REJECTED) | TO(CALL_CANCELLED) | TO(CALL_EXPIRED),
+};
+
+static void
+touch(Run *run, Call *call)
+{
+	apply_touch(run, &call->row, &run->unsaved_calls);
+}
+
+static void
+announce(Turn *turn, Run *run, const Call *call)
+{
+	const char *status = call_status_names[call->status];
+	Json *data = json_new_object();
+
+	FAULT_POINT(psprintf("%s.%s", call_kind_names[call->kind], status));
+	if (call_is_action(call))
+	{
+		json_set_string(json_set_int(data, "action_id", call->id), "tool", call->name);
+		apply_event(turn, run, psprintf("action.%s", status),
+					json_set_string(data, "reason_code", call->reason_code));
+	}
+	else if (call->kind == CALL_PERSON)
+	{
+		status = call->status == CALL_ATTEMPTED	  ? "pending"
+				 : call->status == CALL_CONFIRMED ? "approved"
+												  : status;
+		json_set(json_set_int(data, "approval_id", call->id), "kind",
+				 json_get(call->detail, "kind"));
+		apply_event(turn, run, psprintf("approval.%s", status),
+					json_set_string(data, "tool", call->name));
+	}
+	if (call->verdict > VERDICT_PASS)
+		apply_event(turn, run, "check.failed",
+					json_set(json_set_int(json_new_object(), "check_id", call->id), "criterion",
+							 json_get(call->detail, "criterion")));
+}
+
+/* The one change to an ended call: an approval that no longer covers what it was given for. */
+static void
+move(Turn *turn, Run *run, Call *call, CallStatus status)
+{
+	bool goes_stale =
+		call->purpose == PURPOSE_APPROVE && call->status == CALL_CONFIRMED && status == CALL_STALE;
+
+	if (!goes_stale)
+		apply_check_transition("call", call->id, call_status_names, call_transitions, call->status,
+							   status);
+	call->status = status;
+	if (!call_is_open(call))
+	{
+		run->open_calls = list_delete_ptr(run->open_calls, call);
+		call->finished_at = goes_stale ? call->finished_at : turn->now;
+		apply_digest(call);
+	}
+	touch(run, call);
+	announce(turn, run, call);
+}
+
+void
+apply_digest(Call *call)
+{
+	Json *essence = json_new_array();
+	const Jsonb *normal;
+
+	if (!call_is_action(call) || call_is_open(call))
+		return;
+	json_push(essence, json_new_string(call->name));
+	json_push(essence, call->args);
+	json_push(essence, call->result ? call->result : json_new_string(call->reason));
+	normal = json_to_jsonb(essence);
+	call->digest =
+		hash_bytes_extended((const unsigned char *) normal, (int) VARSIZE(normal), call->status) | 1;
+}
+
+Call *
+apply_call(Turn *turn, Run *run, const Call *draft)
+{
+	int64 id = store_next_id("call_id");
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	Call *call = palloc(sizeof(Call));
+
+	*call = *draft;
+	mapping_own(&call_mapping, call);
+	call->row = (RowState){0};
+	call->id = id;
+	call->run_id = run->id;
+	call->tenant_id = run->tenant_id;
+	call->created_at = turn->now;
+	if (call->kind == CALL_PERSON)
+		call->due_at =
+			TimestampTzPlusMilliseconds(turn->now, json_get_int(call->detail, "timeout_ms", 0));
+
+	run->calls = lappend(run->calls, call);
+	if (call_is_open(call))
+		run->open_calls = lappend(run->open_calls, call);
+	else
+		call->finished_at = turn->now;
+	MemoryContextSwitchTo(caller);
+
+	apply_digest(call);
+	touch(run, call);
+	announce(turn, run, call);
+	return call;
+}
+
+void
+apply_action(Turn *turn, Run *run, const Call *draft)
+{
+	Call action = *draft;
+	LOCAL_FCINFO(no_arguments, 0);
+
+	InitFunctionCallInfoData(*no_arguments, NULL, 0, InvalidOid, NULL, NULL);
+	action.idempotency_key =
+		DatumGetCString(DirectFunctionCall1(uuid_out, gen_random_uuid(no_arguments)));
+	apply_call(turn, run, &action);
+}
+
+static void
+set_reason(Run *run, Call *call, const char *reason_code, const char *reason)
+{
+	call->reason_code = apply_keep_text(run, reason_code);
+	call->reason = apply_keep_text(run, reason);
+}
+
+void
+apply_counted(Run *run, Call *call)
+{
+	call->attempts = 1;
+	touch(run, call);
+}
+
+void
+apply_attempt(Turn *turn, Run *run, Call *call, int64 ticket, const Json *hold)
+{
+	call->attempts += call->kind == CALL_MODEL;
+	call->ticket = ticket;
+	call->hold = apply_keep_json(run, hold);
+	call->due_at = 0;
+	call->started_at = call->started_at ? call->started_at : turn->now;
+	set_reason(run, call, NULL, NULL);
+	move(turn, run, call, CALL_ATTEMPTED);
+}
+
+/* A child's call stays attempted while its run waits; any other is to be attempted again. */
+void
+apply_wait(Turn *turn, Run *run, Call *call, TimestampTz until, const char *reason_code,
+		   const char *reason)
+{
+	call->due_at = until;
+	if (!text_equal(call->reason_code, reason_code) || !text_equal(call->reason, reason))
+		set_reason(run, call, reason_code, reason);
+	if (call->status == CALL_ATTEMPTED && call->kind == CALL_MODEL && call->hold == NULL)
+		move(turn, run, call, CALL_INTENDED);
+	touch(run, call);
+}
+
+void
+apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
+{
+	if (args && !json_equal(args, call->args))
+	{
+		call->args = apply_keep_json(run, args);
+		touch(run, call);
+	}
+	if (json_length(notes) > 0)
+	{
+		Json *detail = call->detail ? json_copy(call->detail) : json_new_object();
+
+		json_foreach(note, notes)
+			json_set(detail, json_key(note, notes), note);
+		call->detail = apply_keep_json(run, detail);
+		touch(run, call);
+	}
+}
+
+/* A check that could not be made has not passed. */
+static Verdict
+verdict_of(const Call *call, const Outcome *outcome)
+{
+	if (outcome->verdict != VERDICT_NONE || call->purpose != PURPOSE_CHECK ||
+		call->kind == CALL_MODEL || outcome->status == CALL_CANCELLED)
+		return outcome->verdict;
+	return call->kind == CALL_PERSON && outcome->status == CALL_CONFIRMED ? VERDICT_PASS
+																		  : VERDICT_FAIL;
+}
+
+static void
+add_cost(Run *run, Call *call, Numeric cost)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	if (cost)
+		call->cost = amount_add(call->cost, cost);
+	MemoryContextSwitchTo(caller);
+}
+
+void
+apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+{
+	if (call->hold)
+		elog(ERROR, "call " INT64_FORMAT " cannot end with an open hold", call->id);
+
+	set_reason(run, call, outcome->reason_code, outcome->reason);
+	apply_notes(run, call, NULL, outcome->detail);
+	add_cost(run, call, outcome->cost);
+	call->verdict = verdict_of(call, outcome);
+	call->wrote = outcome->wrote;
+	if (outcome->result)
+		call->result = apply_keep_json(run, outcome->result);
+	if (outcome->diff)
+		call->diff = apply_keep_json(run, outcome->diff);
+	if (outcome->started_at)
+		call->started_at = outcome->started_at;
+	move(turn, run, call, outcome->status);
+}
+
+void
+apply_recovery(Run *run, Call *call)
+{
+	call->recoveries++;
+	touch(run, call);
+}
+
+void
+apply_usage(Run *run, Call *call, const ModelUsage *usage, Numeric cost)
+{
+	call->hold = NULL;
+	call->ticket = 0;
+	call->input_tokens += usage->input_tokens;
+	call->cached_tokens += usage->cached_tokens;
+	call->cache_write_tokens += usage->cache_write_tokens;
+	call->output_tokens += usage->output_tokens;
+	add_cost(run, call, cost);
+	touch(run, call);
+}

@@ -1,0 +1,25 @@
+/*
+ * apply_parts.h
+ *		What apply.c and apply_call.c share.
+ */
+#ifndef HARNESS_APPLY_PARTS_H
+#define HARNESS_APPLY_PARTS_H
+
+#include "loop/apply.h"
+
+/* A table of transitions has, for each status, the set of those that may follow. */
+#define TO(status) (1 << (status))
+
+extern void apply_check_transition(const char *what, int64 id, const char *const *names,
+								   const int *transitions, int from, int to);
+
+/* Notes that a row of the run is to be saved. */
+extern void apply_touch(Run *run, RowState *row, List **unsaved);
+
+extern const char *apply_keep_text(Run *run, const char *text);
+extern const Json *apply_keep_json(Run *run, const Json *json);
+
+extern void apply_action(Turn *turn, Run *run, const Call *draft);
+extern void apply_digest(Call *call);
+
+#endif /* HARNESS_APPLY_PARTS_H */

@@ -1,0 +1,177 @@
+/*
+ * command.c
+ *		What people and other runs tell a run.
+ */
+#include "postgres.h"
+
+#include "base/ids.h"
+#include "base/text.h"
+#include "loop/apply.h"
+#include "loop/command.h"
+#include "loop/wording.h"
+#include "store/queue.h"
+
+/* How much of a child's record goes to its parent, for the parent's judge. */
+#define CHILD_ACTIONS_TOKENS 4000
+
+Json *
+command_new(const char *verb)
+{
+	return json_set_string(json_new_object(), "verb", verb);
+}
+
+void
+command_children(Turn *turn, const Run *run, const Json *command)
+{
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		if (call->kind == CALL_CHILD && call->status == CALL_ATTEMPTED)
+			apply_post(turn, json_get_int(call->detail, "run_id", 0), command);
+	}
+}
+
+void
+command_pause(Turn *turn, Run *run, const char *reason_code, const char *reason)
+{
+	if (run_is_paused(run))
+		return;
+	apply_status(turn, run, RUN_PAUSED, reason_code, reason);
+	command_children(turn, run,
+					 json_set_string(command_new("pause"), "reason", "Its parent was paused."));
+}
+
+static void
+take_budget(Run *run, const Json *command)
+{
+	const Json *raised = json_get(command, "budget");
+	Json *contract = json_copy(run->contract_json);
+
+	json_foreach(limit, raised)
+		json_set(json_get(contract, "budget"), json_key(limit, raised), limit);
+	if (raised)
+		apply_contract(run, contract);
+}
+
+static void
+resume(Turn *turn, Run *run, const Json *command)
+{
+	take_budget(run, command);
+	if (run->status == RUN_PAUSED)
+		apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+
+	/* Its ceiling may have been raised, so it need not wait for the next period. */
+	foreach_ptr(Call, call, run->open_calls)
+	{
+		if (text_equal(call->reason_code, WAITS_FOR_PERIOD))
+			apply_wait(turn, run, call, 0, NULL, NULL);
+	}
+	command_children(turn, run, command_new("resume"));
+}
+
+static void
+take_decision(Turn *turn, Run *run, const Json *command)
+{
+	Call *approval = run_call(run, json_get_int(command, "call", 0));
+	const char *refusal = json_get_string(command, "refusal");
+	Outcome outcome = refusal ? outcome_of(CALL_REJECTED, "rejected", refusal)
+							  : outcome_confirmed(json_get(command, "result"));
+
+	outcome.detail = json_get(command, "detail");
+	if (approval && call_is_open(approval))
+		apply_outcome(turn, run, approval, &outcome);
+}
+
+static Json *
+actions_of(const Run *run)
+{
+	List *lines = NIL;
+
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call_is_action(call))
+			lines = lappend(lines, excerpt_action(call));
+		if (json_get(call->detail, "actions"))
+			lines = lappend(lines, pstrdup(json_get_string(call->detail, "actions")));
+	}
+	return lines ? json_new_string(excerpt_lines(lines, CHILD_ACTIONS_TOKENS)) : NULL;
+}
+
+void
+command_report_to_parent(Turn *turn, const Run *run)
+{
+	Json *report = command_new("child");
+
+	json_set_int(report, "call", run->parent_call_id);
+	json_set_string(report, "status", run_status_names[run->status]);
+	if (run->reason)
+		json_set_string(report, "reason",
+						psprintf("Run " INT64_FORMAT " of agent \"%s\", %s: %s", run->id, run->agent,
+								 run_status_names[run->status], run->reason));
+	if (run->status == RUN_COMPLETED)
+		json_set(report, "result", run->output ? run->output : json_new_string(run->answer));
+	if (run_has_ended(run))
+		json_set(report, "detail", json_set(json_new_object(), "actions", actions_of(run)));
+	apply_post(turn, run->parent_id, report);
+}
+
+/* While a child goes on, its call's reason_code is its status. */
+static void
+hear_from_child(Turn *turn, Run *run, const Json *report)
+{
+	Call *call = run_call(run, json_get_int(report, "call", 0));
+	const char *status = json_get_string(report, "status");
+	const char *reason = json_get_string(report, "reason");
+	Outcome outcome = json_member(report, "result")
+						  ? outcome_confirmed(json_member(report, "result"))
+						  : outcome_of(CALL_FAILED, psprintf("child_%s", status), reason);
+
+	if (call == NULL || !call_is_open(call))
+		return;
+	outcome.detail = json_get(report, "detail");
+	if (outcome.detail)
+		apply_outcome(turn, run, call, &outcome);
+	else
+		apply_wait(turn, run, call, 0, status, reason);
+}
+
+void
+command_carry_out(Turn *turn, Run *run, const Json *command)
+{
+	const char *verb = json_get_string(command, "verb");
+
+	if (strcmp(verb, "retry") == 0 && run->status == RUN_FAILED)
+	{
+		take_budget(run, command);
+		apply_retry(turn, run);
+	}
+	else if (run_has_ended(run))
+		return;
+	else if (strcmp(verb, "pause") == 0)
+		command_pause(turn, run, "paused", json_get_string(command, "reason"));
+	else if (strcmp(verb, "resume") == 0)
+		resume(turn, run, command);
+	else if (strcmp(verb, "cancel") == 0)
+		turn_end_run(turn, run,
+					 &(Ending){RUN_CANCELLED, "cancelled", json_get_string(command, "reason")});
+	else if (strcmp(verb, "decide") == 0)
+		take_decision(turn, run, command);
+	else if (strcmp(verb, "child") == 0)
+		hear_from_child(turn, run, command);
+}
+
+void
+command_drain_inbox(Turn *turn)
+{
+	List *ids = NIL;
+
+	foreach_ptr(const Run, run, turn->runs)
+		ids = ids_append(ids, run->id);
+	foreach_ptr(const Command, command, inbox_take(ids))
+	{
+		foreach_ptr(Run, run, turn->runs)
+		{
+			if (run->id == command->run_id)
+				command_carry_out(turn, run, command->body);
+		}
+	}
+}

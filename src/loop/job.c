@@ -1,0 +1,355 @@
+/*
+ * job.c
+ *		The calls of one run that execute users' code in one transaction.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/resowner.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "base/role.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "base/watchdog.h"
+#include "gate/gate.h"
+#include "loop/apply.h"
+#include "loop/job.h"
+#include "loop/model_call.h"
+#include "loop/shortfall.h"
+#include "loop/start.h"
+#include "loop/status.h"
+#include "loop/subject.h"
+#include "loop/wording.h"
+#include "store/key_lock.h"
+#include "tool/criterion.h"
+#include "tool/tool.h"
+
+#define WAITS_TO_BE_SLOW "slow_call"
+
+/* One call of a job, and what came of it. */
+typedef struct Attempt
+{
+	Turn *turn;
+	Run *run;
+	Call *call;
+	Gate gate;
+	ModelReply *reply;
+	int64 child_id;
+	int64 timeout_ms;
+	WatchdogAlarm alarm;
+} Attempt;
+
+static bool
+runs_here(const Call *call)
+{
+	if (call->kind == CALL_MODEL)
+		return call->status == CALL_ATTEMPTED && call->ticket == 0;
+	return call->status == CALL_INTENDED && call->attempts > 0;
+}
+
+static const ToolDef *
+tool_of(const Call *call)
+{
+	return call_is_action(call) ? definition_tool(call->name) : NULL;
+}
+
+static bool
+only_reads(const Call *call)
+{
+	if (call_is_action(call))
+		return tool_of(call) && tool_only_reads(tool_of(call));
+	return call->purpose == PURPOSE_CHECK && call->kind != CALL_MODEL;
+}
+
+static void
+add_call(Job *job, Call *call)
+{
+	const ToolDef *tool = tool_of(call);
+
+	job->calls = lappend(job->calls, call);
+	job->has_been_slow |= text_equal(call->reason_code, WAITS_TO_BE_SLOW);
+	if (tool && gate_is_guarded(job->run, tool))
+	{
+		job->is_guarded = true;
+		job->tool_key = key_for("tool", tool->name);
+		job->budget_keys = list_concat(job->budget_keys, gate_lock_keys(job->run, call, tool));
+	}
+	if (call->kind != CALL_MODEL)
+		job->isolation = job->is_guarded || !only_reads(call) ? XACT_SERIALIZABLE
+															  : XACT_REPEATABLE_READ;
+}
+
+Job *
+job_next(const Turn *turn, Run *run)
+{
+	Job *job = palloc(sizeof(Job));
+
+	*job = (Job){.run = run, .isolation = XACT_READ_COMMITTED};
+	foreach_ptr(Call, call, run_is_paused(run) ? NIL : run->open_calls)
+	{
+		if (!runs_here(call))
+			continue;
+
+		/* The calls of one reply keep their order, unless one waits for a decision. */
+		if (call->due_at > turn->now)
+			break;
+		if (!call_is_due(run, call, turn->now))
+			continue;
+		if (job->calls != NIL && !(only_reads(call) && only_reads(linitial(job->calls))))
+			break;
+		add_call(job, call);
+	}
+	return job->calls ? job : NULL;
+}
+
+static Outcome
+evaluate_check(const Run *run, const Call *check)
+{
+	CriterionKind kind = CRITERION_SCHEMA;
+
+	if (subject_is_plan(check))
+		return subject_check_plan(run, check);
+	while (strcmp(criterion_kind_name(kind), check->name) != 0)
+		kind++;
+	return criterion_evaluate(kind, check->args,
+							  subject_values(run, run_call(run, check->parent_id)));
+}
+
+/* Everything in here runs as the run's role, in a subtransaction, under the watchdog. */
+static void
+make_call(Attempt *attempt)
+{
+	Gate *gate = &attempt->gate;
+	const Call *call = attempt->call;
+
+	gate->keep = true;
+	if (call->kind == CALL_MODEL)
+		attempt->reply = model_call_function(attempt->turn, attempt->run, call);
+	else if (call_is_action(call) || call->purpose == PURPOSE_ADMIT)
+		gate_pass(gate);
+	else if (call->kind == CALL_CHILD)
+		gate->answer = GATE_DELEGATE;
+	else
+		gate->outcome = evaluate_check(attempt->run, call);
+
+	if (gate->answer == GATE_DELEGATE && call_is_action(call))
+		attempt->child_id = start_child(attempt->run, call, tool_of(call)->agent,
+										json_get_string(gate->args, "goal"));
+	else if (gate->answer == GATE_DELEGATE)
+		attempt->child_id =
+			start_child(attempt->run, call, call->name, wording_delegation(attempt->run, call));
+}
+
+bool
+job_error_is_transient(const ErrorData *error)
+{
+	return error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE ||
+		   error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED;
+}
+
+/* Returns the error that the call raised, or NULL. */
+static ErrorData *
+try_call(Attempt *attempt)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(caller);
+	PG_TRY();
+	{
+		SavedRole saved = role_enter(attempt->run->role_id, attempt->run->settings);
+
+		PushCopiedSnapshot(GetTransactionSnapshot());
+		gate_set_current(&attempt->gate);
+		watchdog_watch(attempt->call->id, attempt->timeout_ms);
+		make_call(attempt);
+		attempt->alarm = watchdog_relax();
+		PopActiveSnapshot();
+		role_leave(&saved);
+	}
+	PG_CATCH();
+	{
+		attempt->alarm = watchdog_relax();
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	gate_set_current(NULL);
+
+	/* Code that caught its cancellation and returned has still overrun. */
+	if (error || attempt->alarm != ALARM_NONE || !attempt->gate.keep)
+		RollbackAndReleaseCurrentSubTransaction();
+	else
+		ReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = owner;
+	return error;
+}
+
+static void
+end_call(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+{
+	if (call->kind == CALL_MODEL)
+		model_call_receive(turn, run, call,
+						   model_failure(strcmp(outcome->reason_code, "tool_error") == 0
+											 ? "function_error"
+											 : outcome->reason_code,
+										 outcome->reason, false));
+	else
+		apply_outcome(turn, run, call, outcome);
+}
+
+static void
+add_review(Turn *turn, Run *run, const Call *action)
+{
+	Json *detail = json_new_object();
+
+	json_set_string(detail, "criterion",
+					"The call serves the goal, keeps to the constraints, and is borne out by the "
+					"recorded actions");
+	json_set_string(json_set_string(detail, "criterion_kind", "critique"), "scope", "action");
+	apply_call(turn, run,
+			   &(Call){.step_id = action->step_id,
+					   .parent_id = action->id,
+					   .kind = CALL_MODEL,
+					   .purpose = PURPOSE_CHECK,
+					   .name = turn_situation(turn, run).judge,
+					   .detail = detail});
+}
+
+static void
+record_answer(Attempt *attempt)
+{
+	Turn *turn = attempt->turn;
+	Run *run = attempt->run;
+	Call *call = attempt->call;
+	Gate *gate = &attempt->gate;
+	Outcome stale = outcome_of(CALL_STALE, "stale",
+							   "What the call would do, or what it needs, changed after it was "
+							   "shown. Nothing was written.");
+
+	switch (gate->answer)
+	{
+		case GATE_ENDED:
+			if (call_is_action(call) && call->purpose == PURPOSE_CHECK && gate->outcome.result)
+				gate->outcome.verdict = criterion_read_tool_result(gate->outcome.result);
+			apply_outcome(turn, run, call, &gate->outcome);
+			break;
+		case GATE_ASK:
+			apply_call(turn, run, gate->question);
+			break;
+		case GATE_REVIEW:
+			add_review(turn, run, call);
+			break;
+		case GATE_DELEGATE:
+			apply_notes(run, call, NULL,
+						json_set_int(json_new_object(), "run_id", attempt->child_id));
+			apply_attempt(turn, run, call, 0, NULL);
+			break;
+		case GATE_AGAIN:
+			if (gate->approval)
+				apply_outcome(turn, run, gate->approval, &stale);
+			break;
+		case GATE_SHORTFALL:
+			shortfall_handle(turn, run, call, gate->shortfall);
+			break;
+	}
+}
+
+static int64
+timeout_of(const Situation *situation, const Call *call)
+{
+	int64 timeout_ms = tool_of(call) ? tool_timeout_ms(tool_of(call)) : harness_tool_timeout_ms;
+	TimestampTz deadline = situation_deadline(situation);
+
+	if (deadline == 0)
+		return timeout_ms;
+	return Min(timeout_ms, TimestampDifferenceMilliseconds(situation->now, deadline) + 1);
+}
+
+static void
+put_off_slow(Turn *turn, Run *run, Call *call)
+{
+	apply_wait(turn, run, call, shortfall_next_try(turn, call), WAITS_TO_BE_SLOW,
+			   "It is slow, and other slow calls are using all the executors that such calls may.");
+}
+
+/* Returns whether the job should go on to its next call. */
+static bool
+perform_call(Turn *turn, Run *run, Call *call)
+{
+	Situation situation = turn_situation(turn, run);
+	Attempt attempt = {turn, run, call, .timeout_ms = timeout_of(&situation, call)};
+	ErrorData *error;
+	Outcome outcome;
+
+	attempt.gate = (Gate){run, call, situation_page_tokens(&situation), .notes = json_new_object()};
+	error = try_call(&attempt);
+
+	/* A cancellation that is not the watchdog's is the user's own, of drive() or call_tool(). */
+	if (error && attempt.alarm == ALARM_NONE &&
+		(job_error_is_transient(error) ||
+		 (turn->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
+		ReThrowError(error);
+
+	turn->now = GetCurrentTimestamp();
+	if (call->kind == CALL_MODEL)
+		turn_lock(turn);
+	if (attempt.alarm == ALARM_CROWDED)
+		put_off_slow(turn, run, call);
+	if (attempt.alarm == ALARM_CROWDED || attempt.alarm == ALARM_CANCELLED)
+		return false;
+
+	apply_notes(run, call, attempt.gate.args, attempt.gate.notes);
+	if (attempt.alarm == ALARM_TIMEOUT || error)
+	{
+		outcome = attempt.alarm == ALARM_TIMEOUT
+					  ? outcome_of(CALL_FAILED, "timeout",
+								   psprintf("The call timed out after " INT64_FORMAT
+											" ms, and nothing was changed.",
+											attempt.timeout_ms))
+					  : gate_outcome_of_error(&attempt.gate, error);
+		end_call(turn, run, call, &outcome);
+	}
+	else if (attempt.reply)
+		model_call_receive(turn, run, call, attempt.reply);
+	else
+		record_answer(&attempt);
+	return !run_is_paused(run);
+}
+
+void
+job_perform(const Job *job, bool offline)
+{
+	Turn *turn = turn_begin(list_make1(job->run), offline);
+	bool is_model = ((const Call *) linitial(job->calls))->kind == CALL_MODEL;
+
+	foreach_ptr(Call, call, job->calls)
+	{
+		if (!perform_call(turn, job->run, call))
+			break;
+	}
+	if (is_model)
+		turn_save(turn);
+	else
+		turn_save_calls(turn);
+}
+
+void
+job_fail(Turn *turn, const Job *job, const char *reason_code, const char *reason)
+{
+	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
+
+	end_call(turn, job->run, linitial(job->calls), &outcome);
+}
+
+void
+job_put_off_slow(Turn *turn, const Job *job)
+{
+	put_off_slow(turn, job->run, linitial(job->calls));
+}

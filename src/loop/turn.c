@@ -1,0 +1,303 @@
+/*
+ * turn.c
+ *		One transaction's work on a batch of runs.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+
+#include "base/ids.h"
+#include "base/role.h"
+#include "base/wake.h"
+#include "gate/guard.h"
+#include "loop/apply.h"
+#include "loop/command.h"
+#include "loop/model_call.h"
+#include "loop/shortfall.h"
+#include "loop/status.h"
+#include "loop/subject.h"
+#include "store/queue.h"
+#include "store/run.h"
+#include "store/thread.h"
+
+/* An active run is looked at this often, in case word of it was lost. */
+#define SAFETY_INTERVAL_MS 60000
+
+Turn *
+turn_begin(const List *runs, bool offline)
+{
+	Turn *turn = palloc0(sizeof(Turn));
+
+	turn->now = GetCurrentTimestamp();
+	turn->runs = list_copy(runs);
+	turn->offline = offline;
+	foreach_ptr(Run, run, runs)
+		apply_loaded(run);
+	return turn;
+}
+
+void
+turn_lock(Turn *turn)
+{
+	List *accounts = NIL;
+	List *threads = NIL;
+
+	foreach_ptr(const Run, run, turn->runs)
+	{
+		accounts = list_concat(accounts, budget_accounts(run, turn->now));
+		if (run->thread_id)
+			threads = ids_append(threads, thread_lock_key(run));
+	}
+	ledger_open(&turn->ledger, accounts, threads);
+
+	/* The wait may have been long, and the order of a thread's runs rests on this time. */
+	turn->now = GetCurrentTimestamp();
+}
+
+Situation
+turn_situation(const Turn *turn, Run *run)
+{
+	Situation situation = {.run = run, .contract = run->contract, .now = turn->now};
+
+	if (run->agent)
+	{
+		const ModelDef *model;
+
+		situation.agent = definition_agent_version(run->agent_version);
+		situation.model = model_call_current(run, situation.agent->model);
+		situation.judge = model_call_current(run, situation.agent->judge);
+		model = definition_model(situation.model);
+		situation.context_tokens = model ? model->context_tokens : 0;
+	}
+	if (run->steps == NIL)
+		situation.has_start_guards = guards_for(run, NULL, GUARD_START) != NIL;
+	if (run->thread_id && run->started_at == 0)
+		situation.run_ahead = thread_run_ahead(run);
+	if (run->thread_id && run->messages != NIL && !run->history_loaded)
+		thread_load_history(run);
+	return situation;
+}
+
+static void
+cancel_open_calls(Turn *turn, Run *run, const char *reason)
+{
+	Outcome cancelled = outcome_of(CALL_CANCELLED, "cancelled", reason);
+
+	while (run->open_calls != NIL)
+	{
+		Call *call = llast(run->open_calls);
+
+		if (call->hold)
+			model_call_abandon(turn, run, call);
+		apply_outcome(turn, run, call, &cancelled);
+	}
+}
+
+static const char *
+last_answer(const Run *run)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		const Call *subject = call->purpose == PURPOSE_CHECK ? run_call(run, call->parent_id) : NULL;
+
+		if (subject && subject->purpose == PURPOSE_ACT && !call_is_action(subject) &&
+			run_step(run, subject->step_id)->is_final)
+			return subject_answer(run, subject);
+	}
+	return NULL;
+}
+
+void
+turn_end_run(Turn *turn, Run *run, const Ending *ending)
+{
+	const char *reason = psprintf("The run %s before it was made or had ended.",
+								  ending->status == RUN_CANCELLED ? "was cancelled" : "failed");
+	Ending final = *ending;
+
+	command_children(turn, run,
+					 json_set_string(command_new("cancel"), "reason", "Its parent has ended."));
+
+	/* A later run of the thread must find a result for every call. */
+	for (;;)
+	{
+		Situation situation;
+		const Decision *loose_ends;
+
+		cancel_open_calls(turn, run, reason);
+		if (ending->status == RUN_COMPLETED || run->messages == NIL)
+			break;
+		situation = turn_situation(turn, run);
+		loose_ends = decide_loose_ends(&situation);
+		if (decision_is_empty(loose_ends))
+			break;
+		apply_decision(turn, run, loose_ends);
+	}
+	if (final.answer == NULL)
+		final.answer = last_answer(run);
+	apply_ending(turn, run, &final);
+}
+
+static bool
+has_its_roles(Turn *turn, Run *run)
+{
+	if (role_is_unchanged(run->role_id, run->role))
+		return true;
+	turn_end_run(turn, run,
+				 &(Ending){RUN_FAILED, "role_changed",
+						   psprintf("The role \"%s\" was dropped or renamed.", run->role)});
+	return false;
+}
+
+/* Attempts the first call that needs no user code, and returns whether there was one. */
+static bool
+attempt_a_call(Turn *turn, Run *run)
+{
+	foreach_ptr(Call, call, run_is_paused(run) ? NIL : run->open_calls)
+	{
+		const Shortfall *shortfall;
+
+		if (call->status != CALL_INTENDED || (call->kind != CALL_MODEL && call->attempts > 0) ||
+			!call_is_due(run, call, turn->now))
+			continue;
+		if (call->kind == CALL_MODEL)
+		{
+			model_call_attempt(turn, run, call);
+			return true;
+		}
+		shortfall = call_is_action(call) ? budget_count_tool_call(&turn->ledger, run, call) : NULL;
+		if (shortfall)
+		{
+			shortfall_handle(turn, run, call, shortfall);
+			return true;
+		}
+		apply_counted(run, call);
+	}
+	return false;
+}
+
+void
+turn_advance(Turn *turn, Run *run)
+{
+	while (!run_has_ended(run) && has_its_roles(turn, run))
+	{
+		Situation situation = turn_situation(turn, run);
+		const Decision *decision = decide(&situation);
+
+		CHECK_FOR_INTERRUPTS();
+		if (decision_is_empty(decision) && !attempt_a_call(turn, run))
+			break;
+		apply_decision(turn, run, decision);
+		if (decision->ending)
+			turn_end_run(turn, run, decision->ending);
+	}
+}
+
+static bool
+has_request_in_flight(const Run *run)
+{
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		if (call->ticket != 0)
+			return true;
+	}
+	return false;
+}
+
+void
+turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
+{
+	QueueEntry *entry = &run->queue;
+	QueueStage stage = ready									   ? STAGE_READY
+					   : owner != 0 || has_request_in_flight(run) ? STAGE_ACTIVE
+																   : STAGE_WAITING;
+	Situation situation;
+	Standing standing;
+	TimestampTz waking;
+
+	if (run_has_ended(run))
+		return;
+	situation = turn_situation(turn, run);
+	standing = status_derive(&situation);
+	apply_status(turn, run, standing.status, standing.reason_code, standing.reason);
+
+	waking = ready ? 0 : status_next_waking(&situation);
+	if (stage == STAGE_ACTIVE)
+	{
+		/* Keeping the last time spares the index, and lets the row be updated in place. */
+		TimestampTz safety = entry->stage == STAGE_ACTIVE && entry->wake_at > turn->now
+								 ? entry->wake_at
+								 : TimestampTzPlusMilliseconds(turn->now, SAFETY_INTERVAL_MS);
+
+		waking = waking != 0 && waking < safety ? waking : safety;
+	}
+	if (entry->row.stored && entry->stage == stage && entry->owner == owner &&
+		entry->wake_at == waking)
+		return;
+
+	entry->run_id = run->id;
+	entry->tenant = run->tenant_id ? run->tenant_id : "";
+	entry->priority = run->contract->priority;
+	entry->version = run->version;
+	entry->stage = stage;
+	entry->owner = owner;
+	entry->wake_at = waking;
+	entry->row.dirty = true;
+}
+
+static void
+post_commands(Turn *turn)
+{
+	inbox_post(turn->commands);
+	foreach_ptr(const Command, command, turn->commands)
+	{
+		if (strcmp(json_get_string(command->body, "verb"), "cancel") == 0)
+			wake_interrupt_at_commit(command->run_id);
+		wake_at_commit();
+	}
+	turn->commands = NIL;
+}
+
+static void
+announce_status(Turn *turn, Run *run)
+{
+	int64 next_in_thread = 0;
+
+	run->status_changed = false;
+	wake_watchers_at_commit(run->id);
+	if (run->parent_call_id)
+		command_report_to_parent(turn, run);
+	if (run->thread_id && (run_has_ended(run) || status_awaits_person(run->status)))
+		next_in_thread = thread_next_run(run);
+	if (next_in_thread)
+		apply_post(turn, next_in_thread, command_new("wake"));
+}
+
+void
+turn_save(Turn *turn)
+{
+	foreach_ptr(Run, run, turn->runs)
+	{
+		if (!run->queue.row.dirty || run_has_ended(run))
+			continue;
+		if (run->queue.stage == STAGE_READY || turn->offline)
+			wake_at_commit();
+		else
+			wake_at(run->queue.wake_at);
+	}
+	ledger_save(&turn->ledger);
+	store_save(turn->runs);
+	foreach_ptr(Run, run, turn->runs)
+	{
+		if (run->status_changed)
+			announce_status(turn, run);
+	}
+	post_commands(turn);
+}
+
+void
+turn_save_calls(Turn *turn)
+{
+	store_save_calls(linitial(turn->runs));
+	post_commands(turn);
+}

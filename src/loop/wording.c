@@ -1,0 +1,318 @@
+/*
+ * wording.c
+ *		What the harness says to the model that acts or plans.
+ */
+#include "postgres.h"
+
+#include "base/text.h"
+#include "gate/scope.h"
+#include "loop/decide_parts.h"
+#include "loop/prompt.h"
+#include "loop/wording.h"
+#include "tool/artifact.h"
+
+/* How much of steps other than its own inputs a step is told. */
+#define STEPS_RECALLED 10
+
+char *
+wording_system(const Situation *situation)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	appendStringInfoString(&out, situation->agent->instructions);
+	excerpt_section(&out, "Keep to these constraints at all times:",
+					excerpt_bullets(situation->contract->constraints));
+	return out.data;
+}
+
+static char *
+context_results(const Situation *situation, const Step *step)
+{
+	const Run *run = situation->run;
+	int count = list_length(situation->contract->context);
+	int64 tokens = situation_page_tokens(situation) / Max(count, 1);
+	List *lines = NIL;
+
+	foreach_newest(const Call, call, run->calls)
+	{
+		const char *text;
+
+		if (call->purpose != PURPOSE_CONTEXT || list_length(lines) == count)
+			continue;
+		text = json_display(call->result);
+		if (text[artifact_fit(text, tokens)] != '\0')
+			text = artifact_page(artifact_name_for_result(call), text, 0, tokens,
+								 prompt_offers(run, step, "read_artifact"));
+		lines = lcons(psprintf("%s %s: %s", call->name, json_write(call->args), text), lines);
+	}
+	return names_join(lines, "\n");
+}
+
+static char *
+criteria_texts(const List *requirements)
+{
+	List *texts = NIL;
+
+	foreach_ptr(const Requirement, required, requirements)
+	{
+		if (!required->is_critique)
+			texts = lappend(texts, unconstify(char *, required->criterion->text));
+	}
+	return excerpt_bullets(texts);
+}
+
+static void
+append_planning(StringInfo out, const Situation *situation)
+{
+	List *tools = NIL;
+	List *agents = NIL;
+
+	foreach_ptr(const ToolDef, tool, scope_tools(situation->run, NULL))
+	{
+		const char *description = tool->description ? tool->description : "";
+
+		if (tool->agent)
+			agents = lappend(agents, psprintf("%s: %s", tool->agent, description));
+		else
+			tools = lappend(
+				tools, psprintf("%s: %s%s%s", tool->name, description,
+								situation->contract->approve_plan ? " Arguments: " : "",
+								situation->contract->approve_plan ? json_write(tool->input_schema)
+																  : ""));
+	}
+	excerpt_section(out, "The tools that steps can use:", excerpt_bullets(tools));
+	excerpt_section(out, "The agents that a step can be given to:", excerpt_bullets(agents));
+	excerpt_section(out, "The final answer will be checked against these criteria:",
+					criteria_texts(requirements_for(situation->contract->success_criteria, "run")));
+	excerpt_section(out, "The plan must meet these criteria:",
+					criteria_texts(requirements_for(situation->contract->plan_criteria, "plan")));
+	excerpt_section(out,
+					"Do not do the work yet. Write a plan for it, in as few steps as it needs. The "
+					"last step gives the final answer. Reply with JSON alone, in this schema:",
+					json_write(plan_schema()));
+}
+
+static void
+append_plan(StringInfo out, const Situation *situation, const Step *step)
+{
+	int64 page = situation_page_tokens(situation);
+	List *outline = NIL;
+	List *inputs = NIL;
+	List *others = NIL;
+
+	foreach_ptr(const Step, other, situation->run->steps)
+	{
+		outline = lappend(outline, psprintf("%s. %s (%s)", other->plan->id, other->plan->title,
+											step_status_names[other->status]));
+		if (other->status != STEP_PASSED)
+			continue;
+		if (names_contain(step->plan->after, other->plan->id))
+			inputs = lappend(inputs, psprintf("%s: %s", other->plan->id, json_display(other->output)));
+		else if (step->plan->agent == NULL)
+			others = lappend(others, psprintf("%s: %s", other->plan->id, json_display(other->output)));
+	}
+	others = list_copy_tail(others, list_length(others) - STEPS_RECALLED);
+
+	excerpt_section(out, "The plan:", excerpt_lines(outline, page / 2));
+	excerpt_section(out, "Results of earlier steps:", excerpt_lines(others, page / 4));
+	excerpt_section(out, "Results of the steps that this one builds on:",
+					excerpt_lines(inputs, page));
+}
+
+static void
+append_step(StringInfo out, const Situation *situation, const Step *step)
+{
+	const Contract *contract = situation->contract;
+	List *calls = NIL;
+
+	if (contract->plan || contract->auto_plan)
+	{
+		append_plan(out, situation, step);
+		excerpt_section(out,
+						step->is_final
+							? "Do this step now. It is the last: your reply is the final answer."
+							: "Do this step now, and no other. Then reply with its result.",
+						psprintf("%s. %s", step->plan->id, step->plan->title));
+	}
+	foreach_ptr(const PlannedCall, call, step->plan->calls)
+		calls = lappend(calls, psprintf("%s %s", call->tool, json_write(call->args)));
+	excerpt_section(out, "The step's input:",
+					step->plan->input ? json_write(step->plan->input) : NULL);
+	excerpt_section(out, "The calls that the plan lists for it:", excerpt_bullets(calls));
+	excerpt_section(out, "Your work will be checked against these criteria:",
+					criteria_texts(requirements_of_step(situation, step)));
+	if (!step->is_final)
+		return;
+	excerpt_section(out, "The format of the answer:", contract->output_format);
+	excerpt_section(out, "Give the answer as JSON alone, in this schema:",
+					contract->output_schema ? json_write(contract->output_schema) : NULL);
+}
+
+/* How often each tool has written: that stays exact when the list of writes is cut. */
+static char *
+write_counts(const Json *counts)
+{
+	List *parts = NIL;
+
+	json_foreach(count, counts)
+		parts = lappend(parts, psprintf("%s: %s", json_key(count, counts), count->text));
+	return psprintf("Changes already made, from the record (%s). Do not make them again:",
+					names_join(parts, ", "));
+}
+
+static void
+append_facts(StringInfo out, const Situation *situation)
+{
+	int64 page = situation_page_tokens(situation);
+	Json *counts = json_new_object();
+	List *writes = NIL;
+	List *notes = NIL;
+	List *artifacts = NIL;
+
+	foreach_ptr(const Call, call, situation->run->calls)
+	{
+		if (call->status != CALL_CONFIRMED || !call_is_action(call))
+			continue;
+		if (call->wrote || call->kind == CALL_CHILD)
+		{
+			writes = lappend(writes, excerpt_action(call));
+			json_set_int(counts, call->name, json_get_int(counts, call->name, 0) + 1);
+		}
+		else if (strcmp(call->name, "write_note") == 0)
+			notes = lappend(notes, psprintf("- %s", json_get_string(call->args, "text")));
+		else if (strcmp(call->name, "save_artifact") == 0)
+			artifacts = lappend(artifacts, psprintf("- %s", json_get_string(call->args, "name")));
+	}
+	excerpt_section(out, write_counts(counts), excerpt_lines(writes, page / 3));
+	excerpt_section(out, "Your notes:", excerpt_lines(notes, page / 2));
+	excerpt_section(out, "Saved artifacts:", excerpt_lines(artifacts, page / 8));
+}
+
+char *
+wording_brief(const Situation *situation, const Step *step)
+{
+	const Contract *contract = situation->contract;
+	StringInfoData out;
+
+	initStringInfo(&out);
+	appendStringInfoString(&out, contract->user_goal);
+
+	/* Another agent gets the input as its own, and none of this one's private work. */
+	if (step == NULL || step->plan->agent == NULL)
+	{
+		excerpt_section(&out, "Input:", contract->input ? json_write(contract->input) : NULL);
+		excerpt_section(&out, "Context, read from the database at one instant:",
+						context_results(situation, step));
+		append_facts(&out, situation);
+	}
+	if (step)
+		append_step(&out, situation, step);
+	else
+		append_planning(&out, situation);
+	return out.data;
+}
+
+char *
+wording_summary(const Situation *situation, const Step *step, const char *summary)
+{
+	int64 page = situation_page_tokens(situation);
+	List *latest = NIL;
+	StringInfoData out;
+
+	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
+	{
+		if (message->role == MESSAGE_ASSISTANT)
+			latest = NIL;
+		latest = excerpt_message(latest, message);
+	}
+	initStringInfo(&out);
+	appendStringInfoString(&out, wording_brief(situation, step));
+	excerpt_section(&out,
+					"You have been working on this. The conversation grew too long, and this is a "
+					"summary of it. Where it differs from the above, the above is right:",
+					artifact_clip(summary, page * 2 / 3));
+	excerpt_section(&out, "Go on from its last turn, which was:", excerpt_lines(latest, page / 2));
+	return out.data;
+}
+
+char *
+wording_failed_checks(const Situation *situation, const List *failed)
+{
+	List *lines = NIL;
+
+	foreach_ptr(const Call, check, failed)
+	{
+		const char *criterion = json_get_string(check->detail, "criterion");
+
+		lines = lappend(lines, psprintf("- %s\n  Evidence: %s",
+										criterion ? criterion : "A person must accept the plan",
+										check->status == CALL_CONFIRMED
+											? json_display(check->result)
+											: check->reason));
+	}
+	return excerpt_lines(lines, situation_page_tokens(situation));
+}
+
+char *
+wording_repair(const Situation *situation, const List *failed, const char *what)
+{
+	return psprintf("These checks failed:\n%s\n\n"
+					"Mend only these, and leave the rest as it is. Then give the whole %s again.",
+					wording_failed_checks(situation, failed), what);
+}
+
+char *
+wording_failure(const Call *action)
+{
+	switch (action->status)
+	{
+		case CALL_BLOCKED:
+			return psprintf("Error: the call was blocked, and nothing was changed. %s",
+							action->reason);
+		case CALL_REJECTED:
+			return psprintf("Error: the call was rejected, and nothing was changed. %s",
+							action->reason);
+		case CALL_CANCELLED:
+			return psprintf("Error: the call was cancelled. %s", action->reason);
+		default:
+			return psprintf("Error: %s", action->reason);
+	}
+}
+
+char *
+wording_edit(const Call *action)
+{
+	return psprintf("A person changed the arguments to %s. That is their decision: do not make "
+					"the original call again.",
+					json_write(action->args));
+}
+
+char *
+wording_delegation(const Run *run, const Call *call)
+{
+	const Message *last = NULL;
+	const Message *brief = NULL;
+	StringInfoData out;
+
+	foreach_ptr(const Message, message, run->messages)
+	{
+		if (message->step_id != call->step_id)
+			continue;
+		brief = brief ? brief : message;
+		last = message;
+	}
+	initStringInfo(&out);
+	appendStringInfoString(&out, brief->text);
+	if (last->purpose == SAYS_REPAIR)
+	{
+		const Call *earlier = run_call(run, run_call(run, last->call_id)->parent_id);
+
+		excerpt_section(&out,
+						"You have done this step once, and what you changed then still stands. You "
+						"answered:",
+						json_display(earlier->result));
+		appendStringInfo(&out, "\n\n%s", last->text);
+	}
+	return out.data;
+}

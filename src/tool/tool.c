@@ -1,0 +1,189 @@
+/*
+ * tool.c
+ *		Runs SQL functions and built-in tools.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "base/function.h"
+#include "base/json_schema.h"
+#include "base/role.h"
+#include "base/settings.h"
+#include "definition/contract.h"
+#include "store/memory.h"
+#include "tool/artifact.h"
+#include "tool/query.h"
+#include "tool/tool.h"
+
+#define DEFAULT_RECALL_LIMIT 5
+
+/* Only a model's function can have an unnamed argument, and then just one. */
+#define SOLE_ARGUMENT "request"
+
+static Function *
+require_function(const char *signature)
+{
+	Function *function = function_lookup(signature, SOLE_ARGUMENT);
+
+	if (function == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("function %s does not exist", signature));
+	return function;
+}
+
+bool
+tool_is_builtin(const ToolDef *tool, const char *name)
+{
+	return tool->kind == TOOL_BUILTIN && strcmp(tool->name, name) == 0;
+}
+
+bool
+tool_writes(const ToolDef *tool)
+{
+	return tool->kind == TOOL_SQL && !tool_only_reads(tool);
+}
+
+bool
+tool_only_reads(const ToolDef *tool)
+{
+	const Function *function;
+
+	if (tool->kind != TOOL_SQL)
+		return tool_is_builtin(tool, "query");
+	function = function_lookup(tool->function, NULL);
+	return function != NULL && function->read_only;
+}
+
+int64
+tool_timeout_ms(const ToolDef *tool)
+{
+	if (tool_is_builtin(tool, "query"))
+		return harness_query_timeout_ms;
+	return tool->timeout_ms ? tool->timeout_ms : harness_tool_timeout_ms;
+}
+
+void
+tool_check_privileges(const ToolDef *tool)
+{
+	Oid function;
+	Oid schema;
+
+	if (tool->kind != TOOL_SQL)
+		return;
+	function = require_function(tool->function)->oid;
+	schema = get_func_namespace(function);
+	aclcheck_error(schema_aclcheck(schema, GetUserId(), ACL_USAGE), OBJECT_SCHEMA,
+				   get_namespace_name(schema));
+	aclcheck_error(function_aclcheck(function, GetUserId(), ACL_EXECUTE), OBJECT_FUNCTION,
+				   get_func_name(function));
+}
+
+static char *
+path_around(const Function *function)
+{
+	return psprintf("%s, public, pg_temp",
+					quote_identifier(get_namespace_name(get_func_namespace(function->oid))));
+}
+
+/* What one function sets does not reach the next.  An abort restores the same things. */
+Json *
+tool_call_function(const char *signature, const char *search_path, const Json *values,
+				   bool force_read_only)
+{
+	const Function *function = require_function(signature);
+	int settings_level = NewGUCNestLevel();
+	bool was_read_only = XactReadOnly;
+	Json *result;
+
+	role_set("search_path", search_path ? search_path : path_around(function));
+	XactReadOnly |= function->read_only || force_read_only;
+	result = function_call(function, values);
+	AtEOXact_GUC(false, settings_level);
+	XactReadOnly = was_read_only;
+	return result;
+}
+
+static Json *
+run_function(const ToolCall *call)
+{
+	const ToolDef *tool = call->tool;
+	Json *result = tool_call_function(tool->function, tool->search_path, call->args, false);
+
+	if (tool_writes(tool))
+	{
+		role_set("search_path", tool->search_path);
+		role_fire_deferred_triggers();
+	}
+	return result;
+}
+
+static Json *
+run_query(const ToolCall *call)
+{
+	role_set("search_path", "public, pg_temp");
+	return query_run(json_get_string(call->args, "sql"),
+					 &call->run->contract->allowed_data_sources);
+}
+
+static Json *
+recall(const ToolCall *call)
+{
+	MemoryScope scope = memory_scope_of(call->run);
+	Json *contents = json_new_array();
+
+	foreach_ptr(Recollection, memory,
+				memory_recall(&scope, json_get_string(call->args, "query"),
+							  json_get_int(call->args, "limit", DEFAULT_RECALL_LIMIT)))
+		json_push(contents, json_new_string(memory->content));
+	return contents;
+}
+
+static Json *
+remember(const ToolCall *call)
+{
+	MemoryScope scope = memory_scope_of(call->run);
+
+	memory_remember(&scope, json_get_string(call->args, "content"));
+	return json_new_string("Remembered.");
+}
+
+static Json *
+run_builtin(const ToolCall *call)
+{
+	if (tool_is_builtin(call->tool, "query"))
+		return run_query(call);
+	if (tool_is_builtin(call->tool, "save_artifact"))
+		return artifact_save(call->args);
+	if (tool_is_builtin(call->tool, "read_artifact"))
+		return artifact_read(call->run, call->args, call->page_tokens);
+	if (tool_is_builtin(call->tool, "remember"))
+		return remember(call);
+	if (tool_is_builtin(call->tool, "recall"))
+		return recall(call);
+
+	/* The record of the call is the note. */
+	if (tool_is_builtin(call->tool, "write_note"))
+		return json_new_string("Noted.");
+	elog(ERROR, "tool \"%s\" does not run in the database", call->tool->name);
+}
+
+Json *
+tool_run(const ToolCall *call)
+{
+	Json *result = call->tool->kind == TOOL_SQL ? run_function(call) : run_builtin(call);
+	List *violations = NIL;
+
+	if (call->tool->output_validator)
+		violations = json_schema_validate(call->tool->output_validator, json_to_jsonb(result));
+	if (violations != NIL)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("the result of tool \"%s\" does not match its output schema",
+					   call->tool->name),
+				errdetail_internal("%s", json_schema_describe(violations)));
+	return result;
+}

@@ -1,0 +1,42 @@
+/*
+ * tool.h
+ *		One interface over the tools that run inside the database.
+ */
+#ifndef HARNESS_TOOL_H
+#define HARNESS_TOOL_H
+
+#include "definition/definition.h"
+#include "store/record.h"
+
+typedef struct ToolCall
+{
+	const Run *run;
+	const ToolDef *tool;
+	const Json *args;
+	int64 page_tokens; /* how much of an artifact to show at once */
+} ToolCall;
+
+extern bool tool_is_builtin(const ToolDef *tool, const char *name);
+
+/* Is it a SQL function that may change the database? */
+extern bool tool_writes(const ToolDef *tool);
+
+/* Does it only look at the database, so that it can share a snapshot? */
+extern bool tool_only_reads(const ToolDef *tool);
+
+extern int64 tool_timeout_ms(const ToolDef *tool);
+
+/* Raises the error that calling it would, if it is gone or the current user may not. */
+extern void tool_check_privileges(const ToolDef *tool);
+
+/*
+ * Runs a SQL or built-in tool other than ask_human, between role_enter() and
+ * role_leave(), and validates its result.  Its errors propagate.
+ */
+extern Json *tool_run(const ToolCall *call);
+
+/* Calls a guard, check, preview or model function likewise.  A NULL path is its own schema. */
+extern Json *tool_call_function(const char *signature, const char *search_path,
+								const Json *values, bool force_read_only);
+
+#endif /* HARNESS_TOOL_H */
