@@ -223,12 +223,23 @@ CREATE TABLE harness.memory (
 CREATE INDEX memory_owner ON harness.memory (role, COALESCE(tenant_id, ''), COALESCE(user_id, ''));
 COMMENT ON TABLE harness.memory IS 'Storage behind harness.memories';
 
-SELECT pg_catalog.pg_extension_config_dump(relation::pg_catalog.regclass, '')
-FROM pg_catalog.unnest(ARRAY[
-    'harness.run', 'harness.step', 'harness.call', 'harness.message', 'harness.event',
-    'harness.inbox', 'harness.account', 'harness.ceiling', 'harness.lease', 'harness.memory',
-    'harness.run_id', 'harness.step_id', 'harness.call_id', 'harness.message_id',
-    'harness.event_id', 'harness.inbox_id', 'harness.memory_id']) AS relation;
+SELECT pg_catalog.pg_extension_config_dump('harness.run', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.step', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.call', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.message', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.event', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.inbox', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.account', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.ceiling', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.lease', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.memory', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.run_id', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.step_id', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.call_id', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.message_id', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.event_id', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.inbox_id', '');
+SELECT pg_catalog.pg_extension_config_dump('harness.memory_id', '');
 
 COMMENT ON SEQUENCE harness.run_id IS 'Ids of runs';
 COMMENT ON SEQUENCE harness.step_id IS 'Ids of steps';

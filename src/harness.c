@@ -1,19 +1,59 @@
 /*
  * harness.c
  *		Module start-up.
+ *
+ * The library also loads without shared_preload_libraries.  It then has no
+ * workers, but a dump can be restored and drive() works.
  */
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
 
+#include "base/compat.h"
+#include "base/pool.h"
 #include "base/settings.h"
+#include "worker/dispatcher.h"
+#include "worker/exchange.h"
+#include "worker/launcher.h"
 
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
 
+static shmem_request_hook_type previous_request_hook;
+static shmem_startup_hook_type previous_startup_hook;
+
+static void
+request_shmem(void)
+{
+	if (previous_request_hook)
+		previous_request_hook();
+	pool_request_shmem();
+	exchange_request_shmem();
+}
+
+static void
+init_shmem(void)
+{
+	if (previous_startup_hook)
+		previous_startup_hook();
+	pool_init_shmem();
+	exchange_init_shmem();
+}
+
 void
 _PG_init(void)
 {
 	settings_define();
+	if (!process_shared_preload_libraries_in_progress || IsBinaryUpgrade)
+		return;
+
+	previous_request_hook = shmem_request_hook;
+	shmem_request_hook = request_shmem;
+	previous_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = init_shmem;
+	launcher_register();
+	dispatcher_register();
 }

@@ -1,9 +1,11 @@
 /*
  * access.h
- *		Who may call what.
+ *		Who may call what, and on which run.
  */
 #ifndef HARNESS_ACCESS_H
 #define HARNESS_ACCESS_H
+
+#include "store/record.h"
 
 typedef enum AccessLevel
 {
@@ -18,5 +20,16 @@ extern void access_require(AccessLevel level);
 
 /* "what" completes "cannot ... inside a run". */
 extern void access_refuse_inside_run(const char *what);
+
+/* The same rules as the row policies have. */
+extern bool access_in_tenant(const Run *run);
+extern bool access_owns(const Run *run);
+
+/*
+ * The run's row as last committed, if the current user may read, or steer, it.
+ * One that they may not read is reported as absent.
+ */
+extern Run *access_read_run(int64 run_id, bool *written_here);
+extern Run *access_steer_run(int64 run_id);
 
 #endif /* HARNESS_ACCESS_H */

@@ -21,6 +21,7 @@
 #define schema_aclcheck(oid, role, mode) pg_namespace_aclcheck(oid, role, mode)
 #define server_aclcheck(oid, role, mode) pg_foreign_server_aclcheck(oid, role, mode)
 #define member_can_set_role(member, role) is_member_of_role(member, role)
+#define pgstat_get_local_beentry_by_index(index) pgstat_fetch_stat_local_beentry(index)
 #define JSON_ACTION_RESULT void
 #define JSON_ACTION_DONE
 #else

@@ -47,7 +47,6 @@ typedef struct ExecutorSlot
 	SlotState state;
 	uint32 generation;
 	Oid database;
-	int pid;
 	Latch *latch;
 	TimestampTz launched_at;
 	bool should_leave;

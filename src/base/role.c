@@ -100,6 +100,12 @@ role_adopt_session(Oid role)
 	SetUserIdAndSecContext(role, SECURITY_LOCAL_USERID_CHANGE);
 }
 
+bool
+role_has_adopted_session(void)
+{
+	return OidIsValid(adopted_role);
+}
+
 static void
 drop_temporary_objects(void)
 {

@@ -40,6 +40,7 @@ extern void role_fire_deferred_triggers(void);
  */
 extern void role_adopt_session(Oid role);
 extern void role_release_session(void);
+extern bool role_has_adopted_session(void);
 
 /* Could an earlier role's code have left something that cannot be cleared? */
 extern bool role_needs_fresh_process(Oid role);

@@ -67,6 +67,14 @@ approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const 
 	return draft;
 }
 
+const char *
+approval_status_name(const Call *approval)
+{
+	if (approval->status == CALL_ATTEMPTED)
+		return "pending";
+	return approval->status == CALL_CONFIRMED ? "approved" : call_status_names[approval->status];
+}
+
 static Risk
 risk_in(const Json *terms)
 {

@@ -31,6 +31,8 @@ extern bool approval_covers(const Call *approval, const Need *need);
 /* Did whoever accepted the plan also approve this call, and has it not been made yet? */
 extern bool approval_by_plan(const Run *run, const Call *call, const Json *args, const Need *need);
 
+/* As harness.approvals shows it. */
+extern const char *approval_status_name(const Call *approval);
 extern Risk approval_risk(const Call *approval);
 
 /* "approves" is whether the role has that level of access; "owns", whether it started the run. */

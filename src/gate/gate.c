@@ -197,6 +197,9 @@ run_tool(void *argument)
 		&(ToolCall){gate->run, passage->values.tool, passage->values.args, gate->page_tokens});
 	if (!passage->unguarded)
 		guards_pass(&passage->values, GUARD_AFTER, &gate->guards);
+
+	/* A dry run's further executions only probe which values are stable. */
+	passage->unguarded = true;
 	MemoryContextSwitchTo(caller);
 }
 

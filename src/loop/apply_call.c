@@ -12,6 +12,7 @@
 #include "base/amount.h"
 #include "base/fault.h"
 #include "base/text.h"
+#include "gate/approval.h"
 #include "loop/apply_parts.h"
 #include "store/mapping.h"
 #include "store/run.h"
@@ -44,12 +45,9 @@ announce(Turn *turn, Run *run, const Call *call)
 	}
 	else if (call->kind == CALL_PERSON)
 	{
-		status = call->status == CALL_ATTEMPTED	  ? "pending"
-				 : call->status == CALL_CONFIRMED ? "approved"
-												  : status;
 		json_set(json_set_int(data, "approval_id", call->id), "kind",
 				 json_get(call->detail, "kind"));
-		apply_event(turn, run, psprintf("approval.%s", status),
+		apply_event(turn, run, psprintf("approval.%s", approval_status_name(call)),
 					json_set_string(data, "tool", call->name));
 	}
 	if (call->verdict > VERDICT_PASS)

@@ -6,6 +6,7 @@
 
 #include "base/ids.h"
 #include "base/text.h"
+#include "base/wake.h"
 #include "loop/apply.h"
 #include "loop/command.h"
 #include "loop/wording.h"
@@ -18,6 +19,21 @@ Json *
 command_new(const char *verb)
 {
 	return json_set_string(json_new_object(), "verb", verb);
+}
+
+bool
+command_is(const Json *command, const char *verb)
+{
+	return text_equal(json_get_string(command, "verb"), verb);
+}
+
+void
+command_deliver(int64 run_id, const Json *command)
+{
+	inbox_post(run_id, command);
+	if (command_is(command, "cancel"))
+		wake_interrupt_at_commit(run_id);
+	wake_at_commit();
 }
 
 void
@@ -137,25 +153,23 @@ hear_from_child(Turn *turn, Run *run, const Json *report)
 void
 command_carry_out(Turn *turn, Run *run, const Json *command)
 {
-	const char *verb = json_get_string(command, "verb");
-
-	if (strcmp(verb, "retry") == 0 && run->status == RUN_FAILED)
+	if (command_is(command, "retry") && run->status == RUN_FAILED)
 	{
 		take_budget(run, command);
 		apply_retry(turn, run);
 	}
 	else if (run_has_ended(run))
 		return;
-	else if (strcmp(verb, "pause") == 0)
+	else if (command_is(command, "pause"))
 		command_pause(turn, run, "paused", json_get_string(command, "reason"));
-	else if (strcmp(verb, "resume") == 0)
+	else if (command_is(command, "resume"))
 		resume(turn, run, command);
-	else if (strcmp(verb, "cancel") == 0)
+	else if (command_is(command, "cancel"))
 		turn_end_run(turn, run,
 					 &(Ending){RUN_CANCELLED, "cancelled", json_get_string(command, "reason")});
-	else if (strcmp(verb, "decide") == 0)
+	else if (command_is(command, "decide"))
 		take_decision(turn, run, command);
-	else if (strcmp(verb, "child") == 0)
+	else if (command_is(command, "child"))
 		hear_from_child(turn, run, command);
 }
 

@@ -13,6 +13,11 @@
 /* The verbs are "pause", "resume", "retry", "cancel", "decide", "child" and "wake". */
 extern Json *command_new(const char *verb);
 
+extern bool command_is(const Json *command, const char *verb);
+
+/* Leaves a command in a run's inbox.  A cancellation also interrupts the run's tool. */
+extern void command_deliver(int64 run_id, const Json *command);
+
 extern void command_carry_out(Turn *turn, Run *run, const Json *command);
 
 /* Carries out, in order, all that wait for the turn's runs. */

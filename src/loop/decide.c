@@ -30,12 +30,7 @@ runtime_deadline(const Situation *situation)
 {
 	const Run *run = situation->run;
 
-	foreach_ptr(const Call, call, run->open_calls)
-	{
-		if (call->ticket != 0)
-			return 0;
-	}
-	if (run->active_since == 0)
+	if (run->active_since == 0 || run_tickets(run) != NIL)
 		return 0;
 	return TimestampTzPlusMilliseconds(run->active_since,
 									   situation->contract->limits.max_runtime_ms - run->active_ms);

@@ -341,11 +341,11 @@ job_perform(const Job *job, bool offline)
 }
 
 void
-job_fail(Turn *turn, const Job *job, const char *reason_code, const char *reason)
+job_fail(Turn *turn, const Job *job, const Call *call, const char *reason_code, const char *reason)
 {
 	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
 
-	end_call(turn, job->run, linitial(job->calls), &outcome);
+	end_call(turn, job->run, run_call(job->run, call->id), &outcome);
 }
 
 void

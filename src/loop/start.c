@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "base/endpoint.h"
@@ -221,6 +222,7 @@ start_lone_call(const ToolDef *tool, const Json *args, const Json *contract)
 	Json *call = json_set(json_set_string(json_new_object(), "tool", tool->name), "args", args);
 	Json *step = json_set_string(json_set_string(json_new_object(), "id", "1"), "step", tool->name);
 	Run *run;
+	int64 id;
 
 	json_set(step, "after", json_new_array());
 	json_set(step, "calls", json_push(json_new_array(), call));
@@ -230,8 +232,8 @@ start_lone_call(const ToolDef *tool, const Json *args, const Json *contract)
 
 	run = new_run_for_current_user(merged);
 	run->tool_versions = json_set_int(json_new_object(), tool->name, tool->version);
-	run->id = store_create(run);
-	return run->id == run->root_id ? run : run_allocate(CurrentMemoryContext, run->id);
+	id = store_create(run);
+	return id == run->id ? run : run_allocate(CurrentMemoryContext, id);
 }
 
 int64

@@ -193,23 +193,12 @@ turn_advance(Turn *turn, Run *run)
 	}
 }
 
-static bool
-has_request_in_flight(const Run *run)
-{
-	foreach_ptr(const Call, call, run->open_calls)
-	{
-		if (call->ticket != 0)
-			return true;
-	}
-	return false;
-}
-
 void
 turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 {
 	QueueEntry *entry = &run->queue;
 	QueueStage stage = ready									   ? STAGE_READY
-					   : owner != 0 || has_request_in_flight(run) ? STAGE_ACTIVE
+					   : owner != 0 || run_tickets(run) != NIL ? STAGE_ACTIVE
 																   : STAGE_WAITING;
 	Situation situation;
 	Standing standing;
@@ -248,13 +237,8 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 static void
 post_commands(Turn *turn)
 {
-	inbox_post(turn->commands);
 	foreach_ptr(const Command, command, turn->commands)
-	{
-		if (strcmp(json_get_string(command->body, "verb"), "cancel") == 0)
-			wake_interrupt_at_commit(command->run_id);
-		wake_at_commit();
-	}
+		command_deliver(command->run_id, command->body);
 	turn->commands = NIL;
 }
 

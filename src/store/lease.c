@@ -10,7 +10,7 @@
 #include "store/statement.h"
 
 bool
-lease_take(const Run *run, const char *resource, TimestampTz now, TimestampTz expires_at)
+lease_take(Run *run, const char *resource, TimestampTz now, TimestampTz expires_at)
 {
 	static Statement statement = {"INSERT INTO harness.lease AS l VALUES ($1, $2, $3, $4) "
 								  "ON CONFLICT (resource, tenant_id) DO UPDATE "
@@ -18,6 +18,7 @@ lease_take(const Run *run, const char *resource, TimestampTz now, TimestampTz ex
 								  "WHERE l.run_id = $3 OR l.expires_at <= $5",
 								  {TEXTOID, TEXTOID, INT8OID, TIMESTAMPTZOID, TIMESTAMPTZOID}};
 
+	run->took_lease = true;
 	return STATEMENT_RUN(&statement, param_text(resource), param_text(run->tenant_id),
 						 PARAM_INT(run->id), PARAM(TimestampTzGetDatum(expires_at)),
 						 PARAM(TimestampTzGetDatum(now)))

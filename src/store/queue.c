@@ -168,7 +168,7 @@ queue_active(bool owned_only)
 	return read_entries(STATEMENT_RUN(&statement, PARAM(BoolGetDatum(owned_only))));
 }
 
-int
+void
 queue_make_ready(const List *run_ids)
 {
 	static Statement statement = {
@@ -177,7 +177,18 @@ queue_make_ready(const List *run_ids)
 		"UPDATE harness.queue q SET stage = 'ready' FROM free WHERE q.run_id = free.run_id",
 		{INT8ARRAYOID}};
 
-	return run_ids ? STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))).count : 0;
+	if (run_ids != NIL)
+		STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids)));
+}
+
+void
+queue_postpone(int64 run_id, TimestampTz until)
+{
+	static Statement statement = {
+		"UPDATE harness.queue SET stage = 'active', owner = NULL, wake_at = $2 WHERE run_id = $1",
+		{INT8OID, TIMESTAMPTZOID}};
+
+	STATEMENT_RUN(&statement, PARAM_INT(run_id), PARAM(TimestampTzGetDatum(until)));
 }
 
 void
@@ -197,7 +208,7 @@ queue_save(const List *runs)
 	{
 		if (!run_has_ended(run) && run->queue.row.dirty)
 			changed = lappend(changed, &run->queue);
-		else if (run_has_ended(run) && run->queue.row.stored)
+		else if (run_has_ended(run) && (run->queue.row.stored || run->took_lease))
 		{
 			ended = ids_append(ended, run->id);
 			run->queue.row = (RowState){0};
@@ -218,14 +229,12 @@ queue_has_prepared_transactions(void)
 }
 
 void
-inbox_post(const List *commands)
+inbox_post(int64 run_id, const Json *command)
 {
 	static Statement statement = {"INSERT INTO harness.inbox (run_id, command) VALUES ($1, $2)",
 								  {INT8OID, JSONOID}};
 
-	foreach_ptr(Command, command, commands)
-		STATEMENT_RUN(&statement, PARAM_INT(command->run_id),
-					  param_text(json_write(command->body)));
+	STATEMENT_RUN(&statement, PARAM_INT(run_id), param_text(json_write(command)));
 }
 
 static List *
@@ -266,7 +275,19 @@ inbox_peek(int64 run_id)
 	return read_commands(STATEMENT_RUN(&statement, PARAM_INT(run_id)));
 }
 
-/* A restored run keeps its commands until it is resumed; an ended one has no use for them. */
+void
+inbox_discard_for_ended(const List *run_ids)
+{
+	static Statement statement = {"DELETE FROM harness.inbox i USING harness.run r "
+								  "WHERE i.run_id = ANY ($1) AND r.id = i.run_id "
+								  "AND r.finished_at IS NOT NULL",
+								  {INT8ARRAYOID}};
+
+	if (run_ids != NIL)
+		STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids)));
+}
+
+/* A restored run has no queue entry, and keeps its commands until it is resumed. */
 List *
 inbox_addressees(int limit)
 {

@@ -39,18 +39,24 @@ extern TimestampTz queue_wake_due(TimestampTz now);
 /* The active runs, or those of them that have an owner, as QueueEntry, unlocked. */
 extern List *queue_active(bool owned_only);
 
-/* Returns how many it changed: it passes over locked entries. */
-extern int queue_make_ready(const List *run_ids);
+/* It passes over locked entries. */
+extern void queue_make_ready(const List *run_ids);
+
+/* Leaves a run to whoever comes at that time. */
+extern void queue_postpone(int64 run_id, TimestampTz until);
 
 /* Writes changed entries, and removes those of ended runs, with their leases. */
 extern void queue_save(const List *runs);
 
 extern bool queue_has_prepared_transactions(void);
 
-/* These take and return lists of Command. */
-extern void inbox_post(const List *commands);
+extern void inbox_post(int64 run_id, const Json *command);
+
+/* These return lists of Command, in the order of their posting. */
 extern List *inbox_take(const List *run_ids);
 extern List *inbox_peek(int64 run_id);
+
+extern void inbox_discard_for_ended(const List *run_ids);
 
 /* Some of the runs that have commands waiting. */
 extern List *inbox_addressees(int limit);

@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/ids.h"
 #include "base/text.h"
 #include "store/record.h"
 
@@ -143,6 +144,19 @@ run_children(const Run *run, int64 parent_id)
 			children = lappend(children, call);
 	}
 	return children;
+}
+
+List *
+run_tickets(const Run *run)
+{
+	List *tickets = NIL;
+
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		if (call->ticket != 0)
+			tickets = ids_append(tickets, call->ticket);
+	}
+	return tickets;
 }
 
 const char *

@@ -278,6 +278,7 @@ typedef struct Run
 	List *open_calls;
 	List *history; /* the messages of the thread's earlier runs */
 	bool history_loaded;
+	bool took_lease;
 	bool status_changed; /* in a way that its parent, thread or watchers should hear of */
 	List *unsaved_steps;
 	List *unsaved_calls;
@@ -325,6 +326,9 @@ extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purp
 
 /* The calls with that parent, oldest first. */
 extern List *run_children(const Run *run, int64 parent_id);
+
+/* The tickets of its requests in flight, as ids. */
+extern List *run_tickets(const Run *run);
 
 extern const char *run_message_text(const Run *run, const Message *message);
 

@@ -267,7 +267,7 @@ store_save(const List *runs)
 			continue;
 		run->version++;
 		run->loaded_version = run->queue.version = run->version;
-		run->queue.row.dirty = true;
+		run->queue.row.dirty |= run->queue.row.stored;
 		foreach_ptr(Step, step, run->unsaved_steps)
 			step->version = run->version;
 		foreach_ptr(Message, message, run->unsaved_messages)

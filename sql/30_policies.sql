@@ -1,0 +1,85 @@
+-- Who sees which rows.  src/api/access.c has the same rules for the verbs.
+
+-- A role has a level if it may execute the level's function.
+CREATE FUNCTION harness.level_run() RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION harness.level_approve() RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION harness.level_monitor() RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION harness.level_admin() RETURNS void LANGUAGE sql AS '';
+COMMENT ON FUNCTION harness.level_run() IS 'Marks the roles with access level "run"';
+COMMENT ON FUNCTION harness.level_approve() IS 'Marks the roles with access level "approve"';
+COMMENT ON FUNCTION harness.level_monitor() IS 'Marks the roles with access level "monitor"';
+COMMENT ON FUNCTION harness.level_admin() IS 'Marks the roles with access level "admin"';
+
+CREATE FUNCTION harness.has_access(level text) RETURNS boolean
+    LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'harness_has_access';
+COMMENT ON FUNCTION harness.has_access IS 'Whether the current user has a level of access';
+
+CREATE FUNCTION harness.visible_tenant() RETURNS text
+    LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'harness_visible_tenant';
+COMMENT ON FUNCTION harness.visible_tenant IS
+    'The tenant that harness.tenant_setting confines the current user to; null if it is not in use';
+
+ALTER TABLE harness.run ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.step ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.call ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.message ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.event ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.queue ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.inbox ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.account ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.ceiling ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.lease ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.memory ENABLE ROW LEVEL SECURITY;
+
+-- The subqueries make each function run once a query, not once a row.
+CREATE POLICY readers ON harness.run FOR SELECT USING (
+    (SELECT harness.has_access('monitor'))
+    OR (started_by = CURRENT_USER::text
+        AND started_by_id = (SELECT pg_catalog.to_regrole(pg_catalog.quote_ident(CURRENT_USER)))
+        AND (SELECT harness.has_access('run'))
+        AND ((SELECT harness.visible_tenant()) IS NULL
+             OR tenant_id = (SELECT harness.visible_tenant()))));
+
+CREATE POLICY readers ON harness.step FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+
+CREATE POLICY readers ON harness.call FOR SELECT USING (
+    (SELECT harness.has_access('monitor'))
+    OR (kind = 'person'
+        AND (SELECT harness.has_access('approve'))
+        AND ((SELECT harness.visible_tenant()) IS NULL
+             OR tenant_id = (SELECT harness.visible_tenant())))
+    OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+
+CREATE POLICY readers ON harness.message FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+
+CREATE POLICY readers ON harness.event FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+
+CREATE POLICY readers ON harness.lease FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+
+-- A shared budget's keys name other people's customers, unless they are one tenant's.
+CREATE POLICY readers ON harness.account FOR SELECT USING (
+    (SELECT harness.has_access('monitor'))
+    OR (run_id IS NULL
+        AND tenant_id = (SELECT harness.visible_tenant())
+        AND (SELECT harness.has_access('run')))
+    OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+
+CREATE POLICY readers ON harness.ceiling FOR SELECT USING (
+    (SELECT harness.has_access('monitor'))
+    OR EXISTS (SELECT FROM harness.account a WHERE a.key = ceiling.key AND a.budget = ceiling.budget));
+
+CREATE POLICY readers ON harness.memory FOR SELECT USING (
+    (SELECT harness.has_access('monitor'))
+    OR (role = CURRENT_USER::text
+        AND role_id = (SELECT pg_catalog.to_regrole(pg_catalog.quote_ident(CURRENT_USER)))
+        AND (SELECT harness.has_access('run'))
+        AND ((SELECT harness.visible_tenant()) IS NULL
+             OR tenant_id = (SELECT harness.visible_tenant()))));
+
+CREATE POLICY readers ON harness.definition FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR (kind = 'budget' AND (SELECT harness.has_access('run'))));
+

@@ -1,0 +1,158 @@
+-- What users read.  These are the stable face; the tables behind them may change.
+
+CREATE VIEW harness.runs WITH (security_invoker) AS
+SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, parent_id, root_id,
+       depth, status, reason_code, reason,
+       contract ->> 'user_goal' AS goal,
+       (contract -> 'input')::jsonb AS input,
+       contract::jsonb AS contract,
+       answer, output::jsonb AS output, tokens, cost, tool_calls,
+       created_at, started_at, finished_at
+FROM harness.run;
+COMMENT ON VIEW harness.runs IS 'One row for each run; its spend does not include its children''s';
+
+CREATE VIEW harness.steps WITH (security_invoker) AS
+SELECT id, run_id, spec ->> 'id' AS key, plan_version, spec ->> 'step' AS title, status,
+       ARRAY(SELECT pg_catalog.json_array_elements_text(spec -> 'after')) AS after,
+       COALESCE((spec -> 'done_criteria')::jsonb, '[]') AS done_criteria,
+       CASE WHEN spec -> 'allowed_tools' IS NOT NULL
+            THEN ARRAY(SELECT pg_catalog.json_array_elements_text(spec -> 'allowed_tools'))
+       END AS allowed_tools,
+       spec ->> 'agent' AS agent,
+       retry_count, input::jsonb AS input, output::jsonb AS output, started_at, finished_at
+FROM harness.step;
+COMMENT ON VIEW harness.steps IS 'The steps of each run''s plan; a run without a plan has one';
+
+CREATE VIEW harness.actions WITH (security_invoker) AS
+SELECT id, run_id, step_id, tenant_id, name AS tool, purpose, args::jsonb AS args, status,
+       reason_code, reason, result::jsonb AS result, diff::jsonb AS diff, wrote, attempts,
+       idempotency_key, (detail ->> 'run_id')::bigint AS child_run_id, cost,
+       created_at, started_at, finished_at
+FROM harness.call
+WHERE idempotency_key IS NOT NULL;
+COMMENT ON VIEW harness.actions IS 'Every call of a tool, made or not';
+
+CREATE VIEW harness.approvals WITH (security_invoker) AS
+SELECT id, run_id, tenant_id,
+       CASE WHEN detail ->> 'kind' IN ('action', 'question') THEN parent_id END AS action_id,
+       detail ->> 'kind' AS kind,
+       detail ->> 'risk_tier' AS risk_tier,
+       detail ->> 'approver' AS approver,
+       detail ->> 'request' AS requested_action,
+       args::jsonb AS args,
+       detail ->> 'reason' AS reason,
+       diff::jsonb AS diff,
+       CASE status WHEN 'attempted' THEN 'pending' WHEN 'confirmed' THEN 'approved' ELSE status END
+           AS status,
+       due_at AS expires_at,
+       detail ->> 'decided_by' AS decided_by,
+       CASE WHEN detail ->> 'decided_by' IS NOT NULL THEN finished_at END AS decided_at,
+       detail ->> 'actor' AS actor,
+       detail ->> 'comment' AS comment,
+       CASE WHEN purpose = 'approve' THEN result::jsonb END AS edited_args,
+       CASE WHEN purpose = 'ask' THEN result #>> '{}' END AS answer,
+       created_at
+FROM harness.call
+WHERE kind = 'person';
+COMMENT ON VIEW harness.approvals IS 'All that runs ask of people: approvals, questions and checks';
+
+CREATE VIEW harness.checks WITH (security_invoker) AS
+SELECT id, run_id,
+       CASE WHEN detail ->> 'scope' IN ('step', 'action') THEN step_id END AS step_id,
+       detail ->> 'scope' AS scope,
+       parent_id AS subject_id,
+       detail ->> 'criterion' AS criterion,
+       detail ->> 'criterion_kind' AS kind,
+       NULLIF(verdict, 'none') = 'pass' AS passed,
+       NULLIF(verdict, 'none') AS verdict,
+       COALESCE(result::jsonb, pg_catalog.to_jsonb(reason),
+                CASE WHEN detail ->> 'decided_by' IS NOT NULL THEN
+                    pg_catalog.jsonb_build_object('decided_by', detail -> 'decided_by',
+                                                  'actor', detail -> 'actor',
+                                                  'comment', detail -> 'comment')
+                END) AS evidence,
+       created_at, finished_at
+FROM harness.call
+WHERE purpose = 'check' AND detail -> 'fallback' IS NULL;
+COMMENT ON VIEW harness.checks IS
+    'Every check of a criterion; those of one answer or plan share a subject_id';
+
+CREATE VIEW harness.model_calls WITH (security_invoker) AS
+SELECT id, run_id, step_id, tenant_id, name AS model, purpose, status, reason_code,
+       reason AS error, detail ->> 'finish' AS finish, attempts,
+       input_tokens, cached_tokens, cache_write_tokens, output_tokens, cost,
+       detail -> 'estimated' IS NOT NULL AS estimated,
+       finished_at - started_at AS duration, created_at, started_at, finished_at
+FROM harness.call
+WHERE kind = 'model';
+COMMENT ON VIEW harness.model_calls IS 'Every call of a model, with the spend of all its attempts';
+
+CREATE VIEW harness.messages WITH (security_invoker) AS
+SELECT id, run_id, step_id, call_id, role, purpose,
+       COALESCE(content, (SELECT c.result #>> '{}' FROM harness.call c WHERE c.id = m.call_id),
+                'null') AS content,
+       tool_calls::jsonb AS tool_calls, created_at
+FROM harness.message m;
+COMMENT ON VIEW harness.messages IS 'The conversations, whole: a summary replaces nothing here';
+
+CREATE VIEW harness.events WITH (security_invoker) AS
+SELECT id, run_id, type, data::jsonb AS data, created_at
+FROM harness.event;
+COMMENT ON VIEW harness.events IS 'What happened to each run, in order of id';
+
+CREATE VIEW harness.artifacts WITH (security_invoker) AS
+SELECT id, run_id, args ->> 'name' AS name,
+       COALESCE(args ->> 'media_type',
+                CASE WHEN args ->> 'encoding' = 'base64' THEN 'application/octet-stream'
+                     ELSE 'text/plain' END) AS media_type,
+       CASE WHEN args ->> 'encoding' IS DISTINCT FROM 'base64' THEN args ->> 'content' END AS content,
+       CASE WHEN args ->> 'encoding' = 'base64'
+            THEN pg_catalog.decode(args ->> 'content', 'base64') END AS bytes,
+       finished_at AS created_at
+FROM harness.call
+WHERE kind = 'builtin' AND name = 'save_artifact' AND status = 'confirmed'
+UNION ALL
+SELECT id, run_id, 'result-' || id::text,
+       CASE WHEN pg_catalog.json_typeof(result) = 'string' THEN 'text/plain'
+            ELSE 'application/json' END,
+       result #>> '{}', NULL, finished_at
+FROM harness.call c
+WHERE purpose = 'context' AND status = 'confirmed'
+   OR EXISTS (SELECT FROM harness.message m
+              WHERE m.run_id = c.run_id AND m.call_id = c.id AND m.purpose = 'excerpt');
+COMMENT ON VIEW harness.artifacts IS 'What runs saved, their context, and results too large to show';
+
+CREATE VIEW harness.budget_usage WITH (security_invoker) AS
+SELECT a.budget COLLATE pg_catalog."default" AS budget, a.key COLLATE pg_catalog."default" AS key,
+       NULLIF(a.period_start, '-infinity') AS period_start, a.used, a.held,
+       COALESCE(a.max,
+                (SELECT c.max FROM harness.ceiling c WHERE c.budget = a.budget AND c.key = a.key),
+                (SELECT b.max FROM harness.budgets b WHERE b.name = a.budget)) AS max,
+       a.tenant_id, a.run_id
+FROM harness.account a
+WHERE a.run_id IS NULL OR a.held <> 0
+   OR EXISTS (SELECT FROM harness.run r WHERE r.id = a.run_id AND r.finished_at IS NULL);
+COMMENT ON VIEW harness.budget_usage IS
+    'Used and held amounts by budget, key and period; also the own limits of unfinished runs';
+
+CREATE VIEW harness.claims WITH (security_invoker) AS
+SELECT resource, tenant_id, run_id, expires_at
+FROM harness.lease
+WHERE expires_at > pg_catalog.clock_timestamp();
+COMMENT ON VIEW harness.claims IS 'The leases that runs hold now';
+
+CREATE VIEW harness.memories WITH (security_invoker) AS
+SELECT id, role, tenant_id, user_id, run_id, content, created_at
+FROM harness.memory;
+COMMENT ON VIEW harness.memories IS 'Long-term memory';
+
+CREATE FUNCTION harness.worker_processes(
+    OUT kind text, OUT pid integer, OUT database oid, OUT run_id bigint, OUT started_at timestamptz
+) RETURNS SETOF record LANGUAGE c AS 'MODULE_PATHNAME', 'harness_worker_processes';
+COMMENT ON FUNCTION harness.worker_processes IS 'The rows of harness.workers, for monitors';
+
+CREATE VIEW harness.workers WITH (security_invoker) AS
+SELECT w.kind, w.pid, d.datname::text AS database, w.run_id, w.started_at
+FROM harness.worker_processes() w LEFT JOIN pg_catalog.pg_database d ON d.oid = w.database;
+COMMENT ON VIEW harness.workers IS 'The background workers, and the run whose code each is in';
+

@@ -1,0 +1,98 @@
+-- Levels of access, as ordinary grants.  Nothing is open to PUBLIC.
+
+CREATE FUNCTION harness.refuse_inside_run(what text) RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_refuse_inside_run';
+COMMENT ON FUNCTION harness.refuse_inside_run IS 'Raises an error if a run''s code is calling';
+
+CREATE FUNCTION harness.level_routines(level text) RETURNS text[]
+    LANGUAGE sql IMMUTABLE
+RETURN ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
+             'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out']
+    || CASE WHEN level IN ('run', 'admin') THEN
+           ARRAY['start', 'start_from_trigger', 'run', 'wait', 'drive', 'pause', 'resume', 'cancel',
+                 'retry', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
+                 'report']
+       END
+    || CASE level
+           WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer']
+           WHEN 'monitor' THEN ARRAY['wait', 'report']
+           WHEN 'admin' THEN
+               ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
+                     'set_budget', 'undefine', 'grant_access', 'revoke_access', 'function_name_in',
+                     'function_name_out']
+       END
+    || ('level_' || level);
+COMMENT ON FUNCTION harness.level_routines IS 'The names of the routines that a level may execute';
+
+CREATE FUNCTION harness.set_access(role text, level text, granted boolean) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    all_levels CONSTANT text[] := '{run,approve,monitor,admin}';
+    role_id oid;
+    levels text[];
+    object text;
+BEGIN
+    PERFORM harness.refuse_inside_run('grant or revoke access');
+    level := lower(btrim(level));
+    PERFORM harness.has_access(level);
+    SELECT r.oid INTO role_id FROM pg_roles r WHERE r.rolname = role;
+    IF NOT FOUND THEN
+        RAISE undefined_object USING MESSAGE = format('role "%s" does not exist', role);
+    END IF;
+
+    -- Concurrent changes to one object's privileges would fail.
+    LOCK harness.definition IN SHARE UPDATE EXCLUSIVE MODE;
+    SELECT array_agg(l) INTO levels FROM unnest(all_levels) l
+    WHERE CASE WHEN l = level THEN granted ELSE EXISTS (
+        SELECT FROM pg_proc p, aclexplode(p.proacl) a
+        WHERE p.oid = format('harness.level_%s()', l)::regprocedure AND a.grantee = role_id) END;
+
+    IF role_id = (SELECT extowner FROM pg_extension WHERE extname = 'harness') THEN
+        RETURN;
+    END IF;
+    IF NOT granted THEN
+        EXECUTE format('REVOKE ALL ON ALL ROUTINES IN SCHEMA harness FROM %1$I; '
+                       'REVOKE ALL ON ALL TABLES IN SCHEMA harness FROM %1$I; '
+                       'REVOKE ALL ON SCHEMA harness FROM %1$I', role);
+    END IF;
+    IF levels IS NULL THEN
+        RETURN;
+    END IF;
+
+    -- Every level may read every relation; the row policies decide what it sees.
+    FOR object IN
+        SELECT 'USAGE ON SCHEMA harness'
+        UNION ALL
+        SELECT format('EXECUTE ON ROUTINE %s', p.oid::regprocedure) FROM pg_proc p
+        WHERE p.pronamespace = 'harness'::regnamespace
+          AND EXISTS (SELECT FROM unnest(levels) l WHERE p.proname = ANY (harness.level_routines(l)))
+        UNION ALL
+        SELECT format('SELECT ON %s', c.oid::regclass) FROM pg_class c
+        WHERE c.relnamespace = 'harness'::regnamespace AND c.relkind IN ('r', 'v')
+          AND c.relname NOT IN ('run', 'call', 'queue', 'inbox')
+        UNION ALL
+        -- Captured settings may be credentials, and a fingerprint covers hidden rows.
+        SELECT format('SELECT (%s) ON %s', string_agg(quote_ident(a.attname), ', '),
+                      a.attrelid::regclass)
+        FROM pg_attribute a
+        WHERE a.attrelid IN ('harness.run'::regclass, 'harness.call'::regclass) AND a.attnum > 0
+          AND NOT a.attisdropped AND a.attname NOT IN ('settings', 'fingerprint')
+        GROUP BY a.attrelid
+    LOOP
+        EXECUTE format('GRANT %s TO %I', object, role);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION harness.set_access IS 'Gives a role exactly the grants of its levels';
+
+CREATE FUNCTION harness.grant_access(role text, level text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN harness.set_access(role, level, true);
+COMMENT ON FUNCTION harness.grant_access IS 'Gives a role a level: run, approve, monitor or admin';
+
+CREATE FUNCTION harness.revoke_access(role text, level text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN harness.set_access(role, level, false);
+COMMENT ON FUNCTION harness.revoke_access IS 'Takes a level from a role';
+
+REVOKE ALL ON ALL ROUTINES IN SCHEMA harness FROM PUBLIC;

@@ -1,0 +1,150 @@
+/*
+ * access.c
+ *		Who may call what, and on which run.
+ *
+ * A role has a level if it may execute that level's marker function.  So
+ * PostgreSQL keeps track of inheritance, renaming and dumps.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/syscache.h"
+
+#include "api/access.h"
+#include "api/arguments.h"
+#include "base/role.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "gate/gate.h"
+#include "store/installation.h"
+#include "store/run.h"
+
+PG_FUNCTION_INFO_V1(harness_has_access);
+PG_FUNCTION_INFO_V1(harness_visible_tenant);
+PG_FUNCTION_INFO_V1(harness_refuse_inside_run);
+
+static const char *const level_names[] = {"run", "approve", "monitor", "admin"};
+
+static bool
+has_marker(AccessLevel level)
+{
+	Oid marker = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+								 CStringGetDatum(psprintf("level_%s", level_names[level])),
+								 PointerGetDatum(buildoidvector(NULL, 0)),
+								 ObjectIdGetDatum(installation_get()->schema));
+
+	return function_aclcheck(marker, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+}
+
+bool
+access_has(AccessLevel level)
+{
+	return has_marker(level) || has_marker(ACCESS_ADMIN);
+}
+
+void
+access_require(AccessLevel level)
+{
+	const char *role;
+
+	if (access_has(level))
+		return;
+	role = GetUserNameFromId(GetUserId(), false);
+	ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("role \"%s\" does not have access level \"%s\"", role, level_names[level]),
+			errhint("Grant it with harness.grant_access(%s, '%s').", quote_literal_cstr(role),
+					level_names[level]));
+}
+
+/* All that an executor runs for a user is inside a run, also what runs at commit. */
+void
+access_refuse_inside_run(const char *what)
+{
+	if (gate_current_run() || role_has_adopted_session())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("cannot %s inside a run", what));
+}
+
+/* NULL if tenants are not kept apart; empty, which no tenant is, if none is set. */
+static const char *
+visible_tenant(void)
+{
+	const char *tenant;
+
+	if (*harness_tenant_setting == '\0')
+		return NULL;
+	tenant = gate_current_run() ? gate_current_run()->tenant_id
+								: GetConfigOption(harness_tenant_setting, true, false);
+	return tenant ? tenant : "";
+}
+
+bool
+access_in_tenant(const Run *run)
+{
+	return visible_tenant() == NULL || text_equal(visible_tenant(), run->tenant_id) ||
+		   access_has(ACCESS_ADMIN);
+}
+
+bool
+access_owns(const Run *run)
+{
+	return run->started_by_id == GetUserId() &&
+		   role_is_unchanged(run->started_by_id, run->started_by) && access_has(ACCESS_RUN) &&
+		   access_in_tenant(run);
+}
+
+Run *
+access_read_run(int64 run_id, bool *written_here)
+{
+	Run *run = store_peek(run_id, written_here);
+
+	if (run == NULL || !(access_owns(run) || access_has(ACCESS_MONITOR)))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("run " INT64_FORMAT " does not exist", run_id));
+	return run;
+}
+
+Run *
+access_steer_run(int64 run_id)
+{
+	Run *run = access_read_run(run_id, NULL);
+
+	if (!access_owns(run) && !access_has(ACCESS_ADMIN))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for run " INT64_FORMAT, run_id),
+				errdetail("Only the role that started a run, or an admin, can steer it."));
+	return run;
+}
+
+Datum
+harness_has_access(PG_FUNCTION_ARGS)
+{
+	const char *name = required_text(fcinfo, 0, "level");
+
+	for (size_t level = 0; level < lengthof(level_names); level++)
+	{
+		if (strcmp(name, level_names[level]) == 0)
+			PG_RETURN_BOOL(access_has((AccessLevel) level));
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unrecognized access level \"%s\"", name),
+			errhint("The levels are run, approve, monitor and admin."));
+}
+
+Datum
+harness_visible_tenant(PG_FUNCTION_ARGS)
+{
+	if (visible_tenant() == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(cstring_to_text(visible_tenant()));
+}
+
+Datum
+harness_refuse_inside_run(PG_FUNCTION_ARGS)
+{
+	access_refuse_inside_run(required_text(fcinfo, 0, "what"));
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,187 @@
+/*
+ * approve.c
+ *		approve(), reject() and answer().
+ *
+ * Deciders queue on the run's lock, so of two at one instant the second finds
+ * the first one's decision, in the record or in the inbox.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+
+#include "api/access.h"
+#include "api/arguments.h"
+#include "base/text.h"
+#include "gate/approval.h"
+#include "gate/gate.h"
+#include "loop/command.h"
+#include "loop/drive.h"
+#include "store/queue.h"
+#include "store/run.h"
+
+PG_FUNCTION_INFO_V1(harness_approve);
+PG_FUNCTION_INFO_V1(harness_reject);
+PG_FUNCTION_INFO_V1(harness_answer);
+
+typedef struct Deciding
+{
+	Run *run;
+	const Call *approval;
+	Json *command;
+	Json *detail;
+} Deciding;
+
+static pg_noreturn void
+report_absent(int64 id)
+{
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("approval " INT64_FORMAT " does not exist", id));
+}
+
+static void
+check_may_decide(const Run *run, const Call *approval)
+{
+	const char *approver = json_get_string(approval->detail, "approver");
+	bool approves = access_has(ACCESS_APPROVE) && access_in_tenant(run);
+
+	if (!approval_may_decide(approval_risk(approval), approver, GetUserId(), approves,
+							 access_owns(run)))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for approval " INT64_FORMAT, approval->id),
+				approver ? errdetail("It needs a member of role \"%s\" with access level "
+									 "\"approve\".",
+									 approver)
+						 : errdetail("It needs a role with access level \"approve\"."));
+}
+
+static const char *
+why_not_pending(const Run *run, const Call *approval)
+{
+	if (approval->status != CALL_ATTEMPTED)
+		return approval_status_name(approval);
+	foreach_ptr(const Command, command, inbox_peek(run->id))
+	{
+		if (command_is(command->body, "cancel"))
+			return "cancelled";
+		if (command_is(command->body, "decide") &&
+			json_get_int(command->body, "call", 0) == approval->id)
+			return json_get(command->body, "refusal") ? "rejected" : "approved";
+	}
+	return approval->due_at <= GetCurrentTimestamp() ? "expired" : NULL;
+}
+
+static Deciding
+begin_deciding(int64 id, const char *actor)
+{
+	Deciding deciding = {.command = command_new("decide"), .detail = json_new_object()};
+	const Run *seen;
+	const char *status;
+
+	access_refuse_inside_run("decide an approval");
+	seen = store_peek(store_run_of_call(id), NULL);
+	if (seen == NULL || !(access_owns(seen) || access_has(ACCESS_MONITOR) ||
+						  (access_has(ACCESS_APPROVE) && access_in_tenant(seen))))
+		report_absent(id);
+
+	deciding.run = drive_lock(seen->id);
+	deciding.approval = run_call(deciding.run, id);
+	if (deciding.approval == NULL || deciding.approval->kind != CALL_PERSON)
+		report_absent(id);
+	check_may_decide(deciding.run, deciding.approval);
+	status = why_not_pending(deciding.run, deciding.approval);
+	if (status)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("approval " INT64_FORMAT " is already %s", id, status));
+
+	json_set_string(deciding.detail, "decided_by", GetUserNameFromId(GetUserId(), false));
+	json_set_string(deciding.detail, "actor", actor);
+	json_set(json_set_int(deciding.command, "call", id), "detail", deciding.detail);
+	return deciding;
+}
+
+static bool
+is_of_kind(const Call *approval, const char *kind)
+{
+	return text_equal(json_get_string(approval->detail, "kind"), kind);
+}
+
+/* The edit is laid over the call's arguments.  NULL if it changes nothing. */
+static const Json *
+edited_arguments(const Deciding *deciding, const Json *edit)
+{
+	const Call *approval = deciding->approval;
+	const ToolDef *tool;
+	const char *problem;
+	Json *args;
+
+	if (!is_of_kind(approval, "action") || edit->kind != JSON_KIND_OBJECT)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("\"args\" must be a JSON object, and can edit only the call of a tool"));
+
+	tool = definition_require_tool(approval->name);
+	args = json_copy(approval->args);
+	json_foreach(value, edit)
+		json_set(args, json_key(value, edit), value);
+	foreach_ptr(const Binding, binding, tool->bindings)
+	{
+		if (!json_equal(json_get(args, binding->argument), json_get(approval->args, binding->argument)))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("cannot edit argument \"%s\", which is bound to %s", binding->argument,
+						   binding->source.text));
+	}
+	problem = gate_check_arguments(deciding->run, tool, args);
+	if (problem)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the edited arguments are not valid for tool \"%s\"", tool->name),
+				errdetail_internal("%s", problem));
+	return json_equal(args, approval->args) ? NULL : args;
+}
+
+Datum
+harness_approve(PG_FUNCTION_ARGS)
+{
+	Deciding deciding = begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 3));
+	const Json *edit = optional_json(fcinfo, 2, "args");
+
+	if (deciding.approval->purpose == PURPOSE_ASK)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("approval " INT64_FORMAT " is a question", deciding.approval->id),
+				errhint("Use harness.answer()."));
+	if (edit)
+		json_set(deciding.command, "result", edited_arguments(&deciding, edit));
+	if (is_of_kind(deciding.approval, "plan"))
+		json_set(deciding.detail, "calls",
+				 approval_plan_calls(deciding.approval->args, GetUserId(), true,
+									 access_owns(deciding.run)));
+	json_set_string(deciding.detail, "comment", optional_text(fcinfo, 1));
+	drive_command(deciding.run, deciding.command);
+	PG_RETURN_VOID();
+}
+
+Datum
+harness_reject(PG_FUNCTION_ARGS)
+{
+	Deciding deciding = begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
+	const char *reason = optional_text(fcinfo, 1);
+
+	json_set_string(deciding.detail, "comment", reason);
+	json_set_string(deciding.command, "refusal",
+					reason ? psprintf("A person said no: %s", reason) : "A person said no.");
+	drive_command(deciding.run, deciding.command);
+	PG_RETURN_VOID();
+}
+
+Datum
+harness_answer(PG_FUNCTION_ARGS)
+{
+	Deciding deciding = begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
+
+	if (deciding.approval->purpose != PURPOSE_ASK)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("approval " INT64_FORMAT " is not a question", deciding.approval->id),
+				errhint("Use harness.approve() or harness.reject()."));
+	json_set_string(deciding.command, "result", required_text(fcinfo, 1, "text"));
+	drive_command(deciding.run, deciding.command);
+	PG_RETURN_VOID();
+}

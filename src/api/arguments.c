@@ -1,0 +1,65 @@
+/*
+ * arguments.c
+ *		Reads the arguments of SQL-callable functions.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "api/arguments.h"
+
+Datum
+required_datum(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	if (PG_ARGISNULL(position))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("argument \"%s\" must not be null", name));
+	return PG_GETARG_DATUM(position);
+}
+
+char *
+required_text(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	return TextDatumGetCString(required_datum(fcinfo, position, name));
+}
+
+int64
+required_id(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	return DatumGetInt64(required_datum(fcinfo, position, name));
+}
+
+char *
+optional_text(FunctionCallInfo fcinfo, int position)
+{
+	return PG_ARGISNULL(position) ? NULL : TextDatumGetCString(PG_GETARG_DATUM(position));
+}
+
+Json *
+argument_json(const char *text, const char *name)
+{
+	const char *problem;
+	Json *json = json_parse(text, strlen(text), &problem);
+
+	if (json == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot read the JSON of argument \"%s\"", name), errdetail("%s", problem));
+	return json;
+}
+
+Json *
+optional_json(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	const char *text = optional_text(fcinfo, position);
+	Json *json = text ? argument_json(text, name) : NULL;
+
+	return json_is(json, JSON_KIND_NULL) ? NULL : json;
+}
+
+TimestampTz
+argument_time_after(Datum interval, TimestampTz now)
+{
+	return DatumGetTimestampTz(
+		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(now), interval));
+}

@@ -1,0 +1,28 @@
+/*
+ * arguments.h
+ *		Reads the arguments of SQL-callable functions, none of which is STRICT.
+ */
+#ifndef HARNESS_ARGUMENTS_H
+#define HARNESS_ARGUMENTS_H
+
+#include "datatype/timestamp.h"
+#include "fmgr.h"
+
+#include "base/json.h"
+
+/* A null is an error that names the argument. */
+extern Datum required_datum(FunctionCallInfo fcinfo, int position, const char *name);
+extern char *required_text(FunctionCallInfo fcinfo, int position, const char *name);
+extern int64 required_id(FunctionCallInfo fcinfo, int position, const char *name);
+
+/* NULL for null.  The JSON is of type harness.any_json. */
+extern char *optional_text(FunctionCallInfo fcinfo, int position);
+extern Json *optional_json(FunctionCallInfo fcinfo, int position, const char *name);
+
+/* Parses what a user wrote; bad JSON is an error that names the argument. */
+extern Json *argument_json(const char *text, const char *name);
+
+/* The time after an interval from now. */
+extern TimestampTz argument_time_after(Datum interval, TimestampTz now);
+
+#endif /* HARNESS_ARGUMENTS_H */

@@ -1,0 +1,166 @@
+/*
+ * start.c
+ *		start() and start_from_trigger().
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "commands/trigger.h"
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+
+#include "api/access.h"
+#include "api/arguments.h"
+#include "api/start.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "definition/check.h"
+#include "definition/contract.h"
+#include "loop/start.h"
+
+PG_FUNCTION_INFO_V1(harness_start);
+PG_FUNCTION_INFO_V1(harness_start_from_trigger);
+
+void
+api_report_no_workers(int level)
+{
+	static TimestampTz warned_in;
+
+	/* Once a statement is enough, however many rows fire a trigger. */
+	if (pool != NULL || (level < ERROR && warned_in == GetCurrentStatementStartTimestamp()))
+		return;
+	warned_in = GetCurrentStatementStartTimestamp();
+	ereport(level, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("harness has no workers, so only harness.drive() can advance a run"),
+			errhint("Add this line to postgresql.conf and restart the server: "
+					"shared_preload_libraries = 'harness'"));
+}
+
+int64
+api_start(const char *agent, const char *goal, const Json *written)
+{
+	const AgentDef *definition = definition_require_agent(agent);
+	Json *contract = contract_check(written);
+	const char *user_goal = json_get_string(contract, "user_goal");
+
+	if (goal && *text_trim(goal) == '\0')
+		goal = NULL;
+	if (goal && user_goal && strcmp(goal, user_goal) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid contract at \"user_goal\": it differs from the argument \"goal\""),
+				errhint("Give the goal once."));
+	return start_run(definition, json_set_string(contract, "user_goal", goal));
+}
+
+Datum
+harness_start(PG_FUNCTION_ARGS)
+{
+	int64 id;
+
+	access_require(ACCESS_RUN);
+	id = api_start(required_text(fcinfo, 0, "agent"), optional_text(fcinfo, 1),
+				   optional_json(fcinfo, 2, "contract"));
+	api_report_no_workers(WARNING);
+	PG_RETURN_INT64(id);
+}
+
+static const Json *
+column_value(const Json *row, const Json *column, const char *key)
+{
+	const char *name = json_as_string(column);
+	const char *hint = name ? hint_nearest(row->keys, name) : NULL;
+
+	if (name == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid columns at \"%s\": expected the name of a column", key));
+	if (json_member(row, name) == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("invalid columns at \"%s\": the table has no column \"%s\"", key, name),
+				hint ? errhint("%s", hint) : 0);
+	return json_member(row, name);
+}
+
+/* The row is the input, unless "columns" names some of it; the contract's own input is kept. */
+static Json *
+contract_for_row(Json *contract, const Json *row, const Json *columns)
+{
+	const Json *chosen = json_get(columns, "input");
+	const Json *fixed = json_get(contract, "input");
+	Json *input = chosen ? json_new_object() : json_copy(row);
+
+	if (!json_is(contract, JSON_KIND_OBJECT) || (columns && columns->kind != JSON_KIND_OBJECT) ||
+		(fixed && fixed->kind != JSON_KIND_OBJECT))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the trigger's contract, its input and its columns must be JSON objects"));
+
+	if (chosen && chosen->kind != JSON_KIND_ARRAY)
+		chosen = json_push(json_new_array(), chosen);
+	json_foreach(column, chosen)
+	{
+		const Json *value = column_value(row, column, "input");
+
+		json_set(input, column->text, value);
+	}
+	json_foreach(value, fixed)
+		json_set(input, json_key(value, fixed), value);
+
+	json_foreach(column, columns)
+	{
+		const char *key = json_key(column, columns);
+
+		if (strcmp(key, "input") == 0)
+			continue;
+		if (json_get(contract, key))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("invalid columns at \"%s\": the trigger's contract sets it too", key));
+		json_set(contract, key, column_value(row, column, key));
+	}
+	return json_set(contract, "input", input);
+}
+
+static Json *
+trigger_json(const Trigger *trigger, int position, const char *name)
+{
+	const char *text = position < trigger->tgnargs ? trigger->tgargs[position] : "";
+
+	/* That is how a NULL in CREATE TRIGGER arrives. */
+	if (*text == '\0' || strcmp(text, "null") == 0)
+		return NULL;
+	return argument_json(text, name);
+}
+
+Datum
+harness_start_from_trigger(PG_FUNCTION_ARGS)
+{
+	const TriggerData *data = (const TriggerData *) fcinfo->context;
+	const Trigger *trigger;
+	HeapTuple tuple;
+	const Json *row;
+	Json *contract;
+
+	if (!CALLED_AS_TRIGGER(fcinfo) || !TRIGGER_FIRED_FOR_ROW(data->tg_event))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("function \"%s\" must be fired FOR EACH ROW", "start_from_trigger"));
+	trigger = data->tg_trigger;
+	if (trigger->tgnargs < 2 || trigger->tgnargs > 4)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("trigger \"%s\" has the wrong number of arguments", trigger->tgname),
+				errhint("Write harness.start_from_trigger(agent, goal[, contract[, columns]])."));
+
+	/* With run_as, the run does not use the rights of whoever wrote the row. */
+	if (definition_require_agent(trigger->tgargs[0])->run_as == NULL)
+		access_require(ACCESS_RUN);
+
+	tuple = TRIGGER_FIRED_BY_UPDATE(data->tg_event) ? data->tg_newtuple : data->tg_trigtuple;
+	row = argument_json(
+		TextDatumGetCString(DirectFunctionCall1(
+			row_to_json, heap_copy_tuple_as_datum(tuple, RelationGetDescr(data->tg_relation)))),
+		"row");
+	contract = trigger_json(trigger, 2, "contract");
+	api_start(trigger->tgargs[0], trigger->tgargs[1],
+			  contract_for_row(contract ? contract : json_new_object(), row,
+							   trigger_json(trigger, 3, "columns")));
+	api_report_no_workers(WARNING);
+	return PointerGetDatum(tuple);
+}

@@ -1,0 +1,135 @@
+/*
+ * steer.c
+ *		drive(), pause(), resume(), cancel() and retry().
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "api/access.h"
+#include "api/arguments.h"
+#include "gate/gate.h"
+#include "loop/command.h"
+#include "loop/drive.h"
+#include "store/run.h"
+
+PG_FUNCTION_INFO_V1(harness_drive);
+PG_FUNCTION_INFO_V1(harness_pause);
+PG_FUNCTION_INFO_V1(harness_resume);
+PG_FUNCTION_INFO_V1(harness_cancel);
+PG_FUNCTION_INFO_V1(harness_retry);
+
+Datum
+harness_drive(PG_FUNCTION_ARGS)
+{
+	int64 run_id = required_id(fcinfo, 0, "run");
+
+	access_refuse_inside_run("drive a run");
+	access_steer_run(run_id);
+	drive_family(run_id);
+	PG_RETURN_DATUM(store_run_row(store_peek(run_id, NULL)));
+}
+
+/* Returns false if the run has ended.  A tool must lock no run, so it uses the inbox. */
+static bool
+steer(int64 run_id, const Json *command)
+{
+	Run *run = access_steer_run(run_id);
+
+	if (gate_current_run() == NULL)
+		run = drive_lock(run_id);
+	if (run_has_ended(run))
+		return false;
+	if (gate_current_run())
+		command_deliver(run_id, command);
+	else
+		drive_command(run, command);
+	return true;
+}
+
+static Json *
+command_with_reason(const char *verb, const char *participle)
+{
+	return json_set_string(
+		command_new(verb), "reason",
+		psprintf("%s by role \"%s\".", participle, GetUserNameFromId(GetUserId(), false)));
+}
+
+Datum
+harness_pause(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(steer(required_id(fcinfo, 0, "run"), command_with_reason("pause", "Paused")));
+}
+
+Datum
+harness_cancel(PG_FUNCTION_ARGS)
+{
+	if (!PG_ARGISNULL(1) && PG_GETARG_BOOL(1))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("compensation is not supported"),
+				errhint("Leave \"compensate\" out. What the run has done stands."));
+	PG_RETURN_BOOL(
+		steer(required_id(fcinfo, 0, "run"), command_with_reason("cancel", "Cancelled")));
+}
+
+/* New limits for a run.  Only an admin may go beyond what its agent's contract allows. */
+static Json *
+checked_budget(const Run *run, const Json *written)
+{
+	const AgentDef *agent = run->agent ? definition_agent_version(run->agent_version) : NULL;
+	Json *contract = contract_check(json_set(json_new_object(), "budget", written));
+	Json *budget = json_get(contract, "budget");
+	const Json *allowed = agent ? json_get(contract_merge(agent->contract, contract), "budget") : budget;
+
+	json_foreach(limit, budget)
+	{
+		const char *key = json_key(limit, budget);
+
+		if (!json_equal(limit, json_get(allowed, key)) && !access_has(ACCESS_ADMIN))
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("invalid budget at \"%s\": agent \"%s\" allows at most %s", key,
+						   run->agent, json_display(json_get(allowed, key))),
+					errhint("An admin can raise it further."));
+	}
+
+	/* Nothing was counted toward a limit that the run did not have. */
+	if (json_get(budget, "max_cost") && !json_get(json_get(run->contract_json, "budget"), "max_cost"))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid budget at \"max_cost\": the run was started without one"));
+	return budget;
+}
+
+Datum
+harness_resume(PG_FUNCTION_ARGS)
+{
+	int64 run_id = required_id(fcinfo, 0, "run");
+	const Json *budget = optional_json(fcinfo, 1, "budget");
+
+	access_refuse_inside_run("resume a run");
+	PG_RETURN_BOOL(steer(run_id, json_set(command_new("resume"), "budget",
+										  checked_budget(access_steer_run(run_id), budget))));
+}
+
+Datum
+harness_retry(PG_FUNCTION_ARGS)
+{
+	int64 run_id = required_id(fcinfo, 0, "run");
+	const Json *budget;
+	Run *run;
+
+	access_refuse_inside_run("retry a run");
+	budget = checked_budget(access_steer_run(run_id), optional_json(fcinfo, 1, "budget"));
+	run = drive_lock(run_id);
+	if (run->status != RUN_FAILED)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot retry run " INT64_FORMAT ", which is %s", run_id,
+					   run_status_names[run->status]),
+				errdetail("Only a failed run can be retried."));
+	if (run->parent_call_id != 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot retry run " INT64_FORMAT ", whose parent no longer waits for it",
+					   run_id),
+				errhint("Retry run " INT64_FORMAT " instead.", run->parent_id));
+	drive_command(run, json_set(command_new("retry"), "budget", budget));
+	PG_RETURN_VOID();
+}

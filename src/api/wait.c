@@ -1,0 +1,180 @@
+/*
+ * wait.c
+ *		wait() and the run procedure.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "executor/spi.h"
+#include "funcapi.h"
+#include "nodes/parsenodes.h"
+#include "storage/condition_variable.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "api/access.h"
+#include "api/arguments.h"
+#include "api/start.h"
+#include "base/text.h"
+#include "base/wake.h"
+#include "store/queue.h"
+#include "store/run.h"
+
+/* Workers announce only the statuses that end a wait, and a standby hears nothing. */
+#define POLL_MS 200
+
+PG_FUNCTION_INFO_V1(harness_wait);
+PG_FUNCTION_INFO_V1(harness_run);
+
+/* A run that has yet to read its inbox may be about to go on. */
+static Run *
+look(int64 run_id, bool *settled)
+{
+	bool has_mail = inbox_peek(run_id) != NIL;
+	Run *run = store_peek(run_id, NULL);
+
+	if (run == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("run " INT64_FORMAT " was removed", run_id));
+	*settled = run_has_ended(run) ||
+			   (!has_mail && (status_awaits_person(run->status) || run->status == RUN_PAUSED));
+	return run;
+}
+
+static void
+check_can_wait(int64 run_id, bool written_here)
+{
+	if (written_here)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot wait for run " INT64_FORMAT
+					   ", which this transaction has not committed",
+					   run_id),
+				errdetail("The workers cannot see it until the transaction commits."),
+				errhint("Commit first, or use CALL harness.run() or harness.drive()."));
+	if (IsolationUsesXactSnapshot())
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot wait for a run above isolation level READ COMMITTED"),
+				errdetail("The rest of the transaction could not see what the run did."));
+}
+
+Datum
+harness_wait(PG_FUNCTION_ARGS)
+{
+	int64 run_id = required_id(fcinfo, 0, "run");
+	TimestampTz deadline =
+		argument_time_after(required_datum(fcinfo, 1, "timeout"), GetCurrentTimestamp());
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness wait", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = CurrentMemoryContext;
+	bool written_here;
+	bool settled;
+	const Run *run;
+
+	access_refuse_inside_run("wait");
+	access_read_run(run_id, &written_here);
+	MemoryContextSwitchTo(scratch);
+	for (;;)
+	{
+		long left_ms = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline);
+
+		wake_prepare_to_watch(run_id);
+		run = look(run_id, &settled);
+		if (!settled)
+			check_can_wait(run_id, written_here);
+		if (settled || left_ms == 0)
+			break;
+		wake_watch(run_id, Min(left_ms, POLL_MS));
+		MemoryContextReset(scratch);
+	}
+	ConditionVariableCancelSleep();
+	MemoryContextSwitchTo(caller);
+	PG_RETURN_DATUM(store_run_row(run));
+}
+
+static void
+show_event(const Event *event)
+{
+	static const char *const subjects[] = {"tool", "key", "criterion", "budget", "model"};
+	const char *reason_code = json_get_string(event->data, "reason_code");
+	const char *subject = NULL;
+
+	for (size_t i = 0; i < lengthof(subjects) && subject == NULL; i++)
+		subject = json_get_string(event->data, subjects[i]);
+	if (strcmp(event->type, "action.intended") != 0)
+		ereport(NOTICE,
+				errmsg("run " INT64_FORMAT ": %s%s%s", event->run_id, event->type,
+					   subject ? psprintf(" %s", subject) : "",
+					   reason_code ? psprintf(" (%s)", reason_code) : ""),
+				errhidestmt(true), errhidecontext(true));
+}
+
+/* Each look is a transaction of its own, so no snapshot is held in between. */
+static Run *
+follow(int64 run_id, MemoryContext scratch)
+{
+	int64 last_event = 0;
+
+	for (;;)
+	{
+		bool settled;
+		Run *run;
+
+		SPI_commit();
+		MemoryContextReset(scratch);
+		MemoryContextSwitchTo(scratch);
+		wake_prepare_to_watch(run_id);
+		run = look(run_id, &settled);
+		foreach_ptr(const Event, event, store_events_after(run_id, last_event))
+		{
+			show_event(event);
+			last_event = event->id;
+		}
+		if (settled)
+		{
+			ConditionVariableCancelSleep();
+			return run;
+		}
+		SPI_commit();
+		wake_watch(run_id, POLL_MS);
+	}
+}
+
+Datum
+harness_run(PG_FUNCTION_ARGS)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness run", ALLOCSET_DEFAULT_SIZES);
+	Datum values[3];
+	bool nulls[3] = {0};
+	TupleDesc descriptor;
+	const Run *run;
+	int64 run_id;
+
+	access_require(ACCESS_RUN);
+	if (!fcinfo->context || !IsA(fcinfo->context, CallContext) ||
+		castNode(CallContext, fcinfo->context)->atomic)
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("harness.run() cannot run inside a transaction block or a function"),
+				errdetail("It commits, so that the workers can see the run."),
+				errhint("Use harness.start(), commit, and then harness.wait()."));
+	if (!PG_ARGISNULL(3) || !PG_ARGISNULL(4) || !PG_ARGISNULL(5))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("id, status and answer are results of harness.run(), and must be null"));
+	api_report_no_workers(ERROR);
+	run_id = api_start(required_text(fcinfo, 0, "agent"), optional_text(fcinfo, 1),
+					   optional_json(fcinfo, 2, "contract"));
+
+	SPI_connect_ext(SPI_OPT_NONATOMIC);
+	run = follow(run_id, scratch);
+	SPI_finish();
+	if (run->reason)
+		ereport(NOTICE, errmsg("run " INT64_FORMAT ": %s", run->id, run->reason));
+
+	values[0] = Int64GetDatum(run->id);
+	values[1] = CStringGetTextDatum(run_status_names[run->status]);
+	values[2] = run->answer ? CStringGetTextDatum(run->answer) : (Datum) 0;
+	nulls[2] = run->answer == NULL;
+	get_call_result_type(fcinfo, NULL, &descriptor);
+	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), values, nulls)));
+}

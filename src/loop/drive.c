@@ -1,0 +1,163 @@
+/*
+ * drive.c
+ *		Changes and advances runs in a user's own transaction, without workers.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "base/ids.h"
+#include "base/pool.h"
+#include "base/wake.h"
+#include "base/watchdog.h"
+#include "loop/apply.h"
+#include "loop/command.h"
+#include "loop/drive.h"
+#include "loop/job.h"
+#include "loop/model_call.h"
+#include "store/key_lock.h"
+#include "store/queue.h"
+#include "store/run.h"
+#include "store/thread.h"
+
+Run *
+drive_lock(int64 run_id)
+{
+	const QueueEntry *entry = queue_lock(run_id);
+	Run *run = run_allocate(CurrentMemoryContext, run_id);
+
+	/* Workers pass over a locked run, and need telling when it is free again. */
+	wake_at_commit();
+	store_load(list_make1(run));
+	if (!run->row.stored)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("run " INT64_FORMAT " does not exist", run_id));
+	if (entry)
+		run->queue = *entry;
+	apply_loaded(run);
+	return run;
+}
+
+static bool
+is_with_workers(const Run *run)
+{
+	return pool_owner_lives(run->queue.owner, run->id) || (pool && run_tickets(run) != NIL);
+}
+
+void
+drive_command(Run *run, const Json *command)
+{
+	Turn *turn = turn_begin(list_make1(run), true);
+
+	/* Only a worker can end a request, and the holds of one are better not locked from here. */
+	if (pool_owner_lives(run->queue.owner, run->id) ||
+		(is_with_workers(run) && (command_is(command, "cancel") || inbox_peek(run->id) != NIL)))
+	{
+		command_deliver(run->id, command);
+		return;
+	}
+
+	if (run->thread_id)
+		keys_lock(ids_append(NIL, thread_lock_key(run)));
+	command_drain_inbox(turn);
+	command_carry_out(turn, run, command);
+
+	/* Children read their parent's ceilings from the ledger. */
+	if (json_get(command, "budget"))
+		turn_lock(turn);
+	turn_schedule(turn, run, 0, !run_is_paused(run));
+	turn_save(turn);
+}
+
+static void
+perform_watched(const Job *job)
+{
+	PG_TRY();
+	{
+		job_perform(job, true);
+	}
+	PG_FINALLY();
+	{
+		watchdog_stop();
+	}
+	PG_END_TRY();
+}
+
+/* Returns whether there was a job, so that there may be more to do. */
+static bool
+take_turn(Run *run, bool is_new)
+{
+	Turn *turn = turn_begin(list_make1(run), true);
+	const Job *job;
+
+	turn_lock(turn);
+	foreach_ptr(int64, ticket, run_tickets(run))
+		model_call_arrive(turn, run, *ticket, NULL);
+	if (!is_new)
+		command_drain_inbox(turn);
+	turn_advance(turn, run);
+	job = job_next(turn, run);
+	if (job == NULL)
+		turn_schedule(turn, run, 0, false);
+	turn_save(turn);
+	if (job)
+		perform_watched(job);
+	return job != NULL;
+}
+
+static void
+advance(Run *run, bool is_new)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness turn", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+	while (take_turn(run, is_new))
+		MemoryContextReset(scratch);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+void
+drive_new_run(Run *run)
+{
+	advance(run, true);
+}
+
+/* Adds the run's children to the family, and returns whether the run changed. */
+static bool
+drive_member(int64 run_id, List **family)
+{
+	Run *run = drive_lock(run_id);
+	int64 version = run->version;
+	bool changed;
+
+	if (is_with_workers(run))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("run " INT64_FORMAT " is being advanced by a worker", run_id),
+				errhint("Start and drive a run in one transaction, or use harness.wait()."));
+	if (!run_has_ended(run))
+		advance(run, false);
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call->kind == CALL_CHILD && json_get(call->detail, "run_id"))
+			*family = ids_append_unique(*family, json_get_int(call->detail, "run_id", 0));
+	}
+	changed = run->version != version;
+	MemoryContextDelete(run->memory);
+	return changed;
+}
+
+void
+drive_family(int64 run_id)
+{
+	List *family = ids_append(NIL, run_id);
+	bool changed = true;
+
+	while (changed)
+	{
+		changed = false;
+		for (int i = 0; i < list_length(family); i++)
+			changed |= drive_member(*(int64 *) list_nth(family, i), &family);
+	}
+}

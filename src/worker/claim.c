@@ -1,0 +1,173 @@
+/*
+ * claim.c
+ *		Finds the runs that have something to do, and locks them for a turn.
+ *
+ * No executor waits for a run's lock.  Whatever is passed over has a time set
+ * at which it is looked for again.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "base/ids.h"
+#include "base/pool.h"
+#include "base/settings.h"
+#include "base/wake.h"
+#include "store/queue.h"
+#include "worker/exchange.h"
+#include "worker/round.h"
+#include "worker/run_cache.h"
+
+#define RETRY_MS 50
+#define SLOW_RETRY_MS 1000
+
+static void
+look_again_in(int delay_ms)
+{
+	wake_at(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), delay_ms));
+}
+
+/* An entry that is locked now keeps its own time to wake at. */
+static void
+find_orphans(const Round *round)
+{
+	List *orphans = NIL;
+
+	foreach_ptr(const QueueEntry, entry, queue_active(!(round->work & WORK_RECOVERY)))
+	{
+		if (!pool_owner_lives(entry->owner, entry->run_id))
+			orphans = ids_append(orphans, entry->run_id);
+	}
+	queue_make_ready(orphans);
+}
+
+static List *
+find_ready(Round *round, int room)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	bool is_full = exchange_count() >= harness_max_in_flight;
+	TimestampTz next;
+	List *ready;
+
+	if (queue_has_prepared_transactions() || is_full)
+		look_again_in(is_full ? RETRY_MS : SLOW_RETRY_MS);
+	next = queue_wake_due(now);
+	if (next != 0)
+		wake_at(Max(next, TimestampTzPlusMilliseconds(now, next <= now ? RETRY_MS : 0)));
+
+	if (!is_full)
+		room = Min(room, Max(harness_max_in_flight - exchange_count(), 1));
+	ready = queue_take_ready(is_full ? 1 : room, is_full);
+
+	/* Several tenants share the room, so a short list does not show that none is left. */
+	if (ready != NIL)
+		round->work_left |= WORK_QUEUE;
+	if (list_length(ready) >= room && room > 1)
+		round->work_left |= WORK_BACKLOG;
+	return ready;
+}
+
+static List *
+add_all(List *ids, const List *more)
+{
+	foreach_ptr(int64, id, more)
+		ids = ids_append_unique(ids, *id);
+	return ids;
+}
+
+static List *
+wanted_runs(Round *round)
+{
+	List *wanted = NIL;
+	int room;
+
+	foreach_ptr(const ExchangeReply, reply, round->replies)
+		wanted = ids_append_unique(wanted, reply->run_id);
+	room = round->limit - list_length(wanted) - list_length(round->held);
+
+	if (round->work & (WORK_ORPHANS | WORK_RECOVERY))
+	{
+		find_orphans(round);
+		round->work |= WORK_QUEUE;
+	}
+	if ((round->work & WORK_QUEUE) && (round->limit == 0 || (round->alone && room <= 0)))
+		round->work_left |= WORK_QUEUE;
+	else if (round->work & WORK_QUEUE)
+	{
+		List *ready = find_ready(round, Max(room, 1));
+		List *addressed = inbox_addressees(MAX_BATCH);
+
+		if (list_length(addressed) == MAX_BATCH)
+			look_again_in(RETRY_MS);
+		wanted = add_all(add_all(wanted, addressed), ready);
+	}
+
+	/* Those that have just had a job go last, so that none keeps the others out. */
+	wanted = add_all(wanted, round->held);
+	if (round->alone && list_length(wanted) > 1)
+	{
+		round->work_left |= WORK_QUEUE;
+		wanted = list_truncate(wanted, 1);
+	}
+	return wanted;
+}
+
+/* A reply or a command for a run that has ended is dropped.  Any other must come again. */
+static void
+pass_over(Round *round, const List *missed, const List *owned_elsewhere)
+{
+	List *unfinished = queue_existing(missed);
+	List *ended = NIL;
+	List *taken = NIL;
+
+	foreach_ptr(int64, run_id, missed)
+	{
+		if (!ids_contain(unfinished, *run_id))
+			ended = ids_append(ended, *run_id);
+		else if (ids_contain(round->held, *run_id) && !ids_contain(owned_elsewhere, *run_id))
+			round->locked_out = ids_append(round->locked_out, *run_id);
+		else
+			look_again_in(RETRY_MS);
+	}
+	inbox_discard_for_ended(ended);
+
+	foreach_ptr(ExchangeReply, reply, round->replies)
+	{
+		if (ids_contain(unfinished, reply->run_id))
+			exchange_put_back(reply->ticket, RETRY_MS / 5);
+		else
+			taken = lappend(taken, reply);
+	}
+	round->replies = taken;
+}
+
+List *
+round_claim(Round *round)
+{
+	List *wanted = wanted_runs(round);
+	List *entries = NIL;
+	List *owned_elsewhere = NIL;
+	List *missed = NIL;
+
+	foreach_ptr(QueueEntry, entry, wanted ? queue_try_lock(wanted) : NIL)
+	{
+		if (entry->owner != round->token && pool_owner_lives(entry->owner, entry->run_id))
+		{
+			owned_elsewhere = ids_append(owned_elsewhere, entry->run_id);
+			continue;
+		}
+		if (entry->owner != 0 && entry->owner != round->token && !run_cache_entry(entry->run_id)->held)
+			round->recovered = ids_append(round->recovered, entry->run_id);
+		round->claimed = ids_append(round->claimed, entry->run_id);
+		entries = lappend(entries, entry);
+	}
+
+	foreach_ptr(int64, run_id, wanted)
+	{
+		if (!ids_contain(round->claimed, *run_id))
+			missed = ids_append(missed, *run_id);
+	}
+	if (missed != NIL)
+		pass_over(round, missed, owned_elsewhere);
+	return entries;
+}

@@ -1,0 +1,165 @@
+/*
+ * round_jobs.c
+ *		The transactions in which an executor runs users' code, one for each job.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "pgstat.h"
+#include "storage/ipc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "base/fault.h"
+#include "base/ids.h"
+#include "base/pool.h"
+#include "base/role.h"
+#include "base/settings.h"
+#include "base/watchdog.h"
+#include "loop/apply.h"
+#include "store/installation.h"
+#include "store/key_lock.h"
+#include "store/run.h"
+#include "worker/round.h"
+#include "worker/run_cache.h"
+
+/* After this long, waiting replies come before further jobs. */
+#define JOBS_TIME_MS 100
+
+/* After so many serialization failures, a job waits until it has its tool to itself. */
+#define CONFLICTS_BEFORE_QUEUEING 2
+
+/* The wait for a standby must not be cancelled; whatever of the user's runs at commit has run. */
+static void
+relax_before_commit(XactEvent event, void *argument)
+{
+	if (event == XACT_EVENT_PRE_COMMIT)
+		watchdog_relax();
+}
+
+/* Counted and flushed first, so that a call that ends its process cannot do so for ever. */
+static void
+count_recovery(void *argument)
+{
+	const Job *job = argument;
+
+	transaction_begin(XACT_READ_COMMITTED);
+	apply_recovery(job->run, linitial(job->calls));
+	store_save_calls(job->run);
+	transaction_commit(DURABLE_AS_SET);
+}
+
+static void
+lock_before_snapshot(const Job *job)
+{
+	List *tool = job->is_guarded ? ids_append(NIL, job->tool_key) : NIL;
+
+	if (run_cache_entry(job->run->id)->conflicts >= CONFLICTS_BEFORE_QUEUEING)
+		keys_lock(tool ? tool : ids_append(NIL, key_for("tool", "")));
+	else
+		keys_lock_shared(tool);
+	keys_lock(job->budget_keys);
+}
+
+typedef struct JobRun
+{
+	const Job *job;
+	bool has_begun; /* it is past waiting for its locks */
+} JobRun;
+
+static void
+perform(void *argument)
+{
+	JobRun *attempt = argument;
+	const Job *job = attempt->job;
+
+	transaction_begin(job->isolation);
+	watchdog_watch(0, harness_tool_timeout_ms);
+	if (!installation_lock())
+		proc_exit(0);
+	lock_before_snapshot(job);
+	attempt->has_begun = true;
+	watchdog_relax();
+
+	role_adopt_session(job->run->role_id);
+	job_perform(job, false);
+	FAULT_POINT("job.before_commit");
+	watchdog_watch(((const Call *) linitial(job->calls))->id, harness_tool_timeout_ms);
+	transaction_commit(job->isolation == XACT_SERIALIZABLE ? DURABLE_AS_SET : DURABLE_LATER);
+	FAULT_POINT("job.after_commit");
+}
+
+/* Whatever went wrong is left for the run's next turn, which will have its record anew. */
+static void
+note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, WatchdogAlarm alarm)
+{
+	run_cache_distrust(entry);
+	if (alarm == ALARM_CROWDED)
+		entry->crowded = true;
+	else if (job_error_is_transient(error))
+		entry->conflicts++;
+	else if (attempt->has_begun && alarm != ALARM_CANCELLED)
+		run_cache_set_text(&entry->job_error, error->message);
+}
+
+static void
+run_job(const Round *round, const Job *job)
+{
+	CachedRun *entry = run_cache_entry(job->run->id);
+	const Call *call = linitial(job->calls);
+	JobRun attempt = {job};
+	ErrorData *error = NULL;
+	WatchdogAlarm alarm;
+
+	pgstat_report_activity(STATE_RUNNING, psprintf("run " INT64_FORMAT ": %s", job->run->id,
+												   call->name ? call->name : "start guards"));
+	entry->crowded = job->has_been_slow && !watchdog_admit_slow_call();
+	if (entry->crowded)
+		return;
+	if (ids_contain(round->recovered, job->run->id))
+		error = transaction_try(count_recovery, unconstify(Job *, job));
+	if (error == NULL)
+		error = transaction_try(perform, &attempt);
+
+	alarm = watchdog_relax();
+	watchdog_stop();
+	role_release_session();
+	if (error)
+		note_failure(entry, &attempt, error, alarm);
+	else
+		entry->conflicts = 0;
+}
+
+int
+round_jobs(Round *round)
+{
+	static bool registered;
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness job", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	TimestampTz started_at = GetCurrentTimestamp();
+	int done = 0;
+
+	if (!registered)
+		RegisterXactCallback(relax_before_commit, NULL);
+	registered = true;
+
+	foreach_ptr(const Job, job, round->jobs)
+	{
+		if (pg_atomic_read_u64(&my_slot->token) == 0 ||
+			TimestampDifferenceExceeds(started_at, GetCurrentTimestamp(), JOBS_TIME_MS))
+			break;
+		if (role_needs_fresh_process(job->run->role_id))
+			proc_exit(0);
+
+		pg_atomic_write_u64(&my_slot->cancelled_run, 0);
+		pg_atomic_write_u64(&my_slot->current_run, job->run->id);
+		run_job(round, job);
+		pg_atomic_write_u64(&my_slot->current_run, 0);
+		MemoryContextReset(scratch);
+		done++;
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return done;
+}

@@ -1,0 +1,232 @@
+/*
+ * round_turn.c
+ *		The transaction in which an executor advances a batch of runs.
+ *
+ * It runs at READ COMMITTED and executes no user's code.  Its requests are
+ * staged before the commit and sent after it, so none leaves without its intent.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/proc.h"
+#include "utils/timestamp.h"
+
+#include "base/fault.h"
+#include "base/ids.h"
+#include "base/pool.h"
+#include "base/wake.h"
+#include "loop/command.h"
+#include "loop/model_call.h"
+#include "store/installation.h"
+#include "store/queue.h"
+#include "worker/exchange.h"
+#include "worker/round.h"
+#include "worker/run_cache.h"
+
+/* A user's open transaction may hold a budget or a thread.  Only its runs should wait. */
+#define BATCH_LOCK_TIMEOUT_MS 2000
+#define LONE_LOCK_TIMEOUT_MS 100
+#define POSTPONE_MS 250
+#define LONGEST_POSTPONE_MS 60000
+
+#define MAX_TURN_FAILURES 3
+#define MAX_RECOVERIES 10
+
+static void
+bring_in_replies(const Round *round, Turn *turn, Run *run)
+{
+	foreach_ptr(const ExchangeReply, arrival, round->replies)
+	{
+		if (arrival->run_id == run->id)
+			model_call_arrive(turn, run, arrival->ticket, &arrival->reply);
+	}
+	foreach_ptr(int64, ticket, run_tickets(run))
+	{
+		if (!exchange_holds(*ticket))
+			model_call_arrive(turn, run, *ticket, NULL);
+		else if (exchange_is_queued(*ticket))
+			turn->unsent = ids_append(turn->unsent, *ticket);
+	}
+}
+
+/* Records what the run's last job could not, and returns whether there was anything. */
+static bool
+settle_trouble(const Round *round, Turn *turn, const Job *job)
+{
+	CachedRun *entry = run_cache_entry(job->run->id);
+	const Call *call = linitial(job->calls);
+	bool recovered = ids_contain(round->recovered, job->run->id);
+	const Call *overdue = NULL;
+	bool troubled = true;
+
+	foreach_ptr(const Call, suspect, recovered ? job->calls : NIL)
+		overdue = pool_was_overdue(suspect->id) ? suspect : overdue;
+
+	if (overdue)
+		job_fail(turn, job, overdue, "timeout",
+				 "The call timed out and ignored its cancellation. Nothing was changed.");
+	else if (entry->job_error)
+		job_fail(turn, job, call, "tool_error", entry->job_error);
+	else if (entry->crowded)
+		job_put_off_slow(turn, job);
+	else if (recovered && call->recoveries >= MAX_RECOVERIES)
+		job_fail(turn, job, call, "crashed",
+				 "The process that made the call kept ending. Nothing was changed.");
+	else
+		troubled = false;
+
+	run_cache_set_text(&entry->job_error, NULL);
+	entry->crowded = false;
+	return troubled;
+}
+
+static void
+advance(Round *round, Turn *turn, Run *run)
+{
+	CachedRun *entry = run_cache_entry(run->id);
+	Job *job;
+	bool keeps;
+
+	if (entry->turn_failures >= MAX_TURN_FAILURES && !run_has_ended(run))
+		turn_end_run(turn, run, &(Ending){RUN_FAILED, "internal_error", entry->turn_error});
+	do
+	{
+		turn_advance(turn, run);
+		job = job_next(turn, run);
+	} while (job && settle_trouble(round, turn, job));
+
+	keeps = job && list_length(round->jobs) < round->limit;
+	if (keeps)
+		round->jobs = lappend(round->jobs, job);
+	else if (job)
+		round->work_left |= WORK_QUEUE | WORK_BACKLOG;
+	if (job == NULL)
+	{
+		entry->conflicts = 0;
+		entry->crowded = false;
+		run_cache_set_text(&entry->job_error, NULL);
+	}
+	turn_schedule(turn, run, keeps ? round->token : 0, job && !keeps);
+}
+
+static void
+commit_and_send(Turn *turn)
+{
+	Durability durability = turn->has_ending ? DURABLE_AS_SET : DURABLE_LATER;
+
+	foreach_ptr(const Outbound, outbound, turn->requests)
+	{
+		if (ids_contain(turn->abandoned, outbound->ticket))
+			continue;
+		exchange_stage(outbound->ticket, outbound->run->id, outbound->run->queue.tenant,
+					   outbound->run->contract->priority, outbound->request);
+		durability = DURABLE_FOR_SURE;
+	}
+
+	FAULT_POINT("turn.before_commit");
+	transaction_commit(durability);
+	FAULT_POINT("turn.after_commit");
+
+	/* A signal can end the wait for a standby early.  Then nothing may be sent. */
+	if (ProcDiePending)
+		CHECK_FOR_INTERRUPTS();
+	foreach_ptr(int64, ticket, turn->abandoned)
+		exchange_cancel(*ticket);
+	exchange_commit();
+}
+
+static void
+take_turn(void *argument)
+{
+	Round *round = argument;
+	Turn *turn;
+
+	transaction_begin(XACT_READ_COMMITTED);
+	if (!installation_lock())
+	{
+		round->uninstalled = true;
+		transaction_commit(DURABLE_LATER);
+		return;
+	}
+
+	turn = turn_begin(run_cache_load(round_claim(round), round->token), false);
+	turn_lock(turn);
+	foreach_ptr(Run, run, turn->runs)
+		bring_in_replies(round, turn, run);
+	command_drain_inbox(turn);
+	foreach_ptr(Run, run, turn->runs)
+		advance(round, turn, run);
+	turn_save(turn);
+	commit_and_send(turn);
+}
+
+static void
+postpone(void *argument)
+{
+	const CachedRun *entry = argument;
+	TimestampTz until = TimestampTzPlusMilliseconds(
+		GetCurrentTimestamp(), Min(POSTPONE_MS << Min(entry->turn_failures, 10), LONGEST_POSTPONE_MS));
+
+	transaction_begin(XACT_READ_COMMITTED);
+	foreach_ptr(const QueueEntry, queued, queue_try_lock(ids_append(NIL, entry->run_id)))
+	{
+		if (!pool_owner_lives(queued->owner, queued->run_id))
+			queue_postpone(entry->run_id, until);
+	}
+	transaction_commit(DURABLE_LATER);
+	wake_at(until);
+}
+
+/* All the runs are given up.  One that failed alone is put off, and at last failed itself. */
+static void
+recover(Round *round, ErrorData *error)
+{
+	bool is_transient =
+		job_error_is_transient(error) || error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
+	CachedRun *culprit = NULL;
+
+	error->elevel = is_transient ? DEBUG1 : WARNING;
+	ThrowErrorData(error);
+
+	pool_yield_runs();
+	foreach_ptr(int64, run_id, round->claimed)
+	{
+		culprit = run_cache_entry(*run_id);
+		run_cache_distrust(culprit);
+	}
+	foreach_ptr(const ExchangeReply, reply, list_length(round->claimed) == 1 ? round->replies : NIL)
+		exchange_put_back(reply->ticket, POSTPONE_MS);
+	exchange_abort();
+
+	if (list_length(round->claimed) == 1)
+	{
+		if (!is_transient)
+		{
+			culprit->turn_failures++;
+			run_cache_set_text(&culprit->turn_error, error->message);
+		}
+		(void) transaction_try(postpone, culprit);
+	}
+	round->jobs = round->locked_out = NIL;
+	round->work_left = round->work | WORK_QUEUE;
+}
+
+bool
+round_turn(Round *round)
+{
+	int lock_timeout = LockTimeout;
+	ErrorData *error;
+
+	pgstat_report_activity(STATE_RUNNING, "advancing runs");
+	LockTimeout = round->alone ? LONE_LOCK_TIMEOUT_MS : BATCH_LOCK_TIMEOUT_MS;
+	error = transaction_try(take_turn, round);
+	if (error)
+		recover(round, error);
+	LockTimeout = lock_timeout;
+
+	foreach_ptr(int64, run_id, error ? NIL : round->claimed)
+		run_cache_entry(*run_id)->turn_failures = 0;
+	return error == NULL;
+}

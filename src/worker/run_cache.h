@@ -1,0 +1,44 @@
+/*
+ * run_cache.h
+ *		The runs that an executor has in memory, and what it knows of their troubles.
+ *
+ * A cached run is only ever a copy: it is brought up to date whenever its queue
+ * entry shows that somebody else has had it.
+ */
+#ifndef HARNESS_RUN_CACHE_H
+#define HARNESS_RUN_CACHE_H
+
+#include "lib/ilist.h"
+
+#include "store/record.h"
+
+typedef struct CachedRun
+{
+	int64 run_id;
+	Run *run; /* NULL if it must be loaded again */
+	Size bytes;
+	dlist_node by_age;
+
+	bool held;		   /* it had a job here, and must have its next turn */
+	int conflicts;	   /* serialization failures of that job so far */
+	bool crowded;	   /* that job found no executor for slow calls */
+	char *job_error;   /* it failed in a way that it could not record itself */
+	int turn_failures; /* of turns that it had alone */
+	char *turn_error;
+} CachedRun;
+
+extern CachedRun *run_cache_entry(int64 run_id);
+
+/* The runs of locked queue entries, up to date.  "token" is this executor's. */
+extern List *run_cache_load(const List *queue_entries, int64 token);
+
+/* After an error: what is in memory may not be what was committed. */
+extern void run_cache_distrust(CachedRun *entry);
+
+/* Replaces one of an entry's messages. */
+extern void run_cache_set_text(char **field, const char *text);
+
+/* Notes how large these runs have become, and drops the ended and the oldest. */
+extern void run_cache_trim(const List *run_ids);
+
+#endif /* HARNESS_RUN_CACHE_H */
