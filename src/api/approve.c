@@ -125,7 +125,8 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 		json_set(args, json_key(value, edit), value);
 	foreach_ptr(const Binding, binding, tool->bindings)
 	{
-		if (!json_equal(json_get(args, binding->argument), json_get(approval->args, binding->argument)))
+		if (!json_equal(json_get(args, binding->argument),
+						json_get(approval->args, binding->argument)))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("cannot edit argument \"%s\", which is bound to %s", binding->argument,
 						   binding->source.text));
@@ -141,7 +142,8 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 Datum
 harness_approve(PG_FUNCTION_ARGS)
 {
-	Deciding deciding = begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 3));
+	Deciding deciding =
+		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 3));
 	const Json *edit = optional_json(fcinfo, 2, "args");
 
 	if (deciding.approval->purpose == PURPOSE_ASK)
@@ -162,7 +164,8 @@ harness_approve(PG_FUNCTION_ARGS)
 Datum
 harness_reject(PG_FUNCTION_ARGS)
 {
-	Deciding deciding = begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
+	Deciding deciding =
+		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
 	const char *reason = optional_text(fcinfo, 1);
 
 	json_set_string(deciding.detail, "comment", reason);
@@ -175,7 +178,8 @@ harness_reject(PG_FUNCTION_ARGS)
 Datum
 harness_answer(PG_FUNCTION_ARGS)
 {
-	Deciding deciding = begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
+	Deciding deciding =
+		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
 
 	if (deciding.approval->purpose != PURPOSE_ASK)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),

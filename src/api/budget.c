@@ -26,7 +26,8 @@ read_key(const BudgetDef *budget, const char *written)
 	if (key == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("\"%s\" is not a key of budget \"%s\"", written, budget->name),
-				count > 1 ? errhint("Write a JSON array of %d values, in the order of \"per\".", count)
+				count > 1
+					? errhint("Write a JSON array of %d values, in the order of \"per\".", count)
 				: count == 0 ? errhint("The budget has no \"per\", so its one key is ''.")
 							 : 0);
 	return key;

@@ -22,9 +22,9 @@ static void
 check_keys(const Json *contract)
 {
 	static const char *const keys[] = {
-		"task_id",		 "tenant_id",		  "user_id",			  "user_goal", "input",
-		"allowed_tools", "forbidden_actions", "allowed_data_sources", "budget",	   "on_budget",
-		"priority"};
+		"task_id", "tenant_id",		"user_id",			 "user_goal",
+		"input",   "allowed_tools", "forbidden_actions", "allowed_data_sources",
+		"budget",  "on_budget",		"priority"};
 	List *known = NIL;
 
 	for (size_t i = 0; i < lengthof(keys); i++)
@@ -51,9 +51,10 @@ check_tool(const ToolDef *tool, const Json *args)
 				errmsg("argument \"args\" must be a JSON object"));
 	if (!IsolationIsSerializable() &&
 		(guards_for(&agentless, tool, GUARD_BEFORE) || guards_for(&agentless, tool, GUARD_AFTER)))
-		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
-				errmsg("tool \"%s\" has guards, which need isolation level SERIALIZABLE", tool->name),
-				errhint("Use BEGIN ISOLATION LEVEL SERIALIZABLE, and retry on SQLSTATE 40001."));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+			errmsg("tool \"%s\" has guards, which need isolation level SERIALIZABLE", tool->name),
+			errhint("Use BEGIN ISOLATION LEVEL SERIALIZABLE, and retry on SQLSTATE 40001."));
 }
 
 static void

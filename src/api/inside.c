@@ -64,7 +64,8 @@ harness_claim(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"ttl\" must be positive"));
 	if (strlen(resource) > MAX_RESOURCE_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the name of a resource cannot be longer than %d bytes", MAX_RESOURCE_BYTES));
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("the name of a resource cannot be longer than %d bytes", MAX_RESOURCE_BYTES));
 	PG_RETURN_BOOL(lease_take(unconstify(Run *, gate_current_run()), resource, now, expires_at));
 }

@@ -79,7 +79,8 @@ checked_budget(const Run *run, const Json *written)
 	const AgentDef *agent = run->agent ? definition_agent_version(run->agent_version) : NULL;
 	Json *contract = contract_check(json_set(json_new_object(), "budget", written));
 	Json *budget = json_get(contract, "budget");
-	const Json *allowed = agent ? json_get(contract_merge(agent->contract, contract), "budget") : budget;
+	const Json *allowed =
+		agent ? json_get(contract_merge(agent->contract, contract), "budget") : budget;
 
 	json_foreach(limit, budget)
 	{
@@ -93,7 +94,8 @@ checked_budget(const Run *run, const Json *written)
 	}
 
 	/* Nothing was counted toward a limit that the run did not have. */
-	if (json_get(budget, "max_cost") && !json_get(json_get(run->contract_json, "budget"), "max_cost"))
+	if (json_get(budget, "max_cost") &&
+		!json_get(json_get(run->contract_json, "budget"), "max_cost"))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("invalid budget at \"max_cost\": the run was started without one"));
 	return budget;

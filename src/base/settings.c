@@ -12,7 +12,6 @@
 #include "base/pool.h"
 #include "base/settings.h"
 
-
 char *harness_captured_settings;
 char *harness_tenant_setting;
 char *harness_proxy;

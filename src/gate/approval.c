@@ -51,9 +51,9 @@ Call *
 approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const Json *args,
 				   const Need *need)
 {
-	Call *draft = approval_draft(PURPOSE_APPROVE, tool ? "action" : "input", need->risk,
-								 tool ? tool->name : run->contract->user_goal,
-								 reason_for(run, call, need));
+	Call *draft =
+		approval_draft(PURPOSE_APPROVE, tool ? "action" : "input", need->risk,
+					   tool ? tool->name : run->contract->user_goal, reason_for(run, call, need));
 	Json *detail = unconstify(Json *, draft->detail);
 
 	json_set_string(detail, "approver", need->approver);

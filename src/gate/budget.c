@@ -354,8 +354,9 @@ budget_hold(Ledger *ledger, const Run *run, const Call *call, const ModelDef *mo
 	foreach_ptr(const Meter, meter, meters)
 	{
 		if (meter->quantity == QUANTITY_COST && model->price == NULL)
-			return unmeasurable(meter->account.budget,
-								psprintf("counts money, but model \"%s\" has no price", model->name));
+			return unmeasurable(
+				meter->account.budget,
+				psprintf("counts money, but model \"%s\" has no price", model->name));
 		*output_tokens = affordable_output(meter, ledger_account(ledger, &meter->account), model,
 										   input_tokens, least, *output_tokens);
 	}

@@ -117,14 +117,14 @@ is_in_scope(Passage *passage)
 	if (tool == NULL)
 		return end_with(gate, CALL_FAILED, "unknown_tool",
 						psprintf("The tool \"%s\" no longer exists.", gate->call->name));
-	objection = scope_objection(gate->run->contract,
-								step && gate->call->purpose == PURPOSE_ACT ? step->plan : NULL, tool);
+	objection = scope_objection(
+		gate->run->contract, step && gate->call->purpose == PURPOSE_ACT ? step->plan : NULL, tool);
 	if (objection)
 		return end_with(gate, CALL_BLOCKED, "scope", objection);
 	if (tool->risk == RISK_CRITICAL && tool->approver == NULL)
-		return end_with(gate, CALL_BLOCKED, "risk",
-						psprintf("\"%s\" is of critical risk, and nobody may approve it.",
-								 tool->name));
+		return end_with(
+			gate, CALL_BLOCKED, "risk",
+			psprintf("\"%s\" is of critical risk, and nobody may approve it.", tool->name));
 	return true;
 }
 
@@ -152,8 +152,9 @@ is_reviewed(Passage *passage)
 	if (review == NULL)
 		return answer(gate, GATE_REVIEW);
 	if (review->verdict == VERDICT_FAIL)
-		return end_with(gate, CALL_BLOCKED, "critique",
-						psprintf("A reviewer sent this call back: %s", json_display(review->result)));
+		return end_with(
+			gate, CALL_BLOCKED, "critique",
+			psprintf("A reviewer sent this call back: %s", json_display(review->result)));
 	if (review->verdict != VERDICT_PASS)
 	{
 		gate->guards.asking = lappend(gate->guards.asking, "the judge");
@@ -231,8 +232,8 @@ ask(Passage *passage)
 	if (gate->guards.refusal)
 		return refuse_by_guard(gate);
 
-	gate->question =
-		approval_draft_for(gate->run, gate->call, passage->values.tool, passage->values.args, &need);
+	gate->question = approval_draft_for(gate->run, gate->call, passage->values.tool,
+										passage->values.args, &need);
 	gate->question->diff = diff->shown;
 	gate->question->fingerprint = diff->fingerprint;
 	return answer(gate, GATE_ASK);
@@ -402,9 +403,9 @@ gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 	StringInfoData reason;
 
 	if (gate->guards.running)
-		return outcome_of(CALL_BLOCKED, "guard",
-						  text_clip(guard_error_refusal(gate->guards.running, error),
-									MAX_ERROR_BYTES));
+		return outcome_of(
+			CALL_BLOCKED, "guard",
+			text_clip(guard_error_refusal(gate->guards.running, error), MAX_ERROR_BYTES));
 
 	initStringInfo(&reason);
 	appendStringInfoString(&reason, error->message);
@@ -421,8 +422,8 @@ gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 bool
 gate_is_guarded(const Run *run, const ToolDef *tool)
 {
-	return guards_for(run, tool, GUARD_BEFORE) != NIL || guards_for(run, tool, GUARD_AFTER) != NIL ||
-		   budget_covers_tool(run, tool);
+	return guards_for(run, tool, GUARD_BEFORE) != NIL ||
+		   guards_for(run, tool, GUARD_AFTER) != NIL || budget_covers_tool(run, tool);
 }
 
 List *

@@ -56,16 +56,16 @@ guards_pass(const CallValues *values, GuardStage stage, GuardReport *report)
 
 		if (!guard->asks)
 		{
-			report->refusal = psprintf("Refused by guard \"%s\"%s%s", guard->name,
-									   guard->message ? ": " : ".",
-									   guard->message ? guard->message : "");
+			report->refusal =
+				psprintf("Refused by guard \"%s\"%s%s", guard->name, guard->message ? ": " : ".",
+						 guard->message ? guard->message : "");
 			return false;
 		}
 		report->asking = lappend(report->asking, pstrdup(guard->name));
-		report->reasons = lappend(
-			report->reasons, psprintf("Guard \"%s\" asks for a decision%s%s", guard->name,
-									  guard->message ? ": " : ".",
-									  guard->message ? guard->message : ""));
+		report->reasons =
+			lappend(report->reasons,
+					psprintf("Guard \"%s\" asks for a decision%s%s", guard->name,
+							 guard->message ? ": " : ".", guard->message ? guard->message : ""));
 	}
 	return true;
 }

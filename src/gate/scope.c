@@ -97,17 +97,17 @@ step_objections(const Run *run, const PlanStep *step, bool trusted)
 		objections = lappend(objections, (void *) tool_objection(run, &unrestricted, name,
 																 names_contain(own_tools, name)));
 	foreach_ptr(const PlannedCall, call, step->calls)
-		objections = lappend(objections,
-							 (void *) tool_objection(run, step, call->tool,
-													 names_contain(own_tools, call->tool)));
+		objections =
+			lappend(objections, (void *) tool_objection(run, step, call->tool,
+														names_contain(own_tools, call->tool)));
 	foreach_ptr(const Criterion, criterion, step->done_criteria)
 	{
 		const char *name = criterion->kind == CRITERION_TOOL ? criterion->value->text : NULL;
 
 		if (name)
-			objections = lappend(objections,
-								 (void *) tool_objection(run, NULL, name,
-														 trusted || scope_agents_tool(run, name)));
+			objections = lappend(
+				objections,
+				(void *) tool_objection(run, NULL, name, trusted || scope_agents_tool(run, name)));
 	}
 	return objections;
 }

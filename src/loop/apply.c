@@ -43,7 +43,8 @@ apply_check_transition(const char *what, int64 id, const char *const *names, con
 					   int from, int to)
 {
 	if (!(transitions[from] & TO(to)))
-		elog(ERROR, "%s " INT64_FORMAT " cannot go from %s to %s", what, id, names[from], names[to]);
+		elog(ERROR, "%s " INT64_FORMAT " cannot go from %s to %s", what, id, names[from],
+			 names[to]);
 }
 
 void
@@ -280,10 +281,10 @@ apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, co
 	run->status_changed |= status != before && (status > RUN_REPAIRING || before > RUN_REPAIRING);
 
 	if (event)
-		apply_event(turn, run, event,
-					json_set_string(json_set_string(json_new_object(), "status",
-													run_status_names[status]),
-									"reason_code", reason_code));
+		apply_event(
+			turn, run, event,
+			json_set_string(json_set_string(json_new_object(), "status", run_status_names[status]),
+							"reason_code", reason_code));
 }
 
 void

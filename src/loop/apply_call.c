@@ -90,7 +90,8 @@ apply_digest(Call *call)
 	json_push(essence, call->result ? call->result : json_new_string(call->reason));
 	normal = json_to_jsonb(essence);
 	call->digest =
-		hash_bytes_extended((const unsigned char *) normal, (int) VARSIZE(normal), call->status) | 1;
+		hash_bytes_extended((const unsigned char *) normal, (int) VARSIZE(normal), call->status) |
+		1;
 }
 
 Call *

@@ -121,8 +121,8 @@ command_report_to_parent(Turn *turn, const Run *run)
 	json_set_string(report, "status", run_status_names[run->status]);
 	if (run->reason)
 		json_set_string(report, "reason",
-						psprintf("Run " INT64_FORMAT " of agent \"%s\", %s: %s", run->id, run->agent,
-								 run_status_names[run->status], run->reason));
+						psprintf("Run " INT64_FORMAT " of agent \"%s\", %s: %s", run->id,
+								 run->agent, run_status_names[run->status], run->reason));
 	if (run->status == RUN_COMPLETED)
 		json_set(report, "result", run->output ? run->output : json_new_string(run->answer));
 	if (run_has_ended(run))

@@ -62,10 +62,10 @@ screen(const Situation *situation, const Message *reply, const Call *action,
 						  "Your reply was cut off at the output limit, so this call was not made. "
 						  "Try again with a shorter reply.");
 	if (tool == NULL || step == NULL)
-		return outcome_of(definition_tool(action->name) ? CALL_BLOCKED : CALL_FAILED,
-						  definition_tool(action->name) ? "scope" : "unknown_tool",
-						  psprintf("There is no tool \"%s\". %s", action->name,
-								   tools_on_offer(run, step)));
+		return outcome_of(
+			definition_tool(action->name) ? CALL_BLOCKED : CALL_FAILED,
+			definition_tool(action->name) ? "scope" : "unknown_tool",
+			psprintf("There is no tool \"%s\". %s", action->name, tools_on_offer(run, step)));
 	objection = scope_objection(situation->contract, step->plan, tool);
 	if (objection)
 		return outcome_of(CALL_BLOCKED, "scope", objection);

@@ -42,7 +42,8 @@ decision_action(Decision *decision, CallPurpose purpose, int64 step_id, const ch
 	static const CallKind kinds[] = {
 		[TOOL_SQL] = CALL_SQL, [TOOL_AGENT] = CALL_CHILD, [TOOL_BUILTIN] = CALL_BUILTIN};
 	const ToolDef *definition = definition_tool(tool);
-	Call *draft = draft_call(definition ? kinds[definition->kind] : CALL_SQL, purpose, step_id, tool);
+	Call *draft =
+		draft_call(definition ? kinds[definition->kind] : CALL_SQL, purpose, step_id, tool);
 
 	draft->args = args;
 	decision->actions = lappend(decision->actions, draft);

@@ -77,8 +77,8 @@ add_call(Job *job, Call *call)
 		job->budget_keys = list_concat(job->budget_keys, gate_lock_keys(job->run, call, tool));
 	}
 	if (call->kind != CALL_MODEL)
-		job->isolation = job->is_guarded || !only_reads(call) ? XACT_SERIALIZABLE
-															  : XACT_REPEATABLE_READ;
+		job->isolation =
+			job->is_guarded || !only_reads(call) ? XACT_SERIALIZABLE : XACT_REPEATABLE_READ;
 }
 
 Job *

@@ -57,8 +57,9 @@ give_up(Turn *turn, Run *run, Call *call, const char *reason_code, const char *r
 {
 	const ModelDef *model = definition_model(call->name);
 	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
-	bool falls_back = model && model->fallback &&
-					  (strcmp(reason_code, "context_overflow") != 0 || call->purpose == PURPOSE_CHECK);
+	bool falls_back =
+		model && model->fallback &&
+		(strcmp(reason_code, "context_overflow") != 0 || call->purpose == PURPOSE_CHECK);
 	Call successor = {.step_id = call->step_id,
 					  .parent_id = call->parent_id,
 					  .message_id = call->message_id,
@@ -137,7 +138,8 @@ settle(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 		int64 written = model_estimate_text(reply->text);
 
 		foreach_ptr(const ModelToolCall, tool_call, reply->tool_calls)
-			written += model_estimate_text(tool_call->name) + model_estimate_text(tool_call->arguments);
+			written +=
+				model_estimate_text(tool_call->name) + model_estimate_text(tool_call->arguments);
 		usage.input_tokens = json_get_int(call->hold, "input_tokens", 0);
 		usage.output_tokens = json_get_int(call->hold, "output_tokens", 0);
 		if (answered)

@@ -86,10 +86,10 @@ checked_form(const Situation *situation, Decision *decision, const Message *repl
 	}
 	check = decision_call(decision, CALL_BUILTIN, PURPOSE_CHECK, 0, PLAN_FORM_CHECK);
 	check->parent_id = planner;
-	check->detail = json_set_string(
-		json_set_string(json_set_string(json_new_object(), "scope", "plan"), "criterion_kind",
-						"plan"),
-		"criterion", "The plan is well formed, and within the run's scope");
+	check->detail =
+		json_set_string(json_set_string(json_set_string(json_new_object(), "scope", "plan"),
+										"criterion_kind", "plan"),
+						"criterion", "The plan is well formed, and within the run's scope");
 	return NULL;
 }
 
@@ -110,8 +110,9 @@ send_back(const Situation *situation, Decision *decision, const Message *reply, 
 	const Call *last = llast(failed);
 
 	if (reply == NULL)
-		decision_fail(decision, 0, last->purpose == PURPOSE_APPROVE ? "rejected" : "plan_refused",
-					  psprintf("The plan was refused.\n%s", wording_failed_checks(situation, failed)));
+		decision_fail(
+			decision, 0, last->purpose == PURPOSE_APPROVE ? "rejected" : "plan_refused",
+			psprintf("The plan was refused.\n%s", wording_failed_checks(situation, failed)));
 	else if (same_plans(situation->run, reply) >= MAX_SAME_PLANS)
 		decision_fail(decision, 0, "no_progress",
 					  psprintf("The model kept giving a plan that was refused.\n%s",

@@ -23,7 +23,8 @@
 static uint64
 hash_text(uint64 hash, const char *text)
 {
-	return text ? hash_bytes_extended((const unsigned char *) text, (int) strlen(text), hash) : hash;
+	return text ? hash_bytes_extended((const unsigned char *) text, (int) strlen(text), hash)
+				: hash;
 }
 
 char *
@@ -140,8 +141,8 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 		{
 			const Message *next = i < list_length(messages) ? list_nth(messages, i) : NULL;
 			bool answered = next && next->role == MESSAGE_TOOL;
-			ModelMessage *result = add_message(request, MODEL_ROLE_TOOL,
-											   answered ? next->text : pending_result(run, stored, n));
+			ModelMessage *result = add_message(
+				request, MODEL_ROLE_TOOL, answered ? next->text : pending_result(run, stored, n));
 
 			result->tool_call_id = ((ModelToolCall *) list_nth(message->tool_calls, n))->id;
 			result->is_error = answered && next->purpose == SAYS_ERROR;
@@ -203,7 +204,8 @@ review_tokens(const ModelDef *model)
 	return Min(room_for_prompt(model) - REVIEW_OVERHEAD_TOKENS, MOST_REVIEW_TOKENS);
 }
 
-/* A conversation that overflowed is too long to be read whole, whatever the window is said to be. */
+/* A conversation that overflowed is too long to be read whole, whatever the window is said to be.
+ */
 static char *
 summary_question(const Situation *situation, const Call *call, const ModelDef *model)
 {
@@ -212,8 +214,9 @@ summary_question(const Situation *situation, const Call *call, const ModelDef *m
 	int64 prefix;
 
 	if (!prompt_nears_window(situation, step))
-		tokens = Min(tokens,
-					 model_estimate_prompt(conversation_request(situation, step, model, &prefix)) / 2);
+		tokens =
+			Min(tokens,
+				model_estimate_prompt(conversation_request(situation, step, model, &prefix)) / 2);
 	return wording_summariser(situation, prompt_conversation(situation->run, step),
 							  tokens >> Min(call->ordinal, 8));
 }

@@ -80,9 +80,9 @@ take_guidance(Decision *decision, const Message *last, const Call *question)
 							  json_display(question->result)))
 			->call_id = question->id;
 	else
-		decision_fail(decision, last->step_id, "no_progress",
-					  psprintf("%s %s", json_get_string(question->detail, "reason"),
-							   question->reason));
+		decision_fail(
+			decision, last->step_id, "no_progress",
+			psprintf("%s %s", json_get_string(question->detail, "reason"), question->reason));
 }
 
 bool

@@ -68,13 +68,14 @@ recorded_actions(const Run *run, const Call *check, int64 tokens)
 		if (call->id >= check->id || call_is_open(call))
 			continue;
 		if (is_delegation && call->status == CALL_CONFIRMED && call->id != check->parent_id)
-			lines = lappend(lines, psprintf("- agent %s answered: %s", call->name,
-											json_write(call->result)));
+			lines = lappend(
+				lines, psprintf("- agent %s answered: %s", call->name, json_write(call->result)));
 		else if (call_is_action(call))
 			lines = lappend(lines, excerpt_action(call));
 
 		if (json_get(call->detail, "actions"))
-			lines = lappend(lines, psprintf("- agent %s made these calls:\n%s", call->name, json_get_string(call->detail, "actions")));
+			lines = lappend(lines, psprintf("- agent %s made these calls:\n%s", call->name,
+											json_get_string(call->detail, "actions")));
 	}
 	return lines ? excerpt_lines(lines, tokens) : "None: no tool was called.";
 }
@@ -107,14 +108,15 @@ wording_judge(const Situation *situation, const Call *check, int64 tokens)
 	initStringInfo(&out);
 	excerpt_section(&out, "The goal:", artifact_clip(contract->user_goal, tokens / 8));
 	excerpt_section(&out, "The input:",
-					contract->input ? artifact_clip(json_write(contract->input), tokens / 8) : NULL);
+					contract->input ? artifact_clip(json_write(contract->input), tokens / 8)
+									: NULL);
 	excerpt_section(&out, "The constraints:", excerpt_bullets(contract->constraints));
 	if (step && (contract->plan || contract->auto_plan))
 		excerpt_section(&out, "The step of the plan:", step->plan->title);
-	excerpt_section(&out, "The recorded actions:",
-					recorded_actions(run, check,
-									 tokens - model_estimate_text(out.data) -
-										 model_estimate_text(shown)));
+	excerpt_section(
+		&out, "The recorded actions:",
+		recorded_actions(run, check,
+						 tokens - model_estimate_text(out.data) - model_estimate_text(shown)));
 	excerpt_section(&out, heading, shown);
 	excerpt_section(&out, "Is this criterion met?", json_get_string(check->detail, "criterion"));
 	return out.data;
@@ -142,8 +144,8 @@ wording_summariser(const Situation *situation, const List *messages, int64 token
 	initStringInfo(&out);
 	excerpt_section(&out, "The goal:", artifact_clip(situation->contract->user_goal, tokens / 8));
 	excerpt_section(&out, "The summary so far:", earlier);
-	excerpt_section(&out, "The conversation:",
-					excerpt_lines(lines, tokens - model_estimate_text(out.data)));
+	excerpt_section(
+		&out, "The conversation:", excerpt_lines(lines, tokens - model_estimate_text(out.data)));
 	appendStringInfo(&out, "\n\nSummarise all of this in at most " INT64_FORMAT " words.", words);
 	return out.data;
 }

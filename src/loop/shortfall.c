@@ -33,8 +33,9 @@ shortfall_handle(Turn *turn, Run *run, Call *call, const Shortfall *shortfall)
 
 	if (shortfall->kind == SHORT_FOR_NOW)
 	{
-		apply_wait(turn, run, call, shortfall_next_try(turn, call), "budget_held",
-				   psprintf("Other calls are holding the rest of budget \"%s\".", shortfall->budget));
+		apply_wait(
+			turn, run, call, shortfall_next_try(turn, call), "budget_held",
+			psprintf("Other calls are holding the rest of budget \"%s\".", shortfall->budget));
 		return;
 	}
 	if (shortfall->kind == SHORT_SPENT)

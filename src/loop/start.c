@@ -148,7 +148,8 @@ refuse_borrowed_rights(const Run *run, const Contract *own)
 	{
 		if (criterion->kind == CRITERION_FUNCTION)
 			what = "a function as a criterion";
-		else if (criterion->kind == CRITERION_TOOL && !scope_agents_tool(run, criterion->value->text))
+		else if (criterion->kind == CRITERION_TOOL &&
+				 !scope_agents_tool(run, criterion->value->text))
 			what = "a tool that the agent does not have";
 	}
 	foreach_ptr(const PlannedCall, read, own->context)

@@ -104,7 +104,8 @@ status_next_waking(const Situation *situation)
 	const Run *run = situation->run;
 	TimestampTz next = situation_deadline(situation);
 
-	if (run->started_at == 0 && !run_is_paused(run) && situation->contract->start_at > situation->now)
+	if (run->started_at == 0 && !run_is_paused(run) &&
+		situation->contract->start_at > situation->now)
 		next = sooner(next, situation->contract->start_at);
 	foreach_ptr(const Call, call, run->open_calls)
 	{

@@ -177,7 +177,7 @@ decide_steps(const Situation *situation, Decision *decision)
 		if (outputs == NULL)
 			continue;
 		decision->step_to_start = step->id;
-		decision->step_value = step->plan->input	   ? step->plan->input
+		decision->step_value = step->plan->input	  ? step->plan->input
 							   : json_length(outputs) ? outputs
 													  : NULL;
 		return;

@@ -99,7 +99,8 @@ last_answer(const Run *run)
 {
 	foreach_newest(const Call, call, run->calls)
 	{
-		const Call *subject = call->purpose == PURPOSE_CHECK ? run_call(run, call->parent_id) : NULL;
+		const Call *subject =
+			call->purpose == PURPOSE_CHECK ? run_call(run, call->parent_id) : NULL;
 
 		if (subject && subject->purpose == PURPOSE_ACT && !call_is_action(subject) &&
 			run_step(run, subject->step_id)->is_final)
@@ -197,9 +198,9 @@ void
 turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 {
 	QueueEntry *entry = &run->queue;
-	QueueStage stage = ready									   ? STAGE_READY
+	QueueStage stage = ready								   ? STAGE_READY
 					   : owner != 0 || run_tickets(run) != NIL ? STAGE_ACTIVE
-																   : STAGE_WAITING;
+															   : STAGE_WAITING;
 	Situation situation;
 	Standing standing;
 	TimestampTz waking;

@@ -27,10 +27,10 @@ typedef struct Turn
 	Ledger ledger;
 	bool offline; /* in a user's transaction: no requests, and no waiting */
 
-	List *requests;		 /* of Outbound */
-	List *abandoned;	 /* the tickets of requests no longer wanted */
-	List *unsent;		 /* the tickets of requests known not to have left */
-	List *commands;		 /* for other runs */
+	List *requests;	 /* of Outbound */
+	List *abandoned; /* the tickets of requests no longer wanted */
+	List *unsent;	 /* the tickets of requests known not to have left */
+	List *commands;	 /* for other runs */
 	bool has_ending;
 } Turn;
 

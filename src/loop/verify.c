@@ -168,9 +168,8 @@ settled_check(const Situation *situation, Decision *decision, const Call *subjec
 
 	if (check && call_is_open(check))
 		return NULL;
-	if (check == NULL ||
-		(check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE &&
-		 unreadable < MAX_JUDGE_TRIES))
+	if (check == NULL || (check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE &&
+						  unreadable < MAX_JUDGE_TRIES))
 		add_check(situation, decision, subject, required, ordinal, NULL);
 	else if (required->is_critique && check->verdict == VERDICT_UNSURE)
 		add_check(situation, decision, subject, required, ordinal,
@@ -178,14 +177,14 @@ settled_check(const Situation *situation, Decision *decision, const Call *subjec
 
 	/* No repair of the answer could mend these. */
 	else if (check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE)
-		decision_fail(decision, subject->step_id, "unverified",
-					  psprintf("The judge gave no readable verdict on: %s",
-							   required->criterion->text));
+		decision_fail(
+			decision, subject->step_id, "unverified",
+			psprintf("The judge gave no readable verdict on: %s", required->criterion->text));
 	else if ((check->kind == CALL_MODEL && check->status != CALL_CONFIRMED) ||
 			 check->status == CALL_EXPIRED)
-		decision_fail(decision, subject->step_id, check->reason_code,
-					  psprintf("\"%s\" could not be checked. %s", required->criterion->text,
-							   check->reason));
+		decision_fail(
+			decision, subject->step_id, check->reason_code,
+			psprintf("\"%s\" could not be checked. %s", required->criterion->text, check->reason));
 	else
 		return check;
 	return NULL;

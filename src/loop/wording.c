@@ -76,10 +76,10 @@ append_planning(StringInfo out, const Situation *situation)
 			agents = lappend(agents, psprintf("%s: %s", tool->agent, description));
 		else
 			tools = lappend(
-				tools, psprintf("%s: %s%s%s", tool->name, description,
-								situation->contract->approve_plan ? " Arguments: " : "",
-								situation->contract->approve_plan ? json_write(tool->input_schema)
-																  : ""));
+				tools,
+				psprintf("%s: %s%s%s", tool->name, description,
+						 situation->contract->approve_plan ? " Arguments: " : "",
+						 situation->contract->approve_plan ? json_write(tool->input_schema) : ""));
 	}
 	excerpt_section(out, "The tools that steps can use:", excerpt_bullets(tools));
 	excerpt_section(out, "The agents that a step can be given to:", excerpt_bullets(agents));
@@ -108,16 +108,18 @@ append_plan(StringInfo out, const Situation *situation, const Step *step)
 		if (other->status != STEP_PASSED)
 			continue;
 		if (names_contain(step->plan->after, other->plan->id))
-			inputs = lappend(inputs, psprintf("%s: %s", other->plan->id, json_display(other->output)));
+			inputs =
+				lappend(inputs, psprintf("%s: %s", other->plan->id, json_display(other->output)));
 		else if (step->plan->agent == NULL)
-			others = lappend(others, psprintf("%s: %s", other->plan->id, json_display(other->output)));
+			others =
+				lappend(others, psprintf("%s: %s", other->plan->id, json_display(other->output)));
 	}
 	others = list_copy_tail(others, list_length(others) - STEPS_RECALLED);
 
 	excerpt_section(out, "The plan:", excerpt_lines(outline, page / 2));
 	excerpt_section(out, "Results of earlier steps:", excerpt_lines(others, page / 4));
-	excerpt_section(out, "Results of the steps that this one builds on:",
-					excerpt_lines(inputs, page));
+	excerpt_section(out,
+					"Results of the steps that this one builds on:", excerpt_lines(inputs, page));
 }
 
 static void
@@ -137,8 +139,8 @@ append_step(StringInfo out, const Situation *situation, const Step *step)
 	}
 	foreach_ptr(const PlannedCall, call, step->plan->calls)
 		calls = lappend(calls, psprintf("%s %s", call->tool, json_write(call->args)));
-	excerpt_section(out, "The step's input:",
-					step->plan->input ? json_write(step->plan->input) : NULL);
+	excerpt_section(out,
+					"The step's input:", step->plan->input ? json_write(step->plan->input) : NULL);
 	excerpt_section(out, "The calls that the plan lists for it:", excerpt_bullets(calls));
 	excerpt_section(out, "Your work will be checked against these criteria:",
 					criteria_texts(requirements_of_step(situation, step)));
@@ -245,11 +247,11 @@ wording_failed_checks(const Situation *situation, const List *failed)
 	{
 		const char *criterion = json_get_string(check->detail, "criterion");
 
-		lines = lappend(lines, psprintf("- %s\n  Evidence: %s",
-										criterion ? criterion : "A person must accept the plan",
-										check->status == CALL_CONFIRMED
-											? json_display(check->result)
-											: check->reason));
+		lines =
+			lappend(lines, psprintf("- %s\n  Evidence: %s",
+									criterion ? criterion : "A person must accept the plan",
+									check->status == CALL_CONFIRMED ? json_display(check->result)
+																	: check->reason));
 	}
 	return excerpt_lines(lines, situation_page_tokens(situation));
 }

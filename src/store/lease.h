@@ -8,7 +8,6 @@
 #include "store/record.h"
 
 /* Takes or renews a lease within the run's tenant.  False if another run has it. */
-extern bool lease_take(Run *run, const char *resource, TimestampTz now,
-					   TimestampTz expires_at);
+extern bool lease_take(Run *run, const char *resource, TimestampTz now, TimestampTz expires_at);
 
 #endif /* HARNESS_LEASE_H */

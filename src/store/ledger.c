@@ -18,7 +18,10 @@ typedef struct AccountRow
 	Numeric ceiling;
 } AccountRow;
 
-#define ACCOUNT_FIELD(member, type) {#member, offsetof(AccountRow, account.member), type, NULL}
+#define ACCOUNT_FIELD(member, type)                                                                \
+	{                                                                                              \
+#member, offsetof(AccountRow, account.member), type, NULL                                  \
+	}
 
 static const Field account_fields[] = {
 	ACCOUNT_FIELD(budget, FIELD_TEXT),		   ACCOUNT_FIELD(key, FIELD_TEXT),

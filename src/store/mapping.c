@@ -208,8 +208,9 @@ mapping_write(const Mapping *mapping, Statement *statement, const List *records)
 	ReleaseTupleDesc(descriptor);
 
 	statement->types[0] = get_array_type(type);
-	return STATEMENT_RUN(statement, PARAM(PointerGetDatum(construct_array(
-										elements, count, type, -1, false, TYPALIGN_DOUBLE))));
+	return STATEMENT_RUN(
+		statement,
+		PARAM(PointerGetDatum(construct_array(elements, count, type, -1, false, TYPALIGN_DOUBLE))));
 }
 
 void

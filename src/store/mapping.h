@@ -31,8 +31,14 @@ typedef struct Field
 	const char *const *names; /* of an enum's values */
 } Field;
 
-#define FIELD(type, member, kind) {#member, offsetof(type, member), kind, NULL}
-#define ENUM_FIELD(type, member, names) {#member, offsetof(type, member), FIELD_ENUM, names}
+#define FIELD(type, member, kind)                                                                  \
+	{                                                                                              \
+#member, offsetof(type, member), kind, NULL                                                \
+	}
+#define ENUM_FIELD(type, member, names)                                                            \
+	{                                                                                              \
+#member, offsetof(type, member), FIELD_ENUM, names                                         \
+	}
 
 /* For a struct that begins with a RowState. */
 typedef struct Mapping
@@ -42,7 +48,10 @@ typedef struct Mapping
 	int field_count;
 } Mapping;
 
-#define MAPPING(table, fields) {table, fields, lengthof(fields)}
+#define MAPPING(table, fields)                                                                     \
+	{                                                                                              \
+		table, fields, lengthof(fields)                                                            \
+	}
 
 extern const Mapping run_mapping;
 extern const Mapping step_mapping;

@@ -12,9 +12,16 @@
 #include "store/record.h"
 
 /* Each list is in the order of its enum, and ends with NULL. */
-const char *const run_status_names[] = {
-	"queued", "running",   "repairing", "waiting_for_approval", "waiting_for_input",
-	"paused", "completed", "failed",	"cancelled",			NULL};
+const char *const run_status_names[] = {"queued",
+										"running",
+										"repairing",
+										"waiting_for_approval",
+										"waiting_for_input",
+										"paused",
+										"completed",
+										"failed",
+										"cancelled",
+										NULL};
 const char *const step_status_names[] = {"pending", "running",	 "passed", "failed",
 										 "skipped", "cancelled", NULL};
 const char *const call_kind_names[] = {"model", "sql", "builtin", "person", "child", NULL};

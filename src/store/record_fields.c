@@ -123,10 +123,8 @@ static const Field message_fields[] = {
 const Mapping message_mapping = MAPPING("message", message_fields);
 
 static const Field event_fields[] = {
-	FIELD(Event, run_id, FIELD_INT),
-	FIELD(Event, id, FIELD_INT),
-	FIELD(Event, type, FIELD_TEXT),
-	FIELD(Event, data, FIELD_JSON),
+	FIELD(Event, run_id, FIELD_INT),	  FIELD(Event, id, FIELD_INT),
+	FIELD(Event, type, FIELD_TEXT),		  FIELD(Event, data, FIELD_JSON),
 	FIELD(Event, created_at, FIELD_TIME),
 };
 const Mapping event_mapping = MAPPING("event", event_fields);

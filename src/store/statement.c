@@ -67,9 +67,10 @@ execute(Statement *statement, const NullableDatum *parameters)
 	SPI_connect();
 	if (statement->planned_for != generation)
 		prepare(statement, generation);
-	status = SPI_execute_snapshot(statement->plan, values, nulls,
-								  statement->latest ? GetLatestSnapshot() : InvalidSnapshot,
-								  InvalidSnapshot, false, true, 0);
+	status =
+		SPI_execute_snapshot(statement->plan, values, nulls,
+							 statement->latest ? GetLatestSnapshot() : GetTransactionSnapshot(),
+							 InvalidSnapshot, false, true, 0);
 	if (status < 0)
 		elog(ERROR, "could not execute \"%s\": %s", statement->sql, SPI_result_code_string(status));
 

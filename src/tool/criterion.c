@@ -39,10 +39,10 @@ evaluate_schema(const Json *schema, const Json *subject)
 	Json *evidence = json_new_array();
 
 	if (violations != NIL && answer && !json_parse_fenced(answer, &problem))
-		return judged(false,
-					  json_push(evidence, json_set_string(json_new_object(), "message",
-														  psprintf("The answer is not JSON. %s",
-																   problem))));
+		return judged(
+			false,
+			json_push(evidence, json_set_string(json_new_object(), "message",
+												psprintf("The answer is not JSON. %s", problem))));
 	foreach_ptr(SchemaViolation, violation, violations)
 		json_push(evidence,
 				  json_set_string(json_set_string(json_new_object(), "path", violation->path),
@@ -54,10 +54,10 @@ evaluate_schema(const Json *schema, const Json *subject)
 static Outcome
 evaluate_jsonpath(const Json *path, const Json *subject)
 {
-	Json *found = json_from_jsonb(DatumGetJsonbP(
-		DirectFunctionCall4(jsonb_path_query_array, JsonbPGetDatum(json_to_jsonb(value_of(subject))),
-							DirectFunctionCall1(jsonpath_in, CStringGetDatum(path->text)),
-							JsonbPGetDatum(json_to_jsonb(json_new_object())), BoolGetDatum(false))));
+	Json *found = json_from_jsonb(DatumGetJsonbP(DirectFunctionCall4(
+		jsonb_path_query_array, JsonbPGetDatum(json_to_jsonb(value_of(subject))),
+		DirectFunctionCall1(jsonpath_in, CStringGetDatum(path->text)),
+		JsonbPGetDatum(json_to_jsonb(json_new_object())), BoolGetDatum(false))));
 	bool passed = json_length(found) > 0;
 
 	json_foreach(item, found)

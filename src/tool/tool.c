@@ -181,9 +181,9 @@ tool_run(const ToolCall *call)
 	if (call->tool->output_validator)
 		violations = json_schema_validate(call->tool->output_validator, json_to_jsonb(result));
 	if (violations != NIL)
-		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-				errmsg("the result of tool \"%s\" does not match its output schema",
-					   call->tool->name),
-				errdetail_internal("%s", json_schema_describe(violations)));
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("the result of tool \"%s\" does not match its output schema", call->tool->name),
+			errdetail_internal("%s", json_schema_describe(violations)));
 	return result;
 }

@@ -36,7 +36,7 @@ extern void tool_check_privileges(const ToolDef *tool);
 extern Json *tool_run(const ToolCall *call);
 
 /* Calls a guard, check, preview or model function likewise.  A NULL path is its own schema. */
-extern Json *tool_call_function(const char *signature, const char *search_path,
-								const Json *values, bool force_read_only);
+extern Json *tool_call_function(const char *signature, const char *search_path, const Json *values,
+								bool force_read_only);
 
 #endif /* HARNESS_TOOL_H */

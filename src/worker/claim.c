@@ -156,7 +156,8 @@ round_claim(Round *round)
 			owned_elsewhere = ids_append(owned_elsewhere, entry->run_id);
 			continue;
 		}
-		if (entry->owner != 0 && entry->owner != round->token && !run_cache_entry(entry->run_id)->held)
+		if (entry->owner != 0 && entry->owner != round->token &&
+			!run_cache_entry(entry->run_id)->held)
 			round->recovered = ids_append(round->recovered, entry->run_id);
 		round->claimed = ids_append(round->claimed, entry->run_id);
 		entries = lappend(entries, entry);

@@ -256,7 +256,8 @@ harness_executor_main(Datum argument)
 
 	/* A round's memory lasts through the next, which reads the list of runs it held. */
 	for (size_t i = 0; i < lengthof(rounds); i++)
-		rounds[i] = AllocSetContextCreate(TopMemoryContext, "harness round", ALLOCSET_DEFAULT_SIZES);
+		rounds[i] =
+			AllocSetContextCreate(TopMemoryContext, "harness round", ALLOCSET_DEFAULT_SIZES);
 	idle_since = GetCurrentTimestamp();
 
 	for (unsigned int number = 0;; number++)

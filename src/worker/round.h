@@ -11,17 +11,17 @@
 
 typedef struct Round
 {
-	int work;		 /* the WORK_* flags to attend to */
-	int limit;		 /* about how many runs to take, and the most jobs to keep */
-	bool alone;		 /* exactly one run, to find the one that makes turns fail */
-	int64 token;	 /* this executor's */
-	List *held;		 /* the ids of the runs that it kept in its last round */
-	List *replies;	 /* of ExchangeReply */
-	List *claimed;	 /* the ids of the runs of this turn */
-	List *jobs;		 /* of Job */
-	List *recovered; /* the ids of the runs that another executor left in mid-job */
+	int work;		  /* the WORK_* flags to attend to */
+	int limit;		  /* about how many runs to take, and the most jobs to keep */
+	bool alone;		  /* exactly one run, to find the one that makes turns fail */
+	int64 token;	  /* this executor's */
+	List *held;		  /* the ids of the runs that it kept in its last round */
+	List *replies;	  /* of ExchangeReply */
+	List *claimed;	  /* the ids of the runs of this turn */
+	List *jobs;		  /* of Job */
+	List *recovered;  /* the ids of the runs that another executor left in mid-job */
 	List *locked_out; /* the ids of held runs that somebody had locked */
-	int work_left;	 /* flags to raise again afterwards */
+	int work_left;	  /* flags to raise again afterwards */
 	bool uninstalled;
 } Round;
 
@@ -37,8 +37,8 @@ extern int round_jobs(Round *round);
 /* transaction.c */
 typedef enum Durability
 {
-	DURABLE_LATER,	  /* losing it loses nothing that anybody has seen or done */
-	DURABLE_AS_SET,	  /* as synchronous_commit says */
+	DURABLE_LATER,	 /* losing it loses nothing that anybody has seen or done */
+	DURABLE_AS_SET,	 /* as synchronous_commit says */
 	DURABLE_FOR_SURE /* flushed, and on any synchronous standby, whatever it says */
 } Durability;
 

@@ -167,7 +167,8 @@ postpone(void *argument)
 {
 	const CachedRun *entry = argument;
 	TimestampTz until = TimestampTzPlusMilliseconds(
-		GetCurrentTimestamp(), Min(POSTPONE_MS << Min(entry->turn_failures, 10), LONGEST_POSTPONE_MS));
+		GetCurrentTimestamp(),
+		Min(POSTPONE_MS << Min(entry->turn_failures, 10), LONGEST_POSTPONE_MS));
 
 	transaction_begin(XACT_READ_COMMITTED);
 	foreach_ptr(const QueueEntry, queued, queue_try_lock(ids_append(NIL, entry->run_id)))

@@ -27,7 +27,8 @@ run_cache_entry(int64 run_id)
 	{
 		HASHCTL control = {.keysize = sizeof(int64), .entrysize = sizeof(CachedRun)};
 
-		cache_memory = AllocSetContextCreate(TopMemoryContext, "harness runs", ALLOCSET_SMALL_SIZES);
+		cache_memory =
+			AllocSetContextCreate(TopMemoryContext, "harness runs", ALLOCSET_SMALL_SIZES);
 		entries = hash_create("harness runs", 256, &control, HASH_ELEM | HASH_BLOBS);
 	}
 	entry = hash_search(entries, &run_id, HASH_ENTER, &found);
