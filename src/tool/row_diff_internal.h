@@ -25,7 +25,8 @@ typedef struct Digest
 typedef struct DiffColumn
 {
 	const char *name;
-	int position; /* in DiffTable.columns */
+	const char *member; /* if set, only this member of its JSON value counts */
+	int position;		/* in DiffTable.columns */
 	AttrNumber number;
 	int16 length;
 	bool by_value;

@@ -78,7 +78,7 @@ column_is_listed(const DiffTable *table, Form_pg_attribute attribute)
 	const char *name = NameStr(attribute->attname);
 
 	if (table->holds_runs)
-		return strcmp(name, "agent") == 0 || strcmp(name, "goal") == 0;
+		return strcmp(name, "agent") == 0 || strcmp(name, "contract") == 0;
 	return !attribute->attisdropped &&
 		   (!attribute->attgenerated || attribute->attgenerated == ATTRIBUTE_GENERATED_STORED);
 }
@@ -98,8 +98,13 @@ describe_columns(DiffTable *table, Relation relation)
 
 		if (!column_is_listed(table, attribute))
 			continue;
-		column = palloc(sizeof(DiffColumn));
+		column = palloc0(sizeof(DiffColumn));
 		column->name = pstrdup(NameStr(attribute->attname));
+		if (table->holds_runs && strcmp(column->name, "contract") == 0)
+		{
+			column->name = "goal";
+			column->member = "user_goal";
+		}
 		column->position = list_length(table->columns);
 		column->number = attribute->attnum;
 		column->length = attribute->attlen;
@@ -174,7 +179,8 @@ diff_open_heap(Execution *execution, Oid oid)
 	heap->new_slot = table_slot_create(relation, NULL);
 	heap->numbers = palloc(list_length(heap->table->columns) * sizeof(AttrNumber));
 	foreach_ptr(DiffColumn, column, heap->table->columns)
-		heap->numbers[column->position] = get_attnum(oid, column->name);
+		heap->numbers[column->position] =
+			get_attnum(oid, get_attname(heap->table->oid, column->number, false));
 	execution->heaps = lappend(execution->heaps, heap);
 	return heap;
 }
@@ -265,20 +271,27 @@ diff_column_changed(const RowImages *row, const DiffColumn *column)
 	return !datum_image_eq(old.value, new.value, column->by_value, column->length);
 }
 
+static Json *
+column_value(const DiffHeap *heap, const TupleTableSlot *slot, const DiffColumn *column)
+{
+	NullableDatum datum = column_datum(heap, slot, column);
+	Json *value = json_convert(column->converter, datum.value, datum.isnull);
+
+	if (column->member)
+		value = json_member(value, column->member);
+	return value ? value : json_new_null();
+}
+
 Json *
 diff_old_value(const RowImages *row, const DiffColumn *column)
 {
-	NullableDatum datum = column_datum(row->change->old.heap, row->old, column);
-
-	return json_convert(column->converter, datum.value, datum.isnull);
+	return column_value(row->change->old.heap, row->old, column);
 }
 
 Json *
 diff_new_value(const RowImages *row, const DiffColumn *column)
 {
-	NullableDatum datum = column_datum(row->change->new.heap, row->new, column);
-
-	return json_convert(column->converter, datum.value, datum.isnull);
+	return column_value(row->change->new.heap, row->new, column);
 }
 
 /* The key's values, from the old version if there is one. */
