@@ -277,6 +277,10 @@ failure_from_transport(const HttpReply *http)
 		case HTTP_TIMED_OUT:
 			reply_fail(reply, "timeout", http->error, true);
 			break;
+		case HTTP_BROKEN:
+			/* Not "lost", which is our own fault and so spends no retry. */
+			reply_fail(reply, "server_error", http->error, true);
+			break;
 		default:
 			reply_fail(reply, "lost", http->error, true);
 			break;

@@ -97,11 +97,11 @@ typedef struct ModelReply
 /* A model behind a server.  NULL, with *problem set, as for endpoint_request(). */
 extern HttpRequest *model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 									   const ModelRequest *request, const char **problem);
-extern ModelReply *model_read_http_reply(EndpointApi api, const HttpReply *reply);
+extern ModelReply *model_read_http_reply(EndpointApi api, const HttpReply *http);
 
 /* A model that is a function: its argument and result, in the Chat Completions shapes. */
 extern Json *model_function_request(const ModelDef *model, const ModelRequest *request);
-extern ModelReply *model_read_function_reply(const Json *reply);
+extern ModelReply *model_read_function_reply(const Json *result);
 
 /* A model that is a script: the reply at "position", counted from 0. */
 extern ModelReply *model_scripted_reply(const ModelDef *model, int position);

@@ -202,7 +202,7 @@ read_calls(const Json *message, ModelReply *reply)
 			json_push(calls, read_call(wire, json_get(wire, "function"), reply));
 	}
 	if (reply->tool_calls == NIL && !is_blank(json_get_string(legacy, "name")))
-		json_push(calls, read_call(NULL, legacy, reply));
+		json_push(calls, read_call(json_new_object(), legacy, reply));
 	return reply->tool_calls ? calls : NULL;
 }
 

@@ -71,7 +71,7 @@ extern ModelToolCall *reply_add_call(ModelReply *reply, const char *id, const ch
 extern int64 usage_count(const Json *usage, const char *key);
 extern int64 usage_optional_count(const Json *usage, const char *key);
 extern void reply_set_usage(ModelReply *reply, ModelUsage usage);
-extern void reply_read_openai_usage(ModelReply *reply, const Json *usage, const char *input_key,
+extern void reply_read_openai_usage(ModelReply *reply, const Json *counters, const char *input_key,
 									const char *output_key);
 
 /* failure.c */
