@@ -34,6 +34,7 @@ CREATE TABLE harness.run (
     root_id        bigint NOT NULL,
     depth          bigint NOT NULL,
     outer_accounts json,
+    approved_calls json,
     contract       json,
     settings       json,
     thread_pending json,

@@ -180,6 +180,9 @@ extern const List *definition_budgets(void);
  */
 extern const char *definition_unpriced_model(const AgentDef *agent);
 
+/* Is it "query", or a function that is STABLE or IMMUTABLE? */
+extern bool definition_tool_only_reads(const ToolDef *tool);
+
 extern const char *risk_name(Risk risk);
 
 /* Where the UTC window around "now" starts and ends: -infinity and infinity without a period. */

@@ -62,24 +62,13 @@ check_calls(Checker *checker, const Json *value, const char *path)
 	return check_array(checker, value, path, check_call);
 }
 
-static bool
-tool_only_reads(const ToolDef *tool)
-{
-	const Function *function;
-
-	if (tool->kind != TOOL_SQL)
-		return tool->kind == TOOL_BUILTIN && strcmp(tool->name, "query") == 0;
-	function = function_lookup(tool->function, NULL);
-	return function != NULL && function->read_only;
-}
-
 static Json *
 check_context_call(Checker *checker, const Json *value, const char *path)
 {
 	Json *call = check_call(checker, value, path);
 	const char *tool = json_get_string(call, "tool");
 
-	if (tool != NULL && !tool_only_reads(definition_require_tool(tool)))
+	if (tool != NULL && !definition_tool_only_reads(definition_require_tool(tool)))
 		return check_refuse(
 			checker, path_to_key(path, "tool"),
 			"Context is read by \"query\", or by a tool whose function is STABLE or IMMUTABLE.",

@@ -328,3 +328,14 @@ tool_argument_names(const ToolDef *tool)
 		names = lappend(names, unconstify(char *, binding->argument));
 	return names;
 }
+
+bool
+definition_tool_only_reads(const ToolDef *tool)
+{
+	const Function *function;
+
+	if (tool->kind != TOOL_SQL)
+		return tool->kind == TOOL_BUILTIN && strcmp(tool->name, "query") == 0;
+	function = function_lookup(tool->function, NULL);
+	return function != NULL && function->read_only;
+}

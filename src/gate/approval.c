@@ -112,32 +112,56 @@ approval_covers(const Call *approval, const Need *need)
 	return terms_cover(approval->detail, need);
 }
 
+static Json *
+calls_approved_for(const Run *run, const Step *step)
+{
+	Json *approved = json_new_array();
+
+	foreach_ptr(const Call, call, step->plan->calls ? run->calls : NIL)
+	{
+		if (call->kind != CALL_PERSON || call->status != CALL_CONFIRMED)
+			continue;
+		json_foreach(listed, json_get(call->detail, "calls"))
+		{
+			if (text_equal(json_get_string(listed, "step"), step->plan->id))
+				json_push(approved, listed);
+		}
+	}
+	return approved;
+}
+
+/* Only a step's first child gets them: a second must not make the calls again unasked. */
+Json *
+approval_calls_for_child(const Run *run, const Call *call)
+{
+	foreach_ptr(const Call, other, run->calls)
+	{
+		if (other->kind == CALL_CHILD && other->step_id == call->step_id && other->id < call->id)
+			return NULL;
+	}
+	return call_is_action(call) ? NULL : calls_approved_for(run, run_step(run, call->step_id));
+}
+
 bool
 approval_by_plan(const Run *run, const Call *call, const Json *args, const Need *need)
 {
-	const Step *step = run_step(run, call->step_id);
-	const ToolDef *tool = definition_tool(call->name);
-	const Json *free_args;
+	const Json *free_args = value_unbind(definition_tool(call->name), args);
+	const Json *approved;
+	bool inherited = json_length(run->approved_calls) > 0;
 	int left = 0;
 
-	if (step == NULL || step->plan->calls == NIL || call->purpose != PURPOSE_ACT)
+	if (call->purpose != PURPOSE_ACT)
 		return false;
-	free_args = value_unbind(tool, args);
-	foreach_ptr(const Call, other, run->calls)
-	{
-		if (other->status != CALL_CONFIRMED)
-			continue;
-		json_foreach(listed, other->kind == CALL_PERSON ? json_get(other->detail, "calls") : NULL)
-		{
-			if (text_equal(json_get_string(listed, "step"), step->plan->id) &&
-				text_equal(json_get_string(listed, "tool"), call->name) &&
-				json_equal(json_get(listed, "args"), free_args) && terms_cover(listed, need))
-				left++;
-		}
-		if (call_is_action(other) && other->step_id == step->id &&
-			strcmp(other->name, call->name) == 0 && json_equal(other->args, args))
-			left--;
-	}
+	approved =
+		inherited ? run->approved_calls : calls_approved_for(run, run_step(run, call->step_id));
+	json_foreach(listed, approved)
+		left += text_equal(json_get_string(listed, "tool"), call->name) &&
+				json_equal(json_get(listed, "args"), free_args) && terms_cover(listed, need);
+
+	foreach_ptr(const Call, other, left > 0 ? run->calls : NIL)
+		left -= call_is_action(other) && other->started_at != 0 &&
+				(inherited || other->step_id == call->step_id) &&
+				strcmp(other->name, call->name) == 0 && json_equal(other->args, args);
 	return left > 0;
 }
 

@@ -31,6 +31,9 @@ extern bool approval_covers(const Call *approval, const Need *need);
 /* Did whoever accepted the plan also approve this call, and has it not been made yet? */
 extern bool approval_by_plan(const Run *run, const Call *call, const Json *args, const Need *need);
 
+/* What that person approved for the step that this child run is to do, or NULL. */
+extern Json *approval_calls_for_child(const Run *run, const Call *call);
+
 /* As harness.approvals shows it. */
 extern const char *approval_status_name(const Call *approval);
 extern Risk approval_risk(const Call *approval);

@@ -104,7 +104,11 @@ step_objections(const Run *run, const PlanStep *step, bool trusted)
 	{
 		const char *name = criterion->kind == CRITERION_TOOL ? criterion->value->text : NULL;
 
-		if (name)
+		if (name && !trusted && definition_tool(name) &&
+			!definition_tool_only_reads(definition_tool(name)))
+			objections = lappend(objections,
+								 psprintf("\"%s\" may write, so it cannot be a criterion.", name));
+		else if (name)
 			objections = lappend(
 				objections,
 				(void *) tool_objection(run, NULL, name, trusted || scope_agents_tool(run, name)));

@@ -23,6 +23,7 @@
 #include "loop/subject.h"
 #include "loop/wording.h"
 #include "store/key_lock.h"
+#include "store/run.h"
 #include "tool/criterion.h"
 #include "tool/tool.h"
 
@@ -34,6 +35,7 @@ typedef struct Attempt
 	Turn *turn;
 	Run *run;
 	Call *call;
+	Snapshot snapshot; /* the job's */
 	Gate gate;
 	ModelReply *reply;
 	int64 child_id;
@@ -59,7 +61,7 @@ static bool
 only_reads(const Call *call)
 {
 	if (call_is_action(call))
-		return tool_of(call) && tool_only_reads(tool_of(call));
+		return tool_of(call) && tool_changes_no_table(tool_of(call));
 	return call->purpose == PURPOSE_CHECK && call->kind != CALL_MODEL;
 }
 
@@ -117,6 +119,22 @@ evaluate_check(const Run *run, const Call *check)
 							  subject_values(run, run_call(run, check->parent_id)));
 }
 
+static List *
+earlier_children(const Run *run, const Call *call)
+{
+	List *children = NIL;
+
+	foreach_ptr(const Call, other, run->calls)
+	{
+		int64 id = other->kind == CALL_CHILD ? json_get_int(other->detail, "run_id", 0) : 0;
+
+		if (id != 0 && other->step_id == call->step_id && !call_is_action(other))
+			children = lappend(children, run_allocate(CurrentMemoryContext, id));
+	}
+	store_load(children);
+	return children;
+}
+
 /* Everything in here runs as the run's role, in a subtransaction, under the watchdog. */
 static void
 make_call(Attempt *attempt)
@@ -138,8 +156,9 @@ make_call(Attempt *attempt)
 		attempt->child_id = start_child(attempt->run, call, tool_of(call)->agent,
 										json_get_string(gate->args, "goal"));
 	else if (gate->answer == GATE_DELEGATE)
-		attempt->child_id =
-			start_child(attempt->run, call, call->name, wording_delegation(attempt->run, call));
+		attempt->child_id = start_child(
+			attempt->run, call, call->name,
+			wording_delegation(attempt->run, call, earlier_children(attempt->run, call)));
 }
 
 bool
@@ -163,7 +182,7 @@ try_call(Attempt *attempt)
 	{
 		SavedRole saved = role_enter(attempt->run->role_id, attempt->run->settings);
 
-		PushCopiedSnapshot(GetTransactionSnapshot());
+		PushCopiedSnapshot(attempt->snapshot);
 		gate_set_current(&attempt->gate);
 		watchdog_watch(attempt->call->id, attempt->timeout_ms);
 		make_call(attempt);
@@ -281,10 +300,10 @@ put_off_slow(Turn *turn, Run *run, Call *call)
 
 /* Returns whether the job should go on to its next call. */
 static bool
-perform_call(Turn *turn, Run *run, Call *call)
+perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
 {
 	Situation situation = turn_situation(turn, run);
-	Attempt attempt = {turn, run, call, .timeout_ms = timeout_of(&situation, call)};
+	Attempt attempt = {turn, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
 	ErrorData *error;
 	Outcome outcome;
 
@@ -328,12 +347,14 @@ job_perform(const Job *job, bool offline)
 {
 	Turn *turn = turn_begin(list_make1(job->run), offline);
 	bool is_model = ((const Call *) linitial(job->calls))->kind == CALL_MODEL;
+	Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
 
 	foreach_ptr(Call, call, job->calls)
 	{
-		if (!perform_call(turn, job->run, call))
+		if (!perform_call(turn, job->run, call, snapshot))
 			break;
 	}
+	UnregisterSnapshot(snapshot);
 	if (is_model)
 		turn_save(turn);
 	else

@@ -14,6 +14,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "base/wake.h"
+#include "gate/approval.h"
 #include "gate/gate.h"
 #include "gate/scope.h"
 #include "loop/apply.h"
@@ -241,18 +242,19 @@ int64
 start_child(const Run *parent, const Call *call, const char *agent_name, const char *goal)
 {
 	const AgentDef *agent = definition_require_agent(agent_name);
-	const Step *step = call_is_action(call) ? NULL : run_step(parent, call->step_id);
+	const Step *step = run_step(parent, call->step_id);
 	Json *own = json_new_object();
 	Run *run;
 
 	json_set(own, "input", parent->contract->input);
 	json_set(own, "priority", json_get(parent->contract_json, "priority"));
 	json_set(own, "on_budget", json_get(parent->contract_json, "on_budget"));
-	if (step)
-	{
-		json_set(own, "allowed_tools", json_get(step->spec, "allowed_tools"));
+	if (parent->contract->critique == CRITIQUE_ACTIONS)
+		json_set(own, "critique", json_get(parent->contract_json, "critique"));
+	if (step && call->purpose == PURPOSE_ACT)
 		json_set(own, "forbidden_actions", json_get(step->spec, "blocked_tools"));
-	}
+	if (!call_is_action(call))
+		json_set(own, "allowed_tools", json_get(step->spec, "allowed_tools"));
 	own = contract_inherit(parent->contract_json, contract_merge(agent->contract, own));
 	json_set_string(own, "user_goal", goal);
 
@@ -263,6 +265,7 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 	run->settings = parent->settings;
 	run->parent_call_id = call->id;
 	run->outer_accounts = budget_accounts_for_child(parent, call);
+	run->approved_calls = approval_calls_for_child(parent, call);
 	give_agent(run, agent);
 	check_plan(run, true);
 	return enqueue(run);

@@ -14,6 +14,8 @@
 /* How much of steps other than its own inputs a step is told. */
 #define STEPS_RECALLED 10
 
+#define EARLIER_TRIES_TOKENS 1000
+
 char *
 wording_system(const Situation *situation)
 {
@@ -219,22 +221,34 @@ char *
 wording_summary(const Situation *situation, const Step *step, const char *summary)
 {
 	int64 page = situation_page_tokens(situation);
+	const Message *repair = NULL;
 	List *latest = NIL;
 	StringInfoData out;
 
+	foreach_ptr(const Message, message, situation->run->messages)
+	{
+		if (message->step_id == (step ? step->id : 0) && message->purpose == SAYS_REPAIR)
+			repair = message;
+	}
 	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
 	{
 		if (message->role == MESSAGE_ASSISTANT)
 			latest = NIL;
-		latest = excerpt_message(latest, message);
+		if (message != repair)
+			latest = excerpt_message(latest, message);
 	}
 	initStringInfo(&out);
 	appendStringInfoString(&out, wording_brief(situation, step));
 	excerpt_section(&out,
 					"You have been working on this. The conversation grew too long, and this is a "
 					"summary of it. Where it differs from the above, the above is right:",
-					artifact_clip(summary, page * 2 / 3));
-	excerpt_section(&out, "Go on from its last turn, which was:", excerpt_lines(latest, page / 2));
+					artifact_clip(summary, page / 2));
+
+	/* The model has not seen these results, which together take up to a page. */
+	excerpt_section(&out,
+					"Go on from its last turn, which was:", excerpt_lines(latest, page + page / 4));
+	excerpt_section(&out, "Your last answer was sent back:",
+					repair ? artifact_clip(repair->text, page / 2) : NULL);
 	return out.data;
 }
 
@@ -291,10 +305,11 @@ wording_edit(const Call *action)
 }
 
 char *
-wording_delegation(const Run *run, const Call *call)
+wording_delegation(const Run *run, const Call *call, const List *earlier)
 {
 	const Message *last = NULL;
 	const Message *brief = NULL;
+	List *writes = NIL;
 	StringInfoData out;
 
 	foreach_ptr(const Message, message, run->messages)
@@ -306,14 +321,21 @@ wording_delegation(const Run *run, const Call *call)
 	}
 	initStringInfo(&out);
 	appendStringInfoString(&out, brief->text);
+	foreach_ptr(const Run, child, earlier)
+	{
+		foreach_ptr(const Call, action, child->calls)
+		{
+			if (action->wrote)
+				writes = lappend(writes, excerpt_action(action));
+		}
+	}
+	excerpt_section(&out, "Earlier tries at this step made these changes. Do not make them again:",
+					excerpt_lines(writes, EARLIER_TRIES_TOKENS));
 	if (last->purpose == SAYS_REPAIR)
 	{
-		const Call *earlier = run_call(run, run_call(run, last->call_id)->parent_id);
+		const Call *refused = run_call(run, run_call(run, last->call_id)->parent_id);
 
-		excerpt_section(&out,
-						"You have done this step once, and what you changed then still stands. You "
-						"answered:",
-						json_display(earlier->result));
+		excerpt_section(&out, "The last try answered:", json_display(refused->result));
 		appendStringInfo(&out, "\n\n%s", last->text);
 	}
 	return out.data;

@@ -18,8 +18,8 @@ extern char *wording_repair(const Situation *situation, const List *failed, cons
 extern char *wording_failure(const Call *action);
 extern char *wording_edit(const Call *action);
 
-/* The goal of the child run that a step's call stands for. */
-extern char *wording_delegation(const Run *run, const Call *call);
+/* The goal of the child run that a step's call stands for.  "earlier" are its runs so far. */
+extern char *wording_delegation(const Run *run, const Call *call, const List *earlier);
 
 /* review.c: for the judge and the summariser, each within so many tokens. */
 extern const char *const wording_judge_system;

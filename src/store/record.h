@@ -249,6 +249,7 @@ typedef struct Run
 	int64 root_id;
 	int64 depth;
 	const Json *outer_accounts; /* the budgets of the runs and steps above it */
+	const Json *approved_calls; /* by whoever accepted its parent's plan */
 	const Json *contract_json;
 	const Json *settings;
 	const Json *thread_pending; /* earlier runs' unanswered calls, when it began */

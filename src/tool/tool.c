@@ -45,18 +45,14 @@ tool_is_builtin(const ToolDef *tool, const char *name)
 bool
 tool_writes(const ToolDef *tool)
 {
-	return tool->kind == TOOL_SQL && !tool_only_reads(tool);
+	return tool->kind == TOOL_SQL && !definition_tool_only_reads(tool);
 }
 
 bool
-tool_only_reads(const ToolDef *tool)
+tool_changes_no_table(const ToolDef *tool)
 {
-	const Function *function;
-
-	if (tool->kind != TOOL_SQL)
-		return tool_is_builtin(tool, "query");
-	function = function_lookup(tool->function, NULL);
-	return function != NULL && function->read_only;
+	return tool->kind == TOOL_BUILTIN ? !tool_is_builtin(tool, "remember")
+									  : definition_tool_only_reads(tool);
 }
 
 int64

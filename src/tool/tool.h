@@ -21,8 +21,8 @@ extern bool tool_is_builtin(const ToolDef *tool, const char *name);
 /* Is it a SQL function that may change the database? */
 extern bool tool_writes(const ToolDef *tool);
 
-/* Does it only look at the database, so that it can share a snapshot? */
-extern bool tool_only_reads(const ToolDef *tool);
+/* Can it share a snapshot with the calls beside it? */
+extern bool tool_changes_no_table(const ToolDef *tool);
 
 extern int64 tool_timeout_ms(const ToolDef *tool);
 
