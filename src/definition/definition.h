@@ -70,7 +70,9 @@ typedef enum ToolKind
 {
 	TOOL_SQL,
 	TOOL_AGENT,
-	TOOL_BUILTIN
+	TOOL_BUILTIN,
+	TOOL_HTTP,
+	TOOL_MCP
 } ToolKind;
 
 typedef struct Binding
@@ -99,6 +101,17 @@ typedef struct ToolDef
 	const char *approver;
 	int64 approval_timeout_ms;
 	const char *preview; /* a stored signature */
+
+	/* Of an HTTP or MCP tool. */
+	const char *server;
+	bool remote_reads; /* it changes nothing, so it can always be sent again */
+	bool idempotent;
+
+	/* The names of other tools, and two jsonpaths over the reconciling one's result. */
+	const char *compensate;
+	const char *reconcile;
+	const char *confirmed_if;
+	const char *failed_if;
 } ToolDef;
 
 typedef struct AgentDef
