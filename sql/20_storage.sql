@@ -38,6 +38,16 @@ CREATE TABLE harness.run (
     contract       json,
     settings       json,
     thread_pending json,
+    continues      bigint,
+    inherited      json,
+    news           json,
+    replan         json,
+    -- How it is to end, from when that is decided; 'queued' until then.
+    stop_status    text NOT NULL,
+    stop_code      text,
+    stop_reason    text,
+    stop_step_id   bigint,
+    stop_compensates boolean NOT NULL,
     status         text NOT NULL,
     reason_code    text,
     reason         text,
@@ -56,6 +66,7 @@ CREATE TABLE harness.run (
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;
 CREATE INDEX run_thread ON harness.run (thread_id, started_by, id) WHERE thread_id IS NOT NULL;
+CREATE UNIQUE INDEX run_continued ON harness.run (continues) WHERE continues IS NOT NULL;
 CREATE INDEX run_parent ON harness.run (parent_id) WHERE parent_id IS NOT NULL;
 COMMENT ON TABLE harness.run IS 'Storage behind harness.runs';
 
@@ -115,7 +126,7 @@ CREATE TABLE harness.call (
     finished_at        timestamptz
 ) WITH (fillfactor = 80);
 CREATE INDEX call_run ON harness.call (run_id);
-CREATE INDEX call_person ON harness.call (id) WHERE kind = 'person';
+CREATE INDEX call_person ON harness.call (purpose, id) WHERE kind = 'person';
 -- An action enters this index in the transaction that performs it, which is how
 -- a serializable guard that has read calls_of() comes to conflict with it.
 CREATE INDEX call_performed ON harness.call (name, started_at)

@@ -45,7 +45,7 @@ CREATE POLICY readers ON harness.step FOR SELECT USING (
 
 CREATE POLICY readers ON harness.call FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
-    OR (kind = 'person'
+    OR ((kind = 'person' OR status = 'unknown' OR purpose = 'compensate')
         AND (SELECT harness.has_access('approve'))
         AND ((SELECT harness.visible_tenant()) IS NULL
              OR tenant_id = (SELECT harness.visible_tenant())))

@@ -2,7 +2,7 @@
 
 CREATE VIEW harness.runs WITH (security_invoker) AS
 SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, parent_id, root_id,
-       depth, status, reason_code, reason,
+       depth, continues, status, reason_code, reason,
        contract ->> 'user_goal' AS goal,
        (contract -> 'input')::jsonb AS input,
        contract::jsonb AS contract,
@@ -26,6 +26,8 @@ COMMENT ON VIEW harness.steps IS 'The steps of each run''s plan; a run without a
 CREATE VIEW harness.actions WITH (security_invoker) AS
 SELECT id, run_id, step_id, tenant_id, name AS tool, purpose, args::jsonb AS args, status,
        reason_code, reason, result::jsonb AS result, diff::jsonb AS diff, wrote, attempts,
+       (detail -> 'effect' ->> 'action')::bigint AS recovers_action_id,
+       detail ->> 'compensate' AS compensate, detail ->> 'resolved_by' AS resolved_by,
        idempotency_key, (detail ->> 'run_id')::bigint AS child_run_id, cost,
        created_at, started_at, finished_at
 FROM harness.call
@@ -34,7 +36,8 @@ COMMENT ON VIEW harness.actions IS 'Every call of a tool, made or not';
 
 CREATE VIEW harness.approvals WITH (security_invoker) AS
 SELECT id, run_id, tenant_id,
-       CASE WHEN detail ->> 'kind' IN ('action', 'question') THEN parent_id END AS action_id,
+       CASE WHEN detail ->> 'kind' IN ('action', 'question') THEN parent_id
+            ELSE (detail ->> 'action')::bigint END AS action_id,
        detail ->> 'kind' AS kind,
        detail ->> 'risk_tier' AS risk_tier,
        detail ->> 'approver' AS approver,
@@ -53,7 +56,7 @@ SELECT id, run_id, tenant_id,
        CASE WHEN purpose = 'ask' THEN result #>> '{}' END AS answer,
        created_at
 FROM harness.call
-WHERE kind = 'person';
+WHERE kind = 'person' AND purpose <> 'resolve';
 COMMENT ON VIEW harness.approvals IS 'All that runs ask of people: approvals, questions and checks';
 
 CREATE VIEW harness.checks WITH (security_invoker) AS

@@ -56,6 +56,16 @@ CREATE FUNCTION harness.answer(approval bigint, text text, actor text DEFAULT NU
     RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_answer';
 COMMENT ON FUNCTION harness.answer IS 'Answers a question that a run asked';
 
+CREATE FUNCTION harness.resolve(
+    action bigint, outcome text, result harness.any_json DEFAULT NULL, actor text DEFAULT NULL
+) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_resolve';
+COMMENT ON FUNCTION harness.resolve IS
+    'Settles an unknown outcome (confirmed, failed) or a failed compensation (compensated, stands)';
+
+CREATE FUNCTION harness.send(run bigint, message text) RETURNS boolean
+    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_send';
+COMMENT ON FUNCTION harness.send IS 'Tells a live run that something changed; false if it has ended';
+
 CREATE FUNCTION harness.call_tool(
     tool text, args harness.any_json DEFAULT NULL, contract harness.any_json DEFAULT NULL
 ) RETURNS jsonb LANGUAGE c AS 'MODULE_PATHNAME', 'harness_call_tool';

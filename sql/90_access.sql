@@ -10,15 +10,16 @@ RETURN ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out']
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'drive', 'pause', 'resume', 'cancel',
-                 'retry', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
+                 'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
                  'report']
        END
     || CASE level
-           WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer']
+           WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer', 'resolve']
            WHEN 'monitor' THEN ARRAY['wait', 'report']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
-                     'set_budget', 'undefine', 'grant_access', 'revoke_access', 'function_name_in',
+                     'import_tools', 'resolve', 'set_budget', 'undefine',
+                     'grant_access', 'revoke_access', 'function_name_in',
                      'function_name_out']
        END
     || ('level_' || level);

@@ -1,6 +1,6 @@
 /*
  * approve.c
- *		approve(), reject() and answer().
+ *		approve(), reject(), answer() and resolve().
  *
  * Deciders queue on the run's lock, so of two at one instant the second finds
  * the first one's decision, in the record or in the inbox.
@@ -23,6 +23,7 @@
 PG_FUNCTION_INFO_V1(harness_approve);
 PG_FUNCTION_INFO_V1(harness_reject);
 PG_FUNCTION_INFO_V1(harness_answer);
+PG_FUNCTION_INFO_V1(harness_resolve);
 
 typedef struct Deciding
 {
@@ -62,17 +63,17 @@ why_not_pending(const Run *run, const Call *approval)
 		return approval_status_name(approval);
 	foreach_ptr(const Command, command, inbox_peek(run->id))
 	{
-		if (command_is(command->body, "cancel"))
+		if (command_is(command->body, "cancel") && approval->purpose != PURPOSE_RESOLVE)
 			return "cancelled";
 		if (command_is(command->body, "decide") &&
 			json_get_int(command->body, "call", 0) == approval->id)
 			return json_get(command->body, "refusal") ? "rejected" : "approved";
 	}
-	return approval->due_at <= GetCurrentTimestamp() ? "expired" : NULL;
+	return approval->due_at != 0 && approval->due_at <= GetCurrentTimestamp() ? "expired" : NULL;
 }
 
 static Deciding
-begin_deciding(int64 id, const char *actor)
+begin_deciding(int64 id, const char *actor, bool resolves)
 {
 	Deciding deciding = {.command = command_new("decide"), .detail = json_new_object()};
 	const Run *seen;
@@ -86,7 +87,8 @@ begin_deciding(int64 id, const char *actor)
 
 	deciding.run = drive_lock(seen->id);
 	deciding.approval = run_call(deciding.run, id);
-	if (deciding.approval == NULL || deciding.approval->kind != CALL_PERSON)
+	if (deciding.approval == NULL || deciding.approval->kind != CALL_PERSON ||
+		(deciding.approval->purpose == PURPOSE_RESOLVE) != resolves)
 		report_absent(id);
 	check_may_decide(deciding.run, deciding.approval);
 	status = why_not_pending(deciding.run, deciding.approval);
@@ -143,7 +145,7 @@ Datum
 harness_approve(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 3));
+		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 3), false);
 	const Json *edit = optional_json(fcinfo, 2, "args");
 
 	if (deciding.approval->purpose == PURPOSE_ASK)
@@ -165,7 +167,7 @@ Datum
 harness_reject(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
+		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
 	const char *reason = optional_text(fcinfo, 1);
 
 	json_set_string(deciding.detail, "comment", reason);
@@ -179,7 +181,7 @@ Datum
 harness_answer(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2));
+		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
 
 	if (deciding.approval->purpose != PURPOSE_ASK)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
@@ -187,5 +189,48 @@ harness_answer(PG_FUNCTION_ARGS)
 				errhint("Use harness.approve() or harness.reject()."));
 	json_set_string(deciding.command, "result", required_text(fcinfo, 1, "text"));
 	drive_command(deciding.run, deciding.command);
+	PG_RETURN_VOID();
+}
+
+static List *
+possible_outcomes(const Deciding *deciding)
+{
+	const Call *action = run_call(deciding->run, deciding->approval->parent_id);
+	List *outcomes = action->status == CALL_UNKNOWN ? list_make2("confirmed", "failed") : NIL;
+
+	if (action->purpose == PURPOSE_COMPENSATE)
+		outcomes = list_concat(outcomes, list_make2("compensated", "stands"));
+	return outcomes;
+}
+
+Datum
+harness_resolve(PG_FUNCTION_ARGS)
+{
+	int64 action_id = required_id(fcinfo, 0, "action");
+	const char *outcome = text_trim(required_text(fcinfo, 1, "outcome"));
+	const Json *result = optional_json(fcinfo, 2, "result");
+	int64 resolution;
+	const Run *seen;
+	Deciding deciding;
+
+	access_refuse_inside_run("resolve an action");
+	access_require(ACCESS_APPROVE);
+	resolution = store_open_resolution(action_id);
+	seen = store_peek(store_run_of_call(resolution), NULL);
+	if (seen == NULL || !access_in_tenant(seen))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("action " INT64_FORMAT " is not waiting to be resolved", action_id));
+
+	deciding = begin_deciding(resolution, optional_text(fcinfo, 3), true);
+	if (!names_contain(possible_outcomes(&deciding), outcome))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("action " INT64_FORMAT " cannot be resolved as \"%s\"", action_id, outcome),
+				errhint("The outcomes for it are: %s.",
+						names_join(possible_outcomes(&deciding), ", ")));
+	if (result && (strcmp(outcome, "failed") == 0 || strcmp(outcome, "stands") == 0))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("outcome \"%s\" takes no result", outcome));
+	json_set_string(deciding.detail, "outcome", outcome);
+	drive_command(deciding.run, json_set(deciding.command, "result", result));
 	PG_RETURN_VOID();
 }

@@ -1,6 +1,6 @@
 /*
  * steer.c
- *		drive(), pause(), resume(), cancel() and retry().
+ *		drive(), pause(), resume(), cancel(), send() and retry().
  */
 #include "postgres.h"
 
@@ -8,6 +8,7 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
+#include "base/text.h"
 #include "gate/gate.h"
 #include "loop/command.h"
 #include "loop/drive.h"
@@ -18,6 +19,7 @@ PG_FUNCTION_INFO_V1(harness_pause);
 PG_FUNCTION_INFO_V1(harness_resume);
 PG_FUNCTION_INFO_V1(harness_cancel);
 PG_FUNCTION_INFO_V1(harness_retry);
+PG_FUNCTION_INFO_V1(harness_send);
 
 Datum
 harness_drive(PG_FUNCTION_ARGS)
@@ -38,7 +40,7 @@ steer(int64 run_id, const Json *command)
 
 	if (gate_current_run() == NULL)
 		run = drive_lock(run_id);
-	if (run_has_ended(run))
+	if (run_has_ended(run) || (run_is_stopping(run) && command_is(command, "send")))
 		return false;
 	if (gate_current_run())
 		command_deliver(run_id, command);
@@ -64,12 +66,29 @@ harness_pause(PG_FUNCTION_ARGS)
 Datum
 harness_cancel(PG_FUNCTION_ARGS)
 {
-	if (!PG_ARGISNULL(1) && PG_GETARG_BOOL(1))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("compensation is not supported"),
-				errhint("Leave \"compensate\" out. What the run has done stands."));
-	PG_RETURN_BOOL(
-		steer(required_id(fcinfo, 0, "run"), command_with_reason("cancel", "Cancelled")));
+	Json *command = command_with_reason("cancel", "Cancelled");
+
+	if (!PG_ARGISNULL(1))
+		json_set_bool(command, "compensate", PG_GETARG_BOOL(1));
+	PG_RETURN_BOOL(steer(required_id(fcinfo, 0, "run"), command));
+}
+
+Datum
+harness_send(PG_FUNCTION_ARGS)
+{
+	int64 run_id = required_id(fcinfo, 0, "run");
+	const char *message = required_text(fcinfo, 1, "message");
+	const Run *run = access_steer_run(run_id);
+
+	if (*text_trim(message) == '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"message\" must not be empty"));
+	if (run->agent == NULL)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("run " INT64_FORMAT " is a call_tool(), and has no model to tell", run_id));
+	if (gate_current_run() && gate_current_run()->root_id == run->root_id)
+		access_refuse_inside_run("send a message to its own family");
+	PG_RETURN_BOOL(steer(run_id, json_set_string(command_new("send"), "message", message)));
 }
 
 /* New limits for a run.  Only an admin may go beyond what its agent's contract allows. */
@@ -112,6 +131,20 @@ harness_resume(PG_FUNCTION_ARGS)
 										  checked_budget(access_steer_run(run_id), budget))));
 }
 
+/* Compensations for a new plan come before its steps begin; these came after. */
+static bool
+has_undone_its_work(const Run *run)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		if (call->purpose == PURPOSE_COMPENSATE)
+			return true;
+		if (call->purpose == PURPOSE_ACT)
+			break;
+	}
+	return false;
+}
+
 Datum
 harness_retry(PG_FUNCTION_ARGS)
 {
@@ -132,6 +165,12 @@ harness_retry(PG_FUNCTION_ARGS)
 				errmsg("cannot retry run " INT64_FORMAT ", whose parent no longer waits for it",
 					   run_id),
 				errhint("Retry run " INT64_FORMAT " instead.", run->parent_id));
+	if (has_undone_its_work(run) || store_continuation(run_id) != 0)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot retry run " INT64_FORMAT ", which was compensated or continued", run_id),
+			errdetail("What it had done when it stopped no longer stands as it was."),
+			errhint("Start a run that \"continues\" it."));
 	drive_command(run, json_set(command_new("retry"), "budget", budget));
 	PG_RETURN_VOID();
 }

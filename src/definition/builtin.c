@@ -34,6 +34,10 @@ static const Builtin builtins[] = {
 	 "Runs one read-only PostgreSQL SELECT and returns its rows. The number of rows is capped, so "
 	 "filter and aggregate in SQL.",
 	 {{"sql", SOME_TEXT, "One SELECT statement."}}},
+	{"replan",
+	 "Stops this step and has the plan made anew from what has happened so far. Use it when the "
+	 "plan can no longer work.",
+	 {{"reason", SOME_TEXT, "What has gone wrong or changed."}}},
 	{"write_note",
 	 "Keeps a short note in front of you for the rest of this task, even when earlier messages "
 	 "are summarised.",
@@ -69,13 +73,6 @@ builtin_names(void)
 	for (size_t i = 0; i < lengthof(builtins); i++)
 		names = lappend(names, unconstify(char *, builtins[i].name));
 	return names;
-}
-
-/* The name is reserved all the same. */
-bool
-builtin_is_unsupported(const char *name)
-{
-	return strcmp(name, "replan") == 0;
 }
 
 static Json *

@@ -22,11 +22,13 @@ static const struct
 } default_limits[] = {
 	{"max_tokens", 2000000},	 {"max_tool_calls", 200}, {"max_model_calls", 100},
 	{"max_runtime_minutes", 60}, {"max_retries", 5},	  {"max_repairs", 2},
+	{"max_replans", 3},
 };
 
 /* In the order of their enums. */
 static const char *const critique_names[] = {"none", "answer", "actions", NULL};
 static const char *const on_budget_names[] = {"fail", "pause", "wait", NULL};
+static const char *const on_failure_names[] = {"compensate", "keep", NULL};
 static const char *const on_stuck_names[] = {"fail", "ask", NULL};
 
 static Json *
@@ -63,6 +65,18 @@ static Json *
 check_on_stuck(Checker *checker, const Json *value, const char *path)
 {
 	return check_choice(checker, value, path, on_stuck_names);
+}
+
+static Json *
+check_on_failure(Checker *checker, const Json *value, const char *path)
+{
+	return check_choice(checker, value, path, on_failure_names);
+}
+
+static Json *
+check_run_id(Checker *checker, const Json *value, const char *path)
+{
+	return check_integer(checker, value, path, 1, PG_INT64_MAX);
 }
 
 static Json *
@@ -202,7 +216,7 @@ static const Key budget_keys[] = {
 	{"deadline_at", check_timestamp, KEY_WHOLE_RUN, merge_earlier},
 	{"max_retries", check_count, KEY_WHOLE_RUN, merge_smaller},
 	{"max_repairs", check_count, 0, merge_smaller},
-	{"max_replans", check_unsupported},
+	{"max_replans", check_count, KEY_WHOLE_RUN, merge_smaller},
 	{NULL},
 };
 
@@ -256,8 +270,8 @@ static const Key contract_keys[] = {
 	{"on_stuck", check_on_stuck, 0, merge_replace},
 	{"priority", check_priority, 0, merge_replace},
 	{"start_at", check_timestamp, KEY_PER_RUN, merge_replace},
-	{"continues", check_unsupported},
-	{"on_failure", check_unsupported},
+	{"continues", check_run_id, KEY_PER_RUN, merge_replace},
+	{"on_failure", check_on_failure, 0, merge_replace},
 	{"traceparent", check_unsupported},
 	{NULL},
 };
@@ -306,6 +320,26 @@ contract_inherit(const Json *parents, const Json *childs)
 			json_set(inherited, key->name, json_get(parents, key->name));
 	}
 	return contract_merge(inherited, childs);
+}
+
+Json *
+contract_continue(const Json *earlier, const Json *later)
+{
+	static const char *const own[] = {"user_goal", "plan", "budget", "priority"};
+	Json *inherited = json_copy(earlier);
+
+	for (const Key *key = contract_keys; key->name; key++)
+	{
+		if (key->flags & KEY_PER_RUN)
+			json_remove(inherited, key->name);
+	}
+	for (size_t i = 0; i < lengthof(own); i++)
+		json_remove(inherited, own[i]);
+
+	/* What has changed may well be in the input. */
+	foreach_ptr(const char, key, json_get(later, "input") ? json_get(later, "input")->keys : NIL)
+		json_remove(json_get(inherited, "input"), key);
+	return contract_merge(inherited, later);
 }
 
 void
@@ -361,6 +395,7 @@ limits_read(const Json *budget)
 		.deadline_at = read_time(json_get(budget, "deadline_at")),
 		.max_retries = json_get_int(budget, "max_retries", NO_LIMIT),
 		.max_repairs = json_get_int(budget, "max_repairs", NO_LIMIT),
+		.max_replans = json_get_int(budget, "max_replans", NO_LIMIT),
 	};
 }
 
@@ -405,6 +440,8 @@ contract_read(const Json *json)
 		.context = planned_calls_read(json_get(json, "context")),
 		.on_budget = choice_position(on_budget_names, json_get_string(json, "on_budget")),
 		.ask_when_stuck = text_equal(json_get_string(json, "on_stuck"), "ask"),
+		.keep_on_failure = text_equal(json_get_string(json, "on_failure"), "keep"),
+		.continues = json_get_int(json, "continues", 0),
 		.priority = (int) json_get_int(json, "priority", 0),
 		.start_at = read_time(json_get(json, "start_at")),
 	};

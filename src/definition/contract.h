@@ -24,6 +24,7 @@ typedef struct Limits
 	TimestampTz deadline_at; /* 0 if absent */
 	int64 max_retries;
 	int64 max_repairs;
+	int64 max_replans;
 } Limits;
 
 /* In the order in which they are checked: cheap and certain first. */
@@ -112,6 +113,8 @@ typedef struct Contract
 	List *context; /* of PlannedCall */
 	OnBudget on_budget;
 	bool ask_when_stuck;
+	bool keep_on_failure;
+	int64 continues; /* 0 if absent */
 	int priority;
 	TimestampTz start_at; /* 0 if absent */
 } Contract;
@@ -124,6 +127,9 @@ extern Json *contract_merge(const Json *agents, const Json *runs);
 
 /* Binds a child by its parent's tenant, user, prohibitions, data sources and constraints. */
 extern Json *contract_inherit(const Json *parents, const Json *childs);
+
+/* Binds a run by the contract of the one that it continues, but for its goal, plan and budget. */
+extern Json *contract_continue(const Json *earlier, const Json *later);
 
 /* Fills in the default for each limit that is absent. */
 extern void contract_fill_defaults(Json *contract);

@@ -89,7 +89,7 @@ check_new_tool_name(Checker *checker, const char *name)
 		check_fail(checker, ERRCODE_INVALID_NAME, "name",
 				   "A tool's name has 1 to 64 of the characters A-Z, a-z, 0-9, \"_\" and \"-\".",
 				   "providers do not accept the name \"%s\"", name);
-	if (builtin_is_unsupported(name) || names_contain(builtin_names(), name))
+	if (names_contain(builtin_names(), name))
 		check_fail(checker, ERRCODE_RESERVED_NAME, "name", "Choose another name.",
 				   "\"%s\" is a built-in tool", name);
 }

@@ -34,8 +34,6 @@ check_reference(Checker *checker, const Json *value, const char *path, Definitio
 
 	if (name == NULL)
 		return NULL;
-	if (kind == DEFINITION_TOOL && builtin_is_unsupported(name->text))
-		return check_unsupported(checker, value, path);
 
 	/* A model is told of nothing that exists outside its run's scope. */
 	if (definition_find(kind, name->text) == NULL)

@@ -65,7 +65,6 @@ extern List *tool_argument_names(const ToolDef *tool);
 /* builtin.c */
 extern List *builtin_names(void);
 extern ToolDef *builtin_tool(const char *name); /* NULL if there is none */
-extern bool builtin_is_unsupported(const char *name);
 
 /* value_path.c */
 extern Check check_value_path;

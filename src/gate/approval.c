@@ -117,15 +117,16 @@ calls_approved_for(const Run *run, const Step *step)
 {
 	Json *approved = json_new_array();
 
-	foreach_ptr(const Call, call, step->plan->calls ? run->calls : NIL)
+	foreach_newest(const Call, call, step->plan->calls ? run->calls : NIL)
 	{
-		if (call->kind != CALL_PERSON || call->status != CALL_CONFIRMED)
+		if (call->kind != CALL_PERSON || !json_get(call->detail, "calls"))
 			continue;
 		json_foreach(listed, json_get(call->detail, "calls"))
 		{
 			if (text_equal(json_get_string(listed, "step"), step->plan->id))
 				json_push(approved, listed);
 		}
+		break;
 	}
 	return approved;
 }

@@ -263,7 +263,11 @@ lack_of_room(const Meter *meter, const Account *account, Numeric amount)
 	if (fits(account, amount, true))
 		return NULL;
 	shortfall = palloc0(sizeof(Shortfall));
-	shortfall->kind = fits(account, amount, false) ? SHORT_FOR_NOW : SHORT_SPENT;
+
+	/* A tool's hold is as good as spent, and may last until a person resolves it. */
+	shortfall->kind = meter->quantity != QUANTITY_OTHER && fits(account, amount, false)
+						  ? SHORT_FOR_NOW
+						  : SHORT_SPENT;
 	shortfall->budget = account->budget;
 	shortfall->key = account->key;
 	shortfall->own = meter->budget == NULL;
@@ -272,9 +276,13 @@ lack_of_room(const Meter *meter, const Account *account, Numeric amount)
 		amount_compare(amount, account->max) <= 0)
 		shortfall->resets_at = meter->resets_at;
 	shortfall->reason = psprintf(
-		"Budget \"%s\"%s has no room: %s of %s is used, and this call needs %s.", account->budget,
+		"Budget \"%s\"%s has no room: %s of %s is used%s, and this call needs %s.", account->budget,
 		shortfall->own || !*account->key ? "" : psprintf(" for %s", account->key),
-		amount_text(account->used), amount_text(account->max), amount_text(amount));
+		amount_text(account->used), amount_text(account->max),
+		amount_compare(account->held, NULL) > 0
+			? psprintf(", %s is held", amount_text(account->held))
+			: "",
+		amount_text(amount));
 	return shortfall;
 }
 
@@ -453,7 +461,8 @@ tool_amount(const Meter *meter, const CallValues *values, Shortfall **shortfall)
 }
 
 Shortfall *
-budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values, TimestampTz now)
+budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values, TimestampTz now,
+				   Charging charging, Json **entries)
 {
 	Shortfall *shortfall = NULL;
 	List *meters = tool_meters(call, values, now, &shortfall);
@@ -461,6 +470,7 @@ budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values, T
 	ListCell *meter_cell;
 	ListCell *amount_cell;
 
+	*entries = meters && charging != CHARGE_NOTHING ? json_new_array() : NULL;
 	foreach_ptr(const Meter, meter, meters)
 		amounts = lappend(amounts, tool_amount(meter, values, &shortfall));
 	if (shortfall)
@@ -470,11 +480,71 @@ budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values, T
 	forboth(meter_cell, meters, amount_cell, amounts)
 	{
 		const Meter *meter = lfirst(meter_cell);
+		Numeric amount = lfirst(amount_cell);
 		Account *account = ledger_account(ledger, &meter->account);
 
-		shortfall = graver(shortfall, lack_of_room(meter, account, lfirst(amount_cell)));
-		if (values->result)
-			ledger_change(account, lfirst(amount_cell), NULL);
+		shortfall = graver(shortfall, lack_of_room(meter, account, amount));
+		if (charging == CHARGE_NOTHING)
+			continue;
+		ledger_change(account, charging == CHARGE_SPEND ? amount : NULL,
+					  charging == CHARGE_HOLD ? amount : NULL);
+		json_push(*entries, json_set(meter_to_json(meter), "amount", json_new_numeric(amount)));
 	}
 	return shortfall;
+}
+
+static Numeric
+amount_at(const ValuePath *path, const CallValues *values)
+{
+	Numeric amount = path ? value_as_amount(value_at(path, values)) : NULL;
+
+	return amount && amount_compare(amount, NULL) >= 0 ? amount : NULL;
+}
+
+/* What has happened outside cannot be refused, so an amount that cannot be read is the hold's. */
+Json *
+budget_settle_tool(Ledger *ledger, const Json *hold, const CallValues *values)
+{
+	Json *spent = json_new_array();
+
+	json_foreach(held, json_get(hold, "accounts"))
+	{
+		const Meter *meter = meter_from_json(held);
+		const BudgetDef *budget =
+			meter->account.run_id ? NULL : definition_budget(meter->account.budget);
+		Numeric reserved = json_as_numeric(json_get(held, "amount"));
+		Numeric settled = budget && values->result ? amount_at(budget->settle, values) : NULL;
+		Numeric used = values->result == NULL ? NULL : settled ? settled : reserved;
+
+		ledger_change(ledger_account(ledger, &meter->account), used,
+					  amount_subtract(NULL, reserved));
+		if (used)
+			json_push(spent, json_set(meter_to_json(meter), "amount", json_new_numeric(used)));
+	}
+	return json_length(spent) > 0 ? spent : NULL;
+}
+
+/* A call and its price stay spent.  An amount is read where the action's was, from the result. */
+void
+budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation)
+{
+	json_foreach(entry, spent)
+	{
+		const Meter *meter = meter_from_json(entry);
+		const BudgetDef *budget = definition_budget(meter->account.budget);
+		Numeric most = json_as_numeric(json_get(entry, "amount"));
+		Numeric recovered;
+		ValuePath in_result;
+
+		if (meter->account.run_id != 0 || budget == NULL || budget->measure != MEASURE_PATH)
+			continue;
+		in_result = budget->amount;
+		in_result.root = PATH_RESULT;
+		recovered = amount_at(budget->settle ? budget->settle : &in_result, compensation);
+		if (recovered)
+			ledger_change(
+				ledger_account(ledger, &meter->account),
+				amount_subtract(NULL, amount_compare(recovered, most) < 0 ? recovered : most),
+				NULL);
+	}
 }

@@ -50,12 +50,22 @@ extern void budget_settle(Ledger *ledger, const Json *hold, int64 tokens, Numeri
 /* The keys to lock before a tool's snapshot is taken. */
 extern List *budget_lock_keys(const Call *call, const CallValues *values, TimestampTz now);
 
-/*
- * Before a tool runs, checks that there is room.  With values->result it also
- * settles and charges.  Both need the same "now".
- */
+typedef enum Charging
+{
+	CHARGE_NOTHING, /* only see that there is room */
+	CHARGE_HOLD,	/* for a call through the network */
+	CHARGE_SPEND	/* as values->result settles it */
+} Charging;
+
+/* Sets *entries to what was held or spent, if anything.  One call's uses need the same "now". */
 extern Shortfall *budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values,
-									 TimestampTz now);
+									 TimestampTz now, Charging charging, Json **entries);
+
+/* Releases a tool's hold.  If the call was made, spends it, and returns those entries. */
+extern Json *budget_settle_tool(Ledger *ledger, const Json *hold, const CallValues *values);
+
+/* Gives back, of what an action spent, as much as its compensation shows that it recovered. */
+extern void budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation);
 
 /* Does a call of this tool count toward anything but max_tool_calls? */
 extern bool budget_covers_tool(const Run *run, const ToolDef *tool);

@@ -58,7 +58,8 @@ answer(Gate *gate, GateAnswer what)
 	gate->answer = what;
 
 	/* While a call waits, a lease that its guards took should stand. */
-	gate->keep = what == GATE_ASK || what == GATE_REVIEW || what == GATE_DELEGATE;
+	gate->keep =
+		what == GATE_ASK || what == GATE_REVIEW || what == GATE_DELEGATE || what == GATE_SEND;
 	return false;
 }
 
@@ -67,6 +68,13 @@ end_with(Gate *gate, CallStatus status, const char *reason_code, const char *rea
 {
 	gate->outcome = outcome_of(status, reason_code, reason);
 	return answer(gate, GATE_ENDED);
+}
+
+/* The approval of an action covers finding out about it, and undoing it. */
+static bool
+is_recovery(const Gate *gate)
+{
+	return gate->call->purpose == PURPOSE_COMPENSATE || gate->call->purpose == PURPOSE_RECONCILE;
 }
 
 static bool
@@ -99,7 +107,8 @@ take_arguments(Passage *passage, const Json *args)
 		return end_with(gate, CALL_FAILED, "invalid_arguments",
 						psprintf("The arguments are not valid.\n%s", problem));
 	passage->values.args = args;
-	passage->values.args = value_bind(&passage->values, &problem);
+	if (!is_recovery(gate))
+		passage->values.args = value_bind(&passage->values, &problem);
 	if (passage->values.args == NULL)
 		return end_with(gate, CALL_BLOCKED, "unbound_argument", problem);
 	gate->args = passage->values.args;
@@ -117,6 +126,8 @@ is_in_scope(Passage *passage)
 	if (tool == NULL)
 		return end_with(gate, CALL_FAILED, "unknown_tool",
 						psprintf("The tool \"%s\" no longer exists.", gate->call->name));
+	if (is_recovery(gate))
+		return true;
 	objection = scope_objection(
 		gate->run->contract, step && gate->call->purpose == PURPOSE_ACT ? step->plan : NULL, tool);
 	if (objection)
@@ -128,14 +139,53 @@ is_in_scope(Passage *passage)
 	return true;
 }
 
+/* A compensation is recorded, but never refused. */
 static bool
-has_budget(Passage *passage)
+charge(Passage *passage, Charging charging)
 {
 	Gate *gate = passage->gate;
+	Json *entries = NULL;
 
-	gate->shortfall =
-		budget_charge_tool(&passage->ledger, gate->call, &passage->values, passage->now);
-	return gate->shortfall == NULL || answer(gate, GATE_SHORTFALL);
+	if (gate->call->purpose != PURPOSE_RECONCILE)
+		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &passage->values,
+											 passage->now, charging, &entries);
+	if (gate->shortfall && !is_recovery(gate))
+		return answer(gate, GATE_SHORTFALL);
+	if (charging == CHARGE_NOTHING)
+		return true;
+
+	ledger_save(&passage->ledger);
+	if (charging == CHARGE_HOLD)
+		gate->hold = json_set(json_new_object(), "accounts", entries);
+	else if (passage->values.tool->compensate)
+		json_set(gate->notes, "charged", entries);
+	return true;
+}
+
+/* Commits with the intent, so that recovery does not depend on later definitions. */
+static void
+register_recovery(Gate *gate, const ToolDef *tool)
+{
+	json_set_string(gate->notes, "compensate", tool->compensate);
+	json_set_string(gate->notes, "reconcile", tool->reconcile);
+	json_set_string(gate->notes, "confirmed_if", tool->confirmed_if);
+	json_set_string(gate->notes, "failed_if", tool->failed_if);
+}
+
+static bool
+send_out(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	const ToolDef *tool = passage->values.tool;
+
+	if (!charge(passage, CHARGE_HOLD))
+		return false;
+	register_recovery(gate, tool);
+	json_set_int(gate->notes, "version", tool->version);
+	json_set_bool(gate->notes, "writes", tool_writes(tool));
+	if (gate->call->purpose == PURPOSE_ACT && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
+		json_set_bool(gate->notes, "withheld", true);
+	return answer(gate, GATE_SEND);
 }
 
 /* A judge that does not pass a write, and does not fail it, leaves it to a person. */
@@ -169,7 +219,7 @@ is_reviewed(Passage *passage)
 static Need
 need_of(const Gate *gate, const ToolDef *tool)
 {
-	Need need = {tool ? tool->risk : RISK_LOW, tool ? tool->approver : NULL,
+	Need need = {tool && !is_recovery(gate) ? tool->risk : RISK_LOW, tool ? tool->approver : NULL,
 				 list_copy(gate->guards.asking), list_copy(gate->guards.reasons)};
 	const Json *earlier = json_get(gate->call->detail, "objections");
 
@@ -214,7 +264,7 @@ preview(Passage *passage)
 	if (tool->preview)
 		diff->shown = tool_call_function(tool->preview, tool->search_path,
 										 value_for_helper(&passage->values), true);
-	else if (tool_writes(tool))
+	else if (tool->kind == TOOL_SQL && tool_writes(tool))
 		diff = row_diff_dry_run(run_tool, passage);
 	else if (tool->kind == TOOL_SQL)
 		diff->shown = json_new_array();
@@ -284,9 +334,8 @@ hand_on(Passage *passage)
 
 	/* What it will return is not known, so it is charged as it was reserved. */
 	passage->values.result = json_new_null();
-	if (!has_budget(passage))
+	if (!charge(passage, CHARGE_SPEND))
 		return false;
-	ledger_save(&passage->ledger);
 	if (passage->values.tool->kind == TOOL_AGENT)
 		return answer(gate, GATE_DELEGATE);
 
@@ -328,9 +377,9 @@ execute(Passage *passage)
 	}
 	if (diff && !approval->result && !row_diff_matches(approval->fingerprint, diff))
 		return answer(gate, GATE_AGAIN);
-	if (!has_budget(passage))
+	if (!charge(passage, CHARGE_SPEND))
 		return false;
-	ledger_save(&passage->ledger);
+	register_recovery(gate, tool);
 
 	gate->outcome = outcome_confirmed(passage->values.result);
 	gate->outcome.diff = diff ? diff->shown : approval ? approval->diff : NULL;
@@ -354,27 +403,42 @@ pass_tool_call(Gate *gate)
 	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
 		return false;
 	tool_check_privileges(tool);
-	if (!guards_pass(&passage.values, GUARD_BEFORE, &gate->guards))
+	passage.unguarded = gate->call->purpose == PURPOSE_RECONCILE;
+	if (!passage.unguarded && !guards_pass(&passage.values, GUARD_BEFORE, &gate->guards))
 		return refuse_by_guard(gate);
-	if (!has_budget(&passage) || !is_reviewed(&passage) || !is_authorised(&passage))
+	if (!charge(&passage, CHARGE_NOTHING) || !is_reviewed(&passage) || !is_authorised(&passage))
 		return false;
 	if (tool->kind == TOOL_AGENT || tool_is_builtin(tool, "ask_human"))
 		return hand_on(&passage);
-	return execute(&passage);
+	return tool_is_remote(tool) ? send_out(&passage) : execute(&passage);
 }
 
+/* The guards on a run's input, or on the result of a call that cannot be rolled back. */
 static bool
 pass_input(Gate *gate)
 {
+	const Call *action = run_call(gate->run, gate->call->parent_id);
+	CallValues values = {gate->run};
 	Need need;
 
-	if (!guards_pass(&(CallValues){.run = gate->run}, GUARD_START, &gate->guards))
+	if (action)
+		values = (CallValues){gate->run,
+							  definition_tool_version(json_get_int(action->detail, "version", 0)),
+							  action->args, action->result, json_get(action->detail, "response")};
+	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
 		return refuse_by_guard(gate);
 	need = need_of(gate, NULL);
 	if (need.risk > RISK_LOW && gate->approval == NULL)
 	{
 		gate->question =
-			approval_draft_for(gate->run, gate->call, NULL, gate->run->contract->input, &need);
+			approval_draft_for(gate->run, gate->call, values.tool,
+							   action ? action->args : gate->run->contract->input, &need);
+		if (action)
+		{
+			json_set_string(unconstify(Json *, gate->question->detail), "kind", "result");
+			json_set_int(unconstify(Json *, gate->question->detail), "action", action->id);
+			gate->question->diff = json_set(json_new_object(), "result", action->result);
+		}
 		return answer(gate, GATE_ASK);
 	}
 	if (gate->approval && !approval_covers(gate->approval, &need))

@@ -17,6 +17,7 @@ typedef enum GateAnswer
 	GATE_ASK,	   /* a person must be asked first */
 	GATE_REVIEW,   /* the judge must review it first */
 	GATE_DELEGATE, /* it is for a child run */
+	GATE_SEND,	   /* it may leave the database */
 	GATE_AGAIN,	   /* its approval does not cover it; pass it again, to ask for one */
 	GATE_SHORTFALL
 } GateAnswer;
@@ -32,6 +33,7 @@ typedef struct Gate
 	const Json *args;
 	Json *notes; /* to add to the call's detail */
 	Outcome outcome;
+	const Json *hold;
 	Call *question;
 	Call *approval; /* the one that was given, if any */
 	Shortfall *shortfall;

@@ -136,6 +136,7 @@ value_for_helper(const CallValues *values)
 
 	json_set(named, "args", values->args);
 	json_set(named, "result", values->result);
+	json_set(named, "response", values->response ? values->response : json_new_null());
 	json_set(named, "input", contract->input ? contract->input : json_new_object());
 	json_set_int(named, "run_id", values->run->id);
 	if (values->tool == NULL)

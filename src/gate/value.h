@@ -14,6 +14,7 @@ typedef struct CallValues
 	const ToolDef *tool; /* NULL for a model call, like the next two */
 	const Json *args;
 	const Json *result;
+	const Json *response; /* of an HTTP or MCP tool */
 } CallValues;
 
 /* NULL if there is nothing at that path. */

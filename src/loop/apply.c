@@ -10,6 +10,8 @@
 #include "base/fault.h"
 #include "base/text.h"
 #include "loop/apply_parts.h"
+#include "loop/effect.h"
+#include "loop/revision.h"
 #include "store/mapping.h"
 #include "store/queue.h"
 #include "store/run.h"
@@ -17,7 +19,7 @@
 
 #define LIVE                                                                                       \
 	(TO(RUN_QUEUED) | TO(RUN_RUNNING) | TO(RUN_REPAIRING) | TO(RUN_WAITING_FOR_APPROVAL) |         \
-	 TO(RUN_WAITING_FOR_INPUT) | TO(RUN_PAUSED))
+	 TO(RUN_WAITING_FOR_INPUT) | TO(RUN_PAUSED) | TO(RUN_COMPENSATING) | TO(RUN_UNRESOLVED))
 #define STOPPED (TO(RUN_FAILED) | TO(RUN_CANCELLED))
 
 static const int run_transitions[RUN_CANCELLED + 1] = {
@@ -27,12 +29,15 @@ static const int run_transitions[RUN_CANCELLED + 1] = {
 	[RUN_WAITING_FOR_APPROVAL] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_WAITING_FOR_INPUT] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_PAUSED] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_COMPENSATING] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_UNRESOLVED] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_FAILED] = TO(RUN_QUEUED),
 };
 
 static const int step_transitions[STEP_CANCELLED + 1] = {
 	[STEP_PENDING] = TO(STEP_RUNNING) | TO(STEP_SKIPPED) | TO(STEP_CANCELLED),
-	[STEP_RUNNING] = TO(STEP_PASSED) | TO(STEP_FAILED) | TO(STEP_CANCELLED),
+	[STEP_PASSED] = TO(STEP_COMPENSATED),
+	[STEP_RUNNING] = TO(STEP_COMPENSATED) | TO(STEP_PASSED) | TO(STEP_FAILED) | TO(STEP_CANCELLED),
 	[STEP_FAILED] = TO(STEP_RUNNING),
 	[STEP_CANCELLED] = TO(STEP_RUNNING),
 	[STEP_SKIPPED] = TO(STEP_PENDING),
@@ -145,6 +150,7 @@ add_step(Run *run, const Step *draft)
 	*step = *draft;
 	mapping_own(&step_mapping, step);
 	step->id = id;
+	step->finished_at = step->status == STEP_PASSED ? run->started_at : 0;
 	step->run_id = run->id;
 	step->plan = plan_read_step(step->spec);
 	run->steps = lappend(run->steps, step);
@@ -190,6 +196,75 @@ begin(Turn *turn, Run *run)
 	apply_status(turn, run, RUN_RUNNING, NULL, NULL);
 }
 
+static void
+retire_steps(Turn *turn, Run *run, const List *undone)
+{
+	foreach_ptr(Step, step, revision_steps(run))
+	{
+		bool is_undone = names_contain(undone, step->plan->id);
+
+		if (step->status == STEP_PENDING)
+			move_step(turn, run, step, STEP_SKIPPED);
+		else if (is_undone && (step->status == STEP_RUNNING || step->status == STEP_PASSED))
+			move_step(turn, run, step, STEP_COMPENSATED);
+		else if (step->status == STEP_RUNNING)
+			move_step(turn, run, step, STEP_CANCELLED);
+	}
+}
+
+static bool
+is_undoing(const Run *run)
+{
+	foreach_newest(const Call, call, run->replan ? run->calls : NIL)
+	{
+		if (call->id <= json_get_int(run->replan, "since", 0))
+			break;
+		if (call->purpose == PURPOSE_COMPENSATE)
+			return true;
+	}
+	return false;
+}
+
+/* Once steps are being undone for one new plan, a further reason waits for the next. */
+void
+apply_replan(Run *run, const char *reason)
+{
+	Json *replan = run->replan ? json_copy(run->replan) : json_new_object();
+	const char *key = is_undoing(run) ? "later" : "reasons";
+	Json *reasons = json_get(replan, key) ? json_get(replan, key) : json_new_array();
+	int64 briefs = 1;
+
+	foreach_ptr(const Message, message, run->messages)
+		briefs += message->purpose == SAYS_REPLAN;
+	json_set(replan, key, json_push(reasons, json_new_string(reason)));
+	if (!is_undoing(run))
+	{
+		json_set_int(replan, "briefs", briefs);
+		json_set_int(replan, "since", run->calls ? ((const Call *) llast(run->calls))->id : 0);
+	}
+	run->replan = apply_keep_json(run, replan);
+	run->row.dirty = true;
+}
+
+static void
+end_replan(Run *run)
+{
+	const Json *later = json_get(run->replan, "later");
+
+	run->replan = NULL;
+	json_foreach(reason, later)
+		apply_replan(run, reason->text);
+}
+
+void
+apply_news(Turn *turn, Run *run, const char *message)
+{
+	Json *news = run->news ? json_copy(run->news) : json_new_array();
+
+	run->news = apply_keep_json(run, json_push(news, json_new_string(message)));
+	apply_event(turn, run, "run.message", json_set_string(json_new_object(), "message", message));
+}
+
 void
 apply_decision(Turn *turn, Run *run, const Decision *decision)
 {
@@ -197,11 +272,23 @@ apply_decision(Turn *turn, Run *run, const Decision *decision)
 
 	if (decision->begin)
 		begin(turn, run);
+	if (decision->replaces_plan)
+		retire_steps(turn, run, json_as_names(decision->steps_undone));
 	foreach_ptr(const Step, draft, decision->steps)
 		add_step(run, draft);
-	if (decision->steps != NIL && run->agent && (run->contract->plan || run->contract->auto_plan))
+	if (decision->step_failed)
+		move_step(turn, run, run_step(run, decision->step_failed), STEP_FAILED);
+	if (decision->replan)
+		apply_replan(run, decision->replan);
+	if (decision->compensation_settled)
+		apply_compensation(turn, run, run_call(run, decision->compensation_settled),
+						   decision->effect_stands);
+	if (decision->replaces_plan && run->agent && revision_is_planned(run))
 		apply_event(turn, run, "plan.set",
-					json_set_int(json_new_object(), "steps", list_length(decision->steps)));
+					json_set_int(json_set_int(json_new_object(), "version", revision_number(run)),
+								 "steps", list_length(decision->steps)));
+	if (decision->replaces_plan)
+		end_replan(run);
 	if (step)
 	{
 		*(decision->step_passed ? &step->output : &step->input) =
@@ -247,9 +334,9 @@ add_up_spending(Run *run)
 static const char *
 status_event(RunStatus from, RunStatus to)
 {
-	if (status_awaits_person(to))
+	if (status_awaits_person(to) && to != RUN_UNRESOLVED)
 		return "run.waiting";
-	if (to >= RUN_PAUSED)
+	if (to >= RUN_UNRESOLVED || to == RUN_COMPENSATING)
 		return psprintf("run.%s", run_status_names[to]);
 	if (from == RUN_FAILED)
 		return "run.retried";
@@ -261,7 +348,7 @@ apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, co
 {
 	RunStatus before = run->status;
 	const char *event = status != before ? status_event(before, status) : NULL;
-	bool is_active = status == RUN_RUNNING || status == RUN_REPAIRING;
+	bool is_active = status >= RUN_RUNNING && status <= RUN_COMPENSATING;
 
 	if (run->row.dirty)
 		add_up_spending(run);
@@ -288,35 +375,69 @@ apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, co
 }
 
 void
-apply_ending(Turn *turn, Run *run, const Ending *ending)
+apply_stopping(Turn *turn, Run *run, const Ending *ending)
 {
-	bool failed = ending->status == RUN_FAILED;
+	if (run->status == RUN_PAUSED)
+		apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+	run->stop_status = ending->status;
+	run->stop_code = apply_keep_text(run, ending->reason_code);
+	run->stop_reason = apply_keep_text(run, ending->reason);
+	run->stop_step_id = ending->step_id;
+	run->stop_compensates =
+		ending->compensate ? ending->compensate->boolean : !run->contract->keep_on_failure;
+	run->answer = apply_keep_text(run, ending->answer);
+	run->output = apply_keep_json(run, ending->output);
+	run->row.dirty = true;
+}
+
+/* Has all that the step did, which was something, been compensated? */
+static bool
+was_undone(const Run *run, const Step *step)
+{
+	bool undone = false;
+
+	foreach_ptr(const Call, call, run->calls)
+		undone |= call->purpose == PURPOSE_COMPENSATE && call->step_id == step->id;
+	foreach_ptr(const Effect, effect, undone ? effects_standing(run) : NIL)
+		undone &= effect->step_id != step->id;
+	return undone;
+}
+
+void
+apply_ending(Turn *turn, Run *run)
+{
+	bool failed = run->stop_status == RUN_FAILED;
 
 	foreach_ptr(Step, step, run->steps)
 	{
 		if (step->status == STEP_PENDING)
 			move_step(turn, run, step, failed ? STEP_SKIPPED : STEP_CANCELLED);
+		else if (step->status == STEP_RUNNING && failed &&
+				 (run->stop_step_id == 0 || run->stop_step_id == step->id))
+			move_step(turn, run, step, STEP_FAILED);
+		else if (step->status <= STEP_PASSED && run->stop_status != RUN_COMPLETED &&
+				 was_undone(run, step))
+			move_step(turn, run, step, STEP_COMPENSATED);
 		else if (step->status == STEP_RUNNING)
-			move_step(turn, run, step,
-					  failed && (ending->step_id == 0 || ending->step_id == step->id)
-						  ? STEP_FAILED
-						  : STEP_CANCELLED);
+			move_step(turn, run, step, STEP_CANCELLED);
 	}
-	run->answer = apply_keep_text(run, ending->answer);
-	run->output = apply_keep_json(run, ending->output);
 	run->row.dirty = turn->has_ending = true;
-	apply_status(turn, run, ending->status, ending->reason_code, ending->reason);
+	apply_status(turn, run, run->stop_status, run->stop_code, run->stop_reason);
 }
 
 void
 apply_retry(Turn *turn, Run *run)
 {
+	TimestampTz failed_at = run->finished_at;
+
 	apply_status(turn, run, RUN_QUEUED, NULL, NULL);
 	run->retried_after = run->calls ? ((const Call *) llast(run->calls))->id : 0;
-	run->answer = NULL;
-	foreach_ptr(Step, step, run->steps)
+	run->stop_status = RUN_QUEUED;
+	run->stop_code = run->stop_reason = run->answer = NULL;
+	foreach_ptr(Step, step, revision_steps(run))
 	{
-		if (step->status != STEP_PASSED)
+		/* A step that failed before the run did is what the new plan is for. */
+		if (step->status != STEP_PASSED && step->finished_at == failed_at)
 			move_step(turn, run, step, step->status == STEP_SKIPPED ? STEP_PENDING : STEP_RUNNING);
 	}
 }

@@ -17,7 +17,7 @@
 /* Reads the contract and the plan of a run that was loaded or made. */
 extern void apply_loaded(Run *run);
 
-/* All of a decision but its ending, which is turn_end_run()'s. */
+/* All of a decision but its ending, which is stop.c's. */
 extern void apply_decision(Turn *turn, Run *run, const Decision *decision);
 
 extern Call *apply_call(Turn *turn, Run *run, const Call *draft);
@@ -31,6 +31,9 @@ extern void apply_wait(Turn *turn, Run *run, Call *call, TimestampTz until, cons
 					   const char *reason);
 extern void apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome);
 
+/* A request of an HTTP or MCP call leaves, or with 0 has returned. */
+extern void apply_ticket(Run *run, Call *call, int64 ticket);
+
 /* Sets the arguments, unless NULL, and adds members to the detail. */
 extern void apply_notes(Run *run, Call *call, const Json *args, const Json *notes);
 extern void apply_recovery(Run *run, Call *call);
@@ -41,7 +44,13 @@ extern void apply_queueing(Run *run, int64 queued_ms);
 
 extern void apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code,
 						 const char *reason);
-extern void apply_ending(Turn *turn, Run *run, const Ending *ending);
+
+/* A run is first told how it will end, and ends that way when it can. */
+extern void apply_stopping(Turn *turn, Run *run, const Ending *ending);
+extern void apply_ending(Turn *turn, Run *run);
+
+extern void apply_news(Turn *turn, Run *run, const char *message);
+extern void apply_replan(Run *run, const char *reason);
 extern void apply_retry(Turn *turn, Run *run);
 extern void apply_contract(Run *run, const Json *contract);
 

@@ -13,15 +13,21 @@
 #include "base/fault.h"
 #include "base/text.h"
 #include "gate/approval.h"
+#include "gate/budget.h"
 #include "loop/apply_parts.h"
 #include "store/mapping.h"
 #include "store/run.h"
+#include "tool/criterion.h"
 
 static const int call_transitions[CALL_STALE + 1] = {
 	[CALL_INTENDED] = TO(CALL_ATTEMPTED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) | TO(CALL_BLOCKED) |
 					  TO(CALL_REJECTED) | TO(CALL_CANCELLED),
 	[CALL_ATTEMPTED] = TO(CALL_INTENDED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) |
-					   TO(CALL_REJECTED) | TO(CALL_CANCELLED) | TO(CALL_EXPIRED),
+					   TO(CALL_REJECTED) | TO(CALL_CANCELLED) | TO(CALL_EXPIRED) | TO(CALL_UNKNOWN),
+	[CALL_UNKNOWN] = TO(CALL_CONFIRMED) | TO(CALL_FAILED),
+
+	/* Neither changes what happened: an action was undone, or an approval outlived its call. */
+	[CALL_CONFIRMED] = TO(CALL_COMPENSATED) | TO(CALL_STALE),
 };
 
 static void
@@ -43,34 +49,29 @@ announce(Turn *turn, Run *run, const Call *call)
 		apply_event(turn, run, psprintf("action.%s", status),
 					json_set_string(data, "reason_code", call->reason_code));
 	}
-	else if (call->kind == CALL_PERSON)
+	else if (call->kind == CALL_PERSON && call->purpose != PURPOSE_RESOLVE)
 	{
 		json_set(json_set_int(data, "approval_id", call->id), "kind",
 				 json_get(call->detail, "kind"));
 		apply_event(turn, run, psprintf("approval.%s", approval_status_name(call)),
 					json_set_string(data, "tool", call->name));
 	}
-	if (call->verdict > VERDICT_PASS)
+	if (call->purpose == PURPOSE_CHECK && call->verdict > VERDICT_PASS)
 		apply_event(turn, run, "check.failed",
 					json_set(json_set_int(json_new_object(), "check_id", call->id), "criterion",
 							 json_get(call->detail, "criterion")));
 }
 
-/* The one change to an ended call: an approval that no longer covers what it was given for. */
 static void
 move(Turn *turn, Run *run, Call *call, CallStatus status)
 {
-	bool goes_stale =
-		call->purpose == PURPOSE_APPROVE && call->status == CALL_CONFIRMED && status == CALL_STALE;
-
-	if (!goes_stale)
-		apply_check_transition("call", call->id, call_status_names, call_transitions, call->status,
-							   status);
+	apply_check_transition("call", call->id, call_status_names, call_transitions, call->status,
+						   status);
 	call->status = status;
-	if (!call_is_open(call))
+	if (!call_is_open(call) && call->finished_at == 0)
 	{
 		run->open_calls = list_delete_ptr(run->open_calls, call);
-		call->finished_at = goes_stale ? call->finished_at : turn->now;
+		call->finished_at = turn->now;
 		apply_digest(call);
 	}
 	touch(run, call);
@@ -108,7 +109,7 @@ apply_call(Turn *turn, Run *run, const Call *draft)
 	call->run_id = run->id;
 	call->tenant_id = run->tenant_id;
 	call->created_at = turn->now;
-	if (call->kind == CALL_PERSON)
+	if (json_get(call->detail, "timeout_ms"))
 		call->due_at =
 			TimestampTzPlusMilliseconds(turn->now, json_get_int(call->detail, "timeout_ms", 0));
 
@@ -177,6 +178,16 @@ apply_wait(Turn *turn, Run *run, Call *call, TimestampTz until, const char *reas
 }
 
 void
+apply_ticket(Run *run, Call *call, int64 ticket)
+{
+	/* Only an attempt that failed leaves a reason behind. */
+	call->attempts += ticket != 0 && call->reason_code != NULL;
+	call->ticket = ticket;
+	call->due_at = 0;
+	touch(run, call);
+}
+
+void
 apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
 {
 	if (args && !json_equal(args, call->args))
@@ -199,8 +210,19 @@ apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
 static Verdict
 verdict_of(const Call *call, const Outcome *outcome)
 {
+	/* A receiver may well say "not found" as a refusal. */
+	if (call->purpose == PURPOSE_RECONCILE)
+	{
+		const Json *said = outcome->result ? outcome->result : json_get(call->detail, "response");
+
+		return said ? criterion_read_reconciliation(json_get(call->detail, "effect"), said)
+					: VERDICT_UNSURE;
+	}
+	if (call->purpose == PURPOSE_CHECK && call_is_action(call) && outcome->result)
+		return criterion_read_tool_result(outcome->result);
 	if (outcome->verdict != VERDICT_NONE || call->purpose != PURPOSE_CHECK ||
-		call->kind == CALL_MODEL || outcome->status == CALL_CANCELLED)
+		call->kind == CALL_MODEL || outcome->status == CALL_CANCELLED ||
+		outcome->status == CALL_UNKNOWN)
 		return outcome->verdict;
 	return call->kind == CALL_PERSON && outcome->status == CALL_CONFIRMED ? VERDICT_PASS
 																		  : VERDICT_FAIL;
@@ -216,10 +238,28 @@ add_cost(Run *run, Call *call, Numeric cost)
 	MemoryContextSwitchTo(caller);
 }
 
+static void
+settle_tool(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+{
+	const ToolDef *tool = definition_tool_version(json_get_int(call->detail, "version", 0));
+	CallValues values = {run, tool, call->args,
+						 outcome->status == CALL_CONFIRMED ? outcome->result : NULL};
+	Json *spent = budget_settle_tool(&turn->ledger, call->hold, &values);
+
+	if (tool->compensate)
+		apply_notes(run, call, NULL, json_set(json_new_object(), "charged", spent));
+	add_cost(run, call, values.result ? tool->price : NULL);
+	call->hold = NULL;
+	call->ticket = 0;
+}
+
+/* The hold of a call whose outcome is unknown stays. */
 void
 apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 {
-	if (call->hold)
+	if (call->hold && call_is_remote(call) && outcome->status != CALL_UNKNOWN)
+		settle_tool(turn, run, call, outcome);
+	if (call->hold && outcome->status != CALL_UNKNOWN)
 		elog(ERROR, "call " INT64_FORMAT " cannot end with an open hold", call->id);
 
 	set_reason(run, call, outcome->reason_code, outcome->reason);
@@ -234,6 +274,36 @@ apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 	if (outcome->started_at)
 		call->started_at = outcome->started_at;
 	move(turn, run, call, outcome->status);
+
+	if (call->purpose == PURPOSE_ADMIT && call->parent_id != 0 && call->status == CALL_CONFIRMED)
+		apply_notes(run, run_call(run, call->parent_id), NULL,
+					json_set_bool(json_new_object(), "withheld", false));
+}
+
+/* The action may be a child's, or that of the run which this one continues.  Those have ended. */
+void
+apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands)
+{
+	const Json *effect = json_get(compensation->detail, "effect");
+	int64 action_id = json_get_int(effect, "action", 0);
+	Call *own = run_call(run, action_id);
+	const Call *resolution = run_last_child(run, compensation, PURPOSE_RESOLVE);
+	Json *data = json_set_int(json_new_object(), "action_id", action_id);
+
+	apply_notes(run, compensation, NULL,
+				json_set_string(json_new_object(), "settled", stands ? "stands" : "compensated"));
+	if (stands)
+		return;
+	budget_credit(&turn->ledger, json_get(effect, "charged"),
+				  &(CallValues){run, NULL, compensation->args,
+								resolution ? resolution->result : compensation->result});
+	if (own)
+	{
+		move(turn, run, own, CALL_COMPENSATED);
+		return;
+	}
+	store_mark_compensated(action_id);
+	apply_event(turn, run, "action.compensated", json_set(data, "tool", json_get(effect, "tool")));
 }
 
 void

@@ -20,6 +20,7 @@ extern const char *apply_keep_text(Run *run, const char *text);
 extern const Json *apply_keep_json(Run *run, const Json *json);
 
 extern void apply_action(Turn *turn, Run *run, const Call *draft);
+extern void apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands);
 extern void apply_digest(Call *call);
 
 #endif /* HARNESS_APPLY_PARTS_H */

@@ -9,6 +9,9 @@
 #include "base/wake.h"
 #include "loop/apply.h"
 #include "loop/command.h"
+#include "loop/effect.h"
+#include "loop/revision.h"
+#include "loop/stop.h"
 #include "loop/wording.h"
 #include "store/queue.h"
 
@@ -126,7 +129,9 @@ command_report_to_parent(Turn *turn, const Run *run)
 	if (run->status == RUN_COMPLETED)
 		json_set(report, "result", run->output ? run->output : json_new_string(run->answer));
 	if (run_has_ended(run))
-		json_set(report, "detail", json_set(json_new_object(), "actions", actions_of(run)));
+		json_set(report, "detail",
+				 json_set(json_set(json_new_object(), "actions", actions_of(run)), "effects",
+						  effects_export(run)));
 	apply_post(turn, run->parent_id, report);
 }
 
@@ -150,6 +155,18 @@ hear_from_child(Turn *turn, Run *run, const Json *report)
 		apply_wait(turn, run, call, 0, status, reason);
 }
 
+/* A run that has not begun to plan or work finds the news in its first brief. */
+static void
+take_news(Turn *turn, Run *run, const char *message)
+{
+	apply_news(turn, run, message);
+	if (run_is_stopping(run) || (run->steps == NIL && run->messages == NIL))
+		return;
+	if (revision_is_planned(run))
+		apply_replan(run, message);
+	stop_stale_calls(turn, run, "Something changed before it was made.");
+}
+
 void
 command_carry_out(Turn *turn, Run *run, const Json *command)
 {
@@ -165,8 +182,11 @@ command_carry_out(Turn *turn, Run *run, const Json *command)
 	else if (command_is(command, "resume"))
 		resume(turn, run, command);
 	else if (command_is(command, "cancel"))
-		turn_end_run(turn, run,
-					 &(Ending){RUN_CANCELLED, "cancelled", json_get_string(command, "reason")});
+		stop_run(turn, run,
+				 &(Ending){RUN_CANCELLED, "cancelled", json_get_string(command, "reason"),
+						   .compensate = json_get(command, "compensate")});
+	else if (command_is(command, "send"))
+		take_news(turn, run, json_get_string(command, "message"));
 	else if (command_is(command, "decide"))
 		take_decision(turn, run, command);
 	else if (command_is(command, "child"))

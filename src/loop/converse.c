@@ -12,6 +12,7 @@
 #include "gate/value.h"
 #include "loop/decide_parts.h"
 #include "loop/prompt.h"
+#include "loop/revision.h"
 #include "loop/wording.h"
 #include "tool/artifact.h"
 
@@ -29,7 +30,8 @@ awaits_person_in_thread(const Run *run, const ToolDef *tool, const Json *args)
 {
 	json_foreach(pending, run->thread_pending)
 	{
-		if (text_equal(json_get_string(pending, "status"), "intended") &&
+		if (names_contain(list_make3("intended", "attempted", "unknown"),
+						  json_get_string(pending, "status")) &&
 			text_equal(json_get_string(pending, "tool"), tool->name) &&
 			json_equal(value_unbind(tool, json_get(pending, "args")), value_unbind(tool, args)))
 			return true;
@@ -115,9 +117,11 @@ add_result(const Situation *situation, Decision *decision, const Call *action, i
 {
 	const Step *step = run_step(situation->run, action->step_id);
 	const char *edit = json_get_bool(action->detail, "edited") ? wording_edit(action) : NULL;
+	bool is_usable = action->result && !action->reason &&
+					 !json_get_bool(action->detail, "withheld") && action->status == CALL_CONFIRMED;
 	const char *text =
-		action->status == CALL_CONFIRMED ? json_display(action->result) : wording_failure(action);
-	MessagePurpose purpose = action->status == CALL_CONFIRMED ? SAYS_RESULT : SAYS_ERROR;
+		is_usable ? json_display(action->result) : wording_failure(situation->run, action);
+	MessagePurpose purpose = is_usable ? SAYS_RESULT : SAYS_ERROR;
 
 	if (purpose == SAYS_ERROR)
 		text = artifact_clip(text, tokens);
@@ -147,7 +151,11 @@ converse_answer_calls(const Situation *situation, Decision *decision, const Mess
 	}
 	foreach_ptr(const Call, action, actions)
 	{
-		if (call_is_open(action))
+		const Call *screening = run_last_child(situation->run, action, PURPOSE_ADMIT);
+
+		if (call_is_open(action) || (screening && call_is_open(screening)) ||
+			(screening == NULL && action->status == CALL_CONFIRMED &&
+			 json_get_bool(action->detail, "withheld") && !run_is_stopping(situation->run)))
 			return;
 	}
 	if (situation->context_tokens > 0)
@@ -245,6 +253,17 @@ ask_model(const Situation *situation, Decision *decision, const Step *step, cons
 						   : purpose);
 }
 
+/* A run without a plan has nothing to plan again, so its model is simply told. */
+static const char *
+untold_news(const Run *run)
+{
+	int told = 0;
+
+	foreach_ptr(const Message, message, run->news ? run->messages : NIL)
+		told += message->purpose == SAYS_NEWS;
+	return json_as_string(json_at(run->news, told));
+}
+
 const Message *
 converse(const Situation *situation, Decision *decision, const Step *step)
 {
@@ -257,6 +276,9 @@ converse(const Situation *situation, Decision *decision, const Step *step)
 		decision_say(decision, step_id, SAYS_BRIEF, wording_brief(situation, step));
 	else if (last->tool_calls)
 		converse_answer_calls(situation, decision, last);
+	else if (step && !revision_is_planned(situation->run) && untold_news(situation->run))
+		decision_say(decision, step_id, SAYS_NEWS, untold_news(situation->run))->call_id =
+			last->call_id;
 	else if (reply == NULL || finished_by(reply, "paused"))
 		ask_model(situation, decision, step, last);
 	else if (is_unusable(reply))

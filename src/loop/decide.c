@@ -42,6 +42,8 @@ situation_deadline(const Situation *situation)
 	TimestampTz runtime = runtime_deadline(situation);
 	TimestampTz deadline = situation->contract->limits.deadline_at;
 
+	if (run_is_stopping(situation->run))
+		return 0;
 	return deadline == 0 || (runtime != 0 && runtime < deadline) ? runtime : deadline;
 }
 
@@ -80,7 +82,9 @@ follow_up(const Situation *situation, Decision *decision, const Call *call)
 	const Call *approval;
 	const Call *question;
 
-	if (call->kind == CALL_PERSON && call->due_at <= situation->now)
+	if (call->status == CALL_UNKNOWN)
+		recover_unknown(situation, decision, call);
+	if (call->kind == CALL_PERSON && call->due_at != 0 && call->due_at <= situation->now)
 		decision_end_call(decision, call,
 						  outcome_of(CALL_EXPIRED, "expired", "Nobody decided in time."));
 	if (call->status != CALL_INTENDED)
@@ -101,6 +105,21 @@ follow_up(const Situation *situation, Decision *decision, const Call *call)
 	if (approval && (approval->status == CALL_REJECTED || approval->status == CALL_EXPIRED))
 		decision_end_call(decision, call,
 						  outcome_of(CALL_REJECTED, approval->reason_code, approval->reason));
+}
+
+/* A result from outside meets its "after" guards once it is safely recorded. */
+static void
+screen_results(const Run *run, Decision *decision)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		if (call->kind == CALL_MODEL && call->purpose == PURPOSE_ACT)
+			break;
+		if (call->status == CALL_CONFIRMED && json_get_bool(call->detail, "withheld") &&
+			run_last_child(run, call, PURPOSE_ADMIT) == NULL)
+			decision_call(decision, CALL_BUILTIN, PURPOSE_ADMIT, call->step_id, NULL)->parent_id =
+				call->id;
+	}
 }
 
 /* The calls of a phase that comes before all steps, less those that a retry() set aside. */
@@ -166,17 +185,23 @@ decide(const Situation *situation)
 	const Run *run = situation->run;
 	Decision *decision = palloc0(sizeof(Decision));
 
-	if (!has_budget(run, decision) || !has_time(situation, decision))
+	if (!run_is_stopping(run) && (!has_budget(run, decision) || !has_time(situation, decision)))
 		return decision;
 	foreach_ptr(const Call, call, run->open_calls)
 		follow_up(situation, decision, call);
+	if (!run_is_stopping(run))
+		screen_results(run, decision);
 	if (!decision_is_empty(decision) || run_is_paused(run))
 		return decision;
 
-	if (run->started_at == 0)
+	if (run_is_stopping(run))
+		recover_stopping(situation, decision);
+	else if (run->started_at == 0)
 		decision->begin =
 			situation->run_ahead == 0 &&
 			(situation->contract->start_at == 0 || situation->contract->start_at <= situation->now);
+	else if (run->steps != NIL && run->replan)
+		decide_replan(situation, decision);
 	else if (run->steps != NIL)
 		decide_steps(situation, decision);
 	else if (run->messages != NIL ||
@@ -193,7 +218,7 @@ decide_loose_ends(const Situation *situation)
 
 	foreach_ptr(const Step, step, situation->run->steps)
 	{
-		if (step->status == STEP_RUNNING)
+		if (step->status == STEP_RUNNING || step->status == STEP_FAILED)
 			last_messages = lappend(last_messages, run_last_message(situation->run, step->id));
 	}
 	foreach_ptr(const Message, last, last_messages)

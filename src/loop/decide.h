@@ -32,7 +32,8 @@ typedef struct Ending
 	const char *reason;
 	const char *answer;
 	const Json *output;
-	int64 step_id; /* the step that failed, if one did */
+	int64 step_id;			/* the step that failed, if one did */
+	const Json *compensate; /* a boolean that overrides on_failure */
 } Ending;
 
 typedef struct CallEnding
@@ -53,7 +54,16 @@ typedef struct Decision
 	List *messages;
 	List *calls;
 	List *actions; /* calls of tools */
+	int64 compensation_settled;
+	bool effect_stands; /* a person has said so */
+
+	const char *replan;		  /* why the plan is to be made anew */
+	int64 step_failed;		  /* if that is why */
+	bool replaces_plan;		  /* "steps" take the place of all that have not passed */
+	const Json *steps_undone; /* and of these */
+
 	Ending *ending;
+	bool finish; /* a stopping run has nothing more to wait for */
 } Decision;
 
 extern Decision *decide(const Situation *situation);

@@ -51,7 +51,14 @@ extern List *requirements_of_step(const Situation *situation, const Step *step);
 extern Verification verify(const Situation *situation, Decision *decision, const Call *subject,
 						   const List *requirements, List **failed);
 
+/* recover.c.  recover_undo() returns true when those effects need nothing more. */
+extern void recover_unknown(const Situation *situation, Decision *decision, const Call *action);
+extern bool recover_undo(const Situation *situation, Decision *decision, const List *effects);
+extern void recover_stopping(const Situation *situation, Decision *decision);
+
 /* plan.c and step.c */
+extern void decide_replan(const Situation *situation, Decision *decision);
+extern void decide_steps_of_agents(const Situation *situation, Decision *decision);
 extern void decide_plan(const Situation *situation, Decision *decision);
 extern void decide_steps(const Situation *situation, Decision *decision);
 

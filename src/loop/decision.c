@@ -12,7 +12,8 @@ decision_is_empty(const Decision *decision)
 	return !decision->begin && decision->steps == NIL && decision->step_to_start == 0 &&
 		   decision->step_passed == 0 && decision->call_endings == NIL &&
 		   decision->messages == NIL && decision->calls == NIL && decision->actions == NIL &&
-		   decision->ending == NULL;
+		   decision->ending == NULL && decision->compensation_settled == 0 &&
+		   decision->replan == NULL && !decision->finish;
 }
 
 static Call *
@@ -39,8 +40,11 @@ Call *
 decision_action(Decision *decision, CallPurpose purpose, int64 step_id, const char *tool,
 				const Json *args)
 {
-	static const CallKind kinds[] = {
-		[TOOL_SQL] = CALL_SQL, [TOOL_AGENT] = CALL_CHILD, [TOOL_BUILTIN] = CALL_BUILTIN};
+	static const CallKind kinds[] = {[TOOL_SQL] = CALL_SQL,
+									 [TOOL_AGENT] = CALL_CHILD,
+									 [TOOL_BUILTIN] = CALL_BUILTIN,
+									 [TOOL_HTTP] = CALL_HTTP,
+									 [TOOL_MCP] = CALL_MCP};
 	const ToolDef *definition = definition_tool(tool);
 	Call *draft =
 		draft_call(definition ? kinds[definition->kind] : CALL_SQL, purpose, step_id, tool);
@@ -92,6 +96,8 @@ latest_call_after(const Run *run, const Message *message)
 			continue;
 
 		/* What succeeded before a retry() still stands. */
+		if (call->status == CALL_CANCELLED)
+			return NULL;
 		return call->id > run->retried_after || call->status == CALL_CONFIRMED ? call : NULL;
 	}
 	return NULL;

@@ -11,10 +11,10 @@
 #include "base/wake.h"
 #include "base/watchdog.h"
 #include "loop/apply.h"
+#include "loop/attempt.h"
 #include "loop/command.h"
 #include "loop/drive.h"
 #include "loop/job.h"
-#include "loop/model_call.h"
 #include "store/key_lock.h"
 #include "store/queue.h"
 #include "store/run.h"
@@ -51,7 +51,8 @@ drive_command(Run *run, const Json *command)
 
 	/* Only a worker can end a request, and the holds of one are better not locked from here. */
 	if (pool_owner_lives(run->queue.owner, run->id) ||
-		(is_with_workers(run) && (command_is(command, "cancel") || inbox_peek(run->id) != NIL)))
+		(is_with_workers(run) && (command_is(command, "cancel") || command_is(command, "send") ||
+								  inbox_peek(run->id) != NIL)))
 	{
 		command_deliver(run->id, command);
 		return;
@@ -92,7 +93,7 @@ take_turn(Run *run, bool is_new)
 
 	turn_lock(turn);
 	foreach_ptr(int64, ticket, run_tickets(run))
-		model_call_arrive(turn, run, *ticket, NULL);
+		attempt_arrive(turn, run, *ticket, NULL);
 	if (!is_new)
 		command_drain_inbox(turn);
 	turn_advance(turn, run);

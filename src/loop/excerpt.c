@@ -64,9 +64,9 @@ excerpt_message(List *lines, const Message *message)
 char *
 excerpt_action(const Call *action)
 {
-	const char *end = action->status == CALL_CONFIRMED ? json_write(action->result)
-					  : action->reason				   ? json_write(json_new_string(action->reason))
-													   : "";
+	const char *end = action->result   ? json_write(call_shown_result(action))
+					  : action->reason ? json_write(json_new_string(action->reason))
+									   : "";
 
 	return psprintf("- %s %s %s: %s", action->name, json_write(action->args),
 					call_status_names[action->status], end);

@@ -15,6 +15,7 @@
 #include "base/watchdog.h"
 #include "gate/gate.h"
 #include "loop/apply.h"
+#include "loop/effect.h"
 #include "loop/job.h"
 #include "loop/model_call.h"
 #include "loop/shortfall.h"
@@ -61,7 +62,8 @@ static bool
 only_reads(const Call *call)
 {
 	if (call_is_action(call))
-		return tool_of(call) && tool_changes_no_table(tool_of(call));
+		return tool_of(call) && tool_changes_no_table(tool_of(call)) &&
+			   !json_get(call->detail, "effect");
 	return call->purpose == PURPOSE_CHECK && call->kind != CALL_MODEL;
 }
 
@@ -71,6 +73,7 @@ add_call(Job *job, Call *call)
 	const ToolDef *tool = tool_of(call);
 
 	job->calls = lappend(job->calls, call);
+	job->role = effect_role(job->run, call, NULL);
 	job->has_been_slow |= text_equal(call->reason_code, WAITS_TO_BE_SLOW);
 	if (tool && gate_is_guarded(job->run, tool))
 	{
@@ -168,6 +171,18 @@ job_error_is_transient(const ErrorData *error)
 		   error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED;
 }
 
+static Oid
+current_role_of(const Attempt *attempt)
+{
+	const char *name;
+	Oid role = effect_role(attempt->run, attempt->call, &name);
+
+	if (!role_is_unchanged(role, name))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("role \"%s\" was dropped or renamed", name));
+	return role;
+}
+
 /* Returns the error that the call raised, or NULL. */
 static ErrorData *
 try_call(Attempt *attempt)
@@ -180,7 +195,7 @@ try_call(Attempt *attempt)
 	MemoryContextSwitchTo(caller);
 	PG_TRY();
 	{
-		SavedRole saved = role_enter(attempt->run->role_id, attempt->run->settings);
+		SavedRole saved = role_enter(current_role_of(attempt), attempt->run->settings);
 
 		PushCopiedSnapshot(attempt->snapshot);
 		gate_set_current(&attempt->gate);
@@ -255,8 +270,6 @@ record_answer(Attempt *attempt)
 	switch (gate->answer)
 	{
 		case GATE_ENDED:
-			if (call_is_action(call) && call->purpose == PURPOSE_CHECK && gate->outcome.result)
-				gate->outcome.verdict = criterion_read_tool_result(gate->outcome.result);
 			apply_outcome(turn, run, call, &gate->outcome);
 			break;
 		case GATE_ASK:
@@ -269,6 +282,9 @@ record_answer(Attempt *attempt)
 			apply_notes(run, call, NULL,
 						json_set_int(json_new_object(), "run_id", attempt->child_id));
 			apply_attempt(turn, run, call, 0, NULL);
+			break;
+		case GATE_SEND:
+			apply_attempt(turn, run, call, 0, gate->hold);
 			break;
 		case GATE_AGAIN:
 			if (gate->approval)

@@ -14,6 +14,7 @@ typedef struct Job
 {
 	Run *run;
 	List *calls;
+	Oid role;
 	int isolation;		/* the level that its transaction needs */
 	bool is_guarded;	/* it is unsound below SERIALIZABLE */
 	List *budget_keys;	/* to lock before the snapshot, which spares retries */

@@ -4,29 +4,20 @@
  */
 #include "postgres.h"
 
-#include "common/pg_prng.h"
-#include "utils/timestamp.h"
-
 #include "base/function.h"
 #include "base/ids.h"
-#include "base/pool.h"
 #include "base/text.h"
 #include "gate/budget.h"
 #include "loop/apply.h"
+#include "loop/attempt.h"
 #include "loop/model_call.h"
 #include "loop/prompt.h"
 #include "loop/shortfall.h"
 #include "loop/wording.h"
 #include "tool/tool.h"
 
-#define FIRST_BACKOFF_MS 500
-#define LONGEST_BACKOFF_MS 30000
-
 /* A provider that asks for a longer wait than this is left for the fallback. */
 #define LONGEST_WAIT_BEFORE_FALLBACK_MS 60000
-
-/* Attempts lost to our own restarts spend no retries, but must end too. */
-#define MAX_LOST_ATTEMPTS 25
 
 /* The estimate errs high, so a window that seems to leave less may well leave more. */
 #define LEAST_WINDOW_LEFT 256
@@ -81,46 +72,17 @@ give_up(Turn *turn, Run *run, Call *call, const char *reason_code, const char *r
 		apply_call(turn, run, &successor);
 }
 
-static int64
-runtime_left_ms(const Turn *turn, const Run *run)
-{
-	return run->contract->limits.max_runtime_ms - run_active_ms(run, turn->now);
-}
-
-static int64
-backoff_ms(int64 failures, int64 retry_after_ms)
-{
-	int64 most = Min((int64) FIRST_BACKOFF_MS << Min(failures - 1, 16), LONGEST_BACKOFF_MS);
-	int64 jitter = (int64) pg_prng_uint64_range(&pg_global_prng_state, 0, most / 2);
-
-	return retry_after_ms >= 0 ? retry_after_ms + jitter / 2 : most - jitter;
-}
-
 static void
 retry_or_give_up(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 {
 	const ModelDef *model = definition_model(call->name);
-	bool lost = strcmp(reply->error_code, "lost") == 0;
-	int64 wait_ms;
-	Json *data = json_new_object();
+	Setback setback = {reply->error_code, reply->error, reply->retry_after_ms,
+					   strcmp(reply->error_code, "lost") == 0};
 
-	if (lost)
-		apply_recovery(run, call);
-	wait_ms = lost ? 0 : backoff_ms(call->attempts - call->recoveries, reply->retry_after_ms);
-	if (!reply->retryable || call->recoveries >= MAX_LOST_ATTEMPTS ||
-		call->attempts - call->recoveries > run->contract->limits.max_retries ||
-		reply->retry_after_ms > runtime_left_ms(turn, run) ||
-		(model && model->fallback && wait_ms > LONGEST_WAIT_BEFORE_FALLBACK_MS))
-	{
+	if (!reply->retryable ||
+		(model && model->fallback && reply->retry_after_ms > LONGEST_WAIT_BEFORE_FALLBACK_MS) ||
+		!attempt_again(turn, run, call, &setback))
 		give_up(turn, run, call, reply->error_code, reply->error);
-		return;
-	}
-
-	json_set_string(json_set_int(data, "model_call_id", call->id), "model", call->name);
-	json_set_string(json_set_string(data, "reason_code", reply->error_code), "error", reply->error);
-	apply_event(turn, run, "model.retrying", json_set_int(data, "wait_ms", wait_ms));
-	apply_wait(turn, run, call, turn->offline ? 0 : TimestampTzPlusMilliseconds(turn->now, wait_ms),
-			   reply->error_code, reply->error);
 }
 
 /* Without the provider's figures: a reply is measured, and a lost one is charged its hold. */
@@ -207,21 +169,11 @@ model_call_receive(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 }
 
 void
-model_call_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
+model_call_arrive(Turn *turn, Run *run, Call *call, const HttpReply *reply)
 {
-	static const HttpReply lost = {
-		.outcome = HTTP_LOST, .error = "the server was restarted", .body = ""};
-
-	foreach_ptr(Call, call, run->open_calls)
-	{
-		if (call->ticket != ticket)
-			continue;
-		apply_queueing(run, reply ? reply->queued_ms : 0);
-		model_call_receive(turn, run, call,
-						   model_read_http_reply((EndpointApi) json_get_int(call->hold, "api", 0),
-												 reply ? reply : &lost));
-		return;
-	}
+	model_call_receive(
+		turn, run, call,
+		model_read_http_reply((EndpointApi) json_get_int(call->hold, "api", 0), reply));
 }
 
 void
@@ -275,7 +227,6 @@ send_request(Turn *turn, Run *run, Call *call, const ModelDef *model, const Mode
 	const Endpoint *endpoint = endpoint_find(model->server, &problem);
 	HttpRequest *http =
 		endpoint ? model_http_request(model, endpoint, run->role_id, request, &problem) : NULL;
-	Outbound *outbound = palloc(sizeof(Outbound));
 
 	if (http == NULL)
 	{
@@ -283,11 +234,9 @@ send_request(Turn *turn, Run *run, Call *call, const ModelDef *model, const Mode
 		model_call_receive(turn, run, call, model_failure("endpoint", problem, false));
 		return;
 	}
-	http->timeout_ms = (int) Max(Min(http->timeout_ms, runtime_left_ms(turn, run) + 1), 1);
-	*outbound = (Outbound){run, pool_new_token(), http};
-	turn->requests = lappend(turn->requests, outbound);
-	turn->unsent = ids_append(turn->unsent, outbound->ticket);
-	apply_attempt(turn, run, call, outbound->ticket, json_set_int(hold, "api", endpoint->api));
+	http->timeout_ms = (int) Max(Min(http->timeout_ms, attempt_runtime_left_ms(turn, run) + 1), 1);
+	apply_attempt(turn, run, call, attempt_send(turn, run, http),
+				  json_set_int(hold, "api", endpoint->api));
 }
 
 static int64

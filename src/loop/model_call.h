@@ -11,8 +11,7 @@
 /* Reserves the worst case, then adds a request to the turn or takes a scripted reply. */
 extern void model_call_attempt(Turn *turn, Run *run, Call *call);
 
-/* The reply to a ticket; NULL if the request was lost.  An unknown ticket is passed over. */
-extern void model_call_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply);
+extern void model_call_arrive(Turn *turn, Run *run, Call *call, const HttpReply *reply);
 
 /* For a model that is a function: calls it, as the run's role.  Its errors propagate. */
 extern ModelReply *model_call_function(const Turn *turn, Run *run, const Call *call);

@@ -7,20 +7,22 @@
 #include "base/text.h"
 #include "gate/approval.h"
 #include "loop/decide_parts.h"
+#include "loop/effect.h"
+#include "loop/revision.h"
 #include "loop/subject.h"
 #include "loop/wording.h"
 
 #define MAX_SAME_PLANS 3
 
-static void
-add_step(Decision *decision, const Json *spec, bool is_final)
+static Step *
+add_step(const Run *run, Decision *decision, const Json *spec)
 {
 	Step *step = palloc0(sizeof(Step));
 
-	step->plan_version = 1;
+	step->plan_version = revision_number(run) + 1;
 	step->spec = spec;
-	step->is_final = is_final;
 	decision->steps = lappend(decision->steps, step);
+	return step;
 }
 
 /* The ids of the steps that no other step comes after. */
@@ -43,22 +45,45 @@ last_steps(const Json *plan, List **all_ids)
 	return last;
 }
 
-/* Unless the plan ends in one step of the run's own agent, a step is added to answer. */
-static void
-adopt(Decision *decision, const Json *plan)
+static bool
+stays(const Run *run, const char *id, const Json *undone)
 {
+	foreach_ptr(const Step, step, run->steps)
+	{
+		if (step->status == STEP_PASSED && text_equal(step->plan->id, id))
+			return !names_contain(json_as_names(undone), id);
+	}
+	return false;
+}
+
+/* Unless the new steps end in one of the run's own agent, a step is added to answer. */
+static void
+adopt(const Run *run, Decision *decision, const Json *plan, const Json *undone)
+{
+	Json *fresh = json_new_array();
 	List *ids = NIL;
-	List *last = last_steps(plan, &ids);
+	List *last;
 	bool has_final = false;
 	char *id = "answer";
 	Json *closing = json_new_object();
 
 	json_foreach(spec, plan)
 	{
+		if (stays(run, json_get_string(spec, "id"), undone))
+			ids = lappend(ids, pstrdup(json_get_string(spec, "id")));
+		else
+			json_push(fresh, spec);
+	}
+	last = last_steps(fresh, &ids);
+	decision->replaces_plan = true;
+	decision->steps_undone = undone;
+
+	json_foreach(spec, fresh)
+	{
 		bool is_final = list_length(last) == 1 && json_get(spec, "agent") == NULL &&
 						text_equal(json_get_string(spec, "id"), linitial(last));
 
-		add_step(decision, spec, is_final);
+		add_step(run, decision, spec)->is_final = is_final;
 		has_final |= is_final;
 	}
 	if (has_final)
@@ -69,7 +94,7 @@ adopt(Decision *decision, const Json *plan)
 	json_set_string(closing, "id", id);
 	json_set_string(closing, "step", "Give the final answer, from the results of the steps");
 	json_set(closing, "after", json_new_names(last));
-	add_step(decision, closing, true);
+	add_step(run, decision, closing)->is_final = true;
 }
 
 /* The check of the form of the planner's latest reply, or of the given plan. */
@@ -81,7 +106,8 @@ checked_form(const Situation *situation, Decision *decision, const Message *repl
 
 	foreach_ptr(const Call, call, run_children(situation->run, planner))
 	{
-		if (subject_is_plan(call) && call->id > situation->run->retried_after)
+		if (subject_is_plan(call) && call->id > situation->run->retried_after &&
+			call->status != CALL_CANCELLED)
 			return call_is_open(call) ? NULL : call;
 	}
 	check = decision_call(decision, CALL_BUILTIN, PURPOSE_CHECK, 0, PLAN_FORM_CHECK);
@@ -99,8 +125,10 @@ same_plans(const Run *run, const Message *reply)
 	int count = 0;
 
 	foreach_ptr(const Message, message, run->messages)
-		count += message->role == MESSAGE_ASSISTANT && message->call_id > run->retried_after &&
-				 strcmp(message->text, reply->text) == 0;
+		count +=
+			message->role == MESSAGE_ASSISTANT &&
+			message->call_id > Max(run->retried_after, json_get_int(run->replan, "since", 0)) &&
+			strcmp(message->text, reply->text) == 0;
 	return count;
 }
 
@@ -132,19 +160,51 @@ is_accepted(const Situation *situation, Decision *decision, const Message *reply
 		decision_fail(decision, 0, "expired", "Nobody accepted the plan in time.");
 	else if (approval && approval->status == CALL_REJECTED)
 		send_back(situation, decision, reply, list_make1(unconstify(Call *, approval)));
-	if (approval)
+	if (approval && approval->status != CALL_CANCELLED)
 		return approval->status == CALL_CONFIRMED;
 
 	draft = approval_draft(PURPOSE_APPROVE, "plan", RISK_HIGH, "Accept the plan",
 						   situation->contract->user_goal);
 	draft->parent_id = form->id;
 	draft->args = form->result;
+	draft->diff = revision_recovery(situation->run, form->result, json_get(form->detail, "undone"));
 	decision->calls = lappend(decision->calls, draft);
 	return false;
 }
 
-void
-decide_plan(const Situation *situation, Decision *decision)
+/* Nothing is undone until the new plan has passed its checks and been accepted. */
+static bool
+has_undone(const Situation *situation, Decision *decision, const Json *undone)
+{
+	List *ids = json_as_names(undone);
+	List *present = revision_steps(situation->run);
+	List *effects = NIL;
+
+	foreach_ptr(Effect, effect, ids ? effects_standing(situation->run) : NIL)
+	{
+		const Step *step = run_step(situation->run, effect->step_id);
+
+		if (step && list_member_ptr(present, step) && names_contain(ids, step->plan->id))
+			effects = lappend(effects, effect);
+	}
+	return recover_undo(situation, decision, effects);
+}
+
+/* Each reason to plan again opens the planner's conversation anew. */
+static bool
+is_briefed(const Situation *situation, Decision *decision)
+{
+	int64 serial = json_get_int(situation->run->replan, "briefs", 0);
+
+	foreach_ptr(const Message, message, situation->run->messages)
+		serial -= message->purpose == SAYS_REPLAN;
+	if (serial > 0)
+		decision_say(decision, 0, SAYS_REPLAN, wording_brief(situation, NULL));
+	return serial <= 0;
+}
+
+static void
+make_plan(const Situation *situation, Decision *decision, bool generated)
 {
 	const Contract *contract = situation->contract;
 	const Message *reply = NULL;
@@ -152,12 +212,8 @@ decide_plan(const Situation *situation, Decision *decision)
 	List *failed;
 	Verification verification = VERIFICATION_FAILED;
 
-	if (!contract->auto_plan && contract->plan_criteria == NIL && !contract->approve_plan)
-	{
-		adopt(decision, subject_given_plan(situation->run));
-		return;
-	}
-	if (contract->auto_plan && (reply = converse(situation, decision, NULL)) == NULL)
+	if (generated &&
+		(!is_briefed(situation, decision) || (reply = converse(situation, decision, NULL)) == NULL))
 		return;
 	form = checked_form(situation, decision, reply);
 	if (form == NULL)
@@ -170,6 +226,73 @@ decide_plan(const Situation *situation, Decision *decision)
 	if (verification == VERIFICATION_FAILED)
 		send_back(situation, decision, reply, failed);
 	else if (verification == VERIFICATION_PASSED &&
-			 (!contract->approve_plan || is_accepted(situation, decision, reply, form)))
-		adopt(decision, form->result);
+			 (!contract->approve_plan || is_accepted(situation, decision, reply, form)) &&
+			 has_undone(situation, decision, json_get(form->detail, "undone")))
+		adopt(situation->run, decision, form->result, json_get(form->detail, "undone"));
+}
+
+/* The earlier run's passed steps become this one's, and its goal is the reason to plan again. */
+static void
+inherit(const Run *run, Decision *decision)
+{
+	json_foreach(passed, json_get(run->inherited, "steps"))
+	{
+		Step *step = add_step(run, decision, json_get(passed, "spec"));
+
+		step->status = STEP_PASSED;
+		step->output = json_get(passed, "output");
+	}
+	decision->replan = run->contract->user_goal;
+}
+
+void
+decide_plan(const Situation *situation, Decision *decision)
+{
+	const Run *run = situation->run;
+	const Contract *contract = situation->contract;
+
+	if (run->inherited && run->replan == NULL)
+		inherit(run, decision);
+	else if (contract->auto_plan || run->replan)
+		make_plan(situation, decision, true);
+	else if (contract->plan_criteria != NIL || contract->approve_plan)
+		make_plan(situation, decision, false);
+	else
+		adopt(run, decision, subject_given_plan(run), NULL);
+}
+
+/* The planner must see what has really happened, so the work under way ends first. */
+void
+decide_replan(const Situation *situation, Decision *decision)
+{
+	const Run *run = situation->run;
+
+	if (revision_number(run) - (run->inherited ? 1 : 0) > situation->contract->limits.max_replans)
+	{
+		decision_fail(decision, 0, "budget_exhausted",
+					  psprintf("The plan must be made anew, but max_replans is reached. %s",
+							   names_join(json_as_names(json_get(run->replan, "reasons")), " ")));
+		return;
+	}
+	decide_steps_of_agents(situation, decision);
+	if (!decision_is_empty(decision))
+		return;
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		if (call->step_id != 0 && call->id <= json_get_int(run->replan, "since", 0))
+			return;
+	}
+	foreach_ptr(const Step, step, run->steps)
+	{
+		const Message *last = run_last_message(run, step->id);
+
+		if (step->status == STEP_RUNNING && step->plan->agent && last)
+			return;
+		if (step->status == STEP_RUNNING && last && last->tool_calls)
+		{
+			converse_answer_calls(situation, decision, last);
+			return;
+		}
+	}
+	make_plan(situation, decision, true);
 }

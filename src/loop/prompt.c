@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "gate/scope.h"
 #include "loop/prompt.h"
+#include "loop/revision.h"
 #include "loop/wording.h"
 
 /* For the judge and the summariser, when the window is not known or is huge. */
@@ -45,7 +46,9 @@ prompt_conversation(const Run *run, const Step *step)
 	}
 	for (int i = list_length(messages) - 1; i > 0; i--)
 	{
-		if (((Message *) list_nth(messages, i))->purpose == SAYS_SUMMARY)
+		MessagePurpose purpose = ((Message *) list_nth(messages, i))->purpose;
+
+		if (purpose == SAYS_SUMMARY || purpose == SAYS_REPLAN)
 			return list_copy_tail(messages, i);
 	}
 	return messages;
@@ -117,6 +120,8 @@ pending_result(const Run *run, const Message *reply, int ordinal)
 			continue;
 		if (text_equal(json_get_string(action, "status"), "confirmed"))
 			return result ? result : "null";
+		if (text_equal(json_get_string(action, "status"), "unknown"))
+			return "It is not known whether this call had its effect. A person will find out. Do not make it again.";
 		if (reason && !text_equal(json_get_string(action, "status"), "intended"))
 			return psprintf("Error: %s", reason);
 	}
@@ -172,7 +177,7 @@ conversation_request(const Situation *situation, const Step *step, const ModelDe
 		hash = hash_combine64(hash_text(hash, tool->name), tool->version);
 	}
 	if (step == NULL)
-		request->output_schema = plan_schema();
+		request->output_schema = revision_schema(situation->run);
 	else if (step->is_final)
 		request->output_schema = situation->contract->output_schema;
 	*prefix = (int64) add_conversation(request, situation->run, step, origin, hash);

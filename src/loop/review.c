@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "loop/revision.h"
 #include "loop/subject.h"
 #include "loop/wording.h"
 #include "model/model.h"
@@ -110,8 +111,12 @@ wording_judge(const Situation *situation, const Call *check, int64 tokens)
 	excerpt_section(&out, "The input:",
 					contract->input ? artifact_clip(json_write(contract->input), tokens / 8)
 									: NULL);
+	excerpt_section(&out, "The earlier goals, which still hold but for what has changed:",
+					excerpt_bullets(json_as_names(json_get(run->inherited, "goals"))));
+	excerpt_section(&out,
+					"What has changed since the start:", excerpt_bullets(json_as_names(run->news)));
 	excerpt_section(&out, "The constraints:", excerpt_bullets(contract->constraints));
-	if (step && (contract->plan || contract->auto_plan))
+	if (step && revision_is_planned(run))
 		excerpt_section(&out, "The step of the plan:", step->plan->title);
 	excerpt_section(
 		&out, "The recorded actions:",

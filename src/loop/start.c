@@ -18,6 +18,8 @@
 #include "gate/gate.h"
 #include "gate/scope.h"
 #include "loop/apply.h"
+#include "loop/drive.h"
+#include "loop/revision.h"
 #include "loop/start.h"
 #include "store/queue.h"
 #include "store/run.h"
@@ -200,12 +202,54 @@ enqueue(Run *run)
 	return id;
 }
 
+/* Locked, so that it is not retried or continued by another meanwhile. */
+static const Run *
+run_to_continue(const AgentDef *agent, const Json *contract)
+{
+	int64 id = json_get_int(contract, "continues", 0);
+	const Run *earlier = store_peek(id, NULL);
+	const char *tenant = start_tenant(json_get_string(contract, "tenant_id"));
+	const char *problem = NULL;
+	const Run *next;
+
+	if (earlier == NULL || earlier->started_by_id != GetUserId() ||
+		!role_is_unchanged(earlier->started_by_id, earlier->started_by) ||
+		(tenant && !text_equal(tenant, earlier->tenant_id)))
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("invalid contract at \"continues\": run " INT64_FORMAT " does not exist", id),
+			errhint(
+				"A run can continue only one that the same role started, for the same tenant."));
+
+	earlier = drive_lock(id);
+	next = store_peek(store_continuation(id), NULL);
+	if (!run_has_ended(earlier))
+		problem = "It has not ended. Use harness.send() to tell it of a change.";
+	else if (!text_equal(earlier->agent, agent->name) || earlier->parent_call_id != 0)
+		problem = "It is a child run, or another agent's.";
+	else if (json_get(contract, "plan"))
+		problem = "The plan is inherited, so the contract cannot give one.";
+	else if (next &&
+			 !(next->task_id && text_equal(next->task_id, json_get_string(contract, "task_id"))))
+		problem =
+			psprintf("Run " INT64_FORMAT " continues it already. Continue that one.", next->id);
+	if (problem)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot continue run " INT64_FORMAT, id), errdetail_internal("%s", problem));
+	return earlier;
+}
+
 int64
 start_run(const AgentDef *agent, const Json *contract)
 {
-	Run *run = new_run_for_current_user(contract_merge(agent->contract, contract));
+	const Run *earlier = json_get(contract, "continues") ? run_to_continue(agent, contract) : NULL;
+	Json *merged = contract_merge(agent->contract, contract);
+	Run *run = new_run_for_current_user(earlier ? contract_continue(earlier->contract_json, merged)
+												: merged);
 	bool borrows;
 
+	run->continues = earlier ? earlier->id : 0;
+	run->inherited = earlier ? revision_bequest(earlier) : NULL;
 	if (run->contract->user_goal == NULL)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a run needs a goal"),
 				errhint("Give it as the argument \"goal\", or as user_goal in the contract."));
@@ -248,6 +292,7 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 
 	json_set(own, "input", parent->contract->input);
 	json_set(own, "priority", json_get(parent->contract_json, "priority"));
+	json_set(own, "on_failure", json_get(parent->contract_json, "on_failure"));
 	json_set(own, "on_budget", json_get(parent->contract_json, "on_budget"));
 	if (parent->contract->critique == CRITIQUE_ACTIONS)
 		json_set(own, "critique", json_get(parent->contract_json, "critique"));

@@ -34,6 +34,9 @@ call_is_due(const Run *run, const Call *call, TimestampTz now)
 static Standing
 standing_of(const Call *call)
 {
+	if (call->purpose == PURPOSE_RESOLVE)
+		return (Standing){RUN_UNRESOLVED, json_get_string(call->detail, "kind"),
+						  json_get_string(call->detail, "request")};
 	if (call->kind == CALL_PERSON)
 		return (Standing){call->purpose == PURPOSE_ASK ? RUN_WAITING_FOR_INPUT
 													   : RUN_WAITING_FOR_APPROVAL,
@@ -55,6 +58,13 @@ standing_of(const Call *call)
 static Standing
 working(const Run *run)
 {
+	if (run_is_stopping(run))
+		return (Standing){RUN_COMPENSATING, run->stop_code, run->stop_reason};
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		if (call->purpose == PURPOSE_COMPENSATE)
+			return (Standing){RUN_COMPENSATING};
+	}
 	foreach_ptr(const Step, step, run->steps)
 	{
 		if (step->status == STEP_RUNNING && step->retry_count > 0)

@@ -8,7 +8,9 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "gate/scope.h"
 #include "loop/decide_parts.h"
+#include "loop/revision.h"
 #include "loop/subject.h"
 #include "loop/wording.h"
 
@@ -19,7 +21,8 @@ max_repairs(const Situation *situation, const Step *step)
 	int64 steps = step->plan->limits.max_repairs;
 
 	/* A model's plan cannot give itself more than the contract does. */
-	if (steps == NO_LIMIT || (situation->contract->auto_plan && steps > runs))
+	if (steps == NO_LIMIT ||
+		((situation->contract->auto_plan || step->plan_version > 1) && steps > runs))
 		return runs;
 	return steps;
 }
@@ -122,17 +125,71 @@ make_listed_call(const Situation *situation, Decision *decision, const Step *ste
 		decision_fail(decision, step->id, action->reason_code, action->reason);
 }
 
+/* The reason that the step's model gave, if it has asked for a new plan. */
+static const char *
+asked_to_replan(const Run *run, const Step *step)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		if (call->step_id != step->id)
+			continue;
+		if (call->kind == CALL_MODEL && call->purpose == PURPOSE_ACT)
+			break;
+		if (call->kind == CALL_BUILTIN && call->status == CALL_CONFIRMED &&
+			text_equal(call->name, "replan"))
+			return json_get_string(call->args, "reason");
+	}
+	return NULL;
+}
+
+/* A given plan fails with its step, unless the agent was given the means to change it. */
+static void
+replan_instead(const Situation *situation, Decision *decision, const Step *step)
+{
+	const Run *run = situation->run;
+	const Ending *ending = decision->ending;
+
+	if (!names_contain(list_make3("checks_failed", "child_failed", "no_progress"),
+					   ending->reason_code) ||
+		step->is_final ||
+		revision_number(run) - (run->inherited ? 1 : 0) > situation->contract->limits.max_replans ||
+		!(situation->contract->auto_plan || step->plan_version > 1 ||
+		  scope_agents_tool(run, "replan")))
+		return;
+	decision->replan = psprintf("Step \"%s\" failed. %s", step->plan->id, ending->reason);
+	decision->step_failed = step->id;
+	decision->ending = NULL;
+}
+
 static void
 work_on(const Situation *situation, Decision *decision, const Step *step)
 {
+	const char *reason = asked_to_replan(situation->run, step);
 	const Message *answer;
 
 	if (situation->agent == NULL)
 		make_listed_call(situation, decision, step);
 	else if (step->plan->agent)
 		delegate(situation, decision, step);
+	else if (reason)
+		decision->replan = psprintf("In step \"%s\": %s", step->plan->id, reason);
 	else if ((answer = converse(situation, decision, step)) != NULL)
 		judge_answer(situation, decision, step, run_call(situation->run, answer->call_id));
+
+	if (decision->ending && decision->ending->status == RUN_FAILED && situation->agent)
+		replan_instead(situation, decision, step);
+}
+
+/* While a new plan is due, those that other agents have begun are finished, since they may stay. */
+void
+decide_steps_of_agents(const Situation *situation, Decision *decision)
+{
+	foreach_ptr(const Step, step, situation->run->steps)
+	{
+		if (step->status == STEP_RUNNING && step->plan->agent &&
+			run_last_message(situation->run, step->id) && decision_is_empty(decision))
+			work_on(situation, decision, step);
+	}
 }
 
 /* The outputs of the steps that it comes after, by id; NULL unless all have passed. */
@@ -141,7 +198,7 @@ outputs_before(const Run *run, const Step *step)
 {
 	Json *outputs = json_new_object();
 
-	foreach_ptr(const Step, other, run->steps)
+	foreach_ptr(const Step, other, revision_steps(run))
 	{
 		if (!names_contain(step->plan->after, other->plan->id))
 			continue;

@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "base/text.h"
-#include "gate/scope.h"
 #include "gate/value.h"
+#include "loop/revision.h"
 #include "loop/subject.h"
 #include "model/model.h"
 
@@ -47,7 +47,7 @@ subject_values(const Run *run, const Call *subject)
 
 	if (subject_is_plan(subject))
 		return json_set(values, "plan", subject->result);
-	foreach_ptr(const Step, step, run->steps)
+	foreach_ptr(const Step, step, revision_steps(run))
 		json_push(plan, step->spec);
 	answer = subject_answer(run, subject);
 	json_set_string(values, "answer", answer);
@@ -69,18 +69,17 @@ subject_given_plan(const Run *run)
 }
 
 static const Json *
-read_generated_plan(const char *answer, List **problems)
+read_generated_plan(const Run *run, const char *answer, Json **undone, List **problems)
 {
 	const char *problem;
 	const Json *json = json_parse_fenced(answer, &problem);
 
 	if (json == NULL)
 		*problems = list_make1(psprintf("The plan is not valid JSON. %s", problem));
-	else if (json->kind != JSON_KIND_ARRAY && json_get(json, "steps") == NULL)
+	else if (json->kind != JSON_KIND_ARRAY && !json_is(json_get(json, "steps"), JSON_KIND_ARRAY))
 		*problems = list_make1("The plan must be an object with an array \"steps\".");
 	else
-		return plan_check_generated(json->kind == JSON_KIND_ARRAY ? json : json_get(json, "steps"),
-									problems);
+		return revision_read(run, json, undone, problems);
 	return NULL;
 }
 
@@ -89,13 +88,14 @@ subject_check_plan(const Run *run, const Call *check)
 {
 	const Call *planner = run_call(run, check->parent_id);
 	List *problems = NIL;
-	const Json *plan = planner ? read_generated_plan(subject_answer(run, planner), &problems)
-							   : subject_given_plan(run);
+	Json *undone = NULL;
+	const Json *plan =
+		planner ? read_generated_plan(run, subject_answer(run, planner), &undone, &problems)
+				: subject_given_plan(run);
 	Outcome outcome;
 
-	if (plan && planner)
-		problems = scope_check_plan(run, plan, false);
 	outcome = outcome_confirmed(problems ? json_new_names(problems) : plan);
+	outcome.detail = json_set(json_new_object(), "undone", undone);
 	outcome.verdict = problems ? VERDICT_FAIL : VERDICT_PASS;
 	return outcome;
 }

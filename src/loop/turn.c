@@ -14,9 +14,10 @@
 #include "loop/apply.h"
 #include "loop/command.h"
 #include "loop/model_call.h"
+#include "loop/remote_call.h"
 #include "loop/shortfall.h"
 #include "loop/status.h"
-#include "loop/subject.h"
+#include "loop/stop.h"
 #include "store/queue.h"
 #include "store/run.h"
 #include "store/thread.h"
@@ -80,74 +81,20 @@ turn_situation(const Turn *turn, Run *run)
 }
 
 static void
-cancel_open_calls(Turn *turn, Run *run, const char *reason)
+check_role(Turn *turn, Run *run)
 {
-	Outcome cancelled = outcome_of(CALL_CANCELLED, "cancelled", reason);
-
-	while (run->open_calls != NIL)
-	{
-		Call *call = llast(run->open_calls);
-
-		if (call->hold)
-			model_call_abandon(turn, run, call);
-		apply_outcome(turn, run, call, &cancelled);
-	}
-}
-
-static const char *
-last_answer(const Run *run)
-{
-	foreach_newest(const Call, call, run->calls)
-	{
-		const Call *subject =
-			call->purpose == PURPOSE_CHECK ? run_call(run, call->parent_id) : NULL;
-
-		if (subject && subject->purpose == PURPOSE_ACT && !call_is_action(subject) &&
-			run_step(run, subject->step_id)->is_final)
-			return subject_answer(run, subject);
-	}
-	return NULL;
-}
-
-void
-turn_end_run(Turn *turn, Run *run, const Ending *ending)
-{
-	const char *reason = psprintf("The run %s before it was made or had ended.",
-								  ending->status == RUN_CANCELLED ? "was cancelled" : "failed");
-	Ending final = *ending;
-
-	command_children(turn, run,
-					 json_set_string(command_new("cancel"), "reason", "Its parent has ended."));
-
-	/* A later run of the thread must find a result for every call. */
-	for (;;)
-	{
-		Situation situation;
-		const Decision *loose_ends;
-
-		cancel_open_calls(turn, run, reason);
-		if (ending->status == RUN_COMPLETED || run->messages == NIL)
-			break;
-		situation = turn_situation(turn, run);
-		loose_ends = decide_loose_ends(&situation);
-		if (decision_is_empty(loose_ends))
-			break;
-		apply_decision(turn, run, loose_ends);
-	}
-	if (final.answer == NULL)
-		final.answer = last_answer(run);
-	apply_ending(turn, run, &final);
-}
-
-static bool
-has_its_roles(Turn *turn, Run *run)
-{
-	if (role_is_unchanged(run->role_id, run->role))
-		return true;
-	turn_end_run(turn, run,
+	if (!role_is_unchanged(run->role_id, run->role))
+		stop_run(turn, run,
 				 &(Ending){RUN_FAILED, "role_changed",
 						   psprintf("The role \"%s\" was dropped or renamed.", run->role)});
-	return false;
+}
+
+/* Recovery is not stopped by a spent budget. */
+static bool
+counts_as_tool_call(const Call *call)
+{
+	return call_is_action(call) && call->purpose != PURPOSE_COMPENSATE &&
+		   call->purpose != PURPOSE_RECONCILE;
 }
 
 /* Attempts the first call that needs no user code, and returns whether there was one. */
@@ -158,6 +105,13 @@ attempt_a_call(Turn *turn, Run *run)
 	{
 		const Shortfall *shortfall;
 
+		if (call_is_remote(call) && call->status == CALL_ATTEMPTED && call->ticket == 0 &&
+			call->due_at <= turn->now)
+		{
+			if (!run_is_stopping(run) || !stop_call_if_harmless(turn, run, call))
+				remote_call_send(turn, run, call);
+			return true;
+		}
 		if (call->status != CALL_INTENDED || (call->kind != CALL_MODEL && call->attempts > 0) ||
 			!call_is_due(run, call, turn->now))
 			continue;
@@ -166,7 +120,8 @@ attempt_a_call(Turn *turn, Run *run)
 			model_call_attempt(turn, run, call);
 			return true;
 		}
-		shortfall = call_is_action(call) ? budget_count_tool_call(&turn->ledger, run, call) : NULL;
+		shortfall =
+			counts_as_tool_call(call) ? budget_count_tool_call(&turn->ledger, run, call) : NULL;
 		if (shortfall)
 		{
 			shortfall_handle(turn, run, call, shortfall);
@@ -180,7 +135,9 @@ attempt_a_call(Turn *turn, Run *run)
 void
 turn_advance(Turn *turn, Run *run)
 {
-	while (!run_has_ended(run) && has_its_roles(turn, run))
+	if (!run_has_ended(run))
+		check_role(turn, run);
+	while (!run_has_ended(run))
 	{
 		Situation situation = turn_situation(turn, run);
 		const Decision *decision = decide(&situation);
@@ -189,8 +146,12 @@ turn_advance(Turn *turn, Run *run)
 		if (decision_is_empty(decision) && !attempt_a_call(turn, run))
 			break;
 		apply_decision(turn, run, decision);
-		if (decision->ending)
-			turn_end_run(turn, run, decision->ending);
+		if (decision->replan)
+			stop_stale_calls(turn, run, "The plan is being made anew.");
+		if (decision->finish)
+			stop_finish(turn, run);
+		else if (decision->ending)
+			stop_run(turn, run, decision->ending);
 	}
 }
 

@@ -50,9 +50,6 @@ extern void turn_advance(Turn *turn, Run *run);
  */
 extern void turn_schedule(Turn *turn, Run *run, int64 owner, bool ready);
 
-/* Ends a run at once: its open calls are cancelled, and their holds settled. */
-extern void turn_end_run(Turn *turn, Run *run, const Ending *ending);
-
 /* Saves everything, or only what a serializable transaction should. */
 extern void turn_save(Turn *turn);
 extern void turn_save_calls(Turn *turn);

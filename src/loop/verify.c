@@ -160,7 +160,7 @@ settled_check(const Situation *situation, Decision *decision, const Call *subjec
 	foreach_ptr(const Call, call, run_children(situation->run, subject->id))
 	{
 		if (call->purpose != PURPOSE_CHECK || call->ordinal != ordinal ||
-			call->id <= situation->run->retried_after)
+			call->id <= situation->run->retried_after || call->status == CALL_CANCELLED)
 			continue;
 		check = call;
 		unreadable += call->verdict == VERDICT_UNREADABLE;

@@ -7,9 +7,12 @@
 #include "base/text.h"
 #include "gate/scope.h"
 #include "loop/decide_parts.h"
+#include "loop/effect.h"
 #include "loop/prompt.h"
+#include "loop/revision.h"
 #include "loop/wording.h"
 #include "tool/artifact.h"
+#include "tool/tool.h"
 
 /* How much of steps other than its own inputs a step is told. */
 #define STEPS_RECALLED 10
@@ -64,6 +67,33 @@ criteria_texts(const List *requirements)
 	return excerpt_bullets(texts);
 }
 
+/* The plan so far, and what each step has really done. */
+static void
+append_past(StringInfo out, const Situation *situation)
+{
+	List *effects = effects_standing(situation->run);
+	List *lines = NIL;
+
+	foreach_ptr(const Step, step, revision_steps(situation->run))
+	{
+		lines = lappend(
+			lines, psprintf("- %s (%s)", json_write(step->spec), step_status_names[step->status]));
+		if (step->output)
+			lines = lappend(lines, psprintf("  Its result: %s", json_display(step->output)));
+		foreach_ptr(const Effect, effect, effects)
+		{
+			if (effect->step_id == step->id)
+				lines = lappend(lines, psprintf("  It did, %s: %s",
+												effect->compensate ? "undoably" : "for good",
+												effect_describe(effect->json)));
+		}
+	}
+	excerpt_section(out,
+					"The plan so far:", excerpt_lines(lines, situation_page_tokens(situation)));
+	excerpt_section(out, "Why it must be revised:",
+					excerpt_bullets(json_as_names(json_get(situation->run->replan, "reasons"))));
+}
+
 static void
 append_planning(StringInfo out, const Situation *situation)
 {
@@ -79,7 +109,10 @@ append_planning(StringInfo out, const Situation *situation)
 		else
 			tools = lappend(
 				tools,
-				psprintf("%s: %s%s%s", tool->name, description,
+				psprintf("%s: %s%s%s%s", tool->name, description,
+						 !tool_writes(tool) ? ""
+						 : tool->compensate ? " (It can be undone.)"
+											: " (It cannot be undone.)",
 						 situation->contract->approve_plan ? " Arguments: " : "",
 						 situation->contract->approve_plan ? json_write(tool->input_schema) : ""));
 	}
@@ -89,10 +122,18 @@ append_planning(StringInfo out, const Situation *situation)
 					criteria_texts(requirements_for(situation->contract->success_criteria, "run")));
 	excerpt_section(out, "The plan must meet these criteria:",
 					criteria_texts(requirements_for(situation->contract->plan_criteria, "plan")));
-	excerpt_section(out,
-					"Do not do the work yet. Write a plan for it, in as few steps as it needs. The "
-					"last step gives the final answer. Reply with JSON alone, in this schema:",
-					json_write(plan_schema()));
+	if (situation->run->steps != NIL)
+		append_past(out, situation);
+	excerpt_section(
+		out,
+		situation->run->steps == NIL
+			? "Do not do the work yet. Write a plan for it, in as few steps as it needs. "
+			  "The last step gives the final answer. Reply with JSON alone, in this schema:"
+			: "Revise the plan, keeping to every constraint. In \"undo\", name only the "
+			  "steps that are affected. In \"steps\", write all that is still to do, "
+			  "including what replaces an undone step; passed steps stay, and can be named "
+			  "in \"after\". Reply with JSON alone, in this schema:",
+		json_write(revision_schema(situation->run)));
 }
 
 static void
@@ -103,7 +144,7 @@ append_plan(StringInfo out, const Situation *situation, const Step *step)
 	List *inputs = NIL;
 	List *others = NIL;
 
-	foreach_ptr(const Step, other, situation->run->steps)
+	foreach_ptr(const Step, other, revision_steps(situation->run))
 	{
 		outline = lappend(outline, psprintf("%s. %s (%s)", other->plan->id, other->plan->title,
 											step_status_names[other->status]));
@@ -130,7 +171,7 @@ append_step(StringInfo out, const Situation *situation, const Step *step)
 	const Contract *contract = situation->contract;
 	List *calls = NIL;
 
-	if (contract->plan || contract->auto_plan)
+	if (revision_is_planned(situation->run))
 	{
 		append_plan(out, situation, step);
 		excerpt_section(out,
@@ -174,16 +215,18 @@ append_facts(StringInfo out, const Situation *situation)
 	List *notes = NIL;
 	List *artifacts = NIL;
 
+	foreach_ptr(const Effect, effect, effects_standing(situation->run))
+	{
+		const char *tool = json_get_string(effect->json, "tool");
+
+		writes = lappend(writes, psprintf("- %s", effect_describe(effect->json)));
+		json_set_int(counts, tool, json_get_int(counts, tool, 0) + 1);
+	}
 	foreach_ptr(const Call, call, situation->run->calls)
 	{
 		if (call->status != CALL_CONFIRMED || !call_is_action(call))
 			continue;
-		if (call->wrote || call->kind == CALL_CHILD)
-		{
-			writes = lappend(writes, excerpt_action(call));
-			json_set_int(counts, call->name, json_get_int(counts, call->name, 0) + 1);
-		}
-		else if (strcmp(call->name, "write_note") == 0)
+		if (strcmp(call->name, "write_note") == 0)
 			notes = lappend(notes, psprintf("- %s", json_get_string(call->args, "text")));
 		else if (strcmp(call->name, "save_artifact") == 0)
 			artifacts = lappend(artifacts, psprintf("- %s", json_get_string(call->args, "name")));
@@ -201,6 +244,13 @@ wording_brief(const Situation *situation, const Step *step)
 
 	initStringInfo(&out);
 	appendStringInfoString(&out, contract->user_goal);
+	excerpt_section(&out, "This continues earlier work, whose goals still hold but for the above:",
+					excerpt_bullets(json_as_names(json_get(situation->run->inherited, "goals"))));
+
+	/* The one conversation of a run without a plan gets the news as messages. */
+	if (revision_is_planned(situation->run) || situation->run->messages != NIL)
+		excerpt_section(&out, "What has changed since the start:",
+						excerpt_bullets(json_as_names(situation->run->news)));
 
 	/* Another agent gets the input as its own, and none of this one's private work. */
 	if (step == NULL || step->plan->agent == NULL)
@@ -279,10 +329,21 @@ wording_repair(const Situation *situation, const List *failed, const char *what)
 }
 
 char *
-wording_failure(const Call *action)
+wording_failure(const Run *run, const Call *action)
 {
+	const Call *screening = run_last_child(run, action, PURPOSE_ADMIT);
+
 	switch (action->status)
 	{
+		case CALL_CONFIRMED:
+			return psprintf("Error: the call was made%s, but its result %s. %s",
+							action->wrote ? " and must not be repeated" : "",
+							action->reason ? "cannot be used" : "is withheld",
+							action->reason ? action->reason
+							: screening	   ? screening->reason
+										   : "");
+		case CALL_COMPENSATED:
+			return "The call was made, and has since been undone.";
 		case CALL_BLOCKED:
 			return psprintf("Error: the call was blocked, and nothing was changed. %s",
 							action->reason);

@@ -15,7 +15,7 @@ extern char *wording_brief(const Situation *situation, const Step *step);
 extern char *wording_summary(const Situation *situation, const Step *step, const char *summary);
 extern char *wording_failed_checks(const Situation *situation, const List *failed);
 extern char *wording_repair(const Situation *situation, const List *failed, const char *what);
-extern char *wording_failure(const Call *action);
+extern char *wording_failure(const Run *run, const Call *action);
 extern char *wording_edit(const Call *action);
 
 /* The goal of the child run that a step's call stands for.  "earlier" are its runs so far. */

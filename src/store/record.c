@@ -15,24 +15,30 @@
 const char *const run_status_names[] = {"queued",
 										"running",
 										"repairing",
+										"compensating",
 										"waiting_for_approval",
 										"waiting_for_input",
+										"unresolved",
 										"paused",
 										"completed",
 										"failed",
 										"cancelled",
 										NULL};
-const char *const step_status_names[] = {"pending", "running",	 "passed", "failed",
-										 "skipped", "cancelled", NULL};
-const char *const call_kind_names[] = {"model", "sql", "builtin", "person", "child", NULL};
-const char *const call_purpose_names[] = {"act",	   "admit",	  "context", "plan", "check",
-										  "summarise", "approve", "ask",	 NULL};
-const char *const call_status_names[] = {"intended", "attempted", "confirmed", "failed", "blocked",
-										 "rejected", "cancelled", "expired",   "stale",	 NULL};
+const char *const step_status_names[] = {"pending", "running",	   "passed",	"failed",
+										 "skipped", "compensated", "cancelled", NULL};
+const char *const call_kind_names[] = {"model", "sql",	"builtin", "person",
+									   "child", "http", "mcp",	   NULL};
+const char *const call_purpose_names[] = {"act",	   "admit",		 "context", "plan",
+										  "check",	   "summarise",	 "approve", "ask",
+										  "reconcile", "compensate", "resolve", NULL};
+const char *const call_status_names[] = {"intended",	"attempted", "unknown",	 "confirmed",
+										 "failed",		"blocked",	 "rejected", "cancelled",
+										 "compensated", "expired",	 "stale",	 NULL};
 const char *const verdict_names[] = {"none", "pass", "fail", "unsure", "unreadable", NULL};
 const char *const message_role_names[] = {"user", "assistant", "tool", NULL};
-const char *const message_purpose_names[] = {"brief",  "reply",	 "result",	 "excerpt", "error",
-											 "notice", "repair", "guidance", "summary", NULL};
+const char *const message_purpose_names[] = {"brief",	"reply",  "result", "excerpt",
+											 "error",	"notice", "repair", "guidance",
+											 "summary", "news",	  "replan", NULL};
 const char *const queue_stage_names[] = {"ready", "active", "waiting", NULL};
 
 Run *
@@ -53,6 +59,12 @@ run_has_ended(const Run *run)
 }
 
 bool
+run_is_stopping(const Run *run)
+{
+	return run->stop_status != RUN_QUEUED;
+}
+
+bool
 run_is_paused(const Run *run)
 {
 	return run->status == RUN_PAUSED && !text_equal(run->reason_code, PAUSED_BY_CHILD);
@@ -61,7 +73,7 @@ run_is_paused(const Run *run)
 bool
 status_awaits_person(RunStatus status)
 {
-	return status == RUN_WAITING_FOR_APPROVAL || status == RUN_WAITING_FOR_INPUT;
+	return status >= RUN_WAITING_FOR_APPROVAL && status <= RUN_UNRESOLVED;
 }
 
 Step *
@@ -176,13 +188,26 @@ run_message_text(const Run *run, const Message *message)
 bool
 call_is_open(const Call *call)
 {
-	return call->status == CALL_INTENDED || call->status == CALL_ATTEMPTED;
+	return call->status <= CALL_UNKNOWN;
 }
 
 bool
 call_is_action(const Call *call)
 {
 	return call->idempotency_key != NULL;
+}
+
+bool
+call_is_remote(const Call *call)
+{
+	return call->kind == CALL_HTTP || call->kind == CALL_MCP;
+}
+
+const Json *
+call_shown_result(const Call *call)
+{
+	return json_get_bool(call->detail, "withheld") ? json_new_string("(withheld by a guard)")
+												   : call->result;
 }
 
 int64

@@ -17,8 +17,10 @@ typedef enum RunStatus
 	RUN_QUEUED,
 	RUN_RUNNING,
 	RUN_REPAIRING,
+	RUN_COMPENSATING,
 	RUN_WAITING_FOR_APPROVAL,
 	RUN_WAITING_FOR_INPUT,
+	RUN_UNRESOLVED,
 	RUN_PAUSED,
 	RUN_COMPLETED,
 	RUN_FAILED,
@@ -32,6 +34,7 @@ typedef enum StepStatus
 	STEP_PASSED,
 	STEP_FAILED,
 	STEP_SKIPPED,
+	STEP_COMPENSATED,
 	STEP_CANCELLED
 } StepStatus;
 
@@ -42,31 +45,38 @@ typedef enum CallKind
 	CALL_SQL,
 	CALL_BUILTIN,
 	CALL_PERSON,
-	CALL_CHILD
+	CALL_CHILD,
+	CALL_HTTP,
+	CALL_MCP
 } CallKind;
 
 /* Why it is made. */
 typedef enum CallPurpose
 {
 	PURPOSE_ACT,
-	PURPOSE_ADMIT, /* the guards on a run's input */
+	PURPOSE_ADMIT, /* the guards on a run's input, or on a result from outside */
 	PURPOSE_CONTEXT,
 	PURPOSE_PLAN,
 	PURPOSE_CHECK,
 	PURPOSE_SUMMARISE,
 	PURPOSE_APPROVE,
-	PURPOSE_ASK
+	PURPOSE_ASK,
+	PURPOSE_RECONCILE,
+	PURPOSE_COMPENSATE,
+	PURPOSE_RESOLVE
 } CallPurpose;
 
 typedef enum CallStatus
 {
 	CALL_INTENDED,
 	CALL_ATTEMPTED,
+	CALL_UNKNOWN, /* still open: it awaits its one outcome */
 	CALL_CONFIRMED,
 	CALL_FAILED,
 	CALL_BLOCKED,
 	CALL_REJECTED,
 	CALL_CANCELLED,
+	CALL_COMPENSATED,
 	CALL_EXPIRED,
 	CALL_STALE
 } CallStatus;
@@ -97,7 +107,9 @@ typedef enum MessagePurpose
 	SAYS_NOTICE,
 	SAYS_REPAIR,
 	SAYS_GUIDANCE, /* from a person, to a run that was stuck */
-	SAYS_SUMMARY   /* stands for all that came before it */
+	SAYS_SUMMARY,  /* stands for all that came before it */
+	SAYS_NEWS,	   /* from send() */
+	SAYS_REPLAN	   /* opens the planner's conversation anew */
 } MessagePurpose;
 
 typedef enum QueueStage
@@ -253,6 +265,18 @@ typedef struct Run
 	const Json *contract_json;
 	const Json *settings;
 	const Json *thread_pending; /* earlier runs' unanswered calls, when it began */
+	int64 continues;
+	const Json *inherited; /* that run's goals, passed steps and effects */
+	const Json *news;	   /* all that send() has told it */
+	const Json *replan;	   /* while a new plan is being made: why, and since which call */
+
+	/* How it is to end, once that is decided.  Until then the status is RUN_QUEUED. */
+	RunStatus stop_status;
+	const char *stop_code;
+	const char *stop_reason;
+	int64 stop_step_id;
+	bool stop_compensates;
+
 	RunStatus status;
 	const char *reason_code;
 	const char *reason;
@@ -312,6 +336,7 @@ typedef struct Outcome
 extern Run *run_allocate(MemoryContext parent, int64 id);
 
 extern bool run_has_ended(const Run *run);
+extern bool run_is_stopping(const Run *run);
 
 /* A run whose child is paused shows as paused, with this reason_code, but goes on. */
 #define PAUSED_BY_CHILD "child_paused"
@@ -335,6 +360,10 @@ extern const char *run_message_text(const Run *run, const Message *message);
 
 extern bool call_is_open(const Call *call);
 extern bool call_is_action(const Call *call);
+extern bool call_is_remote(const Call *call);
+
+/* Its result, unless a guard keeps that from the model. */
+extern const Json *call_shown_result(const Call *call);
 
 /* Milliseconds of its runtime budget that the run has used. */
 extern int64 run_active_ms(const Run *run, TimestampTz now);

@@ -249,7 +249,10 @@ store_save(const List *runs)
 		"(excluded.version, excluded.thread_pending, excluded.status, excluded.reason_code, "
 		"excluded.reason, excluded.answer, excluded.output, excluded.tokens, excluded.cost, "
 		"excluded.tool_calls, excluded.active_ms, excluded.active_since, excluded.retried_after, "
-		"excluded.started_at, excluded.finished_at)"};
+		"excluded.started_at, excluded.finished_at), "
+		"(news, replan, stop_status, stop_code, stop_reason, stop_step_id, stop_compensates) = "
+		"(excluded.news, excluded.replan, excluded.stop_status, excluded.stop_code, "
+		"excluded.stop_reason, excluded.stop_step_id, excluded.stop_compensates)"};
 	static Statement upsert_steps = {
 		"INSERT INTO harness.step SELECT * FROM unnest($1) ON CONFLICT (id) DO UPDATE SET "
 		"(version, status, retry_count, input, output, started_at, finished_at) = "
@@ -298,6 +301,39 @@ store_run_of_call(int64 call_id)
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(call_id));
 
 	return rows.count > 0 ? rows_int(&rows, 0, "run_id") : 0;
+}
+
+int64
+store_open_resolution(int64 action_id)
+{
+	static Statement statement = {
+		"SELECT max(id) AS id FROM harness.call WHERE kind = 'person' AND purpose = 'resolve' "
+		"AND id > $1 AND status = 'attempted' AND $1 IN (parent_id, (detail ->> 'undoes')::bigint)",
+		{INT8OID}};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(action_id));
+
+	return rows_int(&rows, 0, "id");
+}
+
+void
+store_mark_compensated(int64 action_id)
+{
+	static Statement statement = {
+		"UPDATE harness.call SET status = 'compensated', revision = revision + 1 "
+		"WHERE id = $1 AND status = 'confirmed'",
+		{INT8OID}};
+
+	STATEMENT_RUN(&statement, PARAM_INT(action_id));
+}
+
+int64
+store_continuation(int64 run_id)
+{
+	static Statement statement = {"SELECT max(id) AS id FROM harness.run WHERE continues = $1",
+								  {INT8OID}};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id));
+
+	return rows_int(&rows, 0, "id");
 }
 
 List *

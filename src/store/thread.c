@@ -30,7 +30,8 @@ thread_run_ahead(const Run *run)
 {
 	static Statement statement = {"SELECT max(id) AS id FROM harness.run r WHERE " OTHERS_IN_THREAD
 								  "AND finished_at IS NULL "
-								  "AND status NOT IN ('waiting_for_approval', 'waiting_for_input') "
+								  "AND status NOT IN ('waiting_for_approval', 'waiting_for_input', "
+								  "'unresolved') "
 								  "AND (id < $5 OR started_at IS NOT NULL)",
 								  {THREAD_TYPES}};
 	Rows rows = STATEMENT_RUN(&statement, THREAD_OF(run));
@@ -55,7 +56,8 @@ thread_unanswered_actions(const Run *run)
 	static Statement statement = {
 		"SELECT json_agg(json_build_object('message_id', c.message_id, 'ordinal', c.ordinal, "
 		"'tool', c.name, 'args', c.args, 'status', c.status, 'reason', c.reason, "
-		"'result', left(c.result #>> '{}', 4000)) ORDER BY c.id) AS actions "
+		"'result', CASE WHEN c.detail ->> 'withheld' = 'true' THEN '(withheld by a guard)' "
+		"ELSE left(c.result #>> '{}', 4000) END) ORDER BY c.id) AS actions "
 		"FROM harness.run r JOIN harness.call c ON c.run_id = r.id WHERE " OTHERS_IN_THREAD
 		"AND r.finished_at IS NULL AND c.idempotency_key IS NOT NULL AND c.purpose = 'act' "
 		"AND NOT EXISTS (SELECT FROM harness.message m WHERE m.run_id = r.id "

@@ -98,7 +98,7 @@ find_artifact(const Run *run, const char *name, List **names)
 		if (call->status != CALL_CONFIRMED || !call_is_action(call))
 			continue;
 		if (strcmp(artifact_name_for_result(call), name) == 0)
-			return json_display(call->result);
+			return json_display(call_shown_result(call));
 		if (call->kind != CALL_BUILTIN || strcmp(call->name, "save_artifact") != 0)
 			continue;
 		*names = lappend(*names, pstrdup(json_get_string(call->args, "name")));

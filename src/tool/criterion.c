@@ -51,20 +51,28 @@ evaluate_schema(const Json *schema, const Json *subject)
 }
 
 /* A predicate must be true; any other path must find something, and no false or null. */
+static bool
+jsonpath_holds(const Json *path, const Json *value, bool silent, Json **found)
+{
+	*found = json_from_jsonb(DatumGetJsonbP(DirectFunctionCall4(
+		jsonb_path_query_array, JsonbPGetDatum(json_to_jsonb(value)),
+		DirectFunctionCall1(jsonpath_in, CStringGetDatum(path->text)),
+		JsonbPGetDatum(json_to_jsonb(json_new_object())), BoolGetDatum(silent))));
+
+	json_foreach(item, *found)
+	{
+		if (item->kind == JSON_KIND_NULL || (item->kind == JSON_KIND_BOOL && !item->boolean))
+			return false;
+	}
+	return json_length(*found) > 0;
+}
+
 static Outcome
 evaluate_jsonpath(const Json *path, const Json *subject)
 {
-	Json *found = json_from_jsonb(DatumGetJsonbP(DirectFunctionCall4(
-		jsonb_path_query_array, JsonbPGetDatum(json_to_jsonb(value_of(subject))),
-		DirectFunctionCall1(jsonpath_in, CStringGetDatum(path->text)),
-		JsonbPGetDatum(json_to_jsonb(json_new_object())), BoolGetDatum(false))));
-	bool passed = json_length(found) > 0;
+	Json *found;
+	bool passed = jsonpath_holds(path, value_of(subject), false, &found);
 
-	json_foreach(item, found)
-	{
-		if (item->kind == JSON_KIND_NULL || (item->kind == JSON_KIND_BOOL && !item->boolean))
-			passed = false;
-	}
 	return judged(passed, json_set(json_set(json_new_object(), "jsonpath", path), "found", found));
 }
 
@@ -140,4 +148,16 @@ criterion_read_tool_result(const Json *result)
 	if (exit_code != PG_INT64_MIN)
 		return exit_code == 0 ? VERDICT_PASS : VERDICT_FAIL;
 	return VERDICT_UNREADABLE;
+}
+
+Verdict
+criterion_read_reconciliation(const Json *effect, const Json *result)
+{
+	const Json *confirmed_if = json_get(effect, "confirmed_if");
+	const Json *failed_if = json_get(effect, "failed_if");
+	Json *found;
+	bool is_there = confirmed_if && jsonpath_holds(confirmed_if, result, true, &found);
+	bool is_not = failed_if && jsonpath_holds(failed_if, result, true, &found);
+
+	return is_there == is_not ? VERDICT_UNSURE : is_there ? VERDICT_PASS : VERDICT_FAIL;
 }

@@ -14,4 +14,7 @@ extern Outcome criterion_evaluate(CriterionKind kind, const Json *value, const J
 /* What a tool's result says, when the tool is a criterion. */
 extern Verdict criterion_read_tool_result(const Json *result);
 
+/* What a reconciling tool says of an effect: PASS if it is there, FAIL if not, else UNSURE. */
+extern Verdict criterion_read_reconciliation(const Json *effect, const Json *result);
+
 #endif /* HARNESS_TOOL_CRITERION_H */

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -43,16 +44,25 @@ tool_is_builtin(const ToolDef *tool, const char *name)
 }
 
 bool
+tool_is_remote(const ToolDef *tool)
+{
+	return tool->kind == TOOL_HTTP || tool->kind == TOOL_MCP;
+}
+
+bool
 tool_writes(const ToolDef *tool)
 {
+	if (tool_is_remote(tool))
+		return !tool->remote_reads;
 	return tool->kind == TOOL_SQL && !definition_tool_only_reads(tool);
 }
 
 bool
 tool_changes_no_table(const ToolDef *tool)
 {
-	return tool->kind == TOOL_BUILTIN ? !tool_is_builtin(tool, "remember")
-									  : definition_tool_only_reads(tool);
+	return tool->kind == TOOL_BUILTIN
+			   ? !tool_is_builtin(tool, "remember") && !tool_is_builtin(tool, "replan")
+			   : definition_tool_only_reads(tool);
 }
 
 int64
@@ -69,6 +79,10 @@ tool_check_privileges(const ToolDef *tool)
 	Oid function;
 	Oid schema;
 
+	if (tool_is_remote(tool))
+		aclcheck_error(
+			server_aclcheck(get_foreign_server_oid(tool->server, false), GetUserId(), ACL_USAGE),
+			OBJECT_FOREIGN_SERVER, tool->server);
 	if (tool->kind != TOOL_SQL)
 		return;
 	function = require_function(tool->function)->oid;
@@ -165,6 +179,8 @@ run_builtin(const ToolCall *call)
 	/* The record of the call is the note. */
 	if (tool_is_builtin(call->tool, "write_note"))
 		return json_new_string("Noted.");
+	if (tool_is_builtin(call->tool, "replan"))
+		return json_new_string("The plan will be made anew.");
 	elog(ERROR, "tool \"%s\" does not run in the database", call->tool->name);
 }
 

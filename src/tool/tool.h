@@ -18,7 +18,9 @@ typedef struct ToolCall
 
 extern bool tool_is_builtin(const ToolDef *tool, const char *name);
 
-/* Is it a SQL function that may change the database? */
+extern bool tool_is_remote(const ToolDef *tool);
+
+/* May it change the database, or anything outside? */
 extern bool tool_writes(const ToolDef *tool);
 
 /* Can it share a snapshot with the calls beside it? */

@@ -81,7 +81,7 @@ perform(void *argument)
 	attempt->has_begun = true;
 	watchdog_relax();
 
-	role_adopt_session(job->run->role_id);
+	role_adopt_session(job->role);
 	job_perform(job, false);
 	FAULT_POINT("job.before_commit");
 	watchdog_watch(((const Call *) linitial(job->calls))->id, harness_tool_timeout_ms);
@@ -149,7 +149,7 @@ round_jobs(Round *round)
 		if (pg_atomic_read_u64(&my_slot->token) == 0 ||
 			TimestampDifferenceExceeds(started_at, GetCurrentTimestamp(), JOBS_TIME_MS))
 			break;
-		if (role_needs_fresh_process(job->run->role_id))
+		if (role_needs_fresh_process(job->role))
 			proc_exit(0);
 
 		pg_atomic_write_u64(&my_slot->cancelled_run, 0);

@@ -17,8 +17,9 @@
 #include "base/ids.h"
 #include "base/pool.h"
 #include "base/wake.h"
+#include "loop/attempt.h"
 #include "loop/command.h"
-#include "loop/model_call.h"
+#include "loop/stop.h"
 #include "store/installation.h"
 #include "store/queue.h"
 #include "worker/exchange.h"
@@ -40,12 +41,12 @@ bring_in_replies(const Round *round, Turn *turn, Run *run)
 	foreach_ptr(const ExchangeReply, arrival, round->replies)
 	{
 		if (arrival->run_id == run->id)
-			model_call_arrive(turn, run, arrival->ticket, &arrival->reply);
+			attempt_arrive(turn, run, arrival->ticket, &arrival->reply);
 	}
 	foreach_ptr(int64, ticket, run_tickets(run))
 	{
 		if (!exchange_holds(*ticket))
-			model_call_arrive(turn, run, *ticket, NULL);
+			attempt_arrive(turn, run, *ticket, NULL);
 		else if (exchange_is_queued(*ticket))
 			turn->unsent = ids_append(turn->unsent, *ticket);
 	}
@@ -90,7 +91,7 @@ advance(Round *round, Turn *turn, Run *run)
 	bool keeps;
 
 	if (entry->turn_failures >= MAX_TURN_FAILURES && !run_has_ended(run))
-		turn_end_run(turn, run, &(Ending){RUN_FAILED, "internal_error", entry->turn_error});
+		stop_run(turn, run, &(Ending){RUN_FAILED, "internal_error", entry->turn_error});
 	do
 	{
 		turn_advance(turn, run);

@@ -1,0 +1,301 @@
+/*
+ * revision.c
+ *		A new plan for a run that has done part of its old one.
+ *
+ * The model only names the steps that a change affects, and writes the steps
+ * still to do.  Which steps depend on those, and what the passed ones were, comes
+ * from the record, so no plan can rewrite the past.
+ */
+#include "postgres.h"
+
+#include "base/text.h"
+#include "gate/scope.h"
+#include "loop/effect.h"
+#include "loop/revision.h"
+#include "tool/tool.h"
+
+int64
+revision_number(const Run *run)
+{
+	return run->steps ? ((const Step *) llast(run->steps))->plan_version : 0;
+}
+
+bool
+revision_is_planned(const Run *run)
+{
+	return run->contract->plan || run->contract->auto_plan || run->inherited || run->replan ||
+		   revision_number(run) > 1;
+}
+
+List *
+revision_steps(const Run *run)
+{
+	List *steps = NIL;
+
+	foreach_ptr(Step, step, run->steps)
+	{
+		if (step->status == STEP_PASSED || step->plan_version == revision_number(run))
+			steps = lappend(steps, step);
+	}
+	return steps;
+}
+
+static const Step *
+find_step(const List *steps, const char *id)
+{
+	foreach_ptr(const Step, step, steps)
+	{
+		if (text_equal(step->plan->id, id))
+			return step;
+	}
+	return NULL;
+}
+
+static bool
+comes_after_any(const Step *step, const List *ids)
+{
+	foreach_ptr(const char, id, step->plan->after)
+	{
+		if (names_contain(ids, id))
+			return true;
+	}
+	return false;
+}
+
+/* The named steps, the failed ones, and all that depend on those. */
+static List *
+affected_steps(const List *steps, const Json *named, List **problems)
+{
+	List *ids = NIL;
+	int known = -1;
+
+	if (named && named->kind != JSON_KIND_ARRAY)
+		*problems = lappend(*problems, "\"undo\" must be an array of step ids.");
+	json_foreach(id, named)
+	{
+		if (find_step(steps, json_display(id)) == NULL)
+			*problems =
+				lappend(*problems, psprintf("\"undo\" names \"%s\", which is no step of the plan.",
+											json_display(id)));
+		ids = lappend(ids, pstrdup(json_display(id)));
+	}
+	while (known != list_length(ids))
+	{
+		known = list_length(ids);
+		foreach_ptr(const Step, step, steps)
+		{
+			if (!names_contain(ids, step->plan->id) &&
+				(step->status == STEP_FAILED || comes_after_any(step, ids)))
+				ids = lappend(ids, pstrdup(step->plan->id));
+		}
+	}
+	return ids;
+}
+
+/* A passed step may be repeated word for word, as models do, but not changed. */
+static bool
+restates(const Json *written, const Step *kept, List **problems)
+{
+	json_foreach(value, written)
+	{
+		const char *key = json_key(value, written);
+
+		if (strcmp(key, "id") == 0 || json_equal(value, json_get(kept->spec, key)))
+			continue;
+		*problems = lappend(
+			*problems, psprintf("Step \"%s\" has passed, and the past cannot be rewritten. Leave "
+								"it out, or name it in \"undo\".",
+								kept->plan->id));
+		return false;
+	}
+	return true;
+}
+
+/* A step that is planned again keeps what the contract's plan asked of it. */
+static void
+keep_terms(const Run *run, Json *step)
+{
+	static const char *const terms[] = {"done_criteria", "allowed_tools", "blocked_tools",
+										"budget"};
+
+	json_foreach(given,
+				 run->contract->plan ? run->contract->plan : json_get(run->inherited, "given"))
+	{
+		if (!json_equal(json_get(given, "id"), json_get(step, "id")))
+			continue;
+		for (size_t i = 0; i < lengthof(terms); i++)
+			json_set(step, terms[i], json_get(given, terms[i]));
+	}
+}
+
+static Json *
+outline_of(const Step *step)
+{
+	Json *outline = json_set_string(json_new_object(), "id", step->plan->id);
+
+	return json_set(json_set_string(outline, "step", step->plan->title), "after", json_new_array());
+}
+
+const Json *
+revision_read(const Run *run, const Json *reply, Json **undone, List **problems)
+{
+	List *present = revision_steps(run);
+	List *affected = affected_steps(present, json_get(reply, "undo"), problems);
+	List *kept = NIL;
+	Json *draft = json_new_array();
+	Json *fresh = json_new_array();
+	Json *plan = json_new_array();
+	const Json *checked;
+
+	foreach_ptr(Step, step, present)
+	{
+		if (step->status != STEP_PASSED || names_contain(affected, step->plan->id))
+			continue;
+		kept = lappend(kept, step);
+		json_push(draft, outline_of(step));
+		json_push(plan, step->spec);
+	}
+	json_foreach(written, reply->kind == JSON_KIND_ARRAY ? reply : json_get(reply, "steps"))
+	{
+		const Json *id = json_get(written, "id");
+		const Step *same = id ? find_step(kept, json_display(id)) : NULL;
+
+		if (same == NULL)
+			json_push(draft, written);
+		else
+			restates(written, same, problems);
+	}
+	if (*problems != NIL || (checked = plan_check_generated(draft, problems)) == NULL)
+		return NULL;
+
+	fresh->items = list_copy_tail(checked->items, list_length(kept));
+	*problems = scope_check_plan(run, fresh, false);
+	json_foreach(step, fresh)
+	{
+		keep_terms(run, step);
+		json_push(plan, step);
+	}
+	*undone = json_new_names(affected);
+	return *problems ? NULL : plan;
+}
+
+Json *
+revision_schema(const Run *run)
+{
+	Json *schema = plan_schema();
+	Json *properties = json_get(schema, "properties");
+	Json *undo_first = json_parse_stored(
+		"{\"undo\": {\"type\": \"array\", \"items\": {\"type\": \"string\"}, \"description\": \"Ids "
+		"of the steps that are affected. They and the steps that come after them are undone.\"}}");
+
+	if (run->steps == NIL)
+		return schema;
+	json_remove(json_get(properties, "steps"), "minItems");
+	return json_set(schema, "properties",
+					json_set(undo_first, "steps", json_get(properties, "steps")));
+}
+
+/* The tools of the calls that a step lists; failing that, all that it may use. */
+static List *
+tools_of(const Run *run, const PlanStep *step)
+{
+	const AgentDef *agent = step->agent ? definition_agent(step->agent) : NULL;
+	List *names = NIL;
+	List *tools = NIL;
+
+	foreach_ptr(const PlannedCall, call, step->calls)
+		names = lappend(names, unconstify(char *, call->tool));
+	names = list_concat(names, agent ? agent->tools : run->tool_versions->keys);
+	foreach_ptr(const char, name, names)
+	{
+		const ToolDef *tool = definition_tool(name);
+
+		if (tool && tool_writes(tool) && allow_list_permits(&step->allowed_tools, name) &&
+			!names_contain(step->blocked_tools, name) &&
+			!names_contain(run->contract->forbidden_actions, name))
+			tools = list_append_unique_ptr(tools, unconstify(ToolDef *, tool));
+	}
+	return tools;
+}
+
+static Json *
+recovery_of(const Run *run, const PlanStep *step)
+{
+	Json *entry =
+		json_set_string(json_set_string(json_new_object(), "op", "add"), "step", step->id);
+	Json *recovery = json_new_object();
+	Json *irreversible = json_new_array();
+
+	foreach_ptr(const ToolDef, tool, tools_of(run, step))
+	{
+		if (tool->compensate)
+			json_set_string(recovery, tool->name, tool->compensate);
+		else
+			json_push(irreversible, json_new_string(tool->name));
+	}
+	json_set_string(entry, "agent", step->agent ? step->agent : run->agent);
+	json_set(entry, "after", json_new_names(step->after));
+	return json_set(json_set(entry, "recovery", recovery), "irreversible", irreversible);
+}
+
+static Json *
+undoing_of(const Run *run, const Step *step)
+{
+	Json *entry =
+		json_set_string(json_set_string(json_new_object(), "op", "undo"), "step", step->plan->id);
+	Json *undone = json_new_array();
+	Json *standing = json_new_array();
+
+	foreach_ptr(const Effect, effect, effects_standing(run))
+	{
+		if (effect->step_id == step->id)
+			json_push(effect->compensate ? undone : standing,
+					  json_new_string(effect_describe(effect->json)));
+	}
+	return json_set(json_set(entry, "compensates", undone), "irreversible", standing);
+}
+
+Json *
+revision_recovery(const Run *run, const Json *plan, const Json *undone)
+{
+	List *present = revision_steps(run);
+	List *undone_ids = json_as_names(undone);
+	Json *entries = json_new_array();
+
+	foreach_ptr(const Step, step, present)
+	{
+		if (step->status != STEP_PENDING && names_contain(undone_ids, step->plan->id))
+			json_push(entries, undoing_of(run, step));
+	}
+	json_foreach(spec, plan)
+	{
+		const PlanStep *step = plan_read_step(spec);
+		const Step *old = find_step(present, step->id);
+
+		if (!old || old->status != STEP_PASSED || names_contain(undone_ids, step->id))
+			json_push(entries, recovery_of(run, step));
+	}
+	return entries;
+}
+
+Json *
+revision_bequest(const Run *run)
+{
+	Json *bequest = run->inherited ? json_copy(run->inherited) : json_new_object();
+	Json *goals = json_get(bequest, "goals") ? json_get(bequest, "goals") : json_new_array();
+	Json *steps = json_new_array();
+
+	json_push(goals, json_new_string(run->contract->user_goal));
+	json_foreach(message, run->news)
+		json_push(goals, message);
+	foreach_ptr(const Step, step, run->steps)
+	{
+		if (step->status == STEP_PASSED)
+			json_push(steps, json_set(json_set(json_new_object(), "spec", step->spec), "output",
+									  step->output));
+	}
+	if (run->steps != NIL)
+		json_set(bequest, "steps", steps);
+	json_set(bequest, "given", run->contract->plan);
+	return json_set(json_set(bequest, "goals", goals), "effects", effects_export(run));
+}

@@ -1,0 +1,35 @@
+/*
+ * revision.h
+ *		A new plan for a run that has done part of its old one.
+ */
+#ifndef HARNESS_REVISION_H
+#define HARNESS_REVISION_H
+
+#include "definition/contract.h"
+#include "store/record.h"
+
+/* The plan's present version, or 0. */
+extern int64 revision_number(const Run *run);
+
+/* Does the run have a plan, as opposed to the one step that any run has? */
+extern bool revision_is_planned(const Run *run);
+
+/* The steps of the present plan: those of its version, and the passed ones of earlier versions. */
+extern List *revision_steps(const Run *run);
+
+/*
+ * Reads {"undo": [ids], "steps": [...]}.  Returns the whole new plan, the steps that
+ * stay first, and sets *undone to the ids of those to compensate.  Or NULL, with *problems.
+ */
+extern const Json *revision_read(const Run *run, const Json *reply, Json **undone, List **problems);
+
+/* The JSON Schema of a plan, with "undo" if there are steps already. */
+extern Json *revision_schema(const Run *run);
+
+/* For whoever approves a plan: how each step's writes are undone, and which cannot be. */
+extern Json *revision_recovery(const Run *run, const Json *plan, const Json *undone);
+
+/* What a run that continues this one takes over. */
+extern Json *revision_bequest(const Run *run);
+
+#endif /* HARNESS_REVISION_H */

@@ -1,0 +1,25 @@
+/*
+ * stop.h
+ *		Breaks a run's work off: for good, or to plan again.
+ */
+#ifndef HARNESS_STOP_H
+#define HARNESS_STOP_H
+
+#include "loop/turn.h"
+
+/*
+ * Ends a run: at once if it can, else when its children have ended, the writes
+ * in flight have their outcomes, and what is to be compensated has been.
+ */
+extern void stop_run(Turn *turn, Run *run, const Ending *ending);
+
+/* Cancels a call of a stopping run, unless it must be seen through. */
+extern bool stop_call_if_harmless(Turn *turn, Run *run, Call *call);
+
+/* Ends a stopping run, once decide() finds nothing left to wait for. */
+extern void stop_finish(Turn *turn, Run *run);
+
+/* Cancels the calls that were decided on before a change, and that have done nothing yet. */
+extern void stop_stale_calls(Turn *turn, Run *run, const char *reason);
+
+#endif /* HARNESS_STOP_H */
