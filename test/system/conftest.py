@@ -7,7 +7,7 @@ import pytest
 
 from cluster import Cluster
 
-pytest_plugins = ["stub_model"]
+pytest_plugins = ["stub_model", "model_bench"]
 
 LOG_LINES_SHOWN = 60
 

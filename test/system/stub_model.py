@@ -31,6 +31,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 import pytest
+
 from stub_wire import DIALECTS, NAME, Call, Message, Reply, Usage, Violation, require
 
 __all__ = ["APIS", "Call", "Error", "Half", "Hold", "Message", "Raw", "Reply", "Usage", "in_order"]

@@ -1,0 +1,237 @@
+"""Whatever a provider answers becomes the right record of that one model call."""
+
+import json
+from decimal import Decimal
+
+import pytest
+
+from model_bench import every_api
+from stub_model import Call, Error, Half, Raw, Reply, Usage
+
+ONE_ATTEMPT = {"max_retries": 0, "max_model_calls": 1}
+CHAT, RESPONSES, ANTHROPIC = "openai_chat", "openai_responses", "anthropic"
+PRICE = {"input": 10, "output": 50, "cached_input": 1, "cache_write": 20}
+
+# Gemini bills its thinking as output, but shows it only in total_tokens.
+GEMINI = "test_compatible_api_with_tool_calls_without_id.yaml"
+CORRECTIONS = {f"{GEMINI}#0": {"output_tokens": 74}, f"{GEMINI}#1": {"output_tokens": 34}}
+
+
+def outcomes(bench, api, answers):
+    """Gives each answer to a run of its own, and returns what the record says of each."""
+
+    def respond(request):
+        return answers[int(request.text.partition("Case #")[2].partition(".")[0])]
+
+    bench.model(respond, api)
+    runs = [
+        bench.start(tools=[], goal=f"Case #{number}.", budget=ONE_ATTEMPT)
+        for number in range(len(answers))
+    ]
+    return [outcome(bench, run) for run in runs]
+
+
+def outcome(bench, run):
+    assert bench.wait(run)["finished_at"]
+    call = bench.db.record(
+        "SELECT * FROM harness.model_calls WHERE run_id = %s AND attempts > 0", (run,)
+    )
+    if call["reason_code"]:
+        return {"error": call["reason_code"]}
+    turn = bench.db.record(
+        "SELECT content, tool_calls FROM harness.messages WHERE run_id = %s AND role = 'assistant'",
+        (run,),
+    )
+    return {
+        "text": turn["content"],
+        "tool_calls": [
+            {"name": entry["name"], "arguments": json.loads(entry["arguments"])}
+            for entry in turn["tool_calls"] or []
+        ],
+        **{key: call[key] for key in ("input_tokens", "output_tokens", "finish")},
+    }
+
+
+@pytest.mark.parametrize(
+    "api, file, count",
+    [(CHAT, "chat", 143), (RESPONSES, "responses", 60), (ANTHROPIC, "messages", 60)],
+)
+def test_recorded_replies(bench, data_dir, api, file, count):
+    with open(data_dir / "provider-replies" / f"{file}.jsonl", encoding="utf-8") as lines:
+        cases = [json.loads(line) for line in lines]
+    assert len(cases) == count
+    found = outcomes(bench, api, [Raw(case["body"], case["status"]) for case in cases])
+    for case, got in zip(cases, found, strict=True):
+        correction = CORRECTIONS.get(case["source"].rpartition("/")[2], {})
+        assert got == case["expect"] | correction, case["source"]
+
+
+def chat(finish="stop", **message):
+    return {"choices": [{"message": {"role": "assistant", **message}, "finish_reason": finish}]}
+
+
+def error(status=200, message="No.", **members):
+    return Raw({"error": {"message": message, **members}}, status)
+
+
+FAILURES = {
+    CHAT: [
+        (error(429, type="insufficient_quota"), "quota"),
+        (error(429, code="project_spend_limit_exceeded"), "quota"),
+        (error(402, code=402), "quota"),
+        (error(429, "Quota of the maximum prompt length a minute.", code="429"), "rate_limit"),
+        (error(500), "server_error"),
+        (error(503, "Loading model", type="unavailable_error"), "server_error"),
+        (error(408), "timeout"),
+        (error(409), "server_error"),
+        (error(403), "auth"),
+        (error(403, metadata={"reasons": ["violence"]}), "refused"),
+        (error(400, code="content_filter"), "refused"),
+        (error(400, type="exceed_context_size_error"), "context_overflow"),
+        (error(400, "This model's Maximum Prompt Length is 5."), "context_overflow"),
+        (Raw({"object": "error", "message": "maximum context length"}, 400), "context_overflow"),
+        (Raw([{"error": {"message": "The input token count (9)"}}], 400), "context_overflow"),
+        (Raw({"detail": [{"msg": "Extra inputs"}]}, 422), "invalid_request"),
+        (error(code=429), "rate_limit"),
+        (error(code=502), "server_error"),
+        (error(code=401), "auth"),
+        (Raw({"error": "model failed"}), "server_error"),
+        (Raw({"choices": [{"message": {}, "error": {"code": 402}}]}), "quota"),
+        (Raw(chat("error", content="Ha")), "server_error"),
+        (Raw(chat("insufficient_system_resource")), "server_error"),
+        (Raw(chat("content_filter", content="Ha")), "refused"),
+        (Raw(chat(tool_calls=[{"function": {"name": "ping"}}] * 1001)), "reply_too_large"),
+        (Raw({"choices": []}), "malformed"),
+        (Raw({"choices": [{"message": "Hello."}]}), "malformed"),
+    ],
+    RESPONSES: [
+        (error(429, code="credit_balance_exhausted"), "quota"),
+        (
+            Raw({"status": "failed", "output": [], "error": {"code": "server_error"}}),
+            "server_error",
+        ),
+        (Raw({"status": "failed", "error": {"code": "rate_limit_exceeded"}}), "rate_limit"),
+        (Raw({"status": "failed", "error": {"code": "invalid_prompt"}}), "invalid_request"),
+        (Raw({"status": "in_progress", "output": []}), "server_error"),
+        (Raw({"output": [], "incomplete_details": {"reason": "content_filter"}}), "refused"),
+        (Raw({"output": "Hello."}), "malformed"),
+    ],
+    ANTHROPIC: [
+        (error(529, type="overloaded_error"), "server_error"),
+        (error(402, type="billing_error"), "quota"),
+        (error(400, "Your credit balance is too low."), "quota"),
+        (error(429, details={"error_code": "contract_spend_limit_reached"}), "quota"),
+        (error(429, details={"error_code": "ramp_limit_exceeded"}), "rate_limit"),
+        (error(413, type="request_too_large"), "context_overflow"),
+        (error(type="overloaded_error"), "server_error"),
+        (Raw({"content": [], "stop_reason": "schema_enforcement_failed"}), "malformed"),
+    ],
+}
+NONSENSE = [b"", b"null", b"[]", b'{"choices": [', b"\xff\x00\xfe", b"[" * 100_000, b"<p>Hi</p>"]
+
+
+@every_api
+def test_failures_are_classified(bench, api):
+    cases = FAILURES[api] + [(Raw(body), "malformed") for body in NONSENSE]
+    found = outcomes(bench, api, [answer for answer, _ in cases])
+    assert [got.get("error") for got in found] == [code for _, code in cases]
+
+
+def test_variants_of_chat_completions(bench):
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Hi."}]
+    padded, mistral, legacy, as_object = outcomes(
+        bench,
+        CHAT,
+        [
+            Raw("\n \n" + json.dumps(chat(content="Hi.") | {"error": None})),
+            Raw(chat("model_length", content=parts)),
+            Raw(chat("function_call", function_call={"name": "f", "arguments": '{"a": 1}'})),
+            Raw(chat("", tool_calls=[{"function": {"name": "f", "arguments": {"a": 1}}}])),
+        ],
+    )
+    assert (padded["text"], padded["finish"]) == ("Hi.", "stop")
+    assert (mistral["text"], mistral["finish"]) == ("Hi.", "length")
+    for got in legacy, as_object:
+        assert got["tool_calls"] == [{"name": "f", "arguments": {"a": 1}}]
+        assert got["finish"] == "tool_calls"
+
+
+@every_api
+def test_cached_tokens_are_charged_once(bench, api):
+    bench.model(
+        [Reply("Done.", usage=Usage(1000, 10, cached=900, cache_write=40))], api, price=PRICE
+    )
+    run = bench.run()
+    [call] = bench.model_calls()
+    assert (call["input_tokens"], call["cached_tokens"], call["output_tokens"]) == (1000, 900, 10)
+    assert call["cost"] == run["cost"] == Decimal(60 * 10 + 900 * 1 + 40 * 20 + 10 * 50) / 10**6
+    assert run["tokens"] == 1010
+
+
+def test_more_cached_tokens_than_prompt_tokens(bench):
+    bench.model([Reply("Done.", usage=Usage(100, 0, cached=5000))], price=PRICE)
+    assert bench.run()["cost"] == Decimal("0.0001")
+
+
+def test_anthropic_iterations_are_added_up(bench):
+    part = {"input_tokens": 100, "output_tokens": 10}
+    body = {
+        "content": [{"type": "text", "text": "Done."}],
+        "usage": part | {"iterations": [part] * 3},
+    }
+    bench.model([Raw(body)], ANTHROPIC)
+    assert bench.run()["tokens"] == 330
+
+
+@every_api
+@pytest.mark.parametrize("usage", [False, Usage(-500, 5), Usage(5, -500), Usage(2**63 - 1, 2**62)])
+def test_unusable_usage_is_charged_as_an_estimate(bench, api, usage):
+    model = bench.model([Reply("Done.", usage=usage)], api, price=PRICE)
+    run = bench.run()
+    assert run["status"] == "completed"
+    assert model.requests[0].tokens < run["tokens"] < 20_000
+    assert run["cost"] > 0
+
+
+@every_api
+def test_a_refusal_ends_the_run_and_is_charged(bench, api):
+    model = bench.model([Reply("I will not.", finish="refusal", usage=Usage(70, 7))], api)
+    run = bench.run()
+    assert (run["status"], run["tokens"], len(model.requests)) == ("failed", 77, 1)
+    assert bench.model_calls()[0]["reason_code"] == "refused"
+
+
+@every_api
+def test_half_a_reply_is_charged_each_time(bench, api):
+    model = bench.model(Half(Call("note", {"body": "half"})), api, max_output_tokens=100)
+    run = bench.run(budget={"max_retries": 1})
+    assert (run["status"], len(model.requests), bench.notes()) == ("failed", 2, [])
+    assert bench.model_calls()[0]["reason_code"] == "server_error"
+    assert run["tokens"] >= 2 * (model.requests[0].tokens + 100)
+
+
+def test_a_refused_request_costs_nothing(bench):
+    bench.model(Error(400), price=PRICE)
+    run = bench.run()
+    assert (run["status"], run["tokens"], run["cost"]) == ("failed", 0, 0)
+
+
+def test_an_html_error_page_is_quoted_as_text(bench):
+    page = b"<html>\n<h1>502 Bad Gateway</h1>\xff\x00<hr>nginx" + b"<p>more</p>" * 10_000
+    bench.model(Raw(page, 502, {"Content-Type": "text/html"}))
+    assert bench.run(budget=ONE_ATTEMPT)["status"] == "failed"
+    [call] = bench.model_calls()
+    assert call["reason_code"] == "server_error"
+    assert call["error"].startswith("HTTP 502: 502 Bad Gateway \ufffd nginx more")
+    assert len(call["error"]) < 300
+
+
+def test_a_huge_body_is_not_fetched_twice(bench):
+    model = bench.model(Raw(chat(content="x" * 17 * 2**20)))
+    assert bench.run()["status"] == "failed"
+    assert (bench.model_calls()[0]["reason_code"], len(model.requests)) == ("reply_too_large", 1)
+
+
+def test_invalid_utf8_is_replaced(bench):
+    bench.model(Raw(b'{"choices": [{"message": {"content": "caf\xe9 \\ud800 \xf0\x9f\x90\x98"}}]}'))
+    assert bench.answer() == "caf\ufffd \ufffd \U0001f418"
