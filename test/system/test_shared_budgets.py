@@ -1,0 +1,84 @@
+"""What only workers show of budgets: waking at a period's end, pausing, and child runs."""
+
+from decimal import Decimal
+
+from refund_desk import open_desk, open_holds, refunds, start, wait_for, wait_for_all
+from stub_model import Call, Reply, Usage
+
+REFUND = Call("refund", {"customer_id": 1, "amount": 10})
+
+
+def test_waiting_runs_take_a_period_each(db, stub):
+    open_desk(db, stub, [REFUND, "Done."])
+    db.execute(
+        """SELECT harness.define_budget('pace', max => 10, measure => 'args.amount',
+                                        tools => '{refund}', period => '1 second')"""
+    )
+    for _ in range(3):
+        start(db, on_budget="wait")
+
+    assert wait_for_all(db) == {"completed": 3}
+    assert refunds(db) == [10] * 3
+    assert db.column("SELECT used FROM harness.budget_usage WHERE budget = 'pace'") == [10] * 3
+
+
+def test_a_paused_run_goes_on_with_a_larger_budget(db, stub):
+    model = open_desk(db, stub, [REFUND, "Done."])
+    run = start(db, on_budget="pause", budget={"max_model_calls": 1})
+    assert wait_for(db, run, "paused")["reason_code"] == "budget_exhausted"
+    assert not open_holds(db)
+
+    db.execute("SELECT harness.resume(%s, %s)", (run, {"max_model_calls": 2}))
+    wait_for(db, run)
+    assert (refunds(db), len(model.requests)) == ([10], 2)
+
+
+def test_a_budget_per_run_covers_its_children(db, stub):
+    open_desk(db, stub, [REFUND, "Done."])
+    stub.define_model(db, "lead", [[Call("desk", {"goal": f"Case {n}."}) for n in "abc"], "Done."])
+    db.execute(
+        """SELECT harness.define_tool('desk', agent => 'desk', risk => 'low');
+           SELECT harness.define_agent('lead', model => 'lead', tools => '{desk}');
+           SELECT harness.define_budget('per_case', max => 20, measure => 'args.amount',
+                                        tools => '{refund}', per => '{run_id}')"""
+    )
+    root = db.value("SELECT harness.start('lead', 'Settle these.')")
+
+    assert wait_for_all(db) == {"completed": 4}
+    assert refunds(db) == [10, 10]
+    assert db.value("SELECT key FROM harness.budget_usage") == str(root)
+
+
+def test_an_open_call_tool_holds_up_only_its_own_key(db, stub):
+    other = Call("refund", {"customer_id": 5, "amount": 7})
+    open_desk(db, stub, [lambda request: other if "Other." in request.text else REFUND, "Done."])
+    db.execute(
+        """SELECT harness.define_budget('cap', max => 10, measure => 'args.amount',
+                                        tools => '{refund}', per => '{args.customer_id}')"""
+    )
+    with (caller := db.connect_as()).transaction():
+        caller.execute("SELECT harness.call_tool('refund', %s)", (REFUND.args,))
+        for _ in range(8):
+            start(db)
+        wait_for(db, start(db, "Other."))
+
+    assert wait_for_all(db) == {"completed": 1 + 8 + 1}
+    assert refunds(db) == [10, 7]
+
+
+def test_priced_tools_and_model_calls_share_one_ceiling_under_load(db, stub):
+    replies = [Reply(calls=[REFUND], usage=Usage(1, 5)), Reply("Done.", usage=Usage(1, 5))]
+    price = {"input": 0, "output": 10_000}
+    model = open_desk(db, stub, replies, max_output_tokens=20, price=price)
+    db.execute(
+        """SELECT harness.define_tool('refund', 'refund', risk => 'low', price => 1);
+           SELECT harness.define_budget('money', max => 40, measure => 'cost');
+           SELECT harness.start('desk', 'Help.') FROM generate_series(1, 200)"""
+    )
+
+    wait_for_all(db)
+    spent = len(refunds(db)) + len(model.requests) * Decimal("0.05")
+    assert 39 < spent <= 40
+    assert db.rows("SELECT used, held FROM harness.budget_usage") == [(spent, 0)]
+    assert db.value("SELECT sum(cost) FROM harness.runs") == spent
+    assert set(db.column("SELECT reason_code FROM harness.runs")) <= {None, "budget_exhausted"}
