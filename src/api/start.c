@@ -119,15 +119,21 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 	return json_set(contract, "input", input);
 }
 
-static Json *
-trigger_json(const Trigger *trigger, int position, const char *name)
+/* A NULL in CREATE TRIGGER arrives as the word. */
+static const char *
+trigger_text(const Trigger *trigger, int position)
 {
 	const char *text = position < trigger->tgnargs ? trigger->tgargs[position] : "";
 
-	/* That is how a NULL in CREATE TRIGGER arrives. */
-	if (*text == '\0' || strcmp(text, "null") == 0)
-		return NULL;
-	return argument_json(text, name);
+	return *text == '\0' || strcmp(text, "null") == 0 ? NULL : text;
+}
+
+static Json *
+trigger_json(const Trigger *trigger, int position, const char *name)
+{
+	const char *text = trigger_text(trigger, position);
+
+	return text ? argument_json(text, name) : NULL;
 }
 
 Datum
@@ -158,7 +164,7 @@ harness_start_from_trigger(PG_FUNCTION_ARGS)
 			row_to_json, heap_copy_tuple_as_datum(tuple, RelationGetDescr(data->tg_relation)))),
 		"row");
 	contract = trigger_json(trigger, 2, "contract");
-	api_start(trigger->tgargs[0], trigger->tgargs[1],
+	api_start(trigger->tgargs[0], trigger_text(trigger, 1),
 			  contract_for_row(contract ? contract : json_new_object(), row,
 							   trigger_json(trigger, 3, "columns")));
 	api_report_no_workers(WARNING);

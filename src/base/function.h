@@ -61,4 +61,10 @@ extern Json *function_input_schema(const Function *function);
  */
 extern Json *function_call(const Function *function, const Json *values);
 
+/*
+ * The values as the function would receive them, so that two spellings of one
+ * number, date or address are the same.  One that it would refuse is an error.
+ */
+extern Json *function_normal_values(const Function *function, const Json *values);
+
 #endif /* HARNESS_FUNCTION_H */

@@ -59,16 +59,19 @@ role_set(const char *setting, const char *value)
 }
 
 SavedRole
-role_enter(Oid role, const Json *settings)
+role_enter(Oid role, const Json *settings, bool confine)
 {
 	SavedRole saved;
 	int restrictions = SECURITY_LOCAL_USERID_CHANGE;
 
 	GetUserIdAndSecContext(&saved.user, &saved.security_context);
-	if (saved.user != role)
+	if (saved.user != role ||
+		(confine && !role_has_adopted_session() && GetAuthenticatedUserId() != role))
 		restrictions |= SECURITY_RESTRICTED_OPERATION;
 	SetUserIdAndSecContext(role, saved.security_context | restrictions);
 
+	if (InSecurityRestrictedOperation())
+		MyXactFlags &= ~XACT_FLAGS_ACCESSEDTEMPNAMESPACE;
 	saved.settings_level = NewGUCNestLevel();
 	json_foreach(value, settings)
 		role_set(json_key(value, settings), value->text);
@@ -78,6 +81,10 @@ role_enter(Oid role, const Json *settings)
 void
 role_leave(const SavedRole *saved)
 {
+	/* A restricted operation refuses temporary tables, but not temporary functions or types. */
+	if (InSecurityRestrictedOperation() && (MyXactFlags & XACT_FLAGS_ACCESSEDTEMPNAMESPACE))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("cannot use temporary objects in another role's session"));
 	AtEOXact_GUC(false, saved->settings_level);
 	SetUserIdAndSecContext(saved->user, saved->security_context);
 }

@@ -24,9 +24,11 @@ extern Json *role_capture_settings(void);
 
 /*
  * Switches to the role, with the captured settings, inside a subtransaction.
- * Leaving, or the subtransaction's abort, undoes that and every SET since.
+ * Leaving, or the subtransaction's abort, undoes that and every SET since.  With
+ * "confine", the code may leave nothing behind for a session that is not the role's;
+ * that clears a bit of MyXactFlags, which the caller sets again on every exit.
  */
-extern SavedRole role_enter(Oid role, const Json *settings);
+extern SavedRole role_enter(Oid role, const Json *settings, bool confine);
 extern void role_leave(const SavedRole *saved);
 
 /* Between those two. */

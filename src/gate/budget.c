@@ -38,6 +38,12 @@ typedef struct Meter
 	TimestampTz resets_at;
 } Meter;
 
+static bool
+is_of_step(const Account *account)
+{
+	return account->run_id != 0 && strncmp(account->budget, "step.", strlen("step.")) == 0;
+}
+
 static Json *
 meter_to_json(const Meter *meter)
 {
@@ -50,6 +56,10 @@ meter_to_json(const Meter *meter)
 		json_set_int(json, "period", meter->account.period_start);
 	if (meter->account.run_id != 0)
 		json_set_int(json, "run", meter->account.run_id);
+
+	/* A step's ceiling never changes, and its run may never open the account. */
+	if (is_of_step(&meter->account))
+		json_set(json, "max", json_new_numeric(meter->account.max));
 	return json;
 }
 
@@ -62,6 +72,7 @@ meter_from_json(const Json *json)
 	meter->account.key = json_get_string(json, "key");
 	meter->account.period_start = json_get_int(json, "period", DT_NOBEGIN);
 	meter->account.run_id = json_get_int(json, "run", 0);
+	meter->account.max = json_as_numeric(json_get(json, "max"));
 	meter->quantity = (Quantity) json_get_int(json, "quantity", QUANTITY_OTHER);
 	return meter;
 }
@@ -267,7 +278,7 @@ lack_of_room(const Meter *meter, const Account *account, Numeric amount)
 	shortfall->budget = account->budget;
 	shortfall->key = account->key;
 	shortfall->own = meter->budget == NULL;
-	shortfall->can_be_raised = !shortfall->own || strncmp(account->budget, "run.", 4) == 0;
+	shortfall->can_be_raised = !is_of_step(account);
 	if (meter->budget && !TIMESTAMP_IS_NOEND(meter->resets_at) &&
 		amount_compare(amount, account->max) <= 0)
 		shortfall->resets_at = meter->resets_at;

@@ -28,6 +28,7 @@ typedef struct Passage
 	MemoryContext memory;
 	TimestampTz now;
 	Ledger ledger;
+	bool is_diffed;
 	bool unguarded; /* a dry run made only to compare its diff */
 } Passage;
 
@@ -132,9 +133,12 @@ static bool
 has_budget(Passage *passage)
 {
 	Gate *gate = passage->gate;
+	CallValues measured = passage->values;
 
-	gate->shortfall =
-		budget_charge_tool(&passage->ledger, gate->call, &passage->values, passage->now);
+	if (!budget_covers_tool(gate->run, measured.tool))
+		return true;
+	measured.args = tool_normal_arguments(measured.tool, measured.args);
+	gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now);
 	return gate->shortfall == NULL || answer(gate, GATE_SHORTFALL);
 }
 
@@ -194,8 +198,9 @@ run_tool(void *argument)
 	Gate *gate = passage->gate;
 	MemoryContext caller = MemoryContextSwitchTo(passage->memory);
 
-	passage->values.result = tool_run(
-		&(ToolCall){gate->run, passage->values.tool, passage->values.args, gate->page_tokens});
+	passage->values.result =
+		tool_run(&(ToolCall){gate->run, passage->values.tool, passage->values.args,
+							 gate->page_tokens, passage->is_diffed});
 	if (!passage->unguarded)
 		guards_pass(&passage->values, GUARD_AFTER, &gate->guards);
 
@@ -211,6 +216,7 @@ preview(Passage *passage)
 	const ToolDef *tool = passage->values.tool;
 	RowDiff *diff = palloc0(sizeof(RowDiff));
 
+	passage->is_diffed = true;
 	if (tool->preview)
 		diff->shown = tool_call_function(tool->preview, tool->search_path,
 										 value_for_helper(&passage->values), true);
@@ -308,7 +314,8 @@ execute(Passage *passage)
 	RowDiff *diff = NULL;
 	Need need;
 
-	if (approval && approval->fingerprint)
+	passage->is_diffed = approval && approval->fingerprint;
+	if (passage->is_diffed)
 		diff = row_diff_capture(run_tool, passage);
 	else
 		run_tool(passage);

@@ -15,7 +15,6 @@
 #include "loop/wording.h"
 #include "tool/artifact.h"
 
-#define LEAST_RESULT_TOKENS 200
 #define MAX_NAME_BYTES 200
 
 static bool
@@ -111,8 +110,9 @@ add_actions(const Situation *situation, Decision *decision, const Message *reply
 }
 
 static Message *
-add_result(const Situation *situation, Decision *decision, const Call *action, int64 tokens)
+add_result(const Situation *situation, Decision *decision, const Call *action)
 {
+	int64 tokens = situation_result_tokens(situation, action);
 	const Step *step = run_step(situation->run, action->step_id);
 	const char *edit = json_get_bool(action->detail, "edited") ? wording_edit(action) : NULL;
 	const char *text =
@@ -138,7 +138,6 @@ void
 converse_answer_calls(const Situation *situation, Decision *decision, const Message *reply)
 {
 	List *actions = run_children(situation->run, reply->call_id);
-	int64 tokens = situation_page_tokens(situation);
 
 	if (actions == NIL)
 	{
@@ -150,11 +149,8 @@ converse_answer_calls(const Situation *situation, Decision *decision, const Mess
 		if (call_is_open(action))
 			return;
 	}
-	if (situation->context_tokens > 0)
-		tokens = Max(Min(tokens, situation->context_tokens / 4 / list_length(actions)),
-					 LEAST_RESULT_TOKENS);
 	foreach_ptr(const Call, action, actions)
-		add_result(situation, decision, action, tokens)->call_id = action->id;
+		add_result(situation, decision, action)->call_id = action->id;
 }
 
 static bool
@@ -240,9 +236,7 @@ ask_model(const Situation *situation, Decision *decision, const Step *step, cons
 					  "The model's replies kept being cut off at the output limit, or empty.");
 	else if (makes_progress(situation, decision, last))
 		add_model_call(situation, decision, last,
-					   prompt_nears_window(situation, step) && prompt_can_shrink(situation, step)
-						   ? PURPOSE_SUMMARISE
-						   : purpose);
+					   prompt_wants_summary(situation, step) ? PURPOSE_SUMMARISE : purpose);
 }
 
 const Message *

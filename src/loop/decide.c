@@ -12,6 +12,7 @@
 #include "loop/decide_parts.h"
 
 #define LARGEST_PAGE_TOKENS 32000
+#define LEAST_RESULT_TOKENS 200
 
 int64
 situation_page_tokens(const Situation *situation)
@@ -19,6 +20,19 @@ situation_page_tokens(const Situation *situation)
 	if (situation->context_tokens == 0)
 		return LARGEST_PAGE_TOKENS;
 	return Min(situation->context_tokens / 4, LARGEST_PAGE_TOKENS);
+}
+
+int64
+situation_result_tokens(const Situation *situation, const Call *action)
+{
+	const Message *reply = situation->context_tokens > 0 && action->purpose == PURPOSE_ACT
+							   ? run_reply(situation->run, action->parent_id)
+							   : NULL;
+	int64 tokens = situation_page_tokens(situation);
+
+	if (reply && reply->tool_calls)
+		tokens = Min(tokens, situation->context_tokens / 4 / json_length(reply->tool_calls));
+	return Max(tokens, LEAST_RESULT_TOKENS);
 }
 
 /*

@@ -69,4 +69,7 @@ extern TimestampTz situation_deadline(const Situation *situation);
 /* How many tokens one result may take up in a prompt. */
 extern int64 situation_page_tokens(const Situation *situation);
 
+/* The same for one action, whose reply's results share a page. */
+extern int64 situation_result_tokens(const Situation *situation, const Call *action);
+
 #endif /* HARNESS_DECIDE_H */

@@ -174,13 +174,15 @@ try_call(Attempt *attempt)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
+	int transaction_flags = MyXactFlags;
 	ErrorData *volatile error = NULL;
 
 	BeginInternalSubTransaction(NULL);
 	MemoryContextSwitchTo(caller);
 	PG_TRY();
 	{
-		SavedRole saved = role_enter(attempt->run->role_id, attempt->run->settings);
+		SavedRole saved =
+			role_enter(attempt->run->role_id, attempt->run->settings, attempt->run->agent != NULL);
 
 		PushCopiedSnapshot(attempt->snapshot);
 		gate_set_current(&attempt->gate);
@@ -199,6 +201,7 @@ try_call(Attempt *attempt)
 	}
 	PG_END_TRY();
 	gate_set_current(NULL);
+	MyXactFlags |= transaction_flags;
 
 	/* Code that caught its cancellation and returned has still overrun. */
 	if (error || attempt->alarm != ALARM_NONE || !attempt->gate.keep)
@@ -307,7 +310,8 @@ perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
 	ErrorData *error;
 	Outcome outcome;
 
-	attempt.gate = (Gate){run, call, situation_page_tokens(&situation), .notes = json_new_object()};
+	attempt.gate =
+		(Gate){run, call, situation_result_tokens(&situation, call), .notes = json_new_object()};
 	error = try_call(&attempt);
 
 	/* A cancellation that is not the watchdog's is the user's own, of drive() or call_tool(). */

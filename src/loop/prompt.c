@@ -19,6 +19,7 @@
 /* For the judge and the summariser, when the window is not known or is huge. */
 #define MOST_REVIEW_TOKENS 100000
 #define REVIEW_OVERHEAD_TOKENS 400
+#define TOKENS_PER_MESSAGE 8
 
 static uint64
 hash_text(uint64 hash, const char *text)
@@ -185,7 +186,7 @@ room_for_prompt(const ModelDef *model)
 	return model->context_tokens - Min(model->max_output_tokens, model->context_tokens / 4);
 }
 
-bool
+static bool
 prompt_nears_window(const Situation *situation, const Step *step)
 {
 	const ModelDef *model = definition_model(situation->model);
@@ -194,6 +195,30 @@ prompt_nears_window(const Situation *situation, const Step *step)
 	return model && model->context_tokens > 0 &&
 		   model_estimate_prompt(conversation_request(situation, step, model, &prefix)) >
 			   room_for_prompt(model);
+}
+
+/* The first message is said again, and the last turn is kept. */
+bool
+prompt_wants_summary(const Situation *situation, const Step *step)
+{
+	int64 freed = 0;
+	int64 last_turn = 0;
+
+	if (!prompt_nears_window(situation, step))
+		return false;
+	foreach_ptr(const Message, message,
+				list_copy_tail(prompt_conversation(situation->run, step), 1))
+	{
+		if (message->role == MESSAGE_ASSISTANT)
+		{
+			freed += last_turn;
+			last_turn = 0;
+		}
+		last_turn +=
+			TOKENS_PER_MESSAGE + model_estimate_text(message->text) +
+			(message->tool_calls ? model_estimate_text(json_write(message->tool_calls)) : 0);
+	}
+	return freed > situation_page_tokens(situation) / 2;
 }
 
 static int64

@@ -19,7 +19,9 @@ extern char *prompt_origin(const ModelDef *model);
 extern List *prompt_conversation(const Run *run, const Step *step);
 
 extern bool prompt_offers(const Run *run, const Step *step, const char *tool);
-extern bool prompt_nears_window(const Situation *situation, const Step *step);
+
+/* Is the window near, and would a summary free enough of it to be worth its call? */
+extern bool prompt_wants_summary(const Situation *situation, const Step *step);
 
 /* Has the model said anything that a summary could replace? */
 extern bool prompt_can_shrink(const Situation *situation, const Step *step);

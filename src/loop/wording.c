@@ -165,6 +165,31 @@ write_counts(const Json *counts)
 					names_join(parts, ", "));
 }
 
+static List *
+what_people_said(const Run *run)
+{
+	List *lines = NIL;
+
+	foreach_ptr(const Call, call, run->calls)
+	{
+		const char *request = json_get_string(call->detail, "request");
+
+		if (call->kind != CALL_PERSON || call->purpose == PURPOSE_CHECK)
+			continue;
+		if (call->purpose == PURPOSE_ASK && call->status == CALL_CONFIRMED)
+			lines =
+				lappend(lines, psprintf("- %s Answer: %s", request, json_display(call->result)));
+		else if (call->status == CALL_REJECTED)
+			lines =
+				lappend(lines, psprintf("- %s %s %s", request,
+										call->name ? json_write(call->args) : "", call->reason));
+		else if (call->name && call->result)
+			lines = lappend(lines, psprintf("- %s %s was changed to %s", request,
+											json_write(call->args), json_write(call->result)));
+	}
+	return lines;
+}
+
 static void
 append_facts(StringInfo out, const Situation *situation)
 {
@@ -189,6 +214,8 @@ append_facts(StringInfo out, const Situation *situation)
 			artifacts = lappend(artifacts, psprintf("- %s", json_get_string(call->args, "name")));
 	}
 	excerpt_section(out, write_counts(counts), excerpt_lines(writes, page / 3));
+	excerpt_section(out, "What people have decided:",
+					excerpt_lines(what_people_said(situation->run), page / 3));
 	excerpt_section(out, "Your notes:", excerpt_lines(notes, page / 2));
 	excerpt_section(out, "Saved artifacts:", excerpt_lines(artifacts, page / 8));
 }
@@ -222,7 +249,8 @@ wording_summary(const Situation *situation, const Step *step, const char *summar
 {
 	int64 page = situation_page_tokens(situation);
 	const Message *repair = NULL;
-	List *latest = NIL;
+	List *said = NIL;
+	List *results = NIL;
 	StringInfoData out;
 
 	foreach_ptr(const Message, message, situation->run->messages)
@@ -233,9 +261,11 @@ wording_summary(const Situation *situation, const Step *step, const char *summar
 	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
 	{
 		if (message->role == MESSAGE_ASSISTANT)
-			latest = NIL;
-		if (message != repair)
-			latest = excerpt_message(latest, message);
+			said = results = NIL;
+		if (message->role == MESSAGE_TOOL)
+			results = excerpt_message(results, message);
+		else if (message != repair && message->purpose != SAYS_SUMMARY)
+			said = excerpt_message(said, message);
 	}
 	initStringInfo(&out);
 	appendStringInfoString(&out, wording_brief(situation, step));
@@ -244,9 +274,10 @@ wording_summary(const Situation *situation, const Step *step, const char *summar
 					"summary of it. Where it differs from the above, the above is right:",
 					artifact_clip(summary, page / 2));
 
-	/* The model has not seen these results, which together take up to a page. */
-	excerpt_section(&out,
-					"Go on from its last turn, which was:", excerpt_lines(latest, page + page / 4));
+	excerpt_section(&out, "Go on from its last turn, which was:", excerpt_lines(said, page / 2));
+
+	/* The model has not seen these yet, and they were capped when they arrived. */
+	excerpt_section(&out, "The results of its calls, in order:", names_join(results, "\n"));
 	excerpt_section(&out, "Your last answer was sent back:",
 					repair ? artifact_clip(repair->text, page / 2) : NULL);
 	return out.data;

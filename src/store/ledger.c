@@ -24,10 +24,14 @@ typedef struct AccountRow
 	}
 
 static const Field account_fields[] = {
-	ACCOUNT_FIELD(budget, FIELD_TEXT),		   ACCOUNT_FIELD(key, FIELD_TEXT),
-	ACCOUNT_FIELD(period_start, FIELD_TIME),   ACCOUNT_FIELD(used, FIELD_NUMERIC),
-	ACCOUNT_FIELD(held, FIELD_NUMERIC),		   ACCOUNT_FIELD(max, FIELD_NUMERIC),
-	ACCOUNT_FIELD(tenant_id, FIELD_TEXT),	   ACCOUNT_FIELD(run_id, FIELD_ID),
+	ACCOUNT_FIELD(budget, FIELD_TEXT),
+	ACCOUNT_FIELD(key, FIELD_TEXT),
+	ACCOUNT_FIELD(period_start, FIELD_REQUIRED_TIME),
+	ACCOUNT_FIELD(used, FIELD_NUMERIC),
+	ACCOUNT_FIELD(held, FIELD_NUMERIC),
+	ACCOUNT_FIELD(max, FIELD_NUMERIC),
+	ACCOUNT_FIELD(tenant_id, FIELD_TEXT),
+	ACCOUNT_FIELD(run_id, FIELD_ID),
 	FIELD(AccountRow, ceiling, FIELD_NUMERIC),
 };
 static const Mapping account_mapping = MAPPING("account", account_fields);

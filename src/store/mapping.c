@@ -24,10 +24,17 @@
 #define MEMBER(type, record, field) (*(type *) ((char *) (record) + (field)->offset))
 
 static const Oid column_types[] = {
-	[FIELD_BOOL] = BOOLOID,		   [FIELD_INT] = INT8OID,		 [FIELD_ID] = INT8OID,
-	[FIELD_ROLE] = REGROLEOID,	   [FIELD_TEXT] = TEXTOID,		 [FIELD_JSON] = JSONOID,
-	[FIELD_FIXED_JSON] = JSONOID,  [FIELD_NUMERIC] = NUMERICOID, [FIELD_ENUM] = TEXTOID,
+	[FIELD_BOOL] = BOOLOID,
+	[FIELD_INT] = INT8OID,
+	[FIELD_ID] = INT8OID,
+	[FIELD_ROLE] = REGROLEOID,
+	[FIELD_TEXT] = TEXTOID,
+	[FIELD_JSON] = JSONOID,
+	[FIELD_FIXED_JSON] = JSONOID,
+	[FIELD_NUMERIC] = NUMERICOID,
+	[FIELD_ENUM] = TEXTOID,
 	[FIELD_TIME] = TIMESTAMPTZOID,
+	[FIELD_REQUIRED_TIME] = TIMESTAMPTZOID,
 };
 
 /* Fields are listed in the table's order, so the search starts at the column's position. */
@@ -75,6 +82,7 @@ read_field(const Field *field, Datum value, bool isnull, void *record)
 		case FIELD_INT:
 		case FIELD_ID:
 		case FIELD_TIME:
+		case FIELD_REQUIRED_TIME:
 			MEMBER(int64, record, field) = isnull ? 0 : DatumGetInt64(value);
 			break;
 		case FIELD_ROLE:
@@ -134,6 +142,7 @@ field_datum(const Field *field, const void *record, Oid type)
 		case FIELD_BOOL:
 			return PARAM(BoolGetDatum(MEMBER(bool, record, field)));
 		case FIELD_INT:
+		case FIELD_REQUIRED_TIME:
 			return PARAM_INT(MEMBER(int64, record, field));
 		case FIELD_ID:
 		case FIELD_TIME:

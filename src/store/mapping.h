@@ -20,6 +20,7 @@ typedef enum FieldType
 	FIELD_FIXED_JSON, /* never updated, so it is sent only with a new row */
 	FIELD_NUMERIC,
 	FIELD_TIME, /* 0 is null */
+	FIELD_REQUIRED_TIME,
 	FIELD_ENUM
 } FieldType;
 

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
@@ -67,10 +68,9 @@ execute(Statement *statement, const NullableDatum *parameters)
 	SPI_connect();
 	if (statement->planned_for != generation)
 		prepare(statement, generation);
-	status =
-		SPI_execute_snapshot(statement->plan, values, nulls,
-							 statement->latest ? GetLatestSnapshot() : GetTransactionSnapshot(),
-							 InvalidSnapshot, false, true, 0);
+	PushActiveSnapshot(statement->latest ? GetLatestSnapshot() : GetTransactionSnapshot());
+	status = SPI_execute_snapshot(statement->plan, values, nulls, GetActiveSnapshot(),
+								  InvalidSnapshot, false, true, 0);
 	if (status < 0)
 		elog(ERROR, "could not execute \"%s\": %s", statement->sql, SPI_result_code_string(status));
 
@@ -81,8 +81,16 @@ execute(Statement *statement, const NullableDatum *parameters)
 		rows.descriptor = CreateTupleDescCopy(SPI_tuptable->tupdesc);
 		rows.tuples = palloc(rows.count * sizeof(HeapTuple));
 		for (int i = 0; i < rows.count; i++)
-			rows.tuples[i] = heap_copytuple(SPI_tuptable->vals[i]);
+		{
+			HeapTuple tuple = SPI_tuptable->vals[i];
+
+			/* A TOASTed value can be fetched only under the snapshot that found it. */
+			rows.tuples[i] = HeapTupleHasExternal(tuple)
+								 ? toast_flatten_tuple(tuple, rows.descriptor)
+								 : heap_copytuple(tuple);
+		}
 	}
+	PopActiveSnapshot();
 	SPI_finish();
 	return rows;
 }

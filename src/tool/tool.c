@@ -79,6 +79,13 @@ tool_check_privileges(const ToolDef *tool)
 				   get_func_name(function));
 }
 
+const Json *
+tool_normal_arguments(const ToolDef *tool, const Json *args)
+{
+	return tool->kind == TOOL_SQL ? function_normal_values(require_function(tool->function), args)
+								  : args;
+}
+
 static char *
 path_around(const Function *function)
 {
@@ -110,7 +117,8 @@ run_function(const ToolCall *call)
 	const ToolDef *tool = call->tool;
 	Json *result = tool_call_function(tool->function, tool->search_path, call->args, false);
 
-	if (tool_writes(tool))
+	/* SET CONSTRAINTS lasts until the commit, which in a user's transaction is the user's. */
+	if (tool_writes(tool) && (call->is_diffed || role_has_adopted_session()))
 	{
 		role_set("search_path", tool->search_path);
 		role_fire_deferred_triggers();

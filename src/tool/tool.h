@@ -14,6 +14,7 @@ typedef struct ToolCall
 	const ToolDef *tool;
 	const Json *args;
 	int64 page_tokens; /* how much of an artifact to show at once */
+	bool is_diffed;	   /* its deferred triggers must fire, even in a user's transaction */
 } ToolCall;
 
 extern bool tool_is_builtin(const ToolDef *tool, const char *name);
@@ -25,6 +26,9 @@ extern bool tool_writes(const ToolDef *tool);
 extern bool tool_changes_no_table(const ToolDef *tool);
 
 extern int64 tool_timeout_ms(const ToolDef *tool);
+
+/* The arguments as a SQL tool would receive them: what a budget must count. */
+extern const Json *tool_normal_arguments(const ToolDef *tool, const Json *args);
 
 /* Raises the error that calling it would, if it is gone or the current user may not. */
 extern void tool_check_privileges(const ToolDef *tool);

@@ -37,6 +37,9 @@
 static void
 bring_in_replies(const Round *round, Turn *turn, Run *run)
 {
+	/* It may be a reply that makes its turns fail. */
+	if (run_cache_entry(run->id)->turn_failures >= MAX_TURN_FAILURES)
+		return;
 	foreach_ptr(const ExchangeReply, arrival, round->replies)
 	{
 		if (arrival->run_id == run->id)

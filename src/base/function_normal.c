@@ -1,0 +1,97 @@
+/*
+ * function_normal.c
+ *		One spelling for each value of a function's argument.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_collation_d.h"
+#include "catalog/pg_type_d.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/formatting.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "base/function.h"
+#include "base/function_type.h"
+
+static const Json *normal_value(const Json *value, Oid type);
+
+static void
+normalise_member(Json *object, const char *name, Oid type)
+{
+	const Json *value = json_get(object, name);
+
+	if (value)
+		json_set(object, name, normal_value(value, getBaseType(type)));
+}
+
+static const Json *
+normal_row(const Json *value, Oid type)
+{
+	TupleDesc columns = lookup_rowtype_tupdesc_copy(type, -1);
+	Json *row = json_copy(value);
+
+	for (int i = 0; i < columns->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(columns, i);
+
+		if (!column->attisdropped)
+			normalise_member(row, NameStr(column->attname), column->atttypid);
+	}
+	return row;
+}
+
+static bool
+is_citext(Oid type)
+{
+	Oid input;
+	Oid parameter;
+
+	getTypeInputInfo(type, &input, &parameter);
+	return strcmp(get_func_name(input), "citextin") == 0;
+}
+
+static const Json *
+normal_value(const Json *value, Oid type)
+{
+	TypeShape shape = type_shape(type);
+	const int utc = 0;
+	const Json *normal;
+	bool isnull;
+	Datum datum;
+
+	check_stack_depth();
+	if (shape == SHAPE_OBJECT && value->kind == JSON_KIND_OBJECT)
+		return normal_row(value, type);
+	if (shape == SHAPE_ANY || shape == SHAPE_ARRAY || shape == SHAPE_OBJECT)
+		return value;
+	if (value->kind == JSON_KIND_STRING && is_citext(type))
+		return json_new_string(
+			str_tolower(value->text, strlen(value->text), DEFAULT_COLLATION_OID));
+
+	datum = type_value_from_json(value, type, -1, &isnull);
+	if (!isnull && (type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID))
+		return json_new_string(JsonEncodeDateTime(NULL, datum, type, &utc));
+	normal = isnull ? NULL : type_scalar_to_json(datum, type);
+	if (normal == NULL && !isnull)
+	{
+		Oid output;
+		bool is_varlena;
+
+		getTypeOutputInfo(type, &output, &is_varlena);
+		normal = json_new_string(OidOutputFunctionCall(output, datum));
+	}
+	return normal ? normal : value;
+}
+
+Json *
+function_normal_values(const Function *function, const Json *values)
+{
+	Json *normal = json_copy(values);
+
+	foreach_ptr(const FunctionArgument, argument, function->arguments)
+		normalise_member(normal, argument->name, argument->type);
+	return normal;
+}
