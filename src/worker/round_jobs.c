@@ -29,6 +29,9 @@
 /* After so many serialization failures, a job waits until it has its tool to itself. */
 #define CONFLICTS_BEFORE_QUEUEING 2
 
+/* One that still fails after so many is raising the error itself. */
+#define MAX_CONFLICTS 100
+
 /* The wait for a standby must not be cancelled; whatever of the user's runs at commit has run. */
 static void
 relax_before_commit(XactEvent event, void *argument)
@@ -96,7 +99,7 @@ note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, Wa
 	run_cache_distrust(entry);
 	if (alarm == ALARM_CROWDED)
 		entry->crowded = true;
-	else if (job_error_is_transient(error))
+	else if (job_error_is_transient(error) && entry->conflicts < MAX_CONFLICTS)
 		entry->conflicts++;
 	else if (attempt->has_begun && alarm != ALARM_CANCELLED)
 		run_cache_set_text(&entry->job_error, error->message);

@@ -80,6 +80,8 @@ settle_trouble(const Round *round, Turn *turn, const Job *job)
 	else
 		troubled = false;
 
+	if (entry->job_error)
+		entry->conflicts = 0;
 	run_cache_set_text(&entry->job_error, NULL);
 	entry->crowded = false;
 	return troubled;
