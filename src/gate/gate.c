@@ -28,6 +28,7 @@ typedef struct Passage
 	MemoryContext memory;
 	TimestampTz now;
 	Ledger ledger;
+	bool is_diffed;
 	bool unguarded; /* a dry run made only to compare its diff */
 } Passage;
 
@@ -144,11 +145,14 @@ static bool
 charge(Passage *passage, Charging charging)
 {
 	Gate *gate = passage->gate;
+	CallValues measured = passage->values;
 	Json *entries = NULL;
 
-	if (gate->call->purpose != PURPOSE_RECONCILE)
-		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &passage->values,
-											 passage->now, charging, &entries);
+	if (gate->call->purpose != PURPOSE_RECONCILE && budget_covers_tool(gate->run, measured.tool))
+	{
+		measured.args = tool_normal_arguments(measured.tool, measured.args);
+		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now, charging, &entries);
+	}
 	if (gate->shortfall && !is_recovery(gate))
 		return answer(gate, GATE_SHORTFALL);
 	if (charging == CHARGE_NOTHING)
@@ -172,6 +176,15 @@ register_recovery(Gate *gate, const ToolDef *tool)
 	json_set_string(gate->notes, "failed_if", tool->failed_if);
 }
 
+/* For a result that comes in a later transaction: it is withheld until its guards have seen it. */
+static void
+screen_later(Gate *gate, const ToolDef *tool)
+{
+	json_set_int(gate->notes, "version", tool->version);
+	if (gate->call->purpose == PURPOSE_ACT && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
+		json_set_bool(gate->notes, "withheld", true);
+}
+
 static bool
 send_out(Passage *passage)
 {
@@ -181,10 +194,8 @@ send_out(Passage *passage)
 	if (!charge(passage, CHARGE_HOLD))
 		return false;
 	register_recovery(gate, tool);
-	json_set_int(gate->notes, "version", tool->version);
+	screen_later(gate, tool);
 	json_set_bool(gate->notes, "writes", tool_writes(tool));
-	if (gate->call->purpose == PURPOSE_ACT && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
-		json_set_bool(gate->notes, "withheld", true);
 	return answer(gate, GATE_SEND);
 }
 
@@ -244,8 +255,9 @@ run_tool(void *argument)
 	Gate *gate = passage->gate;
 	MemoryContext caller = MemoryContextSwitchTo(passage->memory);
 
-	passage->values.result = tool_run(
-		&(ToolCall){gate->run, passage->values.tool, passage->values.args, gate->page_tokens});
+	passage->values.result =
+		tool_run(&(ToolCall){gate->run, passage->values.tool, passage->values.args,
+							 gate->page_tokens, passage->is_diffed});
 	if (!passage->unguarded)
 		guards_pass(&passage->values, GUARD_AFTER, &gate->guards);
 
@@ -261,6 +273,7 @@ preview(Passage *passage)
 	const ToolDef *tool = passage->values.tool;
 	RowDiff *diff = palloc0(sizeof(RowDiff));
 
+	passage->is_diffed = true;
 	if (tool->preview)
 		diff->shown = tool_call_function(tool->preview, tool->search_path,
 										 value_for_helper(&passage->values), true);
@@ -333,9 +346,9 @@ hand_on(Passage *passage)
 	Gate *gate = passage->gate;
 
 	/* What it will return is not known, so it is charged as it was reserved. */
-	passage->values.result = json_new_null();
 	if (!charge(passage, CHARGE_SPEND))
 		return false;
+	screen_later(gate, passage->values.tool);
 	if (passage->values.tool->kind == TOOL_AGENT)
 		return answer(gate, GATE_DELEGATE);
 
@@ -357,7 +370,8 @@ execute(Passage *passage)
 	RowDiff *diff = NULL;
 	Need need;
 
-	if (approval && approval->fingerprint)
+	passage->is_diffed = approval && approval->fingerprint;
+	if (passage->is_diffed)
 		diff = row_diff_capture(run_tool, passage);
 	else
 		run_tool(passage);
@@ -423,7 +437,7 @@ pass_input(Gate *gate)
 
 	if (action)
 		values = (CallValues){gate->run,
-							  definition_tool_version(json_get_int(action->detail, "version", 0)),
+							  action->kind == CALL_BUILTIN ? definition_tool(action->name) : definition_tool_version(json_get_int(action->detail, "version", 0)),
 							  action->args, action->result, json_get(action->detail, "response")};
 	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
 		return refuse_by_guard(gate);

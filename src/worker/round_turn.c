@@ -38,6 +38,9 @@
 static void
 bring_in_replies(const Round *round, Turn *turn, Run *run)
 {
+	/* It may be a reply that makes its turns fail. */
+	if (run_cache_entry(run->id)->turn_failures >= MAX_TURN_FAILURES)
+		return;
 	foreach_ptr(const ExchangeReply, arrival, round->replies)
 	{
 		if (arrival->run_id == run->id)
@@ -78,6 +81,8 @@ settle_trouble(const Round *round, Turn *turn, const Job *job)
 	else
 		troubled = false;
 
+	if (entry->job_error)
+		entry->conflicts = 0;
 	run_cache_set_text(&entry->job_error, NULL);
 	entry->crowded = false;
 	return troubled;
