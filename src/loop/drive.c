@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "utils/memutils.h"
 
 #include "base/ids.h"
@@ -72,6 +73,9 @@ drive_command(Run *run, const Json *command)
 static void
 perform_watched(const Job *job)
 {
+	/* Below SERIALIZABLE, a guard is sound only while no other run can call its tool. */
+	if (job->is_guarded && job->run->agent && !IsolationIsSerializable())
+		keys_lock(ids_append(NIL, job->tool_key));
 	PG_TRY();
 	{
 		job_perform(job, true);
