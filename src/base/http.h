@@ -19,6 +19,7 @@ typedef struct HttpRequest
 	size_t max_reply_bytes;
 	Oid server;
 	int max_in_flight; /* for that server; 0 is no limit */
+	bool is_mcp;	   /* the body is an order for a dialogue: see tool/mcp.h */
 } HttpRequest;
 
 typedef enum HttpOutcome

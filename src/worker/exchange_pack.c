@@ -13,6 +13,7 @@ typedef struct PackedRequest
 	size_t max_reply_bytes;
 	Oid server;
 	int max_in_flight;
+	bool is_mcp;
 	int header_count;
 	int secret_count;
 	char strings[FLEXIBLE_ARRAY_MEMBER]; /* method, URL, CA file, headers, secrets */
@@ -108,6 +109,7 @@ transfer_pack_request(Transfer *transfer, const HttpRequest *request)
 	packed->max_reply_bytes = request->max_reply_bytes;
 	packed->server = request->server;
 	packed->max_in_flight = request->max_in_flight;
+	packed->is_mcp = request->is_mcp;
 	packed->header_count = list_length(request->headers);
 	packed->secret_count = list_length(request->secrets);
 	write_string(&cursor, request->method);
@@ -134,6 +136,7 @@ transfer_view_request(const Transfer *transfer, HttpRequest *request)
 	request->max_reply_bytes = packed->max_reply_bytes;
 	request->server = packed->server;
 	request->max_in_flight = packed->max_in_flight;
+	request->is_mcp = packed->is_mcp;
 	request->method = read_string(&cursor);
 	request->url = read_string(&cursor);
 	request->ca_file = read_string(&cursor);

@@ -1,0 +1,232 @@
+/*
+ * mcp.c
+ *		Tools of an MCP server, as the engine sees them: one request, one reply.
+ */
+#include "postgres.h"
+
+#include "base/json_schema.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "tool/mcp.h"
+#include "tool/mcp_header.h"
+#include "tool/mcp_protocol.h"
+
+#define MAX_REASON_BYTES 8192
+#define MAX_QUOTED_BYTES 500
+
+HttpRequest *
+mcp_order(const Endpoint *endpoint, Oid role, const char *method, const Json *params,
+		  const List *headers, const char **problem)
+{
+	HttpRequest *request = endpoint_request(endpoint, role, "", problem);
+	Json *order = json_new_object();
+
+	if (request == NULL)
+		return NULL;
+	json_set_string(order, "method", method);
+	json_set(order, "params", params);
+	json_set(order, "headers", json_new_names(headers));
+	request->body = json_write(order);
+	request->is_mcp = true;
+	return request;
+}
+
+HttpRequest *
+mcp_request(const ToolDef *tool, Oid role, const Json *args, const char *idempotency_key,
+			const char **problem)
+{
+	const Endpoint *endpoint = endpoint_find(tool->server, problem);
+	Json *params = json_set_string(json_new_object(), "name", tool->name);
+	List *headers;
+	HttpRequest *request;
+
+	if (endpoint == NULL)
+		return NULL;
+	headers = mcp_call_headers(tool->name, tool->input_schema, args, problem);
+	if (headers == NIL)
+		return NULL;
+
+	json_set(params, "arguments", args);
+	json_set(params, "_meta",
+			 json_set_string(json_new_object(), "harness/idempotencyKey", idempotency_key));
+	request = mcp_order(endpoint, role, "tools/call", params, headers, problem);
+	if (request != NULL)
+		request->timeout_ms = tool->timeout_ms > 0 ? tool->timeout_ms : harness_tool_timeout_ms;
+	return request;
+}
+
+const char *
+mcp_describe_failure(const HttpReply *reply)
+{
+	const Json *error = json_get(json_parse(reply->body, reply->body_length, NULL), "error");
+	const char *message = json_get_string(error, "message");
+
+	if (reply->outcome != HTTP_ANSWERED)
+		return reply->error;
+	if (message != NULL)
+		return psprintf("the server answered with error " INT64_FORMAT ": %s",
+						json_get_int(error, "code", 0), text_clip(message, MAX_QUOTED_BYTES));
+	if (reply->status / 100 != 2)
+		return psprintf("the server answered with HTTP status %d", reply->status);
+	return "the server's answer is not an MCP result";
+}
+
+static RemoteReply *
+failure(RemoteOutcome outcome, const char *code, const char *reason)
+{
+	RemoteReply *read = palloc(sizeof(RemoteReply));
+
+	*read = (RemoteReply){outcome, .retry_after_ms = -1, .reason_code = code, .reason = reason};
+	return read;
+}
+
+static bool
+is_passing(int status)
+{
+	return status == 408 || status == 429 || status >= 500;
+}
+
+static RemoteReply *
+read_silence(const HttpReply *reply)
+{
+	static const char *const codes[] = {
+		[HTTP_NOT_SENT] = "not_sent", [HTTP_UNTRUSTED] = "not_sent", [HTTP_TOO_LARGE] = "too_large",
+		[HTTP_TIMED_OUT] = "timeout", [HTTP_BROKEN] = "broken",		 [HTTP_LOST] = "lost",
+	};
+	bool not_sent = reply->outcome == HTTP_NOT_SENT || reply->outcome == HTTP_UNTRUSTED;
+	RemoteReply *read =
+		failure(not_sent ? REMOTE_NOT_SENT : REMOTE_UNKNOWN, codes[reply->outcome], reply->error);
+
+	/* A status here is the answer to what had to precede the call. */
+	if (reply->outcome == HTTP_NOT_SENT)
+		read->retryable = reply->status == 0 || is_passing(reply->status);
+	else
+		read->retryable = !not_sent && reply->outcome != HTTP_TOO_LARGE;
+	return read;
+}
+
+/* Any other code, such as an internal error, can follow a part of the tool's work. */
+static bool
+precedes_the_tool(int64 code)
+{
+	return code == RPC_PARSE_ERROR || (code <= RPC_INVALID_REQUEST && code >= RPC_INVALID_PARAMS) ||
+		   (code <= MCP_HEADER_MISMATCH && code >= MCP_UNSUPPORTED_VERSION);
+}
+
+static RemoteReply *
+read_error(const HttpReply *reply, const Json *error)
+{
+	bool refused = reply->status / 100 == 3 || reply->status / 100 == 4 ||
+				   precedes_the_tool(json_get_int(error, "code", 0));
+	RemoteReply *read = failure(refused ? REMOTE_REFUSED : REMOTE_UNKNOWN,
+								refused ? "refused" : "server_error", mcp_describe_failure(reply));
+
+	/* No tool has looked at this attempt, let alone at an earlier one. */
+	read->inconclusive = refused;
+	read->retryable = is_passing(reply->status);
+	return read;
+}
+
+/* Base64 is of no use to a model, and would fill its context. */
+static Json *
+without_bytes(Json *block)
+{
+	Json *resource = json_get(block, "resource");
+
+	if (json_get(block, "data"))
+	{
+		json_remove(block, "data");
+		json_set_bool(block, "omitted", true);
+	}
+	if (json_get(resource, "blob"))
+	{
+		json_remove(resource, "blob");
+		json_set_bool(resource, "omitted", true);
+	}
+	return block;
+}
+
+/* One string if all is text; otherwise the blocks. */
+static Json *
+read_content(const Json *content)
+{
+	Json *blocks = json_new_array();
+	List *texts = NIL;
+
+	json_foreach(block, content)
+	{
+		const char *text = json_get_string(block, "text");
+
+		if (text != NULL && text_equal(json_get_string(block, "type"), "text"))
+			texts = lappend(texts, unconstify(char *, text));
+		json_push(blocks, without_bytes(block));
+	}
+	return list_length(texts) == json_length(blocks) ? json_new_string(names_join(texts, "\n"))
+													 : blocks;
+}
+
+static RemoteReply *
+accept_result(const ToolDef *tool, Json *value)
+{
+	RemoteReply *read = failure(REMOTE_CONFIRMED, NULL, NULL);
+	List *violations = NIL;
+
+	if (strlen(json_write(value)) > (size_t) harness_max_result_kb * 1024)
+		return failure(REMOTE_CONFIRMED, "too_large",
+					   psprintf("the result is larger than %d kB", harness_max_result_kb));
+	if (tool->output_validator != NULL)
+		violations = json_schema_validate(tool->output_validator, json_to_jsonb(value));
+	if (violations != NIL)
+		return failure(REMOTE_CONFIRMED, "invalid_result",
+					   psprintf("the result does not match the tool's output schema:\n%s",
+								json_schema_describe(violations)));
+	read->result = value;
+	return read;
+}
+
+static RemoteReply *
+read_result(const ToolDef *tool, const Json *result)
+{
+	const char *type = json_get_string(result, "resultType");
+	Json *structured = json_get(result, "structuredContent");
+	const Json *content = json_get(result, "content");
+
+	if (text_equal(type, "input_required"))
+		return failure(
+			REMOTE_UNKNOWN, "input_required",
+			"the server did not finish the call, and asks for input that it cannot have");
+	if (type != NULL && !text_equal(type, "complete"))
+		return failure(REMOTE_UNKNOWN, "invalid_result", "the result is of an unknown type");
+	if (json_get_bool(result, "isError"))
+	{
+		const Json *said = json_length(content) > 0 ? read_content(content) : structured;
+
+		return failure(REMOTE_REFUSED, "tool_error",
+					   said ? text_clip(json_display(said), MAX_REASON_BYTES)
+							: "the tool failed, and gave no reason");
+	}
+	if (structured == NULL && !json_is(content, JSON_KIND_ARRAY))
+		return failure(REMOTE_UNKNOWN, "invalid_result", "the result has no content");
+	return accept_result(tool, structured ? structured : read_content(content));
+}
+
+RemoteReply *
+mcp_read_reply(const ToolDef *tool, const HttpReply *reply)
+{
+	const Json *message = json_parse(reply->body, reply->body_length, NULL);
+	const Json *result = json_get(message, "result");
+	RemoteReply *read;
+
+	if (reply->outcome != HTTP_ANSWERED)
+		read = read_silence(reply);
+	else if (reply->status / 100 != 2 || result == NULL || json_get(message, "error"))
+		read = read_error(reply, json_get(message, "error"));
+	else
+		read = read_result(tool, result);
+
+	read->retry_after_ms = http_retry_after_ms(reply);
+	if (reply->outcome == HTTP_ANSWERED)
+		read->response = json_set(json_set_int(json_new_object(), "status", reply->status),
+								  "headers", json_new_object());
+	return read;
+}

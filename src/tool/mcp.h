@@ -1,0 +1,27 @@
+/*
+ * mcp.h
+ *		Tools of an MCP server, as the engine sees them: one request, one reply.
+ *
+ * The request is an order for the dispatcher, which holds the whole dialogue
+ * with the server (mcp_dialogue.h).  The reply is that of the order's own
+ * message: whatever went wrong before it was posted is HTTP_NOT_SENT.
+ */
+#ifndef HARNESS_MCP_H
+#define HARNESS_MCP_H
+
+#include "base/endpoint.h"
+#include "tool/remote.h"
+
+/* As remote_request() and remote_read_reply(). */
+extern HttpRequest *mcp_request(const ToolDef *tool, Oid role, const Json *args,
+								const char *idempotency_key, const char **problem);
+extern RemoteReply *mcp_read_reply(const ToolDef *tool, const HttpReply *reply);
+
+/* The order for any method.  "headers" go out only in the stateless revision. */
+extern HttpRequest *mcp_order(const Endpoint *endpoint, Oid role, const char *method,
+							  const Json *params, const List *headers, const char **problem);
+
+/* Why a reply holds no result, as a message without a full stop. */
+extern const char *mcp_describe_failure(const HttpReply *reply);
+
+#endif /* HARNESS_MCP_H */

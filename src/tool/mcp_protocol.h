@@ -1,0 +1,20 @@
+/*
+ * mcp_protocol.h
+ *		Numbers and names that JSON-RPC and MCP lay down.
+ */
+#ifndef HARNESS_MCP_PROTOCOL_H
+#define HARNESS_MCP_PROTOCOL_H
+
+#define MCP_STATELESS_VERSION "2026-07-28"
+#define MCP_HANDSHAKE_VERSION "2025-11-25"
+
+#define RPC_PARSE_ERROR (-32700)
+#define RPC_INVALID_REQUEST (-32600)
+#define RPC_METHOD_NOT_FOUND (-32601)
+#define RPC_INVALID_PARAMS (-32602)
+
+#define MCP_HEADER_MISMATCH (-32020)
+#define MCP_MISSING_CAPABILITY (-32021)
+#define MCP_UNSUPPORTED_VERSION (-32022)
+
+#endif /* HARNESS_MCP_PROTOCOL_H */
