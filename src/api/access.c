@@ -59,11 +59,11 @@ access_require(AccessLevel level)
 					level_names[level]));
 }
 
-/* All that an executor runs for a user is inside a run, also what runs at commit. */
+/* What a tool leaves to be executed at commit is still the run's code. */
 void
 access_refuse_inside_run(const char *what)
 {
-	if (gate_current_run() || role_has_adopted_session())
+	if (gate_current_run() || role_has_adopted_session() || gate_may_have_deferred_code())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("cannot %s inside a run", what));
 }

@@ -48,10 +48,12 @@
 #if PG_VERSION_NUM < 170000
 #define make_json_lexer(text, length) makeJsonLexContextCstringLen(text, length, PG_UTF8, true)
 #define create_wait_event_set(size) CreateWaitEventSet(TopMemoryContext, size)
+#define my_local_transaction() (MyProc->lxid)
 #else
 #define make_json_lexer(text, length)                                                              \
 	makeJsonLexContextCstringLen(NULL, text, length, PG_UTF8, true)
 #define create_wait_event_set(size) CreateWaitEventSet(NULL, size)
+#define my_local_transaction() (MyProc->vxid.lxid)
 #endif
 
 #if PG_VERSION_NUM < 160000

@@ -8,6 +8,9 @@
  */
 #include "postgres.h"
 
+#include "storage/proc.h"
+#include "tcop/pquery.h"
+#include "utils/fmgroids.h"
 #include "utils/timestamp.h"
 
 #include "base/json_schema.h"
@@ -28,16 +31,27 @@ typedef struct Passage
 	MemoryContext memory;
 	TimestampTz now;
 	Ledger ledger;
-	bool is_diffed;
+	bool is_inspected;
 	bool unguarded; /* a dry run made only to compare its diff */
 } Passage;
 
 static const Gate *current_gate;
+static LocalTransactionId last_transaction; /* in which a run's code was executed */
 
 void
 gate_set_current(const Gate *gate)
 {
 	current_gate = gate;
+	last_transaction = my_local_transaction();
+}
+
+bool
+gate_may_have_deferred_code(void)
+{
+	bool is_deferred = DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 0 ||
+					   (ActivePortal && (ActivePortal->cursorOptions & CURSOR_OPT_HOLD));
+
+	return last_transaction == my_local_transaction() && is_deferred;
 }
 
 const Run *
@@ -151,7 +165,8 @@ charge(Passage *passage, Charging charging)
 	if (gate->call->purpose != PURPOSE_RECONCILE && budget_covers_tool(gate->run, measured.tool))
 	{
 		measured.args = tool_normal_arguments(measured.tool, measured.args);
-		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now, charging, &entries);
+		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now,
+											 charging, &entries);
 	}
 	if (gate->shortfall && !is_recovery(gate))
 		return answer(gate, GATE_SHORTFALL);
@@ -257,7 +272,7 @@ run_tool(void *argument)
 
 	passage->values.result =
 		tool_run(&(ToolCall){gate->run, passage->values.tool, passage->values.args,
-							 gate->page_tokens, passage->is_diffed});
+							 gate->page_tokens, passage->is_inspected});
 	if (!passage->unguarded)
 		guards_pass(&passage->values, GUARD_AFTER, &gate->guards);
 
@@ -273,7 +288,7 @@ preview(Passage *passage)
 	const ToolDef *tool = passage->values.tool;
 	RowDiff *diff = palloc0(sizeof(RowDiff));
 
-	passage->is_diffed = true;
+	passage->is_inspected = true;
 	if (tool->preview)
 		diff->shown = tool_call_function(tool->preview, tool->search_path,
 										 value_for_helper(&passage->values), true);
@@ -370,8 +385,9 @@ execute(Passage *passage)
 	RowDiff *diff = NULL;
 	Need need;
 
-	passage->is_diffed = approval && approval->fingerprint;
-	if (passage->is_diffed)
+	passage->is_inspected =
+		(approval && approval->fingerprint) || guards_for(gate->run, tool, GUARD_AFTER) != NIL;
+	if (approval && approval->fingerprint)
 		diff = row_diff_capture(run_tool, passage);
 	else
 		run_tool(passage);
@@ -436,9 +452,12 @@ pass_input(Gate *gate)
 	Need need;
 
 	if (action)
-		values = (CallValues){gate->run,
-							  action->kind == CALL_BUILTIN ? definition_tool(action->name) : definition_tool_version(json_get_int(action->detail, "version", 0)),
-							  action->args, action->result, json_get(action->detail, "response")};
+		values =
+			(CallValues){gate->run,
+						 action->kind == CALL_BUILTIN
+							 ? definition_tool(action->name)
+							 : definition_tool_version(json_get_int(action->detail, "version", 0)),
+						 action->args, action->result, json_get(action->detail, "response")};
 	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
 		return refuse_by_guard(gate);
 	need = need_of(gate, NULL);

@@ -61,4 +61,7 @@ extern const Run *gate_current_run(void);
 extern bool gate_in_guard(void);
 extern void gate_set_current(const Gate *gate);
 
+/* Could what is executing now be a trigger or cursor that a run left for the commit? */
+extern bool gate_may_have_deferred_code(void);
+
 #endif /* HARNESS_GATE_H */

@@ -332,22 +332,22 @@ add_up_spending(Run *run)
 }
 
 static const char *
-status_event(RunStatus from, RunStatus to)
+status_event(const Run *run, RunStatus to)
 {
 	if (status_awaits_person(to) && to != RUN_UNRESOLVED)
 		return "run.waiting";
 	if (to >= RUN_UNRESOLVED || to == RUN_COMPENSATING)
 		return psprintf("run.%s", run_status_names[to]);
-	if (from == RUN_FAILED)
+	if (run->status == RUN_FAILED)
 		return "run.retried";
-	return from == RUN_PAUSED ? "run.resumed" : NULL;
+	return run->status == RUN_PAUSED && !run_is_stopping(run) ? "run.resumed" : NULL;
 }
 
 void
 apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, const char *reason)
 {
 	RunStatus before = run->status;
-	const char *event = status != before ? status_event(before, status) : NULL;
+	const char *event = status != before ? status_event(run, status) : NULL;
 	bool is_active = status >= RUN_RUNNING && status <= RUN_COMPENSATING;
 
 	if (run->row.dirty)
@@ -377,9 +377,9 @@ apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, co
 void
 apply_stopping(Turn *turn, Run *run, const Ending *ending)
 {
+	run->stop_status = ending->status;
 	if (run->status == RUN_PAUSED)
 		apply_status(turn, run, RUN_QUEUED, NULL, NULL);
-	run->stop_status = ending->status;
 	run->stop_code = apply_keep_text(run, ending->reason_code);
 	run->stop_reason = apply_keep_text(run, ending->reason);
 	run->stop_step_id = ending->step_id;

@@ -132,7 +132,7 @@ run_function(const ToolCall *call)
 	Json *result = tool_call_function(tool->function, tool->search_path, call->args, false);
 
 	/* SET CONSTRAINTS lasts until the commit, which in a user's transaction is the user's. */
-	if (tool_writes(tool) && (call->is_diffed || role_has_adopted_session()))
+	if (tool_writes(tool) && (call->is_inspected || role_has_adopted_session()))
 	{
 		role_set("search_path", tool->search_path);
 		role_fire_deferred_triggers();

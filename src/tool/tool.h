@@ -14,7 +14,7 @@ typedef struct ToolCall
 	const ToolDef *tool;
 	const Json *args;
 	int64 page_tokens; /* how much of an artifact to show at once */
-	bool is_diffed;	   /* its deferred triggers must fire, even in a user's transaction */
+	bool is_inspected; /* by a diff or a guard, so its deferred triggers must fire at once */
 } ToolCall;
 
 extern bool tool_is_builtin(const ToolDef *tool, const char *name);
