@@ -5,16 +5,18 @@
 #include "postgres.h"
 
 #include "catalog/pg_collation_d.h"
-#include "catalog/pg_type_d.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
-#include "utils/json.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "base/function.h"
 #include "base/function_type.h"
+#include "base/role.h"
 
 static const Json *normal_value(const Json *value, Oid type);
 
@@ -53,12 +55,34 @@ is_citext(Oid type)
 	return strcmp(get_func_name(input), "citextin") == 0;
 }
 
+/* A value is read under the session's settings, as the function's is, and written under these. */
+static const Json *
+normal_scalar(Datum datum, Oid type)
+{
+	int settings_level = NewGUCNestLevel();
+	const Json *normal;
+	Oid output;
+	bool is_varlena;
+
+	if (type_shape(type) == SHAPE_STRING && TypeCategory(type) != TYPCATEGORY_STRING)
+	{
+		role_set("DateStyle", "ISO, YMD");
+		role_set("IntervalStyle", "postgres");
+		role_set("TimeZone", "UTC");
+		role_set("bytea_output", "hex");
+	}
+	getTypeOutputInfo(type, &output, &is_varlena);
+	normal = type_scalar_to_json(datum, type);
+	if (normal == NULL)
+		normal = json_new_string(OidOutputFunctionCall(output, datum));
+	AtEOXact_GUC(false, settings_level);
+	return normal;
+}
+
 static const Json *
 normal_value(const Json *value, Oid type)
 {
 	TypeShape shape = type_shape(type);
-	const int utc = 0;
-	const Json *normal;
 	bool isnull;
 	Datum datum;
 
@@ -72,18 +96,7 @@ normal_value(const Json *value, Oid type)
 			str_tolower(value->text, strlen(value->text), DEFAULT_COLLATION_OID));
 
 	datum = type_value_from_json(value, type, -1, &isnull);
-	if (!isnull && (type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID))
-		return json_new_string(JsonEncodeDateTime(NULL, datum, type, &utc));
-	normal = isnull ? NULL : type_scalar_to_json(datum, type);
-	if (normal == NULL && !isnull)
-	{
-		Oid output;
-		bool is_varlena;
-
-		getTypeOutputInfo(type, &output, &is_varlena);
-		normal = json_new_string(OidOutputFunctionCall(output, datum));
-	}
-	return normal ? normal : value;
+	return isnull ? value : normal_scalar(datum, type);
 }
 
 Json *

@@ -36,7 +36,7 @@ static const int run_transitions[RUN_CANCELLED + 1] = {
 
 static const int step_transitions[STEP_CANCELLED + 1] = {
 	[STEP_PENDING] = TO(STEP_RUNNING) | TO(STEP_SKIPPED) | TO(STEP_CANCELLED),
-	[STEP_PASSED] = TO(STEP_COMPENSATED),
+	[STEP_PASSED] = TO(STEP_COMPENSATED) | TO(STEP_CANCELLED),
 	[STEP_RUNNING] = TO(STEP_COMPENSATED) | TO(STEP_PASSED) | TO(STEP_FAILED) | TO(STEP_CANCELLED),
 	[STEP_FAILED] = TO(STEP_RUNNING),
 	[STEP_CANCELLED] = TO(STEP_RUNNING),
@@ -196,6 +196,17 @@ begin(Turn *turn, Run *run)
 	apply_status(turn, run, RUN_RUNNING, NULL, NULL);
 }
 
+static bool
+has_standing_effect(const Run *run, const Step *step)
+{
+	foreach_ptr(const Effect, effect, effects_standing(run))
+	{
+		if (effect->step_id == step->id)
+			return true;
+	}
+	return false;
+}
+
 static void
 retire_steps(Turn *turn, Run *run, const List *undone)
 {
@@ -205,9 +216,9 @@ retire_steps(Turn *turn, Run *run, const List *undone)
 
 		if (step->status == STEP_PENDING)
 			move_step(turn, run, step, STEP_SKIPPED);
-		else if (is_undone && (step->status == STEP_RUNNING || step->status == STEP_PASSED))
+		else if (is_undone && step->status <= STEP_PASSED && !has_standing_effect(run, step))
 			move_step(turn, run, step, STEP_COMPENSATED);
-		else if (step->status == STEP_RUNNING)
+		else if (step->status == STEP_RUNNING || (is_undone && step->status == STEP_PASSED))
 			move_step(turn, run, step, STEP_CANCELLED);
 	}
 }
@@ -398,9 +409,7 @@ was_undone(const Run *run, const Step *step)
 
 	foreach_ptr(const Call, call, run->calls)
 		undone |= call->purpose == PURPOSE_COMPENSATE && call->step_id == step->id;
-	foreach_ptr(const Effect, effect, undone ? effects_standing(run) : NIL)
-		undone &= effect->step_id != step->id;
-	return undone;
+	return undone && !has_standing_effect(run, step);
 }
 
 void

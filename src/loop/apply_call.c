@@ -15,6 +15,7 @@
 #include "gate/approval.h"
 #include "gate/budget.h"
 #include "loop/apply_parts.h"
+#include "loop/effect.h"
 #include "store/mapping.h"
 #include "store/run.h"
 #include "tool/criterion.h"
@@ -292,6 +293,11 @@ apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands)
 
 	apply_notes(run, compensation, NULL,
 				json_set_string(json_new_object(), "settled", stands ? "stands" : "compensated"));
+
+	/* The new plan was made on the footing that this would be undone. */
+	if (stands && run->replan && !run_is_stopping(run))
+		apply_replan(run, psprintf("This could not be undone, and still stands: %s",
+								   effect_describe(effect)));
 	if (stands)
 		return;
 	budget_credit(&turn->ledger, json_get(effect, "charged"),

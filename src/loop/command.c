@@ -155,12 +155,23 @@ hear_from_child(Turn *turn, Run *run, const Json *report)
 		apply_wait(turn, run, call, 0, status, reason);
 }
 
+static bool
+has_begun_to_plan(const Run *run)
+{
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call->purpose == PURPOSE_CHECK)
+			return true;
+	}
+	return run->steps != NIL || run->messages != NIL;
+}
+
 /* A run that has not begun to plan or work finds the news in its first brief. */
 static void
 take_news(Turn *turn, Run *run, const char *message)
 {
 	apply_news(turn, run, message);
-	if (run_is_stopping(run) || (run->steps == NIL && run->messages == NIL))
+	if (run_is_stopping(run) || !has_begun_to_plan(run))
 		return;
 	if (revision_is_planned(run))
 		apply_replan(run, message);

@@ -177,14 +177,11 @@ static bool
 has_undone(const Situation *situation, Decision *decision, const Json *undone)
 {
 	List *ids = json_as_names(undone);
-	List *present = revision_steps(situation->run);
 	List *effects = NIL;
 
 	foreach_ptr(Effect, effect, ids ? effects_standing(situation->run) : NIL)
 	{
-		const Step *step = run_step(situation->run, effect->step_id);
-
-		if (step && list_member_ptr(present, step) && names_contain(ids, step->plan->id))
+		if (names_contain(ids, revision_handle(situation->run, effect)))
 			effects = lappend(effects, effect);
 	}
 	return recover_undo(situation, decision, effects);

@@ -40,6 +40,27 @@ revision_steps(const Run *run)
 	return steps;
 }
 
+const char *
+revision_handle(const Run *run, const Effect *effect)
+{
+	const Step *step = run_step(run, effect->step_id);
+
+	return step && list_member_ptr(revision_steps(run), step)
+			   ? step->plan->id
+			   : psprintf("action-" INT64_FORMAT, effect->action_id);
+}
+
+static bool
+names_an_effect(const Run *run, const char *handle)
+{
+	foreach_ptr(const Effect, effect, effects_standing(run))
+	{
+		if (strcmp(revision_handle(run, effect), handle) == 0)
+			return true;
+	}
+	return false;
+}
+
 static const Step *
 find_step(const List *steps, const char *id)
 {
@@ -64,7 +85,7 @@ comes_after_any(const Step *step, const List *ids)
 
 /* The named steps, the failed ones, and all that depend on those. */
 static List *
-affected_steps(const List *steps, const Json *named, List **problems)
+affected_steps(const Run *run, const List *steps, const Json *named, List **problems)
 {
 	List *ids = NIL;
 	int known = -1;
@@ -73,7 +94,7 @@ affected_steps(const List *steps, const Json *named, List **problems)
 		*problems = lappend(*problems, "\"undo\" must be an array of step ids.");
 	json_foreach(id, named)
 	{
-		if (find_step(steps, json_display(id)) == NULL)
+		if (find_step(steps, json_display(id)) == NULL && !names_an_effect(run, json_display(id)))
 			*problems =
 				lappend(*problems, psprintf("\"undo\" names \"%s\", which is no step of the plan.",
 											json_display(id)));
@@ -140,7 +161,7 @@ const Json *
 revision_read(const Run *run, const Json *reply, Json **undone, List **problems)
 {
 	List *present = revision_steps(run);
-	List *affected = affected_steps(present, json_get(reply, "undo"), problems);
+	List *affected = affected_steps(run, present, json_get(reply, "undo"), problems);
 	List *kept = NIL;
 	Json *draft = json_new_array();
 	Json *fresh = json_new_array();
@@ -188,7 +209,7 @@ revision_schema(const Run *run)
 		"{\"undo\": {\"type\": \"array\", \"items\": {\"type\": \"string\"}, \"description\": \"Ids "
 		"of the steps that are affected. They and the steps that come after them are undone.\"}}");
 
-	if (run->steps == NIL)
+	if (run->steps == NIL && run->inherited == NULL)
 		return schema;
 	json_remove(json_get(properties, "steps"), "minItems");
 	return json_set(schema, "properties",
@@ -239,16 +260,15 @@ recovery_of(const Run *run, const PlanStep *step)
 }
 
 static Json *
-undoing_of(const Run *run, const Step *step)
+undoing_of(const Run *run, const char *handle)
 {
-	Json *entry =
-		json_set_string(json_set_string(json_new_object(), "op", "undo"), "step", step->plan->id);
+	Json *entry = json_set_string(json_set_string(json_new_object(), "op", "undo"), "step", handle);
 	Json *undone = json_new_array();
 	Json *standing = json_new_array();
 
 	foreach_ptr(const Effect, effect, effects_standing(run))
 	{
-		if (effect->step_id == step->id)
+		if (strcmp(revision_handle(run, effect), handle) == 0)
 			json_push(effect->compensate ? undone : standing,
 					  json_new_string(effect_describe(effect->json)));
 	}
@@ -262,10 +282,12 @@ revision_recovery(const Run *run, const Json *plan, const Json *undone)
 	List *undone_ids = json_as_names(undone);
 	Json *entries = json_new_array();
 
-	foreach_ptr(const Step, step, present)
+	foreach_ptr(const char, handle, undone_ids)
 	{
-		if (step->status != STEP_PENDING && names_contain(undone_ids, step->plan->id))
-			json_push(entries, undoing_of(run, step));
+		const Step *step = find_step(present, handle);
+
+		if (step == NULL || step->status != STEP_PENDING)
+			json_push(entries, undoing_of(run, handle));
 	}
 	json_foreach(spec, plan)
 	{

@@ -6,7 +6,7 @@
 #define HARNESS_REVISION_H
 
 #include "definition/contract.h"
-#include "store/record.h"
+#include "loop/effect.h"
 
 /* The plan's present version, or 0. */
 extern int64 revision_number(const Run *run);
@@ -16,6 +16,9 @@ extern bool revision_is_planned(const Run *run);
 
 /* The steps of the present plan: those of its version, and the passed ones of earlier versions. */
 extern List *revision_steps(const Run *run);
+
+/* What "undo" calls an effect: the id of its step, or "action-ID" if that has left the plan. */
+extern const char *revision_handle(const Run *run, const Effect *effect);
 
 /*
  * Reads {"undo": [ids], "steps": [...]}.  Returns the whole new plan, the steps that

@@ -88,6 +88,17 @@ append_past(StringInfo out, const Situation *situation)
 												effect_describe(effect->json)));
 		}
 	}
+	foreach_ptr(const Effect, effect, effects)
+	{
+		if (!list_member_ptr(revision_steps(situation->run),
+							 run_step(situation->run, effect->step_id)))
+			lines = lappend(lines, psprintf("- %s, left by an earlier plan, %s: %s",
+											revision_handle(situation->run, effect),
+											effect->compensate ? "undoably" : "for good",
+											effect_describe(effect->json)));
+	}
+	if (situation->run->steps == NIL && situation->contract->plan)
+		lines = lappend(lines, psprintf("Not begun: %s", json_write(situation->contract->plan)));
 	excerpt_section(out,
 					"The plan so far:", excerpt_lines(lines, situation_page_tokens(situation)));
 	excerpt_section(out, "Why it must be revised:",
@@ -122,11 +133,11 @@ append_planning(StringInfo out, const Situation *situation)
 					criteria_texts(requirements_for(situation->contract->success_criteria, "run")));
 	excerpt_section(out, "The plan must meet these criteria:",
 					criteria_texts(requirements_for(situation->contract->plan_criteria, "plan")));
-	if (situation->run->steps != NIL)
+	if (situation->run->replan)
 		append_past(out, situation);
 	excerpt_section(
 		out,
-		situation->run->steps == NIL
+		situation->run->steps == NIL && situation->run->inherited == NULL
 			? "Do not do the work yet. Write a plan for it, in as few steps as it needs. "
 			  "The last step gives the final answer. Reply with JSON alone, in this schema:"
 			: "Revise the plan, keeping to every constraint. In \"undo\", name only the "
