@@ -97,25 +97,27 @@ LATE_CODE = """
     CREATE CONSTRAINT TRIGGER burn AFTER INSERT ON fuse INITIALLY DEFERRED
         FOR EACH ROW EXECUTE FUNCTION burn()
 """
-LATE_STATEMENTS = {
-    "deferred trigger": "INSERT INTO fuse VALUES (0)",
-    "trigger that defers another": "INSERT INTO fuse VALUES (3)",
-    "held cursor": "DECLARE late CURSOR WITH HOLD FOR SELECT public.note()",
-}
+LATE_STATEMENTS = [
+    "INSERT INTO fuse VALUES (0)",
+    "INSERT INTO fuse VALUES (3)",
+    "DECLARE late CURSOR WITH HOLD FOR SELECT public.note()",
+]
 
 
-@both_ways
-@pytest.mark.parametrize("late", LATE_STATEMENTS)
-def test_what_a_tool_puts_off_does_not_run_as_another_role(db, alice, advance, late):
+def test_what_a_tool_puts_off_in_a_worker_runs_as_its_role(db, alice):
     alice.execute(LATE_CODE)
-    outcomes(db, posing_as(db, "alice"), advance, LATE_STATEMENTS[late])
-    seen = db.column("SELECT who FROM seen")
-    assert seen == ["alice"] or (seen == [] and late != "deferred trigger")
+    outcomes(db, alice, by_workers, *LATE_STATEMENTS)
+    assert db.column("SELECT who FROM seen") == ["alice"] * len(LATE_STATEMENTS)
 
 
-def test_driving_another_roles_run_puts_nothing_off(db, alice):
+@pytest.mark.parametrize(
+    "change", ["RESET ROLE", "SET ROLE alice", "SET SESSION AUTHORIZATION alice"]
+)
+def test_a_tool_can_put_nothing_off_in_another_roles_session(db, alice, change):
     alice.execute(LATE_CODE)
-    results = outcomes(db, db, by_drive, *LATE_STATEMENTS.values(), run_as="alice")
+    session = db.connect_as()
+    session.execute(change)
+    results = outcomes(db, session, by_drive, *LATE_STATEMENTS, run_as="alice")
     assert all("security-restricted" in result for result in results)
     assert db.column("SELECT who FROM seen") == []
 
@@ -124,24 +126,27 @@ FAMILY = """CREATE TABLE parent (id int PRIMARY KEY);
             CREATE TABLE child (id int REFERENCES parent INITIALLY DEFERRED)"""
 
 
-@both_ways
-def test_deferred_foreign_keys_are_checked_at_the_end_of_each_call(db, alice, advance):
+def test_a_worker_checks_deferred_foreign_keys_at_the_end_of_each_call(db, alice):
     alice.execute(FAMILY)
     pair = "INSERT INTO child VALUES ({0}); INSERT INTO parent VALUES ({0})"
     orphan = "INSERT INTO child VALUES (9)"
-    results = outcomes(db, alice, advance, pair.format(1), orphan, pair.format(2))
+    results = outcomes(db, alice, by_workers, pair.format(1), orphan, pair.format(2))
     assert ["violates foreign key" in result for result in results] == [False, True, False]
     assert db.column("SELECT id FROM child ORDER BY 1") == [1, 2]
 
 
-def test_drive_leaves_its_callers_constraints_deferred(db, alice):
+def test_drive_leaves_deferred_foreign_keys_to_its_callers_commit(db, alice):
     alice.execute(FAMILY)
-    define_agent(db, replies=[call("sql", statement="SELECT 1"), "Done."])
     with alice.transaction():
-        by_drive(alice)
         alice.execute("INSERT INTO child VALUES (1)")
-        alice.execute("INSERT INTO parent VALUES (1)")
-    assert db.column("SELECT id FROM child") == [1]
+        outcomes(
+            db, alice, by_drive, "INSERT INTO child VALUES (2)", "INSERT INTO child VALUES (3)"
+        )
+        alice.execute("INSERT INTO child VALUES (4)")
+        alice.execute("INSERT INTO parent SELECT generate_series(1, 4)")
+    with refused("23503"):
+        outcomes(db, alice, by_drive, "INSERT INTO child VALUES (9)")
+    assert db.column("SELECT id FROM child ORDER BY 1") == [1, 2, 3, 4]
 
 
 @both_ways
