@@ -18,16 +18,23 @@ setup
         AS 'SELECT FROM households WHERE id = 1 FOR SHARE; SELECT within_policy()';
     CREATE FUNCTION call(customer int) RETURNS text
         RETURN harness.call_tool('refund', json_build_object('customer', customer)) ->> 'status';
+    CREATE FUNCTION drive() RETURNS text LANGUAGE sql AS $$
+        SELECT harness.drive(harness.start('desk', 'Help.'));
+        SELECT status FROM harness.actions ORDER BY id DESC LIMIT 1 $$;
+    ALTER FUNCTION drive SET client_min_messages = error;
 
     DO $$ BEGIN
         PERFORM harness.define_tool('refund', 'refund', risk => 'low');
         PERFORM harness.define_guard('policy', 'within_policy');
+        PERFORM harness.define_model('script', replies => json_build_array(
+            json_build_object('tool', 'refund', 'args', json_build_object('customer', 1)), 'Done.'));
+        PERFORM harness.define_agent('desk', 'script', tools => ARRAY['refund']);
     END $$;
 }
 teardown
 {
     DELETE FROM harness.definition;
-    DROP FUNCTION call, refund, within_policy_locked, within_policy;
+    DROP FUNCTION drive, call, refund, within_policy_locked, within_policy;
     DROP TABLE refunds, chargebacks, households;
 }
 
@@ -37,6 +44,7 @@ step chat_begins_weakly { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step chat_looks         { SELECT within_policy(); }
 step chat_calls         { SELECT call(1); }
 step chat_checks_itself { SELECT refund(1) WHERE within_policy(); }
+step chat_drives        { BEGIN ISOLATION LEVEL READ COMMITTED; SELECT drive(); }
 step chat_commits       { COMMIT; }
 
 session voice
@@ -44,6 +52,7 @@ step voice_begins        { BEGIN ISOLATION LEVEL SERIALIZABLE; }
 step voice_begins_weakly { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step voice_calls         { SELECT call(2); }
 step voice_checks_itself { SELECT refund(2) WHERE within_policy(); }
+step voice_drives        { BEGIN ISOLATION LEVEL READ COMMITTED; SELECT drive(); }
 step voice_commits       { COMMIT; }
 
 session bank
@@ -59,6 +68,9 @@ permutation chat_begins_weakly voice_begins_weakly chat_checks_itself voice_chec
 
 # So call_tool() refuses such a level.
 permutation chat_begins_weakly chat_calls chat_commits count
+
+# drive() accepts READ COMMITTED, and queues on the tool instead.
+permutation chat_drives voice_drives chat_commits voice_commits count
 
 # A writer at READ COMMITTED goes unseen, once the guard's transaction has its snapshot.
 permutation chat_begins chat_looks bank_disputes chat_calls chat_commits count

@@ -79,11 +79,28 @@ SELECT unnest(ARRAY[
 FROM unnest(ARRAY['"8812"', '"08812"', '"+8812"', '"8812.0"', '"\t8812\n"', '"8_812"', '"0x226C"',
                   '8812.0', '8812.4']) id;
 SELECT is(paid(), '{10}');
-CREATE FUNCTION close_day(day date) RETURNS void LANGUAGE sql AS '';
-SELECT harness.define_tool('close_day', 'close_day', risk => 'low');
-SELECT harness.define_budget('days', max => 1, measure => 'calls', per => '{args.day}', tools => '{close_day}');
-SELECT is(attempt('close_day', '{"day": "2026-03-01"}'), 'confirmed');
-SELECT isnt(attempt('close_day', '{"day": "2026-3-1"}'), 'confirmed', 'a date is one key');
+
+-- The second call comes from a session with other settings.
+CREATE FUNCTION check_one_key(type text, first text, second text) RETURNS SETOF text
+LANGUAGE plpgsql SET TimeZone = 'UTC' SET IntervalStyle = 'postgres' AS $$
+BEGIN
+    EXECUTE format('CREATE FUNCTION %I(key %s) RETURNS void LANGUAGE sql AS %L', 'by ' || type, type, '');
+    PERFORM harness.define_tool('keyed', format('%I', 'by ' || type), risk => 'low');
+    PERFORM harness.define_budget('keyed', max => 1, measure => 'calls', per => '{args.key}',
+                                  tools => '{keyed}');
+    RETURN NEXT is(attempt('keyed', json_build_object('key', first)), 'confirmed');
+    SET LOCAL TimeZone = 'Asia/Tokyo';
+    SET LOCAL IntervalStyle = 'iso_8601';
+    RETURN NEXT alike(attempt('keyed', json_build_object('key', second)), 'blocked%no room%',
+                      format('one %s is one key', type));
+END
+$$;
+SELECT check_one_key(type, first, second) FROM (VALUES
+    ('date', '2026-03-01', '2026-3-1'),
+    ('timestamptz', '2026-03-01T12:00:00Z', '2026-03-01 13:00+01'),
+    ('interval', '90 minutes', '01:30'),
+    ('inet', '2001:db8::1', '2001:DB8:0::01'),
+    ('macaddr', '08:00:2b:01:02:03', '0800.2B01.0203')) v (type, first, second);
 CALL clear_rules();
 
 -- Each kind of key.

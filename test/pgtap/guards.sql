@@ -101,6 +101,37 @@ SELECT is(try_refund(1, 1, tool => 'gated_refund'), 'waiting_for_approval',
           'the dry run''s probe of a later time is not guarded');
 CALL clear_rules();
 
+-- What an agent or a person has answered cannot be rolled back, but can be kept from the model.
+CREATE FUNCTION is_public(result jsonb) RETURNS boolean RETURN result::text !~ 'secret';
+CREATE FUNCTION consult(answer text) RETURNS text LANGUAGE sql AS $$
+    SELECT harness.define_model('expert', replies => json_build_array(answer));
+    SELECT harness.define_agent('expert', model => 'expert');
+    SELECT harness.define_tool('expert', agent => 'expert', risk => 'low');
+    SELECT script('[{"tool": "expert", "args": {"goal": "Advise."}}, "Done."]');
+    SELECT harness.define_agent('desk', model => 'script', tools => '{expert}');
+    SELECT harness.start('desk', 'Help.');
+    SELECT outcome();
+$$;
+SELECT harness.define_guard('public', 'is_public', stage => 'after');
+SELECT consult('It is red.');
+SELECT is(told(), 'It is red.', 'an agent''s answer that passes is given to the model');
+SELECT alike(consult('The secret is 4711.'), 'confirmed%', 'one that fails stays confirmed');
+SELECT ok(told() !~ '4711' AND told() ~ '"public"', 'and is withheld');
+SELECT attempt('ask_human', '{"question": "What is it?"}');
+SELECT harness.answer((approval()).id, 'The secret is 4711.');
+SELECT outcome();
+SELECT ok(told() !~ '4711' AND told() ~ '"public"', 'so is a person''s');
+SELECT harness.define_guard('public', 'is_public', stage => 'after', on_fail => 'ask');
+SELECT is(consult('The secret is 4711.'), 'waiting_for_approval', 'or it is shown to a person first');
+SELECT is((approval()).kind, 'result');
+SELECT approved();
+SELECT alike(told(), '%4711%', 'who lets it through');
+SELECT consult('The secret is 4711.');
+SELECT harness.reject((approval()).id);
+SELECT outcome();
+SELECT unalike(told(), '%4711%', 'or not');
+CALL clear_rules();
+
 -- At the start.
 CREATE FUNCTION is_in_order(goal text, input jsonb) RETURNS boolean
     RETURN goal = 'Help.' AND input ? 'order';

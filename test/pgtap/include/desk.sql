@@ -16,7 +16,7 @@ $$;
 
 -- The latest run, and its latest approval.
 CREATE FUNCTION run() RETURNS bigint LANGUAGE sql SECURITY DEFINER
-    RETURN (SELECT max(id) FROM harness.runs);
+    RETURN (SELECT max(id) FROM harness.runs WHERE parent_id IS NULL);
 CREATE FUNCTION approval() RETURNS harness.approvals LANGUAGE sql SECURITY DEFINER
     RETURN (SELECT a FROM harness.approvals a WHERE run_id = run() ORDER BY id DESC LIMIT 1);
 
