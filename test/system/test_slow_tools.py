@@ -33,8 +33,9 @@ STUCK = {
     "waits_on_a_lock": "LOCK locked;",
     "catches_the_cancel": CATCH,
     "lifts_the_timeout": f"SET statement_timeout = 0; SET lock_timeout = 0; {SLEEP}",
-    "sleeps_in_a_deferred_trigger": "INSERT INTO late DEFAULT VALUES;",
 }
+# Under drive(), a deferred trigger belongs to the caller's commit, not to the call.
+STUCK_IN_A_WORKER = STUCK | {"sleeps_in_a_deferred_trigger": "INSERT INTO late DEFAULT VALUES;"}
 SHORT = timedelta(milliseconds=150)
 
 
@@ -50,14 +51,15 @@ def test_a_stuck_tool_is_ended_at_its_timeout(db, advance):
         CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {SLEEP} END';
         CREATE CONSTRAINT TRIGGER nap AFTER INSERT ON late INITIALLY DEFERRED
             FOR EACH ROW EXECUTE FUNCTION nap()""")
-    for name, body in STUCK.items():
+    stuck = STUCK_IN_A_WORKER if advance is by_workers else STUCK
+    for name, body in stuck.items():
         define_stuck(db, name, body)
-    define_agent(db, replies=[*map(call, STUCK), call("add", n=1), "Done."])
+    define_agent(db, replies=[*map(call, stuck), call("add", n=1), "Done."])
     db.connect_as().execute("BEGIN; LOCK locked")
 
     run = advance(db)
     assert actions(db, run, "tool, reason_code") == [
-        *((name, "timeout") for name in STUCK),
+        *((name, "timeout") for name in stuck),
         ("add", None),
     ]
     assert effects(db) == [(run["id"], 1)]
