@@ -88,7 +88,7 @@ CREATE FUNCTION harness.define_tool(
     failed_if        text DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_define_tool';
 COMMENT ON FUNCTION harness.define_tool IS
-    'Creates or replaces a tool: a SQL function, or another agent';
+    'Creates or replaces a tool: a SQL function, another agent, or an HTTP or MCP call';
 
 CREATE FUNCTION harness.define_guard(
     name     text,

@@ -54,6 +54,12 @@ endpoint_find(const char *name, const char **problem)
 	return endpoint;
 }
 
+bool
+endpoint_serves_models(const Endpoint *endpoint)
+{
+	return endpoint->api != API_HTTP && endpoint->api != API_MCP;
+}
+
 /* Unlike GetUserMapping(), this accepts that there is none: a local model needs no key. */
 static List *
 mapping_options(Oid server, Oid role)
@@ -203,6 +209,9 @@ request_url(const Endpoint *endpoint, const char *path)
 {
 	const char *url = endpoint->url;
 
+	if (!endpoint_serves_models(endpoint))
+		return url_below(url, path ? path : "");
+
 	/* Anthropic's own clients take a base URL without the version, so documentation gives those. */
 	if (endpoint->api == API_ANTHROPIC && !url_has_segment(url, "v1") &&
 		!url_has_segment(url, "messages"))
@@ -211,7 +220,8 @@ request_url(const Endpoint *endpoint, const char *path)
 }
 
 HttpRequest *
-endpoint_request(const Endpoint *endpoint, Oid role, const char *path, const char **problem)
+endpoint_request_with_headers(const Endpoint *endpoint, Oid role, const char *path,
+							  const List *headers, const char **problem)
 {
 	HttpRequest *request;
 
@@ -236,7 +246,21 @@ endpoint_request(const Endpoint *endpoint, Oid role, const char *path, const cha
 	set_header(request, "Accept: application/json");
 	if (endpoint->api == API_ANTHROPIC)
 		set_header(request, psprintf("anthropic-version: %s", endpoint->anthropic_version));
-	foreach_ptr(const char, header, endpoint->headers)
+	foreach_ptr(const char, header, list_concat_copy(endpoint->headers, headers))
 		set_header(request, header);
 	return add_credentials(request, endpoint, role, problem) ? request : NULL;
+}
+
+HttpRequest *
+endpoint_request(const Endpoint *endpoint, Oid role, const char *path, const char **problem)
+{
+	return endpoint_request_with_headers(endpoint, role, path, NIL, problem);
+}
+
+char *
+endpoint_idempotency_header(const Endpoint *endpoint, const char *key)
+{
+	const char *quote = endpoint->bare_idempotency_key ? "" : "\"";
+
+	return psprintf(IDEMPOTENCY_HEADER ": %s%s%s", quote, key, quote);
 }

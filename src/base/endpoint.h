@@ -7,11 +7,15 @@
 
 #include "base/http.h"
 
+#define IDEMPOTENCY_HEADER "Idempotency-Key"
+
 typedef enum EndpointApi
 {
 	API_OPENAI_CHAT,
 	API_OPENAI_RESPONSES,
-	API_ANTHROPIC
+	API_ANTHROPIC,
+	API_HTTP,
+	API_MCP
 } EndpointApi;
 
 /* A server's public options, with the defaults for its API filled in. */
@@ -29,10 +33,13 @@ typedef struct Endpoint
 	const char *ca_file;
 	const char *max_tokens_field;  /* openai_chat: what the output cap is called */
 	const char *anthropic_version; /* anthropic */
+	bool bare_idempotency_key;	   /* http: it goes without quotes */
 } Endpoint;
 
 /* NULL, with *problem set to a message, unless that is a server of this wrapper. */
 extern Endpoint *endpoint_find(const char *name, const char **problem);
+
+extern bool endpoint_serves_models(const Endpoint *endpoint);
 
 /*
  * A POST to "path" below the server's URL, with the role's credentials and no
@@ -42,5 +49,12 @@ extern Endpoint *endpoint_find(const char *name, const char **problem);
  */
 extern HttpRequest *endpoint_request(const Endpoint *endpoint, Oid role, const char *path,
 									 const char **problem);
+
+/* The same, with more "Name: value" headers, which never take the place of credentials. */
+extern HttpRequest *endpoint_request_with_headers(const Endpoint *endpoint, Oid role,
+												  const char *path, const List *headers,
+												  const char **problem);
+
+extern char *endpoint_idempotency_header(const Endpoint *endpoint, const char *key);
 
 #endif /* HARNESS_ENDPOINT_H */

@@ -12,6 +12,7 @@
 #include "base/endpoint_options.h"
 #include "base/endpoint_url.h"
 #include "base/json.h"
+#include "base/settings.h"
 #include "base/text.h"
 
 /* A reasoning model can think for many minutes before its first byte. */
@@ -23,11 +24,14 @@
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 /* These lists end with NULL.  The first is in the order of EndpointApi. */
-static const char *const apis[] = {"openai_chat", "openai_responses", "anthropic", NULL};
-static const char *const unsupported_apis[] = {"http", "mcp", "webhook", "slack", "otlp", NULL};
+static const char *const apis[] = {"openai_chat", "openai_responses", "anthropic", "http", "mcp",
+								   NULL};
+static const char *const unsupported_apis[] = {"webhook", "slack", "otlp", NULL};
 static const char *const server_options[] = {
 	"api",	   "url",	  "timeout",		  "max_in_flight",	   "auth_header",
-	"headers", "ca_file", "max_tokens_field", "anthropic_version", NULL};
+	"headers", "ca_file", "max_tokens_field", "anthropic_version", "idempotency_format",
+	NULL};
+static const char *const idempotency_formats[] = {"quoted", "bare", NULL};
 static const char *const mapping_options[] = {"api_key", "api_key_env", "api_key_file", "headers",
 											  NULL};
 static const char *const max_tokens_fields[] = {"max_tokens", "max_completion_tokens", NULL};
@@ -142,13 +146,13 @@ read_api(const char *value)
 }
 
 static int
-read_timeout(const char *value)
+read_timeout(const char *value, int otherwise)
 {
 	Interval *interval;
 	double ms;
 
 	if (value == NULL)
-		return DEFAULT_TIMEOUT_MS;
+		return otherwise;
 	interval = DatumGetIntervalP(DirectFunctionCall3(
 		interval_in, CStringGetDatum(value), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
 	ms = (double) interval->time / 1000 +
@@ -195,17 +199,26 @@ endpoint_is_header_value(const char *value)
 	return value[0] != '\0';
 }
 
-static const char *
-checked_header_name(const char *option, const char *name)
+const char *
+endpoint_header_name_problem(const char *name)
 {
 	if (!consists_of(name, ALPHANUMERIC "!#$%&'*+-.^_`|~"))
-		refuse_value(option,
-					 "A header's name is one word, without a colon, a space or a line break.");
+		return "A header's name is one word, without a colon, a space or a line break.";
 	for (const char *const *reserved = reserved_headers; *reserved != NULL; reserved++)
 	{
 		if (pg_strcasecmp(name, *reserved) == 0)
-			refuse_value(option, psprintf("Header \"%s\" cannot be set.", *reserved));
+			return psprintf("Header \"%s\" cannot be set.", *reserved);
 	}
+	return NULL;
+}
+
+static const char *
+checked_header_name(const char *option, const char *name)
+{
+	const char *problem = endpoint_header_name_problem(name);
+
+	if (problem != NULL)
+		refuse_value(option, problem);
 	return name;
 }
 
@@ -304,13 +317,14 @@ endpoint_read_server_options(List *options)
 	const char *host;
 	const char *value;
 
-	refuse_unsupported_option(options, "idempotency_format", "server");
 	check_option_names(options, server_options, "server", mapping_options, "user mapping");
 
 	endpoint->api = read_api(required_value(options, "api"));
 	endpoint->url = text_trim(required_value(options, "url"));
 	host = url_checked_host(endpoint->url);
-	endpoint->timeout_ms = read_timeout(option_value(options, "timeout"));
+	endpoint->timeout_ms = read_timeout(option_value(options, "timeout"),
+										endpoint_serves_models(endpoint) ? DEFAULT_TIMEOUT_MS
+																		 : harness_tool_timeout_ms);
 	endpoint->max_in_flight = read_max_in_flight(option_value(options, "max_in_flight"));
 	endpoint->auth_header =
 		read_auth_header(option_value(options, "auth_header"), endpoint->api, host);
@@ -326,6 +340,9 @@ endpoint_read_server_options(List *options)
 	value = value_for_api(options, "anthropic_version", endpoint->api, API_ANTHROPIC);
 	endpoint->anthropic_version =
 		value ? checked_header_value("anthropic_version", value) : DEFAULT_ANTHROPIC_VERSION;
+	value = value_for_api(options, "idempotency_format", endpoint->api, API_HTTP);
+	endpoint->bare_idempotency_key =
+		value && read_choice("idempotency_format", value, idempotency_formats) > 0;
 	return endpoint;
 }
 

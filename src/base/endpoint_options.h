@@ -23,6 +23,9 @@ typedef struct Credentials
 extern Endpoint *endpoint_read_server_options(List *options);
 extern Credentials *endpoint_read_mapping_options(List *options);
 
+/* A sentence on why no header may have that name, or NULL. */
+extern const char *endpoint_header_name_problem(const char *name);
+
 /* Is it fit to send as a header's value? */
 extern bool endpoint_is_header_value(const char *value);
 

@@ -6,6 +6,7 @@
 
 #include <curl/curl.h>
 
+#include "lib/stringinfo.h"
 #include "utils/formatting.h"
 
 #include "base/compat.h"
@@ -13,6 +14,8 @@
 
 /* The longest name in DNS, and its terminator. */
 #define HOST_SIZE 256
+
+#define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
 
 static const char *const key_parameters[] = {"key",		"apikey", "api_key",
 											 "api-key", "token",  "access_token"};
@@ -67,6 +70,33 @@ parse_host(const char *url, char host[HOST_SIZE])
 	return valid;
 }
 
+bool
+url_is_plain(const char *text)
+{
+	for (const char *c = text; *c; c++)
+	{
+		if (*c <= ' ' || *c > '~' || *c == '\\' || *c == '#')
+			return false;
+	}
+	return true;
+}
+
+char *
+url_escape(const char *text)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	for (const char *c = text; *c; c++)
+	{
+		if (strchr(UNRESERVED, *c) != NULL)
+			appendStringInfoChar(&out, *c);
+		else
+			appendStringInfo(&out, "%%%02X", (unsigned char) *c);
+	}
+	return out.data;
+}
+
 char *
 url_checked_host(const char *url)
 {
@@ -74,13 +104,10 @@ url_checked_host(const char *url)
 	size_t authority_length = strcspn(authority, "/?");
 	char host[HOST_SIZE];
 
-	for (const char *c = url; *c; c++)
-	{
-		if (*c <= ' ' || *c > '~' || *c == '\\' || *c == '#')
-			refuse_url(
-				"The URL holds a space, \"#\", a backslash, or a character that is not printable ASCII.",
-				"Percent-encode it.");
-	}
+	if (!url_is_plain(url))
+		refuse_url(
+			"The URL holds a space, \"#\", a backslash, or a character that is not printable ASCII.",
+			"Percent-encode it.");
 	if (memchr(authority, '@', authority_length) != NULL || has_key_parameter(url))
 		refuse_url("The URL holds credentials, and every role can read a server's options.",
 				   "Put them in a user mapping, as \"api_key\" or \"headers\".");
@@ -105,6 +132,28 @@ url_with_path(const char *url, const char *path)
 		strncmp(end - length, path, length) == 0)
 		end -= length + 1;
 	return psprintf("%.*s/%s%s", (int) (end - url), url, path, query);
+}
+
+char *
+url_below(const char *url, const char *target)
+{
+	const char *url_query = url + strcspn(url, "?");
+	const char *target_query = target + strcspn(target, "?");
+	StringInfoData out;
+
+	initStringInfo(&out);
+	appendBinaryStringInfo(&out, url, (int) (url_query - url));
+	if (target < target_query)
+	{
+		while (out.data[out.len - 1] == '/')
+			out.len--;
+		target += strspn(target, "/");
+		appendStringInfo(&out, "/%.*s", (int) (target_query - target), target);
+	}
+	appendStringInfoString(&out, url_query);
+	if (*target_query != '\0')
+		appendStringInfo(&out, "%c%s", *url_query ? '&' : '?', target_query + 1);
+	return out.data;
 }
 
 bool

@@ -11,6 +11,15 @@ extern char *url_checked_host(const char *url);
 /* Adds to the URL's path, unless it already ends that way.  The query string stays last. */
 extern char *url_with_path(const char *url, const char *path);
 
+/* Adds a path and its query, if any, to those of the URL. */
+extern char *url_below(const char *url, const char *target);
+
+/* Can it stand in a URL as it is? */
+extern bool url_is_plain(const char *text);
+
+/* Percent-encodes all but letters, digits and "-._~". */
+extern char *url_escape(const char *text);
+
 /* Is that one of the segments of the URL's path? */
 extern bool url_has_segment(const char *url, const char *segment);
 

@@ -10,6 +10,7 @@
 
 #include "datatype/timestamp.h"
 
+#include "base/endpoint.h"
 #include "base/function.h"
 #include "base/json.h"
 
@@ -107,6 +108,8 @@ extern Check check_forbidden_tools; /* these need not */
 extern Check check_agent_name;
 extern Check check_role_name;
 
+extern const Endpoint *check_server(Checker *checker, const Json *value, const char *path);
+
 /* function_resolve(), with the path as the context of its errors. */
 extern Function *check_function(Checker *checker, const Json *value, const char *path,
 								const char *sole_name);
@@ -120,6 +123,7 @@ extern Function *check_function(Checker *checker, const Json *value, const char 
 #define BIND_ANSWER 0x20
 #define BIND_GOAL 0x40
 #define BIND_RUN_ID 0x80
+#define BIND_RESPONSE 0x100
 
 /*
  * Refuses a helper function with an argument that nothing would fill.  With

@@ -132,6 +132,10 @@ check_consequences(Checker *checker, DefinitionKind kind, const char *name, bool
 {
 	if (kind == DEFINITION_MODEL)
 		model_check_fallbacks(checker, definition_require_model(name));
+	if (kind == DEFINITION_TOOL)
+		tool_check_uses(checker, name, replaced);
+	if (kind == DEFINITION_AGENT)
+		agent_check_tools(checker, definition_require_agent(name));
 	if (affects_other_agents(kind, name, replaced))
 	{
 		foreach_ptr(const AgentDef, agent, definition_all(DEFINITION_AGENT))

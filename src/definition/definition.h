@@ -75,6 +75,14 @@ typedef enum ToolKind
 	TOOL_MCP
 } ToolKind;
 
+/* Where an HTTP tool puts the arguments that its path and headers do not take. */
+typedef enum ToolEncoding
+{
+	ENCODING_JSON,
+	ENCODING_FORM,
+	ENCODING_QUERY
+} ToolEncoding;
+
 typedef struct Binding
 {
 	const char *argument;
@@ -106,6 +114,12 @@ typedef struct ToolDef
 	const char *server;
 	bool remote_reads; /* it changes nothing, so it can always be sent again */
 	bool idempotent;
+	const char *path; /* a template, or an MCP tool's name on its server */
+
+	/* Of an HTTP tool. */
+	const char *method;
+	ToolEncoding encoding;
+	const Json *headers; /* an object of templates, or NULL */
 
 	/* The names of other tools, and two jsonpaths over the reconciling one's result. */
 	const char *compensate;
@@ -195,6 +209,9 @@ extern const char *definition_unpriced_model(const AgentDef *agent);
 
 /* Is it "query", or a function that is STABLE or IMMUTABLE? */
 extern bool definition_tool_only_reads(const ToolDef *tool);
+
+/* Those that the model gives, then the bound ones. */
+extern List *tool_argument_names(const ToolDef *tool);
 
 extern const char *risk_name(Risk risk);
 

@@ -16,7 +16,7 @@ static const char *const on_fail_names[] = {"block", "ask", NULL};
 static const int bindable_at[] = {
 	[GUARD_START] = BIND_INPUT | BIND_GOAL | BIND_RUN_ID,
 	[GUARD_BEFORE] = BIND_ARGS | BIND_INPUT | BIND_RUN_ID,
-	[GUARD_AFTER] = BIND_ARGS | BIND_RESULT | BIND_INPUT | BIND_RUN_ID,
+	[GUARD_AFTER] = BIND_ARGS | BIND_RESULT | BIND_RESPONSE | BIND_INPUT | BIND_RUN_ID,
 };
 
 static Json *

@@ -60,16 +60,14 @@ check_options(Checker *checker, const Json *value, const char *path)
 }
 
 static Json *
-check_server(Checker *checker, const Json *value, const char *path)
+check_model_server(Checker *checker, const Json *value, const char *path)
 {
-	Json *name = check_name(checker, value, path);
-	const char *problem;
+	const Endpoint *endpoint = check_server(checker, value, path);
 
-	if (endpoint_find(name->text, &problem) == NULL)
-		return check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path,
-						  "Create it with CREATE SERVER ... FOREIGN DATA WRAPPER harness.", "%s",
-						  problem);
-	return name;
+	if (!endpoint_serves_models(endpoint))
+		return check_fail(checker, ERRCODE_WRONG_OBJECT_TYPE, path, NULL,
+						  "server \"%s\" is not for models", endpoint->name);
+	return json_new_string(endpoint->name);
 }
 
 static Json *
@@ -124,7 +122,7 @@ check_replies(Checker *checker, const Json *value, const char *path)
 }
 
 static const Key model_keys[] = {
-	{"server", check_server},		  {"model", check_name},
+	{"server", check_model_server},	  {"model", check_name},
 	{"function", check_name},		  {"replies", check_replies},
 	{"context_tokens", check_tokens}, {"max_output_tokens", check_tokens},
 	{"price", check_price},			  {"options", check_options},

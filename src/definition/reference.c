@@ -20,10 +20,11 @@ typedef struct HelperArgument
 } HelperArgument;
 
 static const HelperArgument helper_arguments[] = {
-	{BIND_ARGS, "args", JSONBOID},	 {BIND_RESULT, "result", JSONBOID},
-	{BIND_INPUT, "input", JSONBOID}, {BIND_OUTPUT, "output", JSONBOID},
-	{BIND_PLAN, "plan", JSONBOID},	 {BIND_ANSWER, "answer", TEXTOID},
-	{BIND_GOAL, "goal", TEXTOID},	 {BIND_RUN_ID, "run_id", INT8OID},
+	{BIND_ARGS, "args", JSONBOID},		   {BIND_RESULT, "result", JSONBOID},
+	{BIND_INPUT, "input", JSONBOID},	   {BIND_OUTPUT, "output", JSONBOID},
+	{BIND_PLAN, "plan", JSONBOID},		   {BIND_ANSWER, "answer", TEXTOID},
+	{BIND_GOAL, "goal", TEXTOID},		   {BIND_RUN_ID, "run_id", INT8OID},
+	{BIND_RESPONSE, "response", JSONBOID},
 };
 
 static Json *
@@ -131,6 +132,20 @@ check_role_name(Checker *checker, const Json *value, const char *path)
 						  "Give the name as pg_roles shows it, without quotes.",
 						  "role \"%s\" does not exist", name->text);
 	return name;
+}
+
+const Endpoint *
+check_server(Checker *checker, const Json *value, const char *path)
+{
+	const char *problem = NULL;
+	const Endpoint *endpoint;
+
+	Assert(!checker->generated);
+	endpoint = endpoint_find(json_as_string(check_name(checker, value, path)), &problem);
+	if (endpoint == NULL)
+		check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path,
+				   "Create it with CREATE SERVER ... FOREIGN DATA WRAPPER harness.", "%s", problem);
+	return endpoint;
 }
 
 static void

@@ -59,8 +59,15 @@ extern void model_check_fallbacks(Checker *checker, const ModelDef *model);
 /* agent_spec.c: no limit on cost may rest on a model without a price. */
 extern void agent_check_prices(Checker *checker, const AgentDef *agent);
 
-/* tool_spec.c: those that the model gives, then the bound ones. */
-extern List *tool_argument_names(const ToolDef *tool);
+/* tool_remote.c.  Describing completes the spec, and returns more names that can be bound. */
+extern Check check_http_method;
+extern Check check_http_encoding;
+extern List *tool_describe_remote(Checker *checker, Json *spec);
+extern void tool_read_remote(ToolDef *tool, const Json *spec);
+
+/* tool_use.c: checked on the new state, from either end. */
+extern void tool_check_uses(Checker *checker, const char *name, bool replaced);
+extern void agent_check_tools(Checker *checker, const AgentDef *agent);
 
 /* builtin.c */
 extern List *builtin_names(void);

@@ -57,18 +57,24 @@ check_approval_timeout(Checker *checker, const Json *value, const char *path)
 }
 
 static Json *
+check_input_schema(Checker *checker, const Json *value, const char *path)
+{
+	Json *schema = check_schema(checker, value, path);
+
+	if (!text_equal(json_get_string(schema, "type"), "object"))
+		return check_refuse(checker, path_to_key(path, "type"),
+							"A tool's arguments are one JSON object.", "expected \"object\"");
+	return schema;
+}
+
+static Json *
 check_binding(Checker *checker, const Json *value, const char *path)
 {
-	Json *source;
-
 	if (json_length(value) == 1 && json_member(value, "value"))
 		return unconstify(Json *, value);
 	if (value->kind != JSON_KIND_STRING)
 		return check_mismatch(checker, value, path, "a path or {\"value\": ...}");
-	source = check_value_path(checker, value, path);
-	if (value_path_read(source->text)->root == PATH_RESULT)
-		return check_refuse(checker, path, NULL, "a call has no result before it runs");
-	return source;
+	return check_value_path(checker, value, path);
 }
 
 static Json *
@@ -87,30 +93,18 @@ check_bind(Checker *checker, const Json *value, const char *path)
 }
 
 static const Key tool_keys[] = {
-	{"server", check_unsupported},
-	{"path", check_unsupported},
-	{"method", check_unsupported},
-	{"encoding", check_unsupported},
-	{"headers", check_unsupported},
-	{"idempotent", check_unsupported},
-	{"compensate", check_unsupported},
-	{"reconcile", check_unsupported},
-	{"confirmed_if", check_unsupported},
-	{"failed_if", check_unsupported},
-	{"function", check_name},
-	{"agent", check_agent_name},
-	{"description", check_text},
-	{"input_schema", check_schema},
-	{"output_schema", check_schema},
-	{"bind", check_bind},
-	{"sources", check_names},
-	{"timeout", check_timeout},
-	{"price", check_amount},
-	{"risk", check_risk},
-	{"approver", check_role_name},
-	{"approval_timeout", check_approval_timeout},
-	{"preview", check_name},
-	{NULL},
+	{"server", check_name},			  {"path", check_name},
+	{"method", check_http_method},	  {"encoding", check_http_encoding},
+	{"headers", check_any_object},	  {"idempotent", check_boolean},
+	{"compensate", check_tool_name},  {"reconcile", check_tool_name},
+	{"confirmed_if", check_jsonpath}, {"failed_if", check_jsonpath},
+	{"function", check_name},		  {"agent", check_agent_name},
+	{"description", check_text},	  {"input_schema", check_input_schema},
+	{"output_schema", check_schema},  {"bind", check_bind},
+	{"sources", check_names},		  {"timeout", check_timeout},
+	{"price", check_amount},		  {"risk", check_risk},
+	{"approver", check_role_name},	  {"approval_timeout", check_approval_timeout},
+	{"preview", check_name},		  {NULL},
 };
 
 static List *
@@ -124,12 +118,8 @@ property_names(const Json *schema)
 static void
 check_given_schema(Checker *checker, const Json *spec, const Function *function)
 {
-	const Json *schema = json_get(spec, "input_schema");
-	List *properties = property_names(schema);
+	List *properties = property_names(json_get(spec, "input_schema"));
 
-	if (!text_equal(json_get_string(schema, "type"), "object"))
-		check_refuse(checker, "input_schema.type", "A tool's arguments are one JSON object.",
-					 "expected \"object\"");
 	foreach_ptr(const FunctionArgument, argument, function->arguments)
 	{
 		if (!argument->has_default && !names_contain(properties, argument->name) &&
@@ -141,7 +131,7 @@ check_given_schema(Checker *checker, const Json *spec, const Function *function)
 	}
 }
 
-/* These two complete the spec, and return the names that can be bound. */
+/* These three complete the spec, and return the names that can be bound. */
 static List *
 describe_function(Checker *checker, Json *spec)
 {
@@ -169,12 +159,39 @@ describe_agent(Checker *checker, Json *spec)
 	spec_refuse_key(checker, spec, "input_schema", "an agent takes only a goal");
 	spec_refuse_key(checker, spec, "output_schema", "an agent's contract sets its output schema");
 	spec_refuse_key(checker, spec, "timeout", "an agent's contract sets its time limit");
+	spec_refuse_key(checker, spec, "compensate", "an agent's own tools undo what it did");
 	json_set(spec, "input_schema", json_parse_stored(AGENT_INPUT_SCHEMA));
 	spec_set_default(
 		spec, "description",
 		json_new_string(psprintf("Hands a task to the agent \"%s\" and returns its answer.",
 								 json_get_string(spec, "agent"))));
 	return property_names(json_get(spec, "input_schema"));
+}
+
+static List *
+describe_remote(Checker *checker, Json *spec)
+{
+	List *names = tool_describe_remote(checker, spec);
+
+	return list_concat(names, property_names(json_get(spec, "input_schema")));
+}
+
+static List *
+describe(Checker *checker, Json *spec, const char *path)
+{
+	static const char *const remote_keys[] = {"path", "method", "encoding", "headers",
+											  "idempotent"};
+	bool is_agent = json_get(spec, "agent") != NULL;
+	bool is_remote = json_get(spec, "server") != NULL;
+
+	if (is_agent + is_remote + (json_get(spec, "function") != NULL) != 1)
+		check_refuse(checker, path, NULL,
+					 "exactly one of \"function\", \"agent\" and \"server\" is required");
+	if (is_remote)
+		return describe_remote(checker, spec);
+	for (size_t i = 0; i < lengthof(remote_keys); i++)
+		spec_refuse_key(checker, spec, remote_keys[i], "only a tool with a server has this");
+	return is_agent ? describe_agent(checker, spec) : describe_function(checker, spec);
 }
 
 static void
@@ -214,18 +231,19 @@ hide_bound_arguments(Checker *checker, Json *spec, const List *arguments)
 }
 
 static void
-check_binding_sources(Checker *checker, const ToolDef *tool)
+check_reconcile_keys(Checker *checker, const Json *spec)
 {
-	List *visible = property_names(tool->input_schema);
-
-	foreach_ptr(const Binding, binding, tool->bindings)
+	if (!json_get(spec, "server") && !json_get(spec, "compensate"))
+		spec_refuse_key(checker, spec, "reconcile",
+						"without a server or a compensation there is nothing to reconcile");
+	if (!json_get(spec, "reconcile"))
 	{
-		if (binding->source.root == PATH_ARGS &&
-			!names_contain(visible, linitial(binding->source.keys)))
-			check_refuse(checker, path_to_key("bind", binding->argument),
-						 hint_nearest(visible, linitial(binding->source.keys)),
-						 "\"%s\" is not an argument that the model gives", binding->source.text);
+		spec_refuse_key(checker, spec, "confirmed_if", "there is no reconciling tool");
+		spec_refuse_key(checker, spec, "failed_if", "there is no reconciling tool");
 	}
+	else if (!json_get(spec, "confirmed_if") && !json_get(spec, "failed_if"))
+		check_refuse(checker, "reconcile", "They are jsonpaths over the reconciling tool's result.",
+					 "\"confirmed_if\" or \"failed_if\" is required");
 }
 
 static void
@@ -243,19 +261,15 @@ Json *
 tool_spec_check(Checker *checker, const Json *value, const char *path)
 {
 	Json *spec = check_object(checker, value, path, tool_keys);
-	bool is_agent = json_get(spec, "agent") != NULL;
 	ToolDef *tool;
 
-	if (is_agent == (json_get(spec, "function") != NULL))
-		check_refuse(checker, path, NULL, "exactly one of \"function\" and \"agent\" is required");
-	hide_bound_arguments(
-		checker, spec, is_agent ? describe_agent(checker, spec) : describe_function(checker, spec));
+	hide_bound_arguments(checker, spec, describe(checker, spec, path));
+	check_reconcile_keys(checker, spec);
 	spec_set_default(spec, "risk", json_new_string(risk_name(RISK_HIGH)));
 	spec_set_default(spec, "approval_timeout",
 					 interval_to_json(&(Interval){.day = DEFAULT_APPROVAL_DAYS}));
 
 	tool = tool_spec_read("", 0, spec);
-	check_binding_sources(checker, tool);
 	if (tool->preview != NULL)
 		resolve_preview(checker, spec, tool);
 	return spec;
@@ -315,7 +329,13 @@ tool_spec_read(const char *name, int64 version, const Json *spec)
 			read_milliseconds(json_get(spec, "approval_timeout"),
 							  (int64) DEFAULT_APPROVAL_DAYS * SECS_PER_DAY * 1000),
 		.preview = json_get_string(spec, "preview"),
+		.compensate = json_get_string(spec, "compensate"),
+		.reconcile = json_get_string(spec, "reconcile"),
+		.confirmed_if = json_get_string(spec, "confirmed_if"),
+		.failed_if = json_get_string(spec, "failed_if"),
 	};
+	if (json_get(spec, "server"))
+		tool_read_remote(tool, spec);
 	return tool;
 }
 

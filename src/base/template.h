@@ -1,0 +1,17 @@
+/*
+ * template.h
+ *		Text with placeholders, such as /orders/{id}.
+ *
+ * Braces around anything but a name are ordinary text.
+ */
+#ifndef HARNESS_TEMPLATE_H
+#define HARNESS_TEMPLATE_H
+
+#include "base/json.h"
+
+extern List *template_names(const char *text);
+
+/* Every placeholder must name a member of "values".  "escape" may be NULL. */
+extern char *template_fill(const char *text, const Json *values, char *(*escape)(const char *) );
+
+#endif /* HARNESS_TEMPLATE_H */

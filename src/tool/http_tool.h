@@ -1,0 +1,15 @@
+/*
+ * http_tool.h
+ *		A call of an HTTP tool as a request, and what its reply means.
+ */
+#ifndef HARNESS_HTTP_TOOL_H
+#define HARNESS_HTTP_TOOL_H
+
+#include "tool/remote.h"
+
+/* As remote_request() and remote_read_reply(). */
+extern HttpRequest *http_tool_request(const ToolDef *tool, Oid role, const Json *args,
+									  const char *idempotency_key, const char **problem);
+extern RemoteReply *http_tool_read_reply(const ToolDef *tool, const HttpReply *reply);
+
+#endif /* HARNESS_HTTP_TOOL_H */
