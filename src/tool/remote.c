@@ -6,6 +6,7 @@
 
 #include "base/settings.h"
 #include "tool/http_tool.h"
+#include "tool/mcp.h"
 #include "tool/remote.h"
 
 HttpRequest *
@@ -13,7 +14,9 @@ remote_request(const ToolDef *tool, Oid role, const Json *args, const char *idem
 			   const char **problem)
 {
 	const char *why = NULL;
-	HttpRequest *request = http_tool_request(tool, role, args, idempotency_key, &why);
+	HttpRequest *request = tool->kind == TOOL_MCP
+							   ? mcp_request(tool, role, args, idempotency_key, &why)
+							   : http_tool_request(tool, role, args, idempotency_key, &why);
 
 	if (request == NULL)
 	{
@@ -29,5 +32,5 @@ remote_request(const ToolDef *tool, Oid role, const Json *args, const char *idem
 RemoteReply *
 remote_read_reply(const ToolDef *tool, const HttpReply *reply)
 {
-	return http_tool_read_reply(tool, reply);
+	return tool->kind == TOOL_MCP ? mcp_read_reply(tool, reply) : http_tool_read_reply(tool, reply);
 }
