@@ -211,7 +211,7 @@ apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
 static Verdict
 verdict_of(const Call *call, const Outcome *outcome)
 {
-	/* A receiver may well say "not found" as a refusal. */
+	/* A receiver may well say "not found" as a refusal.  Only a conclusive one is recorded. */
 	if (call->purpose == PURPOSE_RECONCILE)
 	{
 		const Json *said = outcome->result ? outcome->result : json_get(call->detail, "response");

@@ -27,20 +27,17 @@ add_step(const Run *run, Decision *decision, const Json *spec)
 
 /* The ids of the steps that no other step comes after. */
 static List *
-last_steps(const Json *plan, List **all_ids)
+last_steps(const Json *plan)
 {
 	List *awaited = NIL;
 	List *last = NIL;
 
 	json_foreach(spec, plan)
-	{
-		*all_ids = lappend(*all_ids, pstrdup(json_get_string(spec, "id")));
 		awaited = list_concat(awaited, json_as_names(json_get(spec, "after")));
-	}
-	foreach_ptr(char, id, *all_ids)
+	json_foreach(spec, plan)
 	{
-		if (!names_contain(awaited, id))
-			last = lappend(last, id);
+		if (!names_contain(awaited, json_get_string(spec, "id")))
+			last = lappend(last, pstrdup(json_get_string(spec, "id")));
 	}
 	return last;
 }
@@ -69,12 +66,11 @@ adopt(const Run *run, Decision *decision, const Json *plan, const Json *undone)
 
 	json_foreach(spec, plan)
 	{
-		if (stays(run, json_get_string(spec, "id"), undone))
-			ids = lappend(ids, pstrdup(json_get_string(spec, "id")));
-		else
+		ids = lappend(ids, pstrdup(json_get_string(spec, "id")));
+		if (!stays(run, llast(ids), undone))
 			json_push(fresh, spec);
 	}
-	last = last_steps(fresh, &ids);
+	last = last_steps(fresh);
 	decision->replaces_plan = true;
 	decision->steps_undone = undone;
 

@@ -52,10 +52,12 @@ take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost
 	bool is_settled = reply->outcome == REMOTE_REFUSED && !reply->inconclusive;
 	bool may_repeat =
 		!maybe_done || tool_of(call)->idempotent || call->purpose == PURPOSE_COMPENSATE;
-	Json *notes = json_set(json_new_object(), "response", reply->response);
+	Json *notes = json_new_object();
 	Outcome outcome = outcome_of(maybe_done && !is_settled ? CALL_UNKNOWN : CALL_FAILED,
 								 reply->reason_code, reply->reason);
 
+	if (is_settled || (reply->outcome == REMOTE_CONFIRMED && reply->reason == NULL))
+		json_set(notes, "response", reply->response);
 	if (maybe_done)
 		json_set_bool(notes, "maybe_done", true);
 	apply_notes(run, call, NULL, notes);
