@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
@@ -55,11 +56,11 @@ accept_requests(void)
 	MemoryContextSwitchTo(caller);
 }
 
-static void
-end_job(Job *job)
+void
+job_end(Job *job)
 {
-	if (job->progress != NULL)
-		http_stop(job);
+	if (job->wire != NULL)
+		http_stop(job->wire);
 	turns_remove(job);
 	list_free(job->request.headers);
 	list_free(job->request.secrets);
@@ -73,9 +74,20 @@ drop_cancelled(void)
 
 	while ((transfer = exchange_next_cancelled()) != NULL)
 	{
-		end_job(transfer->job);
+		if (transfer->job->talk != NULL)
+			talk_abandon(transfer->job->talk);
+		else
+			job_end(transfer->job);
 		transfer_free(transfer);
 	}
+}
+
+void
+job_post_reply(Job *job, HttpReply *reply)
+{
+	redact_reply(reply, job->request.secrets);
+	exchange_post_reply(job->transfer, reply);
+	job->transfer = NULL;
 }
 
 static void
@@ -83,10 +95,9 @@ post_reply(Job *job)
 {
 	HttpReply reply;
 
-	http_read_reply(job, &reply);
-	redact_reply(&reply, job->request.secrets);
-	exchange_post_reply(job->transfer, &reply);
-	end_job(job);
+	http_read_reply(job->wire, &reply);
+	job_post_reply(job, &reply);
+	job_end(job);
 	MemoryContextReset(CurrentMemoryContext);
 }
 
@@ -96,6 +107,23 @@ post_replies(void)
 	Job *job;
 
 	while ((job = http_next_finished()) != NULL)
+	{
+		if (job->talk == NULL)
+			post_reply(job);
+	}
+	talks_advance();
+}
+
+static void
+start_job(Job *job)
+{
+	if (job->request.is_mcp)
+	{
+		talk_begin(job);
+		return;
+	}
+	job->wire = http_start(job, job->slot, &job->request);
+	if (http_is_finished(job->wire))
 		post_reply(job);
 }
 
@@ -107,8 +135,8 @@ start_requests(void)
 	while ((job = turns_next()) != NULL)
 	{
 		/* One cancelled just now keeps its turn until drop_cancelled(); the latch is set. */
-		if (exchange_begin_sending(job->transfer) && !http_start(job))
-			post_reply(job);
+		if (exchange_begin_sending(job->transfer))
+			start_job(job);
 	}
 }
 
@@ -159,6 +187,7 @@ work(void)
 	/* The descriptors of closed connections may let a waiting request start. */
 	if (turns_close_idle())
 		return 0;
+	timeout_ms = sooner(timeout_ms, talks_timeout());
 	return sooner(timeout_ms, sooner(http_timeout(), lanes_idle_timeout()));
 }
 
@@ -175,6 +204,9 @@ harness_dispatcher_main(Datum arg)
 
 	/* Even with no database, this enters pg_stat_activity and takes part in barriers. */
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+
+	/* The JSON parser converts escapes to this encoding, and without one it raises an error. */
+	SetDatabaseEncoding(PG_UTF8);
 
 	sockets_init();
 	http_init();

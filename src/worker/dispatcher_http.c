@@ -44,8 +44,13 @@ typedef enum Stop
 	STOP_OUT_OF_MEMORY
 } Stop;
 
-typedef struct Progress
+struct Wire
 {
+	Job *job;
+	Slot *slot;
+	const HttpRequest *request;
+	bool finished;
+	bool has_news;
 	struct curl_slist *request_headers;
 	bool sent; /* or about to be */
 	Stop stop;
@@ -53,7 +58,7 @@ typedef struct Progress
 	Bytes headers;
 	Bytes body;
 	char error[CURL_ERROR_SIZE];
-} Progress;
+};
 
 static CURLM *multi;
 
@@ -85,15 +90,15 @@ http_init(void)
 static int
 on_connected(void *arg, char *remote_address, char *local_address, int remote_port, int local_port)
 {
-	Job *job = arg;
+	Wire *wire = arg;
 
-	if (job->progress->sent)
+	if (wire->sent)
 	{
-		job->progress->stop = STOP_RESEND;
+		wire->stop = STOP_RESEND;
 		return CURL_PREREQFUNC_ABORT;
 	}
-	job->progress->sent = true;
-	lanes_connected(job->slot);
+	wire->sent = true;
+	lanes_connected(wire->slot);
 	return CURL_PREREQFUNC_OK;
 }
 
@@ -102,11 +107,11 @@ static int
 on_progress(void *arg, curl_off_t to_receive, curl_off_t received, curl_off_t to_send,
 			curl_off_t sent)
 {
-	Job *job = arg;
+	Wire *wire = arg;
 
 	/* This frees memory that is already mapped, which raises no error. */
-	if (sent > 0 && sent == to_send)
-		exchange_release(&job->transfer->request_body);
+	if (sent > 0 && sent == to_send && wire->job->talk == NULL)
+		exchange_release(&wire->job->transfer->request_body);
 	return 0;
 }
 
@@ -136,94 +141,95 @@ collect(Bytes *bytes, const char *data, size_t length, size_t limit, Stop beyond
 static size_t
 on_header(char *line, size_t size, size_t length, void *arg)
 {
-	Progress *progress = ((Job *) arg)->progress;
+	Wire *wire = arg;
 
 	/* A status line: what came before belonged to an interim response. */
 	if (length > strlen("HTTP/") && memcmp(line, "HTTP/", strlen("HTTP/")) == 0)
-		progress->headers.length = 0;
-	else if (progress->stop == STOP_NONE)
-		progress->stop =
-			collect(&progress->headers, line, length, MAX_HEADER_BYTES, STOP_HEADERS_TOO_LARGE);
-	return progress->stop == STOP_NONE ? length : 0;
+		wire->headers.length = 0;
+	else if (wire->stop == STOP_NONE)
+		wire->stop =
+			collect(&wire->headers, line, length, MAX_HEADER_BYTES, STOP_HEADERS_TOO_LARGE);
+	return wire->stop == STOP_NONE ? length : 0;
 }
 
 static size_t
 on_body(char *data, size_t size, size_t length, void *arg)
 {
-	Job *job = arg;
-	Progress *progress = job->progress;
+	Wire *wire = arg;
 
-	if (progress->stop == STOP_NONE)
-		progress->stop = collect(&progress->body, data, length, job->request.max_reply_bytes,
-								 STOP_BODY_TOO_LARGE);
-	return progress->stop == STOP_NONE ? length : 0;
+	wire->has_news = true;
+	if (wire->stop == STOP_NONE)
+		wire->stop =
+			collect(&wire->body, data, length, wire->request->max_reply_bytes, STOP_BODY_TOO_LARGE);
+	return wire->stop == STOP_NONE ? length : 0;
 }
 
 /* Keeps the first failure, so that no request goes out with a part of its options. */
-#define SET(job, option, value) note_result(job, curl_easy_setopt((job)->slot->easy, option, value))
+#define SET(wire, option, value)                                                                   \
+	note_result(wire, curl_easy_setopt((wire)->slot->easy, option, value))
 
 static void
-note_result(Job *job, CURLcode result)
+note_result(Wire *wire, CURLcode result)
 {
-	if (job->progress->result == CURLE_OK)
-		job->progress->result = result;
+	if (wire->result == CURLE_OK)
+		wire->result = result;
 }
 
 static void
-set_callbacks(Job *job)
+set_callbacks(Wire *wire)
 {
-	SET(job, CURLOPT_PRIVATE, job);
-	SET(job, CURLOPT_ERRORBUFFER, job->progress->error);
-	SET(job, CURLOPT_PREREQFUNCTION, on_connected);
-	SET(job, CURLOPT_PREREQDATA, job);
-	SET(job, CURLOPT_XFERINFOFUNCTION, on_progress);
-	SET(job, CURLOPT_XFERINFODATA, job);
-	SET(job, CURLOPT_NOPROGRESS, 0L);
-	SET(job, CURLOPT_HEADERFUNCTION, on_header);
-	SET(job, CURLOPT_HEADERDATA, job);
-	SET(job, CURLOPT_WRITEFUNCTION, on_body);
-	SET(job, CURLOPT_WRITEDATA, job);
+	SET(wire, CURLOPT_PRIVATE, wire);
+	SET(wire, CURLOPT_ERRORBUFFER, wire->error);
+	SET(wire, CURLOPT_PREREQFUNCTION, on_connected);
+	SET(wire, CURLOPT_PREREQDATA, wire);
+	SET(wire, CURLOPT_XFERINFOFUNCTION, on_progress);
+	SET(wire, CURLOPT_XFERINFODATA, wire);
+	SET(wire, CURLOPT_NOPROGRESS, 0L);
+	SET(wire, CURLOPT_HEADERFUNCTION, on_header);
+	SET(wire, CURLOPT_HEADERDATA, wire);
+	SET(wire, CURLOPT_WRITEFUNCTION, on_body);
+	SET(wire, CURLOPT_WRITEDATA, wire);
 }
 
 /* Redirects are not followed, by libcurl's default: they would carry the key along. */
 static void
-set_connection(Job *job)
+set_connection(Wire *wire)
 {
-	SET(job, CURLOPT_NOSIGNAL, 1L);
-	SET(job, CURLOPT_TIMEOUT_MS, (long) job->request.timeout_ms);
-	SET(job, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
-	SET(job, CURLOPT_TCP_KEEPALIVE, 1L);
-	SET(job, CURLOPT_BUFFERSIZE, RECEIVE_BUFFER_BYTES);
-	SET(job, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BUFFER_BYTES);
+	SET(wire, CURLOPT_NOSIGNAL, 1L);
+	SET(wire, CURLOPT_TIMEOUT_MS, (long) wire->request->timeout_ms);
+	SET(wire, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
+	SET(wire, CURLOPT_TCP_KEEPALIVE, 1L);
+	SET(wire, CURLOPT_BUFFERSIZE, RECEIVE_BUFFER_BYTES);
+	SET(wire, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BUFFER_BYTES);
 
 	/* With a connection to each request, one that breaks leaves only one outcome in doubt. */
-	SET(job, CURLOPT_HTTP_VERSION, (long) CURL_HTTP_VERSION_1_1);
+	SET(wire, CURLOPT_HTTP_VERSION, (long) CURL_HTTP_VERSION_1_1);
 
 	/* Even when empty, these keep libcurl from reading the environment. */
-	SET(job, CURLOPT_PROXY, harness_proxy);
-	SET(job, CURLOPT_NOPROXY, "");
-	SET(job, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+	SET(wire, CURLOPT_PROXY, harness_proxy);
+	SET(wire, CURLOPT_NOPROXY, "");
+	SET(wire, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
-	SET(job, CURLOPT_PROTOCOLS_STR, "http,https");
+	SET(wire, CURLOPT_PROTOCOLS_STR, "http,https");
 #else
-	SET(job, CURLOPT_PROTOCOLS, (long) (CURLPROTO_HTTP | CURLPROTO_HTTPS));
+	SET(wire, CURLOPT_PROTOCOLS, (long) (CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
 	/* Ending a transfer is not to wait for its resolver thread. */
-	SET(job, CURLOPT_QUICK_EXIT, 1L);
+	SET(wire, CURLOPT_QUICK_EXIT, 1L);
 #endif
 }
 
 /* Some TLS libraries have no directory or no cache, so those two options may fail. */
 static void
-set_trust(Job *job)
+set_trust(Wire *wire)
 {
-	CURL *easy = job->slot->easy;
-	const char *bundle = job->request.ca_file;
+	CURL *easy = wire->slot->easy;
+	const char *bundle = wire->request->ca_file;
 
 	if (bundle != NULL)
-		SET(job, CURLOPT_CAINFO, bundle);
+		SET(wire, CURLOPT_CAINFO, bundle);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
 	else
 		curl_easy_getinfo(easy, CURLINFO_CAINFO, &bundle);
@@ -236,54 +242,56 @@ set_trust(Job *job)
 }
 
 static void
-add_header(Job *job, const char *header)
+add_header(Wire *wire, const char *header)
 {
 	struct curl_slist *longer = NULL;
 
 	/* libcurl would send a line break as it is, and what follows as another header. */
 	if (strpbrk(header, "\r\n") != NULL)
-		note_result(job, CURLE_BAD_FUNCTION_ARGUMENT);
-	else if ((longer = curl_slist_append(job->progress->request_headers, header)) == NULL)
-		note_result(job, CURLE_OUT_OF_MEMORY);
+		note_result(wire, CURLE_BAD_FUNCTION_ARGUMENT);
+	else if ((longer = curl_slist_append(wire->request_headers, header)) == NULL)
+		note_result(wire, CURLE_OUT_OF_MEMORY);
 	else
-		job->progress->request_headers = longer;
+		wire->request_headers = longer;
 }
 
 static void
-set_request(Job *job)
+set_request(Wire *wire)
 {
-	const HttpRequest *request = &job->request;
+	const HttpRequest *request = wire->request;
 
-	SET(job, CURLOPT_URL, request->url);
-	SET(job, CURLOPT_CUSTOMREQUEST, request->method);
-	SET(job, CURLOPT_USERAGENT, "harness/" HARNESS_VERSION);
-	SET(job, CURLOPT_ACCEPT_ENCODING, "");
+	SET(wire, CURLOPT_URL, request->url);
+	SET(wire, CURLOPT_CUSTOMREQUEST, request->method);
+	SET(wire, CURLOPT_USERAGENT, "harness/" HARNESS_VERSION);
+	SET(wire, CURLOPT_ACCEPT_ENCODING, "");
 	if (request->body != NULL)
 	{
-		SET(job, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t) strlen(request->body));
-		SET(job, CURLOPT_POSTFIELDS, request->body);
+		SET(wire, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t) strlen(request->body));
+		SET(wire, CURLOPT_POSTFIELDS, request->body);
 	}
 
 	/* Without a value, it stops libcurl from waiting for "100 Continue". */
-	add_header(job, "Expect:");
+	add_header(wire, "Expect:");
 	foreach_ptr(const char, header, request->headers)
-		add_header(job, header);
-	SET(job, CURLOPT_HTTPHEADER, job->progress->request_headers);
+		add_header(wire, header);
+	SET(wire, CURLOPT_HTTPHEADER, wire->request_headers);
 }
 
-/* False if the job has ended already. */
-bool
-http_start(Job *job)
+/* The request must last as long as the wire, which may be finished at once. */
+Wire *
+http_start(Job *job, Slot *slot, const HttpRequest *request)
 {
-	job->progress = MemoryContextAllocZero(TopMemoryContext, sizeof(Progress));
-	set_callbacks(job);
-	set_connection(job);
-	set_trust(job);
-	set_request(job);
-	if (job->progress->result == CURLE_OK &&
-		curl_multi_add_handle(multi, job->slot->easy) != CURLM_OK)
-		job->progress->result = CURLE_FAILED_INIT;
-	return job->progress->result == CURLE_OK;
+	Wire *wire = MemoryContextAlloc(TopMemoryContext, sizeof(Wire));
+
+	*wire = (Wire){.job = job, .slot = slot, .request = request};
+	set_callbacks(wire);
+	set_connection(wire);
+	set_trust(wire);
+	set_request(wire);
+	if (wire->result == CURLE_OK && curl_multi_add_handle(multi, slot->easy) != CURLM_OK)
+		wire->result = CURLE_FAILED_INIT;
+	wire->finished = wire->result != CURLE_OK;
+	return wire;
 }
 
 /* The milliseconds until libcurl has something to do with no socket ready, or -1. */
@@ -328,6 +336,7 @@ http_advance(void)
 	PG_END_TRY();
 }
 
+/* The job of a wire that has just finished, or NULL. */
 Job *
 http_next_finished(void)
 {
@@ -336,43 +345,66 @@ http_next_finished(void)
 
 	while ((message = curl_multi_info_read(multi, &remaining)) != NULL)
 	{
-		char *job = NULL;
+		char *private = NULL;
+		Wire *wire;
 
 		if (message->msg != CURLMSG_DONE)
 			continue;
-		curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &job);
-		note_result((Job *) job, message->data.result);
-		return (Job *) job;
+		curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
+		wire = (Wire *) private;
+		note_result(wire, message->data.result);
+		wire->finished = true;
+		return wire->job;
 	}
 	return NULL;
 }
 
-static HttpOutcome
-outcome_of(const Progress *progress)
+bool
+http_is_finished(const Wire *wire)
 {
-	if (progress->stop == STOP_BODY_TOO_LARGE || progress->stop == STOP_HEADERS_TOO_LARGE)
+	return wire->finished;
+}
+
+bool
+http_was_sent(const Wire *wire)
+{
+	return wire->sent;
+}
+
+/* Is it finished, or has more of the body arrived since the last call? */
+bool
+http_take_news(Wire *wire)
+{
+	bool has_news = wire->has_news || wire->finished;
+
+	wire->has_news = false;
+	return has_news;
+}
+
+static HttpOutcome
+outcome_of(const Wire *wire)
+{
+	if (wire->stop == STOP_BODY_TOO_LARGE || wire->stop == STOP_HEADERS_TOO_LARGE)
 		return HTTP_TOO_LARGE;
-	if (progress->result == CURLE_OK)
+	if (wire->result == CURLE_OK)
 		return HTTP_ANSWERED;
-	if (progress->sent)
-		return progress->result == CURLE_OPERATION_TIMEDOUT ? HTTP_TIMED_OUT : HTTP_BROKEN;
-	if (progress->result == CURLE_PEER_FAILED_VERIFICATION ||
-		progress->result == CURLE_SSL_CACERT_BADFILE)
+	if (wire->sent)
+		return wire->result == CURLE_OPERATION_TIMEDOUT ? HTTP_TIMED_OUT : HTTP_BROKEN;
+	if (wire->result == CURLE_PEER_FAILED_VERIFICATION || wire->result == CURLE_SSL_CACERT_BADFILE)
 		return HTTP_UNTRUSTED;
 	return HTTP_NOT_SENT;
 }
 
 static const char *
-error_of(const Job *job)
+error_of(const Wire *wire)
 {
-	const Progress *progress = job->progress;
 
-	switch (progress->stop)
+	switch (wire->stop)
 	{
 		case STOP_RESEND:
 			return "the connection was closed before any reply";
 		case STOP_BODY_TOO_LARGE:
-			return psprintf("the reply is larger than %zu bytes", job->request.max_reply_bytes);
+			return psprintf("the reply is larger than %zu bytes", wire->request->max_reply_bytes);
 		case STOP_HEADERS_TOO_LARGE:
 			return psprintf("the reply's headers are larger than %zu bytes", MAX_HEADER_BYTES);
 		case STOP_OUT_OF_MEMORY:
@@ -382,12 +414,12 @@ error_of(const Job *job)
 	}
 
 	/* libcurl quotes a proxy that it cannot use, with its password. */
-	if (strchr(harness_proxy, '@') != NULL && strchr(progress->error, '\'') != NULL &&
-		strstr(progress->error, "proxy") != NULL)
+	if (strchr(harness_proxy, '@') != NULL && strchr(wire->error, '\'') != NULL &&
+		strstr(wire->error, "proxy") != NULL)
 		return "could not use the proxy that harness.proxy names";
-	if (progress->error[0] != '\0')
-		return text_clean(progress->error, strlen(progress->error));
-	return curl_easy_strerror(progress->result);
+	if (wire->error[0] != '\0')
+		return text_clean(wire->error, strlen(wire->error));
+	return curl_easy_strerror(wire->result);
 }
 
 static List *
@@ -413,42 +445,53 @@ split_headers(const Bytes *bytes)
 	return headers;
 }
 
-/* The reply's body lasts until http_stop(). */
+/* The head, and the part of the body not yet dropped, whatever is to become of the request. */
 void
-http_read_reply(const Job *job, HttpReply *reply)
+http_read_so_far(const Wire *wire, HttpReply *reply)
 {
-	const Progress *progress = job->progress;
 	long status = 0;
 
-	curl_easy_getinfo(job->slot->easy, CURLINFO_RESPONSE_CODE, &status);
-	*reply = (HttpReply){.outcome = outcome_of(progress),
-						 .status = (int) status,
-						 .headers = split_headers(&progress->headers),
-						 .body = ""};
+	curl_easy_getinfo(wire->slot->easy, CURLINFO_RESPONSE_CODE, &status);
+	*reply = (HttpReply){.status = (int) status,
+						 .headers = split_headers(&wire->headers),
+						 .body = wire->body.length > 0 ? wire->body.data : "",
+						 .body_length = wire->body.length};
+}
+
+void
+http_drop_body(Wire *wire)
+{
+	wire->body.length = 0;
+}
+
+/* The reply's body lasts until http_stop(). */
+void
+http_read_reply(const Wire *wire, HttpReply *reply)
+{
+	http_read_so_far(wire, reply);
+	reply->outcome = outcome_of(wire);
 
 	/* A part of a body is of no use, and could end in a part of a secret. */
 	if (reply->outcome != HTTP_ANSWERED)
-		reply->error = error_of(job);
-	else if (progress->body.length > 0)
 	{
-		reply->body = progress->body.data;
-		reply->body_length = progress->body.length;
+		reply->error = error_of(wire);
+		reply->body = "";
+		reply->body_length = 0;
 	}
 }
 
 void
-http_stop(Job *job)
+http_stop(Wire *wire)
 {
-	Progress *progress = job->progress;
-	CURL *easy = job->slot->easy;
+	CURL *easy = wire->slot->easy;
 
 	/* Removing the handle reports progress once more, and the transfer may be gone. */
 	curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 1L);
 	curl_multi_remove_handle(multi, easy);
 	curl_easy_reset(easy);
 
-	curl_slist_free_all(progress->request_headers);
-	free(progress->headers.data);
-	free(progress->body.data);
-	pfree(progress);
+	curl_slist_free_all(wire->request_headers);
+	free(wire->headers.data);
+	free(wire->body.data);
+	pfree(wire);
 }

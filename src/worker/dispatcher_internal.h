@@ -47,10 +47,13 @@ typedef struct Slot
 	bool connecting;
 } Slot;
 
+/* One HTTP request, from its start until it is stopped. */
+typedef struct Wire Wire;
+
 /* A transfer that the dispatcher has accepted. */
 typedef struct Job
 {
-	Transfer *transfer;
+	Transfer *transfer; /* NULL once it is replied to or cancelled */
 	HttpRequest request;
 	Destination *destination;
 
@@ -61,8 +64,13 @@ typedef struct Job
 
 	/* Once it has its turn */
 	Slot *slot;
-	struct Progress *progress;
+	Wire *wire;
+	struct Talk *talk; /* of an MCP job */
 } Job;
+
+/* dispatcher.c */
+extern void job_post_reply(Job *job, HttpReply *reply);
+extern void job_end(Job *job);
 
 /* dispatcher_turns.c: which request goes next */
 extern void turns_init(void);
@@ -82,12 +90,23 @@ extern Destination *lanes_close_idle(void);
 
 /* dispatcher_http.c: libcurl */
 extern void http_init(void);
-extern bool http_start(Job *job);
+extern Wire *http_start(Job *job, Slot *slot, const HttpRequest *request);
 extern long http_timeout(void);
 extern void http_advance(void);
 extern Job *http_next_finished(void);
-extern void http_read_reply(const Job *job, HttpReply *reply);
-extern void http_stop(Job *job);
+extern bool http_is_finished(const Wire *wire);
+extern bool http_was_sent(const Wire *wire);
+extern bool http_take_news(Wire *wire);
+extern void http_read_so_far(const Wire *wire, HttpReply *reply);
+extern void http_drop_body(Wire *wire);
+extern void http_read_reply(const Wire *wire, HttpReply *reply);
+extern void http_stop(Wire *wire);
+
+/* dispatcher_mcp.c: jobs that take several requests */
+extern void talk_begin(Job *job);
+extern void talk_abandon(struct Talk *talk);
+extern void talks_advance(void);
+extern long talks_timeout(void);
 
 /* dispatcher_sockets.c: waiting.  Events are CURL_POLL_* going in, CURL_CSELECT_* coming out. */
 typedef void (*SocketHandler)(curl_socket_t socket, int events);

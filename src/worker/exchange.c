@@ -174,8 +174,11 @@ reply_list(Oid database)
 void
 transfer_offer(Transfer *transfer)
 {
-	transfer->stage = TRANSFER_REPLIED;
-	transfers_append(reply_list(transfer->database), transfer);
+	transfer->stage = transfer->waiter ? TRANSFER_DELIVERED : TRANSFER_REPLIED;
+	if (transfer->waiter)
+		SetLatch(transfer->waiter);
+	else
+		transfers_append(reply_list(transfer->database), transfer);
 }
 
 static dsa_pointer *
@@ -289,6 +292,9 @@ cancel(Transfer *transfer)
 		case TRANSFER_DELAYED:
 			discard(&exchange->delayed, transfer);
 			break;
+		case TRANSFER_DELIVERED:
+			transfer_free(transfer);
+			break;
 	}
 }
 
@@ -316,7 +322,9 @@ exchange_forget_database(Oid database)
 		for (Transfer *transfer = transfer_at(exchange->index[i]); transfer; transfer = next)
 		{
 			next = transfer_at(transfer->next_in_bucket);
-			if (transfer->database == database)
+
+			/* A waiter may be creating the extension just now, and cancels for itself. */
+			if (transfer->database == database && transfer->waiter == NULL)
 				cancel(transfer);
 		}
 	}

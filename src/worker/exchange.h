@@ -46,6 +46,9 @@ extern void exchange_abort(void);
 /* Ends a transfer at whatever stage.  No reply follows.  True if it was still queued. */
 extern bool exchange_cancel(int64 ticket);
 
+/* For a backend: sends one request, and waits for its reply or for an interrupt. */
+extern void exchange_call(const HttpRequest *request, HttpReply *reply);
+
 extern bool exchange_holds(int64 ticket);
 
 /* Is it still waiting for its turn, with nothing sent? */

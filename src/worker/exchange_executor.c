@@ -43,8 +43,8 @@ hand_over_at_exit(int code, Datum arg)
 		wake_for_replies(MyDatabaseId);
 }
 
-static void
-become_owner(void)
+void
+exchange_become_owner(void)
 {
 	static bool registered = false;
 
@@ -55,24 +55,20 @@ become_owner(void)
 	registered = true;
 }
 
-void
-exchange_stage(int64 ticket, int64 run_id, const char *tenant, int priority,
-			   const HttpRequest *request)
+Transfer *
+transfer_stage(int64 ticket, Latch *waiter, const HttpRequest *request)
 {
 	dsa_pointer pointer;
 	Transfer *transfer;
 
-	become_owner();
+	exchange_become_owner();
 	pointer = dsa_allocate(exchange_area, sizeof(Transfer));
 	transfer = transfer_at(pointer);
 	*transfer = (Transfer){.self = pointer,
 						   .stage = TRANSFER_STAGED,
 						   .database = MyDatabaseId,
 						   .ticket = ticket,
-						   .run_id = run_id,
-						   .priority = priority};
-	if (tenant != NULL)
-		transfer->tenant = hash_bytes_extended((const uint8 *) tenant, (int) strlen(tenant), 0);
+						   .waiter = waiter};
 
 	/* If packing fails, it stays out of the index and is freed like a cancelled one. */
 	transfers_append(&staged, transfer);
@@ -81,6 +77,19 @@ exchange_stage(int64 ticket, int64 run_id, const char *tenant, int priority,
 	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
 	transfer_index(transfer);
 	LWLockRelease(exchange->lock);
+	return transfer;
+}
+
+void
+exchange_stage(int64 ticket, int64 run_id, const char *tenant, int priority,
+			   const HttpRequest *request)
+{
+	Transfer *transfer = transfer_stage(ticket, NULL, request);
+
+	transfer->run_id = run_id;
+	transfer->priority = priority;
+	if (tenant != NULL)
+		transfer->tenant = hash_bytes_extended((const uint8 *) tenant, (int) strlen(tenant), 0);
 }
 
 List *
@@ -91,7 +100,7 @@ exchange_take(int limit)
 	Transfer *first = NULL;
 	Transfer *next;
 
-	become_owner();
+	exchange_become_owner();
 	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
 	for (Transfer *transfer = transfer_at(offered->first); transfer && limit > 0; transfer = next)
 	{

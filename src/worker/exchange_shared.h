@@ -22,13 +22,14 @@
 
 typedef enum TransferStage
 {
-	TRANSFER_STAGED,  /* on its executor's own list */
-	TRANSFER_POSTED,  /* on "posted" */
-	TRANSFER_QUEUED,  /* on "accepted"; on "cancelled" once it is */
-	TRANSFER_SENDING, /* likewise */
-	TRANSFER_REPLIED, /* on the list that reply_list() gives */
-	TRANSFER_DELAYED, /* on "delayed" */
-	TRANSFER_TAKEN	  /* on its executor's own list */
+	TRANSFER_STAGED,   /* on its executor's own list */
+	TRANSFER_POSTED,   /* on "posted" */
+	TRANSFER_QUEUED,   /* on "accepted"; on "cancelled" once it is */
+	TRANSFER_SENDING,  /* likewise */
+	TRANSFER_REPLIED,  /* on the list that reply_list() gives */
+	TRANSFER_DELAYED,  /* on "delayed" */
+	TRANSFER_TAKEN,	   /* on its executor's own list */
+	TRANSFER_DELIVERED /* on no list: its waiter reads it */
 } TransferStage;
 
 /* Why there is no packed reply.  Saying so must not need memory. */
@@ -53,6 +54,7 @@ typedef struct Transfer
 	int64 run_id;
 	uint64 tenant; /* a hash of its name */
 	int priority;
+	Latch *waiter; /* of the backend that the reply is for; NULL for executors */
 
 	dsa_pointer request;
 	dsa_pointer request_body;
@@ -106,6 +108,10 @@ extern void transfer_unindex(Transfer *transfer);
 
 /* Releases the lock, and has the dispatcher look at the lists. */
 extern void exchange_unlock_and_notify(void);
+
+/* exchange_executor.c */
+extern void exchange_become_owner(void);
+extern Transfer *transfer_stage(int64 ticket, Latch *waiter, const HttpRequest *request);
 
 /* exchange_pack.c */
 extern void transfer_pack_request(Transfer *transfer, const HttpRequest *request);

@@ -1,0 +1,260 @@
+/*
+ * dispatcher_mcp.c
+ *		Drives the dialogues of MCP jobs.
+ *
+ * A dialogue's requests follow one another on its job's slot, under one
+ * deadline.  Asides borrow a second slot, outside max_in_flight: the server may
+ * hold the first request until it has one.  A job stays for its last asides
+ * after its transfer has gone.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "tool/mcp_dialogue.h"
+#include "worker/dispatcher_internal.h"
+
+#define ASIDE_TIMEOUT_MS 5000
+
+typedef struct Talk
+{
+	Job *job;
+	dlist_node node;
+	MemoryContext memory;
+	McpDialogue *dialogue;
+	McpAgenda agenda;
+	TimestampTz deadline;
+	TimestampTz next_at; /* when agenda.next is due */
+	Slot *aside_slot;
+	Wire *aside;
+} Talk;
+
+static dlist_head talks = DLIST_STATIC_INIT(talks);
+
+/* Has something happened that may let another talk, or a waiting job, go on? */
+static bool stirred;
+
+static TimestampTz
+from_now(int64 ms)
+{
+	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), ms);
+}
+
+static long
+ms_until(TimestampTz time)
+{
+	return TimestampDifferenceMilliseconds(GetCurrentTimestamp(), time);
+}
+
+void
+talk_begin(Job *job)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(TopMemoryContext, "harness MCP dialogue", ALLOCSET_START_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Talk *talk = palloc0(sizeof(Talk));
+
+	talk->job = job;
+	talk->memory = memory;
+	talk->deadline = from_now(job->request.timeout_ms);
+	talk->dialogue = mcp_dialogue_begin(job->transfer->database, &job->request, &talk->agenda);
+	exchange_release(&job->transfer->request_body);
+	job->talk = talk;
+	dlist_push_tail(&talks, &talk->node);
+	stirred = true;
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+hang_up(Talk *talk)
+{
+	if (talk->job->wire != NULL)
+		http_stop(talk->job->wire);
+	talk->job->wire = NULL;
+	stirred = true;
+}
+
+static void
+stop(Talk *talk, HttpOutcome outcome, const char *error)
+{
+	const Wire *wire = talk->job->wire;
+	MemoryContext caller = MemoryContextSwitchTo(talk->memory);
+
+	mcp_dialogue_stop(talk->dialogue, wire != NULL && http_was_sent(wire), outcome, error);
+	MemoryContextSwitchTo(caller);
+	hang_up(talk);
+}
+
+/* For a job whose transfer has been cancelled, and which talks_advance() will end. */
+void
+talk_abandon(Talk *talk)
+{
+	stop(talk, HTTP_TIMED_OUT, "the call was cancelled");
+	talk->job->transfer = NULL;
+	talk->deadline = from_now(ASIDE_TIMEOUT_MS);
+}
+
+/* Passes on what has arrived.  True if the request is done with. */
+static bool
+listen_to(Talk *talk, Wire *wire)
+{
+	HttpReply reply;
+	MemoryContext caller;
+	bool done;
+
+	http_read_so_far(wire, &reply);
+	if (mcp_is_stream(&reply))
+	{
+		caller = MemoryContextSwitchTo(talk->memory);
+		done = mcp_dialogue_hear(talk->dialogue, &reply);
+		MemoryContextSwitchTo(caller);
+		http_drop_body(wire);
+		if (done)
+			return true;
+	}
+	if (!http_is_finished(wire))
+		return false;
+
+	http_read_reply(wire, &reply);
+	caller = MemoryContextSwitchTo(talk->memory);
+	mcp_dialogue_ended(talk->dialogue, &reply);
+	MemoryContextSwitchTo(caller);
+	return true;
+}
+
+static void
+speak(Talk *talk)
+{
+	McpAgenda *agenda = &talk->agenda;
+	MemoryContext caller = MemoryContextSwitchTo(talk->memory);
+
+	mcp_dialogue_poll(talk->dialogue);
+	MemoryContextSwitchTo(caller);
+	if (agenda->next == NULL || ms_until(talk->next_at) > 0)
+		return;
+	agenda->next->timeout_ms = (int) Max(ms_until(talk->deadline), 1);
+	talk->job->wire = http_start(talk->job, talk->job->slot, agenda->next);
+	agenda->next = NULL;
+	stirred = true;
+}
+
+static void
+converse(Talk *talk)
+{
+	Job *job = talk->job;
+
+	if (job->wire != NULL && http_take_news(job->wire) && listen_to(talk, job->wire))
+	{
+		hang_up(talk);
+		talk->next_at = from_now(talk->agenda.delay_ms);
+	}
+	if (job->wire != NULL || talk->agenda.reply != NULL)
+		return;
+
+	/* While a request is in flight, libcurl keeps the deadline. */
+	if (ms_until(talk->deadline) == 0)
+		stop(talk, HTTP_TIMED_OUT,
+			 psprintf("the server did not answer within %d ms", job->request.timeout_ms));
+	else
+		speak(talk);
+}
+
+/* Whatever a server says may cost its own call, but not all that are in flight. */
+static void
+try_to_converse(Talk *talk)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	PG_TRY();
+	{
+		converse(talk);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		EmitErrorReport();
+		FlushErrorState();
+		stop(talk, HTTP_BROKEN, "could not process the server's reply");
+	}
+	PG_END_TRY();
+}
+
+static void
+send_asides(Talk *talk)
+{
+	HttpRequest *request;
+
+	if (talk->aside != NULL)
+	{
+		if (!http_is_finished(talk->aside))
+			return;
+		http_stop(talk->aside);
+		lanes_release(talk->aside_slot);
+		talk->aside = NULL;
+	}
+	if (ms_until(talk->deadline) == 0)
+		talk->agenda.asides = NIL;
+	if (talk->agenda.asides == NIL ||
+		(talk->aside_slot = lanes_acquire(talk->job->destination)) == NULL)
+		return;
+
+	request = linitial(talk->agenda.asides);
+	request->timeout_ms = ASIDE_TIMEOUT_MS;
+	talk->agenda.asides = list_delete_first(talk->agenda.asides);
+	talk->aside = http_start(talk->job, talk->aside_slot, request);
+	stirred = true;
+}
+
+static void
+advance(Talk *talk)
+{
+	Job *job = talk->job;
+
+	if (job->transfer != NULL)
+		try_to_converse(talk);
+	if (job->transfer != NULL && talk->agenda.reply != NULL)
+	{
+		job_post_reply(job, talk->agenda.reply);
+		talk->deadline = from_now(ASIDE_TIMEOUT_MS);
+	}
+	send_asides(talk);
+
+	if (job->transfer == NULL && talk->aside == NULL && talk->agenda.asides == NIL)
+	{
+		dlist_delete(&talk->node);
+		MemoryContextDelete(talk->memory);
+		job_end(job);
+	}
+}
+
+void
+talks_advance(void)
+{
+	dlist_mutable_iter iter;
+
+	stirred = false;
+	dlist_foreach_modify(iter, &talks)
+		advance(dlist_container(Talk, node, iter.cur));
+}
+
+/* The milliseconds until a talk has something to do with no socket ready, or -1. */
+long
+talks_timeout(void)
+{
+	TimestampTz soonest = DT_NOEND;
+	dlist_iter iter;
+
+	if (stirred)
+		return 0;
+	dlist_foreach(iter, &talks)
+	{
+		const Talk *talk = dlist_container(Talk, node, iter.cur);
+
+		if (talk->job->wire == NULL && (talk->job->transfer != NULL || talk->aside == NULL))
+			soonest = Min(soonest, talk->deadline);
+		if (talk->agenda.next != NULL)
+			soonest = Min(soonest, talk->next_at);
+	}
+	return soonest == DT_NOEND ? -1 : ms_until(soonest);
+}
