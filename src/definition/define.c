@@ -13,10 +13,6 @@
 #include "definition/spec.h"
 #include "store/definition.h"
 
-/* What every provider accepts as a tool's name. */
-#define MAX_TOOL_NAME_LENGTH 64
-#define TOOL_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
-
 static Check *const spec_checks[] = {
 	[DEFINITION_MODEL] = model_spec_check,	 [DEFINITION_TOOL] = tool_spec_check,
 	[DEFINITION_AGENT] = agent_spec_check,	 [DEFINITION_GUARD] = guard_spec_check,

@@ -7,6 +7,10 @@
 
 #include "base/json.h"
 
+/* What every provider accepts as a tool's name. */
+#define MAX_TOOL_NAME_LENGTH 64
+#define TOOL_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+
 typedef enum DefinitionKind
 {
 	DEFINITION_MODEL,

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "base/json_schema.h"
-#include "base/settings.h"
 #include "base/text.h"
 #include "tool/mcp.h"
 #include "tool/mcp_header.h"
@@ -36,23 +35,19 @@ mcp_request(const ToolDef *tool, Oid role, const Json *args, const char *idempot
 			const char **problem)
 {
 	const Endpoint *endpoint = endpoint_find(tool->server, problem);
-	Json *params = json_set_string(json_new_object(), "name", tool->name);
+	Json *params = json_set_string(json_new_object(), "name", tool->path);
 	List *headers;
-	HttpRequest *request;
 
 	if (endpoint == NULL)
 		return NULL;
-	headers = mcp_call_headers(tool->name, tool->input_schema, args, problem);
+	headers = mcp_call_headers(tool->path, tool->input_schema, args, problem);
 	if (headers == NIL)
 		return NULL;
 
 	json_set(params, "arguments", args);
 	json_set(params, "_meta",
 			 json_set_string(json_new_object(), "harness/idempotencyKey", idempotency_key));
-	request = mcp_order(endpoint, role, "tools/call", params, headers, problem);
-	if (request != NULL)
-		request->timeout_ms = tool->timeout_ms > 0 ? tool->timeout_ms : harness_tool_timeout_ms;
-	return request;
+	return mcp_order(endpoint, role, "tools/call", params, headers, problem);
 }
 
 const char *
@@ -171,9 +166,6 @@ accept_result(const ToolDef *tool, Json *value)
 	RemoteReply *read = failure(REMOTE_CONFIRMED, NULL, NULL);
 	List *violations = NIL;
 
-	if (strlen(json_write(value)) > (size_t) harness_max_result_kb * 1024)
-		return failure(REMOTE_CONFIRMED, "too_large",
-					   psprintf("the result is larger than %d kB", harness_max_result_kb));
 	if (tool->output_validator != NULL)
 		violations = json_schema_validate(tool->output_validator, json_to_jsonb(value));
 	if (violations != NIL)
