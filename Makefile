@@ -56,7 +56,7 @@ $(DATA_built): $(SQL_PARTS)
 export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
 
-.PHONY: demo stage test $(SQL_SUITES) test-system test-model test-pg18 lint
+.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-pg18 lint
 
 demo:
 	+@examples/demo/run
@@ -72,6 +72,9 @@ $(SQL_SUITES): test-%: stage
 
 test-system: stage
 	@build/venv/bin/pytest $(or $(T),--numprocesses 2)
+
+test-mcp: stage
+	@scripts/test-mcp $(T)
 
 # The scene fails unless the model has refunded the order through its tool.
 test-model: stage
