@@ -47,7 +47,9 @@ class Planner:
 def as_plan(moves, passed=0, undo=()):
     """One step a move, in order of time, but for the first few, which have passed."""
     ordered = sorted(moves, key=lambda move: move["start"])
-    steps = [{"id": f"m{n}", "step": f"Until {m['end']}", "input": m} for n, m in enumerate(ordered)]
+    steps = [
+        {"id": f"m{n}", "step": f"Until {m['end']}", "input": m} for n, m in enumerate(ordered)
+    ]
     return {"steps": steps[passed:]} | ({"undo": undo} if undo else {})
 
 
@@ -61,7 +63,7 @@ class Day:
         self.run = start(self.db, input={key: self.problem[key] for key in FACTS})
 
     def disrupt(self, disruption, *plans):
-        """Follows the first plan up to the announcement; without a time, that precedes every move."""
+        """Follows the first plan up to the announcement. One without a time comes first."""
         self.planner.clock = disruption["announced"] or "00:00"
         self.begin(as_plan(self.problem["plan_before_disruption"]), *plans)
         assert self.planner.is_under_way.wait(PATIENCE), self.refusals()
@@ -105,7 +107,9 @@ def planner(db, stub):
     model = Planner()
     stub.define_model(db, "planner", model)
     criteria = [{"text": rule, "function": f"realm.{rule}"} for rule in RULES]
-    define(db, "agent", "agent", model="planner", contract={"plan": "auto", "plan_criteria": criteria})
+    define(
+        db, "agent", "agent", model="planner", contract={"plan": "auto", "plan_criteria": criteria}
+    )
     return model
 
 
