@@ -78,11 +78,12 @@ harness_send(PG_FUNCTION_ARGS)
 {
 	int64 run_id = required_id(fcinfo, 0, "run");
 	const char *message = required_text(fcinfo, 1, "message");
-	const Run *run = access_steer_run(run_id);
+	const Run *run;
 
 	if (*text_trim(message) == '\0')
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"message\" must not be empty"));
+	run = access_steer_run(run_id);
 	if (run->agent == NULL)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("run " INT64_FORMAT " is a call_tool(), and has no model to tell", run_id));

@@ -15,14 +15,16 @@ CREATE FUNCTION prepare(function text, args json) RETURNS void LANGUAGE sql AS $
                                 instructions => 'Call the tool.');
 $$;
 
--- The result as it was recorded, or else why there is none.
+-- The result as the model reads it, which keeps the order of keys, or else why there is none.
 CREATE FUNCTION outcome() RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     run bigint := harness.start('caller', 'Go.');
 BEGIN
     PERFORM harness.drive(run);
-    RETURN (SELECT CASE WHEN status = 'confirmed' THEN coalesce(result::text, 'null') ELSE reason END
-            FROM harness.actions WHERE run_id = run);
+    RETURN (SELECT CASE WHEN status = 'confirmed' AND jsonb_typeof(result) = 'string' THEN result::text
+                        WHEN status = 'confirmed' THEN m.content ELSE reason END
+            FROM harness.actions a JOIN harness.messages m ON m.call_id = a.id AND m.role = 'tool'
+            WHERE a.run_id = run);
 END
 $$;
 

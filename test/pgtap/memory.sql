@@ -13,7 +13,7 @@ CALL script('actor', '[[{"tool": "write_note", "args": {"text": "The key is 42."
                        "a", "b"]');
 CALL go('{"plan": [{"step": "A"}, {"step": "B"}]}');
 SELECT says(prompt('actor', 3), part, 'a later step is told ' || part)
-FROM unnest(ARRAY['- The key is 42.', 'add {"n":7} confirmed', '(add: 1)', '- a.md']) part;
+FROM unnest(ARRAY['- The key is 42.', '- add {"n":7}: 7', '(add: 1)', '- a.md']) part;
 CALL script('actor', '["Done."]');
 CALL go();
 SELECT omits(prompt('actor', 1), '42', 'a note is its run''s alone');

@@ -65,11 +65,13 @@ SELECT normal('{"tenant_id": "acme "}');
 SELECT normal(json_build_object('tenant_id', repeat('x', 257)));
 SELECT normal('{"output_schema": {"properties": {"a": {"type": "text"}}}}');
 
--- Not in this version
+-- Recovery
 SELECT normal('{"continues": 1}');
 SELECT normal('{"on_failure": "keep"}');
-SELECT normal('{"traceparent": "00"}');
 SELECT normal('{"budget": {"max_replans": 1}}');
+
+-- Not in this version
+SELECT normal('{"traceparent": "00"}');
 SELECT normal('{"plan": [{"step": "x", "budget": {"max_retries": 1}}]}');
 
 -- Tools.  A prohibition that just misses its tool would forbid nothing.
