@@ -3,7 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from psycopg.errors import InvalidTransactionState, ObjectNotInPrerequisiteState
+from psycopg.errors import (
+    InsufficientPrivilege,
+    InvalidTransactionState,
+    ObjectNotInPrerequisiteState,
+)
 
 from cluster import wait_until
 from refund_desk import crash, open_desk, pending, refunds, start, wait_for, wait_for_blocked
@@ -135,8 +139,12 @@ def test_a_run_cannot_decide_even_as_a_superuser(db, stub, place, verb):
     reason = db.value("SELECT reason FROM harness.actions WHERE run_id = %s", (run["id"],))
     assert "cannot decide an approval inside a run" in reason
     db.execute("SET default_transaction_isolation = serializable")
-    reply = db.value("SELECT harness.call_tool('refund', %s)", (refund(1).args,))
-    assert reply["reason"] == reason
+    call = "SELECT harness.call_tool('refund', %s)", (refund(1).args,)
+    if place == "deferred trigger":  # which fires at the caller's commit
+        with pytest.raises(InsufficientPrivilege, match="cannot decide an approval inside a run"):
+            db.value(*call)
+    else:
+        assert db.value(*call)["reason"] == reason
     assert db.value("SELECT status FROM harness.approvals") == "pending"
     assert refunds(db) == []
 
