@@ -56,7 +56,7 @@ $(DATA_built): $(SQL_PARTS)
 export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
 
-.PHONY: demo stage test $(SQL_SUITES) test-system test-model test-pg18 lint
+.PHONY: demo stage test $(SQL_SUITES) test-system test-model test-pg18 bench-verification lint
 
 demo:
 	+@examples/demo/run
@@ -82,6 +82,9 @@ test-pg18:
 	@scripts/setup download
 	@prefix=$$(scripts/conda-forge postgresql-18 postgresql=18) && \
 		$(MAKE) --no-print-directory test PG_CONFIG="$$prefix/bin/pg_config"
+
+bench-verification: stage
+	@PYTHONPATH=test/system build/venv/bin/python test/bench/verification.py $(T)
 
 lint:
 	@scripts/setup lint

@@ -11,7 +11,8 @@ TOOLS = """
     CREATE FUNCTION count_entries() RETURNS int STABLE RETURN (SELECT count(*) FROM entries);
     -- Numbered lines of 39 bytes each.
     CREATE FUNCTION document(first int, lines int) RETURNS text STABLE RETURN (
-        SELECT string_agg(format(E'line %s of the text that goes on é\\n', to_char(n, 'FM00000')), '')
+        SELECT string_agg(format(E'line %s of the text that goes on é\\n', to_char(n, 'FM00000')),
+                          '')
         FROM generate_series(first, first + lines - 1) n);
     SELECT harness.define_tool('add', function => 'add_entry', risk => 'low'),
            harness.define_tool('add_gated', function => 'add_entry', risk => 'high'),
