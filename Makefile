@@ -56,7 +56,8 @@ $(DATA_built): $(SQL_PARTS)
 export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
 
-.PHONY: demo stage test $(SQL_SUITES) test-system test-model test-pg18 bench-verification lint
+.PHONY: demo stage test $(SQL_SUITES) test-system test-model test-prompts test-pg18 \
+	bench-verification lint
 
 demo:
 	+@examples/demo/run
@@ -77,6 +78,10 @@ test-system: stage
 test-model: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve \
 		examples/demo/run examples/demo/scenes/1_complaint.sql
+
+test-prompts: stage
+	@HARNESS_FLAVOR=test examples/demo/local-model/serve \
+		examples/demo/run test/model/prompts.sql
 
 test-pg18:
 	@scripts/setup download
