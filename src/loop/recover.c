@@ -36,6 +36,15 @@ reconciliation(const Situation *situation, Decision *decision, const Call *paren
 	return check && !call_is_open(check) ? check : NULL;
 }
 
+/* Without a failed_if, the best that a receiver can do is not to show the effect. */
+static bool
+shows_absence(const Call *check)
+{
+	return check->verdict == VERDICT_FAIL ||
+		   (check->verdict == VERDICT_UNSURE && check->status == CALL_CONFIRMED &&
+			!json_get(json_get(check->detail, "effect"), "failed_if"));
+}
+
 static void
 ask_to_resolve(Decision *decision, const Call *call, const char *kind, const char *request)
 {
@@ -75,6 +84,8 @@ void
 recover_unknown(const Situation *situation, Decision *decision, const Call *action)
 {
 	const Call *resolution = run_last_child(situation->run, action, PURPOSE_RESOLVE);
+	const Json *undone =
+		action->purpose == PURPOSE_COMPENSATE ? json_get(action->detail, "effect") : NULL;
 	const Call *check = NULL;
 
 	if (resolution)
@@ -91,6 +102,19 @@ recover_unknown(const Situation *situation, Decision *decision, const Call *acti
 		check = reconciliation(situation, decision, action, effect_of(situation->run, action));
 		if (check == NULL)
 			return;
+	}
+	else if (json_get(undone, "reconcile"))
+	{
+		/* A compensation has happened if what it was to undo is gone. */
+		const Call *state = reconciliation(situation, decision, action, undone);
+
+		if (state == NULL)
+			return;
+		if (state->verdict == VERDICT_FAIL)
+		{
+			settle_unknown(decision, action, true, state->result, "reconcile");
+			return;
+		}
 	}
 	if (check && (check->verdict == VERDICT_PASS || check->verdict == VERDICT_FAIL))
 		settle_unknown(decision, action, check->verdict == VERDICT_PASS, check->result,
@@ -136,8 +160,10 @@ follow_compensation(const Situation *situation, Decision *decision, const Call *
 			return;
 		if (check->verdict == VERDICT_PASS)
 			problem = "The receiver still shows it.";
-		else if (check->status != CALL_CONFIRMED && check->verdict != VERDICT_FAIL)
-			problem = psprintf("Its state could not be checked afterwards: %s", check->reason);
+		else if (!shows_absence(check))
+			problem = psprintf("Its state could not be checked afterwards: %s",
+							   check->status == CALL_CONFIRMED ? json_write(check->result)
+															   : check->reason);
 	}
 
 	if (problem && !by_person)

@@ -186,7 +186,9 @@ revision_read(const Run *run, const Json *reply, Json **undone, List **problems)
 		else
 			restates(written, same, problems);
 	}
-	if (*problems != NIL || (checked = plan_check_generated(draft, problems)) == NULL)
+	if (*problems == NIL && json_length(draft) == 0 && (run->steps != NIL || run->inherited))
+		checked = draft;
+	else if (*problems != NIL || (checked = plan_check_generated(draft, problems)) == NULL)
 		return NULL;
 
 	fresh->items = list_copy_tail(checked->items, list_length(kept));
