@@ -1,6 +1,7 @@
 """Fixtures of the system tests; docs/development.md describes them."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,11 @@ from cluster import Cluster
 pytest_plugins = ["stub_model", "model_bench"]
 
 LOG_LINES_SHOWN = 60
+
+
+def pytest_configure():
+    """Unwind when terminated, as when interrupted, so that no cluster is left running."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def check_log(cluster):
