@@ -1,0 +1,38 @@
+/*
+ * report.c
+ *		harness.report().
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "api/access.h"
+#include "api/arguments.h"
+#include "observe/report.h"
+
+PG_FUNCTION_INFO_V1(harness_report);
+
+Datum
+harness_report(PG_FUNCTION_ARGS)
+{
+	int64 id = required_id(fcinfo, 0, "run");
+	const char *format = required_text(fcinfo, 1, "format");
+	bool as_json = pg_strcasecmp(format, "json") == 0;
+	Family family;
+	Json *report;
+
+	if (pg_strcasecmp(format, "html") == 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("reports in HTML are not supported"),
+				errhint("The formats are markdown and json."));
+	if (!as_json && pg_strcasecmp(format, "markdown") != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("unrecognized report format \"%s\"", format),
+				errhint("The formats are markdown and json."));
+
+	/* Whoever may read a run may read the children that it waits for. */
+	family = store_family(access_read_run(id, NULL)->id);
+	report = report_build(&family, GetCurrentTimestamp());
+	PG_RETURN_TEXT_P(cstring_to_text(as_json ? json_write(report) : report_as_markdown(report)));
+}

@@ -1,0 +1,17 @@
+/*
+ * report.h
+ *		The handoff report: one JSON document, and its rendering.
+ *
+ * docs/report.md lists the document's members.
+ */
+#ifndef HARNESS_REPORT_H
+#define HARNESS_REPORT_H
+
+#include "store/family.h"
+
+extern Json *report_build(const Family *family, TimestampTz now);
+
+/* Shows nothing that is not in the document, and shortens its long lists. */
+extern char *report_as_markdown(const Json *report);
+
+#endif /* HARNESS_REPORT_H */

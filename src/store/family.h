@@ -1,0 +1,19 @@
+/*
+ * family.h
+ *		Reads a run and its child runs as they were at one instant.
+ */
+#ifndef HARNESS_FAMILY_H
+#define HARNESS_FAMILY_H
+
+#include "store/record.h"
+
+typedef struct Family
+{
+	List *runs;		 /* by id, so the one asked for is first; with steps and calls only */
+	Json *artifacts; /* an array of {id, run_id, name, media_type, bytes} */
+} Family;
+
+/* As last committed.  A run that a tool merely started is no part of the family. */
+extern Family store_family(int64 run_id);
+
+#endif /* HARNESS_FAMILY_H */
