@@ -6,6 +6,7 @@ import re
 import psycopg
 import pytest
 from psycopg.types.json import Jsonb
+
 from stub_model import Call
 
 SHOP = """
@@ -167,7 +168,8 @@ def test_the_judges_and_a_persons_checks(db):
     define(db, [call("take", id=1), call("take", id=2), "yes"])
     define(db, [fail, ok, "Unreadable.", unsure], name="judge")
     db.execute(
-        "SELECT harness.define_agent('clerk', model => 'clerk', tools => '{take}', judge => 'judge')"
+        "SELECT harness.define_agent('clerk', model => 'clerk', judge => 'judge',"
+        " tools => '{take}')"
     )
     run = wait(db, start(db, critique="actions"))
     assert "not_checked" in [entry["kind"] for entry in report(db, run)["unresolved"]]
@@ -214,7 +216,8 @@ def test_children_are_included_and_spend_agrees_with_the_ledger(db):
     assert pick(done["changes"], "run_id", "name") == [(child["run_id"], "take")]
     assert f"- Run {child['run_id']}: Call " in markdown(db, run)
     ledger = db.rows(
-        "SELECT substr(budget, 9), used::float8, max::float8 FROM harness.account WHERE run_id = %s",
+        "SELECT substr(budget, 9), used::float8, max::float8"
+        " FROM harness.account WHERE run_id = %s",
         (run,),
     )
     assert len(ledger) == 4
