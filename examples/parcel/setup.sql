@@ -31,7 +31,9 @@ CREATE FUNCTION parcels.is_confirmed(output jsonb, run_id bigint) RETURNS boolea
                    WHERE a.run_id = $2 AND tool = 'dispatch' AND status = 'confirmed' AND result @> output)
 $$;
 
-CREATE SERVER carrier FOREIGN DATA WRAPPER harness OPTIONS (api 'http', url :'url');
+-- The key is sent without quotes, so that it is the same when it is looked up.
+CREATE SERVER carrier FOREIGN DATA WRAPPER harness
+    OPTIONS (api 'http', url :'url', idempotency_format 'bare');
 
 SELECT harness.define_tool('collect', server => 'carrier', method => 'POST', path => '/collections',
     description => 'Has the parcel collected', risk => 'low', bind => '{"parcel": "input.parcel"}',

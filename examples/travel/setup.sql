@@ -60,7 +60,9 @@ END;
 CREATE FUNCTION travel.overspending(plan jsonb) RETURNS TABLE (total numeric) STABLE
 BEGIN ATOMIC SELECT sum(price) FROM travel.itinerary(plan) HAVING sum(price) > 5000; END;
 
-CREATE SERVER agency FOREIGN DATA WRAPPER harness OPTIONS (api 'http', url :'url');
+-- The key is sent without quotes, so that it is the same when it is looked up.
+CREATE SERVER agency FOREIGN DATA WRAPPER harness
+    OPTIONS (api 'http', url :'url', idempotency_format 'bare');
 
 SELECT harness.define_tool('list_offers', function => 'travel.list_offers');
 SELECT harness.define_tool('list_bookings', server => 'agency', method => 'GET', path => '/bookings',

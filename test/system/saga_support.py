@@ -7,82 +7,63 @@ answers. "crash" fails the run, and "wait" keeps the model silent until the test
 import json
 import re
 import threading
-from collections import defaultdict
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from books import Reply, Stall
 from cluster import wait_until
 from runtime import define
 from stub_model import PATIENCE, Call, Error, Hold
 
 PRICE, REFUND = 100, 70
+METHODS = {"book": "POST", "unbook": "POST", "find": "GET"}
+PRETEND = Reply({})
 
 
-class Delay:
-    """The office acts, and then keeps its reply back until this is released."""
-
-    def __init__(self):
-        self.reached, self.released = threading.Event(), threading.Event()
-
+class Delay(Stall):
     def wait_for_request(self):
-        assert self.reached.wait(PATIENCE), "the request never came"
-
-    def release(self):
-        self.released.set()
+        assert self.arrived.wait(PATIENCE), "the request never came"
 
 
-class Counter(BaseHTTPRequestHandler):
-    def do_POST(self):
-        office = self.server
-        args = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = f"{self.path[1:]} {args['item']}"
-        office.keys[request].append(self.headers["Idempotency-Key"])
-        trouble = office.troubles[request].pop(0) if office.troubles[request] else None
-        body = {} if trouble == "pretend" or isinstance(trouble, int) else office.act(self.path, args)
-        if isinstance(trouble, Delay):
-            trouble.reached.set()
-            trouble.released.wait(PATIENCE)
-        if trouble != "drop":
-            self.send_response(trouble if isinstance(trouble, int) else 200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
-
-
-class Office(ThreadingHTTPServer):
+class Office:
     """Books an item as often as it is asked to. `books` has "+item" and "-item", in order."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Counter)
+    def __init__(self, service):
+        self.service = service
         self.books = []
-        self.keys = defaultdict(list)
-        self.troubles = defaultdict(list)
-        self.delays = []
+        for verb, method in METHODS.items():
+            for item in [*"abcd", "{item}"]:  # a route of its own can be given trouble
+                service.route(method, f"/{verb}/{item}", self.act)
 
-    def act(self, path, args):
-        item = args["item"]
+    def act(self, request):
+        _, verb, item = request.path.split("/")
         stands = self.books.count(f"+{item}") > self.books.count(f"-{item}")
-        if path == "/find":
+        if verb == "find":
             return {"stands": stands}
-        if path == "/book" or stands:
-            self.books.append(f"+{item}" if path == "/book" else f"-{item}")
-        return {"item": item, "amount": PRICE if path == "/book" else REFUND}
+        if verb == "book" or stands:
+            self.books.append(f"+{item}" if verb == "book" else f"-{item}")
+        return {"item": item, "amount": PRICE if verb == "book" else REFUND}
 
-    def trouble(self, request, *troubles):
-        """The next such requests get a status, "drop" (act, then hang up) or "pretend" (say yes)."""
-        self.troubles[request] += troubles
+    def keys(self, request):
+        path = "/" + request.replace(" ", "/")
+        return [seen.key for seen in self.service.requests if seen.path == path]
+
+    def trouble(self, request, mishap):
+        """The next such request, as in "book a", meets a mishap or gets a status."""
+        verb, item = request.split()
+        reply = Reply({}, mishap) if isinstance(mishap, int) else mishap
+        self.service.next(METHODS[verb], f"/{verb}/{item}", reply)
+        return mishap
 
     def delay(self, request):
-        self.delays.append(Delay())
-        self.trouble(request, self.delays[-1])
-        return self.delays[-1]
+        return self.trouble(request, Delay())
 
-    def define_tool(self, db, name, path=None, **options):
+    def define_tool(self, db, name, verb=None, **options):
+        verb = verb or name
         properties = {"item": {"type": "string"}, "amount": {"type": "number"}}
         schema = {"type": "object", "required": ["item"], "properties": properties}
-        fixed = {"server": "office", "method": "POST", "path": f"/{path or name}", "risk": "low"}
-        define(db, "tool", name, **fixed | {"input_schema": schema} | options)
+        route = {"server": "office", "method": METHODS[verb], "path": f"/{verb}/{{item}}"}
+        define(db, "tool", name, **route, input_schema=schema, **{"risk": "low"} | options)
 
 
 class Clerk:
@@ -123,21 +104,16 @@ RECOVERY = {
 
 
 @pytest.fixture
-def office(db):
-    """Its tools: book, which unbook undoes and find checks; risky, the same but of high risk; burn."""
-    with Office() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        db.execute(f"""CREATE SERVER office FOREIGN DATA WRAPPER harness
-                       OPTIONS (api 'http', url 'http://127.0.0.1:{server.server_port}')""")
-        server.define_tool(db, "find")
-        server.define_tool(db, "unbook", risk="high")
-        server.define_tool(db, "book", **RECOVERY)
-        server.define_tool(db, "risky", "book", risk="high", **RECOVERY)
-        server.define_tool(db, "burn", "book")
-        yield server
-        for delay in server.delays:
-            delay.release()
-        server.shutdown()
+def office(db, books):
+    """unbook undoes book, and find checks it; risky is book at high risk; burn is for good."""
+    office = Office(books)
+    books.define_server(db, "office")
+    office.define_tool(db, "find")
+    office.define_tool(db, "unbook", risk="high")
+    office.define_tool(db, "book", **RECOVERY)
+    office.define_tool(db, "risky", "book", risk="high", **RECOVERY)
+    office.define_tool(db, "burn", "book")
+    return office
 
 
 @pytest.fixture

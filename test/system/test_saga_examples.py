@@ -75,6 +75,8 @@ def test_travel(db, example):
     ]
     assert example.books() == [*trip, "cancelled H1", "booked H2"]
     undone = "SELECT args ->> 'offer' FROM harness.actions WHERE status = 'compensated' ORDER BY id"
+    checked = "SELECT result ->> 'state' FROM harness.actions WHERE tool = 'find_booking'"
+    assert db.column(checked) == ["cancelled"] * 4
     assert db.column(undone) == ["H1", "T1", "M1", "R1"]
     assert db.column("""SELECT criterion FROM harness.checks c JOIN harness.runs r ON r.id = run_id
                         WHERE continues IS NOT NULL AND passed AND kind = 'function'

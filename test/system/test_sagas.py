@@ -2,6 +2,7 @@
 
 import pytest
 
+from books import Lose
 from cluster import wait_until
 from runtime import (
     Barrier,
@@ -16,7 +17,7 @@ from runtime import (
     wait,
     wait_for_all,
 )
-from saga_support import PRICE, REFUND, action, pending, steer, step, steps
+from saga_support import PRETEND, PRICE, REFUND, action, pending, steer, step, steps
 
 pytestmark = pytest.mark.usefixtures("clerk")
 
@@ -50,7 +51,7 @@ def test_what_was_refused_or_is_irreversible_is_not_undone(db, office):
 
     assert wait(db, run)["status"] == "failed"
     assert office.books == ["+a", "+b", "-a"]
-    assert "unbook c" not in office.keys
+    assert office.keys("unbook c") == []
     assert steps(db, run)[:2] == [("a", "compensated"), ("b", "passed")]
 
 
@@ -71,7 +72,7 @@ def test_the_compensation_is_registered_before_the_action(db, office):
 def test_cancelling_twice_undoes_all_even_the_booking_in_flight(db, office, third_reply):
     held = "book c" if third_reply == "arrives" else "find c"
     if third_reply == "is lost":
-        office.trouble("book c", "drop")
+        office.trouble("book c", Lose())
     third, undoing = office.delay(held), office.delay("unbook b")
     run = start(db, plan=[step("a"), step("b"), step("c"), step("d")])
     third.wait_for_request()
@@ -90,7 +91,7 @@ def test_cancelling_twice_undoes_all_even_the_booking_in_flight(db, office, thir
 
 def test_cancelling_waits_for_a_person_to_settle_an_unknown_outcome(db, office):
     office.define_tool(db, "book", compensate="unbook")
-    office.trouble("book b", "drop")
+    office.trouble("book b", Lose())
     run = start(db, plan=[step("a"), step("b"), step("c")])
     assert ending(wait(db, run)) == ("unresolved", "unknown_outcome")
 
@@ -177,7 +178,7 @@ def test_a_failed_child_is_undone_once_and_its_trouble_shows_in_the_parent(db, o
     steer(db, "resolve", action(db, "book", "b")["id"], "stands")
     assert wait_for_all(db) == {"failed": 2}
     assert office.books == ["+a", "+b", "+c", "-c", "-a"]
-    assert len(office.keys["unbook b"]) == len(office.keys["unbook c"]) == 1
+    assert len(office.keys("unbook b")) == len(office.keys("unbook c")) == 1
 
 
 def test_sql_tools_are_undone_too_and_a_second_cancel_does_not_interrupt_them(db, office, clerk):
@@ -212,16 +213,16 @@ def test_compensation_goes_on_after_a_crash_with_the_same_key(db, office):
 
     assert wait(db, run)["status"] == "failed"
     assert office.books == UNDONE
-    first, second = office.keys["unbook b"]
+    first, second = office.keys("unbook b")
     assert first == second
 
 
 def test_a_compensation_whose_reply_is_lost_is_repeated(db, office):
-    office.trouble("unbook b", "drop")
+    office.trouble("unbook b", Lose())
 
     assert wait(db, start_failing(db))["status"] == "failed"
     assert office.books == UNDONE
-    first, second = office.keys["unbook b"]
+    first, second = office.keys("unbook b")
     assert first == second
 
 
@@ -229,9 +230,9 @@ def test_a_compensation_whose_reply_is_lost_is_repeated(db, office):
     ("request_", "trouble", "said"),
     [
         ("unbook b", 422, "422"),
-        ("unbook b", "pretend", "still shows it"),
+        ("unbook b", PRETEND, "still shows it"),
         ("find b", 403, "could not be checked"),
-        ("find b", "pretend", "could not be checked"),
+        ("find b", PRETEND, "could not be checked"),
     ],
 )
 def test_a_compensation_that_fails_or_is_not_borne_out_is_unresolved(db, office, request_, trouble, said):
@@ -268,7 +269,7 @@ def test_resolve_lets_the_rest_be_undone(db, office, outcome, action_status, ste
 
 
 def test_a_compensation_that_never_gets_a_reply_is_checked_at_the_receiver(db, office):
-    office.trouble("unbook b", "drop")
+    office.trouble("unbook b", Lose())
 
     assert wait(db, start_failing(db, budget={"max_retries": 0}))["status"] == "failed"
     assert office.books == UNDONE
