@@ -47,7 +47,7 @@ def test_send_undoes_only_the_affected_steps_and_their_dependants(db, office, cl
     assert office.books == BOOKED + MOVED_B
     assert steps(db, run) == [
         *[("a", "passed"), ("b", "compensated"), ("c", "compensated"), ("d", "passed")],
-        *[("end", "cancelled"), ("b", "passed"), ("c", "passed")],
+        *[("end", "compensated"), ("b", "passed"), ("c", "passed")],
     ]
     [brief] = clerk.briefs
     for fact in ["Go.", "No stairs.", "B has moved.", 'It did, undoably: book {"item"']:
@@ -75,7 +75,9 @@ def test_a_new_plan_meets_the_old_criteria_before_anything_is_undone(db, office,
         ({"steps": [step("e", allowed_tools=["burn"])]}, "burn"),
     ],
 )
-def test_a_plan_that_rewrites_the_past_or_widens_the_scope_is_sent_back(db, office, clerk, plan, said):
+def test_a_plan_that_rewrites_the_past_or_widens_the_scope_is_sent_back(
+    db, office, clerk, plan, said
+):
     run = start_trip(db, clerk, forbidden_actions=["burn"])
     clerk.plans = [plan, {"steps": [step("a"), step("e")]}]
     steer(db, "send", run, "One more.")
@@ -98,7 +100,9 @@ def test_a_step_that_is_planned_again_keeps_its_terms(db, office, clerk):
 
 def test_send_without_a_plan_reaches_the_model_and_undoes_nothing(db, stub, office):
     book = Call("book", {"item": "a"})
-    model = stub.define_model(db, "clerk2", lambda r: "Noted." if "Stop" in r.text else Hold() if r.turn else book)
+    model = stub.define_model(
+        db, "clerk2", lambda r: "Noted." if "Stop" in r.text else Hold() if r.turn else book
+    )
     define(db, "agent", "agent", model="clerk2", tools=["book"])
     run = start(db)
     model.wait_for_requests(2)
@@ -166,7 +170,9 @@ def test_send_during_compensation_is_planned_for_next(db, office, clerk):
 
 
 @pytest.mark.parametrize(("compensate", "undone"), [(True, "cdba"), (False, "c")])
-def test_cancel_during_a_replan_sees_its_compensation_through(db, office, clerk, compensate, undone):
+def test_cancel_during_a_replan_sees_its_compensation_through(
+    db, office, clerk, compensate, undone
+):
     run = start_trip(db, clerk)
     undoing = office.delay("unbook c")
     clerk.plans = [MOVE_B]
@@ -272,7 +278,9 @@ def test_max_replans(db, office, clerk, max_replans):
     assert office.books == ["+a", "-a"]
 
 
-def test_the_approval_states_agents_dependencies_recovery_and_what_is_irreversible(db, office, clerk):
+def test_the_approval_states_agents_dependencies_recovery_and_what_is_irreversible(
+    db, office, clerk
+):
     first = [
         step("a", "book a; burn z", allowed_tools=["book", "burn"]),
         step("b", agent="helper", allowed_tools=["book"]),
@@ -322,7 +330,9 @@ def test_an_earlier_plans_approved_calls_do_not_carry_over(db, office, clerk):
 
 
 def test_continuing_runs_move_only_what_is_affected_under_the_old_terms(db, office, clerk):
-    first = completes(db, start(db, plan=TRIP, constraints=["No stairs."], plan_criteria=define_no_x(db)))
+    first = completes(
+        db, start(db, plan=TRIP, constraints=["No stairs."], plan_criteria=define_no_x(db))
+    )
     clerk.plans = [{"steps": [step("x")]}, MOVE_B]
     second = completes(db, start(db, goal="B has moved.", continues=first))
     assert office.books == BOOKED + MOVED_B

@@ -53,7 +53,9 @@ def test_travel(db, example):
         *["cancelled R1", "cancelled M1", "cancelled T1", "booked T2", "booked M4", "booked R2"],
     ]
     assert example.books() == trip
-    assert db.rows("SELECT criterion, evidence FROM harness.checks WHERE NOT passed ORDER BY id") == [
+    assert db.rows(
+        "SELECT criterion, evidence FROM harness.checks WHERE NOT passed ORDER BY id"
+    ) == [
         ("One hotel for every night", [{"night": "2027-06-04", "hotels": 0}]),
         ("45 minutes for every transfer", [{"leaving": "T2", "reaching": "M3", "minutes": 30}]),
         ("At most 5,000 in all", [{"total": 5480}]),

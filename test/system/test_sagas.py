@@ -104,24 +104,29 @@ def test_cancelling_waits_for_a_person_to_settle_an_unknown_outcome(db, office):
 
 
 @pytest.mark.parametrize(
-    ("on_failure", "compensate", "books"),
-    [(None, None, ["+a", "-a"]), (None, False, ["+a"]), ("keep", None, ["+a"]), ("keep", True, ["+a", "-a"])],
+    ("on_failure", "compensate", "entries"),
+    [
+        (None, None, ["+a", "-a"]),
+        (None, False, ["+a"]),
+        ("keep", None, ["+a"]),
+        ("keep", True, ["+a", "-a"]),
+    ],
 )
-def test_cancel_overrides_on_failure(db, office, clerk, on_failure, compensate, books):
+def test_cancel_overrides_on_failure(db, office, clerk, on_failure, compensate, entries):
     run = start(db, plan=[step("a"), WAIT], on_failure=on_failure)
     clerk.wait_for_silence()
     steer(db, "cancel", run, compensate)
 
     assert wait(db, run)["status"] == "cancelled"
-    assert office.books == books
+    assert office.books == entries
 
 
 def test_a_run_that_keeps_its_work_can_be_retried(db, office):
-    run = start(db, plan=[step("a"), step("b")], on_failure="keep", budget={"max_tool_calls": 1})
+    run = start(db, plan=[step("a"), step("b")], on_failure="keep", budget={"max_model_calls": 2})
     assert ending(wait(db, run)) == ("failed", "budget_exhausted")
     assert office.books == ["+a"]
 
-    steer(db, "retry", run, {"max_tool_calls": 5})
+    steer(db, "retry", run, {"max_model_calls": 5})
     assert wait(db, run)["status"] == "completed"
     assert office.books == ["+a", "+b"]
 
@@ -129,7 +134,9 @@ def test_a_run_that_keeps_its_work_can_be_retried(db, office):
 @pytest.mark.parametrize("budget", [{"max_tool_calls": 2}, {"max_model_calls": 4}])
 def test_a_spent_budget_does_not_stop_compensation(db, office, budget):
     define(db, "budget", "no_undoing", max=0, measure="calls", tools=["unbook", "find"])
-    run = start(db, plan=[step("a"), step("b"), step("c")], budget=budget, forbidden_actions=["unbook"])
+    run = start(
+        db, plan=[step("a"), step("b"), step("c")], budget=budget, forbidden_actions=["unbook"]
+    )
 
     assert ending(wait(db, run)) == ("failed", "budget_exhausted")
     assert office.books == UNDONE
@@ -146,7 +153,12 @@ def test_a_passed_deadline_does_not_stop_compensation(db, office, clerk):
 
 
 def test_finished_and_running_children_are_undone_in_one_order(db, office, clerk):
-    plan = [step("a"), step("b", agent="helper"), step("c"), step("d", "book d; wait", agent="helper")]
+    plan = [
+        step("a"),
+        step("b", agent="helper"),
+        step("c"),
+        step("d", "book d; wait", agent="helper"),
+    ]
     run = start(db, plan=plan)
     clerk.wait_for_silence()
     steer(db, "cancel", run)
@@ -235,7 +247,9 @@ def test_a_compensation_whose_reply_is_lost_is_repeated(db, office):
         ("find b", PRETEND, "could not be checked"),
     ],
 )
-def test_a_compensation_that_fails_or_is_not_borne_out_is_unresolved(db, office, request_, trouble, said):
+def test_a_compensation_that_fails_or_is_not_borne_out_is_unresolved(
+    db, office, request_, trouble, said
+):
     office.trouble(request_, trouble)
     run = wait(db, start_failing(db))
 
