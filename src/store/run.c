@@ -286,6 +286,16 @@ store_save(const List *runs)
 }
 
 void
+store_show_fault(int64 run_id, const char *message)
+{
+	static Statement statement = {
+		"UPDATE harness.run SET reason_code = 'internal_error', reason = $2 WHERE id = $1",
+		{INT8OID, TEXTOID}};
+
+	STATEMENT_RUN(&statement, PARAM_INT(run_id), param_text(message));
+}
+
+void
 store_replace_contract(const Run *run)
 {
 	static Statement statement = {"UPDATE harness.run SET contract = $2 WHERE id = $1",

@@ -22,6 +22,7 @@
 #include "loop/stop.h"
 #include "store/installation.h"
 #include "store/queue.h"
+#include "store/run.h"
 #include "worker/exchange.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
@@ -179,8 +180,11 @@ postpone(void *argument)
 	transaction_begin(XACT_READ_COMMITTED);
 	foreach_ptr(const QueueEntry, queued, queue_try_lock(ids_append(NIL, entry->run_id)))
 	{
-		if (!pool_owner_lives(queued->owner, queued->run_id))
-			queue_postpone(entry->run_id, until);
+		if (pool_owner_lives(queued->owner, queued->run_id))
+			continue;
+		queue_postpone(entry->run_id, until);
+		if (entry->turn_failures > MAX_TURN_FAILURES)
+			store_show_fault(entry->run_id, entry->turn_error);
 	}
 	transaction_commit(DURABLE_LATER);
 	wake_at(until);
