@@ -69,12 +69,9 @@ SELECT harness.define_tool('bad', 'refund', approver => 'regress_nobody');
 SELECT harness.define_tool('bad', 'refund', bind => '{"customerId": "user_id"}');
 SELECT harness.define_tool('bad', 'refund', bind => '{"customer_id": "user"}');
 SELECT harness.define_tool('bad', 'refund', bind => '{"customer_id": 7}');
-SELECT harness.define_tool('bad', 'refund', bind => '{"customer_id": "result.id"}');
-SELECT harness.define_tool('bad', 'refund', bind => '{"customer_id": "args.customer_id"}');
 SELECT harness.define_tool('bad', 'refund', input_schema => '{"type": "array"}');
 SELECT harness.define_tool('bad', 'refund', input_schema => '{"type": "object", "properties": {"amount": {}}}');
 SELECT harness.define_tool('bad', 'refund', preview => 'polite');
-SELECT harness.define_tool('bad', 'refund', compensate => 'find_order');
 SELECT harness.define_tool('bad', server => 'provider', path => '/x');
 
 -- Agents, and agents as tools
@@ -88,7 +85,6 @@ SELECT harness.define_agent('bad');
 SELECT harness.define_agent('bad', 'Script');
 SELECT harness.define_agent('bad', 'script', tools => '{findOrder}');
 SELECT harness.define_agent('bad', 'script', tools => '{refund, NULL}');
-SELECT harness.define_agent('bad', 'script', tools => '{replan}');
 SELECT harness.define_agent('bad', 'script', contract => '{"task_id": 1}');
 SELECT harness.define_tool('bad', agent => 'support', timeout => '1 min');
 

@@ -26,7 +26,7 @@ CREATE FOREIGN TABLE f (a int) SERVER s OPTIONS (path '/a');
 -- APIs
 ALTER SERVER s OPTIONS (SET api 'openai-chat');
 ALTER SERVER s OPTIONS (SET api 'gemini');
-ALTER SERVER s OPTIONS (SET api 'mcp');
+ALTER SERVER s OPTIONS (SET api 'otlp');
 ALTER SERVER s OPTIONS (ADD idempotency_format 'uuid');
 
 -- URLs
