@@ -149,7 +149,7 @@ CALL go('{"plan": [{"id": "h", "step": "Help", "agent": "helper",
                     "done_criteria": [{"text": "Is right", "jsonpath": "$ == \"right\""}]}]}');
 SELECT results_eq($$SELECT outcome(), retry_count::int, output FROM the_steps WHERE key = 'h'$$,
                   $$VALUES ('completed', 1, '"right"'::jsonb)$$, 'an agent''s step is repaired');
-SELECT says(prompt('helper', 3), part, 'the repair is told ' || part)
+SELECT says(prompt('helper', 3), part, 'the repair is told ' || to_json(part))
 FROM unnest(ARRAY['wrong', E'These checks failed:\n- Is right', 'add {"n":41} confirmed']) part;
 
 CALL script('helper', '[{"tool": "add", "args": {"n": 41}}, {"tool": "add_gated", "args": {"n": 2}}, "Helped."]');
