@@ -430,7 +430,7 @@ apply_ending(Turn *turn, Run *run)
 		else if (step->status == STEP_RUNNING)
 			move_step(turn, run, step, STEP_CANCELLED);
 	}
-	run->row.dirty = turn->has_ending = true;
+	run->row.dirty = turn->must_last = true;
 	apply_status(turn, run, run->stop_status, run->stop_code, run->stop_reason);
 }
 

@@ -62,6 +62,7 @@ take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost
 		json_set_bool(notes, "maybe_done", true);
 	apply_notes(run, call, NULL, notes);
 	apply_ticket(run, call, 0);
+	turn->must_last |= writes;
 
 	if (reply->outcome == REMOTE_CONFIRMED)
 		confirm(turn, run, call, reply);

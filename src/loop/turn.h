@@ -31,7 +31,7 @@ typedef struct Turn
 	List *abandoned; /* the tickets of requests no longer wanted */
 	List *unsent;	 /* the tickets of requests known not to have left */
 	List *commands;	 /* for other runs */
-	bool has_ending;
+	bool must_last;	 /* it records an ending, or the outcome of a write outside */
 } Turn;
 
 extern Turn *turn_begin(const List *runs, bool offline);

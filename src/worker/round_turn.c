@@ -121,7 +121,7 @@ advance(Round *round, Turn *turn, Run *run)
 static void
 commit_and_send(Turn *turn)
 {
-	Durability durability = turn->has_ending ? DURABLE_AS_SET : DURABLE_LATER;
+	Durability durability = turn->must_last ? DURABLE_AS_SET : DURABLE_LATER;
 
 	foreach_ptr(const Outbound, outbound, turn->requests)
 	{
