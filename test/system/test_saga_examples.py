@@ -53,7 +53,9 @@ def test_travel(db, example):
         *["cancelled R1", "cancelled M1", "cancelled T1", "booked T2", "booked M4", "booked R2"],
     ]
     assert example.books() == trip
-    assert db.rows("SELECT criterion, evidence FROM harness.checks WHERE NOT passed ORDER BY id") == [
+    assert db.rows(
+        "SELECT criterion, evidence FROM harness.checks WHERE NOT passed ORDER BY id"
+    ) == [
         ("One hotel for every night", [{"night": "2027-06-04", "hotels": 0}]),
         ("45 minutes for every transfer", [{"leaving": "T2", "reaching": "M3", "minutes": 30}]),
         ("At most 5,000 in all", [{"total": 5480}]),
@@ -75,6 +77,8 @@ def test_travel(db, example):
     ]
     assert example.books() == [*trip, "cancelled H1", "booked H2"]
     undone = "SELECT args ->> 'offer' FROM harness.actions WHERE status = 'compensated' ORDER BY id"
+    checked = "SELECT result ->> 'state' FROM harness.actions WHERE tool = 'find_booking'"
+    assert db.column(checked) == ["cancelled"] * 4
     assert db.column(undone) == ["H1", "T1", "M1", "R1"]
     assert db.column("""SELECT criterion FROM harness.checks c JOIN harness.runs r ON r.id = run_id
                         WHERE continues IS NOT NULL AND passed AND kind = 'function'
