@@ -1,4 +1,4 @@
-"""The travel and parcel examples, through psql and the workers, counted in their services' books."""
+"""The travel and parcel examples, through the workers, counted in their services' books."""
 
 import json
 import subprocess

@@ -320,3 +320,17 @@ def test_a_budget_is_credited_only_with_what_was_given_back(db, office):
     assert used() == 4 * PRICE - REFUND
     steer(db, "resolve", action(db, "book", "b")["id"], "stands")
     assert used() == 4 * PRICE - 2 * REFUND
+
+
+def test_a_childs_action_is_undone_as_the_childs_role(db):
+    db.create_role("usher", "run")
+    db.execute("CREATE TABLE acts (verb text, role text); GRANT INSERT ON acts TO usher")
+    body = "INSERT INTO acts VALUES ('{}', current_user); RETURN item;"
+    define_tool(db, "vacate(item text)", body.format("vacate"))
+    define_tool(db, "seat(item text, amount int)", body.format("seat"), compensate="vacate")
+    db.execute("GRANT USAGE ON FOREIGN SERVER clerk TO usher")
+    define(db, "agent", "helper", model="clerk", tools=["seat"], run_as="usher")
+    run = start(db, plan=[step("s", "seat s", agent="helper"), CRASH])
+
+    assert wait(db, run)["status"] == "failed"
+    assert db.rows("TABLE acts") == [("seat", "usher"), ("vacate", "usher")]
