@@ -328,7 +328,6 @@ def test_a_childs_action_is_undone_as_the_childs_role(db):
     body = "INSERT INTO acts VALUES ('{}', current_user); RETURN item;"
     define_tool(db, "vacate(item text)", body.format("vacate"))
     define_tool(db, "seat(item text, amount int)", body.format("seat"), compensate="vacate")
-    db.execute("GRANT USAGE ON FOREIGN SERVER clerk TO usher")
     define(db, "agent", "helper", model="clerk", tools=["seat"], run_as="usher")
     run = start(db, plan=[step("s", "seat s", agent="helper"), CRASH])
 
