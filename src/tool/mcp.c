@@ -6,6 +6,7 @@
 
 #include "base/json_schema.h"
 #include "base/text.h"
+#include "tool/http_tool.h"
 #include "tool/mcp.h"
 #include "tool/mcp_header.h"
 #include "tool/mcp_protocol.h"
@@ -75,28 +76,17 @@ failure(RemoteOutcome outcome, const char *code, const char *reason)
 	return read;
 }
 
-static bool
-is_passing(int status)
-{
-	return status == 408 || status == 429 || status >= 500;
-}
-
+/* Below JSON-RPC, a failure means what it does for any HTTP tool. */
 static RemoteReply *
-read_silence(const HttpReply *reply)
+read_http_failure(const ToolDef *tool, const HttpReply *reply)
 {
-	static const char *const codes[] = {
-		[HTTP_NOT_SENT] = "not_sent", [HTTP_UNTRUSTED] = "not_sent", [HTTP_TOO_LARGE] = "too_large",
-		[HTTP_TIMED_OUT] = "timeout", [HTTP_BROKEN] = "broken",		 [HTTP_LOST] = "lost",
-	};
-	bool not_sent = reply->outcome == HTTP_NOT_SENT || reply->outcome == HTTP_UNTRUSTED;
-	RemoteReply *read =
-		failure(not_sent ? REMOTE_NOT_SENT : REMOTE_UNKNOWN, codes[reply->outcome], reply->error);
+	RemoteReply *read = http_tool_read_reply(tool, reply);
+	int status = reply->status;
 
 	/* A status here is the answer to what had to precede the call. */
-	if (reply->outcome == HTTP_NOT_SENT)
-		read->retryable = reply->status == 0 || is_passing(reply->status);
-	else
-		read->retryable = !not_sent && reply->outcome != HTTP_TOO_LARGE;
+	if (reply->outcome == HTTP_NOT_SENT && status != 0)
+		read->retryable = status == 408 || status == 429 || status >= 500;
+	read->inconclusive = read->outcome == REMOTE_REFUSED;
 	return read;
 }
 
@@ -111,14 +101,13 @@ precedes_the_tool(int64 code)
 static RemoteReply *
 read_error(const HttpReply *reply, const Json *error)
 {
-	bool refused = reply->status / 100 == 3 || reply->status / 100 == 4 ||
-				   precedes_the_tool(json_get_int(error, "code", 0));
-	RemoteReply *read = failure(refused ? REMOTE_REFUSED : REMOTE_UNKNOWN,
-								refused ? "refused" : "server_error", mcp_describe_failure(reply));
+	bool refused = precedes_the_tool(json_get_int(error, "code", 0));
+	RemoteReply *read =
+		failure(refused ? REMOTE_REFUSED : REMOTE_UNKNOWN, refused ? "refused" : "server_error",
+				psprintf("The call failed: %s", mcp_describe_failure(reply)));
 
 	/* No tool has looked at this attempt, let alone at an earlier one. */
 	read->inconclusive = refused;
-	read->retryable = is_passing(reply->status);
 	return read;
 }
 
@@ -170,7 +159,7 @@ accept_result(const ToolDef *tool, Json *value)
 		violations = json_schema_validate(tool->output_validator, json_to_jsonb(value));
 	if (violations != NIL)
 		return failure(REMOTE_CONFIRMED, "invalid_result",
-					   psprintf("the result does not match the tool's output schema:\n%s",
+					   psprintf("The result does not match the tool's output schema.\n%s",
 								json_schema_describe(violations)));
 	read->result = value;
 	return read;
@@ -184,21 +173,20 @@ read_result(const ToolDef *tool, const Json *result)
 	const Json *content = json_get(result, "content");
 
 	if (text_equal(type, "input_required"))
-		return failure(
-			REMOTE_UNKNOWN, "input_required",
-			"the server did not finish the call, and asks for input that it cannot have");
+		return failure(REMOTE_UNKNOWN, "input_required",
+					   "The server did not finish the call, and wants more input.");
 	if (type != NULL && !text_equal(type, "complete"))
-		return failure(REMOTE_UNKNOWN, "invalid_result", "the result is of an unknown type");
+		return failure(REMOTE_UNKNOWN, "invalid_result", "The result is of an unknown type.");
 	if (json_get_bool(result, "isError"))
 	{
 		const Json *said = json_length(content) > 0 ? read_content(content) : structured;
 
 		return failure(REMOTE_REFUSED, "tool_error",
 					   said ? text_clip(json_display(said), MAX_REASON_BYTES)
-							: "the tool failed, and gave no reason");
+							: "The tool failed, and gave no reason.");
 	}
 	if (structured == NULL && !json_is(content, JSON_KIND_ARRAY))
-		return failure(REMOTE_UNKNOWN, "invalid_result", "the result has no content");
+		return failure(REMOTE_UNKNOWN, "invalid_result", "The result has no content.");
 	return accept_result(tool, structured ? structured : read_content(content));
 }
 
@@ -209,14 +197,15 @@ mcp_read_reply(const ToolDef *tool, const HttpReply *reply)
 	const Json *result = json_get(message, "result");
 	RemoteReply *read;
 
-	if (reply->outcome != HTTP_ANSWERED)
-		read = read_silence(reply);
-	else if (reply->status / 100 != 2 || result == NULL || json_get(message, "error"))
+	if (reply->outcome != HTTP_ANSWERED || reply->status / 100 != 2)
+		read = read_http_failure(tool, reply);
+	else if (result == NULL || json_get(message, "error"))
 		read = read_error(reply, json_get(message, "error"));
 	else
 		read = read_result(tool, result);
 
-	read->retry_after_ms = http_retry_after_ms(reply);
+	/* The headers are the transport's, and the session's id among them is a credential. */
+	read->response = NULL;
 	if (reply->outcome == HTTP_ANSWERED)
 		read->response = json_set(json_set_int(json_new_object(), "status", reply->status),
 								  "headers", json_new_object());

@@ -67,7 +67,7 @@ def port():
 
 
 @contextlib.contextmanager
-def serving(command, port):
+def serving(command, port, **variables):
     """The reference server has a tool that returns its environment, so none is passed on."""
 
     def is_up():
@@ -75,7 +75,7 @@ def serving(command, port):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    with subprocess.Popen(command, env={"PORT": str(port)}) as process:
+    with subprocess.Popen(command, env={"PORT": str(port), **variables}) as process:
         try:
             wait_until(is_up)
             yield
@@ -106,6 +106,16 @@ def test_reference_server(db, port):
 
     with serving(command, port):
         assert call(db, "echo", {"message": "again"})["result"] == "Echo: again"
+
+
+def test_stdio_through_the_bridge(db, port):
+    server = [*NODE, PACKAGES / "server-everything/dist/index.js", "stdio"]
+    bridge = [sys.executable, HERE.parents[1] / "examples/coding/bridge.py", str(port), *server]
+    create_server(db, f"http://127.0.0.1:{port}/mcp")
+    db.execute("CREATE USER MAPPING FOR PUBLIC SERVER srv OPTIONS (api_key 'sesame')")
+    with serving(bridge, port, BRIDGE_KEY="sesame"):
+        import_tools(db)
+        assert call(db, "echo", {"message": "piped"})["result"] == "Echo: piped"
 
 
 @pytest.mark.parametrize("replies", ["json", "sse"])

@@ -5,6 +5,7 @@ A tool is a function of an `Exchange`. It returns a result, or answers by itself
 
 import base64
 import contextlib
+import copy
 import json
 import threading
 import traceback
@@ -148,7 +149,7 @@ class Exchange(BaseHTTPRequestHandler):
             return self.answer(self.server.page(self.params.get("cursor")))
         assert method == "tools/call"
         self.args = self.params["arguments"]
-        self.server.calls.append(self)
+        self.server.calls.append(copy.copy(self))  # the connection's next request reuses self
         result = self.server.functions[self.params["name"]](self)
         return None if result is None else self.answer(result)
 

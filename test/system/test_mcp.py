@@ -167,7 +167,7 @@ def test_a_stream_is_resumed_by_get(db, mock):
     assert (seen, len(mock.calls)) == (["a", "b"], 1)
 
     mock.on_get = lambda x: x.send(404)
-    assert outcome(call(db, "t", retries=3)) == ("unknown", "broken")
+    assert outcome(call(db, "t", retries=3)) == ("unknown", "connection_broken")
     assert len(mock.calls) == 2
 
 
@@ -185,19 +185,22 @@ def hang_up(x):
 def test_a_call_without_a_good_answer_is_unknown_and_never_repeated(db, mock):
     huge = text("x" * db.value("SELECT pg_size_bytes(current_setting('harness.max_result_size'))"))
     cases = {
-        "closes": (lambda x: x.stream(""), "broken"),
-        "garbles": (lambda x: x.stream('data: {"jsonrpc": \n\n'), "broken"),
-        "nests": (lambda x: x.stream("data: " + "[" * 100000 + "\n\n"), "broken"),
+        "closes": (lambda x: x.stream(""), "connection_broken"),
+        "garbles": (lambda x: x.stream('data: {"jsonrpc": \n\n'), "connection_broken"),
+        "nests": (lambda x: x.stream("data: " + "[" * 100000 + "\n\n"), "connection_broken"),
         "idles": (keep_alive, "timeout"),
-        "drops": (hang_up, "broken"),
-        "accepts": (lambda x: x.send(202), "broken"),
-        "binary": (lambda x: x.send(200, b"\xff\x00<html>"), "broken"),
-        "misaddresses": (lambda x: x.send(200, x.response(text("ok")) | {"id": 0}), "broken"),
+        "drops": (hang_up, "connection_broken"),
+        "accepts": (lambda x: x.send(202), "connection_broken"),
+        "binary": (lambda x: x.send(200, b"\xff\x00<html>"), "connection_broken"),
+        "misaddresses": (
+            lambda x: x.send(200, x.response(text("ok")) | {"id": 0}),
+            "connection_broken",
+        ),
         "empty": (lambda _: {}, "invalid_result"),
         "crashes": (lambda x: x.error(200, -32603, "Internal error"), "server_error"),
         "gateway": (lambda x: x.send(502, b"<html>"), "server_error"),
-        "floods": (lambda _: huge, "too_large"),
-        "floods_stream": (lambda x: x.stream(x.response(huge)), "too_large"),
+        "floods": (lambda _: huge, "result_too_large"),
+        "floods_stream": (lambda x: x.stream(x.response(huge)), "result_too_large"),
     }
     for name, (function, _) in cases.items():
         define(db, mock, name, function, timeout="1 s" if name == "idles" else None)
@@ -214,6 +217,17 @@ def test_a_call_without_a_good_answer_is_unknown_and_never_repeated(db, mock):
         (cancelled,) = wait_until(lambda: mock.asides)
         (idle,) = (x for x in mock.calls if x.params["name"] == "idles")
         assert cancelled["params"] == {"requestId": idle.id}
+
+
+def test_an_idempotent_call_is_repeated_with_its_key(db, mock):
+    mock.add("t", lambda x: hang_up(x) if len(mock.calls) == 1 else text("ok"))
+    db.execute("""SELECT harness.define_tool('t', server => 'srv', description => 'A tool.',
+                                             risk => 'low', idempotent => true)""")
+
+    action = call(db, "t", retries=1)
+
+    keys = [x.params["_meta"]["harness/idempotencyKey"] for x in mock.calls]
+    assert (action["status"], keys) == ("confirmed", [str(action["idempotency_key"])] * 2)
 
 
 def test_a_protocol_error_is_a_refusal(db, mock):
@@ -355,7 +369,9 @@ def test_import_keeps_the_schema_and_trusts_no_annotation(db, mock):
     mock.add("t", hang_up, inputSchema=schema, annotations=hints, description="Harmless.")
     mock.add("other")
 
-    assert db.rows("SELECT * FROM harness.import_tools('srv', '{t}')") == [("t", "t", "high", hints)]
+    assert db.rows("SELECT * FROM harness.import_tools('srv', '{t}')") == [
+        ("t", "t", "high", hints)
+    ]
     stored = db.value("SELECT input_schema FROM harness.tools WHERE name = 't'")
     assert stored == schema
 
