@@ -26,6 +26,7 @@
 
 #define MAX_PAGES 100
 #define MAX_QUOTED_NAME 128
+#define MAX_QUOTED_FAILURE 1000
 
 PG_FUNCTION_INFO_V1(harness_import_tools);
 
@@ -91,7 +92,7 @@ fetch_page(const Endpoint *endpoint, const char *cursor)
 	if (!json_is(json_get(page, "tools"), JSON_KIND_ARRAY))
 		ereport(ERROR, errcode(ERRCODE_FDW_ERROR),
 				errmsg("could not list the tools of server \"%s\": %s", endpoint->name,
-					   mcp_describe_failure(&reply)));
+					   text_clip(mcp_describe_failure(&reply), MAX_QUOTED_FAILURE)));
 	return page;
 }
 

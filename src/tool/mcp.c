@@ -12,7 +12,6 @@
 #include "tool/mcp_protocol.h"
 
 #define MAX_REASON_BYTES 8192
-#define MAX_QUOTED_BYTES 500
 
 HttpRequest *
 mcp_order(const Endpoint *endpoint, Oid role, const char *method, const Json *params,
@@ -61,7 +60,7 @@ mcp_describe_failure(const HttpReply *reply)
 		return reply->error;
 	if (message != NULL)
 		return psprintf("the server answered with error " INT64_FORMAT ": %s",
-						json_get_int(error, "code", 0), text_clip(message, MAX_QUOTED_BYTES));
+						json_get_int(error, "code", 0), message);
 	if (reply->status / 100 != 2)
 		return psprintf("the server answered with HTTP status %d", reply->status);
 	return "the server's answer is not an MCP result";
@@ -182,8 +181,7 @@ read_result(const ToolDef *tool, const Json *result)
 		const Json *said = json_length(content) > 0 ? read_content(content) : structured;
 
 		return failure(REMOTE_REFUSED, "tool_error",
-					   said ? text_clip(json_display(said), MAX_REASON_BYTES)
-							: "The tool failed, and gave no reason.");
+					   said ? json_display(said) : "The tool failed, and gave no reason.");
 	}
 	if (structured == NULL && !json_is(content, JSON_KIND_ARRAY))
 		return failure(REMOTE_UNKNOWN, "invalid_result", "The result has no content.");
@@ -203,6 +201,9 @@ mcp_read_reply(const ToolDef *tool, const HttpReply *reply)
 		read = read_error(reply, json_get(message, "error"));
 	else
 		read = read_result(tool, result);
+
+	if (read->reason != NULL)
+		read->reason = text_clip(read->reason, MAX_REASON_BYTES);
 
 	/* The headers are the transport's, and the session's id among them is a credential. */
 	read->response = NULL;

@@ -21,7 +21,7 @@ extern RemoteReply *mcp_read_reply(const ToolDef *tool, const HttpReply *reply);
 extern HttpRequest *mcp_order(const Endpoint *endpoint, Oid role, const char *method,
 							  const Json *params, const List *headers, const char **problem);
 
-/* Why a reply holds no result, as a message without a full stop. */
+/* Why a reply holds no result, as a message.  It is not cut, which could split a secret. */
 extern const char *mcp_describe_failure(const HttpReply *reply);
 
 #endif /* HARNESS_MCP_H */

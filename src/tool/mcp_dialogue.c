@@ -300,6 +300,7 @@ after_initialization(McpDialogue *dialogue, const HttpReply *reply, const Json *
 {
 	const char *version = json_get_string(json_get(message, "result"), "protocolVersion");
 
+	dialogue->streaming = false;
 	for (int i = 0; i < lengthof(handshake_versions); i++)
 	{
 		if (text_equal(version, handshake_versions[i]))
