@@ -262,6 +262,7 @@ set_request(Wire *wire)
 
 	SET(wire, CURLOPT_URL, request->url);
 	SET(wire, CURLOPT_CUSTOMREQUEST, request->method);
+	SET(wire, CURLOPT_NOBODY, (long) (strcmp(request->method, "HEAD") == 0));
 	SET(wire, CURLOPT_USERAGENT, "harness/" HARNESS_VERSION);
 	SET(wire, CURLOPT_ACCEPT_ENCODING, "");
 	if (request->body != NULL)

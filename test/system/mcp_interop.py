@@ -17,11 +17,13 @@ HERE = Path(__file__).parent
 INSTALLED = HERE.parents[1] / "build" / "mcp"
 PACKAGES = INSTALLED / "node_modules" / "@modelcontextprotocol"
 
-# Both Node programs would listen on every interface.
+# Both Node programs would listen on every interface. listen() with a host binds later, and some
+# scenarios read the port at once.
 LOOPBACK_ONLY = """data:text/javascript,import {Server} from 'node:net';
-    const listen = Server.prototype.listen;
     Server.prototype.listen = function (port, ...rest) {
-        return listen.call(this, port, '127.0.0.1', rest.find(x => typeof x == 'function'));
+        for (const x of rest) if (typeof x == 'function') this.once('listening', x);
+        this._listen2('127.0.0.1', Number(port), 4);
+        return this;
     };"""
 NODE = [os.environ["HARNESS_NODE"], "--import", LOOPBACK_ONLY]
 
