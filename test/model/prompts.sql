@@ -74,6 +74,10 @@ BEGIN
                       c.input_tokens, c.output_tokens, c.duration, c.error)
         FROM harness.model_calls c WHERE c.run_id = run.id AND c.model = 'real'
         UNION ALL
+        -- A summary that was not accepted is in no message.
+        SELECT format('summary: %s', c.result #>> '{}')
+        FROM harness.call c WHERE c.run_id = run.id AND c.name = 'real' AND c.purpose = 'summarise'
+        UNION ALL
         SELECT format('step %s: %s, tools %s', s.key, s.title, s.allowed_tools)
         FROM harness.steps s WHERE s.run_id = run.id AND call_purpose = 'plan'
         UNION ALL
