@@ -39,7 +39,7 @@ class Office:
         _, verb, item = request.path.split("/")
         stands = self.books.count(f"+{item}") > self.books.count(f"-{item}")
         if verb == "find":
-            return {"stands": stands}
+            return {"stands": stands, "amount": PRICE}
         if verb == "book" or stands:
             self.books.append(f"+{item}" if verb == "book" else f"-{item}")
         return {"item": item, "amount": PRICE if verb == "book" else REFUND}

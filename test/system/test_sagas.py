@@ -283,10 +283,15 @@ def test_resolve_lets_the_rest_be_undone(db, office, outcome, action_status, ste
 
 
 def test_a_compensation_that_never_gets_a_reply_is_checked_at_the_receiver(db, office):
+    define(db, "budget", "spend", max=1000, measure="args.amount", tools=["book"])
     office.trouble("unbook b", Lose())
 
     assert wait(db, start_failing(db, budget={"max_retries": 0}))["status"] == "failed"
     assert office.books == UNDONE
+
+    # The look-up's amount is the price: nothing says how much of b's came back.
+    used = db.value("SELECT used FROM harness.budget_usage WHERE budget = 'spend'")
+    assert used == 2 * PRICE - REFUND
 
 
 def test_a_guard_can_hold_a_compensation_for_a_person(db, office):
