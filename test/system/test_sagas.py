@@ -283,10 +283,15 @@ def test_resolve_lets_the_rest_be_undone(db, office, outcome, action_status, ste
 
 
 def test_a_compensation_that_never_gets_a_reply_is_checked_at_the_receiver(db, office):
+    define(db, "budget", "spend", max=1000, measure="args.amount", tools=["book"])
     office.trouble("unbook b", Lose())
 
     assert wait(db, start_failing(db, budget={"max_retries": 0}))["status"] == "failed"
     assert office.books == UNDONE
+
+    # The look-up's amount is the price: nothing says how much of b's came back.
+    used = db.value("SELECT used FROM harness.budget_usage WHERE budget = 'spend'")
+    assert used == 2 * PRICE - REFUND
 
 
 def test_a_guard_can_hold_a_compensation_for_a_person(db, office):
@@ -320,3 +325,16 @@ def test_a_budget_is_credited_only_with_what_was_given_back(db, office):
     assert used() == 4 * PRICE - REFUND
     steer(db, "resolve", action(db, "book", "b")["id"], "stands")
     assert used() == 4 * PRICE - 2 * REFUND
+
+
+def test_a_childs_action_is_undone_as_the_childs_role(db):
+    db.create_role("usher", "run")
+    db.execute("CREATE TABLE acts (verb text, role text); GRANT INSERT ON acts TO usher")
+    body = "INSERT INTO acts VALUES ('{}', current_user); RETURN item;"
+    define_tool(db, "vacate(item text)", body.format("vacate"))
+    define_tool(db, "seat(item text, amount int)", body.format("seat"), compensate="vacate")
+    define(db, "agent", "helper", model="clerk", tools=["seat"], run_as="usher")
+    run = start(db, plan=[step("s", "seat s", agent="helper"), CRASH])
+
+    assert wait(db, run)["status"] == "failed"
+    assert db.rows("TABLE acts") == [("seat", "usher"), ("vacate", "usher")]
