@@ -118,6 +118,17 @@ is_builtin(const Call *call, const char *name)
 }
 
 static void
+add_change(Json *report, const Run *run, const Call *call)
+{
+	Json *entry = add_call(report, "changes", run, call);
+
+	json_set_string(entry, "status", call_status_names[call->status]);
+	json_set(entry, "undoes", json_get(json_get(call->detail, "effect"), "action"));
+	json_set(entry, "resolved_by", json_get(call->detail, "resolved_by"));
+	json_set(json_set(entry, "result", call->result), "diff", call->diff);
+}
+
+static void
 add_confirmed_action(Json *report, const Run *run, const Call *call)
 {
 	if (is_builtin(call, "write_note"))
@@ -132,8 +143,7 @@ add_confirmed_action(Json *report, const Run *run, const Call *call)
 			 is_builtin(call, "ask_human"))
 		return;
 	else if (call->wrote || is_builtin(call, "remember"))
-		json_set(json_set(add_call(report, "changes", run, call), "result", call->result), "diff",
-				 call->diff);
+		add_change(report, run, call);
 	else if (call->purpose != PURPOSE_CHECK)
 		add_call(report, "reads", run, call);
 }
@@ -163,7 +173,10 @@ add_open_call(Json *report, const Run *run, const Call *call)
 {
 	const char *what = call->name ? call->name : call_purpose_names[call->purpose];
 
-	if (call->kind == CALL_PERSON)
+	if (call->purpose == PURPOSE_RESOLVE)
+		report_unresolved(report, run, call->parent_id, json_get_string(call->detail, "kind"),
+						  json_get_string(call->detail, "request"));
+	else if (call->kind == CALL_PERSON)
 		report_unresolved(report, run, call->id, "awaits_person",
 						  psprintf("Approval " INT64_FORMAT " awaits a person: %s", call->id,
 								   json_get_string(call->detail, "request")));
@@ -182,9 +195,16 @@ add_calls(Json *report, const Run *run)
 		if (call_is_open(call))
 			add_open_call(report, run, call);
 
+		if (text_equal(json_get_string(call->detail, "settled"), "stands"))
+			report_unresolved(
+				report, run, call->id, "not_undone",
+				psprintf("Action " INT64_FORMAT " could not be undone, and stands.",
+						 json_get_int(json_get(call->detail, "effect"), "action", 0)));
+
 		if (call->kind == CALL_PERSON)
 			add_approval(report, run, call);
-		else if (call->status == CALL_CONFIRMED && call_is_action(call))
+		else if ((call->status == CALL_CONFIRMED || call->status == CALL_COMPENSATED) &&
+				 call_is_action(call))
 			add_confirmed_action(report, run, call);
 		else if (call->status != CALL_CONFIRMED && !call_is_open(call))
 			set_outcome(add_call(report, "failures", run, call), call_status_names[call->status],

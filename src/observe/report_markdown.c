@@ -122,6 +122,11 @@ write_change(StringInfo out, const Json *entry)
 {
 	put_prose(out, "Call ", entry, "id");
 	put_call(out, entry);
+	if (strcmp(json_get_string(entry, "status"), "compensated") == 0)
+		appendStringInfoString(out, " **(since undone)**");
+	put_prose(out, ", to undo call ", entry, "undoes");
+	put_code(out, "\n  - Its reply was lost, and the outcome was settled by: ", entry,
+			 "resolved_by");
 	put_code(out, "\n  - Result: ", entry, "result");
 	put_diff(out, entry);
 }

@@ -1,0 +1,33 @@
+-- What the report says of work that was undone, or could not be.
+BEGIN;
+SELECT no_plan();
+\ir scripted_runs.psql
+
+CREATE FUNCTION remove_entry(n int) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    ASSERT n <> 1, 'entry 1 is permanent';
+    DELETE FROM entries WHERE entries.n = remove_entry.n;
+END $$;
+SELECT harness.define_tool('remove', 'remove_entry');
+SELECT harness.define_tool('book', 'add_entry', risk => 'low', compensate => 'remove');
+CALL script('actor', '[{"tool": "book", "args": {"n": 1}}, {"tool": "book", "args": {"n": 2}}]');
+SELECT harness.define_agent('agent', 'actor', tools => '{book}');
+
+SELECT harness.start('agent', 'Book.', '{"budget": {"max_model_calls": 2}}') AS run \gset
+CREATE FUNCTION listed(path jsonpath) RETURNS jsonb
+    RETURN jsonb_path_query_array(harness.report(:run, 'json')::jsonb, path);
+
+SELECT is((harness.drive(:run)).status, 'unresolved', 'the first booking cannot be undone');
+SELECT is(listed('$.changes[*].status'), '["confirmed", "compensated", "confirmed"]',
+          'an undone write is still listed as a change');
+SELECT is(listed('$.changes[2].undoes'), listed('$.changes[1].id'), 'with what undid it');
+SELECT says(harness.report(:run), '(since undone)', 'and is marked in Markdown');
+SELECT ok(listed('$.unresolved[*].kind') ? 'compensation_failed', 'the failure is unresolved');
+
+SELECT harness.resolve(id, 'stands') FROM harness.actions WHERE args = '{"n": 1}' AND tool = 'book';
+SELECT is((harness.drive(:run)).status, 'failed', 'the run ends once a person lets it stand');
+SELECT ok(listed('$.unresolved[*].kind') ? 'not_undone', 'and the report goes on saying so');
+SELECT is(entries(), '{1}', 'which is true');
+
+SELECT * FROM finish();
+ROLLBACK;
