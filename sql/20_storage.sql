@@ -170,7 +170,8 @@ CREATE TABLE harness.queue (
     priority bigint NOT NULL,
     stage    text NOT NULL,
     owner    bigint,
-    wake_at  timestamptz
+    wake_at  timestamptz,
+    failures bigint NOT NULL
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 500);
 CREATE INDEX queue_ready ON harness.queue (tenant, priority DESC, run_id) WHERE stage = 'ready';
 CREATE INDEX queue_active ON harness.queue (tenant) WHERE stage = 'active';

@@ -18,6 +18,7 @@
 #include "api/start.h"
 #include "base/text.h"
 #include "base/wake.h"
+#include "loop/drive.h"
 #include "store/queue.h"
 #include "store/run.h"
 
@@ -45,7 +46,7 @@ look(int64 run_id, bool *settled)
 static void
 check_can_wait(int64 run_id, bool written_here)
 {
-	if (written_here)
+	if (written_here || drive_has_locked(run_id))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot wait for run " INT64_FORMAT
 					   ", which this transaction has not committed",

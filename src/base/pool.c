@@ -55,6 +55,7 @@ pool_init_shmem(void)
 			pg_atomic_init_u64(&slot->current_run, 0);
 			pg_atomic_init_u64(&slot->cancelled_run, 0);
 			pg_atomic_init_u32(&slot->stalled, 0);
+			pg_atomic_init_u32(&slot->has_mail, 0);
 			pg_atomic_init_u32(&slot->left_orphans, 0);
 		}
 		for (int i = 0; i < WATCH_CHANNELS; i++)

@@ -58,6 +58,7 @@ typedef struct ExecutorSlot
 	pg_atomic_uint64 cancelled_run;
 	pg_atomic_uint32 stalled; /* inside users' code for too long to count on */
 	pg_atomic_uint32 left_orphans;
+	pg_atomic_uint32 has_mail; /* a run of its database was cancelled since its turn began */
 } ExecutorSlot;
 
 /* A call that ignored its cancellation, so that its executor had to end. */

@@ -20,6 +20,7 @@
 StaticAssertDecl(WATCH_CHANNELS <= 64, "the channels must fit a uint64");
 
 static bool wake_pending;
+static TimestampTz time_pending;
 static uint64 channels_pending;
 static List *interrupts_pending; /* in TopTransactionContext */
 
@@ -77,8 +78,10 @@ interrupt_run(int64 run_id)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 
-		if (slot->database == MyDatabaseId &&
-			(int64) pg_atomic_read_u64(&slot->current_run) == run_id)
+		if (slot->database != MyDatabaseId)
+			continue;
+		pg_atomic_write_u32(&slot->has_mail, 1);
+		if ((int64) pg_atomic_read_u64(&slot->current_run) == run_id)
 			pg_atomic_write_u64(&slot->cancelled_run, run_id);
 	}
 	LWLockRelease(pool->lock);
@@ -96,6 +99,7 @@ at_transaction_end(XactEvent event, void *argument)
 
 	if (event == XACT_EVENT_COMMIT)
 	{
+		wake_at(time_pending);
 		foreach_ptr(int64, run_id, interrupts_pending)
 			interrupt_run(*run_id);
 		for (int i = 0; channels_pending != 0 && i < WATCH_CHANNELS; i++)
@@ -108,6 +112,7 @@ at_transaction_end(XactEvent event, void *argument)
 		wake_database(MyDatabaseId, WORK_QUEUE);
 
 	wake_pending = false;
+	time_pending = 0;
 	channels_pending = 0;
 	interrupts_pending = NIL;
 }
@@ -129,6 +134,13 @@ void
 wake_at_commit(void)
 {
 	wake_pending = follow_transactions();
+}
+
+void
+wake_after_commit_at(TimestampTz time)
+{
+	if (follow_transactions() && time != 0 && (time_pending == 0 || time < time_pending))
+		time_pending = time;
 }
 
 void

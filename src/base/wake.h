@@ -18,6 +18,7 @@ extern void wake_at(TimestampTz time);
 
 /* These act when the current transaction ends, since nobody could see its work before. */
 extern void wake_at_commit(void);
+extern void wake_after_commit_at(TimestampTz time);
 extern void wake_watchers_at_commit(int64 run_id);
 extern void wake_interrupt_at_commit(int64 run_id);
 

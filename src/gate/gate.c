@@ -141,6 +141,10 @@ is_in_scope(Passage *passage)
 	if (tool == NULL)
 		return end_with(gate, CALL_FAILED, "unknown_tool",
 						psprintf("The tool \"%s\" no longer exists.", gate->call->name));
+	if (call_kind_of(tool) != gate->call->kind)
+		return end_with(
+			gate, CALL_FAILED, "unknown_tool",
+			psprintf("The tool \"%s\" was redefined as another kind. Call it again.", tool->name));
 	if (is_recovery(gate))
 		return true;
 	objection = scope_objection(
@@ -196,7 +200,7 @@ static void
 screen_later(Gate *gate, const ToolDef *tool)
 {
 	json_set_int(gate->notes, "version", tool->version);
-	if (gate->call->purpose == PURPOSE_ACT && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
+	if (!is_recovery(gate) && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
 		json_set_bool(gate->notes, "withheld", true);
 }
 
@@ -210,7 +214,8 @@ send_out(Passage *passage)
 		return false;
 	register_recovery(gate, tool);
 	screen_later(gate, tool);
-	json_set_bool(gate->notes, "writes", tool_writes(tool));
+	json_set_bool(gate->notes, "writes",
+				  tool_writes(tool) && gate->call->purpose != PURPOSE_RECONCILE);
 	return answer(gate, GATE_SEND);
 }
 

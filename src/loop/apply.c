@@ -401,15 +401,23 @@ apply_stopping(Turn *turn, Run *run, const Ending *ending)
 	run->row.dirty = true;
 }
 
-/* Has all that the step did, which was something, been compensated? */
+void
+apply_must_compensate(Run *run)
+{
+	run->stop_compensates = run->row.dirty = true;
+}
+
+/* Has any of what the step did been compensated? */
 static bool
 was_undone(const Run *run, const Step *step)
 {
-	bool undone = false;
-
 	foreach_ptr(const Call, call, run->calls)
-		undone |= call->purpose == PURPOSE_COMPENSATE && call->step_id == step->id;
-	return undone && !has_standing_effect(run, step);
+	{
+		if (call->purpose == PURPOSE_COMPENSATE && call->step_id == step->id &&
+			text_equal(json_get_string(call->detail, "settled"), "compensated"))
+			return true;
+	}
+	return false;
 }
 
 void
@@ -426,7 +434,8 @@ apply_ending(Turn *turn, Run *run)
 			move_step(turn, run, step, STEP_FAILED);
 		else if (step->status <= STEP_PASSED && run->stop_status != RUN_COMPLETED &&
 				 was_undone(run, step))
-			move_step(turn, run, step, STEP_COMPENSATED);
+			move_step(turn, run, step,
+					  has_standing_effect(run, step) ? STEP_CANCELLED : STEP_COMPENSATED);
 		else if (step->status == STEP_RUNNING)
 			move_step(turn, run, step, STEP_CANCELLED);
 	}

@@ -38,6 +38,15 @@ touch(Run *run, Call *call)
 }
 
 static void
+announce_verdict(Turn *turn, Run *run, const Call *call)
+{
+	if (call->purpose == PURPOSE_CHECK && call->verdict > VERDICT_PASS)
+		apply_event(turn, run, "check.failed",
+					json_set(json_set_int(json_new_object(), "check_id", call->id), "criterion",
+							 json_get(call->detail, "criterion")));
+}
+
+static void
 announce(Turn *turn, Run *run, const Call *call)
 {
 	const char *status = call_status_names[call->status];
@@ -57,10 +66,7 @@ announce(Turn *turn, Run *run, const Call *call)
 		apply_event(turn, run, psprintf("approval.%s", approval_status_name(call)),
 					json_set_string(data, "tool", call->name));
 	}
-	if (call->purpose == PURPOSE_CHECK && call->verdict > VERDICT_PASS)
-		apply_event(turn, run, "check.failed",
-					json_set(json_set_int(json_new_object(), "check_id", call->id), "criterion",
-							 json_get(call->detail, "criterion")));
+	announce_verdict(turn, run, call);
 }
 
 static void
@@ -211,7 +217,7 @@ apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
 static Verdict
 verdict_of(const Call *call, const Outcome *outcome)
 {
-	/* A receiver may well say "not found" as a refusal.  Only a conclusive one is recorded. */
+	/* A receiver may well say "not found" as a refusal.  No other is recorded. */
 	if (call->purpose == PURPOSE_RECONCILE)
 	{
 		const Json *said = outcome->result ? outcome->result : json_get(call->detail, "response");
@@ -220,7 +226,9 @@ verdict_of(const Call *call, const Outcome *outcome)
 					: VERDICT_UNSURE;
 	}
 	if (call->purpose == PURPOSE_CHECK && call_is_action(call) && outcome->result)
-		return criterion_read_tool_result(outcome->result);
+		return json_get_bool(call->detail, "withheld")
+				   ? VERDICT_NONE
+				   : criterion_read_tool_result(outcome->result);
 	if (outcome->verdict != VERDICT_NONE || call->purpose != PURPOSE_CHECK ||
 		call->kind == CALL_MODEL || outcome->status == CALL_CANCELLED ||
 		outcome->status == CALL_UNKNOWN)
@@ -254,6 +262,20 @@ settle_tool(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 	call->ticket = 0;
 }
 
+/* A tool that is a criterion gets its verdict only now that its guards have seen the result. */
+static void
+end_screening(Turn *turn, Run *run, const Call *screening)
+{
+	Call *action = run_call(run, screening->parent_id);
+	bool passed = screening->status == CALL_CONFIRMED;
+
+	apply_notes(run, action, NULL, json_set_bool(json_new_object(), "withheld", !passed));
+	if (action->purpose != PURPOSE_CHECK)
+		return;
+	action->verdict = passed ? criterion_read_tool_result(action->result) : VERDICT_FAIL;
+	announce_verdict(turn, run, action);
+}
+
 /* The hold of a call whose outcome is unknown stays. */
 void
 apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
@@ -276,9 +298,8 @@ apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 		call->started_at = outcome->started_at;
 	move(turn, run, call, outcome->status);
 
-	if (call->purpose == PURPOSE_ADMIT && call->parent_id != 0 && call->status == CALL_CONFIRMED)
-		apply_notes(run, run_call(run, call->parent_id), NULL,
-					json_set_bool(json_new_object(), "withheld", false));
+	if (call->purpose == PURPOSE_ADMIT && call->parent_id != 0 && call->status != CALL_CANCELLED)
+		end_screening(turn, run, call);
 }
 
 /* The action may be a child's, or that of the run which this one continues.  Those have ended. */

@@ -127,7 +127,7 @@ screen_results(const Run *run, Decision *decision)
 {
 	foreach_newest(const Call, call, run->calls)
 	{
-		if (call->kind == CALL_MODEL && call->purpose == PURPOSE_ACT)
+		if (call->id <= run->retried_after)
 			break;
 		if (call->status == CALL_CONFIRMED && json_get_bool(call->detail, "withheld") &&
 			run_last_child(run, call, PURPOSE_ADMIT) == NULL)
@@ -146,7 +146,7 @@ opening_calls(const Run *run, CallPurpose purpose)
 	{
 		if (call->step_id != 0)
 			break;
-		if (call->purpose == purpose && call->id > run->retried_after)
+		if (call->purpose == purpose && call->parent_id == 0 && call->id > run->retried_after)
 			calls = lappend(calls, call);
 	}
 	return calls;

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "loop/decide_parts.h"
+#include "tool/tool.h"
 
 bool
 decision_is_empty(const Decision *decision)
@@ -40,14 +41,9 @@ Call *
 decision_action(Decision *decision, CallPurpose purpose, int64 step_id, const char *tool,
 				const Json *args)
 {
-	static const CallKind kinds[] = {[TOOL_SQL] = CALL_SQL,
-									 [TOOL_AGENT] = CALL_CHILD,
-									 [TOOL_BUILTIN] = CALL_BUILTIN,
-									 [TOOL_HTTP] = CALL_HTTP,
-									 [TOOL_MCP] = CALL_MCP};
 	const ToolDef *definition = definition_tool(tool);
 	Call *draft =
-		draft_call(definition ? kinds[definition->kind] : CALL_SQL, purpose, step_id, tool);
+		draft_call(definition ? call_kind_of(definition) : CALL_SQL, purpose, step_id, tool);
 
 	draft->args = args;
 	decision->actions = lappend(decision->actions, draft);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "storage/proc.h"
 #include "utils/memutils.h"
 
 #include "base/ids.h"
@@ -21,6 +22,27 @@
 #include "store/run.h"
 #include "store/thread.h"
 
+/* The runs that one transaction has locked, in its memory. */
+static LocalTransactionId locking_transaction;
+static List *locked_runs;
+
+bool
+drive_has_locked(int64 run_id)
+{
+	return locking_transaction == my_local_transaction() && ids_contain(locked_runs, run_id);
+}
+
+static void
+note_lock(int64 run_id)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+
+	locked_runs =
+		ids_append(locking_transaction == my_local_transaction() ? locked_runs : NIL, run_id);
+	locking_transaction = my_local_transaction();
+	MemoryContextSwitchTo(caller);
+}
+
 Run *
 drive_lock(int64 run_id)
 {
@@ -29,6 +51,7 @@ drive_lock(int64 run_id)
 
 	/* Workers pass over a locked run, and need telling when it is free again. */
 	wake_at_commit();
+	note_lock(run_id);
 	store_load(list_make1(run));
 	if (!run->row.stored)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),

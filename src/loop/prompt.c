@@ -21,6 +21,7 @@
 #define MOST_REVIEW_TOKENS 100000
 #define REVIEW_OVERHEAD_TOKENS 400
 #define TOKENS_PER_MESSAGE 8
+#define LEAST_SUMMARY_WORDS 20
 
 static uint64
 hash_text(uint64 hash, const char *text)
@@ -241,14 +242,16 @@ summary_question(const Situation *situation, const Call *call, const ModelDef *m
 {
 	const Step *step = run_step(situation->run, call->step_id);
 	int64 tokens = review_tokens(model);
+	int64 shrinking = Min(call->ordinal, 8); /* each try reads half, and is to write half */
 	int64 prefix;
 
 	if (!prompt_nears_window(situation, step))
 		tokens =
 			Min(tokens,
 				model_estimate_prompt(conversation_request(situation, step, model, &prefix)) / 2);
-	return wording_summariser(situation, prompt_conversation(situation->run, step),
-							  tokens >> Min(call->ordinal, 8));
+	return wording_summariser(
+		situation, prompt_conversation(situation->run, step), tokens >> shrinking,
+		Max((model->max_output_tokens / 3) >> shrinking, LEAST_SUMMARY_WORDS));
 }
 
 ModelRequest *

@@ -112,7 +112,8 @@ recover_unknown(const Situation *situation, Decision *decision, const Call *acti
 			return;
 		if (state->verdict == VERDICT_FAIL)
 		{
-			settle_unknown(decision, action, true, state->result, "reconcile");
+			/* The look-up says nothing of what came back, so it is no result to credit. */
+			settle_unknown(decision, action, true, NULL, "reconcile");
 			return;
 		}
 	}

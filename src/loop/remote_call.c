@@ -15,6 +15,10 @@
 #include "tool/criterion.h"
 #include "tool/remote.h"
 
+#define HTTP_NOT_FOUND 404
+#define HTTP_GONE 410
+#define HTTP_PRECONDITION_FAILED 412
+
 bool
 remote_call_may_have_acted(const Call *call)
 {
@@ -43,20 +47,42 @@ confirm(Turn *turn, Run *run, Call *call, const RemoteReply *reply)
 	apply_outcome(turn, run, call, &outcome);
 }
 
+static bool
+says_not_found(const Call *call, const RemoteReply *reply)
+{
+	int64 status = json_get_int(reply->response, "status", 0);
+
+	return call->kind == CALL_HTTP && (status == HTTP_NOT_FOUND || status == HTTP_GONE);
+}
+
+/*
+ * A resend can be refused because the first attempt worked: what it deleted is
+ * gone, or what it made exists.  Where the receiver can be asked, that is surer.
+ */
+static bool
+refusal_ends_doubt(const Call *call, const RemoteReply *reply)
+{
+	return call->kind == CALL_HTTP && !reply->inconclusive && !says_not_found(call, reply) &&
+		   json_get_int(reply->response, "status", 0) != HTTP_PRECONDITION_FAILED &&
+		   !json_get(call->detail, "reconcile") &&
+		   !json_get(json_get(call->detail, "effect"), "reconcile");
+}
+
 static void
 take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost)
 {
 	bool writes = json_get_bool(call->detail, "writes");
 	bool maybe_done =
 		writes && (reply->outcome == REMOTE_UNKNOWN || json_get_bool(call->detail, "maybe_done"));
-	bool is_settled = reply->outcome == REMOTE_REFUSED && !reply->inconclusive;
+	bool is_settled = reply->outcome == REMOTE_REFUSED && refusal_ends_doubt(call, reply);
 	bool may_repeat =
 		!maybe_done || tool_of(call)->idempotent || call->purpose == PURPOSE_COMPENSATE;
 	Json *notes = json_new_object();
 	Outcome outcome = outcome_of(maybe_done && !is_settled ? CALL_UNKNOWN : CALL_FAILED,
 								 reply->reason_code, reply->reason);
 
-	if (is_settled || (reply->outcome == REMOTE_CONFIRMED && reply->reason == NULL))
+	if (says_not_found(call, reply) ||
+		(reply->outcome == REMOTE_CONFIRMED && reply->reason == NULL))
 		json_set(notes, "response", reply->response);
 	if (maybe_done)
 		json_set_bool(notes, "maybe_done", true);

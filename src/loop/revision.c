@@ -207,9 +207,18 @@ revision_schema(const Run *run)
 {
 	Json *schema = plan_schema();
 	Json *properties = json_get(schema, "properties");
+	Json *step = json_get(json_get(json_get(properties, "steps"), "items"), "properties");
+	Json *agents = json_new_array();
 	Json *undo_first = json_parse_stored(
 		"{\"undo\": {\"type\": \"array\", \"items\": {\"type\": \"string\"}, \"description\": \"Ids "
 		"of the steps that are affected. They and the steps that come after them are undone.\"}}");
+
+	foreach_ptr(const ToolDef, tool, scope_tools(run, NULL))
+		json_push(agents, json_new_string(tool->agent));
+	if (json_length(agents) > 0)
+		json_set(json_get(step, "agent"), "enum", agents);
+	else
+		json_remove(step, "agent");
 
 	if (run->steps == NIL && run->inherited == NULL)
 		return schema;

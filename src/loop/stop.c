@@ -120,7 +120,11 @@ stop_run(Turn *turn, Run *run, const Ending *ending)
 	Situation situation;
 
 	if (run_is_stopping(run))
+	{
+		if (ending->compensate && ending->compensate->boolean)
+			apply_must_compensate(run);
 		return;
+	}
 	if (final.answer == NULL)
 		final.answer = last_answer(run);
 	apply_stopping(turn, run, &final);

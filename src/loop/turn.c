@@ -183,7 +183,7 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 		waking = waking != 0 && waking < safety ? waking : safety;
 	}
 	if (entry->row.stored && entry->stage == stage && entry->owner == owner &&
-		entry->wake_at == waking)
+		entry->wake_at == waking && entry->failures == 0)
 		return;
 
 	entry->run_id = run->id;
@@ -229,7 +229,7 @@ turn_save(Turn *turn)
 		if (run->queue.stage == STAGE_READY || turn->offline)
 			wake_at_commit();
 		else
-			wake_at(run->queue.wake_at);
+			wake_after_commit_at(run->queue.wake_at);
 	}
 	ledger_save(&turn->ledger);
 	store_save(turn->runs);

@@ -166,7 +166,8 @@ settled_check(const Situation *situation, Decision *decision, const Call *subjec
 		unreadable += call->verdict == VERDICT_UNREADABLE;
 	}
 
-	if (check && call_is_open(check))
+	if (check && (call_is_open(check) ||
+				  (check->status == CALL_CONFIRMED && check->verdict == VERDICT_NONE)))
 		return NULL;
 	if (check == NULL || (check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE &&
 						  unreadable < MAX_JUDGE_TRIES))

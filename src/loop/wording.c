@@ -139,7 +139,8 @@ append_planning(StringInfo out, const Situation *situation)
 		out,
 		situation->run->steps == NIL && situation->run->inherited == NULL
 			? "Do not do the work yet. Write a plan for it, in as few steps as it needs. "
-			  "The last step gives the final answer. Reply with JSON alone, in this schema:"
+			  "The last step gives the final answer. Give each step only \"id\" and "
+			  "\"step\" unless it needs more. Reply with JSON alone, in this schema:"
 			: "Revise the plan, keeping to every constraint. In \"undo\", name only the "
 			  "steps that are affected. In \"steps\", write all that is still to do, "
 			  "including what replaces an undone step; passed steps stay, and can be named "
@@ -356,11 +357,11 @@ wording_failed_checks(const Situation *situation, const List *failed)
 	{
 		const char *criterion = json_get_string(check->detail, "criterion");
 
-		lines =
-			lappend(lines, psprintf("- %s\n  Evidence: %s",
-									criterion ? criterion : "A person must accept the plan",
-									check->status == CALL_CONFIRMED ? json_display(check->result)
-																	: check->reason));
+		lines = lappend(lines, psprintf("- %s\n  Evidence: %s",
+										criterion ? criterion : "A person must accept the plan",
+										check->status == CALL_CONFIRMED
+											? json_display(call_shown_result(check))
+											: check->reason));
 	}
 	return excerpt_lines(lines, situation_page_tokens(situation));
 }
@@ -369,7 +370,8 @@ char *
 wording_repair(const Situation *situation, const List *failed, const char *what)
 {
 	return psprintf("These checks failed:\n%s\n\n"
-					"Mend only these, and leave the rest as it is. Then give the whole %s again.",
+					"Mend only these, and leave the rest as it is. Write the whole %s anew, "
+					"changed so that it passes them.",
 					wording_failed_checks(situation, failed), what);
 }
 

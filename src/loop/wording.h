@@ -27,7 +27,8 @@ extern char *wording_judge(const Situation *situation, const Call *check, int64 
 extern Json *wording_verdict_schema(void);
 extern Outcome wording_read_verdict(const char *reply);
 extern const char *const wording_summariser_system;
-extern char *wording_summariser(const Situation *situation, const List *messages, int64 tokens);
+extern char *wording_summariser(const Situation *situation, const List *messages, int64 tokens,
+								int64 most_words);
 
 /* excerpt.c */
 

@@ -71,6 +71,8 @@ describe_run(Json *entry, const Run *run)
 	set_time(entry, "started_at", run->started_at);
 	set_time(entry, "finished_at", run->finished_at);
 	json_set_string(entry, "goal", run->contract->user_goal);
+	json_set(entry, "news", run->news);
+	json_set(entry, "continues", run->continues ? json_new_int(run->continues) : NULL);
 	json_set_string(entry, "answer", run->answer);
 	json_set(entry, "output", run->output);
 }
@@ -92,8 +94,9 @@ static void
 add_plan(Json *report, const Run *run)
 {
 	foreach_ptr(const Step, step, run->steps)
-		json_set_int(add_step(report, run, step->id, step->plan, step->status), "repairs",
-					 step->retry_count);
+		json_set_int(json_set_int(add_step(report, run, step->id, step->plan, step->status),
+								  "repairs", step->retry_count),
+					 "plan_version", step->plan_version);
 	json_foreach(step, run->steps == NIL ? run->contract->plan : NULL)
 		add_step(report, run, 0, plan_read_step(step),
 				 run_has_ended(run) ? STEP_SKIPPED : STEP_PENDING);
@@ -155,7 +158,9 @@ add_approval(Json *report, const Run *run, const Call *call)
 										  "reason", "decided_by", "actor",	   "comment"};
 	Json *entry = report_add(report, "approvals", run, call->id);
 
-	json_set_string(entry, "status", approval_status_name(call));
+	json_set_string(entry, "status",
+					json_get(call->detail, "outcome") ? json_get_string(call->detail, "outcome")
+													  : approval_status_name(call));
 	for (size_t i = 0; i < lengthof(details); i++)
 		json_set(entry, details[i], json_get(call->detail, details[i]));
 	json_set(entry, "args", call->args);

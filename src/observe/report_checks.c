@@ -61,6 +61,15 @@ stands(const Call *check, const List *standing)
 	return !(has_detail(check, "scope", "action") && has_failed(check));
 }
 
+static bool
+is_of_replaced_step(const Run *run, const Call *check)
+{
+	const Step *step = run_step(run, check->step_id);
+
+	return step && step->status != STEP_PASSED &&
+		   step->plan_version < ((const Step *) llast(run->steps))->plan_version;
+}
+
 static const Json *
 evidence_of(const Call *check)
 {
@@ -171,7 +180,7 @@ report_add_checks(Json *report, const Run *run)
 	{
 		if (!is_check(check))
 			continue;
-		if (stands(check, standing))
+		if (!is_of_replaced_step(run, check) && stands(check, standing))
 			standing = lcons(check, standing);
 		else if (has_failed(check))
 			add_check(report, "repairs", run, check);

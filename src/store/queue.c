@@ -182,13 +182,14 @@ queue_make_ready(const List *run_ids)
 }
 
 void
-queue_postpone(int64 run_id, TimestampTz until)
+queue_postpone(const QueueEntry *entry, TimestampTz until)
 {
-	static Statement statement = {
-		"UPDATE harness.queue SET stage = 'active', owner = NULL, wake_at = $2 WHERE run_id = $1",
-		{INT8OID, TIMESTAMPTZOID}};
+	static Statement statement = {"UPDATE harness.queue SET stage = 'active', wake_at = $2, "
+								  "failures = $3 WHERE run_id = $1",
+								  {INT8OID, TIMESTAMPTZOID, INT8OID}};
 
-	STATEMENT_RUN(&statement, PARAM_INT(run_id), PARAM(TimestampTzGetDatum(until)));
+	STATEMENT_RUN(&statement, PARAM_INT(entry->run_id), PARAM(TimestampTzGetDatum(until)),
+				  PARAM_INT(entry->failures));
 }
 
 void
@@ -196,8 +197,8 @@ queue_save(const List *runs)
 {
 	static Statement upsert = {
 		"INSERT INTO harness.queue SELECT * FROM unnest($1) ON CONFLICT (run_id) DO UPDATE SET "
-		"(version, stage, owner, wake_at) = "
-		"(excluded.version, excluded.stage, excluded.owner, excluded.wake_at)"};
+		"(version, stage, owner, wake_at, failures) = "
+		"(excluded.version, excluded.stage, excluded.owner, excluded.wake_at, 0)"};
 	static Statement remove = {"WITH leases AS (DELETE FROM harness.lease WHERE run_id = ANY ($1)) "
 							   "DELETE FROM harness.queue WHERE run_id = ANY ($1)",
 							   {INT8ARRAYOID}};

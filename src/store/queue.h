@@ -42,8 +42,8 @@ extern List *queue_active(bool owned_only);
 /* It passes over locked entries. */
 extern void queue_make_ready(const List *run_ids);
 
-/* Leaves a run to whoever comes at that time. */
-extern void queue_postpone(int64 run_id, TimestampTz until);
+/* Leaves a locked entry alone until that time, and stores its count of failures. */
+extern void queue_postpone(const QueueEntry *entry, TimestampTz until);
 
 /* Writes changed entries, and removes those of ended runs, with their leases. */
 extern void queue_save(const List *runs);

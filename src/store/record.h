@@ -238,6 +238,7 @@ typedef struct QueueEntry
 	QueueStage stage;
 	int64 owner;
 	TimestampTz wake_at;
+	int64 failures; /* of turns that it had alone, since the last that worked */
 } QueueEntry;
 
 typedef struct Run

@@ -147,5 +147,6 @@ static const Field queue_fields[] = {
 	ENUM_FIELD(QueueEntry, stage, queue_stage_names),
 	FIELD(QueueEntry, owner, FIELD_ID),
 	FIELD(QueueEntry, wake_at, FIELD_TIME),
+	FIELD(QueueEntry, failures, FIELD_INT),
 };
 const Mapping queue_mapping = MAPPING("queue", queue_fields);

@@ -43,6 +43,18 @@ tool_is_builtin(const ToolDef *tool, const char *name)
 	return tool->kind == TOOL_BUILTIN && strcmp(tool->name, name) == 0;
 }
 
+CallKind
+call_kind_of(const ToolDef *tool)
+{
+	static const CallKind kinds[] = {[TOOL_SQL] = CALL_SQL,
+									 [TOOL_AGENT] = CALL_CHILD,
+									 [TOOL_BUILTIN] = CALL_BUILTIN,
+									 [TOOL_HTTP] = CALL_HTTP,
+									 [TOOL_MCP] = CALL_MCP};
+
+	return kinds[tool->kind];
+}
+
 bool
 tool_is_remote(const ToolDef *tool)
 {

@@ -19,6 +19,7 @@ typedef struct ToolCall
 
 extern bool tool_is_builtin(const ToolDef *tool, const char *name);
 
+extern CallKind call_kind_of(const ToolDef *tool);
 extern bool tool_is_remote(const ToolDef *tool);
 
 /* May it change the database, or anything outside? */

@@ -153,6 +153,11 @@ round_claim(Round *round)
 	{
 		if (entry->owner != round->token && pool_owner_lives(entry->owner, entry->run_id))
 		{
+			/* Its time came while its owner was in a tool.  Left ready, it would be taken again and
+			 * again. */
+			if (entry->stage == STAGE_READY)
+				queue_postpone(entry,
+							   TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SLOW_RETRY_MS));
 			owned_elsewhere = ids_append(owned_elsewhere, entry->run_id);
 			continue;
 		}

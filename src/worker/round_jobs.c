@@ -119,6 +119,7 @@ run_job(const Round *round, const Job *job)
 	entry->crowded = job->has_been_slow && !watchdog_admit_slow_call();
 	if (entry->crowded)
 		return;
+	entry->failed_call = call->id;
 	if (ids_contain(round->recovered, job->run->id))
 		error = transaction_try(count_recovery, unconstify(Job *, job));
 	if (error == NULL)
@@ -149,7 +150,8 @@ round_jobs(Round *round)
 
 	foreach_ptr(const Job, job, round->jobs)
 	{
-		if (pg_atomic_read_u64(&my_slot->token) == 0 ||
+		/* After a cancellation the inboxes come first: it may be for one of these runs. */
+		if (pg_atomic_read_u64(&my_slot->token) == 0 || pg_atomic_read_u32(&my_slot->has_mail) ||
 			TimestampDifferenceExceeds(started_at, GetCurrentTimestamp(), JOBS_TIME_MS))
 			break;
 		if (role_needs_fresh_process(job->role))

@@ -40,7 +40,7 @@ static void
 bring_in_replies(const Round *round, Turn *turn, Run *run)
 {
 	/* It may be a reply that makes its turns fail. */
-	if (run_cache_entry(run->id)->turn_failures >= MAX_TURN_FAILURES)
+	if (run->queue.failures >= MAX_TURN_FAILURES)
 		return;
 	foreach_ptr(const ExchangeReply, arrival, round->replies)
 	{
@@ -72,7 +72,7 @@ settle_trouble(const Round *round, Turn *turn, const Job *job)
 	if (overdue)
 		job_fail(turn, job, overdue, "timeout",
 				 "The call timed out and ignored its cancellation. Nothing was changed.");
-	else if (entry->job_error)
+	else if (entry->job_error && entry->failed_call == call->id)
 		job_fail(turn, job, call, "tool_error", entry->job_error);
 	else if (entry->crowded)
 		job_put_off_slow(turn, job);
@@ -96,8 +96,8 @@ advance(Round *round, Turn *turn, Run *run)
 	Job *job;
 	bool keeps;
 
-	if (entry->turn_failures >= MAX_TURN_FAILURES && !run_has_ended(run))
-		stop_run(turn, run, &(Ending){RUN_FAILED, "internal_error", entry->turn_error});
+	if (run->queue.failures >= MAX_TURN_FAILURES && !run_has_ended(run))
+		stop_run(turn, run, &(Ending){RUN_FAILED, "internal_error", run->reason});
 	do
 	{
 		turn_advance(turn, run);
@@ -169,25 +169,33 @@ take_turn(void *argument)
 	commit_and_send(turn);
 }
 
+typedef struct Culprit
+{
+	int64 run_id;
+	const char *fault; /* NULL if it only met a lock */
+} Culprit;
+
 static void
 postpone(void *argument)
 {
-	const CachedRun *entry = argument;
-	TimestampTz until = TimestampTzPlusMilliseconds(
-		GetCurrentTimestamp(),
-		Min(POSTPONE_MS << Min(entry->turn_failures, 10), LONGEST_POSTPONE_MS));
+	const Culprit *culprit = argument;
 
 	transaction_begin(XACT_READ_COMMITTED);
-	foreach_ptr(const QueueEntry, queued, queue_try_lock(ids_append(NIL, entry->run_id)))
+	foreach_ptr(QueueEntry, entry, queue_try_lock(ids_append(NIL, culprit->run_id)))
 	{
-		if (pool_owner_lives(queued->owner, queued->run_id))
+		TimestampTz until = TimestampTzPlusMilliseconds(
+			GetCurrentTimestamp(),
+			Min(POSTPONE_MS << Min(entry->failures, 10), LONGEST_POSTPONE_MS));
+
+		if (pool_owner_lives(entry->owner, entry->run_id))
 			continue;
-		queue_postpone(entry->run_id, until);
-		if (entry->turn_failures > MAX_TURN_FAILURES)
-			store_show_fault(entry->run_id, entry->turn_error);
+		entry->failures += culprit->fault != NULL;
+		queue_postpone(entry, until);
+		if (culprit->fault)
+			store_show_fault(entry->run_id, culprit->fault);
+		wake_after_commit_at(until);
 	}
 	transaction_commit(DURABLE_LATER);
-	wake_at(until);
 }
 
 /* All the runs are given up.  One that failed alone is put off, and at last failed itself. */
@@ -196,30 +204,20 @@ recover(Round *round, ErrorData *error)
 {
 	bool is_transient =
 		job_error_is_transient(error) || error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
-	CachedRun *culprit = NULL;
 
 	error->elevel = is_transient ? DEBUG1 : WARNING;
 	ThrowErrorData(error);
 
 	pool_yield_runs();
 	foreach_ptr(int64, run_id, round->claimed)
-	{
-		culprit = run_cache_entry(*run_id);
-		run_cache_distrust(culprit);
-	}
+		run_cache_distrust(run_cache_entry(*run_id));
 	foreach_ptr(const ExchangeReply, reply, list_length(round->claimed) == 1 ? round->replies : NIL)
 		exchange_put_back(reply->ticket, POSTPONE_MS);
 	exchange_abort();
 
 	if (list_length(round->claimed) == 1)
-	{
-		if (!is_transient)
-		{
-			culprit->turn_failures++;
-			run_cache_set_text(&culprit->turn_error, error->message);
-		}
-		(void) transaction_try(postpone, culprit);
-	}
+		(void) transaction_try(postpone, &(Culprit){*(int64 *) linitial(round->claimed),
+													is_transient ? NULL : error->message});
 	round->jobs = round->locked_out = NIL;
 	round->work_left = round->work | WORK_QUEUE;
 }
@@ -230,6 +228,7 @@ round_turn(Round *round)
 	int lock_timeout = LockTimeout;
 	ErrorData *error;
 
+	pg_atomic_exchange_u32(&my_slot->has_mail, 0);
 	pgstat_report_activity(STATE_RUNNING, "advancing runs");
 	LockTimeout = round->alone ? LONE_LOCK_TIMEOUT_MS : BATCH_LOCK_TIMEOUT_MS;
 	error = transaction_try(take_turn, round);
@@ -237,7 +236,5 @@ round_turn(Round *round)
 		recover(round, error);
 	LockTimeout = lock_timeout;
 
-	foreach_ptr(int64, run_id, error ? NIL : round->claimed)
-		run_cache_entry(*run_id)->turn_failures = 0;
 	return error == NULL;
 }

@@ -56,7 +56,7 @@ run_cache_load(const List *queue_entries, int64 token)
 		/* An owner's jobs write calls without raising the version. */
 		bool had_other_owner = queued->owner != 0 && queued->owner != token;
 
-		if (had_other_owner)
+		if (had_other_owner || queued->failures > 0)
 			run_cache_distrust(entry);
 		if (entry->run == NULL)
 			entry->run = run_allocate(cache_memory, queued->run_id);
@@ -97,7 +97,6 @@ forget(CachedRun *entry)
 {
 	run_cache_distrust(entry);
 	run_cache_set_text(&entry->job_error, NULL);
-	run_cache_set_text(&entry->turn_error, NULL);
 	total_bytes -= entry->bytes;
 	dlist_delete(&entry->by_age);
 	hash_search(entries, &entry->run_id, HASH_REMOVE, NULL);

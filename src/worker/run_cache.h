@@ -23,8 +23,7 @@ typedef struct CachedRun
 	int conflicts;	   /* serialization failures of that job so far */
 	bool crowded;	   /* that job found no executor for slow calls */
 	char *job_error;   /* it failed in a way that it could not record itself */
-	int turn_failures; /* of turns that it had alone */
-	char *turn_error;
+	int64 failed_call; /* the first of that job */
 } CachedRun;
 
 extern CachedRun *run_cache_entry(int64 run_id);

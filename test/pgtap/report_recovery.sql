@@ -29,5 +29,19 @@ SELECT is((harness.drive(:run)).status, 'failed', 'the run ends once a person le
 SELECT ok(listed('$.unresolved[*].kind') ? 'not_undone', 'and the report goes on saying so');
 SELECT is(entries(), '{1}', 'which is true');
 
+-- A step that is only half undone has not passed, and is not compensated either.
+CALL script('actor', '[[{"tool": "book", "args": {"n": 5}}, {"tool": "add", "args": {"n": 6}}], "Done."]');
+SELECT harness.define_agent('agent', 'actor', tools => '{book,add,add_gated}');
+CALL go('{"plan": [{"step": "A"}, {"step": "B"}], "budget": {"max_model_calls": 2}}');
+SELECT is(entries(), '{6}', 'what cannot be undone stands');
+SELECT is(steps(), '1 cancelled, 2 failed', 'and its step says so');
+
+-- The checks of a step that was planned away say nothing of the run.
+CALL script('actor', '["{\"steps\": [{\"step\": \"A\", \"done_criteria\": [{\"text\": \"t\", \"no_pii\": true}]}, {\"step\": \"B\"}]}",
+                       "ann@example.com", "{\"steps\": [{\"id\": \"c\", \"step\": \"C\"}]}", "Done."]');
+CALL go('{"plan": "auto", "budget": {"max_repairs": 0}, "success_criteria": [{"text": "clean", "no_pii": true}]}');
+SELECT is(harness.report(this_run(), 'json')::jsonb ->> 'verification', 'passed',
+          'a run that was planned again is verified by its last plan');
+
 SELECT * FROM finish();
 ROLLBACK;
