@@ -67,4 +67,7 @@ extern Json *function_call(const Function *function, const Json *values);
  */
 extern Json *function_normal_values(const Function *function, const Json *values);
 
+/* The values, with the defaults that the function would use, unless those are volatile. */
+extern Json *function_fill_defaults(const Function *function, const Json *values);
+
 #endif /* HARNESS_FUNCTION_H */

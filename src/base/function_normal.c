@@ -1,12 +1,13 @@
 /*
  * function_normal.c
- *		One spelling for each value of a function's argument.
+ *		What a function would receive: one spelling for each value, and its defaults.
  */
 #include "postgres.h"
 
 #include "catalog/pg_collation_d.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
@@ -107,4 +108,30 @@ function_normal_values(const Function *function, const Json *values)
 	foreach_ptr(const FunctionArgument, argument, function->arguments)
 		normalise_member(normal, argument->name, argument->type);
 	return normal;
+}
+
+Json *
+function_fill_defaults(const Function *function, const Json *values)
+{
+	Json *filled = json_copy(values);
+
+	for (int i = 0; i < list_length(function->arguments); i++)
+	{
+		const FunctionArgument *argument = list_nth(function->arguments, i);
+		Oid type = getBaseType(argument->type);
+		bool is_json = type_shape(type) == SHAPE_ANY;
+		Expr *expression = argument->has_default ? function_default(function, i) : NULL;
+		const Const *value;
+		const Json *json;
+
+		if (expression == NULL || (is_json ? json_member : json_get)(values, argument->name) ||
+			contain_volatile_functions((Node *) expression))
+			continue;
+		value = (const Const *) evaluate_expr(expression, argument->type, -1, InvalidOid);
+		if (value->constisnull)
+			continue;
+		json = normal_scalar(value->constvalue, type);
+		json_set(filled, argument->name, is_json ? json_parse_stored(json_display(json)) : json);
+	}
+	return filled;
 }

@@ -58,6 +58,8 @@ approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const 
 
 	json_set_string(detail, "approver", need->approver);
 	json_set(detail, "objectors", json_new_names(need->objectors));
+	if (tool)
+		json_set_int(detail, "version", tool->version);
 	if (tool && tool->approval_timeout_ms > 0)
 		json_set_int(detail, "timeout_ms", tool->approval_timeout_ms);
 	draft->parent_id = call->id;

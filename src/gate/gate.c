@@ -353,6 +353,8 @@ is_authorised(Passage *passage)
 	/* An unedited call with a row diff is compared as it runs. */
 	edited = approval->result != NULL;
 	if (!approval_covers(approval, &need) ||
+		(tool_is_remote(passage->values.tool) &&
+		 json_get_int(approval->detail, "version", 0) != passage->values.tool->version) ||
 		(!edited && !json_equal(approval->args, passage->values.args)) ||
 		((edited || !approval->fingerprint || passage->values.tool->preview) &&
 		 !still_as_shown(passage)))
@@ -466,6 +468,7 @@ pass_input(Gate *gate)
 	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
 		return refuse_by_guard(gate);
 	need = need_of(gate, NULL);
+	need.approver = values.tool ? values.tool->approver : NULL;
 	if (need.risk > RISK_LOW && gate->approval == NULL)
 	{
 		gate->question =

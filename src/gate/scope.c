@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "gate/gate.h"
 #include "gate/scope.h"
 
 const char *
@@ -52,14 +53,27 @@ scope_tools(const Run *run, const PlanStep *step)
 	return tools;
 }
 
+bool
+scope_step_may_use(const Run *run, const ToolDef *offered)
+{
+	const ToolDef *tool = definition_tool(offered->name);
+
+	return tool && tool->agent && text_equal(tool->agent, offered->agent) &&
+		   tool->risk == RISK_LOW && !gate_is_guarded(run, tool);
+}
+
 static const char *
 agent_objection(const Run *run, const char *agent, bool trusted)
 {
 	if (names_contain(run->contract->forbidden_actions, agent))
 		return psprintf("The contract forbids \"%s\".", agent);
 	foreach_ptr(const ToolDef, tool, scope_tools(run, NULL))
-		trusted |= text_equal(tool->agent, agent);
-	return trusted ? NULL : psprintf("Agent \"%s\" is not one of this run's tools.", agent);
+		trusted |= text_equal(tool->agent, agent) && scope_step_may_use(run, tool);
+	return trusted
+			   ? NULL
+			   : psprintf(
+					 "Agent \"%s\" is not one of this run's tools, or can only be called as a tool.",
+					 agent);
 }
 
 /* "owns_it" is whether the agent that works on the step has the tool. */

@@ -19,6 +19,9 @@ extern const ToolDef *scope_agents_tool(const Run *run, const char *name);
 /* Those of the agent's tools that the contract, and the step if given, allow. */
 extern List *scope_tools(const Run *run, const PlanStep *step);
 
+/* A step passes no gate, so it can go only to an agent whose tool needs none. */
+extern bool scope_step_may_use(const Run *run, const ToolDef *tool);
+
 /*
  * What a plan asks for that the run may not do, as a list of sentences.  An
  * untrusted plan may name only the agents and tools that the run's agent has.

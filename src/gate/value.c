@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "definition/contract.h"
 #include "gate/value.h"
+#include "tool/tool.h"
 
 #define UUID_DIGITS 32
 
@@ -132,9 +133,10 @@ Json *
 value_for_helper(const CallValues *values)
 {
 	const Contract *contract = values->run->contract;
-	Json *named = values->args ? json_copy(values->args) : json_new_object();
+	const Json *args = values->tool ? tool_whole_arguments(values->tool, values->args) : NULL;
+	Json *named = args ? json_copy(args) : json_new_object();
 
-	json_set(named, "args", values->args);
+	json_set(named, "args", args);
 	json_set(named, "result", values->result);
 	json_set(named, "response", values->response ? values->response : json_new_null());
 	json_set(named, "input", contract->input ? contract->input : json_new_object());

@@ -196,7 +196,8 @@ try_call(Attempt *attempt)
 	MemoryContextSwitchTo(caller);
 	PG_TRY();
 	{
-		SavedRole saved = role_enter(current_role_of(attempt), attempt->run->settings, attempt->run->agent != NULL);
+		SavedRole saved = role_enter(current_role_of(attempt), attempt->run->settings,
+									 attempt->run->agent != NULL);
 
 		PushCopiedSnapshot(attempt->snapshot);
 		gate_set_current(&attempt->gate);
@@ -372,6 +373,10 @@ job_perform(const Job *job, bool offline)
 	{
 		if (!perform_call(turn, job->run, call, snapshot))
 			break;
+
+		/* The next call's guards must find this one in calls_of(). */
+		if (job->is_guarded)
+			store_save_calls(job->run);
 	}
 	UnregisterSnapshot(snapshot);
 	if (is_model)

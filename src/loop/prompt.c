@@ -19,6 +19,7 @@
 
 /* For the judge and the summariser, when the window is not known or is huge. */
 #define MOST_REVIEW_TOKENS 100000
+#define LEAST_REVIEW_TOKENS 256
 #define REVIEW_OVERHEAD_TOKENS 400
 #define TOKENS_PER_MESSAGE 8
 #define LEAST_SUMMARY_WORDS 20
@@ -232,7 +233,8 @@ review_tokens(const ModelDef *model)
 {
 	if (model->context_tokens == 0)
 		return MOST_REVIEW_TOKENS;
-	return Min(room_for_prompt(model) - REVIEW_OVERHEAD_TOKENS, MOST_REVIEW_TOKENS);
+	return Min(Max(room_for_prompt(model) - REVIEW_OVERHEAD_TOKENS, LEAST_REVIEW_TOKENS),
+			   MOST_REVIEW_TOKENS);
 }
 
 /* A conversation that overflowed is too long to be read whole, whatever the window is said to be.

@@ -132,20 +132,75 @@ restates(const Json *written, const Step *kept, List **problems)
 	return true;
 }
 
+static const Json *
+given_plan(const Run *run)
+{
+	return run->contract->plan ? run->contract->plan : json_get(run->inherited, "given");
+}
+
+static const Json *
+spec_with_id(const Json *plan, const Json *id)
+{
+	json_foreach(spec, plan)
+	{
+		if (json_equal(json_get(spec, "id"), id))
+			return spec;
+	}
+	return NULL;
+}
+
+/* A step of a new name gets no tool that every step of the given plan was denied. */
+static void
+confine(const Run *run, Json *step)
+{
+	Json *blocked =
+		json_get(step, "blocked_tools") ? json_get(step, "blocked_tools") : json_new_array();
+
+	foreach_ptr(const char, tool, run->tool_versions->keys)
+	{
+		bool was_allowed = false;
+
+		json_foreach(spec, given_plan(run))
+		{
+			const PlanStep *given = plan_read_step(spec);
+
+			was_allowed |= allow_list_permits(&given->allowed_tools, tool) &&
+						   !names_contain(given->blocked_tools, tool);
+		}
+		if (!was_allowed)
+			json_set(step, "blocked_tools", json_push(blocked, json_new_string(tool)));
+	}
+}
+
 /* A step that is planned again keeps what the contract's plan asked of it. */
 static void
 keep_terms(const Run *run, Json *step)
 {
 	static const char *const terms[] = {"done_criteria", "allowed_tools", "blocked_tools",
 										"budget"};
+	const Json *given = spec_with_id(given_plan(run), json_get(step, "id"));
 
-	json_foreach(given,
-				 run->contract->plan ? run->contract->plan : json_get(run->inherited, "given"))
+	for (size_t i = 0; given && i < lengthof(terms); i++)
+		json_set(step, terms[i], json_get(given, terms[i]));
+	if (given == NULL && given_plan(run))
+		confine(run, step);
+}
+
+/* Only a person, by changing the goal or accepting the plan, can excuse a run from a criterion. */
+static void
+require_checked_steps(const Run *run, const Json *plan, List **problems)
+{
+	if (run->news || run->inherited || run->contract->approve_plan)
+		return;
+	json_foreach(given, run->contract->plan)
 	{
-		if (!json_equal(json_get(given, "id"), json_get(step, "id")))
-			continue;
-		for (size_t i = 0; i < lengthof(terms); i++)
-			json_set(step, terms[i], json_get(given, terms[i]));
+		if (json_length(json_get(given, "done_criteria")) > 0 &&
+			!spec_with_id(plan, json_get(given, "id")))
+			*problems = lappend(
+				*problems,
+				psprintf(
+					"The plan must keep a step with the id \"%s\": its criteria must still be met.",
+					json_get_string(given, "id")));
 	}
 }
 
@@ -198,6 +253,7 @@ revision_read(const Run *run, const Json *reply, Json **undone, List **problems)
 		keep_terms(run, step);
 		json_push(plan, step);
 	}
+	require_checked_steps(run, plan, problems);
 	*undone = json_new_names(affected);
 	return *problems ? NULL : plan;
 }
@@ -214,7 +270,7 @@ revision_schema(const Run *run)
 		"of the steps that are affected. They and the steps that come after them are undone.\"}}");
 
 	foreach_ptr(const ToolDef, tool, scope_tools(run, NULL))
-		json_push(agents, json_new_string(tool->agent));
+		json_push(agents, scope_step_may_use(run, tool) ? json_new_string(tool->agent) : NULL);
 	if (json_length(agents) > 0)
 		json_set(json_get(step, "agent"), "enum", agents);
 	else

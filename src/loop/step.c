@@ -19,11 +19,16 @@ max_repairs(const Situation *situation, const Step *step)
 {
 	int64 runs = situation->contract->limits.max_repairs;
 	int64 steps = step->plan->limits.max_repairs;
+	const Json *agents = situation->agent->contract;
 
 	/* A model's plan cannot give itself more than the contract does. */
 	if (steps == NO_LIMIT ||
 		((situation->contract->auto_plan || step->plan_version > 1) && steps > runs))
 		return runs;
+
+	/* Nor can a run's plan have more than its agent allows. */
+	if (json_get(agents, "plan") == NULL)
+		return Min(steps, json_get_int(json_get(agents, "budget"), "max_repairs", steps));
 	return steps;
 }
 

@@ -115,7 +115,7 @@ append_planning(StringInfo out, const Situation *situation)
 	{
 		const char *description = tool->description ? tool->description : "";
 
-		if (tool->agent)
+		if (scope_step_may_use(situation->run, tool))
 			agents = lappend(agents, psprintf("%s: %s", tool->agent, description));
 		else
 			tools = lappend(

@@ -23,7 +23,11 @@ artifact_name_for_result(const Call *call)
 size_t
 artifact_fit(const char *text, int64 tokens)
 {
-	size_t length = strnlen(text, tokens * MOST_BYTES_PER_TOKEN + 1);
+	size_t length;
+
+	if (tokens <= 0)
+		return 0;
+	length = strnlen(text, tokens * MOST_BYTES_PER_TOKEN + 1);
 
 	/* No byte counts as more than one token. */
 	while ((int64) length > tokens)

@@ -112,6 +112,13 @@ tool_normal_arguments(const ToolDef *tool, const Json *args)
 								  : args;
 }
 
+const Json *
+tool_whole_arguments(const ToolDef *tool, const Json *args)
+{
+	return tool->kind == TOOL_SQL ? function_fill_defaults(require_function(tool->function), args)
+								  : args;
+}
+
 static char *
 path_around(const Function *function)
 {

@@ -33,6 +33,9 @@ extern int64 tool_timeout_ms(const ToolDef *tool);
 /* The arguments as a SQL tool would receive them: what a budget must count. */
 extern const Json *tool_normal_arguments(const ToolDef *tool, const Json *args);
 
+/* The arguments with a SQL tool's defaults: what a guard must judge. */
+extern const Json *tool_whole_arguments(const ToolDef *tool, const Json *args);
+
 /* Raises the error that calling it would, if it is gone or the current user may not. */
 extern void tool_check_privileges(const ToolDef *tool);
 

@@ -109,7 +109,7 @@ SELECT is(last_said('actor', 2), $$These checks failed:
 - Has no PII
   Evidence: [{"kind":"email","text":"ann@example.com"}]
 
-Mend only these, and leave the rest as it is. Then give the whole answer again.$$,
+Mend only these, and leave the rest as it is. Write the whole answer anew, changed so that it passes them.$$,
     'the request lists only the failed checks, with their evidence');
 
 \set strict '{"success_criteria": [{"text": "Is short", "function": "is_short"}, {"text": "No x", "schema": {"not": {"const": "x"}}}]}'
