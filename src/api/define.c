@@ -18,6 +18,7 @@
 #include "utils/timestamp.h"
 
 #include "api/access.h"
+#include "api/arguments.h"
 #include "definition/check.h"
 #include "definition/define.h"
 
@@ -52,18 +53,6 @@ number_to_json(const char *name, Numeric number)
 }
 
 static Json *
-parse_json(const char *name, const char *text)
-{
-	const char *problem;
-	Json *json = json_parse(text, strlen(text), &problem);
-
-	if (json == NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("cannot read the JSON of argument \"%s\"", name), errdetail("%s", problem));
-	return json;
-}
-
-static Json *
 argument_to_json(const char *name, Oid type, Datum value)
 {
 	switch (type)
@@ -82,7 +71,7 @@ argument_to_json(const char *name, Oid type, Datum value)
 			/* text, harness.function_name and harness.any_json are stored alike. */
 			if (TypeCategory(type) == TYPCATEGORY_STRING)
 				return json_new_string(TextDatumGetCString(value));
-			return parse_json(name, TextDatumGetCString(value));
+			return argument_json(TextDatumGetCString(value), name);
 	}
 }
 
