@@ -102,8 +102,8 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 
 		json_set(input, column->text, value);
 	}
-	json_foreach(value, fixed)
-		json_set(input, json_key(value, fixed), value);
+	foreach_ptr(const char, key, fixed ? fixed->keys : NIL)
+		json_set(input, key, json_member(fixed, key));
 
 	json_foreach(column, columns)
 	{

@@ -482,7 +482,7 @@ enter_resource(Validation *v, const Resource *resource, const Place *place)
 {
 	Scope *inner;
 
-	for (const Scope *scope = v->scope; scope; scope = scope->outer)
+	for (const Scope *scope = v->scope; scope->resource; scope = scope->outer)
 	{
 		if (scope->resource == resource)
 			return v->scope;

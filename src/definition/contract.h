@@ -138,7 +138,7 @@ extern void contract_fill_defaults(Json *contract);
 extern bool contract_limits_cost(const Json *contract);
 
 /* Reads a normal form, without the catalogs.  The result points into it. */
-extern Contract *contract_read(const Json *contract);
+extern Contract *contract_read(const Json *json);
 
 /*
  * The normal form of a plan that a model wrote, or NULL with *problems, a list
@@ -148,7 +148,7 @@ extern Contract *contract_read(const Json *contract);
 extern Json *plan_check_generated(const Json *steps, List **problems);
 
 /* Reads one step of a plan in normal form. */
-extern PlanStep *plan_read_step(const Json *step);
+extern PlanStep *plan_read_step(const Json *json);
 
 /* The JSON Schema of {"steps": [...]}, as a model is asked to write it. */
 extern Json *plan_schema(void);

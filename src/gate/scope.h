@@ -20,7 +20,7 @@ extern const ToolDef *scope_agents_tool(const Run *run, const char *name);
 extern List *scope_tools(const Run *run, const PlanStep *step);
 
 /* A step passes no gate, so it can go only to an agent whose tool needs none. */
-extern bool scope_step_may_use(const Run *run, const ToolDef *tool);
+extern bool scope_step_may_use(const Run *run, const ToolDef *offered);
 
 /*
  * What a plan asks for that the run may not do, as a list of sentences.  An

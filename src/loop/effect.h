@@ -35,7 +35,7 @@ extern char *effect_describe(const Json *effect);
 extern Json *effect_of(const Run *run, const Call *action);
 
 /* The arguments of a compensating or reconciling tool, by name or by its own bindings. */
-extern Json *effect_arguments(const Run *run, const Json *effect, const char *tool);
+extern Json *effect_arguments(const Run *run, const Json *effect, const char *name);
 
 /* The run's latest attempt to compensate that action, or NULL. */
 extern const Call *effect_compensation(const Run *run, int64 action_id);

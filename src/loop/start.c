@@ -298,7 +298,7 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 		json_set(own, "critique", json_get(parent->contract_json, "critique"));
 	if (step && call->purpose == PURPOSE_ACT)
 		json_set(own, "forbidden_actions", json_get(step->spec, "blocked_tools"));
-	if (!call_is_action(call))
+	if (step && !call_is_action(call))
 		json_set(own, "allowed_tools", json_get(step->spec, "allowed_tools"));
 	own = contract_inherit(parent->contract_json, contract_merge(agent->contract, own));
 	json_set_string(own, "user_goal", goal);

@@ -415,18 +415,13 @@ wording_edit(const Call *action)
 char *
 wording_delegation(const Run *run, const Call *call, const List *earlier)
 {
-	const Message *last = NULL;
-	const Message *brief = NULL;
+	const Message *last = run_last_message(run, call->step_id);
+	const Message *brief = last;
 	List *writes = NIL;
 	StringInfoData out;
 
-	foreach_ptr(const Message, message, run->messages)
-	{
-		if (message->step_id != call->step_id)
-			continue;
-		brief = brief ? brief : message;
-		last = message;
-	}
+	foreach_newest(const Message, message, run->messages)
+		brief = message->step_id == call->step_id ? message : brief;
 	initStringInfo(&out);
 	appendStringInfoString(&out, brief->text);
 	foreach_ptr(const Run, child, earlier)

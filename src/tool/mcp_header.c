@@ -125,7 +125,8 @@ header_line(const char *name, const char *value)
 	if (!needs_wrapper(value))
 		return psprintf("%s: %s", name, value);
 	encoded = palloc0(room + 1);
-	pg_b64_encode((const void *) value, length, encoded, room);
+	if (pg_b64_encode((const void *) value, length, encoded, room) < 0)
+		elog(ERROR, "could not encode a header");
 	return psprintf("%s: " WRAPPER_START "%s" WRAPPER_END, name, encoded);
 }
 

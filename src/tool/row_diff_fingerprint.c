@@ -180,6 +180,7 @@ read_time(const char *text, double *seconds)
 	char sign = '+';
 
 	if (strlen(text) < 10 || text[4] != '-' || text[7] != '-' ||
+		/* The widths rule out an overflow.  NOLINTNEXTLINE(cert-err34-c) */
 		sscanf(text, "%4d-%2d-%2dT%2d:%2d:%lf%c%2d:%2d", &year, &month, &day, &hour, &minute,
 			   &second, &sign, &zone_hour, &zone_minute) < 3)
 		return false;

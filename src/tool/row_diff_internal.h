@@ -118,7 +118,7 @@ extern void diff_read_wal(Execution *execution, XLogRecPtr start);
 /* row_diff_table.c */
 extern char *diff_relation_name(Oid relation);
 extern bool diff_is_internal(Relation relation);
-extern DiffHeap *diff_open_heap(Execution *execution, Oid relation);
+extern DiffHeap *diff_open_heap(Execution *execution, Oid oid);
 extern void diff_close(Execution *execution);
 extern void diff_check_size(const Execution *execution);
 extern void diff_fix_output_settings(void);

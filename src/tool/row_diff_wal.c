@@ -140,9 +140,10 @@ read_update(WalScan *scan, const xl_heap_update *record)
 {
 	uint8 old_block_id = XLogRecHasBlockRef(scan->reader, 1) ? 1 : 0;
 	RowVersion old = version_at(scan, old_block_id, record->old_offnum);
+	RowVersion new = version_at(scan, 0, record->new_offnum);
 
-	if (old.heap)
-		add_version(scan, end_version(scan, old), version_at(scan, 0, record->new_offnum));
+	if (old.heap && new.heap)
+		add_version(scan, end_version(scan, old), new);
 }
 
 static void

@@ -193,7 +193,7 @@ def test_facts_come_from_the_record_and_not_from_the_summary(db, agent):
         "2. Conclude (running)",
         "First result.",
         "The key is 42.",
-        'add {"n":41} confirmed',
+        '- add {"n":41}: ',
     ]:
         assert fact in facts
     assert "never" not in facts

@@ -230,13 +230,15 @@ def test_an_interrupted_steps_booking_can_be_undone_by_a_later_plan(db, office, 
 @pytest.mark.parametrize(
     "failing",
     [
-        step("b", done_criteria=[{"text": "Never", "jsonpath": "$ == 0"}]),
+        step("b", done_criteria=[{"text": "B2 is booked", "function": "has_b2"}]),
         step("b", "book b; crash", agent="helper"),
     ],
     ids=["checks", "child"],
 )
 def test_a_failed_step_is_undone_and_replaced(db, office, clerk, failing):
-    clerk.plans = [{"steps": [step("b2"), step("c")]}]
+    db.execute("""CREATE FUNCTION has_b2() RETURNS boolean
+                  RETURN EXISTS (SELECT FROM harness.actions WHERE args::text LIKE '%b2%')""")
+    clerk.plans = [{"steps": [step("b", "book b2"), step("c")]}]
     run = start(db, plan=[step("a"), failing, step("c")], budget={"max_repairs": 0})
 
     completes(db, run)
