@@ -18,7 +18,7 @@ RETURN ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
            WHEN 'monitor' THEN ARRAY['wait', 'report']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
-                     'import_tools', 'resolve', 'set_budget', 'undefine',
+                     'import_tools', 'prune', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
                      'function_name_out']
        END
