@@ -151,7 +151,9 @@ def test_the_receiver_is_asked(db, books, mishap, outcome, used):
 
 
 @pytest.mark.parametrize(
-    "answer", [Reply(b"{"), Reply(status=500), Reply(status=401)], ids=["cut", "500", "401"]
+    "answer",
+    [Reply(b"{"), *(Reply(status=status) for status in (500, 401, 400, 302))],
+    ids=["cut", "500", "401", "400", "302"],
 )
 def test_no_answer_from_the_receiver_is_no_proof(db, books, answer):
     payments = Payments(db, books, **RECONCILED | {"failed_if": "!exists($.id)"})
@@ -159,6 +161,42 @@ def test_no_answer_from_the_receiver_is_no_proof(db, books, answer):
     books.next("GET", "/refunds/{key}", answer)
     assert by_workers(db, budget={"max_retries": 0})["status"] == "unresolved"
     assert payments.account() == (0, 60)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "options", "outcome"), [(404, {}, "unknown"), (422, RECONCILED, "confirmed")]
+)
+def test_a_resend_refused_because_the_first_worked(db, books, refusal, options, outcome):
+    payments = Payments(db, books, idempotent=True, **options)
+    payments.next(Lose(), Reply(status=refusal))
+    by_workers(db)
+    assert len(books.effects) == 1
+    assert payments.action()["status"] == outcome
+
+
+def test_an_approval_does_not_outlive_its_tools_definition(db, books):
+    payments = Payments(db, books, risk="high")
+    run = by_workers(db)["id"]
+    schema = {"type": "object", "properties": {"amount": {"type": "integer"}}}
+    define(db, "tool", "refund", server="payments", path="/payouts", input_schema=schema)
+    db.execute("SELECT harness.approve(id) FROM harness.approvals")
+
+    assert wait(db, run)["status"] == "waiting_for_approval"
+    assert db.column("SELECT status FROM harness.approvals ORDER BY id") == ["stale", "pending"]
+    assert not payments.sent
+
+
+def test_only_the_tools_approver_releases_a_withheld_result(db, books):
+    db.execute("CREATE FUNCTION never() RETURNS boolean RETURN false")
+    db.create_role("legal")
+    Payments(db, books, approver="legal")
+    define(db, "guard", "look", function="never", tools=["refund"], stage="after", on_fail="ask")
+    assert by_workers(db)["status"] == "waiting_for_approval"
+
+    with refused("42501", "permission denied for approval"):
+        db.create_role("bob", "approve").execute(
+            "SELECT harness.approve(id) FROM harness.approvals"
+        )
 
 
 @pytest.mark.parametrize(("outcome", "used"), [("confirmed", 60), ("failed", 0)])
