@@ -185,11 +185,11 @@ void
 queue_postpone(const QueueEntry *entry, TimestampTz until)
 {
 	static Statement statement = {"UPDATE harness.queue SET stage = 'active', wake_at = $2, "
-								  "failures = $3 WHERE run_id = $1",
-								  {INT8OID, TIMESTAMPTZOID, INT8OID}};
+								  "failures = $3, owner = nullif($4, 0) WHERE run_id = $1",
+								  {INT8OID, TIMESTAMPTZOID, INT8OID, INT8OID}};
 
 	STATEMENT_RUN(&statement, PARAM_INT(entry->run_id), PARAM(TimestampTzGetDatum(until)),
-				  PARAM_INT(entry->failures));
+				  PARAM_INT(entry->failures), PARAM_INT(entry->owner));
 }
 
 void

@@ -42,7 +42,7 @@ extern List *queue_active(bool owned_only);
 /* It passes over locked entries. */
 extern void queue_make_ready(const List *run_ids);
 
-/* Leaves a locked entry alone until that time, and stores its count of failures. */
+/* Leaves a locked entry alone until that time, and stores its owner and failures. */
 extern void queue_postpone(const QueueEntry *entry, TimestampTz until);
 
 /* Writes changed entries, and removes those of ended runs, with their leases. */

@@ -189,6 +189,9 @@ postpone(void *argument)
 
 		if (pool_owner_lives(entry->owner, entry->run_id))
 			continue;
+
+		/* With a dead owner, the next search for orphans would cut the wait short. */
+		entry->owner = 0;
 		entry->failures += culprit->fault != NULL;
 		queue_postpone(entry, until);
 		if (culprit->fault)
