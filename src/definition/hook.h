@@ -1,0 +1,35 @@
+/*
+ * hook.h
+ *		Hooks, as the engine reads them: which events go where.
+ */
+#ifndef HARNESS_HOOK_H
+#define HARNESS_HOOK_H
+
+#include "nodes/pg_list.h"
+
+typedef struct HookDef
+{
+	const char *name;
+	List *events;		  /* types, or patterns such as "run.*" and "*" */
+	const char *agent;	  /* NULL: all */
+	const char *function; /* exactly one of function, channel and server */
+	const char *search_path;
+	const char *channel;
+	const char *server;
+	const char *link; /* for Slack, or NULL: a template of hook_link_placeholders */
+	bool content;	  /* for traces: include prompts, arguments and results */
+} HookDef;
+
+/* What a link may name.  Each is a key of hook_event_json(), or of its "data".  Ends with NULL. */
+extern const char *const hook_link_placeholders[];
+
+/* The current definition, or NULL. */
+extern const HookDef *definition_hook(const char *name);
+
+/* All current ones, ordered by name. */
+extern const List *definition_hooks(void);
+
+/* "agent" is NULL for a run of call_tool(). */
+extern bool hook_wants(const HookDef *hook, const char *agent, const char *event_type);
+
+#endif /* HARNESS_HOOK_H */
