@@ -26,6 +26,8 @@ int harness_max_json_depth;
 int harness_max_run_depth;
 int harness_query_max_rows;
 int harness_query_timeout_ms;
+int harness_retention_s;
+bool harness_paused;
 
 /* An eighth of the largest allocation, which leaves room for escaping. */
 #define MAX_SIZE_KB (128 * 1024)
@@ -63,6 +65,8 @@ static const IntegerSetting integer_settings[] = {
 	 200, 1, 1000000, PGC_SUSET, 0},
 	{"harness.query_timeout", "Time allowed to one call of the query tool.",
 	 &harness_query_timeout_ms, 10000, 1, INT_MAX, PGC_SUSET, GUC_UNIT_MS},
+	{"harness.retention", "Time after its end at which a run is removed; 0 keeps runs for good.",
+	 &harness_retention_s, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_S},
 };
 
 static bool
@@ -87,6 +91,8 @@ settings_define(void)
 								s->max, s->context, s->flags, NULL, NULL, NULL);
 	}
 
+	DefineCustomBoolVariable("harness.paused", "Keeps the workers from making any call.", NULL,
+							 &harness_paused, false, PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomStringVariable(
 		"harness.captured_settings", "Settings whose values a run takes from its starter.", NULL,
 		&harness_captured_settings, "", PGC_SUSET, GUC_LIST_INPUT, check_name_list, NULL, NULL);
