@@ -1,5 +1,8 @@
 \echo Use "CREATE EXTENSION harness" to load this file. \quit
 
+-- The control file's "schema" implies this; it is stated for readers and for pgspot.
+SET LOCAL search_path = pg_catalog, pg_temp;
+
 DO $$
 BEGIN
     IF pg_catalog.getdatabaseencoding() OPERATOR(pg_catalog.<>) 'UTF8' THEN

@@ -5,8 +5,8 @@ CREATE FUNCTION harness.refuse_inside_run(what text) RETURNS void
 COMMENT ON FUNCTION harness.refuse_inside_run IS 'Raises an error if a run''s code is calling';
 
 CREATE FUNCTION harness.level_routines(level text) RETURNS text[]
-    LANGUAGE sql IMMUTABLE
-RETURN ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
+    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out']
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'drive', 'pause', 'resume', 'cancel',
@@ -22,7 +22,8 @@ RETURN ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
                      'grant_access', 'revoke_access', 'function_name_in',
                      'function_name_out']
        END
-    || ('level_' || level);
+    || ('level_' || level)
+$$;
 COMMENT ON FUNCTION harness.level_routines IS 'The names of the routines that a level may execute';
 
 CREATE FUNCTION harness.set_access(role text, level text, granted boolean) RETURNS void
@@ -88,12 +89,12 @@ COMMENT ON FUNCTION harness.set_access IS 'Gives a role exactly the grants of it
 
 CREATE FUNCTION harness.grant_access(role text, level text) RETURNS void
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-RETURN harness.set_access(role, level, true);
+    AS $$ SELECT harness.set_access(role, level, true) $$;
 COMMENT ON FUNCTION harness.grant_access IS 'Gives a role a level: run, approve, monitor or admin';
 
 CREATE FUNCTION harness.revoke_access(role text, level text) RETURNS void
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-RETURN harness.set_access(role, level, false);
+    AS $$ SELECT harness.set_access(role, level, false) $$;
 COMMENT ON FUNCTION harness.revoke_access IS 'Takes a level from a role';
 
 REVOKE ALL ON ALL ROUTINES IN SCHEMA harness FROM PUBLIC;
