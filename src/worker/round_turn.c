@@ -136,9 +136,6 @@ commit_and_send(Turn *turn)
 	transaction_commit(durability);
 	FAULT_POINT("turn.after_commit");
 
-	/* A signal can end the wait for a standby early.  Then nothing may be sent. */
-	if (ProcDiePending)
-		CHECK_FOR_INTERRUPTS();
 	foreach_ptr(int64, ticket, turn->abandoned)
 		exchange_cancel(*ticket);
 	exchange_commit();

@@ -5,9 +5,11 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 
+#include "base/durable.h"
 #include "worker/round.h"
 
 void
@@ -21,10 +23,26 @@ transaction_begin(int isolation)
 	MemoryContextSwitchTo(caller);
 }
 
+/*
+ * A cancellation ends the commit's wait for a standby, but not this one.  A
+ * transaction that wrote nothing may still act on what an earlier one wrote.
+ */
+static void
+wait_until_durable(bool has_written)
+{
+	HOLD_CANCEL_INTERRUPTS();
+	if (has_written)
+		durable_wait_for(XactLastCommitEnd);
+	else
+		durable_wait_for_all();
+	RESUME_CANCEL_INTERRUPTS();
+}
+
 void
 transaction_commit(Durability durability)
 {
 	MemoryContext caller = CurrentMemoryContext;
+	bool has_written = TransactionIdIsValid(GetTopTransactionIdIfAny());
 	const char *level = NULL;
 
 	if (durability == DURABLE_LATER)
@@ -35,6 +53,8 @@ transaction_commit(Durability durability)
 		set_config_option("synchronous_commit", level, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL,
 						  true, 0, false);
 	CommitTransactionCommand();
+	if (durability == DURABLE_FOR_SURE)
+		wait_until_durable(has_written);
 	MemoryContextSwitchTo(caller);
 }
 
