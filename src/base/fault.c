@@ -12,6 +12,16 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "nodes/pg_list.h"
+#include "utils/memutils.h"
+
+#define STOPS "harness_stops"
+#define VISITS "harness_visits"
+
+static List *carried; /* in TopTransactionContext */
+
 void
 fault_point(const char *name)
 {
@@ -33,6 +43,66 @@ fault_point(const char *name)
 	if (strcmp(action, "crash") == 0)
 		(void) raise(SIGKILL);
 	elog(strcmp(action, "exit") == 0 ? FATAL : ERROR, "fault point \"%s\" reached", name);
+}
+
+/* Returns whether any of the names was new there. */
+static bool
+record_carried(const char *directory, const char *side)
+{
+	bool is_new = false;
+	ListCell *cell;
+
+	foreach(cell, carried)
+	{
+		char path[MAXPGPATH];
+		int file;
+
+		snprintf(path, sizeof(path), "%s/%s.%s", directory, side, (const char *) lfirst(cell));
+		file = open(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+		if (file >= 0)
+			close(file);
+		is_new |= file >= 0;
+	}
+	return is_new;
+}
+
+static void
+at_transaction_end(XactEvent event, void *argument)
+{
+	const char *side = event == XACT_EVENT_COMMIT ? "after" : "before";
+
+	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_COMMIT)
+	{
+		(void) record_carried(VISITS, side);
+		if (record_carried(STOPS, side))
+		{
+			/* An asynchronous commit that is lost would only repeat the stop before it. */
+			if (event == XACT_EVENT_COMMIT)
+				XLogFlush(XactLastCommitEnd);
+			(void) raise(SIGKILL);
+		}
+	}
+	if (event != XACT_EVENT_PRE_COMMIT)
+		carried = NIL;
+}
+
+void
+fault_at_commit(const char *format, ...)
+{
+	static bool registered;
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+	char name[MAXPGPATH];
+	va_list arguments;
+
+	if (!registered)
+		RegisterXactCallback(at_transaction_end, NULL);
+	registered = true;
+
+	va_start(arguments, format);
+	vsnprintf(name, sizeof(name), format, arguments);
+	va_end(arguments);
+	carried = lappend(carried, pstrdup(name));
+	MemoryContextSwitchTo(caller);
 }
 
 #endif /* HARNESS_FAULT_POINTS */

@@ -22,19 +22,24 @@
 	 TO(RUN_WAITING_FOR_INPUT) | TO(RUN_PAUSED) | TO(RUN_COMPENSATING) | TO(RUN_UNRESOLVED))
 #define STOPPED (TO(RUN_FAILED) | TO(RUN_CANCELLED))
 
-static const int run_transitions[RUN_CANCELLED + 1] = {
+/*
+ * A status is derived once in a turn, however much the turn has done, so almost
+ * any can follow any other; the crash matrix has a scenario for each pair.  A
+ * status follows itself when only the reason changes.
+ */
+const int run_transitions[RUN_CANCELLED + 1] = {
 	[RUN_QUEUED] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_RUNNING] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_REPAIRING] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_WAITING_FOR_APPROVAL] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_WAITING_FOR_INPUT] = LIVE | STOPPED | TO(RUN_COMPLETED),
-	[RUN_PAUSED] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_PAUSED] = LIVE | STOPPED, /* a completion lifts the pause and ends the run at once */
 	[RUN_COMPENSATING] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_UNRESOLVED] = LIVE | STOPPED | TO(RUN_COMPLETED),
 	[RUN_FAILED] = TO(RUN_QUEUED),
 };
 
-static const int step_transitions[STEP_CANCELLED + 1] = {
+const int step_transitions[STEP_CANCELLED + 1] = {
 	[STEP_PENDING] = TO(STEP_RUNNING) | TO(STEP_SKIPPED) | TO(STEP_CANCELLED),
 	[STEP_PASSED] = TO(STEP_COMPENSATED) | TO(STEP_CANCELLED),
 	[STEP_RUNNING] = TO(STEP_COMPENSATED) | TO(STEP_PASSED) | TO(STEP_FAILED) | TO(STEP_CANCELLED),
@@ -50,6 +55,8 @@ apply_check_transition(const char *what, int64 id, const char *const *names, con
 	if (!(transitions[from] & TO(to)))
 		elog(ERROR, "%s " INT64_FORMAT " cannot go from %s to %s", what, id, names[from],
 			 names[to]);
+	if (from != to)
+		FAULT_AT_COMMIT("%s.%s.%s", what, names[from], names[to]);
 }
 
 void

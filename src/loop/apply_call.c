@@ -20,7 +20,7 @@
 #include "store/run.h"
 #include "tool/criterion.h"
 
-static const int call_transitions[CALL_STALE + 1] = {
+const int call_transitions[CALL_STALE + 1] = {
 	[CALL_INTENDED] = TO(CALL_ATTEMPTED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) | TO(CALL_BLOCKED) |
 					  TO(CALL_REJECTED) | TO(CALL_CANCELLED),
 	[CALL_ATTEMPTED] = TO(CALL_INTENDED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) |
@@ -46,6 +46,12 @@ announce_verdict(Turn *turn, Run *run, const Call *call)
 							 json_get(call->detail, "criterion")));
 }
 
+/* The same transition is another case for each kind and purpose, and each tool. */
+#define FAULT_AT_COMMIT_OF(call, happening)                                                        \
+	FAULT_AT_COMMIT("%s.%s.%s.%s", call_kind_names[(call)->kind],                                  \
+					call_purpose_names[(call)->purpose],                                           \
+					call_is_action(call) ? (call)->name : "-", happening)
+
 static void
 announce(Turn *turn, Run *run, const Call *call)
 {
@@ -53,6 +59,7 @@ announce(Turn *turn, Run *run, const Call *call)
 	Json *data = json_new_object();
 
 	FAULT_POINT(psprintf("%s.%s", call_kind_names[call->kind], status));
+	FAULT_AT_COMMIT_OF(call, status);
 	if (call_is_action(call))
 	{
 		json_set_string(json_set_int(data, "action_id", call->id), "tool", call->name);
@@ -192,6 +199,8 @@ apply_ticket(Run *run, Call *call, int64 ticket)
 	call->ticket = ticket;
 	call->due_at = 0;
 	touch(run, call);
+	if (ticket != 0)
+		FAULT_AT_COMMIT_OF(call, "sent");
 }
 
 void
