@@ -7,7 +7,7 @@ CREATE TABLE harness.definition (
     version     bigint PRIMARY KEY DEFAULT pg_catalog.nextval('harness.definition_version'),
     kind        text COLLATE pg_catalog."C" NOT NULL
                 CONSTRAINT definition_kind_known
-                CHECK (kind IN ('model', 'tool', 'agent', 'guard', 'budget')),
+                CHECK (kind IN ('model', 'tool', 'agent', 'guard', 'budget', 'hook')),
     name        text COLLATE pg_catalog."C" NOT NULL,
     spec        json NOT NULL,
     created_at  timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp(),
@@ -84,3 +84,12 @@ FROM harness.definition d,
 WHERE d.kind = 'budget' AND d.replaced_at IS NULL;
 COMMENT ON VIEW harness.budgets IS 'The current budgets';
 
+
+CREATE VIEW harness.hooks WITH (security_invoker) AS
+SELECT d.name, s.*, d.version, d.created_at
+FROM harness.definition d,
+     pg_catalog.json_to_record(d.spec) AS s (
+         events text[], agent text, function text, channel text, server text, link text,
+         content boolean, search_path text)
+WHERE d.kind = 'hook' AND d.replaced_at IS NULL;
+COMMENT ON VIEW harness.hooks IS 'The current hooks';

@@ -127,10 +127,23 @@ CREATE FUNCTION harness.define_agent(
 COMMENT ON FUNCTION harness.define_agent IS
     'Creates or replaces an agent: a model with instructions, tools and a contract';
 
+CREATE FUNCTION harness.define_hook(
+    name     text,
+    events   text[] DEFAULT NULL,
+    agent    text DEFAULT NULL,
+    function harness.function_name DEFAULT NULL,
+    channel  text DEFAULT NULL,
+    server   text DEFAULT NULL,
+    link     text DEFAULT NULL,
+    content  boolean DEFAULT NULL
+) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_define_hook';
+COMMENT ON FUNCTION harness.define_hook IS
+    'Creates or replaces a hook: events go to a SQL function, a NOTIFY channel or a server';
+
 CREATE FUNCTION harness.undefine(
     kind text,
     name text
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_undefine';
 COMMENT ON FUNCTION harness.undefine IS
-    'Removes a model, tool, agent, guard or budget that no other definition uses';
+    'Removes a model, tool, agent, guard, budget or hook that no other definition uses';
 

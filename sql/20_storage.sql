@@ -131,6 +131,7 @@ CREATE INDEX call_person ON harness.call (purpose, id) WHERE kind = 'person';
 -- a serializable guard that has read calls_of() comes to conflict with it.
 CREATE INDEX call_performed ON harness.call (name, started_at)
     WHERE idempotency_key IS NOT NULL AND started_at IS NOT NULL;
+CREATE INDEX call_delivery ON harness.call (name, id) WHERE kind = 'hook';
 COMMENT ON TABLE harness.call IS
     'Everything that a run does or awaits: storage behind actions, model_calls, approvals and checks';
 
@@ -177,7 +178,7 @@ CREATE INDEX queue_ready ON harness.queue (tenant, priority DESC, run_id) WHERE 
 CREATE INDEX queue_active ON harness.queue (tenant) WHERE stage = 'active';
 CREATE INDEX queue_timer ON harness.queue (wake_at) WHERE wake_at IS NOT NULL;
 COMMENT ON TABLE harness.queue IS
-    'One row for each unfinished run; left out of dumps, so that a restored run does not go on by itself';
+    'One row for each run with work or deliveries left; not in dumps, so that a restored run does not go on by itself';
 
 CREATE TABLE harness.inbox (
     run_id  bigint NOT NULL,

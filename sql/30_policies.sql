@@ -43,13 +43,14 @@ CREATE POLICY readers ON harness.run FOR SELECT USING (
 CREATE POLICY readers ON harness.step FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
 
+-- A hook is an admin's, and what it fails with is not for the run's starter.
 CREATE POLICY readers ON harness.call FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
     OR ((kind = 'person' OR status = 'unknown' OR purpose = 'compensate')
         AND (SELECT harness.has_access('approve'))
         AND ((SELECT harness.visible_tenant()) IS NULL
              OR tenant_id = (SELECT harness.visible_tenant())))
-    OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+    OR (kind <> 'hook' AND EXISTS (SELECT FROM harness.run r WHERE r.id = run_id)));
 
 CREATE POLICY readers ON harness.message FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));

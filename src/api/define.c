@@ -27,6 +27,7 @@ PG_FUNCTION_INFO_V1(harness_define_tool);
 PG_FUNCTION_INFO_V1(harness_define_agent);
 PG_FUNCTION_INFO_V1(harness_define_guard);
 PG_FUNCTION_INFO_V1(harness_define_budget);
+PG_FUNCTION_INFO_V1(harness_define_hook);
 PG_FUNCTION_INFO_V1(harness_undefine);
 PG_FUNCTION_INFO_V1(harness_definition_changed);
 
@@ -139,6 +140,12 @@ Datum
 harness_define_budget(PG_FUNCTION_ARGS)
 {
 	return define(DEFINITION_BUDGET, fcinfo);
+}
+
+Datum
+harness_define_hook(PG_FUNCTION_ARGS)
+{
+	return define(DEFINITION_HOOK, fcinfo);
 }
 
 Datum

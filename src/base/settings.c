@@ -6,6 +6,7 @@
 
 #include <limits.h>
 
+#include "datatype/timestamp.h"
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
@@ -27,6 +28,7 @@ int harness_max_run_depth;
 int harness_query_max_rows;
 int harness_query_timeout_ms;
 int harness_retention_s;
+int harness_delivery_retry_s;
 bool harness_paused;
 
 /* An eighth of the largest allocation, which leaves room for escaping. */
@@ -65,6 +67,8 @@ static const IntegerSetting integer_settings[] = {
 	 200, 1, 1000000, PGC_SUSET, 0},
 	{"harness.query_timeout", "Time allowed to one call of the query tool.",
 	 &harness_query_timeout_ms, 10000, 1, INT_MAX, PGC_SUSET, GUC_UNIT_MS},
+	{"harness.delivery_retry_time", "Time for which a failing delivery to a hook is tried again.",
+	 &harness_delivery_retry_s, SECS_PER_DAY, 0, INT_MAX, PGC_SUSET, GUC_UNIT_S},
 	{"harness.retention", "Time after its end at which a run is removed; 0 keeps runs for good.",
 	 &harness_retention_s, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_S},
 };

@@ -124,6 +124,7 @@ extern Function *check_function(Checker *checker, const Json *value, const char 
 #define BIND_GOAL 0x40
 #define BIND_RUN_ID 0x80
 #define BIND_RESPONSE 0x100
+#define BIND_EVENT 0x200
 
 /*
  * Refuses a helper function with an argument that nothing would fill.  With

@@ -16,7 +16,7 @@
 static Check *const spec_checks[] = {
 	[DEFINITION_MODEL] = model_spec_check,	 [DEFINITION_TOOL] = tool_spec_check,
 	[DEFINITION_AGENT] = agent_spec_check,	 [DEFINITION_GUARD] = guard_spec_check,
-	[DEFINITION_BUDGET] = budget_spec_check,
+	[DEFINITION_BUDGET] = budget_spec_check, [DEFINITION_HOOK] = hook_spec_check,
 };
 
 /* The definer's schemas by name, since "$user" would mean another to a run's role. */
@@ -117,6 +117,7 @@ affects_other_agents(DefinitionKind kind, const char *name, bool replaced)
 		case DEFINITION_BUDGET:
 			return definition_require_budget(name)->measure == MEASURE_COST;
 		case DEFINITION_GUARD:
+		case DEFINITION_HOOK:
 			break;
 	}
 	return false;

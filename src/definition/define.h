@@ -17,10 +17,11 @@ typedef enum DefinitionKind
 	DEFINITION_TOOL,
 	DEFINITION_AGENT,
 	DEFINITION_GUARD,
-	DEFINITION_BUDGET
+	DEFINITION_BUDGET,
+	DEFINITION_HOOK
 } DefinitionKind;
 
-#define DEFINITION_KINDS (DEFINITION_BUDGET + 1)
+#define DEFINITION_KINDS (DEFINITION_HOOK + 1)
 
 /* "arguments" is an object with those of the SQL function, "name" included. */
 extern void definition_define(DefinitionKind kind, const Json *arguments);

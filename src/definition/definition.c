@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "base/text.h"
+#include "definition/hook.h"
 #include "definition/spec.h"
 #include "store/definition.h"
 #include "store/installation.h"
@@ -49,12 +50,13 @@ static struct
 	KindCache kinds[DEFINITION_KINDS];
 } cache;
 
-const char *const definition_kind_names[] = {"model", "tool", "agent", "guard", "budget", NULL};
+const char *const definition_kind_names[] = {"model",  "tool", "agent", "guard",
+											 "budget", "hook", NULL};
 
 static SpecReader *const readers[] = {
 	[DEFINITION_MODEL] = model_spec_read,	[DEFINITION_TOOL] = tool_spec_read,
 	[DEFINITION_AGENT] = agent_spec_read,	[DEFINITION_GUARD] = guard_spec_read,
-	[DEFINITION_BUDGET] = budget_spec_read,
+	[DEFINITION_BUDGET] = budget_spec_read, [DEFINITION_HOOK] = hook_spec_read,
 };
 
 static void
@@ -328,4 +330,22 @@ const List *
 definition_budgets(void)
 {
 	return definition_all(DEFINITION_BUDGET);
+}
+
+const HookDef *
+definition_hook(const char *name)
+{
+	return definition_find(DEFINITION_HOOK, name);
+}
+
+const HookDef *
+definition_hook_version(int64 version)
+{
+	return find_version(DEFINITION_HOOK, version);
+}
+
+const List *
+definition_hooks(void)
+{
+	return definition_all(DEFINITION_HOOK);
 }

@@ -9,6 +9,7 @@
 
 typedef struct HookDef
 {
+	int64 version;
 	const char *name;
 	List *events;		  /* types, or patterns such as "run.*" and "*" */
 	const char *agent;	  /* NULL: all */
@@ -25,6 +26,9 @@ extern const char *const hook_link_placeholders[];
 
 /* The current definition, or NULL. */
 extern const HookDef *definition_hook(const char *name);
+
+/* A version that a request was made from, current or not.  Absence is an error. */
+extern const HookDef *definition_hook_version(int64 version);
 
 /* All current ones, ordered by name. */
 extern const List *definition_hooks(void);

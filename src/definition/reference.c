@@ -24,7 +24,7 @@ static const HelperArgument helper_arguments[] = {
 	{BIND_INPUT, "input", JSONBOID},	   {BIND_OUTPUT, "output", JSONBOID},
 	{BIND_PLAN, "plan", JSONBOID},		   {BIND_ANSWER, "answer", TEXTOID},
 	{BIND_GOAL, "goal", TEXTOID},		   {BIND_RUN_ID, "run_id", INT8OID},
-	{BIND_RESPONSE, "response", JSONBOID},
+	{BIND_RESPONSE, "response", JSONBOID}, {BIND_EVENT, "event", JSONBOID},
 };
 
 static Json *

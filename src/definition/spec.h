@@ -24,11 +24,13 @@ extern Check tool_spec_check;
 extern Check agent_spec_check;
 extern Check guard_spec_check;
 extern Check budget_spec_check;
+extern Check hook_spec_check;
 extern SpecReader model_spec_read;
 extern SpecReader tool_spec_read;
 extern SpecReader agent_spec_read;
 extern SpecReader guard_spec_read;
 extern SpecReader budget_spec_read;
+extern SpecReader hook_spec_read;
 
 /* definition.c */
 extern const char *const definition_kind_names[];

@@ -200,24 +200,28 @@ queue_save(const List *runs)
 		"(version, stage, owner, wake_at, failures) = "
 		"(excluded.version, excluded.stage, excluded.owner, excluded.wake_at, 0)"};
 	static Statement remove = {"WITH leases AS (DELETE FROM harness.lease WHERE run_id = ANY ($1)) "
-							   "DELETE FROM harness.queue WHERE run_id = ANY ($1)",
-							   {INT8ARRAYOID}};
+							   "DELETE FROM harness.queue WHERE run_id = ANY ($2)",
+							   {INT8ARRAYOID, INT8ARRAYOID}};
 	List *changed = NIL;
 	List *ended = NIL;
+	List *done = NIL;
 
 	foreach_ptr(Run, run, runs)
 	{
-		if (!run_has_ended(run) && run->queue.row.dirty)
-			changed = lappend(changed, &run->queue);
-		else if (run_has_ended(run) && (run->queue.row.stored || run->took_lease))
-		{
+		if (run_has_ended(run) && (run->queue.row.stored || run->took_lease))
 			ended = ids_append(ended, run->id);
+		if (run_has_ended(run) && !run_needs_queue(run))
+		{
+			if (run->queue.row.stored)
+				done = ids_append(done, run->id);
 			run->queue.row = (RowState){0};
 		}
+		else if (run->queue.row.dirty)
+			changed = lappend(changed, &run->queue);
 	}
 	mapping_write(&queue_mapping, &upsert, changed);
 	if (ended != NIL)
-		STATEMENT_RUN(&remove, PARAM(ids_to_array(ended)));
+		STATEMENT_RUN(&remove, PARAM(ids_to_array(ended)), PARAM(ids_to_array(done)));
 }
 
 bool

@@ -45,7 +45,7 @@ extern void queue_make_ready(const List *run_ids);
 /* Leaves a locked entry alone until that time, and stores its owner and failures. */
 extern void queue_postpone(const QueueEntry *entry, TimestampTz until);
 
-/* Writes changed entries, and removes those of ended runs, with their leases. */
+/* Writes changed entries.  An ended run loses its leases, and after its deliveries its entry. */
 extern void queue_save(const List *runs);
 
 extern bool queue_has_prepared_transactions(void);

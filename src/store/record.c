@@ -26,11 +26,11 @@ const char *const run_status_names[] = {"queued",
 										NULL};
 const char *const step_status_names[] = {"pending", "running",	   "passed",	"failed",
 										 "skipped", "compensated", "cancelled", NULL};
-const char *const call_kind_names[] = {"model", "sql",	"builtin", "person",
-									   "child", "http", "mcp",	   NULL};
-const char *const call_purpose_names[] = {"act",	   "admit",		 "context", "plan",
-										  "check",	   "summarise",	 "approve", "ask",
-										  "reconcile", "compensate", "resolve", NULL};
+const char *const call_kind_names[] = {"model", "sql", "builtin", "person", "child",
+									   "http",	"mcp", "hook",	  NULL};
+const char *const call_purpose_names[] = {
+	"act", "admit",		"context",	  "plan",	 "check",	"summarise", "approve",
+	"ask", "reconcile", "compensate", "resolve", "deliver", NULL};
 const char *const call_status_names[] = {"intended",	"attempted", "unknown",	 "confirmed",
 										 "failed",		"blocked",	 "rejected", "cancelled",
 										 "compensated", "expired",	 "stale",	 NULL};
@@ -89,16 +89,16 @@ run_step(const Run *run, int64 id)
 
 /* The position of the first call whose id is not below "id". */
 static int
-call_position(const Run *run, int64 id)
+call_position(const List *calls, int64 id)
 {
 	int low = 0;
-	int high = list_length(run->calls);
+	int high = list_length(calls);
 
 	while (low < high)
 	{
 		int middle = (low + high) / 2;
 
-		if (((Call *) list_nth(run->calls, middle))->id < id)
+		if (((Call *) list_nth(calls, middle))->id < id)
 			low = middle + 1;
 		else
 			high = middle;
@@ -106,13 +106,25 @@ call_position(const Run *run, int64 id)
 	return low;
 }
 
+static Call *
+find_call(const List *calls, int64 id)
+{
+	int position = call_position(calls, id);
+	Call *call = position < list_length(calls) ? list_nth(calls, position) : NULL;
+
+	return call && call->id == id ? call : NULL;
+}
+
 Call *
 run_call(const Run *run, int64 id)
 {
-	int position = call_position(run, id);
-	Call *call = position < list_length(run->calls) ? list_nth(run->calls, position) : NULL;
+	return find_call(run->calls, id);
+}
 
-	return call && call->id == id ? call : NULL;
+Call *
+run_delivery(const Run *run, int64 id)
+{
+	return find_call(run->deliveries, id);
 }
 
 Message *
@@ -155,7 +167,7 @@ run_children(const Run *run, int64 parent_id)
 {
 	List *children = NIL;
 
-	for (int i = call_position(run, parent_id); i < list_length(run->calls); i++)
+	for (int i = call_position(run->calls, parent_id); i < list_length(run->calls); i++)
 	{
 		Call *call = list_nth(run->calls, i);
 
@@ -176,6 +188,17 @@ run_tickets(const Run *run)
 			tickets = ids_append(tickets, call->ticket);
 	}
 	return tickets;
+}
+
+bool
+run_needs_queue(const Run *run)
+{
+	foreach_newest(const Call, delivery, run->deliveries)
+	{
+		if (call_is_open(delivery))
+			return true;
+	}
+	return !run_has_ended(run);
 }
 
 const char *

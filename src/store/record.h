@@ -47,7 +47,8 @@ typedef enum CallKind
 	CALL_PERSON,
 	CALL_CHILD,
 	CALL_HTTP,
-	CALL_MCP
+	CALL_MCP,
+	CALL_HOOK
 } CallKind;
 
 /* Why it is made. */
@@ -63,7 +64,8 @@ typedef enum CallPurpose
 	PURPOSE_ASK,
 	PURPOSE_RECONCILE,
 	PURPOSE_COMPENSATE,
-	PURPOSE_RESOLVE
+	PURPOSE_RESOLVE,
+	PURPOSE_DELIVER /* an event, to a hook */
 } CallPurpose;
 
 typedef enum CallStatus
@@ -302,7 +304,8 @@ typedef struct Run
 	List *calls;
 	List *messages;
 	List *open_calls;
-	List *history; /* the messages of the thread's earlier runs */
+	List *deliveries; /* calls too, by id, but apart: they are not the run's work */
+	List *history;	  /* the messages of the thread's earlier runs */
 	bool history_loaded;
 	bool took_lease;
 	bool status_changed; /* in a way that its parent, thread or watchers should hear of */
@@ -347,6 +350,7 @@ extern bool status_awaits_person(RunStatus status);
 /* These return NULL if there is none. */
 extern Step *run_step(const Run *run, int64 id);
 extern Call *run_call(const Run *run, int64 id);
+extern Call *run_delivery(const Run *run, int64 id);
 extern Message *run_last_message(const Run *run, int64 step_id);
 extern Message *run_reply(const Run *run, int64 model_call_id);
 extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purpose);
@@ -356,6 +360,9 @@ extern List *run_children(const Run *run, int64 parent_id);
 
 /* The tickets of its requests in flight, as ids. */
 extern List *run_tickets(const Run *run);
+
+/* Has it work left, or events to deliver? */
+extern bool run_needs_queue(const Run *run);
 
 extern const char *run_message_text(const Run *run, const Message *message);
 

@@ -77,11 +77,18 @@ read_step(Run *run, const Rows *rows, int row)
 static void
 read_call(Run *run, const Rows *rows, int row)
 {
-	Call *call = run_call(run, rows_int(rows, row, "id"));
+	Call fresh = {0};
+	bool delivers;
+	Call *call;
 
+	mapping_read(&call_mapping, rows, row, &fresh);
+	delivers = fresh.purpose == PURPOSE_DELIVER;
+	call = delivers ? run_delivery(run, fresh.id) : run_call(run, fresh.id);
 	if (call == NULL)
-		call = append_record(&run->calls, sizeof(Call));
-	mapping_read(&call_mapping, rows, row, call);
+		call = append_record(delivers ? &run->deliveries : &run->calls, sizeof(Call));
+	*call = fresh;
+	if (delivers)
+		return;
 	run->open_calls = call_is_open(call) ? list_append_unique_ptr(run->open_calls, call)
 										 : list_delete_ptr(run->open_calls, call);
 }
@@ -132,7 +139,8 @@ store_load(const List *runs)
 	load_table(&run_rows, runs, "id", read_run);
 	foreach_ptr(Run, run, runs)
 	{
-		if (run->started_at != 0)
+		/* One that was paused or cancelled before it began may have deliveries. */
+		if (run->started_at != 0 || run->version > 1)
 			begun = lappend(begun, run);
 	}
 	if (begun != NIL)
@@ -289,7 +297,8 @@ void
 store_show_fault(int64 run_id, const char *message)
 {
 	static Statement statement = {
-		"UPDATE harness.run SET reason_code = 'internal_error', reason = $2 WHERE id = $1",
+		"UPDATE harness.run SET reason_code = 'internal_error', reason = $2 "
+		"WHERE id = $1 AND finished_at IS NULL",
 		{INT8OID, TEXTOID}};
 
 	STATEMENT_RUN(&statement, PARAM_INT(run_id), param_text(message));

@@ -116,7 +116,7 @@ run_cache_trim(const List *run_ids)
 		if (entry->run)
 			entry->bytes += MemoryContextMemAllocated(entry->run->memory, false);
 		total_bytes += entry->bytes;
-		if (entry->run && run_has_ended(entry->run))
+		if (entry->run && run_has_ended(entry->run) && !entry->run->queue.row.stored)
 			forget(entry);
 	}
 
