@@ -15,7 +15,10 @@ typedef enum EndpointApi
 	API_OPENAI_RESPONSES,
 	API_ANTHROPIC,
 	API_HTTP,
-	API_MCP
+	API_MCP,
+	API_WEBHOOK,
+	API_SLACK,
+	API_OTLP
 } EndpointApi;
 
 /* A server's public options, with the defaults for its API filled in. */
