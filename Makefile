@@ -57,7 +57,7 @@ export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
 
 .PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts test-pg18 \
-	bench-verification lint
+	bench bench-verification lint
 
 demo:
 	+@examples/demo/run
@@ -90,6 +90,9 @@ test-pg18:
 	@scripts/setup download
 	@prefix=$$(scripts/conda-forge postgresql-18 postgresql=18) && \
 		$(MAKE) --no-print-directory test PG_CONFIG="$$prefix/bin/pg_config"
+
+bench:
+	+@scripts/bench $(T)
 
 bench-verification: stage
 	@PYTHONPATH=test/system build/venv/bin/python test/bench/verification.py $(T)

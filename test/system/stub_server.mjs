@@ -1,0 +1,116 @@
+// A Chat Completions server and an HTTP tool, cheap enough to share a machine with what they
+// measure. It reads only what it must of a request, and prints its port once it listens.
+//
+//   POST .../chat/completions  asks for one tool call a reply, with the argument n = 0, 1, ...,
+//                              and then answers "done". It keeps no state: n is the number of
+//                              tool results in the request.
+//   POST /effects              an HTTP tool that counts its requests by Idempotency-Key
+//   GET  /effects              those counts
+//   GET  /counts               how many model calls it has had
+//
+// The query string is the script: calls (4), tools (record; several, separated by commas, take
+// turns) and delay (0 ms).
+import net from 'node:net';
+
+const effects = new Map();
+let modelCalls = 0;
+
+function occurrences(buffer, text) {
+  let count = 0;
+  for (let at = buffer.indexOf(text); at >= 0; at = buffer.indexOf(text, at + text.length)) count++;
+  return count;
+}
+
+function choice({ calls, tools }, n) {
+  if (n >= calls) return { message: { role: 'assistant', content: 'done' }, finish_reason: 'stop' };
+  const call = {
+    id: `call_${n}`,
+    type: 'function',
+    function: { name: tools[n % tools.length], arguments: `{"n":${n}}` },
+  };
+  return {
+    message: { role: 'assistant', content: null, tool_calls: [call] },
+    finish_reason: 'tool_calls',
+  };
+}
+
+function complete(script, _head, body) {
+  const tokens = Math.ceil(body.length / 4);
+  modelCalls++;
+  return {
+    id: `chatcmpl-${modelCalls}`,
+    object: 'chat.completion',
+    model: 'stub',
+    choices: [choice(script, occurrences(body, '"tool_call_id"'))],
+    usage: { prompt_tokens: tokens, completion_tokens: 10, total_tokens: tokens + 10 },
+  };
+}
+
+function recordEffect(_script, head) {
+  const key = /\r\nidempotency-key: *"?([^"\r]*)/i.exec(head)?.[1] ?? '';
+  effects.set(key, (effects.get(key) ?? 0) + 1);
+  return { ok: true };
+}
+
+function handlerFor(method, path) {
+  if (method === 'POST' && path.endsWith('/chat/completions')) return complete;
+  if (method === 'POST' && path === '/effects') return recordEffect;
+  if (method === 'GET' && path === '/effects') return () => Object.fromEntries(effects);
+  if (method === 'GET' && path === '/counts') return () => ({ model_calls: modelCalls });
+}
+
+const scripts = new Map();
+
+function scriptFor(requestLine) {
+  if (!scripts.has(requestLine)) {
+    const [method, target] = requestLine.split(' ');
+    const { pathname, searchParams } = new URL(target, 'http://stub');
+    scripts.set(requestLine, {
+      handler: handlerFor(method, pathname),
+      calls: Number(searchParams.get('calls') ?? 4),
+      tools: (searchParams.get('tools') ?? 'record').split(','),
+      delay: Number(searchParams.get('delay') ?? 0),
+    });
+  }
+  return scripts.get(requestLine);
+}
+
+function respond(socket, head, body) {
+  const script = scriptFor(head.slice(0, head.indexOf('\r\n')));
+  const json = JSON.stringify(script.handler?.(script, head, body) ?? {});
+  const reply =
+    `HTTP/1.1 ${script.handler ? '200 OK' : '404 Not Found'}\r\n` +
+    `Content-Type: application/json\r\nContent-Length: ${Buffer.byteLength(json)}\r\n\r\n${json}`;
+  if (script.delay > 0) setTimeout(() => socket.write(reply), script.delay);
+  else socket.write(reply);
+}
+
+// No client here pipelines its requests, or sends a body without its length.
+function serve(socket) {
+  let chunks = [];
+  let received = 0;
+  let head;
+  let length;
+  const joined = () => (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
+
+  socket.on('error', () => socket.destroy());
+  socket.on('data', (chunk) => {
+    chunks.push(chunk);
+    received += chunk.length;
+    if (!head) {
+      const end = joined().indexOf('\r\n\r\n');
+      if (end < 0) return;
+      head = joined().latin1Slice(0, end + 4);
+      length = head.length + Number(/\r\ncontent-length: *(\d+)/i.exec(head)?.[1] ?? 0);
+    }
+    if (received < length) return;
+    respond(socket, head, joined().subarray(head.length));
+    [chunks, received, head] = [[], 0, undefined];
+  });
+}
+
+const server = net.createServer({ noDelay: true }, serve);
+server.listen({ host: '127.0.0.1', port: 0, backlog: 65535 }, () => {
+  console.log(server.address().port);
+});
+process.stdin.on('end', () => process.exit()).resume();
