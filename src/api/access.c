@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -68,6 +69,14 @@ access_refuse_inside_run(const char *what)
 				errmsg("cannot %s inside a run", what));
 }
 
+void
+access_require_primary(const char *what)
+{
+	if (RecoveryInProgress())
+		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+				errmsg("cannot %s on a standby", what), errhint("Connect to the primary."));
+}
+
 /* NULL if tenants are not kept apart; empty, which no tenant is, if none is set. */
 static const char *
 visible_tenant(void)
@@ -112,6 +121,7 @@ access_steer_run(int64 run_id)
 {
 	Run *run = access_read_run(run_id, NULL);
 
+	access_require_primary("steer a run");
 	if (!access_owns(run) && !access_has(ACCESS_ADMIN))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for run " INT64_FORMAT, run_id),

@@ -80,6 +80,7 @@ begin_deciding(int64 id, const char *actor, bool resolves)
 	const char *status;
 
 	access_refuse_inside_run("decide an approval");
+	access_require_primary("decide an approval");
 	seen = store_peek(store_run_of_call(id), NULL);
 	if (seen == NULL || !(access_owns(seen) || access_has(ACCESS_MONITOR) ||
 						  (access_has(ACCESS_APPROVE) && access_in_tenant(seen))))
@@ -214,6 +215,7 @@ harness_resolve(PG_FUNCTION_ARGS)
 	Deciding deciding;
 
 	access_refuse_inside_run("resolve an action");
+	access_require_primary("resolve an action");
 	access_require(ACCESS_APPROVE);
 	resolution = store_open_resolution(action_id);
 	seen = store_peek(store_run_of_call(resolution), NULL);

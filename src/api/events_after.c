@@ -5,9 +5,9 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "access/xlog.h"
 #include "funcapi.h"
 
+#include "api/access.h"
 #include "api/arguments.h"
 #include "base/compat.h"
 #include "base/durable.h"
@@ -18,11 +18,8 @@ PG_FUNCTION_INFO_V1(harness_events_after);
 static void
 check_can_follow(void)
 {
-	if (RecoveryInProgress())
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot follow events on a standby"),
-				errdetail("Only the primary knows which events have yet to commit."),
-				errhint("Connect to the primary."));
+	/* Only the primary has the locks that say which events have yet to commit. */
+	access_require_primary("follow events");
 	if (IsolationUsesXactSnapshot())
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot follow events above isolation level READ COMMITTED"),

@@ -46,6 +46,7 @@ harness_remember(PG_FUNCTION_ARGS)
 {
 	MemoryScope scope = scope_of_call(fcinfo);
 
+	access_require_primary("change memory");
 	PG_RETURN_INT64(memory_remember(&scope, required_text(fcinfo, 0, "content")));
 }
 
@@ -74,5 +75,6 @@ harness_forget(PG_FUNCTION_ARGS)
 {
 	MemoryScope scope = scope_of_call(fcinfo);
 
+	access_require_primary("change memory");
 	PG_RETURN_BOOL(memory_forget(&scope, required_id(fcinfo, 0, "memory")));
 }

@@ -44,6 +44,7 @@ api_start(const char *agent, const char *goal, const Json *written)
 	Json *contract = contract_check(written);
 	const char *user_goal = json_get_string(contract, "user_goal");
 
+	access_require_primary("start a run");
 	if (goal && *text_trim(goal) == '\0')
 		goal = NULL;
 	if (goal && user_goal && strcmp(goal, user_goal) != 0)
