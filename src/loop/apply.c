@@ -12,6 +12,7 @@
 #include "loop/apply_parts.h"
 #include "loop/effect.h"
 #include "loop/revision.h"
+#include "store/event.h"
 #include "store/mapping.h"
 #include "store/queue.h"
 #include "store/run.h"
@@ -114,7 +115,7 @@ apply_event(Turn *turn, Run *run, const char *type, const Json *data)
 	Event *event = palloc(sizeof(Event));
 
 	*event = (Event){.run_id = run->id,
-					 .id = store_next_id("event_id"),
+					 .id = event_next_id(),
 					 .type = type,
 					 .data = data ? data : json_new_object(),
 					 .created_at = turn->now};
