@@ -101,6 +101,7 @@ static void
 require_definer(void)
 {
 	access_refuse_inside_run("change definitions");
+	access_require_primary("change definitions");
 	access_require(ACCESS_ADMIN);
 }
 

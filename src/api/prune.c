@@ -24,6 +24,7 @@ harness_prune(PG_FUNCTION_ARGS)
 
 	access_require(ACCESS_ADMIN);
 	access_refuse_inside_run("prune");
+	access_require_primary("prune");
 	if (cutoff > now || max_runs < 1)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("\"older_than\" must not be negative, and \"max_runs\" must be positive"));
