@@ -57,7 +57,7 @@ endpoint_find(const char *name, const char **problem)
 bool
 endpoint_serves_models(const Endpoint *endpoint)
 {
-	return endpoint->api != API_HTTP && endpoint->api != API_MCP;
+	return endpoint->api <= API_ANTHROPIC;
 }
 
 /* Unlike GetUserMapping(), this accepts that there is none: a local model needs no key. */
@@ -140,9 +140,8 @@ fetch_key(const Endpoint *endpoint, const Credentials *credentials, const char *
 	return NULL;
 }
 
-/* Takes the place of an earlier header of that name. */
-static void
-set_header(HttpRequest *request, const char *header)
+void
+endpoint_set_header(HttpRequest *request, const char *header)
 {
 	size_t length = strcspn(header, ":") + 1;
 	ListCell *cell;
@@ -161,7 +160,7 @@ set_secret_header(HttpRequest *request, const char *header)
 	const char *value = strchr(header, ':') + strlen(": ");
 	const char *space = strchr(value, ' ');
 
-	set_header(request, header);
+	endpoint_set_header(request, header);
 
 	/* Of "Bearer KEY", a reply may quote the key alone. */
 	if (space != NULL && strchr(space + 1, ' ') == NULL)
@@ -177,25 +176,62 @@ key_header(const char *name, const char *key)
 	return psprintf("%s: %s%s", name, needs_scheme ? "Bearer " : "", key);
 }
 
+/* Leaves *key NULL if the mapping has none. */
+static bool
+read_key(const Endpoint *endpoint, const Credentials *credentials, const char **key,
+		 const char **problem)
+{
+	const char *reason = NULL;
+
+	*key = credentials->api_key;
+	if (credentials->api_key_env == NULL && credentials->api_key_file == NULL)
+		return true;
+	*key = fetch_key(endpoint, credentials, &reason);
+	if (*key == NULL)
+		*problem = psprintf("could not get the key for server \"%s\": %s", endpoint->name, reason);
+	return *key != NULL;
+}
+
+/* Any role with USAGE can make its own mapping, so the server alone decides the host. */
+static bool
+use_secret_url(HttpRequest *request, const Endpoint *endpoint, const char *url,
+			   const char **problem)
+{
+	size_t length = strlen(endpoint->url);
+
+	if (endpoint->api != API_SLACK)
+		*problem = psprintf(
+			"the user mapping for server \"%s\" has a \"url\", which applies only to api \"slack\"",
+			endpoint->name);
+	else if (url == NULL)
+		*problem = psprintf("server \"%s\" needs a user mapping with the webhook's \"url\"",
+							endpoint->name);
+	else if (pg_strncasecmp(url, endpoint->url, length) != 0 || url[length] != '/')
+		*problem = psprintf(
+			"the \"url\" of the user mapping for server \"%s\" does not begin with \"%s/\"",
+			endpoint->name, endpoint->url);
+	else
+	{
+		request->url = url;
+		request->secrets = lappend(request->secrets, pstrdup(url + length + 1));
+		request->secrets = lappend(request->secrets, pstrdup(strrchr(url, '/') + 1));
+		return true;
+	}
+	return false;
+}
+
 static bool
 add_credentials(HttpRequest *request, const Endpoint *endpoint, Oid role, const char **problem)
 {
 	Credentials *credentials =
 		endpoint_read_mapping_options(mapping_options(endpoint->server, role));
-	const char *key = credentials->api_key;
+	const char *key = NULL;
 
-	if (credentials->api_key_env != NULL || credentials->api_key_file != NULL)
-	{
-		const char *reason = NULL;
-
-		key = fetch_key(endpoint, credentials, &reason);
-		if (key == NULL)
-		{
-			*problem =
-				psprintf("could not get the key for server \"%s\": %s", endpoint->name, reason);
-			return false;
-		}
-	}
+	if ((endpoint->api == API_SLACK || credentials->url != NULL) &&
+		!use_secret_url(request, endpoint, credentials->url, problem))
+		return false;
+	if (endpoint->api != API_WEBHOOK && !read_key(endpoint, credentials, &key, problem))
+		return false;
 
 	if (key != NULL)
 		set_secret_header(request, key_header(endpoint->auth_header, key));
@@ -204,12 +240,25 @@ add_credentials(HttpRequest *request, const Endpoint *endpoint, Oid role, const 
 	return true;
 }
 
+const char *
+endpoint_signing_key(const Endpoint *endpoint, Oid role, const char **problem)
+{
+	Credentials *credentials =
+		endpoint_read_mapping_options(mapping_options(endpoint->server, role));
+	const char *key;
+
+	if (read_key(endpoint, credentials, &key, problem) && key == NULL)
+		*problem =
+			psprintf("server \"%s\" needs a user mapping with a key to sign with", endpoint->name);
+	return key;
+}
+
 static const char *
 request_url(const Endpoint *endpoint, const char *path)
 {
 	const char *url = endpoint->url;
 
-	if (!endpoint_serves_models(endpoint))
+	if (!endpoint_serves_models(endpoint) && endpoint->api != API_OTLP)
 		return url_below(url, path ? path : "");
 
 	/* Anthropic's own clients take a base URL without the version, so documentation gives those. */
@@ -242,12 +291,13 @@ endpoint_request_with_headers(const Endpoint *endpoint, Oid role, const char *pa
 	request->server = endpoint->server;
 	request->max_in_flight = endpoint->max_in_flight;
 
-	set_header(request, "Content-Type: application/json");
-	set_header(request, "Accept: application/json");
+	endpoint_set_header(request, "Content-Type: application/json");
+	endpoint_set_header(request, "Accept: application/json");
 	if (endpoint->api == API_ANTHROPIC)
-		set_header(request, psprintf("anthropic-version: %s", endpoint->anthropic_version));
+		endpoint_set_header(request,
+							psprintf("anthropic-version: %s", endpoint->anthropic_version));
 	foreach_ptr(const char, header, list_concat_copy(endpoint->headers, headers))
-		set_header(request, header);
+		endpoint_set_header(request, header);
 	return add_credentials(request, endpoint, role, problem) ? request : NULL;
 }
 

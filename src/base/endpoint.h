@@ -28,7 +28,7 @@ typedef struct Endpoint
 	Oid owner;
 	const char *name;
 	EndpointApi api;
-	const char *url;
+	const char *url; /* slack: only the scheme, host and port */
 	int timeout_ms;
 	int max_in_flight; /* 0 is no limit */
 	const char *auth_header;
@@ -57,6 +57,13 @@ extern HttpRequest *endpoint_request(const Endpoint *endpoint, Oid role, const c
 extern HttpRequest *endpoint_request_with_headers(const Endpoint *endpoint, Oid role,
 												  const char *path, const List *headers,
 												  const char **problem);
+
+/* Adds "Name: value", in place of an earlier header of that name. */
+extern void endpoint_set_header(HttpRequest *request, const char *header);
+
+/* The key of a webhook, which signs and is never sent.  NULL, with *problem set, if there is none.
+ */
+extern const char *endpoint_signing_key(const Endpoint *endpoint, Oid role, const char **problem);
 
 extern char *endpoint_idempotency_header(const Endpoint *endpoint, const char *key);
 

@@ -21,19 +21,21 @@
 /* The version that compatible servers speak too. */
 #define DEFAULT_ANTHROPIC_VERSION "2023-06-01"
 
+#define DEFAULT_SLACK_URL "https://hooks.slack.com"
+
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 /* These lists end with NULL.  The first is in the order of EndpointApi. */
-static const char *const apis[] = {"openai_chat", "openai_responses", "anthropic", "http", "mcp",
+static const char *const apis[] = {"openai_chat", "openai_responses", "anthropic", "http",
+								   "mcp",		  "webhook",		  "slack",	   "otlp",
 								   NULL};
-static const char *const unsupported_apis[] = {"webhook", "slack", "otlp", NULL};
 static const char *const server_options[] = {
 	"api",	   "url",	  "timeout",		  "max_in_flight",	   "auth_header",
 	"headers", "ca_file", "max_tokens_field", "anthropic_version", "idempotency_format",
 	NULL};
 static const char *const idempotency_formats[] = {"quoted", "bare", NULL};
-static const char *const mapping_options[] = {"api_key", "api_key_env", "api_key_file", "headers",
-											  NULL};
+static const char *const mapping_options[] = {"api_key", "api_key_env", "api_key_file",
+											  "headers", "url",			NULL};
 static const char *const max_tokens_fields[] = {"max_tokens", "max_completion_tokens", NULL};
 
 /* They decide where a request goes and where it ends, which is libcurl's business. */
@@ -100,14 +102,6 @@ required_value(List *options, const char *name)
 }
 
 static void
-refuse_unsupported_option(List *options, const char *name, const char *object)
-{
-	if (option_value(options, name) != NULL)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("option \"%s\" of a %s is not supported yet", name, object));
-}
-
-static void
 check_option_names(List *options, const char *const *valid, const char *object,
 				   const char *const *valid_elsewhere, const char *other_object)
 {
@@ -136,13 +130,14 @@ read_choice(const char *option, const char *value, const char *const *choices)
 	return position;
 }
 
-static EndpointApi
-read_api(const char *value)
+static const char *
+read_url(List *options, EndpointApi api)
 {
-	if (position_of(unsupported_apis, value) >= 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("api \"%s\" is not supported yet", value));
-	return (EndpointApi) read_choice("api", value, apis);
+	if (api != API_SLACK)
+		return text_trim(required_value(options, "url"));
+	return option_value(options, "url")
+			   ? url_checked_origin(text_trim(option_value(options, "url")))
+			   : DEFAULT_SLACK_URL;
 }
 
 static int
@@ -280,6 +275,11 @@ is_azure_openai(const char *host)
 static const char *
 read_auth_header(const char *value, EndpointApi api, const char *host)
 {
+	if (value != NULL && (api == API_WEBHOOK || api == API_SLACK))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"auth_header\" does not apply to api \"%s\"", apis[api]),
+				errdetail("It sends no key."),
+				errhint("Put a secret header in the \"headers\" of a user mapping."));
 	if (value != NULL)
 		return checked_header_name("auth_header", value);
 	if (api == API_ANTHROPIC)
@@ -319,8 +319,8 @@ endpoint_read_server_options(List *options)
 
 	check_option_names(options, server_options, "server", mapping_options, "user mapping");
 
-	endpoint->api = read_api(required_value(options, "api"));
-	endpoint->url = text_trim(required_value(options, "url"));
+	endpoint->api = (EndpointApi) read_choice("api", required_value(options, "api"), apis);
+	endpoint->url = read_url(options, endpoint->api);
 	host = url_checked_host(endpoint->url);
 	endpoint->timeout_ms = read_timeout(option_value(options, "timeout"),
 										endpoint_serves_models(endpoint) ? DEFAULT_TIMEOUT_MS
@@ -352,15 +352,19 @@ endpoint_read_mapping_options(List *options)
 	Credentials *credentials = palloc0(sizeof(Credentials));
 	const char *key = option_value(options, "api_key");
 	const char *variable = option_value(options, "api_key_env");
+	const char *url = option_value(options, "url");
 	const char *file;
 
-	refuse_unsupported_option(options, "url", "user mapping");
 	check_option_names(options, mapping_options, "user mapping", server_options, "server");
 
 	file = read_path(options, "api_key_file");
 	if ((key != NULL) + (variable != NULL) + (file != NULL) > 1)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
 				errmsg("only one of \"api_key\", \"api_key_env\" and \"api_key_file\" can be set"));
+	if (url != NULL && (key != NULL || variable != NULL || file != NULL))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("a user mapping cannot have both \"url\" and a key"),
+				errdetail("Only api \"slack\" takes its URL from there, and it sends no key."));
 	if (variable != NULL && !consists_of(variable, ALPHANUMERIC "_"))
 		refuse_value("api_key_env",
 					 "It must be the name of an environment variable, such as OPENAI_API_KEY.");
@@ -369,5 +373,6 @@ endpoint_read_mapping_options(List *options)
 	credentials->api_key_env = variable;
 	credentials->api_key_file = file;
 	credentials->headers = read_headers(option_value(options, "headers"));
+	credentials->url = url ? url_checked_secret(text_trim(url)) : NULL;
 	return credentials;
 }

@@ -16,7 +16,8 @@ typedef struct Credentials
 	const char *api_key;
 	const char *api_key_env;
 	const char *api_key_file;
-	List *headers; /* "Name: value" strings */
+	List *headers;	 /* "Name: value" strings */
+	const char *url; /* slack */
 } Credentials;
 
 /* Both take a list of DefElem, and raise errors that quote no secret. */

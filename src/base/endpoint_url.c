@@ -97,23 +97,66 @@ url_escape(const char *text)
 	return out.data;
 }
 
-char *
-url_checked_host(const char *url)
+static char *
+checked_host(const char *url, bool is_public)
 {
 	const char *authority = skip_scheme(url);
 	size_t authority_length = strcspn(authority, "/?");
+	bool has_user = memchr(authority, '@', authority_length) != NULL;
 	char host[HOST_SIZE];
 
 	if (!url_is_plain(url))
 		refuse_url(
 			"The URL holds a space, \"#\", a backslash, or a character that is not printable ASCII.",
 			"Percent-encode it.");
-	if (memchr(authority, '@', authority_length) != NULL || has_key_parameter(url))
+	if (has_user && !is_public)
+		refuse_url("The URL holds a user's name.", "Put credentials in \"headers\".");
+	if (has_user || (is_public && has_key_parameter(url)))
 		refuse_url("The URL holds credentials, and every role can read a server's options.",
 				   "Put them in a user mapping, as \"api_key\" or \"headers\".");
 	if (authority_length == 0 || !parse_host(url, host))
 		refuse_url("The URL has no valid host and port.", NULL);
 	return asc_tolower(host, strlen(host));
+}
+
+char *
+url_checked_host(const char *url)
+{
+	return checked_host(url, true);
+}
+
+char *
+url_checked_origin(const char *url)
+{
+	const char *authority = skip_scheme(url);
+	const char *rest = authority + strcspn(authority, "/?");
+
+	if (rest[strspn(rest, "/")] != '\0')
+		refuse_url(
+			"The path of a Slack URL is a secret, and every role can read a server's options.",
+			"Put the whole URL in a user mapping, as \"url\".");
+	return pnstrdup(url, rest - url);
+}
+
+const char *
+url_checked_secret(const char *url)
+{
+	checked_host(url, false);
+	return url;
+}
+
+int
+url_port(const char *url)
+{
+	const char *authority = skip_scheme(url);
+	const char *end = authority + strcspn(authority, "/?");
+	const char *digits = end;
+
+	while (digits[-1] >= '0' && digits[-1] <= '9')
+		digits--;
+	if (digits < end && digits[-1] == ':')
+		return (int) strtol(digits, NULL, 10);
+	return pg_strncasecmp(url, "https", strlen("https")) == 0 ? 443 : 80;
 }
 
 char *

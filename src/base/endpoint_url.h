@@ -8,6 +8,15 @@
 /* The host, in lower case.  An error, which does not quote the URL, if no server may have it. */
 extern char *url_checked_host(const char *url);
 
+/* Likewise for a URL that must end after its port.  Returns it without a trailing slash. */
+extern char *url_checked_origin(const char *url);
+
+/* Likewise for a user mapping's URL, which may hold a key.  Returns it. */
+extern const char *url_checked_secret(const char *url);
+
+/* Of a URL that has been checked. */
+extern int url_port(const char *url);
+
 /* Adds to the URL's path, unless it already ends that way.  The query string stays last. */
 extern char *url_with_path(const char *url, const char *path);
 

@@ -91,19 +91,14 @@ static void
 refuse_unknown_key(Checker *checker, const char *name, const char *path, const Key *keys)
 {
 	List *known = NIL;
-	List *usable = NIL;
 	const char *hint;
 
 	for (const Key *key = keys; key->name; key++)
-	{
 		known = lappend(known, unconstify(char *, key->name));
-		if (key->check != check_unsupported)
-			usable = lappend(usable, unconstify(char *, key->name));
-	}
 	hint = hint_nearest(known, name);
 	name = text_clip(name, MAX_SHOWN_BYTES);
 	check_refuse(checker, path_to_key(path, name),
-				 hint ? hint : psprintf("The keys are: %s.", names_join(usable, ", ")),
+				 hint ? hint : psprintf("The keys are: %s.", names_join(known, ", ")),
 				 "unknown key \"%s\"", name);
 }
 
@@ -392,13 +387,6 @@ check_timestamp(Checker *checker, const Json *value, const char *path)
 		return NULL;
 	return json_new_string(JsonEncodeDateTime(NULL, TimestampTzGetDatum(timestamp_from_json(value)),
 											  TIMESTAMPTZOID, &utc));
-}
-
-Json *
-check_unsupported(Checker *checker, const Json *value, const char *path)
-{
-	return check_fail(checker, ERRCODE_FEATURE_NOT_SUPPORTED, path, "Leave it out.",
-					  "this version does not support it");
 }
 
 Json *

@@ -88,7 +88,6 @@ extern Check check_amount; /* any number, 0 or more */
 extern Check check_schema;
 extern Check check_jsonpath;
 extern Check check_timestamp;
-extern Check check_unsupported;
 
 /* Reads what check_timestamp() returned. */
 extern TimestampTz timestamp_from_json(const Json *value);

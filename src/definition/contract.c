@@ -85,6 +85,15 @@ check_priority(Checker *checker, const Json *value, const char *path)
 	return check_integer(checker, value, path, -PG_INT32_MAX, PG_INT32_MAX);
 }
 
+/* It comes from somebody else's request, so a malformed one only begins a new trace. */
+static Json *
+check_traceparent(Checker *checker, const Json *value, const char *path)
+{
+	if (!json_is(value, JSON_KIND_STRING))
+		return check_mismatch(checker, value, path, "a string");
+	return json_new_string(text_trim(value->text));
+}
+
 static Json *
 merge_replace(Checker *checker, const Json *outer, const Json *inner, const char *path)
 {
@@ -272,7 +281,7 @@ static const Key contract_keys[] = {
 	{"start_at", check_timestamp, KEY_PER_RUN, merge_replace},
 	{"continues", check_run_id, KEY_PER_RUN, merge_replace},
 	{"on_failure", check_on_failure, 0, merge_replace},
-	{"traceparent", check_unsupported},
+	{"traceparent", check_traceparent, KEY_PER_RUN, merge_replace},
 	{NULL},
 };
 

@@ -199,10 +199,10 @@ tool_describe_remote(Checker *checker, Json *spec)
 	bool has_schema = json_get(spec, "input_schema") != NULL;
 	List *names;
 
-	if (endpoint_serves_models(endpoint))
+	if (endpoint->api != API_HTTP && endpoint->api != API_MCP)
 		check_fail(checker, ERRCODE_WRONG_OBJECT_TYPE, "server",
-				   "A tool's server has api \"http\" or \"mcp\".", "server \"%s\" is for models",
-				   endpoint->name);
+				   "A tool's server has api \"http\" or \"mcp\".", "server \"%s\" is for %s",
+				   endpoint->name, endpoint_serves_models(endpoint) ? "models" : "hooks");
 	names = endpoint->api == API_MCP ? describe_mcp(checker, spec)
 									 : describe_http(checker, spec, endpoint);
 

@@ -12,6 +12,7 @@
 #include "loop/attempt.h"
 #include "loop/effect.h"
 #include "loop/remote_call.h"
+#include "observe/trace_context.h"
 #include "tool/criterion.h"
 #include "tool/remote.h"
 
@@ -121,7 +122,10 @@ remote_call_send(Turn *turn, Run *run, Call *call)
 	request = remote_request(tool_of(call), effect_role(run, call, NULL), call->args,
 							 call->idempotency_key, &problem);
 	if (request)
+	{
+		trace_propagate(run, call, request);
 		apply_ticket(run, call, attempt_send(turn, run, request));
+	}
 	else
 		take_reply(turn, run, call,
 				   &(RemoteReply){REMOTE_NOT_SENT, .reason_code = "not_sent", .reason = problem},

@@ -21,6 +21,7 @@
 #include "loop/drive.h"
 #include "loop/revision.h"
 #include "loop/start.h"
+#include "observe/trace_context.h"
 #include "store/queue.h"
 #include "store/run.h"
 
@@ -86,6 +87,8 @@ new_run_for_current_user(Json *contract)
 	Run *run;
 
 	json_set_string(contract, "tenant_id", start_tenant(json_get_string(contract, "tenant_id")));
+	if (gate_current_run() && json_get(contract, "traceparent") == NULL)
+		json_set_string(contract, "traceparent", trace_parent_below(gate_current_run(), 0));
 	run = new_run(contract, GetUserId(), gate_current_run());
 	run->settings = gate_current_run() ? gate_current_run()->settings : role_capture_settings();
 	return run;
@@ -302,6 +305,7 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 		json_set(own, "allowed_tools", json_get(step->spec, "allowed_tools"));
 	own = contract_inherit(parent->contract_json, contract_merge(agent->contract, own));
 	json_set_string(own, "user_goal", goal);
+	json_set_string(own, "traceparent", trace_parent_below(parent, call->id));
 
 	/* Whoever started the parent sees and steers its children. */
 	run = new_run(own, parent->role_id, parent);

@@ -40,6 +40,11 @@ mcp_request(const ToolDef *tool, Oid role, const Json *args, const char *idempot
 
 	if (endpoint == NULL)
 		return NULL;
+	if (endpoint->api != API_MCP)
+	{
+		*problem = psprintf("the api of server \"%s\" is no longer \"mcp\"", tool->server);
+		return NULL;
+	}
 	headers = mcp_call_headers(tool->path, tool->input_schema, args, problem);
 	if (headers == NIL)
 		return NULL;
@@ -48,6 +53,15 @@ mcp_request(const ToolDef *tool, Oid role, const Json *args, const char *idempot
 	json_set(params, "_meta",
 			 json_set_string(json_new_object(), "harness/idempotencyKey", idempotency_key));
 	return mcp_order(endpoint, role, "tools/call", params, headers, problem);
+}
+
+void
+mcp_add_meta(HttpRequest *request, const char *key, const char *value)
+{
+	Json *order = json_parse_stored(request->body);
+
+	json_set_string(json_get(json_get(order, "params"), "_meta"), key, value);
+	request->body = json_write(order);
 }
 
 const char *

@@ -53,7 +53,7 @@ FROM (VALUES
     ($$start('a', 'g', '{"budget": {"max_cost": 1}}')$$, '55000'),
     ($$start('a', 'g', '{"continues": 999999}')$$, '42704'),
     ($$start('a', 'g', '{"on_failure": "undo"}')$$, '22023'),
-    ($$start('a', 'g', '{"traceparent": "x"}')$$, '0A000'),
+    ($$start('a', 'g', '{"traceparent": 1}')$$, '22023'),
     ($$start('a', 'g', '{"budget": {"max_replans": -1}}')$$, '22023'),
     ($$send(1, ' ')$$, '22023'),
     ($$wait(NULL)$$, '22004'),

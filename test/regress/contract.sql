@@ -70,8 +70,11 @@ SELECT normal('{"continues": 1}');
 SELECT normal('{"on_failure": "keep"}');
 SELECT normal('{"budget": {"max_replans": 1}}');
 
--- Not in this version
+-- A traceparent belongs to one run
 SELECT normal('{"traceparent": "00"}');
+SELECT normal('{"traceparent": 0}');
+
+-- Not in this version
 SELECT normal('{"plan": [{"step": "x", "budget": {"max_retries": 1}}]}');
 
 -- Tools.  A prohibition that just misses its tool would forbid nothing.

@@ -26,8 +26,22 @@ CREATE FOREIGN TABLE f (a int) SERVER s OPTIONS (path '/a');
 -- APIs
 ALTER SERVER s OPTIONS (SET api 'openai-chat');
 ALTER SERVER s OPTIONS (SET api 'gemini');
-ALTER SERVER s OPTIONS (SET api 'otlp');
 ALTER SERVER s OPTIONS (ADD idempotency_format 'uuid');
+
+-- The APIs of hooks
+CREATE SERVER chat FOREIGN DATA WRAPPER harness OPTIONS (api 'slack');
+ALTER SERVER chat OPTIONS (ADD url 'https://hooks.slack.com/services/T0/B0/sk-secret');
+ALTER SERVER chat OPTIONS (ADD url 'https://chat.example?sk-secret');
+ALTER SERVER chat OPTIONS (ADD url 'https://chat.example:8065/');
+ALTER SERVER chat OPTIONS (ADD auth_header 'X-Key');
+ALTER SERVER chat OPTIONS (SET api 'webhook', ADD auth_header 'X-Key');
+ALTER SERVER chat OPTIONS (SET api 'webhook', DROP url);
+ALTER SERVER chat OPTIONS (SET api 'otlp', ADD idempotency_format 'bare');
+CREATE USER MAPPING FOR PUBLIC SERVER chat OPTIONS (url 'chat.example/sk-secret');
+CREATE USER MAPPING FOR PUBLIC SERVER chat OPTIONS (url 'https://me:sk-secret@chat.example/a');
+CREATE USER MAPPING FOR PUBLIC SERVER chat OPTIONS (url 'https://chat.example/a?token=sk-secret');
+SELECT harness.define_tool('post', server => 'chat', path => '/');
+SELECT harness.define_model('chat', server => 'chat');
 
 -- URLs
 ALTER SERVER s OPTIONS (SET url 'models.example/v1');
