@@ -88,6 +88,10 @@ fetch_page(const Endpoint *endpoint, const char *cursor)
 	if (request == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION), errmsg("%s", problem));
 	exchange_call(request, &reply);
+	if (reply.outcome == HTTP_PAUSED)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot list the tools of server \"%s\" while harness.paused is on",
+					   endpoint->name));
 	page = json_get(json_parse(reply.body, reply.body_length, NULL), "result");
 	if (!json_is(json_get(page, "tools"), JSON_KIND_ARRAY))
 		ereport(ERROR, errcode(ERRCODE_FDW_ERROR),

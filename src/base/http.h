@@ -27,6 +27,7 @@ typedef enum HttpOutcome
 	HTTP_ANSWERED,	/* a whole reply, of any status */
 	HTTP_NOT_SENT,	/* the receiver cannot have acted on it */
 	HTTP_UNTRUSTED, /* not sent either: TLS verification failed, and will again */
+	HTTP_PAUSED,	/* not sent, because harness.paused is on; no attempt at all */
 	HTTP_TOO_LARGE, /* the reply passed max_reply_bytes */
 	HTTP_TIMED_OUT, /* sent, or perhaps sent */
 	HTTP_BROKEN,	/* likewise: the connection ended before the reply did */

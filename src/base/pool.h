@@ -75,6 +75,7 @@ typedef struct Pool
 	pg_atomic_uint64 next_token;
 	pg_atomic_uint32 slow_calls;
 	ExecutorSlot slots[MAX_EXECUTORS];
+	bool paused;	 /* harness.paused, as the launcher has it */
 	bool overflowed; /* some database found no entry, so all must be probed */
 	int database_count;
 	WaitingDatabase databases[MAX_WAITING_DATABASES];

@@ -34,6 +34,9 @@ extern void apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outco
 /* A request of an HTTP or MCP call leaves, or with 0 has returned. */
 extern void apply_ticket(Run *run, Call *call, int64 ticket);
 
+/* The pause kept its request from leaving, so that was no attempt. */
+extern void apply_withdrawal(Run *run, Call *call);
+
 /* Sets the arguments, unless NULL, and adds members to the detail. */
 extern void apply_notes(Run *run, Call *call, const Json *args, const Json *notes);
 extern void apply_recovery(Run *run, Call *call);

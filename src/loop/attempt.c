@@ -34,6 +34,18 @@ attempt_send(Turn *turn, const Run *run, const HttpRequest *request)
 	return outbound->ticket;
 }
 
+static void
+withdraw(Turn *turn, Run *run, Call *call)
+{
+	if (call->kind == CALL_MODEL)
+	{
+		turn->unsent = ids_append(turn->unsent, call->ticket);
+		model_call_abandon(turn, run, call);
+		apply_wait(turn, run, call, 0, NULL, NULL);
+	}
+	apply_withdrawal(run, call);
+}
+
 void
 attempt_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
 {
@@ -46,7 +58,9 @@ attempt_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
 		if (call->ticket != ticket)
 			continue;
 		apply_queueing(run, reply->queued_ms);
-		if (call->kind == CALL_MODEL)
+		if (reply->outcome == HTTP_PAUSED)
+			withdraw(turn, run, call);
+		else if (call->kind == CALL_MODEL)
 			model_call_arrive(turn, run, call, reply);
 		else
 			remote_call_receive(turn, run, call, reply);

@@ -92,7 +92,7 @@ job_next(const Turn *turn, Run *run)
 	Job *job = palloc(sizeof(Job));
 
 	*job = (Job){.run = run, .isolation = XACT_READ_COMMITTED};
-	foreach_ptr(Call, call, run_is_paused(run) ? NIL : run->open_calls)
+	foreach_ptr(Call, call, run_is_paused(run) || !turn_may_call(turn, run) ? NIL : run->open_calls)
 	{
 		if (!runs_here(call))
 			continue;

@@ -8,7 +8,9 @@
 #include "utils/timestamp.h"
 
 #include "base/ids.h"
+#include "base/pause.h"
 #include "base/role.h"
+#include "base/text.h"
 #include "base/wake.h"
 #include "gate/guard.h"
 #include "loop/apply.h"
@@ -33,6 +35,7 @@ turn_begin(const List *runs, bool offline)
 	turn->now = GetCurrentTimestamp();
 	turn->runs = list_copy(runs);
 	turn->offline = offline;
+	turn->paused = !offline && pause_is_on();
 	foreach_ptr(Run, run, runs)
 		apply_loaded(run);
 	return turn;
@@ -80,6 +83,12 @@ turn_situation(const Turn *turn, Run *run)
 	return situation;
 }
 
+bool
+turn_may_call(const Turn *turn, const Run *run)
+{
+	return !turn->paused;
+}
+
 static void
 check_role(Turn *turn, Run *run)
 {
@@ -101,7 +110,7 @@ counts_as_tool_call(const Call *call)
 static bool
 attempt_a_call(Turn *turn, Run *run)
 {
-	foreach_ptr(Call, call, run_is_paused(run) ? NIL : run->open_calls)
+	foreach_ptr(Call, call, run_is_paused(run) || !turn_may_call(turn, run) ? NIL : run->open_calls)
 	{
 		const Shortfall *shortfall;
 
@@ -155,6 +164,18 @@ turn_advance(Turn *turn, Run *run)
 	}
 }
 
+/* A run that would work but for the pause is queued, which stops its clock and its parent's. */
+static Standing
+standing_in_pause(Turn *turn, const Run *run, Standing standing)
+{
+	if (standing.status < RUN_RUNNING || standing.status > RUN_COMPENSATING ||
+		run_tickets(run) != NIL)
+		return standing;
+	if (run->parent_call_id && !text_equal(run->reason_code, WAITS_FOR_PAUSE))
+		apply_post(turn, run->parent_id, command_new("wake"));
+	return (Standing){RUN_QUEUED, WAITS_FOR_PAUSE, "It waits for harness.paused to be turned off."};
+}
+
 void
 turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 {
@@ -170,6 +191,8 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 		return;
 	situation = turn_situation(turn, run);
 	standing = status_derive(&situation);
+	if (turn->paused)
+		standing = standing_in_pause(turn, run, standing);
 	apply_status(turn, run, standing.status, standing.reason_code, standing.reason);
 
 	waking = ready ? 0 : status_next_waking(&situation);
@@ -182,6 +205,8 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 
 		waking = waking != 0 && waking < safety ? waking : safety;
 	}
+	if (turn->paused)
+		waking = AFTER_THE_PAUSE;
 	if (entry->row.stored && entry->stage == stage && entry->owner == owner &&
 		entry->wake_at == waking && entry->failures == 0)
 		return;

@@ -26,6 +26,7 @@ typedef struct Turn
 	List *runs;
 	Ledger ledger;
 	bool offline; /* in a user's transaction: no requests, and no waiting */
+	bool paused;  /* a worker's, while harness.paused is on */
 
 	List *requests;	 /* of Outbound */
 	List *abandoned; /* the tickets of requests no longer wanted */
@@ -40,6 +41,9 @@ extern Turn *turn_begin(const List *runs, bool offline);
 extern void turn_lock(Turn *turn);
 
 extern Situation turn_situation(const Turn *turn, Run *run);
+
+/* May anything at all be sent or executed for the run, even though it is not paused itself? */
+extern bool turn_may_call(const Turn *turn, const Run *run);
 
 /* Decides and applies until the run must wait, and attempts the calls that are due. */
 extern void turn_advance(Turn *turn, Run *run);

@@ -135,26 +135,27 @@ queue_take_ready(int limit, bool idle_tenants_only)
 }
 
 TimestampTz
-queue_wake_due(TimestampTz now)
+queue_wake_due(TimestampTz earliest, TimestampTz now)
 {
-	static Statement next_time = {"SELECT min(wake_at) AS next FROM harness.queue"};
+	static Statement next_time = {
+		"SELECT min(wake_at) AS next FROM harness.queue WHERE wake_at >= $1", {TIMESTAMPTZOID}};
 	static Statement wake = {
-		"WITH due AS MATERIALIZED (SELECT run_id FROM harness.queue WHERE wake_at <= $1"
+		"WITH due AS MATERIALIZED (SELECT run_id FROM harness.queue WHERE wake_at BETWEEN $1 AND $2"
 		"  ORDER BY wake_at LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED) "
 		"UPDATE harness.queue q SET stage = 'ready', wake_at = NULL "
 		"FROM due WHERE q.run_id = due.run_id",
-		{TIMESTAMPTZOID}};
+		{TIMESTAMPTZOID, TIMESTAMPTZOID}};
 
 	for (bool woken = false;; woken = true)
 	{
-		Rows rows = statement_run(&next_time, NULL);
+		Rows rows = STATEMENT_RUN(&next_time, PARAM(TimestampTzGetDatum(earliest)));
 		NullableDatum next = rows_datum(&rows, 0, "next", TIMESTAMPTZOID);
 
 		if (next.isnull)
 			return 0;
 		if (woken || DatumGetTimestampTz(next.value) > now)
 			return DatumGetTimestampTz(next.value);
-		STATEMENT_RUN(&wake, PARAM(TimestampTzGetDatum(now)));
+		STATEMENT_RUN(&wake, PARAM(TimestampTzGetDatum(earliest)), PARAM(TimestampTzGetDatum(now)));
 	}
 }
 

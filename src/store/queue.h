@@ -33,8 +33,9 @@ extern List *queue_existing(const List *run_ids);
  */
 extern List *queue_take_ready(int limit, bool idle_tenants_only);
 
-/* Makes ready the runs whose time has come, and returns the next such time, or 0. */
-extern TimestampTz queue_wake_due(TimestampTz now);
+/* Makes ready the runs whose time has come, and returns the next such time, or 0.  Times before
+ * "earliest" are passed over. */
+extern TimestampTz queue_wake_due(TimestampTz earliest, TimestampTz now);
 
 /* The active runs, or those of them that have an owner, as QueueEntry, unlocked. */
 extern List *queue_active(bool owned_only);

@@ -133,7 +133,9 @@ give_up(McpDialogue *dialogue, const HttpReply *cause, const char *error)
 
 	if (!dialogue->may_have_run)
 	{
-		reply.outcome = cause->outcome == HTTP_UNTRUSTED ? HTTP_UNTRUSTED : HTTP_NOT_SENT;
+		reply.outcome = cause->outcome == HTTP_UNTRUSTED || cause->outcome == HTTP_PAUSED
+							? cause->outcome
+							: HTTP_NOT_SENT;
 		reply.status = cause->outcome == HTTP_ANSWERED ? cause->status : 0;
 	}
 	else if (cause->outcome == HTTP_ANSWERED || cause->outcome == HTTP_NOT_SENT ||
@@ -519,6 +521,12 @@ mcp_dialogue_ended(McpDialogue *dialogue, const HttpReply *reply)
 		mcp_dialogue_stop(dialogue,
 						  reply->outcome != HTTP_NOT_SENT && reply->outcome != HTTP_UNTRUSTED,
 						  reply->outcome, reply->error);
+}
+
+bool
+mcp_dialogue_may_have_run(const McpDialogue *dialogue)
+{
+	return dialogue->may_have_run;
 }
 
 void

@@ -38,6 +38,9 @@ extern bool mcp_dialogue_hear(McpDialogue *dialogue, const HttpReply *piece);
 /* The request has ended, in whatever way. */
 extern void mcp_dialogue_ended(McpDialogue *dialogue, const HttpReply *reply);
 
+/* May the server have carried the order out? */
+extern bool mcp_dialogue_may_have_run(const McpDialogue *dialogue);
+
 /* Ends it at once.  "in_flight" says whether a request that has not ended may have been sent. */
 extern void mcp_dialogue_stop(McpDialogue *dialogue, bool in_flight, HttpOutcome outcome,
 							  const char *error);

@@ -10,6 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "base/ids.h"
+#include "base/pause.h"
 #include "base/pool.h"
 #include "base/settings.h"
 #include "base/wake.h"
@@ -51,7 +52,7 @@ find_ready(Round *round, int room)
 
 	if (queue_has_prepared_transactions() || is_full)
 		look_again_in(is_full ? RETRY_MS : SLOW_RETRY_MS);
-	next = queue_wake_due(now);
+	next = queue_wake_due(pause_is_on() ? AFTER_THE_PAUSE + 1 : AFTER_THE_PAUSE, now);
 	if (next != 0)
 		wake_at(Max(next, TimestampTzPlusMilliseconds(now, next <= now ? RETRY_MS : 0)));
 

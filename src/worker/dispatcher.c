@@ -17,6 +17,7 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
+#include "base/pause.h"
 #include "worker/dispatcher.h"
 #include "worker/dispatcher_internal.h"
 
@@ -140,6 +141,19 @@ start_requests(void)
 	}
 }
 
+/* Their runs take them back, so that none is held with a hold, a clock or an old key. */
+static void
+return_requests(void)
+{
+	Job *job;
+
+	while ((job = turns_any_waiting()) != NULL && exchange_begin_sending(job->transfer))
+	{
+		job_post_reply(job, &(HttpReply){HTTP_PAUSED, PAUSED_ERROR, .body = ""});
+		job_end(job);
+	}
+}
+
 static void
 report_activity(void)
 {
@@ -179,7 +193,10 @@ work(void)
 	exchange_announce();
 
 	accept_requests();
-	start_requests();
+	if (pause_is_on())
+		return_requests();
+	else
+		start_requests();
 	exchange_announce();
 
 	report_activity();

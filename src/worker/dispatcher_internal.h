@@ -19,6 +19,8 @@
 /* The most connections that libcurl keeps in one cache. */
 #define LANE_SIZE 64
 
+#define PAUSED_ERROR "harness.paused is on"
+
 /* A foreign server of one database, for as long as it has requests or connections. */
 typedef struct Destination
 {
@@ -76,6 +78,7 @@ extern void job_end(Job *job);
 extern void turns_init(void);
 extern void turns_add(Job *job);
 extern Job *turns_next(void);
+extern Job *turns_any_waiting(void);
 extern void turns_remove(Job *job);
 extern bool turns_close_idle(void);
 extern void turns_count(int *in_flight, int *waiting);

@@ -12,10 +12,12 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/pause.h"
 #include "tool/mcp_dialogue.h"
 #include "worker/dispatcher_internal.h"
 
 #define ASIDE_TIMEOUT_MS 5000
+#define PAUSE_RETRY_MS 1000
 
 typedef struct Talk
 {
@@ -131,6 +133,12 @@ speak(Talk *talk)
 
 	mcp_dialogue_poll(talk->dialogue);
 	MemoryContextSwitchTo(caller);
+
+	/* A call that was made is asked after again if the pause ends within its time. */
+	if (pause_is_on() && mcp_dialogue_may_have_run(talk->dialogue))
+		talk->next_at = Max(talk->next_at, from_now(PAUSE_RETRY_MS));
+	else if (pause_is_on())
+		stop(talk, HTTP_PAUSED, PAUSED_ERROR);
 	if (agenda->next == NULL || ms_until(talk->next_at) > 0)
 		return;
 	agenda->next->timeout_ms = (int) Max(ms_until(talk->deadline), 1);
@@ -193,7 +201,7 @@ send_asides(Talk *talk)
 		lanes_release(talk->aside_slot);
 		talk->aside = NULL;
 	}
-	if (ms_until(talk->deadline) == 0)
+	if (ms_until(talk->deadline) == 0 || pause_is_on())
 		talk->agenda.asides = NIL;
 	if (talk->agenda.asides == NIL ||
 		(talk->aside_slot = lanes_acquire(talk->job->destination)) == NULL)

@@ -167,6 +167,20 @@ turns_next(void)
 	return NULL;
 }
 
+/* A job that has not had its turn, or NULL. */
+Job *
+turns_any_waiting(void)
+{
+	Destination *destination;
+	Tenant *tenant;
+
+	if (dlist_is_empty(&turns))
+		return NULL;
+	destination = dlist_head_element(Destination, turn, &turns);
+	tenant = dlist_head_element(Tenant, turn, &destination->tenants);
+	return pairingheap_container(Job, place, pairingheap_first(&tenant->jobs));
+}
+
 /* For a job that ends, whether or not it had its turn. */
 void
 turns_remove(Job *job)

@@ -24,6 +24,7 @@
 #include "utils/timestamp.h"
 
 #include "base/compat.h"
+#include "base/pause.h"
 #include "base/pool.h"
 #include "base/settings.h"
 #include "base/wake.h"
@@ -125,7 +126,7 @@ probe_databases(TimestampTz now)
 		wake_database(llast_oid(to_probe), WORK_RECOVERY);
 		to_probe = list_delete_last(to_probe);
 	}
-	if (to_probe != NIL)
+	if (to_probe != NIL || probed_at == 0)
 		look_at(TimestampTzPlusMilliseconds(now, NO_SLOT_RETRY_MS));
 }
 
@@ -368,6 +369,17 @@ serve_databases(TimestampTz now)
 	}
 }
 
+/* Only its own executor can tell what a new setting means for a database. */
+static void
+follow_settings(void)
+{
+	static int retention_s;
+
+	if (pause_publish() || retention_s != harness_retention_s)
+		probed_at = 0;
+	retention_s = harness_retention_s;
+}
+
 static void
 withdraw_latch(int code, Datum argument)
 {
@@ -399,6 +411,7 @@ harness_launcher_main(Datum argument)
 		}
 
 		next_look = 0;
+		follow_settings();
 		probe_databases(GetCurrentTimestamp());
 		serve_databases(GetCurrentTimestamp());
 		MemoryContextReset(scratch);

@@ -12,6 +12,7 @@
 
 #include "base/fault.h"
 #include "base/ids.h"
+#include "base/pause.h"
 #include "base/pool.h"
 #include "base/role.h"
 #include "base/settings.h"
@@ -152,7 +153,8 @@ round_jobs(Round *round)
 	{
 		/* After a cancellation the inboxes come first: it may be for one of these runs. */
 		if (pg_atomic_read_u64(&my_slot->token) == 0 || pg_atomic_read_u32(&my_slot->has_mail) ||
-			TimestampDifferenceExceeds(started_at, GetCurrentTimestamp(), JOBS_TIME_MS))
+			TimestampDifferenceExceeds(started_at, GetCurrentTimestamp(), JOBS_TIME_MS) ||
+			pause_is_on())
 			break;
 		if (role_needs_fresh_process(job->role))
 			proc_exit(0);
