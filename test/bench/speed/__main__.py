@@ -9,6 +9,9 @@ from pathlib import Path
 import runs
 from cluster import ROOT
 from contenders import CONTENDERS
+from full_tables import full_tables
+from idle import idle
+from overheads import overheads
 from report import describe, report
 from sitting import Sitting
 
@@ -21,6 +24,9 @@ WITH_PEERS = {
 MEASURES = WITH_PEERS | {
     "in-flight-10000": runs.in_flight_10000,
     "one-tenant": runs.one_tenant,
+    "overheads": overheads,
+    "idle": idle,
+    "full-tables": full_tables,
 }
 
 

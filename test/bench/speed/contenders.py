@@ -152,8 +152,16 @@ class Harness(Contender):
     def worker_pids(self):
         return processes.workers(self.sitting.postmaster)
 
-    def use_model_at(self, url):
-        self.db.execute(f"ALTER SERVER stub OPTIONS (SET url '{url}')")
+    def restart(self, settings):
+        self.sitting.cluster.restart(settings=settings)
+        self.db = self.sitting.cluster.connect(self.database)
+
+    @contextlib.contextmanager
+    def restarted_with(self, settings):
+        usual = {name: self.db.value("SELECT current_setting(%s)", (name,)) for name in settings}
+        self.restart(settings)
+        yield
+        self.restart(usual)
 
     def charged(self):
         return self.db.rows("""SELECT key, used, held FROM harness.budget_usage
@@ -161,7 +169,7 @@ class Harness(Contender):
 
     def prepare(self, job, url):
         super().prepare(job, url)
-        self.use_model_at(url)
+        self.db.execute(f"ALTER SERVER stub OPTIONS (SET url '{url}')")
         if job.long_results:
             self.db.execute("CALL define_record('record_at_length')")
         self.last_run = self.db.value("SELECT coalesce(max(id), 0) FROM harness.runs")
