@@ -1,6 +1,5 @@
 """Workers come when there is work, serve any database, and get out of the way."""
 
-import itertools
 import re
 
 from cluster import wait_until
@@ -183,53 +182,3 @@ def test_without_preloading_only_drive_advances_a_run(make_cluster):
     database = db.info.dbname
     cluster.restart(settings={"shared_preload_libraries": "harness"})
     assert wait(cluster.connect(database), run)["status"] == "completed"
-
-
-def test_a_run_costs_few_transactions_and_flushes(make_cluster, stub):
-    """One run alone, with 5 model calls and 4 writing tool calls.
-
-    Commits: the start, a first and a last turn, and for each tool a turn, the call and a turn.
-    Flushes: the start, each request's intent, each write, and the ending.
-    Transactions that write nothing look for more work, or connect the executor.
-    """
-    most = {"commits": 15, "flushes": 11, "transactions": 19}
-    cluster = make_cluster(
-        {
-            "fsync": "on",
-            "wal_sync_method": "fdatasync",
-            "autovacuum": "off",
-            "wal_writer_delay": "10s",
-            "wal_writer_flush_after": "1GB",
-            "harness.executor_idle_timeout": "200ms",
-        }
-    )
-    db, observer = cluster.create_database("runs"), cluster.connect()
-    observer.execute("CREATE EXTENSION pg_walinspect")
-    define_add(db)
-    stub.define_model(db, "agent", [*(Call("add", {"n": n}) for n in range(4)), "Done."])
-    define_agent(db)
-    if db.info.server_version >= 180000:
-        syncs = "SELECT sum(fsyncs) FROM pg_stat_io WHERE object = 'wal' AND context = 'normal'"
-    else:
-        syncs = "SELECT wal_sync FROM pg_stat_wal"
-    transactions = "SELECT xact_commit + xact_rollback FROM pg_stat_database WHERE datname = 'runs'"
-    counters = f"SELECT pg_current_wal_flush_lsn(), ({syncs}), ({transactions})"
-    commits = """SELECT count(*) FROM pg_get_wal_records_info(%s, %s)
-                 WHERE record_type IN ('COMMIT', 'ABORT')"""
-
-    def counters_after_a_run():
-        query = "SELECT tool_calls, pg_stat_force_next_flush() FROM harness.wait(%s)"
-        assert db.rows(query, (start(db),))[0][0] == 4
-        wait_until(lambda: not cluster.worker_pids("executor"))  # it reports as it leaves
-        return observer.rows(counters)[0]
-
-    # The server's own processes can only add to a count, so the least is the run's.
-    readings = [counters_after_a_run() for _ in range(4)]
-    spans = list(itertools.pairwise(readings))
-    counts = {
-        "commits": min(observer.value(commits, (a[0], b[0])) for a, b in spans),
-        "flushes": min(b[1] - a[1] for a, b in spans),
-        "transactions": min(b[2] - a[2] for a, b in spans),
-    }
-    print(counts)
-    assert all(0 < counts[name] <= most[name] for name in most), counts

@@ -59,7 +59,8 @@ def fill_table(db, table, run_column, groups, stride):
             db.execute(
                 f"""INSERT INTO {table} ({names})
                     SELECT rows.* FROM generate_series(%s::bigint, %s::bigint) copy, LATERAL (
-                        SELECT {values} FROM original WHERE {run_column} = ANY (%s) OFFSET 0) rows""",
+                        SELECT {values} FROM original
+                        WHERE {run_column} = ANY (%s) OFFSET 0) rows""",
                 (first, first + count - 1, runs),
             )
             first += count

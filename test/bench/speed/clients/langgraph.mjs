@@ -7,7 +7,10 @@ import { PostgresSaver } from '@langchain/langgraph-checkpoint-postgres';
 import pg from 'pg';
 import { askModel, PROMPT, toolResult } from './agent.mjs';
 
-const INSERT = { name: 'insert', text: 'INSERT INTO effects VALUES ($1, $2) ON CONFLICT DO NOTHING' };
+const INSERT = {
+  name: 'insert',
+  text: 'INSERT INTO effects VALUES ($1, $2) ON CONFLICT DO NOTHING',
+};
 
 function toRequest({ type, content, tool_calls, tool_call_id }) {
   if (type === 'tool') return { role: 'tool', tool_call_id, content };

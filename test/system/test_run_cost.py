@@ -1,0 +1,65 @@
+"""Upper bounds on what one run of the benchmark's workload costs, in counts and not in time."""
+
+import itertools
+
+from cluster import ROOT, wait_until
+from stub_model import Call
+
+# Commits: the start, a first and a last turn, and for each tool a turn, the call and a turn.
+# Flushes: the start, each request's intent, each write, and the ending.
+# Transactions that write nothing look for more work, or connect the executor.
+MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 36_000}
+
+QUIET = {
+    "fsync": "on",
+    "wal_sync_method": "fdatasync",
+    "full_page_writes": "off",
+    "autovacuum": "off",
+    "wal_writer_delay": "10s",
+    "wal_writer_flush_after": "1GB",
+    "harness.executor_idle_timeout": "200ms",
+}
+WAL = """SELECT count(*) FILTER (WHERE record_type IN ('COMMIT', 'ABORT')) AS commits,
+                sum(record_length - fpi_length) AS wal_bytes
+         FROM pg_get_wal_records_info(%s, %s)"""
+
+
+def counters(observer):
+    if observer.info.server_version >= 180000:
+        syncs = "SELECT sum(fsyncs) FROM pg_stat_io WHERE object = 'wal' AND context = 'normal'"
+    else:
+        syncs = "SELECT wal_sync FROM pg_stat_wal"
+    return observer.record(f"""
+        SELECT pg_current_wal_flush_lsn() AS lsn, ({syncs})::bigint AS flushes,
+               xact_commit + xact_rollback AS transactions
+        FROM pg_stat_database WHERE datname = 'runs'""")
+
+
+def cost_between(observer, before, after):
+    counted = {name: after[name] - before[name] for name in ("flushes", "transactions")}
+    return counted | observer.record(WAL, (before["lsn"], after["lsn"]))
+
+
+def test_a_run_costs_few_transactions_flushes_and_wal_bytes(make_cluster, stub):
+    cluster = make_cluster(QUIET)
+    db, observer = cluster.create_database("runs"), cluster.connect()
+    observer.execute("CREATE EXTENSION pg_walinspect")
+    app = db.create_role("app")
+    stub.define_model(db, "stub", [*(Call("record", {"n": n}) for n in range(4)), "done"])
+    db.execute((ROOT / "test/bench/speed/workload.sql").read_text())
+
+    def counters_after_a_run():
+        run = app.value("SELECT harness.start('recorder', 'Go.', %s)", ({"tenant_id": "acme"},))
+        query = "SELECT status, pg_stat_force_next_flush() FROM harness.wait(%s)"
+        assert app.rows(query, (run,))[0][0] == "completed"
+        wait_until(lambda: not cluster.worker_pids("executor"))  # it reports as it leaves
+        return counters(observer)
+
+    readings = [counters_after_a_run() for _ in range(4)]
+    assert db.value("SELECT count(*) FROM effects") == 4 * len(readings)
+
+    # The server's own processes can only add to a count, so the least is the run's.
+    costs = [cost_between(observer, *pair) for pair in itertools.pairwise(readings)]
+    least = {name: min(cost[name] for cost in costs) for name in MOST}
+    print(least)
+    assert all(0 < least[name] <= MOST[name] for name in MOST), least
