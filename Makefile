@@ -57,7 +57,7 @@ export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
 
 .PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts test-pg18 \
-	bench bench-verification lint
+	test-ha bench bench-verification lint
 
 demo:
 	+@examples/demo/run
@@ -76,6 +76,11 @@ test-system: stage
 
 test-mcp: stage
 	@scripts/test-mcp $(T)
+
+test-ha:
+	@scripts/setup ha
+	+@scripts/stage test
+	@scripts/test-ha $(T)
 
 # The scene fails unless the model has refunded the order through its tool.
 test-model: stage

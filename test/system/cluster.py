@@ -76,6 +76,7 @@ class Cluster:
 
     def __init__(self, env=None):
         self.directory = Path(tempfile.mkdtemp(prefix="harness.", dir="/tmp"))
+        self.port = 5432
         self.env = env or {}
         self._connections = []
         self._database_numbers = itertools.count(1)
@@ -108,7 +109,7 @@ class Cluster:
 
     def _open(self, database="postgres", role="postgres"):
         connection = Database.connect(
-            host=str(self.directory), port=5432, dbname=database, user=role, autocommit=True
+            host=str(self.directory), port=self.port, dbname=database, user=role, autocommit=True
         )
         connection.cluster = self
         connection.notices = notices = []
