@@ -19,6 +19,7 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
            WHEN 'monitor' THEN ARRAY['wait', 'report']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
+                     'define_hook', 'redeliver',
                      'import_tools', 'prune', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
                      'function_name_out', 'set_node']

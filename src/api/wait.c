@@ -18,6 +18,7 @@
 #include "api/start.h"
 #include "base/text.h"
 #include "base/wake.h"
+#include "loop/command.h"
 #include "loop/drive.h"
 #include "store/queue.h"
 #include "store/run.h"
@@ -28,18 +29,31 @@
 PG_FUNCTION_INFO_V1(harness_wait);
 PG_FUNCTION_INFO_V1(harness_run);
 
+static bool
+asks_for_retry(const List *mail)
+{
+	foreach_ptr(const Command, command, mail)
+	{
+		if (command_is(command->body, "retry"))
+			return true;
+	}
+	return false;
+}
+
 /* A run that has yet to read its inbox may be about to go on. */
 static Run *
 look(int64 run_id, bool *settled)
 {
-	bool has_mail = inbox_peek(run_id) != NIL;
+	const List *mail = inbox_peek(run_id);
 	Run *run = store_peek(run_id, NULL);
 
 	if (run == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("run " INT64_FORMAT " was removed", run_id));
-	*settled = run_has_ended(run) ||
-			   (!has_mail && (status_awaits_person(run->status) || run->status == RUN_PAUSED));
+	if (run_has_ended(run))
+		*settled = run->status != RUN_FAILED || !asks_for_retry(mail);
+	else
+		*settled = mail == NIL && (status_awaits_person(run->status) || run->status == RUN_PAUSED);
 	return run;
 }
 

@@ -333,9 +333,9 @@ definition_budgets(void)
 }
 
 const HookDef *
-definition_hook(const char *name)
+definition_require_hook(const char *name)
 {
-	return definition_find(DEFINITION_HOOK, name);
+	return definition_require(DEFINITION_HOOK, name);
 }
 
 const HookDef *

@@ -24,8 +24,8 @@ typedef struct HookDef
 /* What a link may name.  Each is a key of hook_event_json(), or of its "data".  Ends with NULL. */
 extern const char *const hook_link_placeholders[];
 
-/* The current definition, or NULL. */
-extern const HookDef *definition_hook(const char *name);
+/* The current definition.  Absence is an error. */
+extern const HookDef *definition_require_hook(const char *name);
 
 /* A version that a request was made from, current or not.  Absence is an error. */
 extern const HookDef *definition_hook_version(int64 version);

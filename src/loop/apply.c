@@ -4,11 +4,14 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
 #include "utils/timestamp.h"
+#include "utils/uuid.h"
 
 #include "base/amount.h"
 #include "base/fault.h"
 #include "base/text.h"
+#include "loop/apply_delivery.h"
 #include "loop/apply_parts.h"
 #include "loop/effect.h"
 #include "loop/revision.h"
@@ -87,6 +90,15 @@ apply_keep_json(Run *run, const Json *json)
 	return copy;
 }
 
+const char *
+apply_new_key(void)
+{
+	LOCAL_FCINFO(no_arguments, 0);
+
+	InitFunctionCallInfoData(*no_arguments, NULL, 0, InvalidOid, NULL, NULL);
+	return DatumGetCString(DirectFunctionCall1(uuid_out, gen_random_uuid(no_arguments)));
+}
+
 void
 apply_loaded(Run *run)
 {
@@ -120,6 +132,7 @@ apply_event(Turn *turn, Run *run, const char *type, const Json *data)
 					 .data = data ? data : json_new_object(),
 					 .created_at = turn->now};
 	apply_touch(run, &event->row, &run->unsaved_events);
+	apply_deliveries(turn, run, event);
 }
 
 void

@@ -23,6 +23,9 @@ extern void apply_touch(Run *run, RowState *row, List **unsaved);
 extern const char *apply_keep_text(Run *run, const char *text);
 extern const Json *apply_keep_json(Run *run, const Json *json);
 
+/* A key by which a receiver knows a repeated request: a random UUID. */
+extern const char *apply_new_key(void);
+
 extern void apply_action(Turn *turn, Run *run, const Call *draft);
 extern void apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands);
 extern void apply_digest(Call *call);

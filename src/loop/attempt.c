@@ -11,6 +11,7 @@
 #include "base/pool.h"
 #include "loop/apply.h"
 #include "loop/attempt.h"
+#include "loop/deliver.h"
 #include "loop/model_call.h"
 #include "loop/remote_call.h"
 
@@ -66,6 +67,7 @@ attempt_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
 			remote_call_receive(turn, run, call, reply);
 		return;
 	}
+	deliver_receive(turn, run, ticket, reply);
 }
 
 int64

@@ -9,11 +9,13 @@
 #include "base/wake.h"
 #include "loop/apply.h"
 #include "loop/command.h"
+#include "loop/deliver.h"
 #include "loop/effect.h"
 #include "loop/revision.h"
 #include "loop/stop.h"
 #include "loop/wording.h"
 #include "store/queue.h"
+#include "store/run.h"
 
 /* How much of a child's record goes to its parent, for the parent's judge. */
 #define CHILD_ACTIONS_TOKENS 4000
@@ -181,11 +183,15 @@ take_news(Turn *turn, Run *run, const char *message)
 void
 command_carry_out(Turn *turn, Run *run, const Json *command)
 {
-	if (command_is(command, "retry") && run->status == RUN_FAILED)
+	/* A retry may have waited in the inbox, behind a hook, while the run was continued. */
+	if (command_is(command, "retry") && run->status == RUN_FAILED &&
+		store_continuation(run->id) == 0)
 	{
 		take_budget(run, command);
 		apply_retry(turn, run);
 	}
+	else if (command_is(command, "redeliver"))
+		deliver_again(turn, run, json_get(command, "deliveries"));
 	else if (run_has_ended(run))
 		return;
 	else if (command_is(command, "pause"))

@@ -94,6 +94,22 @@ drive_command(Run *run, const Json *command)
 	turn_save(turn);
 }
 
+/* A run that goes on is left to its next turn, which has the locks to set its status. */
+void
+drive_redelivery(Run *run, const Json *command)
+{
+	Turn *turn = turn_begin(list_make1(run), true);
+
+	if (!run_has_ended(run) || is_with_workers(run))
+	{
+		command_deliver(run->id, command);
+		return;
+	}
+	command_carry_out(turn, run, command);
+	turn_schedule(turn, run, 0, true);
+	turn_save(turn);
+}
+
 static void
 perform_watched(const Job *job)
 {
@@ -124,7 +140,9 @@ take_turn(Run *run, bool is_new)
 	if (!is_new)
 		command_drain_inbox(turn);
 	turn_advance(turn, run);
-	job = job_next(turn, run);
+
+	/* The caller of call_tool() waits for its tool, not for hooks. */
+	job = is_new ? job_next_own(turn, run) : job_next(turn, run);
 	if (job == NULL)
 		turn_schedule(turn, run, 0, false);
 	turn_save(turn);
@@ -160,11 +178,11 @@ drive_member(int64 run_id, List **family)
 	int64 version = run->version;
 	bool changed;
 
-	if (is_with_workers(run))
+	if (!run_has_ended(run) && is_with_workers(run))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
 				errmsg("run " INT64_FORMAT " is being advanced by a worker", run_id),
 				errhint("Start and drive a run in one transaction, or use harness.wait()."));
-	if (!run_has_ended(run))
+	if (!run_has_ended(run) || (run->queue.row.stored && !is_with_workers(run)))
 		advance(run, false);
 	foreach_ptr(const Call, call, run->calls)
 	{

@@ -15,6 +15,9 @@ extern bool drive_has_locked(int64 run_id);
 /* Carries a command out on a locked run, or leaves it in the inbox of one that is busy. */
 extern void drive_command(Run *run, const Json *command);
 
+/* The same for the command "redeliver". */
+extern void drive_redelivery(Run *run, const Json *command);
+
 /* Advances a run and its children until each has ended or must wait. */
 extern void drive_family(int64 run_id);
 

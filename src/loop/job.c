@@ -15,6 +15,7 @@
 #include "base/watchdog.h"
 #include "gate/gate.h"
 #include "loop/apply.h"
+#include "loop/deliver.h"
 #include "loop/effect.h"
 #include "loop/job.h"
 #include "loop/model_call.h"
@@ -38,6 +39,7 @@ typedef struct Attempt
 	Call *call;
 	Snapshot snapshot; /* the job's */
 	Gate gate;
+	const HookDef *hook;
 	ModelReply *reply;
 	int64 child_id;
 	int64 timeout_ms;
@@ -86,12 +88,20 @@ add_call(Job *job, Call *call)
 			job->is_guarded || !only_reads(call) ? XACT_SERIALIZABLE : XACT_REPEATABLE_READ;
 }
 
-Job *
-job_next(const Turn *turn, Run *run)
+static Job *
+new_job(Run *run)
 {
 	Job *job = palloc(sizeof(Job));
 
 	*job = (Job){.run = run, .isolation = XACT_READ_COMMITTED};
+	return job;
+}
+
+Job *
+job_next_own(const Turn *turn, Run *run)
+{
+	Job *job = new_job(run);
+
 	foreach_ptr(Call, call, run_is_paused(run) || !turn_may_call(turn, run) ? NIL : run->open_calls)
 	{
 		if (!runs_here(call))
@@ -107,6 +117,27 @@ job_next(const Turn *turn, Run *run)
 		add_call(job, call);
 	}
 	return job->calls ? job : NULL;
+}
+
+static Job *
+delivery_job(Run *run, const List *deliveries)
+{
+	Job *job = deliveries ? new_job(run) : NULL;
+
+	foreach_ptr(Call, delivery, deliveries)
+		add_call(job, delivery);
+	return job;
+}
+
+/* Notifications take no time.  A hook's function may, so it waits until the run does. */
+Job *
+job_next(const Turn *turn, Run *run)
+{
+	Job *job = delivery_job(run, deliver_due_notifications(turn, run));
+
+	if (job == NULL)
+		job = job_next_own(turn, run);
+	return job ? job : delivery_job(run, deliver_due_function(turn, run));
 }
 
 static Outcome
@@ -148,6 +179,8 @@ make_call(Attempt *attempt)
 	gate->keep = true;
 	if (call->kind == CALL_MODEL)
 		attempt->reply = model_call_function(attempt->turn, attempt->run, call);
+	else if (call->kind == CALL_HOOK)
+		deliver_to_function(attempt->hook, attempt->run, call);
 	else if (call_is_action(call) || call->purpose == PURPOSE_ADMIT)
 		gate_pass(gate);
 	else if (call->kind == CALL_CHILD)
@@ -197,7 +230,7 @@ try_call(Attempt *attempt)
 	PG_TRY();
 	{
 		SavedRole saved = role_enter(current_role_of(attempt), attempt->run->settings,
-									 attempt->run->agent != NULL);
+									 attempt->run->agent != NULL || attempt->hook != NULL);
 
 		PushCopiedSnapshot(attempt->snapshot);
 		gate_set_current(&attempt->gate);
@@ -237,6 +270,8 @@ end_call(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 											 ? "function_error"
 											 : outcome->reason_code,
 										 outcome->reason, false));
+	else if (call->kind == CALL_HOOK)
+		deliver_record(turn, run, call, *outcome);
 	else
 		apply_outcome(turn, run, call, outcome);
 }
@@ -317,49 +352,86 @@ put_off_slow(Turn *turn, Run *run, Call *call)
 			   "It is slow, and other slow calls are using all the executors that such calls may.");
 }
 
-/* Returns whether the job should go on to its next call. */
+/* Returns false if the call is to be made again later.  Otherwise *failure is set if it failed. */
 static bool
-perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
+make_attempt(Attempt *attempt, const Outcome **failure)
 {
-	Situation situation = turn_situation(turn, run);
-	Attempt attempt = {turn, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
-	ErrorData *error;
-	Outcome outcome;
-
-	attempt.gate =
-		(Gate){run, call, situation_result_tokens(&situation, call), .notes = json_new_object()};
-	error = try_call(&attempt);
+	Turn *turn = attempt->turn;
+	ErrorData *error = try_call(attempt);
+	Outcome *outcome = palloc(sizeof(Outcome));
 
 	/* A cancellation that is not the watchdog's is the user's own, of drive() or call_tool(). */
-	if (error && attempt.alarm == ALARM_NONE &&
+	if (error && attempt->alarm == ALARM_NONE &&
 		(job_error_is_transient(error) ||
 		 (turn->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
 		ReThrowError(error);
 
 	turn->now = GetCurrentTimestamp();
-	if (call->kind == CALL_MODEL)
+	if (attempt->call->kind == CALL_MODEL)
 		turn_lock(turn);
-	if (attempt.alarm == ALARM_CROWDED)
-		put_off_slow(turn, run, call);
-	if (attempt.alarm == ALARM_CROWDED || attempt.alarm == ALARM_CANCELLED)
+	if (attempt->alarm == ALARM_CROWDED)
+		put_off_slow(turn, attempt->run, attempt->call);
+	if (attempt->alarm == ALARM_CROWDED || attempt->alarm == ALARM_CANCELLED)
+		return false;
+
+	*failure = attempt->alarm == ALARM_TIMEOUT || error ? outcome : NULL;
+	if (attempt->alarm == ALARM_TIMEOUT)
+		*outcome = outcome_of(CALL_FAILED, "timeout",
+							  psprintf("The call timed out after " INT64_FORMAT
+									   " ms, and nothing was changed.",
+									   attempt->timeout_ms));
+	else if (error)
+		*outcome = gate_outcome_of_error(&attempt->gate, error);
+	if (error && attempt->hook && error->sqlerrcode == ERRCODE_STATEMENT_TOO_COMPLEX)
+		outcome->reason_code = "too_deep";
+	return true;
+}
+
+/* This and the next return whether the job should go on to its next call. */
+static bool
+perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
+{
+	Situation situation = turn_situation(turn, run);
+	Attempt attempt = {turn, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
+	const Outcome *failure;
+
+	attempt.gate =
+		(Gate){run, call, situation_result_tokens(&situation, call), .notes = json_new_object()};
+	if (!make_attempt(&attempt, &failure))
 		return false;
 
 	apply_notes(run, call, attempt.gate.args, attempt.gate.notes);
-	if (attempt.alarm == ALARM_TIMEOUT || error)
-	{
-		outcome = attempt.alarm == ALARM_TIMEOUT
-					  ? outcome_of(CALL_FAILED, "timeout",
-								   psprintf("The call timed out after " INT64_FORMAT
-											" ms, and nothing was changed.",
-											attempt.timeout_ms))
-					  : gate_outcome_of_error(&attempt.gate, error);
-		end_call(turn, run, call, &outcome);
-	}
+	if (failure)
+		end_call(turn, run, call, failure);
 	else if (attempt.reply)
 		model_call_receive(turn, run, call, attempt.reply);
 	else
 		record_answer(&attempt);
 	return !run_is_paused(run);
+}
+
+/* The hook may have changed since the job was made.  Then the next turn sees to it. */
+static bool
+perform_delivery(Turn *turn, Run *run, Call *delivery, Snapshot snapshot)
+{
+	const HookDef *hook = deliver_hook(run, delivery);
+	Attempt attempt = {turn,
+					   run,
+					   delivery,
+					   snapshot,
+					   .gate = {run, delivery},
+					   .hook = hook,
+					   .timeout_ms = harness_tool_timeout_ms};
+	const Outcome *failure = NULL;
+
+	if (hook == NULL || hook->server)
+		return false;
+	if (hook->channel)
+		deliver_notify(hook, run, delivery);
+	else if (!make_attempt(&attempt, &failure))
+		return false;
+	deliver_record(turn, run, delivery, failure ? *failure : outcome_confirmed(NULL));
+	return hook->channel != NULL;
 }
 
 void
@@ -371,7 +443,8 @@ job_perform(const Job *job, bool offline)
 
 	foreach_ptr(Call, call, job->calls)
 	{
-		if (!perform_call(turn, job->run, call, snapshot))
+		if (call->kind == CALL_HOOK ? !perform_delivery(turn, job->run, call, snapshot)
+									: !perform_call(turn, job->run, call, snapshot))
 			break;
 
 		/* The next call's guards must find this one in calls_of(). */
@@ -390,7 +463,7 @@ job_fail(Turn *turn, const Job *job, const Call *call, const char *reason_code, 
 {
 	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
 
-	end_call(turn, job->run, run_call(job->run, call->id), &outcome);
+	end_call(turn, job->run, unconstify(Call *, call), &outcome);
 }
 
 void

@@ -3,7 +3,8 @@
  *		The calls of one run that execute users' code in one transaction.
  *
  * A job is one call that may write, or the reads that stand next to each other,
- * which then share a snapshot.
+ * which then share a snapshot; or a delivery to a hook's function, or those that
+ * wait for one channel.
  */
 #ifndef HARNESS_JOB_H
 #define HARNESS_JOB_H
@@ -24,6 +25,9 @@ typedef struct Job
 
 /* What the run can do now, after turn_advance(); or NULL. */
 extern Job *job_next(const Turn *turn, Run *run);
+
+/* The same, leaving deliveries out. */
+extern Job *job_next_own(const Turn *turn, Run *run);
 
 /*
  * Makes the calls and records their outcomes.  Users' errors become outcomes,

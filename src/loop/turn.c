@@ -15,6 +15,7 @@
 #include "gate/guard.h"
 #include "loop/apply.h"
 #include "loop/command.h"
+#include "loop/deliver.h"
 #include "loop/model_call.h"
 #include "loop/remote_call.h"
 #include "loop/shortfall.h"
@@ -162,6 +163,7 @@ turn_advance(Turn *turn, Run *run)
 		else if (decision->ending)
 			stop_run(turn, run, decision->ending);
 	}
+	deliver_advance(turn, run);
 }
 
 /* A run that would work but for the pause is queued, which stops its clock and its parent's. */
@@ -176,26 +178,43 @@ standing_in_pause(Turn *turn, const Run *run, Standing standing)
 	return (Standing){RUN_QUEUED, WAITS_FOR_PAUSE, "It waits for harness.paused to be turned off."};
 }
 
+/* Sets the status of a run that goes on, and returns when it must next be looked at, or 0. */
+static TimestampTz
+update_status(Turn *turn, Run *run)
+{
+	Situation situation = turn_situation(turn, run);
+	Standing standing = status_derive(&situation);
+
+	if (turn->paused)
+		standing = standing_in_pause(turn, run, standing);
+	apply_status(turn, run, standing.status, standing.reason_code, standing.reason);
+	return status_next_waking(&situation);
+}
+
 void
 turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 {
 	QueueEntry *entry = &run->queue;
-	QueueStage stage = ready								   ? STAGE_READY
-					   : owner != 0 || run_tickets(run) != NIL ? STAGE_ACTIVE
-															   : STAGE_WAITING;
-	Situation situation;
-	Standing standing;
+	QueueStage stage = STAGE_WAITING;
 	TimestampTz waking;
+	TimestampTz delivery;
 
-	if (run_has_ended(run))
+	if (!run_needs_queue(run))
 		return;
-	situation = turn_situation(turn, run);
-	standing = status_derive(&situation);
-	if (turn->paused)
-		standing = standing_in_pause(turn, run, standing);
-	apply_status(turn, run, standing.status, standing.reason_code, standing.reason);
+	waking = run_has_ended(run) ? 0 : update_status(turn, run);
 
-	waking = ready ? 0 : status_next_waking(&situation);
+	/* Only now, since a new status is an event.  An owner sees to what is due in its next turn. */
+	delivery = deliver_next_time(turn, run);
+	if (delivery > turn->now && (waking == 0 || delivery < waking))
+		waking = delivery;
+	if (ready || (delivery == turn->now && owner == 0))
+	{
+		stage = STAGE_READY;
+		waking = 0;
+	}
+	else if (owner != 0 || run_tickets(run) != NIL || deliver_tickets(run) != NIL)
+		stage = STAGE_ACTIVE;
+
 	if (stage == STAGE_ACTIVE)
 	{
 		/* Keeping the last time spares the index, and lets the row be updated in place. */
@@ -249,7 +268,7 @@ turn_save(Turn *turn)
 {
 	foreach_ptr(Run, run, turn->runs)
 	{
-		if (!run->queue.row.dirty || run_has_ended(run))
+		if (!run->queue.row.dirty || !run_needs_queue(run))
 			continue;
 		if (run->queue.stage == STAGE_READY || turn->offline)
 			wake_at_commit();

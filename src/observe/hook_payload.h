@@ -25,8 +25,9 @@ typedef struct HookReply
 extern Json *hook_event_json(const Run *run, const Event *event);
 
 /*
- * The request for one attempt, or NULL with *problem set.  The run's role
- * needs USAGE on the server.  "delivery_key" is the same on every attempt.
+ * The request for one attempt, or NULL with *problem set; or NULL alone if there
+ * is nothing to send.  The run's role needs USAGE on the server.
+ * "delivery_key" is the same on every attempt.
  * The run is loaded whole, and may have gone on since the event.
  */
 extern HttpRequest *hook_request(const HookDef *hook, const Run *run, const Event *event,

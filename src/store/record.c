@@ -193,12 +193,14 @@ run_tickets(const Run *run)
 bool
 run_needs_queue(const Run *run)
 {
+	if (!run_has_ended(run))
+		return true;
 	foreach_newest(const Call, delivery, run->deliveries)
 	{
 		if (call_is_open(delivery))
 			return true;
 	}
-	return !run_has_ended(run);
+	return false;
 }
 
 const char *

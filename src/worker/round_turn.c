@@ -19,6 +19,7 @@
 #include "base/wake.h"
 #include "loop/attempt.h"
 #include "loop/command.h"
+#include "loop/deliver.h"
 #include "loop/stop.h"
 #include "store/installation.h"
 #include "store/queue.h"
@@ -47,7 +48,7 @@ bring_in_replies(const Round *round, Turn *turn, Run *run)
 		if (arrival->run_id == run->id)
 			attempt_arrive(turn, run, arrival->ticket, &arrival->reply);
 	}
-	foreach_ptr(int64, ticket, run_tickets(run))
+	foreach_ptr(int64, ticket, list_concat(run_tickets(run), deliver_tickets(run)))
 	{
 		if (!exchange_holds(*ticket))
 			attempt_arrive(turn, run, *ticket, NULL);
