@@ -1,10 +1,14 @@
 -- Who sees which rows.  src/api/access.c has the same rules for the verbs.
 
 -- A role has a level if it may execute the level's function.
-CREATE FUNCTION harness.level_run() RETURNS void LANGUAGE sql AS '';
-CREATE FUNCTION harness.level_approve() RETURNS void LANGUAGE sql AS '';
-CREATE FUNCTION harness.level_monitor() RETURNS void LANGUAGE sql AS '';
-CREATE FUNCTION harness.level_admin() RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION harness.level_run() RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS '';
+CREATE FUNCTION harness.level_approve() RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS '';
+CREATE FUNCTION harness.level_monitor() RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS '';
+CREATE FUNCTION harness.level_admin() RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS '';
 COMMENT ON FUNCTION harness.level_run() IS 'Marks the roles with access level "run"';
 COMMENT ON FUNCTION harness.level_approve() IS 'Marks the roles with access level "approve"';
 COMMENT ON FUNCTION harness.level_monitor() IS 'Marks the roles with access level "monitor"';
