@@ -55,8 +55,13 @@ $(DATA_built): $(SQL_PARTS)
 # throwaway clusters.  T selects tests.
 export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
+PG_VERSIONS = test-pg15 test-pg16 test-pg17 test-pg18
 
-.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts test-pg18 \
+# What those targets and test-sanitizers run.
+SUITES = test
+
+.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts \
+	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz dist test-dist \
 	test-ha bench bench-verification lint
 
 demo:
@@ -64,7 +69,7 @@ demo:
 
 stage:
 	@scripts/setup test
-	+@scripts/stage test
+	+@scripts/stage
 
 test: $(SQL_SUITES) test-system
 
@@ -91,10 +96,32 @@ test-prompts: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve \
 		examples/demo/run test/model/prompts.sql
 
-test-pg18:
+test-versions: $(PG_VERSIONS)
+
+$(PG_VERSIONS): test-pg%:
 	@scripts/setup download
-	@prefix=$$(scripts/conda-forge postgresql-18 postgresql=18) && \
-		$(MAKE) --no-print-directory test PG_CONFIG="$$prefix/bin/pg_config"
+	@config=$$(scripts/pg-config $*) && $(MAKE) --no-print-directory $(SUITES) PG_CONFIG="$$config"
+
+test-sanitizers:
+	@scripts/setup sanitize
+	@scripts/with-sanitizers $(MAKE) --no-print-directory $(SUITES)
+
+test-fuzz: FUZZ_EFFORT = --inputs 2000
+test-fuzz fuzz:
+	@scripts/setup sanitize
+	+@scripts/stage sanitize install-fuzz
+	@PYTHONPATH=test/system build/venv/bin/python test/fuzz/run.py $(FUZZ_EFFORT) $(T)
+
+# The last commit, for PGXN.
+DIST = $(EXTENSION)-$(EXTVERSION)
+
+dist:
+	@mkdir -p build
+	git archive --prefix=$(DIST)/ --output=build/$(DIST).zip HEAD
+
+test-dist: dist
+	@scripts/setup dist
+	@scripts/test-dist build/$(DIST).zip
 
 bench:
 	+@scripts/bench $(T)

@@ -17,8 +17,36 @@ have() { command -v "$1" >/dev/null; }
 
 pg_major() { "$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'; }
 
-# Where a flavor (test, release) is built for the PostgreSQL of PG_CONFIG.
-build_dir() { echo "$root/build/pg$(pg_major)-$1"; }
+# The build that is staged and run: test, release or sanitize.
+flavor=${HARNESS_FLAVOR:-test}
+
+# Where it is built for the PostgreSQL of PG_CONFIG.
+build_dir() { echo "$root/build/pg$(pg_major)-${1:-$flavor}"; }
+
+is_conda() { [[ -d $("$PG_CONFIG" --bindir)/../conda-meta ]]; }
+
+# The compiler of the sanitize flavor.  Debian's packages put no plain "clang" on the path.
+clang_path() {
+    command -v "${CLANG:-clang}" || printf '%s\n' /usr/lib/llvm-*/bin/clang | sort -V | tail -n 1
+}
+
+asan_runtime() { "$(clang_path)" -print-file-name="libclang_rt.asan-$(uname -m).so"; }
+
+# PostgreSQL refuses to run as root.
+server_user=nobody
+
+as_server_user() {
+    if ((EUID == 0)); then
+        setpriv --reuid "$server_user" --regid "$(id -g "$server_user")" --clear-groups "$@"
+    else
+        "$@"
+    fi
+}
+
+make_server_directory() {
+    install -d -m 700 "$1"
+    if ((EUID == 0)); then chown "$server_user" "$1"; fi
+}
 
 # Downloads outlive the checkout.  Root's home is closed to the user that runs
 # root's servers, so root's downloads go elsewhere.

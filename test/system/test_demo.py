@@ -10,7 +10,7 @@ from cluster import ROOT
 def test_every_scene_plays():
     demo = subprocess.run(
         [ROOT / "examples/demo/run"],
-        env=os.environ | {"HARNESS_DEMO_MODEL": "scripted", "HARNESS_FLAVOR": "test"},
+        env={"HARNESS_FLAVOR": "test", **os.environ, "HARNESS_DEMO_MODEL": "scripted"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -1,0 +1,77 @@
+/*
+ * input.c
+ *		Takes the fuzzer's inputs apart, and checks what the parsers make of them.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/fmgrprotos.h"
+
+#include "base/text.h"
+#include "fuzz.h"
+
+Bytes
+take_until(Bytes *rest, const char *separator)
+{
+	const char *found = memmem(rest->data, rest->length, separator, strlen(separator));
+	size_t length = found ? found - rest->data : rest->length;
+	size_t taken = found ? length + strlen(separator) : length;
+	Bytes part = {memcpy(palloc0(length + 1), rest->data, length), length};
+
+	rest->data += taken;
+	rest->length -= taken;
+	return part;
+}
+
+Json *
+take_json(Bytes *rest)
+{
+	Bytes line = take_until(rest, "\n");
+
+	return json_parse(line.data, line.length, NULL);
+}
+
+HttpReply *
+read_response(Bytes input)
+{
+	HttpReply *reply = palloc0(sizeof(HttpReply));
+	Bytes head = take_until(&input, "\n\n");
+	long status = strtol(take_until(&head, "\n").data, NULL, 10);
+	char *rest;
+
+	reply->body = "";
+	if (status > HTTP_ANSWERED && status <= HTTP_LOST)
+	{
+		reply->outcome = (HttpOutcome) status;
+		reply->error = "the transfer failed";
+		return reply;
+	}
+	reply->status = status >= 100 && status <= 999 ? (int) status : 200;
+	for (char *line = strtok_r(text_clean(head.data, head.length), "\r\n", &rest); line != NULL;
+		 line = strtok_r(NULL, "\r\n", &rest))
+		reply->headers = lappend(reply->headers, line);
+	reply->body = input.data;
+	reply->body_length = input.length;
+	return reply;
+}
+
+void
+require_storable_text(const char *text)
+{
+	if (text != NULL)
+		pg_verify_mbstr(PG_UTF8, text, (int) strlen(text), false);
+}
+
+void
+require_storable_json(const Json *json)
+{
+	char *text;
+
+	if (json == NULL)
+		return;
+	text = json_write(json);
+	require_storable_text(text);
+	require(
+		DatumGetBool(DirectFunctionCall2(jsonb_eq, JsonbPGetDatum(json_to_jsonb(json)),
+										 DirectFunctionCall1(jsonb_in, CStringGetDatum(text)))));
+}

@@ -1,0 +1,162 @@
+"""The first inputs of each target, and the words that its code knows.
+
+Most come from the other tests. test/fuzz/findings/TARGET-* are inputs that once failed.
+"""
+
+import contextlib
+import json
+import os
+import re
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from cluster import ROOT
+from stub_wire import DIALECTS, Call, Reply, Usage
+
+RECORDED = {"openai_chat": "chat", "openai_responses": "responses", "anthropic": "messages"}
+RETRY_HEADERS = ("retry-after: 2", "retry-after-ms: 1.5", "x-should-retry: true")
+RETRY_AT = "retry-after: Wed, 21 Oct 2099 07:28:00 GMT"
+ID = 777  # target_remote.c puts the request's id in its place
+
+
+def public_data(pattern):
+    directory = os.environ.get("HARNESS_TEST_DATA")
+    return sorted(Path(directory).glob(pattern)) if directory else []
+
+
+def sql_strings(name):
+    text = re.sub(r"^--.*", "", (ROOT / "test" / name).read_text(), flags=re.MULTILINE)
+    return [string.replace("''", "'") for string in re.findall(r"'((?:[^']|'')*)'", text)]
+
+
+def sql_json(name):
+    for string in sql_strings(name):
+        with contextlib.suppress(ValueError):
+            yield json.loads(string)
+
+
+def lines(*values):
+    return "\n".join(json.dumps(value) for value in values)
+
+
+def response(status, body, *headers):
+    text = body if isinstance(body, str) else json.dumps(body)
+    return "\n".join([str(status), *headers, "", text])
+
+
+def json_seeds():
+    yield from sql_strings("regress/validate_json.sql")
+    yield r'["\ud83d\ude00", "\ud83d", "\u0000", "\\", "é", 1e1000, -0.0, {"a": 1, "a": 2}]'
+    yield 'Here:\n```json\n{"a": "```"}\n```'
+    yield "[" * 60 + "]" * 60
+
+
+def sse_seeds():
+    yield "\ufeff: comment\r\nid: 1\r\nretry: 20\r\nevent: message\r\ndata: a\r\ndata\r\n\r\n"
+    yield "event: other\ndata:b\n\nid\0: 2\rdata: c\r\r"
+
+
+def schema_seeds():
+    for pair in pairwise(sql_json("regress/validate_json.sql")):
+        yield lines(*pair)
+    yield lines({"properties": {"a": {"type": "string", "x-mcp-header": "A"}}}, {"a": "é\n"})
+    for file in public_data("json-schema-suite/tests/draft2020-12/*.json"):
+        for group in json.loads(file.read_text()):
+            yield lines(group["schema"], *(test["data"] for test in group["tests"][:4]))
+
+
+def contract_seeds():
+    for contract in sql_json("regress/contract.sql"):
+        yield lines(contract, contract)
+    for pair in pairwise(sql_json("regress/contract_merge.sql")):
+        yield lines(*pair)
+
+
+def plan_seeds():
+    for contract in sql_json("regress/contract.sql"):
+        if isinstance(contract, dict) and "plan" in contract:
+            yield lines(contract["plan"])
+        if isinstance(contract, dict) and "success_criteria" in contract:
+            yield lines([{"step": "Read", "done_criteria": contract["success_criteria"]}])
+
+
+def reply_seeds(api):
+    dialect = DIALECTS[api]
+    calls = [Call("find", {"id": 1}, "a"), Call("send it", "{broken", "a")]
+    for reply in (
+        Reply("<think>Hm.</think> Hello."),
+        Reply("Wait.", calls),
+        *(Reply("No.", finish=finish) for finish in ("length", "refusal", "pause")),
+    ):
+        yield response(200, dialect.render(reply, Usage(90, 5, 40, 10), "signature")[0])
+    for status in (200, 400, 401, 404, 413, 429, 529):
+        yield response(status, dialect.error(status, "It failed."), *RETRY_HEADERS)
+    yield response(400, dialect.overflow(9000, 8000))
+    yield response(429, dialect.out_of_credit(), RETRY_AT)
+    yield response(502, "<html>Bad gateway</html>")
+    yield response(4, "")
+    for file in public_data(f"provider-replies/{RECORDED[api]}.jsonl"):
+        for line in file.read_bytes().splitlines():
+            recorded = json.loads(line)
+            yield response(recorded["status"], recorded["body"])
+
+
+def http_tool_seeds():
+    for status in (1, 3, 4, 200, 204, 302, 400, 409, 429, 503):
+        yield response(status, {"error": "No."}, "content-type: application/json", RETRY_AT)
+        yield response(status, "é", "content-type: text/plain; charset=utf-8", *RETRY_HEADERS)
+
+
+def mcp_seeds():
+    def message(**members):
+        return json.dumps({"jsonrpc": "2.0", "id": ID, **members})
+
+    def stream(*events):
+        body = "".join(f"id: {n}\ndata: {event}\n\n" for n, event in enumerate(events))
+        return response(200, f"retry: 5\n{body}", "content-type: text/event-stream")
+
+    text = {"type": "text", "text": "Done."}
+    done = message(result={"content": [text, {"data": "AA"}, {"resource": {"blob": "AA"}}]})
+    stateless = [response(200, message(result={"supportedVersions": ["2026-07-28"]}))]
+    handshake = [
+        response(400, message(error={"code": -32022, "data": {"supported": ["2025-11-25"]}})),
+        response(200, message(result={"protocolVersion": "2025-11-25"}), "mcp-session-id: s"),
+        response(202, ""),
+    ]
+    more = {"resultType": "input_required", "requestState": "s", "inputRequests": {}}
+    for opening in (stateless, handshake):
+        for rest in (
+            [response(200, message(result={"structuredContent": {"a": 1}}))],
+            [response(200, message(result={"isError": True, "content": [text]}))],
+            [response(200, message(error={"code": -32602, "message": "No."}))],
+            [response(200, message(result=more)), response(200, done)],
+            [stream(message(method="ping"), "{"), stream(done)],
+            [response(404, ""), *opening, stream(done)],
+        ):
+            yield "\n---\n".join(opening + rest)
+
+
+# A target's seeds, and the files of src/ that it tests.
+TARGETS = {
+    "json": (json_seeds, "base/json_parse.c"),
+    "sse": (sse_seeds, "base/sse.c"),
+    "pii": (partial(sql_strings, "pgtap/mask_pii.sql"), "base/pii.c"),
+    "schema": (schema_seeds, "base/json_schema_*.c"),
+    "contract": (contract_seeds, "definition/[cp]*.c"),
+    "plan": (plan_seeds, "definition/[cp]*.c"),
+    **{api: (partial(reply_seeds, api), "model/*.c") for api in DIALECTS},
+    "http_tool": (http_tool_seeds, "tool/http_tool_reply.c"),
+    "mcp": (mcp_seeds, "tool/mcp*"),
+}
+
+
+def seeds(target):
+    made = {seed.encode(errors="surrogatepass") for seed in TARGETS[target][0]() if seed}
+    found = {file.read_bytes() for file in (ROOT / "test/fuzz/findings").glob(f"{target}-*")}
+    return sorted(made | found)
+
+
+def words(target):
+    source = "".join(file.read_text() for file in (ROOT / "src").glob(TARGETS[target][1]))
+    return sorted(set(re.findall(r'"([\w$][\w$/ -]{0,39})"', source)))
