@@ -32,7 +32,9 @@ def define_server(db, api, url, /, **mapping):
 
 
 def define_hook(db, server, *events, **options):
-    define(db, "hook", server, server=server, **({"events": list(events)} if events else {}), **options)
+    define(
+        db, "hook", server, server=server, **({"events": list(events)} if events else {}), **options
+    )
 
 
 def settled(db, count=1):

@@ -186,7 +186,9 @@ def test_traceparent_goes_out_with_the_calls_own_span(db, stub, books):
 
     sent = {
         "chat agent": [request.headers.get("traceparent") for request in model.requests[::3]],
-        "execute_tool pay": [r.headers.get("traceparent") for r in books.effects if r.path == "/pay"],
+        "execute_tool pay": [
+            r.headers.get("traceparent") for r in books.effects if r.path == "/pay"
+        ],
         "execute_tool remote": [made.params["_meta"].get("traceparent") for made in mcp.calls],
     }
     for name, (sampled, unsampled, untraced) in sent.items():
