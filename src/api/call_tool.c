@@ -24,7 +24,7 @@ check_keys(const Json *contract)
 	static const char *const keys[] = {
 		"task_id", "tenant_id",		"user_id",			 "user_goal",
 		"input",   "allowed_tools", "forbidden_actions", "allowed_data_sources",
-		"budget",  "on_budget",		"priority"};
+		"budget",  "on_budget",		"priority",			 "traceparent"};
 	List *known = NIL;
 
 	for (size_t i = 0; i < lengthof(keys); i++)

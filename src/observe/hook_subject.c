@@ -74,7 +74,7 @@ describe_action(const Call *call, const Event *event)
 	json_set_string(action, "tool", call->name);
 	json_set(action, "args", call->args);
 	if (strcmp(event->type, "action.confirmed") == 0)
-		json_set(action, "result", call_shown_result(call));
+		json_set(action, "result", json_get_bool(call->detail, "withheld") ? NULL : call->result);
 	else if (!call_is_open(call) && strcmp(status_in(event), call_status_names[call->status]) == 0)
 		json_set_string(action, "reason", call->reason);
 	return action;

@@ -20,6 +20,8 @@
 
 #define MAX_LINE_BYTES 500
 #define ROOM_FOR_NOTICE 60
+#define ROOM_FOR_LABEL 20
+#define MAX_VALUE_BYTES (MAX_SECTION_BYTES - ROOM_FOR_LABEL)
 
 static const char *
 cut(const char *string, int limit)
@@ -72,18 +74,28 @@ add_section(Json *blocks, const char *label, const char *string)
 									  cut(psprintf("%s\n%s", label, string), MAX_SECTION_BYTES)));
 }
 
-/* One line for each member, if there are any. */
+/* One line for each member, if there are any.  A long one does not push out those after it. */
 static const char *
 show_value(const Json *value)
 {
 	List *lines = NIL;
+	ListCell *cell;
+	int share;
 
 	if (!json_is(value, JSON_KIND_OBJECT))
 		return value ? json_display(value) : NULL;
 	json_foreach(member, value)
-		lines =
-			lappend(lines, psprintf("%s: %s", json_write(json_new_string(json_key(member, value))),
-									json_write(member)));
+	{
+		const char *name = json_write(json_new_string(json_key(member, value)));
+
+		lines = lappend(lines, psprintf("%s: %s", name, json_write(member)));
+	}
+	if (strlen(names_join(lines, "\n")) <= MAX_VALUE_BYTES)
+		return names_join(lines, "\n");
+
+	share = Max(MAX_VALUE_BYTES / list_length(lines) - 1, 2 * ROOM_FOR_NOTICE);
+	foreach(cell, lines)
+		lfirst(cell) = unconstify(char *, cut(lfirst(cell), share));
 	return names_join(lines, "\n");
 }
 

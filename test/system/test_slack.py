@@ -79,15 +79,15 @@ def test_approval(db, stub, books):
 
 def test_long_texts_are_cut_between_characters(db, books):
     define_tool(db, "describe(body text)", "RETURN body;", traits="STABLE")
-    define_tool(db, "post(body text)", "RETURN body;", risk="high", preview="describe")
-    define_agent(db, replies=[[call("post", body="😀" * 5000)], "Done."])
+    define_tool(db, "post(body text, amount int)", "RETURN body;", risk="high", preview="describe")
+    define_agent(db, replies=[[call("post", body="😀" * 5000, amount=9)], "Done."])
     define_hook(db, "slack")
     start(db)
     settled(db)
 
     *_, arguments, preview = texts(books.requests[0])
     cut = r"\n\[(\d+) more characters are not shown\]"
-    assert re.fullmatch(f'Arguments:\n"body": "😀+{cut}', arguments)
+    assert re.fullmatch(f'Arguments:\n"body": "😀+{cut}\n"amount": 9', arguments)
     kept, left_out = re.fullmatch(f"Changes:\n(😀+){cut}", preview).groups()
     assert len(kept) + int(left_out) == 5000
 

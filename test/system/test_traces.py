@@ -265,6 +265,44 @@ def test_long_run_fits_in_one_request(db, books):
     assert len(books.requests[0].body) < 4 * 1024 * 1024
 
 
+def test_span_covers_the_tools_own_time(db, books):
+    define_tool(db, "slow()", "PERFORM pg_sleep(0.05); RETURN clock_timestamp();", "timestamptz")
+    define_agent(db, replies=[[call("slow")], "Done."])
+    by_workers(db)
+    [span] = named(exported(db, books), "execute_tool slow")
+    assert span.end_time_unix_nano - span.start_time_unix_nano >= 50e6
+
+
+def test_withheld_result_is_not_sent(db, books):
+    define_hook(db, "otlp", content=True)
+    books.define_server(db, "api")
+    books.route("GET", "/page", lambda _: {"text": "hush"})
+    define(db, "tool", "fetch", server="api", path="/page", method="GET")
+    db.execute("CREATE FUNCTION never(result jsonb) RETURNS boolean STABLE RETURN false")
+    define(db, "guard", "never", function="never", stage="after")
+    define_agent(db, replies=[[call("fetch")], "Done."])
+    by_workers(db)
+
+    calls = ["chat agent", "execute_tool fetch", "admit", "chat agent"]
+    assert tree(exported(db, books)) == [("invoke_agent agent", calls)]
+    assert b"hush" not in books.effects[0].body
+
+
+def test_runs_of_one_id_in_two_databases_differ(db, books):
+    other = db.cluster.create_database("other")
+    define_server(other, "otlp", books.url)
+    define_hook(other, "otlp")
+    for database in (db, other):
+        define_agent(database, replies=["Done."])
+        by_workers(database)
+        settled(database)
+    first, second = named(exported(db, books), "invoke_agent agent")
+
+    assert first["harness.run.id"] == second["harness.run.id"]
+    assert first.trace_id != second.trace_id
+    assert second.resource["db.namespace"] == "other"
+
+
 def test_lone_call(db, books):
     define_add(db)
     db.execute("SELECT harness.call_tool('add', %s, %s)", ({"n": 1}, {"traceparent": TRACEPARENT}))
@@ -273,11 +311,10 @@ def test_lone_call(db, books):
 
 def test_which_replies_are_final(db, books):
     define_agent(db, replies=["Done."])
-    now = {"Retry-After": "0"}
     rejected = {"partialSuccess": {"rejectedSpans": "1", "errorMessage": "Too old."}}
     cases = [
-        ([Reply(status=status, headers=now) for status in (429, 502, 503, 504)], ("delivered", 5)),
-        ([Reply(status=500, headers=now)], ("failed", 1)),
+        *(([Reply(status=status)], ("delivered", 2)) for status in (429, 502, 503, 504)),
+        ([Reply(status=500)], ("failed", 1)),
         ([Reply({"partialSuccess": {"errorMessage": "A warning."}})], ("delivered", 1)),
         ([Reply(b"\xff")], ("delivered", 1)),
         ([Reply(rejected)], ("failed", 1)),
