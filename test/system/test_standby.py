@@ -96,57 +96,50 @@ def waiter(db, other_than=None):
     return wait_until(lambda: db.column(query, (other_than or 0,)), message="a wait")[0]
 
 
-def leave_alone(db, executor):
-    return db
-
-
 def cancel(db, executor):
+    """The first cancellation meets PostgreSQL's own wait, and the second ours."""
     db.execute("SELECT pg_cancel_backend(%s)", (executor,))
     wait_until(lambda: "canceling wait for synchronous replication" in db.cluster.log())
     db.execute("SELECT pg_cancel_backend(%s)", (executor,))
     assert waiter(db) == executor
-    return db
 
 
-def terminate(db, executor):
-    db.execute("SELECT pg_terminate_backend(%s)", (executor,))
-    waiter(db, other_than=executor)
-    return db
-
-
-def crash(db, executor):
-    db.cluster.restart("immediate")
-    db = db.cluster.connect("shop")
-    waiter(db)
-    return db
-
-
-def let_the_dispatcher_work(db, books):
+def check_nothing_has_left(db, books):
     """Sends a request that needs no commit. What was released before it has then left too."""
-    seen = len(books.requests)
     with refused("HV000", "status 404"):
         db.execute("SELECT harness.import_tools('probe')")
-    assert {request.path for request in books.requests[seen:]} == {"/probe"}
+    assert {request.path for request in books.requests} == {"/probe"}
 
 
-@pytest.mark.parametrize("disturb", [leave_alone, cancel, terminate, crash])
-def test_no_write_leaves_before_its_intent_is_on_the_standby(db, standby, stub, books, disturb):
+def write_by_tool(db, books):
+    books.define_server(db, "receiver")
+    define(db, "tool", "book", server="receiver", path="/book", risk="low", idempotent=True)
+    return Call("book", {}), "SELECT status FROM harness.actions", "attempted"
+
+
+def write_by_hook(db, books):
+    books.define_server(db, "receiver", api="webhook", url=books.url + "/book")
+    define(db, "hook", "tell", server="receiver", events=["run.completed"])
+    return "Done.", "SELECT event_type FROM harness.deliveries WHERE attempts > 0", "run.completed"
+
+
+@pytest.mark.parametrize("write", [write_by_tool, write_by_hook])
+def test_no_write_leaves_before_its_intent_is_on_the_standby(db, standby, stub, books, write):
     db.cluster.configure({"synchronous_commit": "off"})
     standby.make_synchronous()
+    reply, intent, expected = write(db, books)
     there = standby.connect("shop")
-    received = []
+    on_arrival = []
 
-    def book(request):
-        standby.catch_up()
-        intent = "SELECT status FROM harness.actions WHERE idempotency_key = %s"
-        received.extend(there.column(intent, (request.key,)))
+    def receive(request):
+        position = there.value("SELECT pg_last_wal_receive_lsn()")
+        wait_until(lambda: there.value("SELECT pg_last_wal_replay_lsn() >= %s", (position,)))
+        on_arrival.extend(there.column(intent))
         return {}
 
-    books.route("POST", "/book", book)
-    books.define_server(db, "hotel")
+    books.route("POST", "/book", receive)
     books.define_server(db, "probe", api="mcp", url=books.url + "/probe")
-    define(db, "tool", "book", server="hotel", path="/book", risk="low", idempotent=True)
-    hold = Hold(Call("book", {}))
+    hold = Hold(reply)
     model = stub.define_model(db, "agent", [hold, "Done."])
     define_agent(db)
     start(db)
@@ -155,13 +148,41 @@ def test_no_write_leaves_before_its_intent_is_on_the_standby(db, standby, stub, 
     standby.hold_back()
     hold.release()
     executor = waiter(db)
-    db = disturb(db, executor)
-    let_the_dispatcher_work(db, books)
-    assert books.effects == []
+    check_nothing_has_left(db, books)
+
+    cancel(db, executor)
+    check_nothing_has_left(db, books)
+
+    db.execute("SELECT pg_terminate_backend(%s)", (executor,))
+    waiter(db, other_than=executor)
+    check_nothing_has_left(db, books)
+
+    db.cluster.restart("immediate")
+    db = db.cluster.connect("shop")
+    waiter(db)
+    check_nothing_has_left(db, books)
 
     standby.let_go()
+    wait_until(lambda: books.effects and not db.rows("TABLE harness.queue"), message="the write")
     assert wait_for_all(db) == {"completed": 1}
-    assert received == ["attempted"]
+    assert on_arrival == [expected]
+
+
+def test_no_notification_is_sent_before_its_event_is_on_the_standby(db, standby):
+    db.cluster.configure({"synchronous_commit": "off"})
+    standby.make_synchronous()
+    define_agent(db, replies=["Done."])
+    define(db, "hook", "tell", channel="news", events=["run.completed"])
+    db.execute("LISTEN news")
+    heard = []
+    db.add_notify_handler(heard.append)
+    standby.hold_back()
+    start(db)
+    cancel(db, waiter(db))
+    assert heard == []
+
+    standby.let_go()
+    wait_until(lambda: db.execute("") and heard, message="the notification")
 
 
 def test_giving_the_standby_up_releases_what_waited(db, standby, stub):
@@ -210,7 +231,6 @@ def test_an_asynchronous_failover_repeats_a_write_under_a_new_key(db, standby, s
     standby.hold_back()
     hold.release()
     assert wait(db, run)["status"] == "completed"
-    start(db, start_at="2999-01-01T00:00:00Z")
 
     db.cluster.stop("immediate")
     there = standby.connect("shop")
