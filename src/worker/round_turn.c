@@ -119,11 +119,25 @@ advance(Round *round, Turn *turn, Run *run)
 	turn_schedule(turn, run, keeps ? round->token : 0, job && !keeps);
 }
 
+/* A notification leaves when its job commits, so its event must be safe before that. */
+static bool
+notifications_follow(const Round *round, const Turn *turn)
+{
+	foreach_ptr(const Job, job, round->jobs)
+	{
+		if (deliver_due_notifications(turn, job->run) != NIL)
+			return true;
+	}
+	return false;
+}
+
 static void
-commit_and_send(Turn *turn)
+commit_and_send(const Round *round, Turn *turn)
 {
 	Durability durability = turn->must_last ? DURABLE_AS_SET : DURABLE_LATER;
 
+	if (notifications_follow(round, turn))
+		durability = DURABLE_FOR_SURE;
 	foreach_ptr(const Outbound, outbound, turn->requests)
 	{
 		if (ids_contain(turn->abandoned, outbound->ticket))
@@ -164,7 +178,7 @@ take_turn(void *argument)
 	foreach_ptr(Run, run, turn->runs)
 		advance(round, turn, run);
 	turn_save(turn);
-	commit_and_send(turn);
+	commit_and_send(round, turn);
 }
 
 typedef struct Culprit
