@@ -139,7 +139,7 @@ pool_database(Oid database, bool create)
 void
 pool_tidy_database(WaitingDatabase *entry)
 {
-	if (entry->work == 0 && entry->wake_at == 0)
+	if (entry->work == 0 && entry->wake_at == 0 && entry->prune_at == 0)
 		*entry = pool->databases[--pool->database_count];
 }
 

@@ -32,6 +32,8 @@ typedef struct WaitingDatabase
 	TimestampTz waiting_since;
 	TimestampTz wake_at;
 	TimestampTz not_before; /* throttles executors that keep failing */
+	TimestampTz prune_at;	/* for harness.retention: the next batch, and the id it follows */
+	int64 pruned_through;
 } WaitingDatabase;
 
 typedef enum SlotState

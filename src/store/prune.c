@@ -1,39 +1,215 @@
 /*
  * prune.c
- *		Removes the records of runs that ended long ago.
+ *		Finds and removes what is no longer needed.
+ *
+ * An index on a run's ending would cost every turn.  Ids rise with time, so the
+ * old runs are found at the start of the primary key instead.
  */
 #include "postgres.h"
 
 #include "utils/timestamp.h"
 
+#include "base/ids.h"
 #include "store/prune.h"
 #include "store/statement.h"
 
-#define OF_DOOMED " WHERE run_id = ANY (ARRAY(SELECT id FROM doomed)))"
+#define PARAM_TIME(time) PARAM(TimestampTzGetDatum(time))
+#define IS_KEPT(run) "(" run ".finished_at IS NULL OR " run ".finished_at >= $2)"
 
-/* A run that is kept needs its family, the earlier runs of its thread, and the one it continues. */
-int64
-prune_runs(TimestampTz ended_before, int64 limit)
+static bool
+rows_bool(const Rows *rows, int row, const char *column)
+{
+	NullableDatum datum = rows_datum(rows, row, column, BOOLOID);
+
+	return !datum.isnull && DatumGetBool(datum.value);
+}
+
+static List *
+read_ids(Rows rows)
+{
+	List *ids = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+		ids = ids_append(ids, rows_int(&rows, i, "id"));
+	return ids;
+}
+
+Stretch
+prune_stretch(int64 after_id, int length, TimestampTz cutoff)
 {
 	static Statement statement = {
-		"WITH kept AS MATERIALIZED (SELECT root_id, thread_id, continues FROM harness.run"
-		"  WHERE finished_at IS NULL OR finished_at >= $1), "
-		"doomed AS MATERIALIZED (SELECT id FROM harness.run WHERE finished_at < $1"
-		"  AND root_id NOT IN (SELECT root_id FROM kept)"
-		"  AND root_id NOT IN (SELECT continues FROM kept WHERE continues IS NOT NULL)"
-		"  AND coalesce(thread_id, '') NOT IN"
-		"    (SELECT thread_id FROM kept WHERE thread_id IS NOT NULL)"
-		"  ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED), "
-		"steps AS (DELETE FROM harness.step" OF_DOOMED ", "
-		"calls AS (DELETE FROM harness.call" OF_DOOMED ", "
-		"messages AS (DELETE FROM harness.message" OF_DOOMED ", "
-		"events AS (DELETE FROM harness.event" OF_DOOMED ", "
-		"commands AS (DELETE FROM harness.inbox" OF_DOOMED ", "
-		/* No index leads with run_id here; IS TRUE makes it one pass with a hashed list. */
-		"accounts AS (DELETE FROM harness.account WHERE run_id IN (SELECT id FROM doomed) IS TRUE) "
-		"DELETE FROM harness.run WHERE id = ANY (ARRAY(SELECT id FROM doomed))",
-		{TIMESTAMPTZOID, INT8OID}};
+		"SELECT id, created_at < $3 AS is_old, parent_id IS NULL AND finished_at < $3 AS is_due "
+		"FROM harness.run WHERE id > $1 ORDER BY id LIMIT $2",
+		{INT8OID, INT8OID, TIMESTAMPTZOID}};
+	Rows rows =
+		STATEMENT_RUN(&statement, PARAM_INT(after_id), PARAM_INT(length), PARAM_TIME(cutoff));
+	Stretch stretch = {.is_last = true};
 
-	return STATEMENT_RUN(&statement, PARAM(TimestampTzGetDatum(ended_before)), PARAM_INT(limit))
+	for (int i = 0; i < rows.count; i++)
+	{
+		stretch.last_id = rows_int(&rows, i, "id");
+		if (rows_bool(&rows, i, "is_due"))
+			stretch.roots = ids_append(stretch.roots, stretch.last_id);
+		if (rows_bool(&rows, i, "is_old") && rows.count == length)
+			stretch.is_last = false;
+	}
+	return stretch;
+}
+
+/* A run that is kept needs its family, the other runs of its thread, and the one it continues. */
+List *
+prune_unneeded(const List *root_ids, TimestampTz cutoff)
+{
+	static Statement statement = {
+		"WITH RECURSIVE family (root, id) AS (SELECT id, id FROM unnest($1) id UNION ALL"
+		"  SELECT f.root, r.id FROM family f JOIN harness.run r ON r.parent_id = f.id), "
+		"member AS MATERIALIZED (SELECT f.root, r.id, r.finished_at, r.thread_id, r.started_by,"
+		"  coalesce(r.tenant_id, '') AS tenant FROM family f JOIN harness.run r ON r.id = f.id), "
+		"thread AS MATERIALIZED (SELECT DISTINCT thread_id, started_by, tenant FROM member"
+		"  WHERE thread_id IS NOT NULL), "
+		"kept_thread AS MATERIALIZED (SELECT * FROM thread t WHERE (SELECT true FROM harness.run r"
+		"  WHERE r.thread_id = t.thread_id AND r.started_by = t.started_by"
+		"  AND coalesce(r.tenant_id, '') = t.tenant AND " IS_KEPT(
+			"r") " ORDER BY id DESC LIMIT 1)), "
+				 "needed AS MATERIALIZED (SELECT root FROM member m WHERE " IS_KEPT(
+					 "m") "  OR (thread_id, started_by, tenant) IN (SELECT * FROM kept_thread)"
+						  "  OR EXISTS (SELECT FROM harness.queue q WHERE q.run_id = m.id OFFSET 0)"
+						  "  OR EXISTS (SELECT FROM harness.run r WHERE r.continues = m.id AND " IS_KEPT(
+							  "r") "    OFFSET 0)) "
+								   "SELECT root, id FROM member WHERE root NOT IN (SELECT root FROM needed) "
+								   "ORDER BY root, id DESC",
+		{INT8ARRAYOID, TIMESTAMPTZOID},
+		.latest = true};
+	Rows rows = STATEMENT_RUN(&statement, PARAM(ids_to_array(root_ids)), PARAM_TIME(cutoff));
+	List *lineages = NIL;
+	Lineage *lineage = NULL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		if (lineage == NULL || lineage->root_id != rows_int(&rows, i, "root"))
+		{
+			lineage = palloc(sizeof(Lineage));
+			*lineage = (Lineage){rows_int(&rows, i, "root")};
+			lineages = lappend(lineages, lineage);
+		}
+		lineage->ids = ids_append(lineage->ids, rows_int(&rows, i, "id"));
+	}
+	return lineages;
+}
+
+List *
+prune_try_lock(const List *run_ids)
+{
+	static Statement statement = {
+		"WITH locked AS MATERIALIZED (SELECT id FROM harness.run WHERE id = ANY ($1)"
+		"  FOR UPDATE SKIP LOCKED) "
+		"SELECT id FROM unnest($1) id EXCEPT SELECT id FROM locked",
+		{INT8ARRAYOID}};
+
+	return read_ids(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));
+}
+
+/* The key of a run's or a step's own account is its id. */
+void
+prune_delete_runs(const List *run_ids)
+{
+	static Statement statement = {
+		"WITH steps AS (DELETE FROM harness.step WHERE run_id = ANY ($1) RETURNING id), "
+		"calls AS (DELETE FROM harness.call WHERE run_id = ANY ($1)), "
+		"messages AS (DELETE FROM harness.message WHERE run_id = ANY ($1)), "
+		"events AS (DELETE FROM harness.event WHERE run_id = ANY ($1)), "
+		"commands AS (DELETE FROM harness.inbox WHERE run_id = ANY ($1)), "
+		"own AS (DELETE FROM harness.account"
+		"  WHERE key = ANY (($1 || ARRAY(SELECT id FROM steps))::text[])"
+		"  AND run_id IN (SELECT unnest($1)) IS TRUE), "
+		"per_run AS (DELETE FROM harness.account WHERE key = ANY ($1::text[])"
+		"  AND budget = ANY (ARRAY(SELECT name FROM harness.budgets WHERE per = '{run_id}'))) "
+		"DELETE FROM harness.run WHERE id = ANY ($1)",
+		{INT8ARRAYOID},
+		.latest = true};
+
+	if (run_ids != NIL)
+		STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids)));
+}
+
+List *
+prune_windowed_budgets(void)
+{
+	static Statement statement = {
+		"WITH RECURSIVE windowed (name) AS ("
+		"  SELECT min(budget) FROM harness.account WHERE period_start > '-infinity'"
+		"  UNION ALL"
+		"  SELECT (SELECT min(budget) FROM harness.account"
+		"          WHERE period_start > '-infinity' AND budget > w.name)"
+		"  FROM windowed w WHERE w.name IS NOT NULL) "
+		"SELECT name, name IN (SELECT name FROM harness.definition WHERE kind = 'budget')"
+		"  AS has_versions FROM windowed WHERE name IS NOT NULL"};
+	Rows rows = statement_run(&statement, NULL);
+	List *budgets = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		WindowedBudget *budget = palloc(sizeof(WindowedBudget));
+
+		*budget =
+			(WindowedBudget){rows_text(&rows, i, "name"), rows_bool(&rows, i, "has_versions")};
+		budgets = lappend(budgets, budget);
+	}
+	return budgets;
+}
+
+int
+prune_windows(const char *budget, TimestampTz started_before, int64 limit)
+{
+	static Statement statement = {
+		"DELETE FROM harness.account WHERE ctid = ANY (ARRAY("
+		"  SELECT ctid FROM harness.account WHERE budget = $1 AND held = 0"
+		"  AND period_start > '-infinity' AND period_start < $2"
+		"  ORDER BY period_start LIMIT $3 FOR UPDATE SKIP LOCKED))",
+		{TEXTOID, TIMESTAMPTZOID, INT8OID}};
+
+	return STATEMENT_RUN(&statement, param_text(budget), PARAM_TIME(started_before),
+						 PARAM_INT(limit))
 		.count;
+}
+
+/*
+ * Only a run that was started before a version was replaced can use it.  So it
+ * is enough to read the oldest runs, and to spare what was replaced after them,
+ * or after the start of a transaction that may yet commit a run.  The day allows
+ * for the time that the replacing transaction took to commit.
+ */
+static List *
+unused_versions(TimestampTz cutoff, int64 limit)
+{
+	static Statement statement = {
+		"WITH oldest AS MATERIALIZED (SELECT id, agent_version, tool_versions, created_at"
+		"  FROM harness.run ORDER BY id LIMIT 1000), "
+		"used (version) AS (SELECT agent_version::text FROM oldest"
+		"  UNION SELECT value FROM oldest, json_each_text(tool_versions)"
+		"  UNION SELECT detail ->> 'version' FROM oldest o JOIN harness.call c ON c.run_id = o.id) "
+		"SELECT version AS id FROM harness.definition WHERE CASE WHEN replaced_at < $1 THEN"
+		"  replaced_at + '24 hours' < (SELECT least(now(),"
+		"    (SELECT max(created_at) FROM oldest HAVING count(*) = 1000),"
+		"    (SELECT min(xact_start) FROM pg_stat_activity WHERE datname = current_database()),"
+		"    (SELECT min(prepared) FROM pg_prepared_xacts WHERE database = current_database())))"
+		"  AND version::text NOT IN (SELECT version FROM used WHERE version IS NOT NULL) END "
+		"LIMIT $2",
+		{TIMESTAMPTZOID, INT8OID},
+		.latest = true};
+
+	return read_ids(STATEMENT_RUN(&statement, PARAM_TIME(cutoff), PARAM_INT(limit)));
+}
+
+int
+prune_definitions(TimestampTz cutoff, int64 limit)
+{
+	static Statement statement = {
+		"DELETE FROM harness.definition WHERE version = ANY (ARRAY("
+		"  SELECT version FROM harness.definition WHERE version = ANY ($1) FOR UPDATE SKIP LOCKED))",
+		{INT8ARRAYOID}};
+	List *versions = unused_versions(cutoff, limit);
+
+	/* Even a DELETE of nothing would empty every cache of definitions. */
+	return versions ? STATEMENT_RUN(&statement, PARAM(ids_to_array(versions))).count : 0;
 }

@@ -1,13 +1,49 @@
 /*
  * prune.h
- *		Removes the records of runs that ended long ago.
+ *		Finds and removes what is no longer needed.  No statement reads a whole table.
  */
 #ifndef HARNESS_PRUNE_H
 #define HARNESS_PRUNE_H
 
 #include "datatype/timestamp.h"
+#include "nodes/pg_list.h"
 
-/* Returns how many runs it removed, each with all of its rows. */
-extern int64 prune_runs(TimestampTz ended_before, int64 limit);
+/* A stretch of runs, in the order of their ids. */
+typedef struct Stretch
+{
+	List *roots; /* the ids of those that have no parent and ended before the cutoff */
+	int64 last_id;
+	bool is_last; /* no run after it is old enough */
+} Stretch;
+
+typedef struct Lineage
+{
+	int64 root_id;
+	List *ids; /* highest first, so children come before their parents */
+} Lineage;
+
+extern Stretch prune_stretch(int64 after_id, int length, TimestampTz cutoff);
+
+/* A Lineage for each of these families that nothing needs, in the order of their roots. */
+extern List *prune_unneeded(const List *root_ids, TimestampTz cutoff);
+
+/* Returns the ids of those that it could not lock without waiting. */
+extern List *prune_try_lock(const List *run_ids);
+
+/* Removes locked runs with all of their rows. */
+extern void prune_delete_runs(const List *run_ids);
+
+typedef struct WindowedBudget
+{
+	const char *name;
+	bool has_versions; /* it is defined, or was until lately */
+} WindowedBudget;
+
+/* The budgets that have rows for periods in the ledger. */
+extern List *prune_windowed_budgets(void);
+
+/* These return how many rows they removed. */
+extern int prune_windows(const char *budget, TimestampTz started_before, int64 limit);
+extern int prune_definitions(TimestampTz cutoff, int64 limit);
 
 #endif /* HARNESS_PRUNE_H */

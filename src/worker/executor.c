@@ -28,6 +28,7 @@
 #include "worker/exchange.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
+#include "worker/upkeep.h"
 
 #define FIRST_BATCH 8
 #define NAP_MS 20
@@ -279,6 +280,7 @@ harness_executor_main(Datum argument)
 			continue;
 		}
 		held = go_round(held);
+		upkeep_tend();
 		idle_since = GetCurrentTimestamp();
 	}
 }
