@@ -8,7 +8,7 @@ CREATE FUNCTION harness.level_routines(level text) RETURNS text[]
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out',
-             'events_after', 'node', 'node_of']
+             'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt']
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'drive', 'pause', 'resume', 'cancel',
                  'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
@@ -20,7 +20,7 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
                      'define_hook', 'redeliver',
-                     'import_tools', 'prune', 'resolve', 'set_budget', 'undefine',
+                     'import_tools', 'prune', 'erase_tenant', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
                      'function_name_out', 'set_node']
        END
