@@ -18,10 +18,11 @@ have() { command -v "$1" >/dev/null; }
 pg_major() { "$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'; }
 
 # The build that is staged and run: test, release or sanitize.
+# shellcheck disable=SC2034 # the scripts that source this use it
 flavor=${HARNESS_FLAVOR:-test}
 
-# Where it is built for the PostgreSQL of PG_CONFIG.
-build_dir() { echo "$root/build/pg$(pg_major)-${1:-$flavor}"; }
+# Where a flavor is built for the PostgreSQL of PG_CONFIG.
+build_dir() { echo "$root/build/pg$(pg_major)-$1"; }
 
 is_conda() { [[ -d $("$PG_CONFIG" --bindir)/../conda-meta ]]; }
 

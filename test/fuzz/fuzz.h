@@ -45,7 +45,7 @@ extern Bytes take_until(Bytes *rest, const char *separator);
 /* The next line as JSON, or NULL. */
 extern Json *take_json(Bytes *rest);
 
-/* A status, header lines, an empty line and a body.  A status of 1 to 6 is that HttpOutcome. */
+/* A status, header lines, an empty line and a body.  A small status is that HttpOutcome. */
 extern HttpReply *read_response(Bytes input);
 
 /* What a parser hands on must be fit for a text or a jsonb column.  Both accept NULL. */

@@ -40,7 +40,9 @@ read_response(Bytes input)
 	char *rest;
 
 	reply->body = "";
-	if (status > HTTP_ANSWERED && status <= HTTP_LOST)
+
+	/* The engine deals with a pause before any reader is asked. */
+	if (status > HTTP_ANSWERED && status <= HTTP_LOST && status != HTTP_PAUSED)
 	{
 		reply->outcome = (HttpOutcome) status;
 		reply->error = "the transfer failed";
@@ -49,7 +51,10 @@ read_response(Bytes input)
 	reply->status = status >= 100 && status <= 999 ? (int) status : 200;
 	for (char *line = strtok_r(text_clean(head.data, head.length), "\r\n", &rest); line != NULL;
 		 line = strtok_r(NULL, "\r\n", &rest))
-		reply->headers = lappend(reply->headers, line);
+	{
+		if (strchr(line, ':') != NULL)
+			reply->headers = lappend(reply->headers, line);
+	}
 	reply->body = input.data;
 	reply->body_length = input.length;
 	return reply;

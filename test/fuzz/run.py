@@ -21,6 +21,9 @@ LIMITS = ["-timeout=30", "-rss_limit_mb=4096", "-max_len=8192"]
 # What is compared may be an address, which differs from run to run.
 REPEATABLE = ["-seed=1", "-use_cmp=0", "-reload=0"]
 
+# Progress, frames of the server and of libFuzzer, which have no source, and dumps.
+NOISE = re.compile(r"^#\d+\t|^\tNEW_FUNC|INFO: |\(BuildId: |^(  |=>)?0x\w+[:,]|^  [\w ]+: +\w\w\b")
+
 
 def make_directory(cluster, name):
     path = cluster.directory / name
@@ -54,7 +57,7 @@ def report(target, result, findings):
     if result.returncode == 0 and ends:
         print(f"ok      fuzz/{target}: {ends[0][0]} inputs, {ends[0][1]} edges", flush=True)
         return True
-    print(re.sub(r"^#\d+\t.*\n", "", result.stdout, flags=re.MULTILINE)[-8000:])
+    print("\n".join(line[:200] for line in result.stdout.splitlines() if not NOISE.search(line)))
     print(f"FAILED  fuzz/{target}", flush=True)
     for finding in findings:
         print(f"its input is {os.path.relpath(shutil.copy(finding, KEPT))}")

@@ -103,7 +103,7 @@ def reply_seeds(api):
 
 
 def http_tool_seeds():
-    for status in (1, 3, 4, 200, 204, 302, 400, 409, 429, 503):
+    for status in (1, 4, 5, 200, 204, 302, 400, 409, 429, 503):
         yield response(status, {"error": "No."}, "content-type: application/json", RETRY_AT)
         yield response(status, "é", "content-type: text/plain; charset=utf-8", *RETRY_HEADERS)
 
