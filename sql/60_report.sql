@@ -3,4 +3,4 @@
 CREATE FUNCTION harness.report(run bigint, format text DEFAULT 'markdown') RETURNS text
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_report';
 COMMENT ON FUNCTION harness.report IS
-    'What a run did, proved, spent and left open, from its record; as markdown or json';
+    'What a run did, proved, spent and left open, from its record; as markdown, json or html';

@@ -19,20 +19,21 @@ harness_report(PG_FUNCTION_ARGS)
 	int64 id = required_id(fcinfo, 0, "run");
 	const char *format = required_text(fcinfo, 1, "format");
 	bool as_json = pg_strcasecmp(format, "json") == 0;
+	bool as_html = pg_strcasecmp(format, "html") == 0;
 	Family family;
+	TimestampTz now;
 	Json *report;
 
-	if (pg_strcasecmp(format, "html") == 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("reports in HTML are not supported"),
-				errhint("The formats are markdown and json."));
-	if (!as_json && pg_strcasecmp(format, "markdown") != 0)
+	if (!as_json && !as_html && pg_strcasecmp(format, "markdown") != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("unrecognized report format \"%s\"", format),
-				errhint("The formats are markdown and json."));
+				errhint("The formats are markdown, json and html."));
 
 	/* Whoever may read a run may read the children that it waits for. */
-	family = store_family(access_read_run(id, NULL)->id);
-	report = report_build(&family, GetCurrentTimestamp());
+	family = store_family(access_read_run(id, NULL)->id, as_html);
+	now = GetCurrentTimestamp();
+	report = report_build(&family, now);
+	if (as_html)
+		PG_RETURN_TEXT_P(cstring_to_text(report_as_html(report, &family, now)));
 	PG_RETURN_TEXT_P(cstring_to_text(as_json ? json_write(report) : report_as_markdown(report)));
 }

@@ -8,38 +8,10 @@
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
-#include "base/text.h"
 #include "observe/markdown.h"
+#include "observe/printable.h"
 
 #define SHORTEST_FENCE 3
-
-/* What moves a terminal's cursor, breaks a line, or turns the direction of writing. */
-static bool
-is_control(pg_wchar c)
-{
-	return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) ||
-		   (c >= 0x2066 && c <= 0x2069);
-}
-
-/* A copy with a space for each control character that is not among "kept". */
-static char *
-printable(const char *text, size_t limit, const char *kept)
-{
-	StringInfoData out;
-
-	initStringInfo(&out);
-	for (const char *at = text_clip(text, limit); *at;
-		 at += pg_utf_mblen((const unsigned char *) at))
-	{
-		if (is_control(utf8_to_unicode((const unsigned char *) at)) && !strchr(kept, *at))
-			appendStringInfoChar(&out, ' ');
-		else
-			appendBinaryStringInfo(&out, at, pg_utf_mblen((const unsigned char *) at));
-	}
-	return out.data;
-}
 
 /* More backticks than the text has in a row, and no fewer than "least". */
 static char *

@@ -15,7 +15,7 @@
 #include "observe/report_parts.h"
 
 static const char *const list_names[] = {
-	"unresolved", "known_limits", "plan",	"children", "reads",
+	"unresolved", "known_limits", "plan",	"children", "inherited", "reads",
 	"changes",	  "failures",	  "checks", "repairs",	"approvals",
 };
 
@@ -217,6 +217,38 @@ add_calls(Json *report, const Run *run)
 	}
 }
 
+/* What became of an action of an earlier run is known from this run's compensations. */
+static bool
+has_compensated(const Run *run, int64 action_id)
+{
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (json_get_int(json_get(call->detail, "effect"), "action", 0) == action_id &&
+			text_equal(json_get_string(call->detail, "settled"), "compensated"))
+			return true;
+	}
+	return false;
+}
+
+static void
+add_inherited(Json *report, const Run *run)
+{
+	json_foreach(effect, json_get(run->inherited, "effects"))
+	{
+		int64 id = json_get_int(effect, "action", 0);
+		Json *entry = report_add(report, "inherited", run, id);
+
+		json_set(entry, "run_id", json_get(effect, "run"));
+		json_set(entry, "name", json_get(effect, "tool"));
+		json_set(entry, "args", json_get(effect, "args"));
+		json_set(entry, "step", json_get(effect, "step"));
+		json_set_string(
+			entry, "status",
+			call_status_names[has_compensated(run, id) ? CALL_COMPENSATED : CALL_CONFIRMED]);
+		json_set(entry, "result", json_get(effect, "result"));
+	}
+}
+
 static void
 add_run(Json *report, Json *entry, const Run *run)
 {
@@ -225,6 +257,7 @@ add_run(Json *report, Json *entry, const Run *run)
 						  psprintf("The run's status is %s.%s%s", run_status_names[run->status],
 								   run->reason ? " " : "", run->reason ? run->reason : ""));
 	add_plan(report, run);
+	add_inherited(report, run);
 	add_calls(report, run);
 	json_set_string(entry, "verification", report_add_checks(report, run));
 }

@@ -14,4 +14,7 @@ extern Json *report_build(const Family *family, TimestampTz now);
 /* Shows nothing that is not in the document, and shortens its long lists. */
 extern char *report_as_markdown(const Json *report);
 
+/* A page by itself.  The family must have been read with its history. */
+extern char *report_as_html(const Json *report, const Family *family, TimestampTz now);
+
 #endif /* HARNESS_REPORT_H */

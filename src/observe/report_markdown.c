@@ -324,6 +324,7 @@ report_as_markdown(const Json *report)
 	write_section(out, report, "known_limits", "Known limits", write_known_limit, NULL);
 	write_section(out, report, "plan", "Plan", write_step, "None was made.");
 	write_section(out, report, "children", "Child runs", write_child, NULL);
+	write_section(out, report, "inherited", "Inherited changes", write_change, NULL);
 	if (begin_section(out, "What was read", json_get(report, "reads"), "Nothing."))
 		write_tally(out, json_get(report, "reads"), MOST_EXAMPLES);
 	write_changes(out, report);

@@ -49,6 +49,8 @@ read_row(Family *family, const Rows *rows, int row)
 	Run run = {.memory = CurrentMemoryContext};
 	Step step = {0};
 	Call call = {0};
+	Message message = {0};
+	Event event = {0};
 
 	if (read_whole_row(rows, row, &run_mapping, &run))
 		family->runs = lappend(family->runs, copy_of(&run, sizeof(Run)));
@@ -58,12 +60,16 @@ read_row(Family *family, const Rows *rows, int row)
 		owner->steps = lappend(owner->steps, copy_of(&step, sizeof(Step)));
 	else if (read_whole_row(rows, row, &call_mapping, &call))
 		owner->calls = lappend(owner->calls, copy_of(&call, sizeof(Call)));
+	else if (read_whole_row(rows, row, &message_mapping, &message))
+		owner->messages = lappend(owner->messages, copy_of(&message, sizeof(Message)));
+	else if (read_whole_row(rows, row, &event_mapping, &event))
+		family->events = lappend(family->events, copy_of(&event, sizeof(Event)));
 	else
 		json_push(family->artifacts, json_parse_stored(rows_text(rows, row, "artifact")));
 }
 
 Family
-store_family(int64 run_id)
+store_family(int64 run_id, bool with_history)
 {
 	static Statement statement = {
 		"WITH RECURSIVE family (id) AS (SELECT $1 UNION ALL "
@@ -71,16 +77,24 @@ store_family(int64 run_id)
 		"WHERE r.parent_call_id IS NOT NULL) "
 		"SELECT part.* FROM family f, LATERAL ("
 		"SELECT 0::bigint AS id, r AS run, NULL::harness.step AS step, NULL::harness.call AS call, "
-		"NULL::json AS artifact FROM harness.run r WHERE r.id = f.id "
-		"UNION ALL SELECT s.id, NULL, s, NULL, NULL FROM harness.step s WHERE s.run_id = f.id "
-		"UNION ALL SELECT c.id, NULL, NULL, c, NULL FROM harness.call c WHERE c.run_id = f.id "
-		"UNION ALL SELECT a.id, NULL, NULL, NULL, json_build_object('id', a.id, 'run_id', f.id, "
+		"NULL::harness.message AS message, NULL::harness.event AS event, NULL::json AS artifact "
+		"FROM harness.run r WHERE r.id = f.id "
+		"UNION ALL SELECT s.id, NULL, s, NULL, NULL, NULL, NULL "
+		"FROM harness.step s WHERE s.run_id = f.id "
+		"UNION ALL SELECT c.id, NULL, NULL, c, NULL, NULL, NULL "
+		"FROM harness.call c WHERE c.run_id = f.id "
+		"UNION ALL SELECT m.id, NULL, NULL, NULL, m, NULL, NULL "
+		"FROM harness.message m WHERE m.run_id = f.id AND $2 "
+		"UNION ALL SELECT e.id, NULL, NULL, NULL, NULL, e, NULL "
+		"FROM harness.event e WHERE e.run_id = f.id AND $2 "
+		"UNION ALL SELECT a.id, NULL, NULL, NULL, NULL, NULL, "
+		"json_build_object('id', a.id, 'run_id', f.id, "
 		"'name', a.name, 'media_type', a.media_type, "
 		"'bytes', coalesce(octet_length(a.content), octet_length(a.bytes), 0)) "
 		"FROM harness.artifacts a WHERE a.run_id = f.id) part ORDER BY f.id, part.id",
-		{INT8OID},
+		{INT8OID, BOOLOID},
 		.latest = true};
-	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id));
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id), PARAM(BoolGetDatum(with_history)));
 	Family family = {.artifacts = json_new_array()};
 
 	if (rows.count == 0)

@@ -9,11 +9,15 @@
 
 typedef struct Family
 {
-	List *runs;		 /* by id, so the one asked for is first; with steps and calls only */
+	List *runs;		 /* by id, so the one asked for is first; with steps and calls */
+	List *events;	 /* run by run, in order */
 	Json *artifacts; /* an array of {id, run_id, name, media_type, bytes} */
 } Family;
 
-/* As last committed.  A run that a tool merely started is no part of the family. */
-extern Family store_family(int64 run_id);
+/*
+ * As last committed.  A run that a tool merely started is no part of the family.
+ * Messages and events are read only "with_history".
+ */
+extern Family store_family(int64 run_id, bool with_history);
 
 #endif /* HARNESS_FAMILY_H */

@@ -304,7 +304,7 @@ def test_who_may_read_a_report(db):
 
 @pytest.mark.parametrize(
     ("arguments", "sqlstate"),
-    [("1, 'html'", "0A000"), ("1, 'pdf'", "22023"), ("1, NULL", "22004"), ("NULL", "22004")],
+    [("1, 'pdf'", "22023"), ("1, NULL", "22004"), ("NULL", "22004")],
 )
 def test_bad_arguments(db, arguments, sqlstate):
     with pytest.raises(psycopg.Error) as raised:
