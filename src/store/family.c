@@ -82,7 +82,7 @@ store_family(int64 run_id, bool with_history)
 		"UNION ALL SELECT s.id, NULL, s, NULL, NULL, NULL, NULL "
 		"FROM harness.step s WHERE s.run_id = f.id "
 		"UNION ALL SELECT c.id, NULL, NULL, c, NULL, NULL, NULL "
-		"FROM harness.call c WHERE c.run_id = f.id "
+		"FROM harness.call c WHERE c.run_id = f.id AND c.kind <> 'hook' "
 		"UNION ALL SELECT m.id, NULL, NULL, NULL, m, NULL, NULL "
 		"FROM harness.message m WHERE m.run_id = f.id AND $2 "
 		"UNION ALL SELECT e.id, NULL, NULL, NULL, NULL, e, NULL "

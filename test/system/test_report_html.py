@@ -279,6 +279,14 @@ def test_a_childs_compensation_that_failed(db, clerk, office):
     assert shown["#changes"].texts(".tag") == [f"run {child}"]
 
 
+def test_a_hooks_delivery_is_not_the_runs_work(db):
+    define(db, "hook", "bell", events=["run.completed"], channel="bell")
+    define_agent(db, replies=["Done."])
+    run = wait(db, start(db))["id"]
+    assert db.value("SELECT count(*) FROM harness.deliveries") == 1
+    assert "bell" not in source(db, run) + db.value("SELECT harness.report(%s, 'json')", (run,))
+
+
 def test_a_pause_is_a_wait(db):
     define_agent(db, replies=[call("find_order", id=1), "Done."])
     run = wait(db, start(db, budget={"max_model_calls": 1}, on_budget="pause"))["id"]
