@@ -90,7 +90,7 @@ show_value(const Json *value)
 
 		lines = lappend(lines, psprintf("%s: %s", name, json_write(member)));
 	}
-	if (strlen(names_join(lines, "\n")) <= MAX_VALUE_BYTES)
+	if (lines == NIL || strlen(names_join(lines, "\n")) <= MAX_VALUE_BYTES)
 		return names_join(lines, "\n");
 
 	share = Max(MAX_VALUE_BYTES / list_length(lines) - 1, 2 * ROOM_FOR_NOTICE);
