@@ -105,11 +105,11 @@ event_horizon(void)
 void
 events_read(int64 after, int64 horizon, int64 limit, Tuplestorestate *rows)
 {
-	const char *sql = psprintf("SELECT * FROM harness.events"
-							   " WHERE id OPERATOR(pg_catalog.>) " INT64_FORMAT
-							   " AND id OPERATOR(pg_catalog.<=) " INT64_FORMAT
-							   " ORDER BY id LIMIT " INT64_FORMAT,
-							   after, horizon, limit);
+	const char *sql =
+		psprintf("SELECT * FROM harness.events"
+				 " WHERE id OPERATOR(pg_catalog.>) " INT64_FORMAT
+				 " AND id OPERATOR(pg_catalog.<=) " INT64_FORMAT " ORDER BY id LIMIT " INT64_FORMAT,
+				 after, horizon, limit);
 	SPIExecuteOptions options = {.dest = CreateDestReceiver(DestTuplestore)};
 	int status;
 

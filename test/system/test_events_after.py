@@ -4,6 +4,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 from runtime import (
+    Barrier,
     by_drive,
     by_workers,
     call,
@@ -99,6 +100,18 @@ def test_a_crash_takes_back_no_event_that_was_followed(make_cluster):
 
     cluster.restart("immediate")
     assert all_ids(cluster.connect("shop")) == seen != []
+
+
+def test_a_slow_tool_holds_nobody_up(db):
+    define_add(db)
+    barrier = Barrier(db)
+    define_agent(db, "slow", [call("barrier"), "Done."])
+    define_agent(db, replies=["Done."])
+    start_many(db, 1, "slow")
+    barrier.wait_for_caller()
+    by_drive(db)
+    assert ids_after(db, 0) == all_ids(db)
+    barrier.open()
 
 
 def test_another_database_holds_nobody_up(db):

@@ -1,6 +1,6 @@
 """Ranges of ids. two_nodes.py tests the example that builds on them."""
 
-from runtime import by_workers, call, define_add, define_agent, refused, start, wait
+from runtime import by_workers, call, define_add, define_agent, refused, wait
 
 SEQUENCES = "SELECT sequencename FROM pg_sequences WHERE schemaname = 'harness'"
 
@@ -50,4 +50,8 @@ def test_the_number_can_only_rise_and_survives_a_dump(db):
     dump = db.cluster.client("pg_dump", db.info.dbname)
     db.cluster.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", copy.info.dbname, input=dump)
     assert copy.value("SELECT harness.node()") == 2
-    assert start(copy) == first + 1
+    cursor = db.value("SELECT max(id) FROM harness.events_after(0)")
+    assert by_workers(copy)["id"] == first + 1
+    assert copy.column("SELECT DISTINCT run_id FROM harness.events_after(%s)", (cursor,)) == [
+        first + 1
+    ]

@@ -10,6 +10,8 @@ from runtime import by_workers, define, define_agent, refused, start, status, wa
 from standby import InFlight, Standby
 from stub_model import Call, Hold
 
+SIGNING_KEY = "whsec_" + "A" * 32
+
 
 @pytest.fixture
 def db(make_cluster):
@@ -45,6 +47,7 @@ VERBS = [
     "SELECT harness.define_model('other', replies => '[\"Done.\"]')",
     "SELECT harness.undefine('agent', 'agent')",
     "SELECT harness.prune('1 day')",
+    "SELECT harness.redeliver(run => {run})",
     "SELECT harness.events_after(0)",
 ]
 
@@ -119,6 +122,9 @@ def write_by_tool(db, books):
 
 def write_by_hook(db, books):
     books.define_server(db, "receiver", api="webhook", url=books.url + "/book")
+    db.execute(
+        f"ALTER USER MAPPING FOR PUBLIC SERVER receiver OPTIONS (SET api_key '{SIGNING_KEY}')"
+    )
     define(db, "hook", "tell", server="receiver", events=["run.completed"])
     return "Done.", "SELECT event_type FROM harness.deliveries WHERE attempts > 0", "run.completed"
 

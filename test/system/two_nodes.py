@@ -28,7 +28,9 @@ def example():
         coordinator, *nodes = line.split()[1:]
 
         def connect(host, role):
-            return Database.connect(host=host, port=5432, dbname="postgres", user=role, autocommit=True)
+            return Database.connect(
+                host=host, port=5432, dbname="postgres", user=role, autocommit=True
+            )
 
         yield SimpleNamespace(
             printed=printed,
