@@ -8,17 +8,22 @@ import re
 import sys
 from pathlib import Path
 
-from jsonschema import Draft202012Validator
-from referencing import Registry, Resource
+import jsonschema_rs
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
+def read_schema(file):
+    """PGXN's own validator knows this POSIX class, which JSON Schema's patterns lack."""
+    return json.loads(file.read_text().replace("[:digit:]", "0-9"))
+
+
 def schema_faults(meta, directory):
-    schemas = {file.name: json.loads(file.read_text()) for file in directory.glob("*.json")}
-    registry = [Resource.from_contents(schema) for schema in schemas.values()] @ Registry()
-    validator = Draft202012Validator(schemas["distribution.schema.json"], registry=registry)
-    return [f"{error.json_path}: {error.message}" for error in validator.iter_errors(meta)]
+    schemas = {file.name: read_schema(file) for file in directory.glob("*.json")}
+    validator = jsonschema_rs.validator_for(
+        schemas["distribution.schema.json"], retriever=lambda uri: schemas[Path(uri).name]
+    )
+    return [f"{error.instance_path}: {error.message}" for error in validator.iter_errors(meta)]
 
 
 def disagreements(meta):
