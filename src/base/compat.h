@@ -77,6 +77,26 @@
 #define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
 #endif
 
+#if PG_VERSION_NUM < 160000
+typedef bool TU_UpdateIndexes;
+#define TU_None false
+#define updates_only_summaries(indexes) false
+#define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
+	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL)
+#else
+#define updates_only_summaries(indexes) ((indexes) == TU_Summarizing)
+#define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
+	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL, only_summaries)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define begin_index_scan(table, index, snapshot, keys)                                             \
+	index_beginscan(table, index, snapshot, keys, 0)
+#else
+#define begin_index_scan(table, index, snapshot, keys)                                             \
+	index_beginscan(table, index, snapshot, NULL, keys, 0)
+#endif
+
 #ifndef foreach_ptr
 #define foreach_ptr(type, var, lst)                                                                \
 	for (type *var = 0, *var##__outerloop = (type *) 1; var##__outerloop; var##__outerloop = 0)    \

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "definition/contract.h"
 #include "gate/budget.h"
+#include "gate/usage.h"
 #include "model/model.h"
 
 /* Below this no useful reply fits, so the budget counts as spent. */
@@ -36,6 +37,7 @@ typedef struct Meter
 	Quantity quantity;
 	const BudgetDef *budget; /* NULL for a run's or step's own */
 	TimestampTz resets_at;
+	bool is_derived; /* the account has no row: its amounts are read off the record */
 } Meter;
 
 static bool
@@ -83,9 +85,25 @@ limit_or_null(int64 limit)
 	return limit == NO_LIMIT ? NULL : int64_to_numeric(limit);
 }
 
-static List *
-limit_meters(const Run *run, const char *scope, int64 id, const Limits *limits)
+static Meter *
+limit_meter(const Run *run, const char *budget, const char *key, Quantity quantity, Numeric max)
 {
+	Meter *meter = palloc0(sizeof(Meter));
+
+	meter->quantity = quantity;
+	meter->account = (Account){.budget = budget,
+							   .key = key,
+							   .period_start = DT_NOBEGIN,
+							   .tenant_id = run->tenant_id,
+							   .run_id = run->id,
+							   .max = max};
+	return meter;
+}
+
+static List *
+step_meters(const Run *run, const Step *step)
+{
+	const Limits *limits = &step->plan->limits;
 	Numeric ceilings[] = {limit_or_null(limits->max_tokens), limits->max_cost,
 						  limit_or_null(limits->max_model_calls),
 						  limit_or_null(limits->max_tool_calls)};
@@ -93,35 +111,79 @@ limit_meters(const Run *run, const char *scope, int64 id, const Limits *limits)
 
 	for (size_t i = 0; i < lengthof(ceilings); i++)
 	{
-		Meter *meter;
-
-		if (ceilings[i] == NULL)
-			continue;
-		meter = palloc0(sizeof(Meter));
-		meter->quantity = (Quantity) i;
-		meter->account = (Account){.budget = psprintf("%s.%s", scope, limit_names[i]),
-								   .key = psprintf(INT64_FORMAT, id),
-								   .period_start = DT_NOBEGIN,
-								   .tenant_id = run->tenant_id,
-								   .run_id = run->id,
-								   .max = ceilings[i]};
-		meters = lappend(meters, meter);
+		if (ceilings[i])
+			meters = lappend(meters, limit_meter(run, psprintf("step.%s", limit_names[i]),
+												 psprintf(INT64_FORMAT, step->id), (Quantity) i,
+												 ceilings[i]));
 	}
 	return meters;
 }
 
-/* The budgets of the step, of the run, and of all that are above them. */
+/*
+ * The three limits that every run has.  Until it has a child nobody else counts
+ * toward them, and keeping rows would double what a turn writes.
+ */
 static List *
-own_meters(const Run *run, int64 step_id)
+standard_meters(const Run *run)
+{
+	const Limits *limits = &run->contract->limits;
+	const char *key = psprintf(INT64_FORMAT, run->id);
+	Meter *tokens = limit_meter(run, "run.max_tokens", key, QUANTITY_TOKENS,
+								int64_to_numeric(limits->max_tokens));
+	Meter *model_calls = limit_meter(run, "run.max_model_calls", key, QUANTITY_MODEL_CALLS,
+									 int64_to_numeric(limits->max_model_calls));
+	Meter *tool_calls = limit_meter(run, "run.max_tool_calls", key, QUANTITY_TOOL_CALLS,
+									int64_to_numeric(limits->max_tool_calls));
+	RunUsage usage = run_usage(run);
+
+	if (!usage.has_children)
+	{
+		tokens->is_derived = model_calls->is_derived = tool_calls->is_derived = true;
+		tokens->account.used = int64_to_numeric(usage.tokens);
+		tokens->account.held = int64_to_numeric(usage.tokens_held);
+		model_calls->account.used = int64_to_numeric(usage.model_calls);
+		model_calls->account.held = int64_to_numeric(usage.model_calls_held);
+		tool_calls->account.used = int64_to_numeric(usage.tool_calls);
+	}
+	return list_make3(tokens, model_calls, tool_calls);
+}
+
+/* The other budgets of the run, and those of the step and of all that are above them. */
+static List *
+further_meters(const Run *run, int64 step_id)
 {
 	const Step *step = run_step(run, step_id);
-	List *meters = limit_meters(run, "run", run->id, &run->contract->limits);
+	List *meters = step ? step_meters(run, step) : NIL;
 
-	if (step)
-		meters = list_concat(meters, limit_meters(run, "step", step->id, &step->plan->limits));
+	if (run->contract->limits.max_cost)
+		meters = lcons(limit_meter(run, "run.max_cost", psprintf(INT64_FORMAT, run->id),
+								   QUANTITY_COST, run->contract->limits.max_cost),
+					   meters);
 	json_foreach(outer, run->outer_accounts)
 		meters = lappend(meters, meter_from_json(outer));
 	return meters;
+}
+
+static List *
+own_meters(const Run *run, int64 step_id)
+{
+	return list_concat(standard_meters(run), further_meters(run, step_id));
+}
+
+static Account *
+account_of(Ledger *ledger, Meter *meter)
+{
+	return meter->is_derived ? &meter->account : ledger_account(ledger, &meter->account);
+}
+
+void
+budget_share(Ledger *ledger, const Run *run)
+{
+	foreach_ptr(Meter, meter, standard_meters(run))
+	{
+		if (meter->is_derived)
+			ledger_open(ledger, list_make1(&meter->account), NIL);
+	}
 }
 
 static bool
@@ -225,7 +287,10 @@ accounts_of(const List *meters)
 	List *accounts = NIL;
 
 	foreach_ptr(Meter, meter, meters)
-		accounts = lappend(accounts, &meter->account);
+	{
+		if (!meter->is_derived)
+			accounts = lappend(accounts, &meter->account);
+	}
 	return accounts;
 }
 
@@ -310,13 +375,13 @@ budget_count_tool_call(Ledger *ledger, const Run *run, const Call *call)
 	Numeric one = int64_to_numeric(1);
 	List *accounts = NIL;
 
-	foreach_ptr(const Meter, meter, own_meters(run, call->step_id))
+	foreach_ptr(Meter, meter, own_meters(run, call->step_id))
 	{
 		Shortfall *shortfall;
 
 		if (meter->quantity != QUANTITY_TOOL_CALLS)
 			continue;
-		accounts = lappend(accounts, ledger_account(ledger, &meter->account));
+		accounts = lappend(accounts, account_of(ledger, meter));
 		shortfall = lack_of_room(meter, llast(accounts), one);
 		if (shortfall)
 			return shortfall;
@@ -355,61 +420,86 @@ affordable_output(const Meter *meter, const Account *account, const ModelDef *mo
 	return least;
 }
 
+static List *
+for_models(const List *meters)
+{
+	List *kept = NIL;
+
+	foreach_ptr(Meter, meter, meters)
+	{
+		if (meter->quantity != QUANTITY_TOOL_CALLS)
+			kept = lappend(kept, meter);
+	}
+	return kept;
+}
+
 /* The output is capped by what is spent, never by what is held: a hold is waited out. */
 Shortfall *
 budget_hold(Ledger *ledger, const Run *run, const Call *call, const ModelDef *model,
 			int64 input_tokens, int64 *output_tokens, TimestampTz now, Json **hold)
 {
 	Shortfall *shortfall = NULL;
-	List *meters = defined_meters(&(CallValues){.run = run}, now, &shortfall);
+	List *listed = defined_meters(&(CallValues){.run = run}, now, &shortfall);
+	List *meters;
 	int64 least = Min(*output_tokens, LEAST_OUTPUT_TOKENS);
 	Json *held = json_new_array();
 
-	foreach_ptr(Meter, meter, own_meters(run, call->step_id))
-	{
-		if (meter->quantity != QUANTITY_TOOL_CALLS)
-			meters = lappend(meters, meter);
-	}
-	foreach_ptr(const Meter, meter, meters)
+	listed = list_concat(listed, for_models(further_meters(run, call->step_id)));
+	meters = list_concat(for_models(standard_meters(run)), listed);
+	foreach_ptr(Meter, meter, meters)
 	{
 		if (meter->quantity == QUANTITY_COST && model->price == NULL)
 			return unmeasurable(
 				meter->account.budget,
 				psprintf("counts money, but model \"%s\" has no price", model->name));
-		*output_tokens = affordable_output(meter, ledger_account(ledger, &meter->account), model,
-										   input_tokens, least, *output_tokens);
+		*output_tokens = affordable_output(meter, account_of(ledger, meter), model, input_tokens,
+										   least, *output_tokens);
 	}
-	foreach_ptr(const Meter, meter, meters)
+	foreach_ptr(Meter, meter, meters)
 		shortfall =
-			graver(shortfall, lack_of_room(meter, ledger_account(ledger, &meter->account),
+			graver(shortfall, lack_of_room(meter, account_of(ledger, meter),
 										   worst_case(meter, model, input_tokens, *output_tokens)));
 	if (shortfall)
 		return shortfall;
 
-	foreach_ptr(const Meter, meter, meters)
+	foreach_ptr(Meter, meter, meters)
 	{
 		Numeric amount = worst_case(meter, model, input_tokens, *output_tokens);
 
-		ledger_change(ledger_account(ledger, &meter->account), NULL, amount);
-		json_push(held, json_set(meter_to_json(meter), "amount", json_new_numeric(amount)));
+		ledger_change(account_of(ledger, meter), NULL, amount);
+		if (list_member_ptr(listed, meter))
+			json_push(held, json_set(meter_to_json(meter), "amount", json_new_numeric(amount)));
 	}
 	*hold = json_set(json_new_object(), "accounts", held);
+	json_set_int(*hold, "input_tokens", input_tokens);
+	json_set_int(*hold, "output_tokens", *output_tokens);
 	return NULL;
 }
 
-void
-budget_settle(Ledger *ledger, const Json *hold, int64 tokens, Numeric cost, bool answered)
+static void
+settle_meter(Ledger *ledger, Meter *meter, Numeric held, int64 tokens, Numeric cost, bool answered)
 {
-	json_foreach(held, json_get(hold, "accounts"))
-	{
-		const Meter *meter = meter_from_json(held);
-		Numeric used = meter->quantity == QUANTITY_TOKENS ? int64_to_numeric(tokens)
-					   : meter->quantity == QUANTITY_COST ? cost
-														  : int64_to_numeric(answered ? 1 : 0);
+	Numeric used = meter->quantity == QUANTITY_TOKENS ? int64_to_numeric(tokens)
+				   : meter->quantity == QUANTITY_COST ? cost
+													  : int64_to_numeric(answered ? 1 : 0);
 
-		ledger_change(ledger_account(ledger, &meter->account), used,
-					  amount_subtract(NULL, json_as_numeric(json_get(held, "amount"))));
+	ledger_change(account_of(ledger, meter), used, amount_subtract(NULL, held));
+}
+
+/* A hold does not list the standard limits, whose rows may have been made since. */
+void
+budget_settle(Ledger *ledger, const Run *run, const Json *hold, int64 tokens, Numeric cost,
+			  bool answered)
+{
+	foreach_ptr(Meter, meter, hold ? for_models(standard_meters(run)) : NIL)
+	{
+		if (!meter->is_derived)
+			settle_meter(ledger, meter, worst_case(meter, NULL, hold_tokens(hold), 0), tokens, cost,
+						 answered);
 	}
+	json_foreach(held, json_get(hold, "accounts"))
+		settle_meter(ledger, meter_from_json(held), json_as_numeric(json_get(held, "amount")),
+					 tokens, cost, answered);
 }
 
 static List *
@@ -417,7 +507,8 @@ tool_meters(const Call *call, const CallValues *values, TimestampTz now, Shortfa
 {
 	List *meters = defined_meters(values, now, shortfall);
 
-	foreach_ptr(Meter, meter, values->tool->price ? own_meters(values->run, call->step_id) : NIL)
+	foreach_ptr(Meter, meter,
+				values->tool->price ? further_meters(values->run, call->step_id) : NIL)
 	{
 		if (meter->quantity == QUANTITY_COST)
 			meters = lappend(meters, meter);

@@ -44,8 +44,8 @@ extern Shortfall *budget_hold(Ledger *ledger, const Run *run, const Call *call,
 							  TimestampTz now, Json **hold);
 
 /* Releases a hold, and charges what was used; "answered" counts toward max_model_calls. */
-extern void budget_settle(Ledger *ledger, const Json *hold, int64 tokens, Numeric cost,
-						  bool answered);
+extern void budget_settle(Ledger *ledger, const Run *run, const Json *hold, int64 tokens,
+						  Numeric cost, bool answered);
 
 /* The keys to lock before a tool's snapshot is taken. */
 extern List *budget_lock_keys(const Call *call, const CallValues *values, TimestampTz now);
@@ -72,5 +72,8 @@ extern bool budget_covers_tool(const Run *run, const ToolDef *tool);
 
 /* The ledger's form of a key, from one value for each of the budget's "per"; or NULL. */
 extern const char *budget_key(const List *parts);
+
+/* Gives the run's own limits rows in the ledger.  Call it before its first child is recorded. */
+extern void budget_share(Ledger *ledger, const Run *run);
 
 #endif /* HARNESS_BUDGET_H */

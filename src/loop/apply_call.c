@@ -113,8 +113,14 @@ Call *
 apply_call(Turn *turn, Run *run, const Call *draft)
 {
 	int64 id = store_next_id("call_id");
-	MemoryContext caller = MemoryContextSwitchTo(run->memory);
-	Call *call = palloc(sizeof(Call));
+	MemoryContext caller;
+	Call *call;
+
+	if (draft->kind == CALL_CHILD)
+		budget_share(&turn->ledger, run);
+
+	caller = MemoryContextSwitchTo(run->memory);
+	call = palloc(sizeof(Call));
 
 	*call = *draft;
 	mapping_own(&call_mapping, call);

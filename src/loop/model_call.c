@@ -109,7 +109,7 @@ settle(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 		apply_notes(run, call, NULL, json_set_bool(json_new_object(), "estimated", true));
 	}
 	cost = model ? model_cost(model, &usage) : NULL;
-	budget_settle(&turn->ledger, call->hold, usage.input_tokens + usage.output_tokens, cost,
+	budget_settle(&turn->ledger, run, call->hold, usage.input_tokens + usage.output_tokens, cost,
 				  answered);
 	apply_usage(run, call, &usage, cost);
 }
@@ -282,8 +282,7 @@ model_call_attempt(Turn *turn, Run *run, Call *call)
 		shortfall_handle(turn, run, call, shortfall);
 		return;
 	}
-	json_set_int(hold, "input_tokens", input_tokens);
-	json_set_int(hold, "output_tokens", request->max_output_tokens);
+
 	json_set_string(json_set_int(hold, "prefix", prefix), "origin", prompt_origin(model));
 
 	if (model->server)

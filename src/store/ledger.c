@@ -10,6 +10,7 @@
 #include "store/ledger.h"
 #include "store/mapping.h"
 #include "store/record.h"
+#include "store/table.h"
 
 typedef struct AccountRow
 {
@@ -49,10 +50,11 @@ find_account(const List *accounts, const Account *name)
 }
 
 static AccountRow *
-row_for(const Account *account)
+row_for(const Account *account, bool stored)
 {
 	AccountRow *row = palloc0(sizeof(AccountRow));
 
+	row->row.stored = stored;
 	row->account = *account;
 	row->account.used = amount_add(account->used, NULL);
 	row->account.held = amount_add(account->held, NULL);
@@ -90,7 +92,7 @@ ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
 		if (find_account(ledger->accounts, account) || find_account(wanted, account))
 			continue;
 		wanted = lappend(wanted, account);
-		wanted_rows = lappend(wanted_rows, row_for(account));
+		wanted_rows = lappend(wanted_rows, row_for(account, false));
 		if (ledger_lock_key(account) != 0)
 			keys = ids_append(keys, ledger_lock_key(account));
 	}
@@ -137,18 +139,14 @@ ledger_change(Account *account, Numeric used, Numeric held)
 void
 ledger_save(Ledger *ledger)
 {
-	static Statement statement = {
-		"INSERT INTO harness.account SELECT * FROM unnest($1) "
-		"ON CONFLICT (key, budget, period_start) DO UPDATE "
-		"SET (used, held, max) = (excluded.used, excluded.held, excluded.max)"};
 	List *changed = NIL;
 
 	foreach_ptr(Account, account, ledger->accounts)
 	{
 		if (account->dirty)
-			changed = lappend(changed, row_for(account));
+			changed = lappend(changed, row_for(account, true));
 	}
-	mapping_write(&account_mapping, &statement, changed);
+	table_write(&account_mapping, changed);
 	ledger->accounts = NIL;
 }
 

@@ -1,9 +1,6 @@
 /*
  * mapping.c
  *		Moves structs to and from rows, matching fields to columns by name.
- *
- * A whole batch of runs is written with one statement a table, whose parameter
- * is an array of that table's row type.
  */
 #include "postgres.h"
 
@@ -24,17 +21,12 @@
 #define MEMBER(type, record, field) (*(type *) ((char *) (record) + (field)->offset))
 
 static const Oid column_types[] = {
-	[FIELD_BOOL] = BOOLOID,
-	[FIELD_INT] = INT8OID,
-	[FIELD_ID] = INT8OID,
-	[FIELD_ROLE] = REGROLEOID,
-	[FIELD_TEXT] = TEXTOID,
-	[FIELD_JSON] = JSONOID,
-	[FIELD_FIXED_JSON] = JSONOID,
-	[FIELD_NUMERIC] = NUMERICOID,
-	[FIELD_ENUM] = TEXTOID,
-	[FIELD_TIME] = TIMESTAMPTZOID,
-	[FIELD_REQUIRED_TIME] = TIMESTAMPTZOID,
+	[FIELD_BOOL] = BOOLOID,		   [FIELD_INT] = INT8OID,
+	[FIELD_ID] = INT8OID,		   [FIELD_REVISION] = INT8OID,
+	[FIELD_ROLE] = REGROLEOID,	   [FIELD_TEXT] = TEXTOID,
+	[FIELD_JSON] = JSONOID,		   [FIELD_FIXED_JSON] = JSONOID,
+	[FIELD_NUMERIC] = NUMERICOID,  [FIELD_ENUM] = TEXTOID,
+	[FIELD_TIME] = TIMESTAMPTZOID, [FIELD_REQUIRED_TIME] = TIMESTAMPTZOID,
 };
 
 /* Fields are listed in the table's order, so the search starts at the column's position. */
@@ -56,6 +48,16 @@ field_for(const Mapping *mapping, TupleDesc descriptor, int position)
 		return field;
 	}
 	return NULL;
+}
+
+const Field **
+mapping_columns(const Mapping *mapping, TupleDesc descriptor)
+{
+	const Field **fields = palloc(descriptor->natts * sizeof(Field *));
+
+	for (int i = 0; i < descriptor->natts; i++)
+		fields[i] = field_for(mapping, descriptor, i);
+	return fields;
 }
 
 static int
@@ -80,6 +82,7 @@ read_field(const Field *field, Datum value, bool isnull, void *record)
 			MEMBER(bool, record, field) = !isnull && DatumGetBool(value);
 			break;
 		case FIELD_INT:
+		case FIELD_REVISION:
 		case FIELD_ID:
 		case FIELD_TIME:
 		case FIELD_REQUIRED_TIME:
@@ -112,14 +115,16 @@ read_field(const Field *field, Datum value, bool isnull, void *record)
 void
 mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record)
 {
+	Datum values[MaxTupleAttributeNumber];
+	bool nulls[MaxTupleAttributeNumber];
+
+	heap_deform_tuple(rows->tuples[row], rows->descriptor, values, nulls);
 	for (int i = 0; i < rows->descriptor->natts; i++)
 	{
 		const Field *field = field_for(mapping, rows->descriptor, i);
-		bool isnull;
-		Datum value = heap_getattr(rows->tuples[row], i + 1, rows->descriptor, &isnull);
 
 		if (field)
-			read_field(field, value, isnull, record);
+			read_field(field, values[i], nulls[i], record);
 	}
 	*(RowState *) record = (RowState){.stored = true};
 }
@@ -142,6 +147,7 @@ field_datum(const Field *field, const void *record, Oid type)
 		case FIELD_BOOL:
 			return PARAM(BoolGetDatum(MEMBER(bool, record, field)));
 		case FIELD_INT:
+		case FIELD_REVISION:
 		case FIELD_REQUIRED_TIME:
 			return PARAM_INT(MEMBER(int64, record, field));
 		case FIELD_ID:
@@ -165,22 +171,28 @@ field_datum(const Field *field, const void *record, Oid type)
 	pg_unreachable();
 }
 
+void
+mapping_values(const Field **fields, TupleDesc descriptor, const void *record, bool skip_fixed,
+			   Datum *values, bool *nulls)
+{
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		NullableDatum datum = PARAM_NULL;
+
+		if (fields[i] && !(skip_fixed && fields[i]->type == FIELD_FIXED_JSON))
+			datum = field_datum(fields[i], record, TupleDescAttr(descriptor, i)->atttypid);
+		values[i] = datum.value;
+		nulls[i] = datum.isnull;
+	}
+}
+
 static Datum
-form_row(const Mapping *mapping, TupleDesc descriptor, const void *record, bool skip_fixed)
+form_row(const Mapping *mapping, TupleDesc descriptor, const void *record)
 {
 	Datum *values = palloc(descriptor->natts * sizeof(Datum));
 	bool *nulls = palloc(descriptor->natts * sizeof(bool));
 
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		const Field *field = field_for(mapping, descriptor, i);
-		NullableDatum datum = PARAM_NULL;
-
-		if (field && !(skip_fixed && field->type == FIELD_FIXED_JSON))
-			datum = field_datum(field, record, TupleDescAttr(descriptor, i)->atttypid);
-		values[i] = datum.value;
-		nulls[i] = datum.isnull;
-	}
+	mapping_values(mapping_columns(mapping, descriptor), descriptor, record, false, values, nulls);
 	return HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls));
 }
 
@@ -189,7 +201,7 @@ mapping_form(const Mapping *mapping, const char *relation, const void *record)
 {
 	TupleDesc descriptor =
 		lookup_rowtype_tupdesc(get_rel_type_id(installation_relation(relation)), -1);
-	Datum row = form_row(mapping, descriptor, record, false);
+	Datum row = form_row(mapping, descriptor, record);
 
 	ReleaseTupleDesc(descriptor);
 	return row;
@@ -211,7 +223,7 @@ mapping_write(const Mapping *mapping, Statement *statement, const List *records)
 	elements = palloc(list_length(records) * sizeof(Datum));
 	foreach_ptr(RowState, row, records)
 	{
-		elements[count++] = form_row(mapping, descriptor, row, row->stored);
+		elements[count++] = form_row(mapping, descriptor, row);
 		*row = (RowState){.stored = true};
 	}
 	ReleaseTupleDesc(descriptor);

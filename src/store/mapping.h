@@ -13,11 +13,12 @@ typedef enum FieldType
 {
 	FIELD_BOOL,
 	FIELD_INT,
-	FIELD_ID, /* an int64 for which 0 is null */
+	FIELD_ID,		/* an int64 for which 0 is null */
+	FIELD_REVISION, /* an int64 that must be one more than in the row that it replaces */
 	FIELD_ROLE,
 	FIELD_TEXT,
 	FIELD_JSON,
-	FIELD_FIXED_JSON, /* never updated, so it is sent only with a new row */
+	FIELD_FIXED_JSON, /* written only with a new row */
 	FIELD_NUMERIC,
 	FIELD_TIME, /* 0 is null */
 	FIELD_REQUIRED_TIME,
@@ -61,13 +62,20 @@ extern const Mapping message_mapping;
 extern const Mapping event_mapping;
 extern const Mapping queue_mapping;
 
+/* The field of each column, or NULL for a column that has none. */
+extern const Field **mapping_columns(const Mapping *mapping, TupleDesc descriptor);
+
+/* The record's value for each of those columns. */
+extern void mapping_values(const Field **fields, TupleDesc descriptor, const void *record,
+						   bool skip_fixed, Datum *values, bool *nulls);
+
 /* Sets the fields that the result has columns for, in the current memory context. */
 extern void mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record);
 
 /* The record as a value of the row type of "relation", which may be a view. */
 extern Datum mapping_form(const Mapping *mapping, const char *relation, const void *record);
 
-/* Runs a statement whose only parameter is an array of the table's rows. */
+/* Runs a statement whose only parameter is an array of the table's rows, which are new. */
 extern Rows mapping_write(const Mapping *mapping, Statement *statement, const List *records);
 
 /* Copies what the record's fields point to into the current memory context. */

@@ -9,8 +9,9 @@
 #include "utils/timestamp.h"
 
 #include "base/ids.h"
-#include "store/mapping.h"
+
 #include "store/queue.h"
+#include "store/table.h"
 
 static List *
 read_entries(Rows rows)
@@ -196,10 +197,6 @@ queue_postpone(const QueueEntry *entry, TimestampTz until)
 void
 queue_save(const List *runs)
 {
-	static Statement upsert = {
-		"INSERT INTO harness.queue SELECT * FROM unnest($1) ON CONFLICT (run_id) DO UPDATE SET "
-		"(version, stage, owner, wake_at, failures) = "
-		"(excluded.version, excluded.stage, excluded.owner, excluded.wake_at, 0)"};
 	static Statement remove = {"WITH leases AS (DELETE FROM harness.lease WHERE run_id = ANY ($1)) "
 							   "DELETE FROM harness.queue WHERE run_id = ANY ($2)",
 							   {INT8ARRAYOID, INT8ARRAYOID}};
@@ -218,9 +215,12 @@ queue_save(const List *runs)
 			run->queue.row = (RowState){0};
 		}
 		else if (run->queue.row.dirty)
+		{
+			run->queue.failures = 0;
 			changed = lappend(changed, &run->queue);
+		}
 	}
-	mapping_write(&queue_mapping, &upsert, changed);
+	table_write(&queue_mapping, changed);
 	if (ended != NIL)
 		STATEMENT_RUN(&remove, PARAM(ids_to_array(ended)), PARAM(ids_to_array(done)));
 }

@@ -78,7 +78,7 @@ static const Field call_fields[] = {
 	FIELD(Call, id, FIELD_INT),
 	FIELD(Call, run_id, FIELD_INT),
 	FIELD(Call, version, FIELD_INT),
-	FIELD(Call, revision, FIELD_INT),
+	FIELD(Call, revision, FIELD_REVISION),
 	FIELD(Call, tenant_id, FIELD_TEXT),
 	FIELD(Call, step_id, FIELD_ID),
 	FIELD(Call, parent_id, FIELD_ID),

@@ -1,9 +1,6 @@
 /*
  * run.c
  *		Loads and saves the records of runs, many at a time.
- *
- * Rows are changed by INSERT ... ON CONFLICT, which takes no predicate locks:
- * the bookkeeping of one serializable transaction never aborts another.
  */
 #include "postgres.h"
 
@@ -16,6 +13,7 @@
 #include "store/mapping.h"
 #include "store/queue.h"
 #include "store/run.h"
+#include "store/table.h"
 
 #define WANTED "FROM unnest($1, $2) AS wanted (id, since) "
 
@@ -185,7 +183,9 @@ store_create(Run *run)
 	Rows first;
 
 	run->version = run->loaded_version = run->queue.version = 1;
-	if (mapping_write(&run_mapping, &insert, list_make1(run)).count == 1)
+	if (run->task_id == NULL)
+		table_write(&run_mapping, list_make1(run));
+	if (run->task_id == NULL || mapping_write(&run_mapping, &insert, list_make1(run)).count == 1)
 		return run->id;
 
 	first = STATEMENT_RUN(&find, param_text(run->task_id), param_text(run->agent),
@@ -209,19 +209,6 @@ gather(List *batch, List **unsaved)
 static void
 save_calls_and_events(const List *runs)
 {
-	static Statement upsert_calls = {
-		"INSERT INTO harness.call AS c SELECT * FROM unnest($1) ON CONFLICT (id) DO UPDATE SET "
-		"(version, revision, status, reason_code, reason, verdict, args, result, detail, diff, "
-		"wrote, attempts, recoveries, ticket, hold, input_tokens, cached_tokens, "
-		"cache_write_tokens, output_tokens, cost, due_at, started_at, finished_at) = "
-		"(excluded.version, excluded.revision, excluded.status, excluded.reason_code, "
-		"excluded.reason, excluded.verdict, excluded.args, excluded.result, excluded.detail, "
-		"excluded.diff, excluded.wrote, excluded.attempts, excluded.recoveries, excluded.ticket, "
-		"excluded.hold, excluded.input_tokens, excluded.cached_tokens, "
-		"excluded.cache_write_tokens, excluded.output_tokens, excluded.cost, excluded.due_at, "
-		"excluded.started_at, excluded.finished_at) "
-		"WHERE c.revision = excluded.revision - 1"};
-	static Statement insert_events = {"INSERT INTO harness.event SELECT * FROM unnest($1)"};
 	List *calls = NIL;
 	List *events = NIL;
 
@@ -235,10 +222,8 @@ save_calls_and_events(const List *runs)
 		calls = gather(calls, &run->unsaved_calls);
 		events = gather(events, &run->unsaved_events);
 	}
-	if (mapping_write(&call_mapping, &upsert_calls, calls).count != list_length(calls))
-		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				errmsg("could not record a call, because its run has changed owners"));
-	mapping_write(&event_mapping, &insert_events, events);
+	table_write(&call_mapping, calls);
+	table_write(&event_mapping, events);
 }
 
 void
@@ -250,23 +235,6 @@ store_save_calls(Run *run)
 void
 store_save(const List *runs)
 {
-	static Statement upsert_runs = {
-		"INSERT INTO harness.run SELECT * FROM unnest($1) ON CONFLICT (id) DO UPDATE SET "
-		"(version, thread_pending, status, reason_code, reason, answer, output, tokens, cost, "
-		"tool_calls, active_ms, active_since, retried_after, started_at, finished_at) = "
-		"(excluded.version, excluded.thread_pending, excluded.status, excluded.reason_code, "
-		"excluded.reason, excluded.answer, excluded.output, excluded.tokens, excluded.cost, "
-		"excluded.tool_calls, excluded.active_ms, excluded.active_since, excluded.retried_after, "
-		"excluded.started_at, excluded.finished_at), "
-		"(news, replan, stop_status, stop_code, stop_reason, stop_step_id, stop_compensates) = "
-		"(excluded.news, excluded.replan, excluded.stop_status, excluded.stop_code, "
-		"excluded.stop_reason, excluded.stop_step_id, excluded.stop_compensates)"};
-	static Statement upsert_steps = {
-		"INSERT INTO harness.step SELECT * FROM unnest($1) ON CONFLICT (id) DO UPDATE SET "
-		"(version, status, retry_count, input, output, started_at, finished_at) = "
-		"(excluded.version, excluded.status, excluded.retry_count, excluded.input, "
-		"excluded.output, excluded.started_at, excluded.finished_at)"};
-	static Statement insert_messages = {"INSERT INTO harness.message SELECT * FROM unnest($1)"};
 	List *changed = NIL;
 	List *steps = NIL;
 	List *messages = NIL;
@@ -287,9 +255,9 @@ store_save(const List *runs)
 		steps = gather(steps, &run->unsaved_steps);
 		messages = gather(messages, &run->unsaved_messages);
 	}
-	mapping_write(&run_mapping, &upsert_runs, changed);
-	mapping_write(&step_mapping, &upsert_steps, steps);
-	mapping_write(&message_mapping, &insert_messages, messages);
+	table_write(&run_mapping, changed);
+	table_write(&step_mapping, steps);
+	table_write(&message_mapping, messages);
 	queue_save(runs);
 }
 

@@ -1,0 +1,297 @@
+/*
+ * table.c
+ *		Writes records to their tables, without the executor.
+ *
+ * Starting a plan costs several times as much as the one or two rows that most
+ * transactions write to a table.  Constraints and indexes are maintained here;
+ * triggers are not fired.
+ *
+ * A row is found with SnapshotSelf, which takes no predicate locks: the
+ * bookkeeping of one serializable transaction never aborts another.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/relscan.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "tcop/utility.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "store/installation.h"
+#include "store/record.h"
+#include "store/table.h"
+
+typedef struct Table
+{
+	Relation relation;
+	const Field **fields; /* by column */
+	EState *estate;
+	ResultRelInfo *target;
+	Datum *values;
+	bool *nulls;
+	TupleTableSlot *new_row;
+
+	/* Set up for the first row that is replaced. */
+	IndexScanDesc scan;
+	ScanKeyData keys[INDEX_MAX_KEYS];
+	TupleTableSlot *old_row;
+} Table;
+
+/* The condition of a partial index, compiled. */
+typedef struct Predicate
+{
+	Oid index;
+	ExprState *state;
+} Predicate;
+
+static MemoryContext predicate_memory;
+static List *predicates;
+static bool predicates_are_current;
+
+static void
+distrust_predicates(Datum argument, Oid relation)
+{
+	predicates_are_current = false;
+}
+
+static void
+refresh_predicates(void)
+{
+	if (predicate_memory == NULL)
+	{
+		predicate_memory =
+			AllocSetContextCreate(TopMemoryContext, "harness predicates", ALLOCSET_SMALL_SIZES);
+		CacheRegisterRelcacheCallback(distrust_predicates, 0);
+	}
+	if (predicates_are_current)
+		return;
+	predicates = NIL;
+	MemoryContextReset(predicate_memory);
+	predicates_are_current = true;
+}
+
+static ExprState *
+predicate_of(Relation index, const IndexInfo *info)
+{
+	MemoryContext caller;
+	Predicate *predicate;
+
+	foreach_ptr(const Predicate, known, predicates)
+	{
+		if (known->index == RelationGetRelid(index))
+			return known->state;
+	}
+
+	caller = MemoryContextSwitchTo(predicate_memory);
+	predicate = palloc(sizeof(Predicate));
+	predicate->index = RelationGetRelid(index);
+	predicate->state = ExecInitQual(copyObjectImpl(info->ii_Predicate), NULL);
+	predicates = lappend(predicates, predicate);
+	MemoryContextSwitchTo(caller);
+	return predicate->state;
+}
+
+static void
+open_table(Table *table, const Mapping *mapping)
+{
+	Relation relation = table_open(installation_relation(mapping->table), RowExclusiveLock);
+	TupleDesc descriptor = RelationGetDescr(relation);
+	ResultRelInfo *target = makeNode(ResultRelInfo);
+
+	InitResultRelInfo(target, relation, 0, NULL, 0);
+	ExecOpenIndices(target, false);
+	refresh_predicates();
+	for (int i = 0; i < target->ri_NumIndices; i++)
+	{
+		IndexInfo *info = target->ri_IndexRelationInfo[i];
+
+		if (info->ii_Predicate != NIL)
+			info->ii_PredicateState = predicate_of(target->ri_IndexRelationDescs[i], info);
+	}
+
+	table->relation = relation;
+	table->target = target;
+	table->fields = mapping_columns(mapping, descriptor);
+	table->values = palloc(descriptor->natts * sizeof(Datum));
+	table->nulls = palloc(descriptor->natts * sizeof(bool));
+	table->new_row = MakeSingleTupleTableSlot(descriptor, &TTSOpsHeapTuple);
+	table->scan = NULL;
+}
+
+static void
+close_table(Table *table)
+{
+	if (table->scan)
+	{
+		ExecDropSingleTupleTableSlot(table->old_row);
+		index_endscan(table->scan);
+	}
+	ExecDropSingleTupleTableSlot(table->new_row);
+	ExecCloseIndices(table->target);
+	table_close(table->relation, NoLock);
+}
+
+static Relation
+primary_key(const Table *table)
+{
+	for (int i = 0; i < table->target->ri_NumIndices; i++)
+	{
+		if (table->target->ri_IndexRelationDescs[i]->rd_index->indisprimary)
+			return table->target->ri_IndexRelationDescs[i];
+	}
+	elog(ERROR, "table \"%s\" has no primary key", RelationGetRelationName(table->relation));
+}
+
+static void
+begin_scan(Table *table)
+{
+	Relation index = primary_key(table);
+	int count = IndexRelationGetNumberOfKeyAttributes(index);
+
+	for (int i = 0; i < count; i++)
+	{
+		Oid type = index->rd_opcintype[i];
+		Oid equals = get_opfamily_member(index->rd_opfamily[i], type, type, BTEqualStrategyNumber);
+
+		ScanKeyInit(&table->keys[i], (AttrNumber) (i + 1), BTEqualStrategyNumber,
+					get_opcode(equals), 0);
+		table->keys[i].sk_collation = index->rd_indcollation[i];
+	}
+	table->old_row = table_slot_create(table->relation, NULL);
+	table->scan = begin_index_scan(table->relation, index, SnapshotSelf, count);
+}
+
+pg_noreturn static void report_conflict(const Table *table);
+
+static void
+report_conflict(const Table *table)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not serialize access due to concurrent update"),
+			errdetail("Another process has changed a row of \"harness.%s\".",
+					  RelationGetRelationName(table->relation)));
+}
+
+/* The scan allocates as it goes, in memory that must last as long as it does. */
+static void
+find_old_row(Table *table)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->estate->es_query_cxt);
+	const int2vector *columns;
+
+	if (table->scan == NULL)
+		begin_scan(table);
+	columns = &table->scan->indexRelation->rd_index->indkey;
+	for (int i = 0; i < table->scan->numberOfKeys; i++)
+		table->keys[i].sk_argument = table->values[columns->values[i] - 1];
+	index_rescan(table->scan, table->keys, table->scan->numberOfKeys, NULL, 0);
+	if (!index_getnext_slot(table->scan, ForwardScanDirection, table->old_row))
+		report_conflict(table);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+merge_old_row(Table *table)
+{
+	TupleTableSlot *old = table->old_row;
+
+	slot_getallattrs(old);
+	for (int i = 0; i < old->tts_nvalid; i++)
+	{
+		const Field *field = table->fields[i];
+
+		if (field == NULL || field->type == FIELD_FIXED_JSON)
+		{
+			table->values[i] = old->tts_values[i];
+			table->nulls[i] = old->tts_isnull[i];
+		}
+		else if (field->type == FIELD_REVISION &&
+				 DatumGetInt64(table->values[i]) != DatumGetInt64(old->tts_values[i]) + 1)
+			report_conflict(table);
+	}
+}
+
+static void
+insert_row(Table *table)
+{
+	simple_table_tuple_insert(table->relation, table->new_row);
+	insert_index_tuples(table->target, table->new_row, table->estate, false, false);
+}
+
+static void
+replace_row(Table *table)
+{
+	TM_FailureData failure;
+	LockTupleMode lock;
+	TU_UpdateIndexes indexes;
+
+	if (table_tuple_update(table->relation, &table->old_row->tts_tid, table->new_row,
+						   GetCurrentCommandId(true), SnapshotSelf, InvalidSnapshot, true, &failure,
+						   &lock, &indexes) != TM_Ok)
+		report_conflict(table);
+	if (indexes != TU_None)
+		insert_index_tuples(table->target, table->new_row, table->estate, true,
+							updates_only_summaries(indexes));
+}
+
+static void
+write_row(Table *table, const RowState *record)
+{
+	TupleDesc descriptor = RelationGetDescr(table->relation);
+
+	mapping_values(table->fields, descriptor, record, record->stored, table->values, table->nulls);
+	if (record->stored)
+	{
+		find_old_row(table);
+		merge_old_row(table);
+	}
+	ExecStoreHeapTuple(heap_form_tuple(descriptor, table->values, table->nulls), table->new_row,
+					   true);
+	ExecConstraints(table->target, table->new_row, table->estate);
+
+	if (record->stored)
+		replace_row(table);
+	else
+		insert_row(table);
+	ExecClearTuple(table->new_row);
+}
+
+void
+table_write(const Mapping *mapping, const List *records)
+{
+	MemoryContext caller;
+	Table table;
+
+	if (records == NIL)
+		return;
+	PreventCommandIfReadOnly("INSERT");
+
+	/* Replacing a TOASTed value needs a snapshot. */
+	PushActiveSnapshot(GetTransactionSnapshot());
+	table.estate = CreateExecutorState();
+	caller = MemoryContextSwitchTo(table.estate->es_query_cxt);
+	open_table(&table, mapping);
+
+	MemoryContextSwitchTo(GetPerTupleMemoryContext(table.estate));
+	foreach_ptr(RowState, record, records)
+	{
+		CHECK_FOR_INTERRUPTS();
+		write_row(&table, record);
+		*record = (RowState){.stored = true};
+		ResetPerTupleExprContext(table.estate);
+	}
+
+	MemoryContextSwitchTo(caller);
+	close_table(&table);
+	FreeExecutorState(table.estate);
+	PopActiveSnapshot();
+	CommandCounterIncrement();
+}

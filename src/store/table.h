@@ -1,0 +1,17 @@
+/*
+ * table.h
+ *		Writes records to their tables, without the executor.
+ */
+#ifndef HARNESS_TABLE_H
+#define HARNESS_TABLE_H
+
+#include "store/mapping.h"
+
+/*
+ * Inserts the records that are not stored, and replaces the others by their
+ * primary keys.  The caller must have those rows to itself: one that another
+ * has changed meanwhile is a serialization failure.
+ */
+extern void table_write(const Mapping *mapping, const List *records);
+
+#endif /* HARNESS_TABLE_H */
