@@ -2,8 +2,8 @@
  * function.c
  *		Finds users' SQL functions, and reads their signatures.
  *
- * Nothing is cached here.  A lookup costs a few microseconds in the system
- * caches, which already follow every change to the catalogs.
+ * Nothing from the catalogs is kept here.  A lookup costs little in the system
+ * caches, which already follow every change.
  */
 #include "postgres.h"
 
@@ -15,11 +15,14 @@
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/regproc.h"
 #include "utils/syscache.h"
 #include "utils/varlena.h"
 
 #include "base/function.h"
+
+#define MAX_KNOWN_SIGNATURES 256
 
 pg_noreturn static void refuse(const Function *function, const char *detail, const char *hint);
 
@@ -183,6 +186,45 @@ parse_signature(const char *signature)
 	return parsed;
 }
 
+typedef struct KnownSignature
+{
+	const char *text;
+	ObjectWithArgs *parsed;
+} KnownSignature;
+
+/* Each call of a tool looks its function up several times, and parsing was most of that. */
+static const ObjectWithArgs *
+parse_signature_once(const char *signature)
+{
+	static MemoryContext memory;
+	static List *known;
+	ObjectWithArgs *parsed;
+	KnownSignature *entry;
+	MemoryContext caller;
+
+	foreach_ptr(const KnownSignature, candidate, known)
+	{
+		if (strcmp(candidate->text, signature) == 0)
+			return candidate->parsed;
+	}
+
+	parsed = parse_signature(signature);
+	if (memory == NULL)
+		memory =
+			AllocSetContextCreate(TopMemoryContext, "harness signatures", ALLOCSET_SMALL_SIZES);
+	if (list_length(known) == MAX_KNOWN_SIGNATURES)
+	{
+		known = NIL;
+		MemoryContextReset(memory);
+	}
+	caller = MemoryContextSwitchTo(memory);
+	entry = palloc(sizeof(KnownSignature));
+	*entry = (KnownSignature){pstrdup(signature), copyObjectImpl(parsed)};
+	known = lappend(known, entry);
+	MemoryContextSwitchTo(caller);
+	return parsed;
+}
+
 /* Unlike the usual lookups, this asks for no privilege and never searches the path. */
 static Oid
 schema_of(List *qualified_name, char **name)
@@ -207,7 +249,7 @@ find_type(const TypeName *type_name)
 Function *
 function_lookup(const char *signature, const char *sole_name)
 {
-	ObjectWithArgs *parsed = parse_signature(signature);
+	const ObjectWithArgs *parsed = parse_signature_once(signature);
 	char *name;
 	Oid schema = schema_of(parsed->objname, &name);
 	Oid types[FUNC_MAX_ARGS];

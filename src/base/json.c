@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/json.h"
 
 #include "base/json.h"
 #include "base/text.h"
@@ -138,6 +138,25 @@ json_equal(const Json *a, const Json *b)
 	if (a->kind == JSON_KIND_STRING)
 		return strcmp(a->text, b->text) == 0;
 	return compareJsonbContainers(&json_to_jsonb(a)->root, &json_to_jsonb(b)->root) == 0;
+}
+
+uint64
+json_hash(const Json *json)
+{
+	uint64 hash;
+
+	if (json == NULL)
+		return 0;
+	check_stack_depth();
+	hash = text_hash(json->text, (uint64) json->kind * 2 + json->boolean);
+	json_foreach(item, json)
+	{
+		if (json->kind == JSON_KIND_OBJECT)
+			hash += text_hash(json_key(item, json), json_hash(item));
+		else
+			hash = hash_combine64(hash, json_hash(item));
+	}
+	return hash;
 }
 
 static Json *
@@ -285,6 +304,41 @@ json_remove(Json *object, const char *key)
 }
 
 static void
+append_escape(StringInfo out, char character)
+{
+	static const char special[] = "\"\\\n\r\t\b\f";
+	static const char letters[] = "\"\\nrtbf";
+	const char *found = strchr(special, character);
+
+	if (found == NULL)
+	{
+		appendStringInfo(out, "\\u%04x", character);
+		return;
+	}
+	appendStringInfoCharMacro(out, '\\');
+	appendStringInfoCharMacro(out, letters[found - special]);
+}
+
+/* escape_json() appends a byte at a time, and a prompt is written again for every turn. */
+static void
+append_string(StringInfo out, const char *text)
+{
+	appendStringInfoCharMacro(out, '"');
+	for (;; text++)
+	{
+		const char *plain = text;
+
+		while ((unsigned char) *text >= ' ' && *text != '"' && *text != '\\')
+			text++;
+		appendBinaryStringInfo(out, plain, (int) (text - plain));
+		if (*text == '\0')
+			break;
+		append_escape(out, *text);
+	}
+	appendStringInfoCharMacro(out, '"');
+}
+
+static void
 append_container(StringInfo out, const Json *json)
 {
 	bool is_object = json->kind == JSON_KIND_OBJECT;
@@ -297,7 +351,7 @@ append_container(StringInfo out, const Json *json)
 			appendStringInfoChar(out, ',');
 		if (is_object)
 		{
-			escape_json(out, list_nth(json->keys, i));
+			append_string(out, list_nth(json->keys, i));
 			appendStringInfoChar(out, ':');
 		}
 		json_append_text(out, list_nth(json->items, i));
@@ -320,7 +374,7 @@ json_append_text(StringInfo out, const Json *json)
 			appendStringInfoString(out, json->text);
 			break;
 		case JSON_KIND_STRING:
-			escape_json(out, json->text);
+			append_string(out, json->text);
 			break;
 		case JSON_KIND_ARRAY:
 		case JSON_KIND_OBJECT:

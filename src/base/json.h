@@ -76,6 +76,9 @@ extern bool json_get_bool(const Json *object, const char *key);
 /* Equality as jsonb has it: the order of keys and the form of numbers do not count. */
 extern bool json_equal(const Json *a, const Json *b);
 
+/* The order of keys does not count. */
+extern uint64 json_hash(const Json *json);
+
 extern Json *json_new_null(void);
 extern Json *json_new_bool(bool value);
 extern Json *json_new_int(int64 value);

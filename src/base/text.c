@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "parser/scansup.h"
@@ -131,4 +132,11 @@ names_nearest(const List *names, const char *word)
 		}
 	}
 	return nearest;
+}
+
+uint64
+text_hash(const char *text, uint64 seed)
+{
+	return hash_bytes_extended((const unsigned char *) (text ? text : ""),
+							   text ? (int) strlen(text) : 0, seed);
 }

@@ -28,4 +28,7 @@ extern char *names_join(const List *names, const char *separator);
 /* The name that "word" is probably a misspelling of, or NULL. */
 extern const char *names_nearest(const List *names, const char *word);
 
+/* NULL counts as empty. */
+extern uint64 text_hash(const char *text, uint64 seed);
+
 #endif /* HARNESS_TEXT_H */

@@ -95,18 +95,14 @@ move(Turn *turn, Run *run, Call *call, CallStatus status)
 void
 apply_digest(Call *call)
 {
-	Json *essence = json_new_array();
-	const Jsonb *normal;
+	const Json *outcome;
 
 	if (!call_is_action(call) || call_is_open(call))
 		return;
-	json_push(essence, json_new_string(call->name));
-	json_push(essence, call->args);
-	json_push(essence, call->result ? call->result : json_new_string(call->reason));
-	normal = json_to_jsonb(essence);
-	call->digest =
-		hash_bytes_extended((const unsigned char *) normal, (int) VARSIZE(normal), call->status) |
-		1;
+	outcome = call->result ? call->result : json_new_string(call->reason);
+	call->digest = hash_combine64(text_hash(call->name, json_hash(call->args)),
+								  json_hash(outcome) + call->status) |
+				   1;
 }
 
 Call *

@@ -24,13 +24,6 @@
 #define TOKENS_PER_MESSAGE 8
 #define LEAST_SUMMARY_WORDS 20
 
-static uint64
-hash_text(uint64 hash, const char *text)
-{
-	return text ? hash_bytes_extended((const unsigned char *) text, (int) strlen(text), hash)
-				: hash;
-}
-
 char *
 prompt_origin(const ModelDef *model)
 {
@@ -131,6 +124,15 @@ pending_result(const Run *run, const Message *reply, int ordinal)
 	return "This call is pending: it is waiting for a person. Do not make it again.";
 }
 
+/* Results are most of a long conversation, and are counted again for every request. */
+static int64
+text_tokens(Message *message)
+{
+	if (message->text_tokens == 0)
+		message->text_tokens = model_estimate_text(message->text);
+	return message->text_tokens;
+}
+
 static uint64
 add_conversation(ModelRequest *request, const Run *run, const Step *step, const char *origin,
 				 uint64 hash)
@@ -147,14 +149,15 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 		hash = hash_combine64(hash, stored->id);
 		for (int n = 0; n < list_length(message->tool_calls); n++)
 		{
-			const Message *next = i < list_length(messages) ? list_nth(messages, i) : NULL;
+			Message *next = i < list_length(messages) ? list_nth(messages, i) : NULL;
 			bool answered = next && next->role == MESSAGE_TOOL;
 			ModelMessage *result = add_message(
 				request, MODEL_ROLE_TOOL, answered ? next->text : pending_result(run, stored, n));
 
 			result->tool_call_id = ((ModelToolCall *) list_nth(message->tool_calls, n))->id;
+			result->known_tokens = answered ? text_tokens(next) : 0;
 			result->is_error = answered && next->purpose == SAYS_ERROR;
-			hash = answered ? hash_combine64(hash, next->id) : hash_text(hash, result->text);
+			hash = answered ? hash_combine64(hash, next->id) : text_hash(result->text, hash);
 			i += answered;
 		}
 	}
@@ -168,7 +171,7 @@ conversation_request(const Situation *situation, const Step *step, const ModelDe
 	ModelRequest *request = palloc0(sizeof(ModelRequest));
 	const char *system = wording_system(situation);
 	const char *origin = prompt_origin(model);
-	uint64 hash = hash_text(hash_text(0, origin), system);
+	uint64 hash = text_hash(system, text_hash(origin, 0));
 
 	request->system = *system ? system : NULL;
 	foreach_ptr(const ToolDef, tool, step ? scope_tools(situation->run, step->plan) : NIL)
@@ -177,7 +180,7 @@ conversation_request(const Situation *situation, const Step *step, const ModelDe
 
 		*offered = (ModelTool){tool->name, tool->description, tool->input_schema};
 		request->tools = lappend(request->tools, offered);
-		hash = hash_combine64(hash_text(hash, tool->name), tool->version);
+		hash = hash_combine64(text_hash(tool->name, hash), tool->version);
 	}
 	if (step == NULL)
 		request->output_schema = revision_schema(situation->run);

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/wake.h"
 #include "gate/guard.h"
+#include "gate/usage.h"
 #include "loop/apply.h"
 #include "loop/command.h"
 #include "loop/deliver.h"
@@ -97,14 +98,6 @@ check_role(Turn *turn, Run *run)
 		stop_run(turn, run,
 				 &(Ending){RUN_FAILED, "role_changed",
 						   psprintf("The role \"%s\" was dropped or renamed.", run->role)});
-}
-
-/* Recovery is not stopped by a spent budget. */
-static bool
-counts_as_tool_call(const Call *call)
-{
-	return call_is_action(call) && call->purpose != PURPOSE_COMPENSATE &&
-		   call->purpose != PURPOSE_RECONCILE;
 }
 
 /* Attempts the first call that needs no user code, and returns whether there was one. */

@@ -140,7 +140,8 @@ estimate_message(const ModelMessage *message)
 											native_turn(&anthropic_provider, message->native));
 	foreach_ptr(const ModelToolCall, call, message->tool_calls)
 		tokens += model_estimate_text(call->name) + model_estimate_text(call->arguments);
-	return tokens + model_estimate_text(message->text);
+	return tokens +
+		   (message->known_tokens ? message->known_tokens : model_estimate_text(message->text));
 }
 
 int64

@@ -38,6 +38,7 @@ typedef struct ModelMessage
 	/* A tool's result. */
 	const char *tool_call_id;
 	bool is_error;
+	int64 known_tokens; /* model_estimate_text() of its text, or 0 */
 } ModelMessage;
 
 typedef struct ModelTool

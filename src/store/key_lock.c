@@ -4,19 +4,17 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
 
 #include "base/ids.h"
+#include "base/text.h"
 #include "store/key_lock.h"
 
 int64
 key_for(const char *space, const char *name)
 {
-	uint64 seed = hash_bytes_extended((const unsigned char *) space, (int) strlen(space), 0);
-
-	return (int64) hash_bytes_extended((const unsigned char *) name, (int) strlen(name), seed);
+	return (int64) text_hash(name, text_hash(space, 0));
 }
 
 static void

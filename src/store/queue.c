@@ -40,8 +40,7 @@ List *
 queue_try_lock(const List *run_ids)
 {
 	static Statement statement = {
-		"SELECT q.* FROM unnest($1) AS wanted (id) JOIN harness.queue q ON q.run_id = wanted.id "
-		"FOR NO KEY UPDATE OF q SKIP LOCKED",
+		"SELECT * FROM harness.queue WHERE run_id = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED",
 		{INT8ARRAYOID}};
 
 	return read_entries(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));
@@ -284,10 +283,10 @@ inbox_peek(int64 run_id)
 void
 inbox_discard_for_ended(const List *run_ids)
 {
-	static Statement statement = {"DELETE FROM harness.inbox i USING harness.run r "
-								  "WHERE i.run_id = ANY ($1) AND r.id = i.run_id "
-								  "AND r.finished_at IS NOT NULL",
-								  {INT8ARRAYOID}};
+	static Statement statement = {
+		"DELETE FROM harness.inbox i WHERE run_id = ANY ($1) "
+		"AND (SELECT finished_at FROM harness.run r WHERE r.id = i.run_id) IS NOT NULL",
+		{INT8ARRAYOID}};
 
 	if (run_ids != NIL)
 		STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids)));
@@ -298,10 +297,10 @@ List *
 inbox_addressees(int limit)
 {
 	static Statement statement = {
-		"SELECT DISTINCT i.run_id FROM harness.inbox i JOIN harness.run r ON r.id = i.run_id "
-		"WHERE r.finished_at IS NOT NULL"
-		"  OR EXISTS (SELECT FROM harness.queue q WHERE q.run_id = i.run_id OFFSET 0) "
-		"ORDER BY i.run_id LIMIT $1",
+		"SELECT run_id FROM (SELECT DISTINCT run_id FROM harness.inbox ORDER BY run_id OFFSET 0) i "
+		"WHERE EXISTS (SELECT FROM harness.queue q WHERE q.run_id = i.run_id OFFSET 0)"
+		"  OR (SELECT finished_at FROM harness.run r WHERE r.id = i.run_id) IS NOT NULL "
+		"LIMIT $1",
 		{INT8OID}};
 
 	return read_run_ids(STATEMENT_RUN(&statement, PARAM_INT(limit)));

@@ -217,7 +217,8 @@ typedef struct Message
 	int64 prefix;		/* a hash of the prompt that the reply followed */
 	TimestampTz created_at;
 
-	const char *text; /* what the model reads */
+	const char *text;  /* what the model reads */
+	int64 text_tokens; /* its estimate, once made */
 } Message;
 
 typedef struct Event

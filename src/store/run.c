@@ -15,7 +15,12 @@
 #include "store/run.h"
 #include "store/table.h"
 
-#define WANTED "FROM unnest($1, $2) AS wanted (id, since) "
+/* OFFSET keeps the planner from reading the whole table, which it may have last seen empty. */
+#define CHANGED_ROWS(table, condition)                                                             \
+	"SELECT t.* FROM unnest($1, $2) AS wanted (id, since), "                                       \
+	"LATERAL (SELECT * FROM harness." table " WHERE " condition " OFFSET 0) t"
+#define CHANGED_PARTS(table)                                                                       \
+	CHANGED_ROWS(table, "run_id = wanted.id AND version > since ORDER BY id")
 
 int64
 store_next_id(const char *sequence)
@@ -119,17 +124,11 @@ load_table(Statement *statement, const List *runs, const char *run_column,
 void
 store_load(const List *runs)
 {
-	static Statement run_rows = {"SELECT r.* " WANTED "JOIN harness.run r ON r.id = wanted.id",
+	static Statement run_rows = {CHANGED_ROWS("run", "id = wanted.id"),
 								 {INT8ARRAYOID, INT8ARRAYOID}};
-	static Statement steps = {"SELECT s.* " WANTED "JOIN harness.step s "
-							  "ON s.run_id = wanted.id AND s.version > since ORDER BY s.id",
-							  {INT8ARRAYOID, INT8ARRAYOID}};
-	static Statement calls = {"SELECT c.* " WANTED "JOIN harness.call c "
-							  "ON c.run_id = wanted.id AND c.version > since ORDER BY c.id",
-							  {INT8ARRAYOID, INT8ARRAYOID}};
-	static Statement messages = {"SELECT m.* " WANTED "JOIN harness.message m "
-								 "ON m.run_id = wanted.id AND m.version > since ORDER BY m.id",
-								 {INT8ARRAYOID, INT8ARRAYOID}};
+	static Statement steps = {CHANGED_PARTS("step"), {INT8ARRAYOID, INT8ARRAYOID}};
+	static Statement calls = {CHANGED_PARTS("call"), {INT8ARRAYOID, INT8ARRAYOID}};
+	static Statement messages = {CHANGED_PARTS("message"), {INT8ARRAYOID, INT8ARRAYOID}};
 	List *begun = NIL;
 
 	if (runs == NIL)

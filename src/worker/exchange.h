@@ -31,8 +31,12 @@ extern void exchange_init_shmem(void);
 extern void exchange_stage(int64 ticket, int64 run_id, const char *tenant, int priority,
 						   const HttpRequest *request);
 
-/* Copies of up to "limit" ExchangeReply for this database, oldest first. */
-extern List *exchange_take(int limit);
+/*
+ * Copies of up to "limit" ExchangeReply for this database, oldest first.  Those
+ * to another executor's requests are left to it, since it has their runs in
+ * memory, unless this one would otherwise be idle.
+ */
+extern List *exchange_take(int limit, bool is_idle, bool *any_left);
 
 /* Gives a taken reply up; it is not offered again before the delay has passed. */
 extern void exchange_put_back(int64 ticket, int delay_ms);

@@ -4,14 +4,18 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 #include "utils/timestamp.h"
 
+#include "base/pool.h"
+#include "base/text.h"
 #include "base/wake.h"
 #include "worker/exchange.h"
 #include "worker/exchange_shared.h"
+
+/* How far to look for replies to our own requests, so that the oldest do not wait long. */
+#define MAX_PASSED_OVER 512
 
 /* What this process owns.  No other follows these links, so they need no lock. */
 static TransferList staged;
@@ -88,31 +92,63 @@ exchange_stage(int64 ticket, int64 run_id, const char *tenant, int priority,
 
 	transfer->run_id = run_id;
 	transfer->priority = priority;
-	if (tenant != NULL)
-		transfer->tenant = hash_bytes_extended((const uint8 *) tenant, (int) strlen(tenant), 0);
+	transfer->sender = my_slot;
+	transfer->tenant = text_hash(tenant, 0);
 }
 
-List *
-exchange_take(int limit)
+/* Read without the pool's lock: it only guides a choice. */
+static bool
+is_awaited_elsewhere(const Transfer *transfer)
+{
+	ExecutorSlot *sender = transfer->sender;
+
+	return sender != NULL && sender != my_slot && sender->state != SLOT_FREE &&
+		   sender->database == MyDatabaseId && !sender->should_leave &&
+		   pg_atomic_read_u32(&sender->stalled) == 0;
+}
+
+/* Returns the first that it took, and sets *any_left. */
+static Transfer *
+take_offered(int limit, bool from_others, bool *any_left)
 {
 	TransferList *offered = reply_list(MyDatabaseId);
-	List *replies = NIL;
 	Transfer *first = NULL;
-	Transfer *next;
+	Transfer *next = transfer_at(offered->first);
+	int passed = 0;
 
-	exchange_become_owner();
-	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
-	for (Transfer *transfer = transfer_at(offered->first); transfer && limit > 0; transfer = next)
+	while (next != NULL && limit > 0 && passed < MAX_PASSED_OVER)
 	{
+		Transfer *transfer = next;
+
 		next = transfer_at(transfer->next);
 		if (transfer->database != MyDatabaseId)
 			continue;
+		if (!from_others && is_awaited_elsewhere(transfer))
+		{
+			passed++;
+			continue;
+		}
 		transfers_remove(offered, transfer);
 		transfers_append(&taken, transfer);
 		transfer->stage = TRANSFER_TAKEN;
 		first = first ? first : transfer;
 		limit--;
 	}
+	*any_left = next != NULL || passed > 0;
+	return first;
+}
+
+List *
+exchange_take(int limit, bool is_idle, bool *any_left)
+{
+	List *replies = NIL;
+	Transfer *first;
+
+	exchange_become_owner();
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	first = take_offered(limit, false, any_left);
+	if (first == NULL && is_idle)
+		first = take_offered(limit, true, any_left);
 	LWLockRelease(exchange->lock);
 
 	for (Transfer *transfer = first; transfer != NULL; transfer = transfer_at(transfer->next))

@@ -54,7 +54,8 @@ typedef struct Transfer
 	int64 run_id;
 	uint64 tenant; /* a hash of its name */
 	int priority;
-	Latch *waiter; /* of the backend that the reply is for; NULL for executors */
+	Latch *waiter;				 /* of the backend that the reply is for; NULL for executors */
+	struct ExecutorSlot *sender; /* which probably still has the run in memory */
 
 	dsa_pointer request;
 	dsa_pointer request_body;

@@ -168,6 +168,7 @@ rest(TimestampTz idle_since)
 static void
 plan_round(Round *round, List *held)
 {
+	bool any_left;
 	if (pg_atomic_read_u64(&my_slot->token) == 0)
 		pg_atomic_write_u64(&my_slot->token, pool_new_token());
 	round->token = (int64) pg_atomic_read_u64(&my_slot->token);
@@ -185,9 +186,11 @@ plan_round(Round *round, List *held)
 		return;
 	}
 
-	round->replies = exchange_take(round->limit);
-	if (list_length(round->replies) == round->limit)
-		round->work_left |= WORK_REPLIES | (round->limit > 1 ? WORK_BACKLOG : 0);
+	round->replies = exchange_take(round->limit, held == NIL, &any_left);
+	if (any_left)
+		round->work_left |= WORK_REPLIES;
+	if (round->limit > 1 && list_length(round->replies) == round->limit)
+		round->work_left |= WORK_BACKLOG;
 }
 
 /* The batch is as large as its jobs can be got through in their time. */
