@@ -14,6 +14,7 @@
 #include "loop/prompt.h"
 #include "loop/shortfall.h"
 #include "loop/wording.h"
+#include "observe/trace_context.h"
 #include "tool/tool.h"
 
 /* A provider that asks for a longer wait than this is left for the fallback. */
@@ -234,6 +235,7 @@ send_request(Turn *turn, Run *run, Call *call, const ModelDef *model, const Mode
 		model_call_receive(turn, run, call, model_failure("endpoint", problem, false));
 		return;
 	}
+	trace_propagate(run, call, http);
 	http->timeout_ms = (int) Max(Min(http->timeout_ms, attempt_runtime_left_ms(turn, run) + 1), 1);
 	apply_attempt(turn, run, call, attempt_send(turn, run, http),
 				  json_set_int(hold, "api", endpoint->api));
