@@ -347,18 +347,36 @@ describe_outcome(const Trace *trace, Json *span, const Call *call)
 	}
 }
 
-/* A tool's span leaves out the wait for its approval, which stands before it. */
+/*
+ * A tool's span leaves out the wait for its approval, which stands before it.
+ * The start of a SQL tool that failed was rolled back with it, so that span
+ * begins when the call could first have been made.
+ */
+static TimestampTz
+start_of_call(const Run *run, const Call *call)
+{
+	const Call *approval;
+
+	if (call->started_at != 0)
+		return call->started_at;
+	if (!call_is_action(call))
+		return call->created_at;
+	if (call->status != CALL_FAILED)
+		return call->finished_at;
+	approval = run_last_child(run, call, PURPOSE_APPROVE);
+	return approval && approval->finished_at ? approval->finished_at : call->created_at;
+}
+
 static void
 add_call(Trace *trace, const Call *call)
 {
 	const Run *run = trace->run;
-	TimestampTz unstarted = call_is_action(call) ? call->finished_at : call->created_at;
 	Json *span =
 		add_span(trace, (SpanHead){.span_id = trace_call_span_id(run, call->id),
 								   .parent_span_id = parent_of_call(trace, call),
 								   .name = call_span_name(call),
 								   .kind = call->kind == CALL_MODEL ? SPAN_CLIENT : SPAN_INTERNAL,
-								   .start = call->started_at ? call->started_at : unstarted,
+								   .start = start_of_call(run, call),
 								   .end = call->finished_at});
 
 	attribute_int(span, "harness.call.id", call->id);

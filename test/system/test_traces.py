@@ -265,8 +265,9 @@ def test_long_run_fits_in_one_request(db, books):
     assert len(books.requests[0].body) < 4 * 1024 * 1024
 
 
-def test_span_covers_the_tools_own_time(db, books):
-    define_tool(db, "slow()", "PERFORM pg_sleep(0.05); RETURN clock_timestamp();", "timestamptz")
+@pytest.mark.parametrize("ending", ["RETURN 'Slept.'", "RAISE 'Overslept.'"])
+def test_span_covers_the_tools_own_time(db, books, ending):
+    define_tool(db, "slow()", f"PERFORM pg_sleep(0.05); {ending};")
     define_agent(db, replies=[[call("slow")], "Done."])
     by_workers(db)
     [span] = named(exported(db, books), "execute_tool slow")
