@@ -322,11 +322,13 @@ store_continuation(int64 run_id)
 	return rows_int(&rows, 0, "id");
 }
 
+/* With "run_id = $1", a plan made while the table was empty would walk the index on id. */
 List *
 store_events_after(int64 run_id, int64 event_id)
 {
 	static Statement statement = {
-		"SELECT * FROM harness.event WHERE run_id = $1 AND id > $2 ORDER BY id",
+		"SELECT * FROM harness.event WHERE (run_id, id) > ($1, $2) AND run_id <= $1 "
+		"ORDER BY run_id, id",
 		{INT8OID, INT8OID}};
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id), PARAM_INT(event_id));
 	List *events = NIL;
