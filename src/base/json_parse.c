@@ -36,7 +36,9 @@ escaped_code_unit(const char *text)
 
 	if (text[0] != '\\' || text[1] != 'u')
 		return -1;
-	strlcpy(digits, text + 2, sizeof(digits));
+
+	/* strlcpy() would measure all the rest of the text, for each escape. */
+	memcpy(digits, text + 2, strnlen(text + 2, 4));
 	return strspn(digits, "0123456789abcdefABCDEF") == 4 ? (int) strtol(digits, NULL, 16) : -1;
 }
 
