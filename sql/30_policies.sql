@@ -62,6 +62,10 @@ CREATE POLICY readers ON harness.message FOR SELECT USING (
 CREATE POLICY readers ON harness.event FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
 
+-- An EXISTS might be planned as a hash of all runs, which stuck_runs must not read.
+CREATE POLICY readers ON harness.queue FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR (SELECT true FROM harness.run r WHERE r.id = run_id));
+
 CREATE POLICY readers ON harness.lease FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
 

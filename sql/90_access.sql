@@ -16,10 +16,10 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
        END
     || CASE level
            WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer', 'resolve']
-           WHEN 'monitor' THEN ARRAY['wait', 'report']
+           WHEN 'monitor' THEN ARRAY['wait', 'report', 'doctor']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
-                     'define_hook', 'redeliver',
+                     'define_hook', 'redeliver', 'doctor',
                      'import_tools', 'prune', 'erase_tenant', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
                      'function_name_out', 'set_node']
@@ -74,6 +74,8 @@ BEGIN
         SELECT format('SELECT ON %s', c.oid::regclass) FROM pg_class c
         WHERE c.relnamespace = 'harness'::regnamespace AND c.relkind IN ('r', 'v')
           AND c.relname NOT IN ('run', 'call', 'queue', 'inbox')
+        UNION ALL
+        SELECT 'SELECT (run_id, stage, wake_at) ON harness.queue'
         UNION ALL
         -- Captured settings may be credentials, and a fingerprint covers hidden rows.
         SELECT format('SELECT (%s) ON %s', string_agg(quote_ident(a.attname), ', '),

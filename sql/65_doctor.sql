@@ -1,0 +1,277 @@
+-- doctor(), and its parts.  Each part returns only what is wrong; only doctor() is granted.
+
+CREATE TYPE harness.diagnosis AS (check_name text, status text, finding text, fix text);
+COMMENT ON TYPE harness.diagnosis IS 'A row of doctor()';
+
+CREATE FUNCTION harness.library_facts(
+    OUT version text, OUT preloaded boolean, OUT other_workers integer, OUT max_open_files bigint,
+    OUT curl_has_async_dns boolean, OUT curl_has_tls boolean, OUT builtin_tools text[]
+) LANGUAGE c AS 'MODULE_PATHNAME', 'harness_library_facts';
+COMMENT ON FUNCTION harness.library_facts IS 'For doctor(): what only the library knows';
+
+CREATE FUNCTION harness.key_problem(server text, role oid) RETURNS text
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'harness_key_problem';
+COMMENT ON FUNCTION harness.key_problem IS 'For doctor(): why a mapping''s key cannot be had, or null';
+
+CREATE FUNCTION harness.is_readable(path text) RETURNS boolean
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'harness_is_readable';
+COMMENT ON FUNCTION harness.is_readable IS 'For doctor(): whether the server may read a file';
+
+CREATE FUNCTION harness.diagnose_workers() RETURNS SETOF harness.diagnosis
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+WITH facts AS (
+    SELECT *, current_setting('harness.max_in_flight')::bigint AS in_flight,
+           2 + current_setting('harness.max_executors')::int AS wanted,
+           current_setting('max_worker_processes')::int AS slots
+    FROM harness.library_facts())
+SELECT 'preload', 'error', 'The library is not preloaded, so there are no workers.',
+       'Add harness to shared_preload_libraries, and restart the server.'
+FROM facts WHERE NOT preloaded
+UNION ALL
+SELECT 'primary', 'warning', 'This is a standby, which advances no runs.',
+       'Start and steer runs on the primary, or promote this server.'
+WHERE pg_is_in_recovery()
+UNION ALL
+SELECT 'workers', 'skipped', 'Workers run only on a primary that has preloaded the library.', NULL
+FROM facts WHERE NOT preloaded OR pg_is_in_recovery()
+UNION ALL
+SELECT 'workers', 'error', format('The %s is not running.', kind),
+       'Look in the server''s log for the reason. If it found no slot, raise max_worker_processes '
+       'and restart the server.'
+FROM facts, unnest('{launcher,dispatcher}'::text[]) kind
+WHERE preloaded AND NOT pg_is_in_recovery()
+  AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type = 'harness ' || kind)
+UNION ALL
+SELECT 'workers', 'warning', 'This database is a template, so its runs are not looked for after a restart.',
+       format('ALTER DATABASE %I IS_TEMPLATE false', datname)
+FROM pg_database WHERE datname = current_database() AND datistemplate
+UNION ALL
+SELECT 'worker_slots', CASE WHEN slots - other_workers < 3 THEN 'error' ELSE 'warning' END,
+       format('Other workers leave %s of the %s slots, and harness may need %s.',
+              slots - other_workers, slots, wanted),
+       format('Raise max_worker_processes to %s or more, and restart the server.', other_workers + wanted)
+FROM facts WHERE slots - other_workers < wanted
+UNION ALL
+SELECT 'paused', 'warning', 'harness.paused is on, so no call is made and nothing is delivered.',
+       'If this server is not a clone, turn harness.paused off and reload.'
+WHERE current_setting('harness.paused')::boolean
+UNION ALL
+SELECT 'libcurl', 'error', 'libcurl has no asynchronous name resolution, so the dispatcher cannot start.',
+       'Install a libcurl built with the threaded resolver or c-ares, and restart the server.'
+FROM facts WHERE NOT curl_has_async_dns
+UNION ALL
+SELECT 'libcurl', 'error', 'libcurl has no TLS, so no https address can be reached.',
+       'Install a libcurl built with TLS, and restart the server.'
+FROM facts WHERE NOT curl_has_tls
+UNION ALL
+SELECT 'open_files', 'warning',
+       format('The hard limit on open files is %s, too low for %s requests at once.',
+              max_open_files, in_flight),
+       format('Raise it to %s (LimitNOFILE under systemd), or lower harness.max_in_flight.', needed)
+FROM facts, LATERAL (SELECT GREATEST(in_flight * 6 / 5, in_flight + 64) AS needed) n
+WHERE max_open_files < needed
+$$;
+COMMENT ON FUNCTION harness.diagnose_workers IS 'For doctor(): what keeps the workers from working';
+
+CREATE FUNCTION harness.diagnose_storage() RETURNS SETOF harness.diagnosis
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+SELECT 'durability', 'error', 'fsync is off: a power failure can lose the record of a request that was sent.',
+       'Turn fsync on, and reload.'
+WHERE NOT current_setting('fsync')::boolean
+UNION ALL
+SELECT 'durability', 'warning',
+       'synchronous_commit is off: a crash can lose a start, a decision or an ending that was reported.',
+       'Turn synchronous_commit on, and reload.'
+FROM pg_settings WHERE name = 'synchronous_commit' AND reset_val = 'off'
+UNION ALL
+SELECT 'replication', 'error', 'No synchronous standby is connected, so no request can leave.',
+       'Bring a standby back, or change synchronous_standby_names and reload.'
+WHERE current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery()
+  AND NOT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum'))
+UNION ALL
+SELECT 'replication', 'warning', 'The standbys are asynchronous: a failover can repeat external actions.',
+       'If one of them may be promoted, name it in synchronous_standby_names.'
+WHERE current_setting('synchronous_standby_names') = '' AND NOT pg_is_in_recovery()
+  AND EXISTS (SELECT FROM pg_stat_replication r JOIN pg_stat_activity a USING (pid)
+              WHERE r.state IN ('catchup', 'streaming') AND a.datid IS NULL)
+UNION ALL
+SELECT 'autovacuum', 'error', format('%s is off, so the queue grows and slows every run.', name),
+       format('Turn %s on, and reload.', name)
+FROM unnest('{autovacuum,track_counts}'::text[]) name WHERE NOT current_setting(name)::boolean
+UNION ALL
+SELECT 'autovacuum', 'error', format('Autovacuum is off for %s.', c.oid::regclass),
+       format('ALTER TABLE %s RESET (autovacuum_enabled)', c.oid::regclass)
+FROM pg_class c, pg_options_to_table(c.reloptions) o
+WHERE c.relnamespace = 'harness'::regnamespace
+  AND CASE WHEN o.option_name = 'autovacuum_enabled' THEN NOT o.option_value::boolean END
+UNION ALL
+SELECT 'old_snapshot', 'warning',
+       format('%s keeps the queue from being vacuumed, and is %s transactions behind.', holder, behind), fix
+FROM (SELECT format('Process %s', pid), GREATEST(age(backend_xmin), age(backend_xid)),
+             format('End its transaction, if need be with pg_terminate_backend(%s).', pid)
+      FROM pg_stat_activity
+      WHERE (datname = current_database() OR datname IS NULL) AND backend_type <> 'autovacuum worker'
+      UNION ALL
+      SELECT format('Prepared transaction %L', gid), age(transaction),
+             format('COMMIT PREPARED %1$L, or ROLLBACK PREPARED %1$L.', gid)
+      FROM pg_prepared_xacts WHERE database = current_database()
+      UNION ALL
+      SELECT format('Replication slot "%s"', slot_name), age(xmin),
+             'End the old transaction on its standby, or drop the slot if it is not in use.'
+      FROM pg_replication_slots) holders (holder, behind, fix)
+WHERE behind > 100000
+UNION ALL
+SELECT 'retention', 'warning', 'harness.retention is not set, so ended runs are kept for good.',
+       'Set harness.retention, or call harness.prune() regularly.'
+WHERE current_setting('harness.retention') = '0'
+$$;
+COMMENT ON FUNCTION harness.diagnose_storage IS 'For doctor(): what endangers or bloats the record';
+
+CREATE FUNCTION harness.diagnose_access() RETURNS SETOF harness.diagnosis
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+WITH server AS (
+    SELECT s.* FROM pg_foreign_server s JOIN pg_foreign_data_wrapper w ON w.oid = s.srvfdw
+    WHERE w.fdwname = 'harness'),
+mapping AS (
+    SELECT s.srvname::text, s.srvoptions, m.umuser, r.rolsuper,
+           COALESCE(quote_ident(r.rolname), 'PUBLIC') AS grantee,
+           ARRAY(SELECT option_name FROM pg_options_to_table(m.umoptions)) AS options
+    FROM server s JOIN pg_user_mapping m ON m.umserver = s.oid
+         LEFT JOIN pg_roles r ON r.oid = m.umuser)
+SELECT 'keys', 'error', format('For %s: %s.', grantee, problem),
+       'Mend that, or the user mapping. A new environment variable needs a restart of the server.'
+FROM mapping, LATERAL (SELECT CASE WHEN options && '{api_key_env,api_key_file}'::text[]
+                                   THEN harness.key_problem(srvname, umuser) END AS problem) p
+WHERE problem IS NOT NULL
+UNION ALL
+SELECT 'keys', 'error', format('The ca_file of server "%s" cannot be read.', srvname),
+       format('Let the server''s user read "%s", or change the option.', o.option_value)
+FROM server, pg_options_to_table(srvoptions) o
+WHERE CASE WHEN o.option_name = 'ca_file' THEN NOT harness.is_readable(o.option_value) END
+UNION ALL
+SELECT 'secrets', 'warning',
+       format('Role %s can read the secret in its own user mapping for server "%s".', grantee, srvname),
+       'Move it to the mapping for PUBLIC, or use api_key_env or api_key_file.'
+FROM mapping WHERE NOT rolsuper AND options && '{api_key,headers,url}'::text[]
+UNION ALL
+SELECT DISTINCT 'secrets', 'warning',
+       format('Server "%s" is on another host, and is sent its key without TLS.', srvname),
+       'Give it an https URL.'
+FROM mapping, pg_options_to_table(srvoptions) o
+WHERE options <> '{}'::text[] AND o.option_name = 'url'
+  AND o.option_value ~* '^http://(?!(localhost|127(\.\d+){3}|\[::1\])([:/?]|$))'
+UNION ALL
+SELECT 'privileges', 'error', format('Row security is off for %s, so each role sees every row.', oid::regclass),
+       format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', oid::regclass)
+FROM pg_class WHERE relnamespace = 'harness'::regnamespace AND relkind = 'r' AND NOT relrowsecurity
+UNION ALL
+SELECT 'privileges', 'error', format('PUBLIC has privileges on %s.', object),
+       format('REVOKE ALL ON %s FROM PUBLIC', object)
+FROM (SELECT format('TABLE %s', oid::regclass), relacl FROM pg_class
+      WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'v')
+      UNION ALL
+      SELECT format('ROUTINE %s', oid::regprocedure), proacl FROM pg_proc
+      WHERE pronamespace = 'harness'::regnamespace) objects (object, acl)
+WHERE EXISTS (SELECT FROM aclexplode(acl) WHERE grantee = 0::oid)
+$$;
+COMMENT ON FUNCTION harness.diagnose_access IS 'For doctor(): keys that are missing, and what is too open';
+
+-- Definitions name what they use as text, so PostgreSQL lets it be dropped or renamed.
+CREATE FUNCTION harness.diagnose_definitions() RETURNS SETOF harness.diagnosis
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+WITH used (kind, name, what, target) AS (
+    SELECT d.kind, d.name, p.what, target #>> '{}'
+    FROM harness.definition d,
+         (VALUES ('function', '$.function'), ('function', '$.preview'),
+                 ('function', '$.contract.success_criteria[*].function'),
+                 ('function', '$.contract.plan_criteria[*].function'),
+                 ('function', '$.contract.plan[*].done_criteria[*].function'),
+                 ('server', '$.server'), ('role', '$.run_as'), ('role', '$.approver'),
+                 ('model', '$.uses.model[*]'), ('tool', '$.uses.tool[*]'),
+                 ('agent', '$.uses.agent[*]')) p (what, path),
+         jsonb_path_query(d.spec::jsonb, p.path::jsonpath) target
+    WHERE d.replaced_at IS NULL),
+present (what, target) AS (
+    SELECT 'function', (pg_identify_object(tableoid, oid, 0)).identity FROM pg_proc
+    UNION ALL SELECT 'server', srvname::text COLLATE "default" FROM pg_foreign_server
+    UNION ALL SELECT 'role', rolname::text COLLATE "default" FROM pg_roles
+    UNION ALL SELECT 'tool', unnest(builtin_tools) FROM harness.library_facts()
+    UNION ALL SELECT kind COLLATE "default", name COLLATE "default" FROM harness.definition
+    WHERE replaced_at IS NULL)
+SELECT DISTINCT 'definitions', 'error',
+       format('The %s "%s" uses the %s %s, which does not exist.', kind, name, what, target) COLLATE "default",
+       format('Create that %s again, or change the %s with harness.define_%s().', what, kind, kind)
+           COLLATE "default"
+FROM used u
+WHERE NOT EXISTS (SELECT FROM present p WHERE p.what = u.what AND p.target = u.target)
+$$;
+COMMENT ON FUNCTION harness.diagnose_definitions IS 'For doctor(): definitions that use something that is gone';
+
+CREATE FUNCTION harness.diagnose_runs() RETURNS SETOF harness.diagnosis
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+SELECT 'runs', CASE WHEN cause IN ('overdue', 'internal_error') THEN 'error' ELSE 'warning' END,
+       format('Runs held up by "%s": %s, such as run %s.', cause, count(*), min(run_id)),
+       format('SELECT * FROM harness.stuck_runs WHERE cause = %L', cause)
+FROM harness.stuck_runs
+WHERE cause IN ('overdue', 'internal_error', 'unknown_outcome', 'compensation_failed')
+GROUP BY cause
+UNION ALL
+SELECT 'hooks', 'warning',
+       format('Deliveries to hook "%s" that are failing: %s, such as delivery %s (%s).',
+              hook, count(*), max(id), (array_agg(reason_code ORDER BY id DESC))[1]),
+       format('Read the errors in harness.deliveries, mend the cause, and call harness.redeliver(%L).', hook)
+FROM harness.deliveries
+WHERE (status = 'failed' OR (status = 'pending' AND error IS NOT NULL))
+  AND hook IN (SELECT name COLLATE "default" FROM harness.hooks)
+GROUP BY hook
+$$;
+COMMENT ON FUNCTION harness.diagnose_runs IS 'For doctor(): runs and deliveries that need attention';
+
+-- As the owner, because user mappings and other roles' processes are hidden from a monitor.
+CREATE FUNCTION harness.doctor() RETURNS SETOF harness.diagnosis
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    library CONSTANT text := (harness.library_facts()).version;
+    installed CONSTANT text := (SELECT extversion FROM pg_extension WHERE extname = 'harness');
+BEGIN
+    -- The library refuses to work with another version's tables, so nothing else can be checked.
+    IF library <> installed THEN
+        RETURN QUERY SELECT 'version', 'error',
+            format('The extension is at version %s, but the loaded library is at %s.', installed, library),
+            'Restart the server if the library has been replaced, then run ALTER EXTENSION harness UPDATE.';
+        RETURN;
+    END IF;
+
+    PERFORM pg_stat_clear_snapshot();
+    RETURN QUERY
+    SELECT c.name, COALESCE(d.status, 'ok'), COALESCE(d.finding, c.if_ok), d.fix
+    FROM (VALUES
+        (1, 'version', format('The extension and its library are at version %s.', library)),
+        (2, 'preload', 'The library is preloaded.'),
+        (3, 'primary', 'This server is a primary.'),
+        (4, 'workers', 'The launcher and the dispatcher are running.'),
+        (5, 'worker_slots', 'There are slots for all the workers.'),
+        (6, 'paused', 'Outbound work is not paused.'),
+        (7, 'libcurl', 'libcurl has TLS and asynchronous name resolution.'),
+        (8, 'open_files', 'The limit on open files allows harness.max_in_flight requests.'),
+        (9, 'keys', 'Every key and certificate that an option refers to can be read.'),
+        (10, 'secrets', 'No secret is in a role''s own mapping, or sent to another host without TLS.'),
+        (11, 'privileges', 'Row security is on, and nothing is granted to PUBLIC.'),
+        (12, 'definitions', 'All that the definitions use exists.'),
+        (13, 'runs', 'No run is overdue or unresolved.'),
+        (14, 'hooks', 'No delivery is failing.'),
+        (15, 'durability', 'Commits are flushed.'),
+        (16, 'replication', 'No standby is missing or asynchronous.'),
+        (17, 'autovacuum', 'Autovacuum is on.'),
+        (18, 'old_snapshot', 'No old transaction holds vacuum back.'),
+        (19, 'retention', format('Ended runs are removed after %s.', current_setting('harness.retention')))
+    ) c (place, name, if_ok)
+    LEFT JOIN (SELECT * FROM harness.diagnose_workers()
+               UNION ALL SELECT * FROM harness.diagnose_storage()
+               UNION ALL SELECT * FROM harness.diagnose_access()
+               UNION ALL SELECT * FROM harness.diagnose_definitions()
+               UNION ALL SELECT * FROM harness.diagnose_runs()) d ON d.check_name = c.name
+    ORDER BY c.place, d.finding;
+END
+$$;
+COMMENT ON FUNCTION harness.doctor IS 'Checks the installation, and names the fix for each finding';

@@ -1,0 +1,106 @@
+/*
+ * doctor.c
+ *		What harness.doctor() cannot learn in SQL.
+ *
+ * Only the extension's owner may call these.  They read none of its tables, so
+ * they work when the library and the extension differ in version.
+ */
+#include "postgres.h"
+
+#include <curl/curl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "access/htup_details.h"
+#include "catalog/pg_type_d.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/bgworker.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "base/compat.h"
+#include "base/endpoint.h"
+#include "base/pool.h"
+#include "definition/spec.h"
+
+PG_FUNCTION_INFO_V1(harness_library_facts);
+PG_FUNCTION_INFO_V1(harness_key_problem);
+PG_FUNCTION_INFO_V1(harness_is_readable);
+
+/* Those of parallel queries come and go, and are not counted. */
+static int
+count_other_workers(void)
+{
+	int count = 0;
+
+	for (int i = 1; i <= pgstat_fetch_stat_numbackends(); i++)
+	{
+		const char *type = GetBackgroundWorkerTypeByPid(
+			pgstat_get_local_beentry_by_index(i)->backendStatus.st_procpid);
+
+		count += type && strncmp(type, "harness ", strlen("harness ")) != 0 &&
+				 strcmp(type, "parallel worker") != 0;
+	}
+	return count;
+}
+
+/* The dispatcher inherits the same hard limit, and raises its own up to that. */
+static int64
+max_open_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+		ereport(ERROR, errmsg("could not get the limit on open files: %m"));
+	return (int64) Min(limit.rlim_max, (rlim_t) PG_INT64_MAX);
+}
+
+static Datum
+builtin_tools(void)
+{
+	ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+
+	foreach_ptr(const char, name, builtin_names())
+		accumArrayResult(array, CStringGetTextDatum(name), false, TEXTOID, CurrentMemoryContext);
+	return makeArrayResult(array, CurrentMemoryContext);
+}
+
+Datum
+harness_library_facts(PG_FUNCTION_ARGS)
+{
+	int features = curl_version_info(CURLVERSION_NOW)->features;
+	Datum values[] = {CStringGetTextDatum(HARNESS_VERSION),
+					  BoolGetDatum(pool != NULL),
+					  Int32GetDatum(count_other_workers()),
+					  Int64GetDatum(max_open_files()),
+					  BoolGetDatum((features & CURL_VERSION_ASYNCHDNS) != 0),
+					  BoolGetDatum((features & CURL_VERSION_SSL) != 0),
+					  builtin_tools()};
+	bool nulls[lengthof(values)] = {0};
+	TupleDesc descriptor;
+
+	if (get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE ||
+		descriptor->natts != lengthof(values))
+		elog(ERROR, "incorrect number of output arguments");
+	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls)));
+}
+
+Datum
+harness_key_problem(PG_FUNCTION_ARGS)
+{
+	const char *problem = NULL;
+	const Endpoint *endpoint = endpoint_find(text_to_cstring(PG_GETARG_TEXT_PP(0)), &problem);
+
+	/* This fetches a key as a request would, whatever the API. */
+	if (endpoint && endpoint_signing_key(endpoint, PG_GETARG_OID(1), &problem))
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(cstring_to_text(problem));
+}
+
+Datum
+harness_is_readable(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(access(text_to_cstring(PG_GETARG_TEXT_PP(0)), R_OK) == 0);
+}
