@@ -43,6 +43,7 @@ harness_transitions(PG_FUNCTION_ARGS)
 	add_table(result, "run", run_status_names, run_transitions);
 	add_table(result, "step", step_status_names, step_transitions);
 	add_table(result, "call", call_status_names, call_transitions);
+	add_table(result, "delivery", call_status_names, delivery_transitions);
 	return (Datum) 0;
 }
 

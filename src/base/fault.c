@@ -17,9 +17,6 @@
 #include "nodes/pg_list.h"
 #include "utils/memutils.h"
 
-#define STOPS "harness_stops"
-#define VISITS "harness_visits"
-
 static List *carried; /* in TopTransactionContext */
 
 void
@@ -45,9 +42,9 @@ fault_point(const char *name)
 	elog(strcmp(action, "exit") == 0 ? FATAL : ERROR, "fault point \"%s\" reached", name);
 }
 
-/* Returns whether any of the names was new there. */
+/* Returns whether the server has yet to be stopped for any of the names. */
 static bool
-record_carried(const char *directory, const char *side)
+record_stop(const char *side)
 {
 	bool is_new = false;
 	ListCell *cell;
@@ -57,7 +54,7 @@ record_carried(const char *directory, const char *side)
 		char path[MAXPGPATH];
 		int file;
 
-		snprintf(path, sizeof(path), "%s/%s.%s", directory, side, (const char *) lfirst(cell));
+		snprintf(path, sizeof(path), "harness_stops/%s.%s", side, (const char *) lfirst(cell));
 		file = open(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
 		if (file >= 0)
 			close(file);
@@ -69,18 +66,13 @@ record_carried(const char *directory, const char *side)
 static void
 at_transaction_end(XactEvent event, void *argument)
 {
-	const char *side = event == XACT_EVENT_COMMIT ? "after" : "before";
-
-	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_COMMIT)
+	if (event == XACT_EVENT_PRE_COMMIT && record_stop("before"))
+		(void) raise(SIGKILL);
+	if (event == XACT_EVENT_COMMIT && record_stop("after"))
 	{
-		(void) record_carried(VISITS, side);
-		if (record_carried(STOPS, side))
-		{
-			/* An asynchronous commit that is lost would only repeat the stop before it. */
-			if (event == XACT_EVENT_COMMIT)
-				XLogFlush(XactLastCommitEnd);
-			(void) raise(SIGKILL);
-		}
+		/* An asynchronous commit that is lost would only repeat the stop before it. */
+		XLogFlush(XactLastCommitEnd);
+		(void) raise(SIGKILL);
 	}
 	if (event != XACT_EVENT_PRE_COMMIT)
 		carried = NIL;

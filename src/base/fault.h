@@ -9,8 +9,7 @@
  * FAULT_AT_COMMIT names something that the present transaction carries.  While
  * the data directory has a directory "harness_stops", the server is stopped just
  * before the first commit that carries a name, and just after it; the files
- * "before.NAME" and "after.NAME" there record that.  A directory
- * "harness_visits" gets the same files, and stops nothing.
+ * "before.NAME" and "after.NAME" there record that.
  */
 #ifndef HARNESS_FAULT_H
 #define HARNESS_FAULT_H

@@ -13,7 +13,7 @@
 #include "store/mapping.h"
 #include "store/run.h"
 
-static const int delivery_transitions[CALL_STALE + 1] = {
+const int delivery_transitions[CALL_STALE + 1] = {
 	[CALL_INTENDED] = TO(CALL_INTENDED) | TO(CALL_ATTEMPTED) | TO(CALL_CONFIRMED) |
 					  TO(CALL_FAILED) | TO(CALL_CANCELLED),
 	[CALL_ATTEMPTED] = TO(CALL_INTENDED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED),

@@ -13,6 +13,7 @@
 extern const int run_transitions[RUN_CANCELLED + 1];
 extern const int step_transitions[STEP_CANCELLED + 1];
 extern const int call_transitions[CALL_STALE + 1];
+extern const int delivery_transitions[CALL_STALE + 1];
 
 extern void apply_check_transition(const char *what, int64 id, const char *const *names,
 								   const int *transitions, int from, int to);

@@ -1,0 +1,59 @@
+"""The server is stopped on both sides of every transition, and nothing is lost or repeated.
+
+The cells of the matrix come from the engine's own tables. A call's transitions are also stopped
+at anew for each kind, purpose and tool, and so is the commit that lets a request leave.
+"""
+
+from crash_scenarios import SAGA, SCENARIOS
+from crash_stage import PRICE, SIDES, Stage
+
+# Little to set up again after each crash.
+SMALL = {"shared_buffers": "8MB", "max_connections": 20, "autovacuum": "off"}
+
+SAGA_LANDMARKS = [
+    "model.plan.-.confirmed",
+    "person.approve.-.confirmed",
+    "sql.act.pay_risky.confirmed",
+    "http.act.book.sent",
+    "http.act.book.confirmed",
+    "http.reconcile.find.confirmed",
+    "sql.act.pay_for_good.blocked",
+    "http.compensate.unbook.sent",
+    "sql.compensate.repay.confirmed",
+]
+
+
+def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books, capsys):
+    stage = Stage(make_cluster(SMALL), stub, books)
+    saga = stage.play(SAGA)
+    saga_stops, saga_effects = stage.marked(), stage.effects()
+    for scenario in SCENARIOS:
+        stage.play(scenario)
+
+    matrix, faults = stage.matrix(), stage.audit()
+    missed = sorted(matrix - stage.marked())
+    counts = {
+        "scenarios": len(stage.endings),
+        "transitions": len(matrix) // len(SIDES),
+        "server stops": stage.stops(),
+        "cells not visited": len(missed),
+    } | {kind: len(cases) for kind, cases in faults.items()}
+    with capsys.disabled():
+        print("\n" + "\n".join(f"{kind:>34}: {count}" for kind, count in counts.items()))
+    assert not any(faults.values()), faults
+    assert not missed, "no scenario in crash_scenarios.py reaches:\n" + "\n".join(missed)
+    assert "cannot go from" not in stage.cluster.log()
+
+    assert stage.db.value("SELECT count(*) FROM note") == 1
+    assert dict(stage.db.rows("SELECT hook, status FROM harness.deliveries")) == {
+        "take_note": "delivered",
+        "flaky": "delivered",
+        "gone": "failed",
+        "hopeless": "cancelled",
+    }
+
+    assert {f"{side}.{name}" for name in SAGA_LANDMARKS for side in SIDES} <= saga_stops
+    undone = {"pay": "repay", "pay_risky": "repay", "book": "unbook"}
+    assert sorted(saga_effects) == sorted(
+        (saga, tool, item, PRICE) for item in undone for tool in (item, undone[item])
+    )
