@@ -17,6 +17,7 @@
 #include "worker/dispatcher.h"
 #include "worker/exchange.h"
 #include "worker/launcher.h"
+#include "worker/removal.h"
 
 PG_MODULE_MAGIC;
 
@@ -56,4 +57,5 @@ _PG_init(void)
 	shmem_startup_hook = init_shmem;
 	launcher_register();
 	dispatcher_register();
+	removal_watch();
 }

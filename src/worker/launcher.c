@@ -45,6 +45,7 @@ PGDLLEXPORT void harness_launcher_main(Datum argument);
 static List *to_probe; /* in TopMemoryContext */
 static TimestampTz probed_at;
 static TimestampTz next_look; /* 0 for none */
+static bool lacks_slot;		  /* in this pass, with no executor at all */
 static BackgroundWorkerHandle *handles[MAX_EXECUTORS];
 
 static void
@@ -263,8 +264,10 @@ warn_of_no_slot(TimestampTz now)
 {
 	static TimestampTz warned_at;
 
-	if (count_executors(InvalidOid, SLOT_FREE) < MAX_EXECUTORS ||
-		(warned_at != 0 && !TimestampDifferenceExceeds(warned_at, now, WARNING_INTERVAL_MS)))
+	if (count_executors(InvalidOid, SLOT_FREE) < MAX_EXECUTORS)
+		return;
+	lacks_slot = true;
+	if (warned_at != 0 && !TimestampDifferenceExceeds(warned_at, now, WARNING_INTERVAL_MS))
 		return;
 	warned_at = now;
 	ereport(WARNING, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
@@ -411,11 +414,13 @@ harness_launcher_main(Datum argument)
 		}
 
 		next_look = 0;
+		lacks_slot = false;
 		follow_settings();
 		probe_databases(GetCurrentTimestamp());
 		serve_databases(GetCurrentTimestamp());
 		MemoryContextReset(scratch);
 		pgstat_report_stat(false);
+		pgstat_report_activity(STATE_IDLE, lacks_slot ? "out of background worker slots" : "");
 
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (next_look ? WL_TIMEOUT : 0),
 						 TimestampDifferenceMilliseconds(GetCurrentTimestamp(), next_look),

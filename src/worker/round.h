@@ -46,6 +46,9 @@ typedef enum Durability
 extern void transaction_begin(int isolation);
 extern void transaction_commit(Durability durability);
 
+/* As installation_lock(), but ends the process if the extension was dropped and created again. */
+extern bool transaction_lock_installation(void);
+
 /* Calls a function.  If it raises an error, aborts the transaction and returns the error. */
 extern ErrorData *transaction_try(void (*function)(void *), void *argument);
 

@@ -18,7 +18,6 @@
 #include "base/settings.h"
 #include "base/watchdog.h"
 #include "loop/apply.h"
-#include "store/installation.h"
 #include "store/key_lock.h"
 #include "store/run.h"
 #include "worker/round.h"
@@ -48,6 +47,8 @@ count_recovery(void *argument)
 	const Job *job = argument;
 
 	transaction_begin(XACT_READ_COMMITTED);
+	if (!transaction_lock_installation())
+		proc_exit(0);
 	apply_recovery(job->run, linitial(job->calls));
 	store_save_calls(job->run);
 	transaction_commit(DURABLE_AS_SET);
@@ -79,7 +80,7 @@ perform(void *argument)
 
 	transaction_begin(job->isolation);
 	watchdog_watch(0, harness_tool_timeout_ms);
-	if (!installation_lock())
+	if (!transaction_lock_installation())
 		proc_exit(0);
 	lock_before_snapshot(job);
 	attempt->has_begun = true;

@@ -8,8 +8,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "commands/extension.h"
 #include "miscadmin.h"
 #include "pgstat.h"
+#include "storage/ipc.h"
 #include "storage/proc.h"
 #include "utils/timestamp.h"
 
@@ -156,6 +158,23 @@ commit_and_send(const Round *round, Turn *turn)
 	exchange_commit();
 }
 
+/*
+ * If the extension is there after all, either its version is wrong, and the
+ * error says so in the log, or it was created again while this process waited,
+ * and the open requests are the new installation's.
+ */
+static void
+give_up_database(Round *round)
+{
+	round->uninstalled = true;
+	if (OidIsValid(get_extension_oid("harness", true)))
+	{
+		(void) installation_get();
+		proc_exit(0);
+	}
+	transaction_commit(DURABLE_LATER);
+}
+
 static void
 take_turn(void *argument)
 {
@@ -163,10 +182,9 @@ take_turn(void *argument)
 	Turn *turn;
 
 	transaction_begin(XACT_READ_COMMITTED);
-	if (!installation_lock())
+	if (!transaction_lock_installation())
 	{
-		round->uninstalled = true;
-		transaction_commit(DURABLE_LATER);
+		give_up_database(round);
 		return;
 	}
 
@@ -193,6 +211,8 @@ postpone(void *argument)
 	const Culprit *culprit = argument;
 
 	transaction_begin(XACT_READ_COMMITTED);
+	if (!transaction_lock_installation())
+		proc_exit(0);
 	foreach_ptr(QueueEntry, entry, queue_try_lock(ids_append(NIL, culprit->run_id)))
 	{
 		TimestampTz until = TimestampTzPlusMilliseconds(
@@ -222,6 +242,8 @@ recover(Round *round, ErrorData *error)
 
 	error->elevel = is_transient ? DEBUG1 : WARNING;
 	ThrowErrorData(error);
+	if (round->uninstalled)
+		return;
 
 	pool_yield_runs();
 	foreach_ptr(int64, run_id, round->claimed)

@@ -7,9 +7,12 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "storage/ipc.h"
+#include "storage/lmgr.h"
 #include "utils/guc.h"
 
 #include "base/durable.h"
+#include "store/installation.h"
 #include "worker/round.h"
 
 void
@@ -56,6 +59,24 @@ transaction_commit(Durability durability)
 	if (durability == DURABLE_FOR_SURE)
 		wait_until_durable(has_written);
 	MemoryContextSwitchTo(caller);
+}
+
+/* What an executor has in memory goes by ids, which a new installation gives out again. */
+bool
+transaction_lock_installation(void)
+{
+	static uint64 served;
+
+	if (!installation_lock())
+		return false;
+	if (served == 0)
+		served = installation_get()->generation;
+	if (served != installation_get()->generation)
+		proc_exit(0);
+
+	/* Always the first table, so that whoever locks several can do so without a deadlock. */
+	LockRelationOid(installation_relation("queue"), AccessShareLock);
+	return true;
 }
 
 ErrorData *

@@ -19,7 +19,6 @@
 #include "base/settings.h"
 #include "base/wake.h"
 #include "loop/retention.h"
-#include "store/installation.h"
 #include "worker/round.h"
 #include "worker/upkeep.h"
 
@@ -95,7 +94,7 @@ remove_batch(void *argument)
 	Batch *batch = argument;
 
 	transaction_begin(XACT_READ_COMMITTED);
-	if (installation_lock())
+	if (transaction_lock_installation())
 		batch->has_more =
 			retention_sweep(&batch->sweep) || retention_tidy(batch->sweep.cutoff, BATCH_ROWS);
 	transaction_commit(DURABLE_LATER);
