@@ -62,7 +62,7 @@ SUITES = test
 
 .PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts \
 	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz dist test-dist \
-	test-ha bench bench-verification lint
+	test-ha bench bench-verification soak lint
 
 demo:
 	+@examples/demo/run
@@ -125,6 +125,9 @@ test-dist: dist
 
 bench:
 	+@scripts/bench $(T)
+
+soak:
+	+@scripts/soak $(T)
 
 bench-verification: stage
 	@PYTHONPATH=test/system build/venv/bin/python test/bench/verification.py $(T)

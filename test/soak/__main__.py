@@ -1,0 +1,135 @@
+"""Fails unless the workers' memory and descriptors, and the busiest tables, stay flat."""
+
+import argparse
+import contextlib
+import re
+import signal
+import sys
+import time
+
+import gauges
+import workload
+
+from cluster import Cluster
+from stub_server import StubServer
+
+FEWEST_RUNS = 6000
+SAMPLES = 200
+SAMPLES_A_LINE = 10
+UNFINISHED = 256
+POLL_SECONDS = 0.05
+STALL_SECONDS = 120
+
+COLUMNS = [
+    *((kind, unit) for kind in ["launcher", "dispatcher", "executor"] for unit in ["MB", "descr"]),
+    *((table, unit) for table in ["queue", "inbox"] for unit in ["MB", "dead"]),
+    *(("account", unit) for unit in ["kB a run", "dead"]),
+]
+
+
+def show_line(*cells):
+    print("".join(f"{cell:>11}" for cell in cells), flush=True)
+
+
+def show_sample(runs, seconds, sample):
+    """Of several executors, the largest."""
+
+    def cell(subject, unit):
+        values = [
+            value
+            for gauge, value in sample.items()
+            if gauge.subject.startswith(subject) and gauge.unit.startswith(unit)
+        ]
+        return round(max(values, default=0), 1)
+
+    show_line(runs, round(seconds), *(cell(*column) for column in COLUMNS))
+
+
+def soak(db, client, runs):
+    """Keeps some runs unfinished until all have been started; returns evenly spaced samples."""
+    show_line("runs", "seconds", *(subject for subject, _ in COLUMNS))
+    show_line("", "", *(unit for _, unit in COLUMNS))
+    samples, started, began = [], 0, time.monotonic()
+    progressed = began
+    while (unfinished := db.value("SELECT count(*) FROM harness.queue")) or started < runs:
+        count = min(UNFINISHED - unfinished, runs - started)
+        if count > 0:
+            workload.start(client, started, count)
+            started += count
+            progressed = time.monotonic()
+        workload.play_the_people(db)
+        while len(samples) < started * SAMPLES // runs:
+            samples.append(gauges.read_all(db, started))
+            if len(samples) % SAMPLES_A_LINE == 0:
+                show_sample(started, time.monotonic() - began, samples[-1])
+        if time.monotonic() - progressed > STALL_SECONDS:
+            sys.exit(f"runs are stuck: {db.records('SELECT * FROM harness.queue LIMIT 10')}")
+        time.sleep(POLL_SECONDS)
+    return samples
+
+
+def growth(samples):
+    print(f"\n{'':42}{'second quarter':>16}{'last quarter':>16}{'allowed':>16}")
+    faults = []
+    for verdict in gauges.judge(samples):
+        name = f"{verdict.gauge.subject}, {verdict.gauge.unit}"
+        if verdict.late is None:
+            faults.append(f"{name}: the process was not there throughout")
+            continue
+        print(f"{name:42}{verdict.early:16.1f}{verdict.late:16.1f}{verdict.allowed:16.1f}")
+        if not verdict.is_flat:
+            faults.append(f"{name}: it grew")
+    return faults
+
+
+def leftovers(db, stub):
+    vacuums = db.rows(
+        """SELECT relname, autovacuum_count FROM pg_stat_user_tables
+           WHERE schemaname = 'harness' AND relname = ANY (%s) ORDER BY 1""",
+        (gauges.TABLES,),
+    )
+    print("\nautovacuum runs:", ", ".join(f"{table} {count}" for table, count in vacuums))
+    counts = {
+        "holds are open": db.value("SELECT count(*) FROM harness.budget_usage WHERE held <> 0"),
+        "HTTP writes were repeated": sum(count > 1 for count in stub.get("/effects").values()),
+    }
+    return [
+        *(f"{count} {what}" for what, count in counts.items() if count),
+        *workload.wrong_endings(db),
+        *db.cluster.unexpected_crashes(),
+        *re.findall(r"harness \w+ .*(?:WARNING|ERROR|FATAL):.*", db.cluster.log())[:10],
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
+    parser.add_argument("--runs", type=int, default=100_000)
+    parser.add_argument("--naptime", type=int, default=10, help="autovacuum's, in seconds")
+    options = parser.parse_args()
+    if options.runs < FEWEST_RUNS:
+        parser.error(f"--runs must be at least {FEWEST_RUNS}, for the caches to fill")
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    cluster = Cluster()
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(cluster.destroy)
+        stub = cleanup.enter_context(contextlib.closing(StubServer()))
+        cluster.start(
+            {
+                "harness.executor_idle_timeout": "1h",
+                "autovacuum_naptime": options.naptime,
+                "dynamic_shared_memory_type": "mmap",
+            }
+        )
+        db = cluster.create_database("soak")
+        workload.define_tools(db, stub)
+        workload.define_agents(db, stub)
+        db.execute("SET enable_seqscan = off; SET jit = off")
+        samples = soak(db, db.create_role("app", "run"), options.runs)
+        faults = growth(samples) + leftovers(db, stub)
+    if faults:
+        sys.exit("\n".join(["\nThe soak failed:", *faults]))
+    print(f"All stayed flat over {options.runs:,} runs.")
+
+
+main()

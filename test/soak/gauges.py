@@ -1,0 +1,93 @@
+"""What a soak measures, and when a series of measurements counts as flat."""
+
+import re
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+
+MB = 2**20
+TABLES = ["queue", "inbox", "account"]
+
+
+@dataclass(frozen=True)
+class Gauge:
+    subject: str
+    unit: str
+
+
+# A later level may be the earlier one times the factor, plus the slack. The tables swing with
+# autovacuum's rhythm, so their peaks count; one that it never cleaned would double.
+LIMITS = {
+    "MB of memory": (statistics.median, 1, 2),
+    "MB of shared segments": (max, 1, 2),
+    "descriptors": (max, 1.25, 16),
+    "MB with indexes": (max, 1.5, 1),
+    "kB a run": (max, 1.1, 0.1),
+    "dead rows": (max, 1.5, 2000),
+}
+
+
+def read_workers(db):
+    """From Linux's /proc. Pages of shared_buffers, which a process only visits, do not count."""
+    readings = {}
+    for kind, pid in db.rows("SELECT kind, pid FROM harness.workers ORDER BY kind DESC, pid"):
+        process = Path(f"/proc/{pid}")
+        kilobytes = re.findall(r"(?:RssAnon|VmSwap):\s+(\d+)", (process / "status").read_text())
+        readings[Gauge(f"{kind} {pid}", "MB of memory")] = sum(map(int, kilobytes)) * 1024 / MB
+        readings[Gauge(f"{kind} {pid}", "descriptors")] = len(list((process / "fd").iterdir()))
+    return readings
+
+
+def read_segments(db):
+    """What the exchange takes beyond its fixed area. The soak has the server keep it in files."""
+    size = db.value("""SELECT coalesce(sum((pg_stat_file('pg_dynshmem/' || name, true)).size), 0)
+                       FROM pg_ls_dir('pg_dynshmem') name""")
+    return {Gauge("server", "MB of shared segments"): float(size) / MB}
+
+
+def read_tables(db, runs):
+    """The ledger keeps a run's own accounts until the run is pruned."""
+    readings = {}
+    for table in TABLES:
+        [(size, dead)] = db.rows(
+            """SELECT pg_total_relation_size(relid), n_dead_tup FROM pg_stat_user_tables
+               WHERE relid = %s::regclass""",
+            (f"harness.{table}",),
+        )
+        if table == "account":
+            readings[Gauge(table, "kB a run")] = size / 1024 / runs
+        else:
+            readings[Gauge(table, "MB with indexes")] = size / MB
+        readings[Gauge(table, "dead rows")] = dead
+    return readings
+
+
+def read_all(db, runs):
+    return read_workers(db) | read_segments(db) | read_tables(db, runs)
+
+
+@dataclass
+class Verdict:
+    gauge: Gauge
+    early: float | None = None
+    late: float | None = None
+    allowed: float | None = None
+
+    @property
+    def is_flat(self):
+        return self.late is not None and self.late <= self.allowed
+
+
+def judge(samples):
+    """Compares the second quarter with the last; the first is for caches to fill."""
+    quarter = len(samples) // 4
+    early, late = samples[quarter : 2 * quarter], samples[-quarter:]
+    verdicts = []
+    for gauge in {gauge: None for sample in samples for gauge in sample}:
+        level, factor, slack = LIMITS[gauge.unit]
+        if all(gauge in sample for sample in samples[quarter:]):
+            before, after = (level(sample[gauge] for sample in part) for part in (early, late))
+            verdicts.append(Verdict(gauge, before, after, before * factor + slack))
+        else:
+            verdicts.append(Verdict(gauge))
+    return verdicts
