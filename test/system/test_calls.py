@@ -188,3 +188,14 @@ def test_max_retries_bounds_the_attempts_of_a_model_call(db, stub):
     define_agent(db)
     assert ending(by_workers(db, budget={"max_retries": 1})) == ("failed", "server_error")
     assert len(model.requests) == 2
+
+
+def test_a_model_sees_a_schemas_keys_in_the_order_given(db, stub):
+    """jsonb would put the shorter key first."""
+    schema = '{"type": "object", "properties": {"reasoning": {}, "answer": {}}}'
+    define_tool(db, "conclude(reasoning text, answer text)", "RETURN '';", input_schema=schema)
+    model = stub.define_model(db, "agent", ["Done."])
+    define_agent(db)
+    by_workers(db)
+    [request] = model.requests
+    assert list(request.tools["conclude"]["schema"]["properties"]) == ["reasoning", "answer"]

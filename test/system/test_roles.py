@@ -352,3 +352,30 @@ def test_a_tool_that_is_taken_away_fails_its_call(db, alice, change, reason_code
     assert outcomes(db, alice, by_workers, "SELECT 1") == ["1"]
     db.execute(change)
     assert actions(db, by_workers(alice)) == [("failed", reason_code)]
+
+
+def test_a_tools_cached_plan_does_not_keep_another_roles_policies(db, alice, one_executor):
+    bob = db.create_role("bob", "run")
+    db.execute("""CREATE TABLE letter AS VALUES ('for alice'), ('for bob');
+                  GRANT SELECT ON letter TO PUBLIC; ALTER TABLE letter ENABLE ROW LEVEL SECURITY;
+                  CREATE POLICY hers ON letter TO alice USING (column1 = 'for alice');
+                  CREATE POLICY his ON letter TO bob USING (column1 = 'for bob')""")
+    define_tool(db, "read()", "RETURN (SELECT string_agg(column1, ', ') FROM letter);")
+    define_agent(db, replies=[call("read"), "Done."])
+    results = [actions(db, by_workers(role), "result") for role in (alice, bob, alice)]
+    assert results == [[("for alice",)], [("for bob",)], [("for alice",)]]
+
+
+def test_nothing_is_undone_in_the_name_of_a_dropped_role(db, alice):
+    define_tool(db, "undo()", "RETURN 'undone';")
+    define_tool(db, "act()", "RETURN 'done';", compensate="undo")
+    replies = [call("act"), call("ask_human", question="Well?")]
+    define_agent(db, replies=replies, tools=["act", "ask_human"])
+    run = by_workers(alice)["id"]
+    alice.close()
+    db.execute("DROP OWNED BY alice; DROP ROLE alice")
+    db.execute("SELECT harness.answer(id, 'Yes.') FROM harness.approvals")
+    assert ending(wait(db, run)) == ("unresolved", "compensation_failed")
+
+    db.execute("SELECT harness.resolve(id, 'stands') FROM harness.actions WHERE tool = 'act'")
+    assert ending(wait(db, run)) == ("failed", "role_changed")
