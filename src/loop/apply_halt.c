@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "loop/apply_parts.h"
+#include "store/origin.h"
 
 /* It undoes the counting of apply_attempt() or apply_ticket(). */
 void
@@ -15,4 +16,37 @@ apply_withdrawal(Run *run, Call *call)
 		call->started_at = 0;
 	call->ticket = 0;
 	apply_touch(run, &call->row, &run->unsaved_calls);
+}
+
+/* The last time that its record shows. */
+static TimestampTz
+last_seen_at(const Run *run)
+{
+	TimestampTz time = run->active_since;
+
+	foreach_ptr(const Call, call, run->calls)
+		time = Max(time, Max(call->created_at, call->finished_at));
+	return time;
+}
+
+/* The time that it lay in a dump is not runtime. */
+void
+apply_adoption(Run *run)
+{
+	run->active_ms = run_active_ms(run, last_seen_at(run));
+	run->active_since = 0;
+	run->origin = origin_current();
+	run->restored = !run_has_ended(run);
+	run->row.dirty = true;
+	origin_save(run);
+}
+
+void
+apply_release(Run *run)
+{
+	run->restored = false;
+
+	/* Without a queue entry, nothing else says that it may have leases to give up. */
+	run->took_lease = run->row.dirty = true;
+	origin_save(run);
 }

@@ -1,0 +1,30 @@
+/*
+ * origin.c
+ *		What the views ask, to show a restored run as it is.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "base/compat.h"
+#include "gate/gate.h"
+#include "loop/restore.h"
+#include "store/origin.h"
+
+PG_FUNCTION_INFO_V1(harness_current_origin);
+PG_FUNCTION_INFO_V1(harness_is_in_doubt);
+
+Datum
+harness_current_origin(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(origin_current());
+}
+
+/* A guard's transaction is serializable, and to read more there would be to conflict more. */
+Datum
+harness_is_in_doubt(PG_FUNCTION_ARGS)
+{
+	const Call *call = gate_current_run() ? NULL : origin_foreign_call(PG_GETARG_INT64(0));
+
+	PG_RETURN_BOOL(call && restore_doubts(call));
+}

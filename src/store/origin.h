@@ -1,0 +1,32 @@
+/*
+ * origin.h
+ *		Tells the runs that were restored or copied from those that were started here.
+ */
+#ifndef HARNESS_ORIGIN_H
+#define HARNESS_ORIGIN_H
+
+#include "store/record.h"
+
+/* What such a run shows until it is resumed; harness.runs has the same words. */
+#define RESTORED_CODE "restored"
+#define RESTORED_REASON                                                                            \
+	"It was restored or copied from another database, and waits for harness.resume()."
+
+extern int64 origin_current(void);
+
+/* Is its record still as it came from elsewhere? */
+extern bool origin_is_foreign(const Run *run);
+
+/* Does it wait to be resumed?  If so, gives the run, which is only being read, that status. */
+extern bool origin_show_restored(Run *run);
+
+/* Writes "origin" and "restored", which store_save() leaves alone. */
+extern void origin_save(const Run *run);
+
+/* Removes the queue entry that a template's copy has. */
+extern void origin_dequeue(int64 run_id);
+
+/* The call, if it is open and its run is foreign; or NULL. */
+extern Call *origin_foreign_call(int64 call_id);
+
+#endif /* HARNESS_ORIGIN_H */
