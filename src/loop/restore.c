@@ -22,6 +22,9 @@
 #include "store/run.h"
 #include "tool/tool.h"
 
+/* harness.actions has the same words. */
+#define DOUBT_REASON "The database that this one was copied from may have made the call."
+
 /* The source went on after the snapshot, so one that was only intended counts too. */
 bool
 restore_doubts(const Call *call)
@@ -36,12 +39,25 @@ restore_doubts(const Call *call)
 	return tool && tool_is_remote(tool) && tool_writes(tool);
 }
 
+void
+restore_show(Run *run)
+{
+	if (!origin_show_restored(run) || !origin_is_foreign(run))
+		return;
+	foreach_ptr(Call, call, run->calls)
+	{
+		if (!restore_doubts(call))
+			continue;
+		call->status = CALL_UNKNOWN;
+		call->reason_code = RESTORED_CODE;
+		call->reason = DOUBT_REASON;
+	}
+}
+
 static void
 doubt(Turn *turn, Run *run, Call *call)
 {
-	Outcome unknown =
-		outcome_of(CALL_UNKNOWN, RESTORED_CODE,
-				   "The database that this one was copied from may have made the call.");
+	Outcome unknown = outcome_of(CALL_UNKNOWN, RESTORED_CODE, DOUBT_REASON);
 
 	if (call->status == CALL_INTENDED)
 	{

@@ -198,7 +198,7 @@ def test_the_role_that_a_backup_needs(db, office, capped):
     assert copy.column("SELECT DISTINCT umoptions FROM pg_user_mappings") == [None]
 
 
-def test_a_write_in_flight_is_reconciled_and_a_model_call_is_lost(db, office, clerk, capped, copy_of):
+def test_a_write_in_flight_is_reconciled_and_a_model_call_is_lost(db, stub, office, clerk, capped, copy_of):
     delays = [office.delay("book a"), office.delay("book b")]
     booking, burning = start(db, plan=[step("a")]), start(db, plan=[step("b", "burn b")])
     thinking = start(db, plan=[step("c", "wait")])
@@ -208,13 +208,14 @@ def test_a_write_in_flight_is_reconciled_and_a_model_call_is_lost(db, office, cl
     later = start(db, plan=[step("d")], start_at="2999-01-01T00:00:00Z")
 
     copy = copy_of(db)
-    requests = len(office.service.requests), len(clerk_requests(copy))
+    requests = len(office.service.requests), len(stub.requests)
     for _ in range(2):
         assert {standing(copy, run) for run in (booking, burning, thinking, later)} == {RESTORED}
         assert actions(copy, booking) == actions(copy, burning) == [("unknown", "restored")]
+        assert "unknown" in steer(copy, "report", booking)
         let_workers_look(copy)
         assert steer(copy, "drive", booking)
-    assert (len(office.service.requests), len(clerk_requests(copy))) == requests
+    assert (len(office.service.requests), len(stub.requests)) == requests
     assert cap(copy) == (0, 2 * PRICE)
 
     # A month in a dump is not runtime.
@@ -236,10 +237,6 @@ def test_a_write_in_flight_is_reconciled_and_a_model_call_is_lost(db, office, cl
     lost = "SELECT attempts, estimated FROM harness.model_calls WHERE run_id = %s"
     assert copy.rows(lost, (thinking,)) == [(2, True)]
     assert {"run.paused", "run.resumed"} <= set(events(copy, thinking))
-
-
-def clerk_requests(db):
-    return db.column("SELECT generate_series(1, attempts) FROM harness.model_calls WHERE model = 'clerk'")
 
 
 @pytest.mark.parametrize("made", [True, False], ids=["made", "not made"])
