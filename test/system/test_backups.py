@@ -22,6 +22,7 @@ from runtime import (
     wait_for_all,
 )
 from saga_support import PRICE, action, pending, steer, step
+from test_pause import standing, until_quiet
 
 RESTORED = ("paused", "restored")
 NOT_DUMPED = {"harness.queue", "harness.origin"}
@@ -47,7 +48,9 @@ def restore(db, target=None, form="plain", dump_as="postgres"):
     if form == "plain":
         target.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", path, "copy")
     else:
-        target.client("pg_restore", "-e", "-j", "1" if form == "custom" else "3", "-d", "copy", path)
+        target.client(
+            "pg_restore", "-e", "-j", "1" if form == "custom" else "3", "-d", "copy", path
+        )
     return copy
 
 
@@ -76,17 +79,19 @@ def copy_of(request):
     return copy_of
 
 
-def standing(db, run):
-    return db.rows("SELECT status, reason_code FROM harness.runs WHERE id = %s", (run,))[0]
-
-
 def let_workers_look(db):
     """A new run ends, and the executors leave, having found nothing else to do."""
     define(db, "model", "idle", replies='["Done."]')
     define(db, "agent", "idle", model="idle")
     assert by_workers(db, "idle")["status"] == "completed"
-    db.cluster.configure({"harness.executor_idle_timeout": "50ms"})
-    wait_until(lambda: not db.cluster.worker_pids("executor"), message="the executors to leave")
+    until_quiet(db)
+
+
+def leave_unread(db, run, verb):
+    """A command that a snapshot catches in the inbox."""
+    until_quiet(db)
+    command = {"verb": verb}
+    db.execute("INSERT INTO harness.inbox (run_id, command) VALUES (%s, %s)", (run, command))
 
 
 def cap(db):
@@ -114,9 +119,7 @@ def fill(db, office):
     db.execute("SELECT harness.set_budget('cap', '', 500)")
     alice.execute("SELECT harness.remember('Tea, not coffee.')")
     run = by_workers(alice, "filler")["id"]
-    db.cluster.configure({"harness.executor_idle_timeout": "50ms"})
-    wait_until(lambda: not db.cluster.worker_pids("executor"))
-    db.execute("""INSERT INTO harness.inbox (run_id, command) VALUES (%s, '{"verb": "wake"}')""", (run,))
+    leave_unread(db, run, "wake")
     assert all(contents(db).values())
     return run
 
@@ -198,7 +201,9 @@ def test_the_role_that_a_backup_needs(db, office, capped):
     assert copy.column("SELECT DISTINCT umoptions FROM pg_user_mappings") == [None]
 
 
-def test_a_write_in_flight_is_reconciled_and_a_model_call_is_lost(db, stub, office, clerk, capped, copy_of):
+def test_a_write_in_flight_is_reconciled_and_a_model_call_is_lost(
+    db, stub, office, clerk, capped, copy_of
+):
     delays = [office.delay("book a"), office.delay("book b")]
     booking, burning = start(db, plan=[step("a")]), start(db, plan=[step("b", "burn b")])
     thinking = start(db, plan=[step("c", "wait")])
@@ -241,7 +246,8 @@ def test_a_write_in_flight_is_reconciled_and_a_model_call_is_lost(db, stub, offi
 
 @pytest.mark.parametrize("made", [True, False], ids=["made", "not made"])
 def test_a_write_that_awaited_approval_may_have_been_made_since(db, office, capped, made):
-    run = start(db, plan=[step("a", "risky a")])
+    define_agent(db, "scripted", [call("risky", item="a", amount=PRICE), "Done."])
+    run = start(db, "scripted")
     approval = pending(db)["id"]
     copy = restore(db)
     steer(db, "approve" if made else "reject", approval)
@@ -266,11 +272,9 @@ def test_an_approved_sql_write_and_its_thread_wait_for_resume(db, copy_of):
     steer(db, "pause", first)
     second = start(db, "talker", thread_id="t")
     wait_until(lambda: standing(db, second) == ("queued", "thread"))
-    db.execute("""INSERT INTO harness.inbox (run_id, command) VALUES (%s, '{"verb": "resume"}')""", (first,))
-    db.cluster.configure({"harness.paused": "on"})
+    leave_unread(db, first, "resume")
 
     copy = copy_of(db)
-    copy.cluster.configure({"harness.paused": "off"})
     assert actions(copy, first, "status") == [("intended",)]
     steer(copy, "approve", pending(copy)["id"])
     steer(copy, "pause", first)

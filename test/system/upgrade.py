@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cluster import wait_until
 from runtime import by_workers, call, define_add, define_agent, effects, start, wait_for_all
-from saga_support import Office, RECOVERY, pending, steer
+from saga_support import RECOVERY, Office, pending, steer
 from stub_model import Hold
 from test_backups import contents
 
