@@ -38,7 +38,6 @@ apply_adoption(Run *run)
 	run->origin = origin_current();
 	run->restored = !run_has_ended(run);
 	run->row.dirty = true;
-	origin_save(run);
 }
 
 void
@@ -48,5 +47,4 @@ apply_release(Run *run)
 
 	/* Without a queue entry, nothing else says that it may have leases to give up. */
 	run->took_lease = run->row.dirty = true;
-	origin_save(run);
 }

@@ -12,15 +12,13 @@
 #include "store/prune.h"
 #include "store/statement.h"
 
-/* IS TRUE makes it one pass over the table, with the ids in a hash table. */
-#define AMONG(ids) " IN (SELECT unnest(" ids ")) IS TRUE"
-
 List *
 erase_find_runs(const char *tenant_id)
 {
 	static Statement statement = {
 		"WITH RECURSIVE found (id) AS (SELECT id FROM harness.run WHERE tenant_id = $1 UNION"
-		"  SELECT r.id FROM found f JOIN harness.run r ON r.parent_id = f.id) "
+		"  SELECT r.id FROM found f,"
+		"  LATERAL (SELECT id FROM harness.run WHERE parent_id = f.id OFFSET 0) r) "
 		"SELECT id FROM found",
 		{TEXTOID},
 		.latest = true};
@@ -101,12 +99,11 @@ erase_tenant_rows(const char *tenant_id, const char *key, const List *run_ids)
 {
 	static Statement statement = {
 		"WITH entries AS (DELETE FROM harness.queue WHERE run_id = ANY ($2)), "
-		"claims AS (DELETE FROM harness.lease WHERE tenant_id = $1 OR run_id" AMONG(
-			"$2") "), "
-				  "memories AS (DELETE FROM harness.memory WHERE tenant_id = $1 OR run_id" AMONG(
-					  "$2") "), "
-							"accounts AS (DELETE FROM harness.account WHERE tenant_id = $1 RETURNING held) "
-							"SELECT count(*) AS holds FROM accounts WHERE held <> 0",
+		"claims AS (DELETE FROM harness.lease WHERE tenant_id = $1), "
+		"memories AS (DELETE FROM harness.memory"
+		"  WHERE tenant_id = $1 OR run_id IN (SELECT unnest($2))), "
+		"accounts AS (DELETE FROM harness.account WHERE tenant_id = $1 RETURNING held) "
+		"SELECT count(*) AS holds FROM accounts WHERE held <> 0",
 		{TEXTOID, INT8ARRAYOID},
 		.latest = true};
 	Rows rows;

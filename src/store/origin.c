@@ -66,17 +66,6 @@ origin_show_restored(Run *run)
 }
 
 void
-origin_save(const Run *run)
-{
-	static Statement statement = {
-		"UPDATE harness.run SET (origin, restored) = ($2, $3) WHERE id = $1",
-		{INT8OID, INT8OID, BOOLOID}};
-
-	STATEMENT_RUN(&statement, PARAM_INT(run->id), PARAM_INT(run->origin),
-				  PARAM(BoolGetDatum(run->restored)));
-}
-
-void
 origin_dequeue(int64 run_id)
 {
 	static Statement statement = {"DELETE FROM harness.queue WHERE run_id = $1", {INT8OID}};
@@ -88,8 +77,8 @@ Call *
 origin_foreign_call(int64 call_id)
 {
 	static Statement statement = {
-		"SELECT c.* FROM harness.call c JOIN harness.run r ON r.id = c.run_id "
-		"WHERE c.id = $1 AND r.origin <> $2 AND c.finished_at IS NULL",
+		"SELECT * FROM harness.call c WHERE id = $1 AND finished_at IS NULL "
+		"AND (SELECT origin FROM harness.run WHERE id = c.run_id) <> $2",
 		{INT8OID, INT8OID}};
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(call_id), PARAM_INT(origin_current()));
 	Call *call;

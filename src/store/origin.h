@@ -20,9 +20,6 @@ extern bool origin_is_foreign(const Run *run);
 /* Does it wait to be resumed?  If so, gives the run, which is only being read, that status. */
 extern bool origin_show_restored(Run *run);
 
-/* Writes "origin" and "restored", which store_save() leaves alone. */
-extern void origin_save(const Run *run);
-
 /* Removes the queue entry that a template's copy has. */
 extern void origin_dequeue(int64 run_id);
 

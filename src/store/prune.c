@@ -14,7 +14,6 @@
 #include "store/statement.h"
 
 #define PARAM_TIME(time) PARAM(TimestampTzGetDatum(time))
-#define IS_KEPT(run) "(" run ".finished_at IS NULL OR " run ".finished_at >= $2)"
 
 static bool
 rows_bool(const Rows *rows, int row, const char *column)
@@ -62,22 +61,24 @@ prune_unneeded(const List *root_ids, TimestampTz cutoff)
 {
 	static Statement statement = {
 		"WITH RECURSIVE family (root, id) AS (SELECT id, id FROM unnest($1) id UNION ALL"
-		"  SELECT f.root, r.id FROM family f JOIN harness.run r ON r.parent_id = f.id), "
-		"member AS MATERIALIZED (SELECT f.root, r.id, r.finished_at, r.thread_id, r.started_by,"
-		"  coalesce(r.tenant_id, '') AS tenant FROM family f JOIN harness.run r ON r.id = f.id), "
+		"  SELECT f.root, r.id FROM family f,"
+		"  LATERAL (SELECT id FROM harness.run WHERE parent_id = f.id OFFSET 0) r), "
+		"member AS MATERIALIZED (SELECT * FROM family f, LATERAL ("
+		"  SELECT finished_at, thread_id, started_by, coalesce(tenant_id, '') AS tenant"
+		"  FROM harness.run WHERE id = f.id OFFSET 0) r), "
 		"thread AS MATERIALIZED (SELECT DISTINCT thread_id, started_by, tenant FROM member"
 		"  WHERE thread_id IS NOT NULL), "
-		"kept_thread AS MATERIALIZED (SELECT * FROM thread t WHERE (SELECT true FROM harness.run r"
-		"  WHERE r.thread_id = t.thread_id AND r.started_by = t.started_by"
-		"  AND coalesce(r.tenant_id, '') = t.tenant AND " IS_KEPT(
-			"r") " ORDER BY id DESC LIMIT 1)), "
-				 "needed AS MATERIALIZED (SELECT root FROM member m WHERE " IS_KEPT(
-					 "m") "  OR (thread_id, started_by, tenant) IN (SELECT * FROM kept_thread)"
-						  "  OR EXISTS (SELECT FROM harness.queue q WHERE q.run_id = m.id OFFSET 0)"
-						  "  OR EXISTS (SELECT FROM harness.run r WHERE r.continues = m.id AND " IS_KEPT(
-							  "r") "    OFFSET 0)) "
-								   "SELECT root, id FROM member WHERE root NOT IN (SELECT root FROM needed) "
-								   "ORDER BY root, id DESC",
+		"kept_thread AS MATERIALIZED (SELECT * FROM thread t WHERE (SELECT true FROM harness.run"
+		"  WHERE thread_id = t.thread_id AND started_by = t.started_by"
+		"  AND coalesce(tenant_id, '') = t.tenant AND (finished_at < $2) IS NOT TRUE"
+		"  LIMIT 1)), "
+		"needed AS MATERIALIZED (SELECT root FROM member m WHERE (finished_at < $2) IS NOT TRUE"
+		"  OR (thread_id, started_by, tenant) IN (SELECT * FROM kept_thread)"
+		"  OR EXISTS (SELECT FROM harness.queue WHERE run_id = m.id OFFSET 0)"
+		"  OR EXISTS (SELECT FROM harness.run"
+		"    WHERE continues = m.id AND (finished_at < $2) IS NOT TRUE OFFSET 0)) "
+		"SELECT root, id FROM member WHERE root NOT IN (SELECT root FROM needed) "
+		"ORDER BY root, id DESC",
 		{INT8ARRAYOID, TIMESTAMPTZOID},
 		.latest = true};
 	Rows rows = STATEMENT_RUN(&statement, PARAM(ids_to_array(root_ids)), PARAM_TIME(cutoff));
@@ -187,7 +188,8 @@ unused_versions(TimestampTz cutoff, int64 limit)
 		"  FROM harness.run ORDER BY id LIMIT 1000), "
 		"used (version) AS (SELECT agent_version::text FROM oldest"
 		"  UNION SELECT value FROM oldest, json_each_text(tool_versions)"
-		"  UNION SELECT detail ->> 'version' FROM oldest o JOIN harness.call c ON c.run_id = o.id) "
+		"  UNION SELECT detail ->> 'version' FROM harness.call"
+		"    WHERE run_id = ANY (ARRAY(SELECT id FROM oldest))) "
 		"SELECT version AS id FROM harness.definition WHERE CASE WHEN replaced_at < $1 THEN"
 		"  replaced_at + '24 hours' < (SELECT least(now(),"
 		"    (SELECT max(created_at) FROM oldest HAVING count(*) = 1000),"

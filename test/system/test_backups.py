@@ -22,21 +22,9 @@ from runtime import (
     wait_for_all,
 )
 from saga_support import PRICE, action, pending, steer, step
-from test_pause import standing, until_quiet
+from upkeep_support import NOT_DUMPED, RELATIONS, contents, standing, until_quiet
 
 RESTORED = ("paused", "restored")
-NOT_DUMPED = {"harness.queue", "harness.origin"}
-RELATIONS = """SELECT oid::regclass::text FROM pg_class
-               WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'S')"""
-
-
-def contents(db):
-    def rows(name):
-        return sorted(db.column(f"SELECT (t.*)::text FROM (SELECT * FROM {name}) t"))
-
-    sequences = "SELECT sequencename, last_value FROM pg_sequences ORDER BY 1"
-    tables = set(db.column(RELATIONS + " AND relkind = 'r'")) - NOT_DUMPED
-    return {name: rows(name) for name in tables} | dict(db.rows(sequences))
 
 
 def restore(db, target=None, form="plain", dump_as="postgres"):

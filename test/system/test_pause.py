@@ -27,6 +27,7 @@ from runtime import (
 )
 from saga_support import pending, steer, step
 from stub_model import Call, Hold
+from upkeep_support import standing, until_quiet
 
 WAITING = ("queued", "harness_paused")
 
@@ -40,18 +41,8 @@ def unpause(db):
     db.cluster.configure({"harness.paused": "off"})
 
 
-def standing(db, run):
-    return db.rows("SELECT status, reason_code FROM harness.runs WHERE id = %s", (run,))[0]
-
-
 def until_waiting(db, *runs):
     wait_until(lambda: all(standing(db, run) == WAITING for run in runs), message="the pause")
-
-
-def until_quiet(db):
-    """An executor that had anything to do would stay."""
-    db.cluster.configure({"harness.executor_idle_timeout": "100ms"})
-    wait_until(lambda: not db.cluster.worker_pids("executor"), message="the executors to leave")
 
 
 def test_new_runs_wait_and_are_charged_nothing(db, stub):

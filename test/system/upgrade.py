@@ -9,7 +9,7 @@ from cluster import wait_until
 from runtime import by_workers, call, define_add, define_agent, effects, start, wait_for_all
 from saga_support import RECOVERY, Office, pending, steer
 from stub_model import Hold
-from test_backups import contents
+from upkeep_support import contents
 
 
 def bindir_of(cluster):

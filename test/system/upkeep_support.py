@@ -1,0 +1,24 @@
+"""What the tests of the pause, of backups and of upgrades share."""
+
+from cluster import wait_until
+
+NOT_DUMPED = {"harness.queue", "harness.origin"}
+RELATIONS = """SELECT oid::regclass::text FROM pg_class
+               WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'S')"""
+
+
+def contents(db):
+    """All that a dump should keep: the tables' rows and the sequences' values."""
+    tables = set(db.column(RELATIONS + " AND relkind = 'r'")) - NOT_DUMPED
+    rows = {name: sorted(db.column(f"SELECT t::text FROM {name} t")) for name in tables}
+    return rows | dict(db.rows("SELECT sequencename, last_value FROM pg_sequences"))
+
+
+def standing(db, run):
+    return db.rows("SELECT status, reason_code FROM harness.runs WHERE id = %s", (run,))[0]
+
+
+def until_quiet(db):
+    """An executor that had anything to do would stay."""
+    db.cluster.configure({"harness.executor_idle_timeout": "100ms"})
+    wait_until(lambda: not db.cluster.worker_pids("executor"), message="the executors to leave")
