@@ -59,6 +59,9 @@ CREATE TABLE harness.run (
     active_ms      bigint NOT NULL,
     active_since   timestamptz,
     retried_after  bigint NOT NULL,
+    -- See harness.origin.  A run that was adopted from elsewhere is "restored" until resumed.
+    origin         bigint NOT NULL,
+    restored       boolean NOT NULL,
     created_at     timestamptz NOT NULL,
     started_at     timestamptz,
     finished_at    timestamptz

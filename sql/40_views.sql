@@ -2,13 +2,19 @@
 
 CREATE VIEW harness.runs WITH (security_invoker) AS
 SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, parent_id, root_id,
-       depth, continues, status, reason_code, reason,
+       depth, continues,
+       CASE WHEN is_foreign THEN 'paused' ELSE status END AS status,
+       CASE WHEN is_foreign THEN 'restored' ELSE reason_code END AS reason_code,
+       CASE WHEN is_foreign
+            THEN 'It was restored or copied from another database, and waits for harness.resume().'
+            ELSE reason END AS reason,
        contract ->> 'user_goal' AS goal,
        (contract -> 'input')::jsonb AS input,
        contract::jsonb AS contract,
        answer, output::jsonb AS output, tokens, cost, tool_calls,
        created_at, started_at, finished_at
-FROM harness.run;
+FROM harness.run,
+     LATERAL (SELECT finished_at IS NULL AND origin <> harness.current_origin()) o (is_foreign);
 COMMENT ON VIEW harness.runs IS 'One row for each run; its spend does not include its children''s';
 
 CREATE VIEW harness.steps WITH (security_invoker) AS
@@ -24,13 +30,19 @@ FROM harness.step;
 COMMENT ON VIEW harness.steps IS 'The steps of each run''s plan; a run without a plan has one';
 
 CREATE VIEW harness.actions WITH (security_invoker) AS
-SELECT id, run_id, step_id, tenant_id, name AS tool, purpose, args::jsonb AS args, status,
-       reason_code, reason, result::jsonb AS result, diff::jsonb AS diff, wrote, attempts,
+SELECT id, run_id, step_id, tenant_id, name AS tool, purpose, args::jsonb AS args,
+       CASE WHEN in_doubt THEN 'unknown' ELSE status END AS status,
+       CASE WHEN in_doubt THEN 'restored' ELSE reason_code END AS reason_code,
+       CASE WHEN in_doubt THEN 'The database that this one was copied from may have made the call.'
+            ELSE reason END AS reason,
+       result::jsonb AS result, diff::jsonb AS diff, wrote, attempts,
        (detail -> 'effect' ->> 'action')::bigint AS recovers_action_id,
        detail ->> 'compensate' AS compensate, detail ->> 'resolved_by' AS resolved_by,
        idempotency_key, (detail ->> 'run_id')::bigint AS child_run_id, cost,
        created_at, started_at, finished_at
-FROM harness.call
+FROM harness.call,
+     LATERAL (SELECT CASE WHEN finished_at IS NULL AND kind IN ('http', 'mcp')
+                          THEN harness.is_in_doubt(id) END) d (in_doubt)
 WHERE idempotency_key IS NOT NULL;
 COMMENT ON VIEW harness.actions IS 'Every call of a tool, made or not';
 
@@ -45,8 +57,12 @@ SELECT id, run_id, tenant_id,
        args::jsonb AS args,
        detail ->> 'reason' AS reason,
        diff::jsonb AS diff,
-       CASE status WHEN 'attempted' THEN 'pending' WHEN 'confirmed' THEN 'approved' ELSE status END
-           AS status,
+       CASE status
+           WHEN 'attempted' THEN
+               CASE WHEN harness.is_in_doubt(parent_id) THEN 'cancelled' ELSE 'pending' END
+           WHEN 'confirmed' THEN 'approved'
+           ELSE status
+       END AS status,
        due_at AS expires_at,
        detail ->> 'decided_by' AS decided_by,
        CASE WHEN detail ->> 'decided_by' IS NOT NULL THEN finished_at END AS decided_at,

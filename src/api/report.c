@@ -9,6 +9,7 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
+#include "loop/restore.h"
 #include "observe/report.h"
 
 PG_FUNCTION_INFO_V1(harness_report);
@@ -31,6 +32,8 @@ harness_report(PG_FUNCTION_ARGS)
 
 	/* Whoever may read a run may read the children that it waits for. */
 	family = store_family(access_read_run(id, NULL)->id, as_html);
+	foreach_ptr(Run, run, family.runs)
+		restore_show(run);
 	now = GetCurrentTimestamp();
 	report = report_build(&family, now);
 	if (as_html)

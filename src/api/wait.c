@@ -20,6 +20,7 @@
 #include "base/wake.h"
 #include "loop/command.h"
 #include "loop/drive.h"
+#include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
 
@@ -52,6 +53,8 @@ look(int64 run_id, bool *settled)
 				errmsg("run " INT64_FORMAT " was removed", run_id));
 	if (run_has_ended(run))
 		*settled = run->status != RUN_FAILED || !asks_for_retry(mail);
+	else if (origin_show_restored(run))
+		*settled = true;
 	else
 		*settled = mail == NIL && (status_awaits_person(run->status) || run->status == RUN_PAUSED);
 	return run;

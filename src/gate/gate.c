@@ -32,7 +32,8 @@ typedef struct Passage
 	TimestampTz now;
 	Ledger ledger;
 	bool is_inspected;
-	bool unguarded; /* a dry run made only to compare its diff */
+	bool unguarded;	  /* a dry run made only to compare its diff */
+	bool is_presumed; /* it may have been made elsewhere, so no budget can refuse it */
 } Passage;
 
 static const Gate *current_gate;
@@ -172,7 +173,7 @@ charge(Passage *passage, Charging charging)
 		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now,
 											 charging, &entries);
 	}
-	if (gate->shortfall && !is_recovery(gate))
+	if (gate->shortfall && !is_recovery(gate) && !passage->is_presumed)
 		return answer(gate, GATE_SHORTFALL);
 	if (charging == CHARGE_NOTHING)
 		return true;
@@ -500,6 +501,22 @@ gate_pass(Gate *gate)
 		pass_input(gate);
 	else
 		pass_tool_call(gate);
+}
+
+void
+gate_presume_sent(Gate *gate)
+{
+	const Call *approval = run_last_child(gate->run, gate->call, PURPOSE_APPROVE);
+	const Json *args = approval && approval->result ? approval->result : gate->call->args;
+	Passage passage = {gate,
+					   {gate->run, definition_tool(gate->call->name), args},
+					   CurrentMemoryContext,
+					   GetCurrentTimestamp(),
+					   .is_presumed = true};
+
+	if (!take_arguments(&passage, args))
+		passage.values.args = json_new_object();
+	send_out(&passage);
 }
 
 Outcome

@@ -44,6 +44,9 @@ typedef struct Gate
 /* For a tool's call, or for the guards on a run's input.  Errors propagate. */
 extern void gate_pass(Gate *gate);
 
+/* Holds and notes as for a remote write that has passed.  It runs no user code, and asks nobody. */
+extern void gate_presume_sent(Gate *gate);
+
 /* What an error, caught from gate_pass(), means for the call. */
 extern Outcome gate_outcome_of_error(const Gate *gate, const ErrorData *error);
 

@@ -58,6 +58,10 @@ extern void apply_replan(Run *run, const char *reason);
 extern void apply_retry(Turn *turn, Run *run);
 extern void apply_contract(Run *run, const Json *contract);
 
+/* A run from another database becomes this one's, and later stops being "restored". */
+extern void apply_adoption(Run *run);
+extern void apply_release(Run *run);
+
 /* Has a command delivered to another run when the turn is saved. */
 extern void apply_post(Turn *turn, int64 run_id, const Json *command);
 

@@ -17,7 +17,9 @@
 #include "loop/command.h"
 #include "loop/drive.h"
 #include "loop/job.h"
+#include "loop/restore.h"
 #include "store/key_lock.h"
+#include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
 #include "store/thread.h"
@@ -59,6 +61,8 @@ drive_lock(int64 run_id)
 	if (entry)
 		run->queue = *entry;
 	apply_loaded(run);
+	if (origin_is_foreign(run))
+		restore_adopt(run);
 	return run;
 }
 
@@ -72,6 +76,12 @@ void
 drive_command(Run *run, const Json *command)
 {
 	Turn *turn = turn_begin(list_make1(run), true);
+
+	if (run->restored)
+	{
+		restore_command(run, command);
+		return;
+	}
 
 	/* Only a worker can end a request, and the holds of one are better not locked from here. */
 	if (pool_owner_lives(run->queue.owner, run->id) ||
@@ -182,7 +192,7 @@ drive_member(int64 run_id, List **family)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
 				errmsg("run " INT64_FORMAT " is being advanced by a worker", run_id),
 				errhint("Start and drive a run in one transaction, or use harness.wait()."));
-	if (!run_has_ended(run) || (run->queue.row.stored && !is_with_workers(run)))
+	if (run_has_ended(run) ? run->queue.row.stored && !is_with_workers(run) : !run->restored)
 		advance(run, false);
 	foreach_ptr(const Call, call, run->calls)
 	{

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "utils/acl.h"
+
 #include "base/text.h"
 #include "definition/contract.h"
 #include "gate/value.h"
@@ -25,6 +27,7 @@ effect_of(const Run *run, const Call *action)
 	json_set_string(effect, "idempotency_key", action->idempotency_key);
 	json_set_int(effect, "role_id", effect_role(run, action, &role));
 	json_set_string(effect, "role", role);
+	json_set_int(effect, "origin", run->origin);
 	for (size_t i = 0; i < lengthof(registered); i++)
 		json_set(effect, registered[i], json_get(action->detail, registered[i]));
 	return effect;
@@ -175,5 +178,11 @@ effect_role(const Run *run, const Call *call, const char **name)
 
 	if (name)
 		*name = effect ? json_get_string(effect, "role") : run->role;
-	return effect ? (Oid) json_get_int(effect, "role_id", InvalidOid) : run->role_id;
+	if (effect == NULL)
+		return run->role_id;
+
+	/* A dump translates a column of type regrole, but not a number in JSON. */
+	if (json_get_int(effect, "origin", 0) != run->origin)
+		return get_role_oid(json_get_string(effect, "role"), true);
+	return (Oid) json_get_int(effect, "role_id", InvalidOid);
 }

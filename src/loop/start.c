@@ -22,6 +22,7 @@
 #include "loop/revision.h"
 #include "loop/start.h"
 #include "observe/trace_context.h"
+#include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
 
@@ -69,6 +70,7 @@ new_run(Json *contract, Oid starter, const Run *parent)
 	run->contract_json = contract;
 	apply_loaded(run);
 	run->root_id = run->id;
+	run->origin = origin_current();
 	run->role_id = run->started_by_id = starter;
 	run->role = run->started_by = GetUserNameFromId(starter, false);
 	run->tenant_id = run->contract->tenant_id;

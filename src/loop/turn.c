@@ -88,7 +88,7 @@ turn_situation(const Turn *turn, Run *run)
 bool
 turn_may_call(const Turn *turn, const Run *run)
 {
-	return !turn->paused;
+	return !turn->paused && !run->restored;
 }
 
 static void

@@ -25,8 +25,7 @@ read_seed(void)
 	int64 seed;
 
 	if (!table_scan_getnextslot(scan, ForwardScanDirection, slot))
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("table \"harness.origin\" is empty"),
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("table \"harness.origin\" is empty"),
 				errhint("Insert a random number, and resume the runs that then show as restored."));
 	seed = DatumGetInt64(slot_getattr(slot, 1, &isnull));
 	ExecDropSingleTupleTableSlot(slot);

@@ -292,6 +292,8 @@ typedef struct Run
 	int64 active_ms;
 	TimestampTz active_since;
 	int64 retried_after; /* failures of calls up to this one no longer count */
+	int64 origin;		 /* see store/origin.h */
+	bool restored;
 	TimestampTz created_at;
 	TimestampTz started_at;
 	TimestampTz finished_at;

@@ -50,6 +50,8 @@ static const Field run_fields[] = {
 	FIELD(Run, active_ms, FIELD_INT),
 	FIELD(Run, active_since, FIELD_TIME),
 	FIELD(Run, retried_after, FIELD_INT),
+	FIELD(Run, origin, FIELD_INT),
+	FIELD(Run, restored, FIELD_BOOL),
 	FIELD(Run, created_at, FIELD_TIME),
 	FIELD(Run, started_at, FIELD_TIME),
 	FIELD(Run, finished_at, FIELD_TIME),

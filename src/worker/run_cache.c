@@ -7,6 +7,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
+#include "loop/restore.h"
 #include "store/run.h"
 #include "worker/run_cache.h"
 
@@ -73,7 +74,7 @@ run_cache_load(const List *queue_entries, int64 token)
 			elog(ERROR, "run " INT64_FORMAT " is queued, but does not exist", run->id);
 		run->queue.tenant = run->tenant_id ? run->tenant_id : "";
 	}
-	return runs;
+	return restore_pass_over(runs);
 }
 
 void

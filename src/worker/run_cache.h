@@ -28,7 +28,8 @@ typedef struct CachedRun
 
 extern CachedRun *run_cache_entry(int64 run_id);
 
-/* The runs of locked queue entries, up to date.  "token" is this executor's. */
+/* The runs of locked queue entries, up to date, less those of a copy.  "token" is this executor's.
+ */
 extern List *run_cache_load(const List *queue_entries, int64 token);
 
 /* After an error: what is in memory may not be what was committed. */
