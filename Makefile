@@ -62,7 +62,7 @@ SUITES = test
 
 .PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts \
 	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz dist test-dist \
-	test-ha bench bench-verification soak lint
+	test-ha test-upgrade bench bench-verification soak lint
 
 demo:
 	+@examples/demo/run
@@ -86,6 +86,13 @@ test-ha:
 	@scripts/setup ha
 	+@scripts/stage test
 	@scripts/test-ha $(T)
+
+test-upgrade:
+	@scripts/setup download
+	@old=$$(scripts/pg-config 15) && new=$$(scripts/pg-config 18) && \
+		$(MAKE) --no-print-directory stage PG_CONFIG="$$new" && \
+		HARNESS_NEW_PG_CONFIG="$$new" \
+		$(MAKE) --no-print-directory test-system PG_CONFIG="$$old" T=test/system/upgrade.py
 
 # The scene fails unless the model has refunded the order through its tool.
 test-model: stage
