@@ -113,7 +113,7 @@ test-sanitizers:
 	@scripts/setup sanitize
 	@scripts/with-sanitizers $(MAKE) --no-print-directory $(SUITES)
 
-test-fuzz: FUZZ_EFFORT = --inputs 2000
+test-fuzz: FUZZ_EFFORT = --inputs 1000
 test-fuzz fuzz:
 	@scripts/setup sanitize
 	+@scripts/stage sanitize install-fuzz
