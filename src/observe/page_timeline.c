@@ -99,8 +99,8 @@ write_call(Html *html, const Run *run, const Call *call)
 	const Message *reply = call->kind == CALL_MODEL ? run_reply(run, call->id) : NULL;
 	int64 recovered = json_get_int(json_get(call->detail, "effect"), "action", 0);
 
-	html_put(html, "<dt id=\"call-" INT64_FORMAT "\">Call</dt><dd>" INT64_FORMAT ", %s %s",
-			 call->id, call->id, call_kind_names[call->kind], call->name);
+	html_put(html, "<dt id=\"call-" INT64_FORMAT "\">Call</dt><dd>" INT64_FORMAT " (%s%s%s)",
+			 call->id, call->id, call_kind_names[call->kind], call->name ? ": " : "", call->name);
 	if (recovered != 0)
 		html_put(html, ", for ");
 	page_call_link(html, recovered);

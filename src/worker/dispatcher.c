@@ -7,17 +7,16 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "tcop/tcopprot.h"
-#include "utils/backend_status.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
 #include "base/pause.h"
+#include "worker/activity.h"
 #include "worker/dispatcher.h"
 #include "worker/dispatcher_internal.h"
 
@@ -168,9 +167,8 @@ report_activity(void)
 	reported_in_flight = in_flight;
 	reported_waiting = waiting;
 
-	SetCurrentStatementStartTimestamp();
-	pgstat_report_activity(in_flight + waiting > 0 ? STATE_RUNNING : STATE_IDLE,
-						   psprintf("%d in flight, %d waiting", in_flight, waiting));
+	activity_show(in_flight + waiting > 0 ? STATE_RUNNING : STATE_IDLE,
+				  psprintf("%d in flight, %d waiting", in_flight, waiting));
 }
 
 /* Of two timeouts, where -1 is none. */
@@ -221,6 +219,7 @@ harness_dispatcher_main(Datum arg)
 
 	/* Even with no database, this enters pg_stat_activity and takes part in barriers. */
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+	activity_begin("HarnessDispatcherMain");
 
 	/* The JSON parser converts escapes to this encoding, and without one it raises an error. */
 	SetDatabaseEncoding(PG_UTF8);

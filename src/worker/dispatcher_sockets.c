@@ -22,9 +22,9 @@
 
 #include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/wait_event.h"
 
 #include "base/compat.h"
+#include "worker/activity.h"
 #include "worker/dispatcher_internal.h"
 
 /* Set when a socket could not be watched; its transfer would hang until its timeout. */
@@ -50,7 +50,7 @@ wait_on(WaitEventSet *set, long timeout_ms)
 		errno = watch_errno;
 		ereport(ERROR, errcode_for_socket_access(), errmsg("could not watch a socket: %m"));
 	}
-	WaitEventSetWait(set, timeout_ms, &event, 1, PG_WAIT_EXTENSION);
+	WaitEventSetWait(set, timeout_ms, &event, 1, activity_wait_event);
 }
 
 static int

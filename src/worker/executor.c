@@ -25,6 +25,7 @@
 #include "base/settings.h"
 #include "base/wake.h"
 #include "base/watchdog.h"
+#include "worker/activity.h"
 #include "worker/exchange.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
@@ -139,7 +140,7 @@ static bool
 nap(long timeout_ms)
 {
 	int events = WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, timeout_ms,
-						   PG_WAIT_EXTENSION);
+						   activity_wait_event);
 
 	return (events & WL_LATCH_SET) != 0;
 }
@@ -256,7 +257,7 @@ harness_executor_main(Datum argument)
 	attach_slot(DatumGetInt32(argument));
 	BackgroundWorkerInitializeConnectionByOid(my_slot->database, InvalidOid, 0);
 	pin_settings();
-	pgstat_report_appname("harness");
+	activity_begin("HarnessExecutorMain");
 
 	/* A round's memory lasts through the next, which reads the list of runs it held. */
 	for (size_t i = 0; i < lengthof(rounds); i++)

@@ -28,6 +28,7 @@
 #include "base/pool.h"
 #include "base/settings.h"
 #include "base/wake.h"
+#include "worker/activity.h"
 #include "worker/exchange.h"
 #include "worker/launcher.h"
 #include "worker/round.h"
@@ -384,6 +385,16 @@ follow_settings(void)
 }
 
 static void
+show_activity(void)
+{
+	int running = MAX_EXECUTORS - count_executors(InvalidOid, SLOT_FREE);
+
+	activity_show(STATE_IDLE, lacks_slot ? "out of background worker slots"
+										 : psprintf("%d of %d executors running", running,
+													harness_max_executors));
+}
+
+static void
 withdraw_latch(int code, Datum argument)
 {
 	pool->launcher_latch = NULL;
@@ -398,6 +409,7 @@ harness_launcher_main(Datum argument)
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+	activity_begin("HarnessLauncherMain");
 	pool->launcher_latch = MyLatch;
 	before_shmem_exit(withdraw_latch, 0);
 
@@ -418,12 +430,12 @@ harness_launcher_main(Datum argument)
 		follow_settings();
 		probe_databases(GetCurrentTimestamp());
 		serve_databases(GetCurrentTimestamp());
+		show_activity();
 		MemoryContextReset(scratch);
 		pgstat_report_stat(false);
-		pgstat_report_activity(STATE_IDLE, lacks_slot ? "out of background worker slots" : "");
 
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (next_look ? WL_TIMEOUT : 0),
 						 TimestampDifferenceMilliseconds(GetCurrentTimestamp(), next_look),
-						 PG_WAIT_EXTENSION);
+						 activity_wait_event);
 	}
 }

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "pgstat.h"
 #include "storage/ipc.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -20,6 +19,7 @@
 #include "loop/apply.h"
 #include "store/key_lock.h"
 #include "store/run.h"
+#include "worker/activity.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
 
@@ -116,8 +116,8 @@ run_job(const Round *round, const Job *job)
 	ErrorData *error = NULL;
 	WatchdogAlarm alarm;
 
-	pgstat_report_activity(STATE_RUNNING, psprintf("run " INT64_FORMAT ": %s", job->run->id,
-												   call->name ? call->name : "start guards"));
+	activity_show(STATE_RUNNING, psprintf("run " INT64_FORMAT ": %s", job->run->id,
+										  call->name ? call->name : "start guards"));
 	entry->crowded = job->has_been_slow && !watchdog_admit_slow_call();
 	if (entry->crowded)
 		return;

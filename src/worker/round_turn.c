@@ -10,7 +10,6 @@
 #include "access/xact.h"
 #include "commands/extension.h"
 #include "miscadmin.h"
-#include "pgstat.h"
 #include "storage/ipc.h"
 #include "storage/proc.h"
 #include "utils/timestamp.h"
@@ -26,6 +25,7 @@
 #include "store/installation.h"
 #include "store/queue.h"
 #include "store/run.h"
+#include "worker/activity.h"
 #include "worker/exchange.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
@@ -189,6 +189,7 @@ take_turn(void *argument)
 	}
 
 	turn = turn_begin(run_cache_load(round_claim(round), round->token), false);
+	activity_show_turn(round->claimed);
 	turn_lock(turn);
 	foreach_ptr(Run, run, turn->runs)
 		bring_in_replies(round, turn, run);
@@ -266,7 +267,7 @@ round_turn(Round *round)
 	ErrorData *error;
 
 	pg_atomic_exchange_u32(&my_slot->has_mail, 0);
-	pgstat_report_activity(STATE_RUNNING, "advancing runs");
+	activity_show(STATE_RUNNING, "advancing runs");
 	LockTimeout = round->alone ? LONE_LOCK_TIMEOUT_MS : BATCH_LOCK_TIMEOUT_MS;
 	error = transaction_try(take_turn, round);
 	if (error)

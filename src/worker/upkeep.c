@@ -10,7 +10,6 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
-#include "pgstat.h"
 #include "storage/proc.h"
 #include "utils/timestamp.h"
 
@@ -19,6 +18,7 @@
 #include "base/settings.h"
 #include "base/wake.h"
 #include "loop/retention.h"
+#include "worker/activity.h"
 #include "worker/round.h"
 #include "worker/upkeep.h"
 
@@ -122,7 +122,7 @@ upkeep_tend(void)
 	if (!claim_batch(now, &batch.sweep.after_id))
 		return;
 
-	pgstat_report_activity(STATE_RUNNING, "removing old runs");
+	activity_show(STATE_RUNNING, "removing old runs");
 	batch.sweep.cutoff = now - harness_retention_s * USECS_PER_SEC;
 	LockTimeout = LOCK_TIMEOUT_MS;
 	error = transaction_try(remove_batch, &batch);
