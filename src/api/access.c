@@ -18,6 +18,7 @@
 #include "api/arguments.h"
 #include "base/role.h"
 #include "base/settings.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "gate/gate.h"
 #include "store/installation.h"
@@ -27,7 +28,7 @@ PG_FUNCTION_INFO_V1(harness_has_access);
 PG_FUNCTION_INFO_V1(harness_visible_tenant);
 PG_FUNCTION_INFO_V1(harness_refuse_inside_run);
 
-static const char *const level_names[] = {"run", "approve", "monitor", "admin"};
+static const char *const level_names[] = {"run", "approve", "monitor", "admin", NULL};
 
 static bool
 has_marker(AccessLevel level)
@@ -133,12 +134,10 @@ Datum
 harness_has_access(PG_FUNCTION_ARGS)
 {
 	const char *name = required_text(fcinfo, 0, "level");
+	int level = spelling_position(level_names, name);
 
-	for (size_t level = 0; level < lengthof(level_names); level++)
-	{
-		if (strcmp(name, level_names[level]) == 0)
-			PG_RETURN_BOOL(access_has((AccessLevel) level));
-	}
+	if (level >= 0)
+		PG_RETURN_BOOL(access_has((AccessLevel) level));
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("unrecognized access level \"%s\"", name),
 			errhint("The levels are run, approve, monitor and admin."));

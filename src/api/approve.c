@@ -8,11 +8,13 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/formatting.h"
 #include "utils/timestamp.h"
 
 #include "api/access.h"
 #include "api/arguments.h"
 #include "base/text.h"
+#include "definition/check.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
 #include "loop/command.h"
@@ -114,6 +116,7 @@ static const Json *
 edited_arguments(const Deciding *deciding, const Json *edit)
 {
 	const Call *approval = deciding->approval;
+	Checker checker = {.subject = "edit"};
 	const ToolDef *tool;
 	const char *problem;
 	Json *args;
@@ -125,7 +128,15 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 	tool = definition_require_tool(approval->name);
 	args = json_copy(approval->args);
 	json_foreach(value, edit)
-		json_set(args, json_key(value, edit), value);
+	{
+		const char *name = json_key(value, edit);
+
+		/* Under an open schema, "Amount" would be added and the first amount approved. */
+		check_spelling(&checker, name, name,
+					   list_concat(tool_argument_names(tool), approval->args->keys),
+					   "an argument's name");
+		json_set(args, name, value);
+	}
 	foreach_ptr(const Binding, binding, tool->bindings)
 	{
 		if (!json_equal(json_get(args, binding->argument),
@@ -208,7 +219,8 @@ Datum
 harness_resolve(PG_FUNCTION_ARGS)
 {
 	int64 action_id = required_id(fcinfo, 0, "action");
-	const char *outcome = text_trim(required_text(fcinfo, 1, "outcome"));
+	const char *written = required_name(fcinfo, 1, "outcome");
+	const char *outcome = asc_tolower(written, strlen(written));
 	const Json *result = optional_json(fcinfo, 2, "result");
 	int64 resolution;
 	const Run *seen;

@@ -8,6 +8,8 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "base/spelling.h"
+#include "definition/check.h"
 
 Datum
 required_datum(FunctionCallInfo fcinfo, int position, const char *name)
@@ -34,6 +36,26 @@ char *
 optional_text(FunctionCallInfo fcinfo, int position)
 {
 	return PG_ARGISNULL(position) ? NULL : TextDatumGetCString(PG_GETARG_DATUM(position));
+}
+
+char *
+required_name(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	return spelling_trim(required_text(fcinfo, position, name));
+}
+
+char *
+optional_name(FunctionCallInfo fcinfo, int position)
+{
+	return PG_ARGISNULL(position) ? NULL : spelling_trim(optional_text(fcinfo, position));
+}
+
+const char *
+argument_owner_id(const char *text, const char *name)
+{
+	Checker checker = {.subject = psprintf("argument \"%s\"", name)};
+
+	return text ? check_id(&checker, json_new_string(text), "")->text : NULL;
 }
 
 Json *

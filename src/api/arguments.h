@@ -19,6 +19,13 @@ extern int64 required_id(FunctionCallInfo fcinfo, int position, const char *name
 extern char *optional_text(FunctionCallInfo fcinfo, int position);
 extern Json *optional_json(FunctionCallInfo fcinfo, int position, const char *name);
 
+/* Names and fixed words, without the spaces around them. */
+extern char *required_name(FunctionCallInfo fcinfo, int position, const char *name);
+extern char *optional_name(FunctionCallInfo fcinfo, int position);
+
+/* Checks the id of a tenant or user as a contract would, and returns it.  NULL for NULL. */
+extern const char *argument_owner_id(const char *text, const char *name);
+
 /* Parses what a user wrote; bad JSON is an error that names the argument. */
 extern Json *argument_json(const char *text, const char *name);
 

@@ -42,7 +42,7 @@ harness_set_budget(PG_FUNCTION_ARGS)
 	access_require(ACCESS_ADMIN);
 	access_refuse_inside_run("set a budget");
 	access_require_primary("set a budget");
-	budget = definition_require_budget(required_text(fcinfo, 0, "name"));
+	budget = definition_require_budget(required_name(fcinfo, 0, "name"));
 	if (max && (numeric_is_nan(max) || numeric_is_inf(max) || amount_compare(max, NULL) < 0))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"max\" must be a finite number, 0 or more"));

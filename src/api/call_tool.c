@@ -112,7 +112,7 @@ harness_call_tool(PG_FUNCTION_ARGS)
 	access_require(ACCESS_RUN);
 	access_refuse_inside_run("use call_tool()");
 	access_require_primary("use call_tool()");
-	tool = definition_require_tool(required_text(fcinfo, 0, "tool"));
+	tool = definition_require_tool(required_name(fcinfo, 0, "tool"));
 	contract = contract_check(optional_json(fcinfo, 2, "contract"));
 	args = args ? args : json_new_object();
 	check_keys(contract);

@@ -49,6 +49,7 @@ harness_erase_tenant(PG_FUNCTION_ARGS)
 	if (*tenant_id == '\0')
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"tenant_id\" must not be empty"));
+	argument_owner_id(tenant_id, "tenant_id");
 
 	/* The first look spares live runs the locks; only the second is sure. */
 	run_ids = erase_find_runs(tenant_id);

@@ -17,7 +17,9 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
+#include "base/spelling.h"
 #include "base/text.h"
+#include "definition/check.h"
 #include "definition/define.h"
 #include "store/definition.h"
 #include "tool/mcp.h"
@@ -33,11 +35,9 @@ PG_FUNCTION_INFO_V1(harness_import_tools);
 static const Endpoint *
 require_mcp_server(const char *name)
 {
-	const char *problem;
-	const Endpoint *endpoint = endpoint_find(name, &problem);
+	Checker checker = {.subject = "argument"};
+	const Endpoint *endpoint = check_server(&checker, json_new_string(name), "server");
 
-	if (endpoint == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("%s", problem));
 	if (endpoint->api != API_MCP)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("server \"%s\" is not an MCP server", name),
@@ -50,7 +50,7 @@ check_risk_argument(const char *risk)
 {
 	for (Risk tier = RISK_LOW; tier <= RISK_CRITICAL; tier++)
 	{
-		if (risk == NULL || strcmp(risk, risk_name(tier)) == 0)
+		if (risk == NULL || pg_strcasecmp(risk, risk_name(tier)) == 0)
 			return;
 	}
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown risk \"%s\"", risk),
@@ -70,7 +70,7 @@ read_names(Datum array)
 		if (isnull)
 			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 					errmsg("argument \"names\" must not hold a null"));
-		names = lappend(names, TextDatumGetCString(element));
+		names = lappend(names, spelling_trim(TextDatumGetCString(element)));
 	}
 	return names;
 }
@@ -300,7 +300,7 @@ Datum
 harness_import_tools(PG_FUNCTION_ARGS)
 {
 	List *names = PG_ARGISNULL(1) ? NIL : read_names(PG_GETARG_DATUM(1));
-	const char *risk = optional_text(fcinfo, 2);
+	const char *risk = optional_name(fcinfo, 2);
 	const Endpoint *endpoint;
 	const Json *tools;
 

@@ -29,7 +29,7 @@ harness_current_run(PG_FUNCTION_ARGS)
 Datum
 harness_calls_of(PG_FUNCTION_ARGS)
 {
-	const char *tool = required_text(fcinfo, 0, "tool");
+	const char *tool = required_name(fcinfo, 0, "tool");
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
 	if (!gate_in_guard())

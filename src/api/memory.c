@@ -25,8 +25,8 @@ static MemoryScope
 scope_of_call(FunctionCallInfo fcinfo)
 {
 	const Run *run = gate_current_run();
-	const char *user_id = optional_text(fcinfo, 1);
-	const char *tenant_id = optional_text(fcinfo, 2);
+	const char *user_id = argument_owner_id(optional_text(fcinfo, 1), "user_id");
+	const char *tenant_id = argument_owner_id(optional_text(fcinfo, 2), "tenant_id");
 
 	if (run == NULL)
 	{

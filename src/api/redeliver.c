@@ -19,7 +19,7 @@ PG_FUNCTION_INFO_V1(harness_redeliver);
 Datum
 harness_redeliver(PG_FUNCTION_ARGS)
 {
-	const char *hook = optional_text(fcinfo, 0);
+	const char *hook = optional_name(fcinfo, 0);
 	int64 run_id = PG_ARGISNULL(1) ? 0 : PG_GETARG_INT64(1);
 	int64 delivery_id = PG_ARGISNULL(2) ? 0 : PG_GETARG_INT64(2);
 	MemoryContext scratch =

@@ -14,6 +14,7 @@
 #include "api/arguments.h"
 #include "api/start.h"
 #include "base/pool.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/check.h"
 #include "definition/contract.h"
@@ -40,12 +41,12 @@ api_report_no_workers(int level)
 int64
 api_start(const char *agent, const char *goal, const Json *written)
 {
-	const AgentDef *definition = definition_require_agent(agent);
+	const AgentDef *definition = definition_require_agent(spelling_trim(agent));
 	Json *contract = contract_check(written);
 	const char *user_goal = json_get_string(contract, "user_goal");
 
 	access_require_primary("start a run");
-	if (goal && *text_trim(goal) == '\0')
+	if (goal && *spelling_trim(goal) == '\0')
 		goal = NULL;
 	if (goal && user_goal && strcmp(goal, user_goal) != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -86,6 +87,7 @@ column_value(const Json *row, const Json *column, const char *key)
 static Json *
 contract_for_row(Json *contract, const Json *row, const Json *columns)
 {
+	Checker checker = {.subject = "columns"};
 	const Json *chosen = json_get(columns, "input");
 	const Json *fixed = json_get(contract, "input");
 	Json *input = chosen ? json_new_object() : json_copy(row);
@@ -110,7 +112,8 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 	{
 		const char *key = json_key(column, columns);
 
-		if (strcmp(key, "input") == 0)
+		check_spelling(&checker, key, key, list_make1("input"), "a key");
+		if (strcmp(key, "input") == 0 || column->kind == JSON_KIND_NULL)
 			continue;
 		if (json_get(contract, key))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -124,9 +127,10 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 static const char *
 trigger_text(const Trigger *trigger, int position)
 {
+	static const char *const absent[] = {"", "null", NULL};
 	const char *text = position < trigger->tgnargs ? trigger->tgargs[position] : "";
 
-	return *text == '\0' || strcmp(text, "null") == 0 ? NULL : text;
+	return spelling_position(absent, text) >= 0 ? NULL : text;
 }
 
 static Json *
@@ -156,7 +160,7 @@ harness_start_from_trigger(PG_FUNCTION_ARGS)
 				errhint("Write harness.start_from_trigger(agent, goal[, contract[, columns]])."));
 
 	/* With run_as, the run does not use the rights of whoever wrote the row. */
-	if (definition_require_agent(trigger->tgargs[0])->run_as == NULL)
+	if (definition_require_agent(spelling_trim(trigger->tgargs[0]))->run_as == NULL)
 		access_require(ACCESS_RUN);
 
 	tuple = TRIGGER_FIRED_BY_UPDATE(data->tg_event) ? data->tg_newtuple : data->tg_trigtuple;

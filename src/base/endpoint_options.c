@@ -13,6 +13,7 @@
 #include "base/endpoint_url.h"
 #include "base/json.h"
 #include "base/settings.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 /* A reasoning model can think for many minutes before its first byte. */
@@ -82,7 +83,7 @@ option_value(List *options, const char *name)
 	foreach_ptr(DefElem, option, options)
 	{
 		if (strcmp(option->defname, name) == 0)
-			return defGetString(option);
+			return spelling_trim(defGetString(option));
 	}
 	return NULL;
 }
@@ -121,7 +122,7 @@ check_option_names(List *options, const char *const *valid, const char *object,
 static int
 read_choice(const char *option, const char *value, const char *const *choices)
 {
-	int position = position_of(choices, value);
+	int position = spelling_position(choices, value);
 
 	if (position < 0)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
@@ -133,11 +134,30 @@ read_choice(const char *option, const char *value, const char *const *choices)
 static const char *
 read_url(List *options, EndpointApi api)
 {
+	const char *url = option_value(options, "url");
+
 	if (api != API_SLACK)
-		return text_trim(required_value(options, "url"));
-	return option_value(options, "url")
-			   ? url_checked_origin(text_trim(option_value(options, "url")))
-			   : DEFAULT_SLACK_URL;
+		return required_value(options, "url");
+	return url ? url_checked_origin(url) : DEFAULT_SLACK_URL;
+}
+
+/* The API's own path would be added to the other's. */
+static void
+refuse_path_of_other_api(const Endpoint *endpoint)
+{
+	static const char *const paths[] = {[API_OPENAI_CHAT] = "chat/completions",
+										[API_OPENAI_RESPONSES] = "responses",
+										[API_ANTHROPIC] = "v1/messages"};
+
+	for (size_t api = 0; api < lengthof(paths); api++)
+	{
+		if (api != endpoint->api && url_ends_with(endpoint->url, paths[api]))
+			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+					errmsg("invalid value for option \"url\""),
+					errdetail("It ends in \"/%s\", which belongs to api \"%s\", not \"%s\".",
+							  paths[api], apis[api], apis[endpoint->api]),
+					errhint("Give the base URL, or change option \"api\"."));
+	}
 }
 
 static int
@@ -220,7 +240,7 @@ checked_header_name(const char *option, const char *name)
 static const char *
 checked_header_value(const char *option, const char *value)
 {
-	const char *trimmed = text_trim(value);
+	const char *trimmed = spelling_trim(value);
 
 	if (!endpoint_is_header_value(trimmed))
 		refuse_value(
@@ -322,6 +342,8 @@ endpoint_read_server_options(List *options)
 	endpoint->api = (EndpointApi) read_choice("api", required_value(options, "api"), apis);
 	endpoint->url = read_url(options, endpoint->api);
 	host = url_checked_host(endpoint->url);
+	if (endpoint_serves_models(endpoint))
+		refuse_path_of_other_api(endpoint);
 	endpoint->timeout_ms = read_timeout(option_value(options, "timeout"),
 										endpoint_serves_models(endpoint) ? DEFAULT_TIMEOUT_MS
 																		 : harness_tool_timeout_ms);
@@ -373,6 +395,6 @@ endpoint_read_mapping_options(List *options)
 	credentials->api_key_env = variable;
 	credentials->api_key_file = file;
 	credentials->headers = read_headers(option_value(options, "headers"));
-	credentials->url = url ? url_checked_secret(text_trim(url)) : NULL;
+	credentials->url = url ? url_checked_secret(url) : NULL;
 	return credentials;
 }

@@ -159,22 +159,37 @@ url_port(const char *url)
 	return pg_strncasecmp(url, "https", strlen("https")) == 0 ? 443 : 80;
 }
 
+/* Before the query, and any trailing slashes. */
+static const char *
+end_of_path(const char *url)
+{
+	const char *end = url + strcspn(url, "?");
+
+	while (end[-1] == '/')
+		end--;
+	return end;
+}
+
+bool
+url_ends_with(const char *url, const char *path)
+{
+	const char *start = strchr(url, '/') + 2;
+	const char *end = end_of_path(url);
+	size_t length = strlen(path);
+
+	return (size_t) (end - start) > length && *(end - length - 1) == '/' &&
+		   pg_strncasecmp(end - length, path, length) == 0;
+}
+
 char *
 url_with_path(const char *url, const char *path)
 {
-	const char *query = url + strcspn(url, "?");
-	const char *start = strchr(url, '/') + 2;
-	const char *end = query;
-	size_t length;
+	const char *end = end_of_path(url);
 
 	path += strspn(path, "/");
-	length = strlen(path);
-	while (end[-1] == '/')
-		end--;
-	if ((size_t) (end - start) > length && *(end - length - 1) == '/' &&
-		strncmp(end - length, path, length) == 0)
-		end -= length + 1;
-	return psprintf("%.*s/%s%s", (int) (end - url), url, path, query);
+	if (url_ends_with(url, path))
+		end -= strlen(path) + 1;
+	return psprintf("%.*s/%s%s", (int) (end - url), url, path, url + strcspn(url, "?"));
 }
 
 char *

@@ -17,6 +17,9 @@ extern const char *url_checked_secret(const char *url);
 /* Of a URL that has been checked. */
 extern int url_port(const char *url);
 
+/* Are these the last segments of the URL's path, in any letter case? */
+extern bool url_ends_with(const char *url, const char *path);
+
 /* Adds to the URL's path, unless it already ends that way.  The query string stays last. */
 extern char *url_with_path(const char *url, const char *path);
 

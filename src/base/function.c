@@ -146,7 +146,9 @@ find_by_name(const char *name)
 
 	if (candidates == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-				errmsg("function \"%s\" does not exist", name));
+				errmsg("function \"%s\" does not exist", name),
+				errhint("As in SQL, a name is read in lower case unless it is in double quotes, "
+						"and one without a schema must be on the search path."));
 	if (candidates->next != NULL)
 		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
 				errmsg("function name \"%s\" is not unique", name),

@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 
 #include "base/json_schema_node.h"
+#include "base/spelling.h"
 
 #define CACHED_SCHEMAS 128
 #define LARGEST_CACHED_SCHEMA (64 * 1024)
@@ -89,6 +90,38 @@ SchemaViolation *
 json_schema_check(Jsonb *schema)
 {
 	return get_schema(schema)->problem;
+}
+
+List *
+json_schema_misspellings(Jsonb *schema)
+{
+	/* clang-format off */
+	static const char *const keywords[] = {
+		"type", "properties", "required", "description", "items", "enum", "const", "$ref",
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength",
+		"maxLength", "pattern", "prefixItems", "additionalItems", "unevaluatedItems", "minItems",
+		"maxItems", "uniqueItems", "contains", "minContains", "maxContains", "patternProperties",
+		"additionalProperties", "unevaluatedProperties", "propertyNames", "minProperties",
+		"maxProperties", "dependentRequired", "dependentSchemas", "dependencies", "allOf", "anyOf",
+		"oneOf", "not", "if", "then", "else"
+	};
+	/* clang-format on */
+	List *known = NIL;
+	List *slips = NIL;
+
+	for (size_t i = 0; i < lengthof(keywords); i++)
+		known = lappend(known, unconstify(char *, keywords[i]));
+	foreach_ptr(const SchemaNode, node, get_schema(schema)->nodes)
+	{
+		foreach_ptr(const char, key, node->source->keys)
+		{
+			const char *meant = spelling_variant(known, key);
+
+			if (meant != NULL)
+				slips = lappend(slips, schema_violation(schema_place(node->place, key, 0), meant));
+		}
+	}
+	return slips;
 }
 
 static List *

@@ -21,6 +21,12 @@ typedef struct SchemaViolation
 extern SchemaViolation *json_schema_check(Jsonb *schema);
 
 /*
+ * The unknown keywords that are other spellings of known ones, such as
+ * max_length.  Each SchemaViolation has the known one as its message.
+ */
+extern List *json_schema_misspellings(Jsonb *schema);
+
+/*
  * A list of SchemaViolation, empty if the value is valid.  A bad schema is an
  * error; a value that is too deep or too costly to judge is a violation.
  */

@@ -12,6 +12,7 @@
 
 #include "base/pool.h"
 #include "base/settings.h"
+#include "base/spelling.h"
 
 char *harness_captured_settings;
 char *harness_tenant_setting;
@@ -84,6 +85,26 @@ check_name_list(char **value, void **extra, GucSource source)
 	return false;
 }
 
+static bool
+check_trimmed(char **value, void **extra, GucSource source)
+{
+	const char *trimmed = spelling_trim(*value);
+
+	memcpy(*value, trimmed, strlen(trimmed) + 1);
+	return true;
+}
+
+/* A name that no setting can have would hide every run, as if no tenant were set. */
+static bool
+check_setting_name(char **value, void **extra, GucSource source)
+{
+	check_trimmed(value, extra, source);
+	if (strpbrk(*value, " ,\"'") == NULL)
+		return true;
+	GUC_check_errdetail("It must be the name of one setting, such as app.tenant_id.");
+	return false;
+}
+
 void
 settings_define(void)
 {
@@ -101,10 +122,11 @@ settings_define(void)
 		"harness.captured_settings", "Settings whose values a run takes from its starter.", NULL,
 		&harness_captured_settings, "", PGC_SUSET, GUC_LIST_INPUT, check_name_list, NULL, NULL);
 	DefineCustomStringVariable("harness.tenant_setting", "Setting that names the current tenant.",
-							   NULL, &harness_tenant_setting, "", PGC_SUSET, 0, NULL, NULL, NULL);
+							   NULL, &harness_tenant_setting, "", PGC_SUSET, 0, check_setting_name,
+							   NULL, NULL);
 	DefineCustomStringVariable("harness.proxy", "Proxy for all outbound requests.", NULL,
-							   &harness_proxy, "", PGC_SIGHUP, GUC_SUPERUSER_ONLY, NULL, NULL,
-							   NULL);
+							   &harness_proxy, "", PGC_SIGHUP, GUC_SUPERUSER_ONLY, check_trimmed,
+							   NULL, NULL);
 	DefineCustomStringVariable(
 		"harness.query_functions", "Functions that the query tool may call beyond its own list.",
 		NULL, &harness_query_functions, "", PGC_SUSET, GUC_LIST_INPUT, check_name_list, NULL, NULL);

@@ -32,6 +32,21 @@ template_names(const char *text)
 	return names;
 }
 
+bool
+template_has_stray_brace(const char *text)
+{
+	for (; *text; text++)
+	{
+		const char *name = name_at(text);
+
+		if (name != NULL)
+			text += strlen(name) + 1;
+		else if (*text == '{' || *text == '}')
+			return true;
+	}
+	return false;
+}
+
 char *
 template_fill(const char *text, const Json *values, char *(*escape)(const char *) )
 {

@@ -14,4 +14,7 @@ extern List *template_names(const char *text);
 /* Every placeholder must name a member of "values".  "escape" may be NULL. */
 extern char *template_fill(const char *text, const Json *values, char *(*escape)(const char *) );
 
+/* Is there a brace that is no part of a placeholder? */
+extern bool template_has_stray_brace(const char *text);
+
 #endif /* HARNESS_TEMPLATE_H */

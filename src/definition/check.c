@@ -14,6 +14,7 @@
 #include "utils/timestamp.h"
 
 #include "base/json_schema.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/check.h"
 
@@ -70,9 +71,20 @@ check_mismatch(Checker *checker, const Json *value, const char *path, const char
 const char *
 hint_nearest(const List *names, const char *word)
 {
-	const char *nearest = names_nearest(names, text_trim(word));
+	const char *nearest = names_nearest(names, spelling_trim(word));
 
 	return nearest ? psprintf("Perhaps you meant \"%s\".", nearest) : NULL;
+}
+
+void
+check_spelling(Checker *checker, const char *name, const char *path, const List *names,
+			   const char *what)
+{
+	const char *meant = spelling_variant(names, name);
+
+	if (meant != NULL)
+		check_refuse(checker, path, psprintf("Perhaps you meant \"%s\".", meant),
+					 "\"%s\" is another spelling of %s", name, what);
 }
 
 const char *
@@ -185,15 +197,13 @@ check_sentences(Checker *checker, const Json *value, const char *path, Check *ch
 Json *
 check_choice(Checker *checker, const Json *value, const char *path, const char *const *choices)
 {
-	const char *word = text_trim(json_display(value));
+	int position = spelling_position(choices, json_display(value));
 	List *quoted = NIL;
 
+	if (position >= 0)
+		return json_new_string(choices[position]);
 	for (const char *const *choice = choices; *choice; choice++)
-	{
-		if (pg_strcasecmp(*choice, word) == 0)
-			return json_new_string(*choice);
 		quoted = lappend(quoted, psprintf("\"%s\"", *choice));
-	}
 	return check_mismatch(checker, value, path, names_join(quoted, " or "));
 }
 
@@ -262,7 +272,7 @@ check_text(Checker *checker, const Json *value, const char *path)
 	if (!json_is(value, JSON_KIND_STRING))
 		return check_refuse(checker, path, NULL, "expected a string, found %s",
 							text_clip(json_write(value), MAX_SHOWN_BYTES));
-	if (text_trim(value->text)[0] == '\0')
+	if (spelling_trim(value->text)[0] == '\0')
 		return check_refuse(checker, path, NULL, "the string is empty");
 	return unconstify(Json *, value);
 }
@@ -270,7 +280,7 @@ check_text(Checker *checker, const Json *value, const char *path)
 Json *
 check_name(Checker *checker, const Json *value, const char *path)
 {
-	return check_text(checker, value, path) ? json_new_string(text_trim(value->text)) : NULL;
+	return check_text(checker, value, path) ? json_new_string(spelling_trim(value->text)) : NULL;
 }
 
 Json *
@@ -289,7 +299,7 @@ check_id(Checker *checker, const Json *value, const char *path)
 		return NULL;
 	if (strlen(value->text) > MAX_ID_BYTES)
 		return check_refuse(checker, path, NULL, "the id is longer than %d bytes", MAX_ID_BYTES);
-	if (strcmp(text_trim(value->text), value->text) != 0)
+	if (strcmp(spelling_trim(value->text), value->text) != 0)
 		return check_refuse(checker, path, NULL, "the id %s begins or ends with white space",
 							json_write(value));
 	return unconstify(Json *, value);
@@ -311,8 +321,14 @@ check_amount(Checker *checker, const Json *value, const char *path)
 	return json_new_numeric(json_as_numeric(value));
 }
 
+static const char *
+path_in_schema(const char *path, const SchemaViolation *place)
+{
+	return psprintf("%s%s", path, place->path + strspn(place->path, "$"));
+}
+
 Json *
-check_schema(Checker *checker, const Json *value, const char *path)
+check_usable_schema(Checker *checker, const Json *value, const char *path)
 {
 	const SchemaViolation *fault;
 
@@ -320,9 +336,24 @@ check_schema(Checker *checker, const Json *value, const char *path)
 		return check_mismatch(checker, value, path, "a JSON Schema object");
 	fault = json_schema_check(json_to_jsonb(value));
 	if (fault != NULL)
-		return check_refuse(checker, psprintf("%s%s", path, fault->path + strspn(fault->path, "$")),
-							NULL, "%s", fault->message);
+		return check_refuse(checker, path_in_schema(path, fault), NULL, "%s", fault->message);
 	return unconstify(Json *, value);
+}
+
+/* Not an error: the standard allows any keyword, and the schema may be somebody else's. */
+Json *
+check_schema(Checker *checker, const Json *value, const char *path)
+{
+	Json *schema = check_usable_schema(checker, value, path);
+
+	if (schema == NULL || checker->generated)
+		return schema;
+	foreach_ptr(const SchemaViolation, slip, json_schema_misspellings(json_to_jsonb(schema)))
+		ereport(WARNING, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("ignoring unknown schema keyword in %s at %s", checker->subject,
+					   path_in_schema(path, slip)),
+				errhint("Perhaps you meant \"%s\".", slip->message));
+	return schema;
 }
 
 /* Does the type's input function take the string?  Before version 16 it can only raise. */
@@ -378,11 +409,12 @@ timestamp_from_json(const Json *value)
 Json *
 check_timestamp(Checker *checker, const Json *value, const char *path)
 {
-	const char *written = text_trim(json_display(value));
+	const char *written = spelling_trim(json_display(value));
 	const int utc = 0;
 
 	if (strspn(written, "0123456789") != 4 || written[4] != '-')
 		return check_mismatch(checker, value, path, "a time such as \"2026-06-01T09:00:00Z\"");
+	value = json_new_string(written);
 	if (!check_input(checker, value, path, timestamptz_in))
 		return NULL;
 	return json_new_string(JsonEncodeDateTime(NULL, TimestampTzGetDatum(timestamp_from_json(value)),

@@ -53,6 +53,10 @@ extern Json *check_mismatch(Checker *checker, const Json *value, const char *pat
 /* A hint that names the nearest of the names, or NULL. */
 extern const char *hint_nearest(const List *names, const char *word);
 
+/* Refuses a name that is only another spelling of one of the names, which are "what". */
+extern void check_spelling(Checker *checker, const char *name, const char *path, const List *names,
+						   const char *what);
+
 extern const char *path_to_key(const char *path, const char *key);
 extern const char *path_to_item(const char *path, int index);
 
@@ -85,7 +89,8 @@ extern Check check_names;  /* a set of those */
 extern Check check_id;	   /* a short string, or a number that becomes one */
 extern Check check_count;  /* a whole number, 0 or more */
 extern Check check_amount; /* any number, 0 or more */
-extern Check check_schema;
+extern Check check_usable_schema;
+extern Check check_schema; /* also warns of a misspelt keyword */
 extern Check check_jsonpath;
 extern Check check_timestamp;
 
@@ -104,8 +109,14 @@ extern Check check_model_name;
 extern Check check_tool_name;
 extern Check check_tool_names;
 extern Check check_forbidden_tools; /* these need not */
+extern Check check_sources;
+extern Check check_allowed_sources;
 extern Check check_agent_name;
 extern Check check_role_name;
+
+/* Like check_spelling(), but the relation crm.notes is not the source crm_notes. */
+extern void check_source_spelling(Checker *checker, const char *name, const char *path,
+								  const List *sources);
 
 extern const Endpoint *check_server(Checker *checker, const Json *value, const char *path);
 

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 
 #include "base/amount.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/contract_parts.h"
 
@@ -73,10 +74,15 @@ check_on_failure(Checker *checker, const Json *value, const char *path)
 	return check_choice(checker, value, path, on_failure_names);
 }
 
+/* Drivers for JavaScript hand out a bigint as a string. */
 static Json *
 check_run_id(Checker *checker, const Json *value, const char *path)
 {
-	return check_integer(checker, value, path, 1, PG_INT64_MAX);
+	const char *quoted = json_as_string(value);
+	const Json *number = quoted ? json_parse(quoted, strlen(quoted), NULL) : NULL;
+
+	return check_integer(checker, json_is(number, JSON_KIND_NUMBER) ? number : value, path, 1,
+						 PG_INT64_MAX);
 }
 
 static Json *
@@ -91,7 +97,7 @@ check_traceparent(Checker *checker, const Json *value, const char *path)
 {
 	if (!json_is(value, JSON_KIND_STRING))
 		return check_mismatch(checker, value, path, "a string");
-	return json_new_string(text_trim(value->text));
+	return json_new_string(spelling_trim(value->text));
 }
 
 static Json *
@@ -164,6 +170,16 @@ merge_intersection(Checker *checker, const Json *outer, const Json *inner, const
 			json_push(merged, json_copy(item));
 	}
 	return merged;
+}
+
+static Json *
+merge_sources(Checker *checker, const Json *outer, const Json *inner, const char *path)
+{
+	const List *allowed = json_as_names(outer);
+
+	json_foreach(source, inner)
+		check_source_spelling(checker, source->text, path, allowed);
+	return merge_intersection(checker, outer, inner, path);
 }
 
 static Json *
@@ -265,7 +281,7 @@ static const Key contract_keys[] = {
 	{"constraints", check_constraints, KEY_INHERITED, merge_union},
 	{"allowed_tools", check_tool_names, 0, merge_intersection},
 	{"forbidden_actions", check_forbidden_tools, KEY_INHERITED, merge_union},
-	{"allowed_data_sources", check_names, KEY_INHERITED, merge_intersection},
+	{"allowed_data_sources", check_allowed_sources, KEY_INHERITED, merge_sources},
 	{"output_format", check_name, 0, merge_replace},
 	{"output_schema", check_schema, 0, merge_same},
 	{"success_criteria", check_criteria, 0, merge_union},

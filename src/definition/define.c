@@ -9,6 +9,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/role.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/spec.h"
 #include "store/definition.h"
@@ -103,6 +104,18 @@ check_new_name(Checker *checker, DefinitionKind kind, const Json *value)
 	return name;
 }
 
+/* Its author may believe that it replaces the other. */
+static void
+warn_of_namesake(const char *kind_name, const char *name)
+{
+	const char *other = spelling_variant(store_definition_names(kind_name), name);
+
+	if (other != NULL)
+		ereport(WARNING, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("%s \"%s\" is new, and does not replace \"%s\"", kind_name, name, other),
+				errdetail("Letter case, punctuation and Unicode form count in a name."));
+}
+
 /* Can the change have put some agent other than itself under a cost limit, or on a new model? */
 static bool
 affects_other_agents(DefinitionKind kind, const char *name, bool replaced)
@@ -164,6 +177,8 @@ definition_define(DefinitionKind kind, const Json *arguments)
 		return;
 	if (current != NULL)
 		store_definition_retire(current->version);
+	else
+		warn_of_namesake(kind_name, name);
 	store_definition_add(kind_name, name, spec);
 	check_consequences(&checker, kind, name, current != NULL);
 }

@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
+#include "utils/formatting.h"
+
 #include "base/template.h"
 #include "base/text.h"
 #include "definition/hook.h"
@@ -59,6 +62,7 @@ check_event(Checker *checker, const Json *value, const char *path)
 	List *known = listed(event_types);
 	const char *hint;
 
+	pattern->text = asc_tolower(pattern->text, strlen(pattern->text));
 	for (const char *const *type = event_types; *type; type++)
 	{
 		if (event_matches(pattern->text, *type))
@@ -89,6 +93,11 @@ check_channel(Checker *checker, const Json *value, const char *path)
 	if (strlen(channel->text) >= NAMEDATALEN)
 		return check_fail(checker, ERRCODE_NAME_TOO_LONG, path, NULL,
 						  "the name is longer than %d bytes", NAMEDATALEN - 1);
+
+	/* LISTEN Tickets hears the channel "tickets". */
+	if (strpbrk(channel->text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ\""))
+		ereport(NOTICE, errmsg("channel \"%s\" is heard only by LISTEN %s", channel->text,
+							   quote_identifier(channel->text)));
 	return channel;
 }
 
@@ -99,7 +108,7 @@ has_fixed_host(const char *link)
 	const char *host = strstr(link, "://");
 	size_t length;
 
-	if (strncmp(link, "https://", 8) != 0 && strncmp(link, "http://", 7) != 0)
+	if (pg_strncasecmp(link, "https://", 8) != 0 && pg_strncasecmp(link, "http://", 7) != 0)
 		return false;
 	host += strlen("://");
 	length = strcspn(host, "/?#");
@@ -116,6 +125,9 @@ check_link(Checker *checker, const Json *value, const char *path)
 		return check_refuse(checker, path,
 							"Give one such as https://example.com/approvals/{approval_id}.",
 							"it is not an http or https URL with a fixed host");
+	if (template_has_stray_brace(link->text))
+		return check_refuse(checker, path, "A placeholder is written as in {run_id}.",
+							"the link holds a stray brace");
 	foreach_ptr(const char, name, template_names(link->text))
 	{
 		if (!names_contain(known, name))

@@ -7,6 +7,7 @@
 #include "catalog/pg_type_d.h"
 
 #include "base/endpoint.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/spec.h"
 
@@ -42,21 +43,33 @@ static const struct
 	{"previous_response_id"},
 };
 
+/* Some servers would take no notice of maxTokens or Stream, and others would obey. */
+static void
+check_option_name(Checker *checker, const char *name, const char *path)
+{
+	for (size_t i = 0; i < lengthof(owned_options); i++)
+	{
+		char *owned = unconstify(char *, owned_options[i].key);
+
+		if (strcmp(owned, name) == 0 || spelling_variant(list_make1(owned), name))
+			check_refuse(checker, path, owned_options[i].hint,
+						 "the harness decides this part of a request");
+	}
+	check_spelling(checker, name, path, list_make1("structured_output"),
+				   "an option of the harness");
+}
+
 static Json *
 check_options(Checker *checker, const Json *value, const char *path)
 {
 	const Json *structured = json_get(value, "structured_output");
 
-	for (size_t i = 0; i < lengthof(owned_options); i++)
-	{
-		if (json_member(value, owned_options[i].key))
-			return check_refuse(checker, path_to_key(path, owned_options[i].key),
-								owned_options[i].hint,
-								"the harness decides this part of a request");
-	}
+	check_any_object(checker, value, path);
+	foreach_ptr(const char, key, value->keys)
+		check_option_name(checker, key, path_to_key(path, key));
 	if (structured != NULL)
 		check_boolean(checker, structured, path_to_key(path, "structured_output"));
-	return check_any_object(checker, value, path);
+	return unconstify(Json *, value);
 }
 
 static Json *

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "base/json_schema.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/contract_parts.h"
 #include "definition/definition.h"
@@ -218,7 +219,7 @@ check_plan(Checker *checker, const Json *value, const char *path)
 {
 	if (json_is(value, JSON_KIND_ARRAY))
 		return check_steps(checker, value, path);
-	if (pg_strcasecmp(text_trim(json_display(value)), "auto") != 0)
+	if (pg_strcasecmp(spelling_trim(json_display(value)), "auto") != 0)
 		return check_mismatch(checker, value, path, "\"auto\" or an array of steps");
 	return json_new_string("auto");
 }

@@ -5,7 +5,9 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "foreign/foreign.h"
 #include "parser/parse_coerce.h"
+#include "parser/scansup.h"
 #include "utils/builtins.h"
 
 #include "base/text.h"
@@ -74,45 +76,29 @@ check_agent_name(Checker *checker, const Json *value, const char *path)
 	return check_reference(checker, value, path, DEFINITION_AGENT);
 }
 
-/* Its ASCII letters and digits, in lower case. */
-static char *
-bare_letters(const char *name)
+/* Where a name need not exist, "a, b" would pass for one. */
+static Json *
+check_single_name(Checker *checker, const Json *value, const char *path, const char *noun)
 {
-	char *bare = pstrdup(name);
-	char *end = bare;
+	Json *name = check_name(checker, value, path);
 
-	for (; *name; name++)
-	{
-		char letter = (char) pg_ascii_tolower((unsigned char) *name);
-
-		if ((letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9'))
-			*end++ = letter;
-	}
-	*end = '\0';
-	return bare;
+	if (name != NULL && !checker->generated && strchr(name->text, ','))
+		return check_refuse(checker, path, psprintf("Give each %s as a string of its own.", noun),
+							"\"%s\" is not one name", name->text);
+	return name;
 }
 
 /* "sendEmail" would forbid nothing, while its author believes that it forbids send_email. */
 static Json *
 check_forbidden_tool(Checker *checker, const Json *value, const char *path)
 {
-	Json *name = check_name(checker, value, path);
-	List *tools;
+	Json *name = check_single_name(checker, value, path, "tool");
 
-	if (name == NULL || checker->generated)
+	if (name == NULL || checker->generated || definition_tool(name->text) != NULL)
 		return name;
-	if (strchr(name->text, ','))
-		return check_refuse(checker, path, "Give each tool as a string of its own.",
-							"\"%s\" is not one name", name->text);
-	tools = definition_names(DEFINITION_TOOL);
-	if (names_contain(tools, name->text))
-		return name;
-	foreach_ptr(char, tool, tools)
-	{
-		if (strcmp(bare_letters(tool), bare_letters(name->text)) == 0)
-			return check_refuse(checker, path, psprintf("Perhaps you meant \"%s\".", tool),
-								"\"%s\" is another spelling of a tool's name", name->text);
-	}
+	check_spelling(checker, name->text, path, definition_names(DEFINITION_TOOL), "a tool's name");
+	check_spelling(checker, name->text, path, definition_names(DEFINITION_AGENT),
+				   "an agent's name");
 	return name;
 }
 
@@ -120,6 +106,46 @@ Json *
 check_forbidden_tools(Checker *checker, const Json *value, const char *path)
 {
 	return check_set(checker, value, path, check_forbidden_tool);
+}
+
+static Json *
+check_source(Checker *checker, const Json *value, const char *path)
+{
+	return check_single_name(checker, value, path, "source");
+}
+
+Json *
+check_sources(Checker *checker, const Json *value, const char *path)
+{
+	return check_set(checker, value, path, check_source);
+}
+
+void
+check_source_spelling(Checker *checker, const char *name, const char *path, const List *sources)
+{
+	List *comparable = NIL;
+
+	foreach_ptr(char, source, sources)
+	{
+		if ((strchr(source, '.') == NULL) == (strchr(name, '.') == NULL))
+			comparable = lappend(comparable, source);
+	}
+	check_spelling(checker, name, path, comparable, "a data source");
+	list_free(comparable);
+}
+
+/* "CRM" would take the tools that read "crm" from the run, and nobody would be told. */
+Json *
+check_allowed_sources(Checker *checker, const Json *value, const char *path)
+{
+	Json *allowed = check_sources(checker, value, path);
+	List *known = NIL;
+
+	foreach_ptr(const ToolDef, tool, definition_all(DEFINITION_TOOL))
+		known = list_concat(known, tool->sources);
+	json_foreach(source, allowed)
+		check_source_spelling(checker, source->text, path, known);
+	return allowed;
 }
 
 Json *
@@ -134,17 +160,29 @@ check_role_name(Checker *checker, const Json *value, const char *path)
 	return name;
 }
 
+/* CREATE SERVER OpenAI makes the server "openai". */
+static const char *
+hint_server(const char *name)
+{
+	const char *folded = downcase_identifier(name, (int) strlen(name), false, true);
+
+	if (strcmp(folded, name) != 0 && OidIsValid(get_foreign_server_oid(folded, true)))
+		return psprintf("Perhaps you meant \"%s\".", folded);
+	return "Give the name as pg_foreign_server shows it, or create it with CREATE SERVER ... "
+		   "FOREIGN DATA WRAPPER harness.";
+}
+
 const Endpoint *
 check_server(Checker *checker, const Json *value, const char *path)
 {
 	const char *problem = NULL;
+	const char *name = json_as_string(check_name(checker, value, path));
 	const Endpoint *endpoint;
 
 	Assert(!checker->generated);
-	endpoint = endpoint_find(json_as_string(check_name(checker, value, path)), &problem);
+	endpoint = endpoint_find(name, &problem);
 	if (endpoint == NULL)
-		check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path,
-				   "Create it with CREATE SERVER ... FOREIGN DATA WRAPPER harness.", "%s", problem);
+		check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path, hint_server(name), "%s", problem);
 	return endpoint;
 }
 

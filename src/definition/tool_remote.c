@@ -55,7 +55,7 @@ check_path(Checker *checker, const char *path)
 	if (strstr(segments, "://") != NULL || strncmp(sample, "//", 2) == 0)
 		check_refuse(checker, "path", "The host belongs in the server's \"url\".",
 					 "expected a path, not a URL");
-	if (!url_is_plain(sample) || strpbrk(sample, "{}") != NULL)
+	if (!url_is_plain(sample) || template_has_stray_brace(path))
 		check_refuse(checker, "path",
 					 "Percent-encode it. A placeholder is an argument's name in braces.",
 					 "the path holds a space, \"#\", a backslash, a stray brace, or a character "
@@ -85,6 +85,12 @@ check_headers(Checker *checker, const Json *headers, const Endpoint *endpoint)
 						 "a tool cannot set this header");
 		if (!endpoint_is_header_value(check_text(checker, value, path)->text))
 			check_refuse(checker, path, NULL, "expected one line of printable ASCII");
+
+		/* A value in JSON has braces of its own. */
+		if (template_has_stray_brace(value->text) && !strchr(value->text, '"'))
+			check_refuse(checker, path,
+						 "A placeholder is an argument's name in braces, without spaces.",
+						 "the value holds a stray brace");
 	}
 }
 
@@ -206,8 +212,13 @@ tool_describe_remote(Checker *checker, Json *spec)
 	names = endpoint->api == API_MCP ? describe_mcp(checker, spec)
 									 : describe_http(checker, spec, endpoint);
 
-	/* Only a schema can tell that a bound name is misspelt. */
-	return has_schema || bind == NULL ? names : list_concat(names, bind->keys);
+	if (has_schema || bind == NULL)
+		return names;
+
+	/* Without a schema any name can be bound, but a near miss leaves a placeholder to the model. */
+	foreach_ptr(const char, bound, bind->keys)
+		check_spelling(checker, bound, path_to_key("bind", bound), names, "a placeholder");
+	return list_concat(names, bind->keys);
 }
 
 void

@@ -87,6 +87,8 @@ check_bind(Checker *checker, const Json *value, const char *path)
 	{
 		const char *argument = json_key(source, value);
 
+		if (json_member(bind, argument))
+			check_refuse(checker, path_to_key(path, argument), NULL, "the key is given twice");
 		json_set(bind, argument, check_binding(checker, source, path_to_key(path, argument)));
 	}
 	return bind;
@@ -101,7 +103,7 @@ static const Key tool_keys[] = {
 	{"function", check_name},		  {"agent", check_agent_name},
 	{"description", check_text},	  {"input_schema", check_input_schema},
 	{"output_schema", check_schema},  {"bind", check_bind},
-	{"sources", check_names},		  {"timeout", check_timeout},
+	{"sources", check_sources},		  {"timeout", check_timeout},
 	{"price", check_amount},		  {"risk", check_risk},
 	{"approver", check_role_name},	  {"approval_timeout", check_approval_timeout},
 	{"preview", check_name},		  {NULL},
@@ -150,6 +152,11 @@ describe_function(Checker *checker, Json *spec)
 
 	foreach_ptr(const FunctionArgument, argument, function->arguments)
 		names = lappend(names, unconstify(char *, argument->name));
+
+	/* The function would get its default, whatever the model gave. */
+	foreach_ptr(const char, property, property_names(json_get(spec, "input_schema")))
+		check_spelling(checker, property, path_to_key("input_schema.properties", property), names,
+					   "an argument's name");
 	return list_concat(names, property_names(json_get(spec, "input_schema")));
 }
 
@@ -227,7 +234,7 @@ hide_bound_arguments(Checker *checker, Json *spec, const List *arguments)
 	}
 
 	/* A $ref may have pointed into what is gone. */
-	check_schema(checker, schema, "input_schema");
+	check_usable_schema(checker, schema, "input_schema");
 }
 
 static void

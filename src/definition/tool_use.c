@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/spec.h"
 
@@ -51,6 +52,24 @@ can_bind(const ToolDef *original, const ValuePath *source, bool has_result)
 	return true;
 }
 
+/* Such an argument would be found missing only when it is needed or, if optional, never. */
+static void
+refuse_near_misses(Checker *checker, const char *path, const ToolDef *original,
+				   const ToolDef *recovery)
+{
+	const Json *properties = json_get(recovery->input_schema, "properties");
+
+	foreach_ptr(const char, name, properties ? properties->keys : NIL)
+	{
+		const char *meant = spelling_variant(tool_argument_names(original), name);
+
+		if (meant != NULL)
+			check_refuse(checker, path, psprintf("Bind it, for example to args.%s.", meant),
+						 "argument \"%s\" of tool \"%s\" is spelt \"%s\" in tool \"%s\"", name,
+						 recovery->name, meant, original->name);
+	}
+}
+
 static void
 check_recovery_tool(Checker *checker, const char *path, const ToolDef *original,
 					const ToolDef *recovery, bool has_result)
@@ -64,6 +83,7 @@ check_recovery_tool(Checker *checker, const char *path, const ToolDef *original,
 	if (recovery->kind != TOOL_SQL && !is_remote(recovery))
 		check_fail(checker, ERRCODE_WRONG_OBJECT_TYPE, path, NULL,
 				   "\"%s\" is not a SQL, HTTP or MCP tool", recovery->name);
+	refuse_near_misses(checker, path, original, recovery);
 	json_foreach(name, json_get(recovery->input_schema, "required"))
 	{
 		if (!can_fill(original, name->text, has_result))

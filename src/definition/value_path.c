@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "definition/spec.h"
 
@@ -20,7 +21,7 @@ split_at_dots(const char *text)
 	{
 		size_t length = strcspn(text, ".");
 
-		parts = lappend(parts, text_trim(pnstrdup(text, length)));
+		parts = lappend(parts, spelling_trim(pnstrdup(text, length)));
 		if (text[length] == '\0')
 			return parts;
 		text += length + 1;

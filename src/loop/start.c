@@ -14,6 +14,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "base/wake.h"
+#include "definition/check.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
 #include "gate/scope.h"
@@ -40,6 +41,7 @@ start_tenant(const char *given)
 			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 					errmsg("no tenant is set in \"%s\"", harness_tenant_setting),
 					errhint("Set it first: harness.tenant_setting names it as the tenant."));
+		check_id(&(Checker){.subject = "tenant"}, json_new_string(tenant), harness_tenant_setting);
 	}
 	if (tenant && given && strcmp(tenant, given) != 0)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -97,7 +99,7 @@ new_run_for_current_user(Json *contract)
 }
 
 static void
-check_server(const Run *run, const char *model_name)
+check_model_server(const Run *run, const char *model_name)
 {
 	const ModelDef *model = definition_require_model(model_name);
 	const char *problem;
@@ -140,7 +142,7 @@ give_agent(Run *run, const AgentDef *agent)
 		run->role = agent->run_as;
 		run->role_id = get_role_oid(agent->run_as, false);
 	}
-	check_server(run, agent->model);
+	check_model_server(run, agent->model);
 }
 
 /* A starter who could not become the run's role must not choose what that role executes. */

@@ -86,6 +86,21 @@ store_definitions_of_kind(const char *kind)
 }
 
 List *
+store_definition_names(const char *kind)
+{
+	static Statement statement = {
+		"SELECT name FROM harness.definition WHERE kind = $1 AND replaced_at IS NULL ORDER BY name",
+		{TEXTOID},
+		.latest = true};
+	Rows rows = STATEMENT_RUN(&statement, param_text(kind));
+	List *names = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+		names = lappend(names, rows_text(&rows, i, "name"));
+	return names;
+}
+
+List *
 store_definitions_using(const char *kind, const char *name)
 {
 	static Statement statement = {SELECT_DEFINITIONS

@@ -29,6 +29,9 @@ extern StoredDefinition *store_definition_version(const char *kind, int64 versio
 extern List *store_definitions_of_kind(const char *kind);
 extern List *store_definitions_using(const char *kind, const char *name);
 
+/* The names of the current ones. */
+extern List *store_definition_names(const char *kind);
+
 /* The caller holds the lock, and retires the current version before adding one. */
 extern void store_definition_retire(int64 version);
 extern void store_definition_add(const char *kind, const char *name, const char *spec);

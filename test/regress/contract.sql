@@ -80,7 +80,7 @@ SELECT normal('{"plan": [{"step": "x", "budget": {"max_retries": 1}}]}');
 -- Tools.  A prohibition that just misses its tool would forbid nothing.
 SELECT normal('{"allowed_tools": ["find_orders"]}');
 SELECT normal('{"forbidden_actions": ["sendEmail"]}');
-SELECT left(normal('{"forbidden_actions": ["send_email\u00a0"]}'), 56);
+SELECT normal('{"forbidden_actions": ["send_email\u00a0"]}');
 SELECT normal('{"forbidden_actions": ["send_email, find_order"]}');
 SELECT normal('{"forbidden_actions": "send_email"}');
 SELECT normal('{"context": [{"tool": "send_email", "args": {"body": "Hi"}}]}');

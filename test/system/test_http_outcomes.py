@@ -215,7 +215,7 @@ def test_a_person_resolves(db, books, stub, outcome, used):
     with refused("22023"):
         bob.execute(resolve, (action, "maybe", None))
     assert len(model.requests) == 1
-    bob.execute(resolve, (action, outcome, result))
+    bob.execute(resolve, (action, f" {outcome.title()}", result))
     with refused("55000"):
         bob.execute(resolve, (action, outcome, result))
 

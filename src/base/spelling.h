@@ -1,0 +1,22 @@
+/*
+ * spelling.h
+ *		Names and fixed words, as people type and paste them.
+ */
+#ifndef HARNESS_SPELLING_H
+#define HARNESS_SPELLING_H
+
+#include "nodes/pg_list.h"
+
+/* Like text_trim(), and drops no-break spaces, byte order marks and the like too. */
+extern char *spelling_trim(const char *name);
+
+/* The position among "words", which end with NULL, or -1.  Case and outer spaces do not count. */
+extern int spelling_position(const char *const *words, const char *word);
+
+/*
+ * The one of the names that differs from "name" only in letter case, spaces,
+ * punctuation or Unicode form.  NULL if none does, or if "name" is among them.
+ */
+extern const char *spelling_variant(const List *names, const char *name);
+
+#endif /* HARNESS_SPELLING_H */
