@@ -74,8 +74,7 @@ CREATE POLICY readers ON harness.account FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
     OR (run_id IS NULL
         AND tenant_id = (SELECT harness.visible_tenant())
-        AND (SELECT harness.has_access('run')))
-    OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+        AND (SELECT harness.has_access('run'))));
 
 CREATE POLICY readers ON harness.ceiling FOR SELECT USING (
     (SELECT harness.has_access('monitor'))

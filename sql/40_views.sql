@@ -144,15 +144,12 @@ COMMENT ON VIEW harness.artifacts IS 'What runs saved, their context, and result
 CREATE VIEW harness.budget_usage WITH (security_invoker) AS
 SELECT a.budget COLLATE pg_catalog."default" AS budget, a.key COLLATE pg_catalog."default" AS key,
        NULLIF(a.period_start, '-infinity') AS period_start, a.used, a.held,
-       COALESCE(a.max,
-                (SELECT c.max FROM harness.ceiling c WHERE c.budget = a.budget AND c.key = a.key),
+       COALESCE((SELECT c.max FROM harness.ceiling c WHERE c.budget = a.budget AND c.key = a.key),
                 (SELECT b.max FROM harness.budgets b WHERE b.name = a.budget)) AS max,
-       a.tenant_id, a.run_id
+       a.tenant_id
 FROM harness.account a
-WHERE a.run_id IS NULL OR a.held <> 0
-   OR EXISTS (SELECT FROM harness.run r WHERE r.id = a.run_id AND r.finished_at IS NULL);
-COMMENT ON VIEW harness.budget_usage IS
-    'Used and held amounts by budget, key and period; also the own limits of unfinished runs';
+WHERE a.run_id IS NULL;
+COMMENT ON VIEW harness.budget_usage IS 'Used and held amounts by budget, key and period';
 
 CREATE VIEW harness.claims WITH (security_invoker) AS
 SELECT resource, tenant_id, run_id, expires_at

@@ -226,6 +226,6 @@ SELECT check_limit('max_tool_calls', 1);
 SELECT check_limit('max_model_calls', 1);
 SELECT check_limit('max_tokens', 10);
 
-SELECT is_empty('SELECT FROM harness.budget_usage WHERE held <> 0', 'no hold is left');
+SELECT is_empty('SELECT FROM harness.account WHERE held <> 0', 'no hold is left');
 SELECT finish();
 ROLLBACK;

@@ -159,7 +159,7 @@ CALL steer('retry(this_run())');
 SELECT is(outcome(), 'completed', 'retry() takes up an agent''s step');
 SELECT says(request('helper', 3)::text, '41', 'and the agent knows what it has already written');
 
-SELECT is_empty('SELECT FROM harness.budget_usage WHERE held <> 0', 'no hold stays open');
+SELECT is_empty('SELECT FROM harness.account WHERE held <> 0', 'no hold stays open');
 
 SELECT finish();
 ROLLBACK;

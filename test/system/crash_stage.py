@@ -270,7 +270,7 @@ class Stage:
             + db.column("SELECT event FROM note GROUP BY 1 HAVING count(*) > 1"),
             "overspend": [run for run in gross if gross[run] > CEILING]
             + db.rows("SELECT * FROM harness.budget_usage WHERE used > max"),
-            "holds left open": db.rows("SELECT * FROM harness.budget_usage WHERE held <> 0")
+            "holds left open": db.rows("SELECT * FROM harness.account WHERE held <> 0")
             + db.column("SELECT id FROM harness.call WHERE hold IS NOT NULL"),
             "stuck runs": db.column(UNFINISHED),
             "wrong endings": [

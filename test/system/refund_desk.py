@@ -50,7 +50,7 @@ def refunds(db):
 
 
 def open_holds(db):
-    return db.rows("SELECT budget, key, held FROM harness.budget_usage WHERE held <> 0")
+    return db.rows("SELECT budget, key, held FROM harness.account WHERE held <> 0")
 
 
 def wait_for_blocked(db, count, backend_type="%"):

@@ -115,7 +115,7 @@ def wait_for_all(db):
     """Returns how many runs ended in each way, having checked that they left nothing open."""
     unfinished = "SELECT count(*) FROM harness.runs WHERE finished_at IS NULL"
     wait_until(lambda: db.value(unfinished) == 0, message="all runs to end")
-    assert db.rows("SELECT * FROM harness.budget_usage WHERE held <> 0") == []
+    assert db.rows("SELECT * FROM harness.account WHERE held <> 0") == []
     assert db.rows("SELECT * FROM harness.call WHERE finished_at IS NULL OR hold IS NOT NULL") == []
     assert db.rows("SELECT * FROM harness.queue") == []
     return dict(db.rows("SELECT status, count(*) FROM harness.runs GROUP BY 1"))

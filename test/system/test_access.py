@@ -7,7 +7,7 @@ import pytest
 from runtime import by_workers, call, define, define_agent, define_tool, refused, start
 
 OF_A_RUN = "steps actions approvals checks model_calls messages events artifacts claims memories"
-OF_A_RUN += " budget_usage step call message event account lease memory"
+OF_A_RUN += " step call message event lease memory"
 DEFINITIONS = ["models", "tools", "agents", "guards"]
 RELATIONS = """SELECT relname FROM pg_class
                WHERE relnamespace = 'harness'::regnamespace AND relkind = %s ORDER BY 1"""
@@ -22,6 +22,7 @@ def roles(db):
     define_tool(db, "take()", "RETURN harness.claim(current_user);")
     db.execute("CREATE FUNCTION yes() RETURNS boolean RETURN true")
     define(db, "guard", "guard", function="yes", tools=["take"])
+    define(db, "budget", "takes", max=10, measure="calls", tools=["take"])
     calls = [
         call("take"),
         call("remember", content="A fact."),
@@ -53,7 +54,7 @@ def test_each_level_sees_its_share_of_every_relation(db, roles):
     assert seen == {"approvals": {1, 2}, "checks": {1, 2}, "call": {1, 2}}
 
     for role, connection in roles.items():
-        for relation in [*DEFINITIONS, "workers"]:
+        for relation in [*DEFINITIONS, "workers", "budget_usage", "account"]:
             rows = connection.rows(f"SELECT * FROM harness.{relation}")
             assert bool(rows) == (role in ("monitor", "admin")), (role, relation)
         for view in db.column(RELATIONS, ("v",)):

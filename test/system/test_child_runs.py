@@ -70,7 +70,7 @@ def test_children_are_cancelled_with_their_parent(db, stub, helper, three_childr
     db.execute("SELECT harness.cancel(%s)", (run,))
     wait_until(lambda: children(db) == ["cancelled"] * 3)
     assert reach(db, run)["status"] == "cancelled"
-    assert db.rows("SELECT * FROM harness.budget_usage WHERE held <> 0") == []
+    assert db.rows("SELECT * FROM harness.account WHERE held <> 0") == []
 
 
 def test_children_are_paused_with_their_parent(db, stub, helper, three_children):

@@ -56,7 +56,7 @@ def test_new_runs_wait_and_are_charged_nothing(db, stub):
     assert steer(db, "cancel", cancelled)
     until_quiet(db)
     assert (model.requests, effects(db)) == ([], [])
-    assert db.rows("SELECT * FROM harness.budget_usage WHERE used <> 0 OR held <> 0") == []
+    assert db.rows("SELECT * FROM harness.account WHERE used <> 0 OR held <> 0") == []
     assert by_drive(db, "scripted")["status"] == "completed"
 
     unpause(db)
@@ -81,7 +81,7 @@ def test_a_reply_in_flight_is_recorded_and_queued_requests_stay(db, stub):
     until_waiting(db, *runs)
     until_quiet(db)
     assert db.rows(calls) == [("confirmed", 1, True)] + [("intended", 0, False)] * 3
-    assert db.rows("SELECT * FROM harness.budget_usage WHERE held <> 0") == []
+    assert db.rows("SELECT * FROM harness.account WHERE held <> 0") == []
     assert (len(model.requests), effects(db)) == (1, [])
 
     unpause(db)
