@@ -11,6 +11,8 @@
 #include "base/json.h"
 #include "base/text.h"
 
+#define FEW_MEMBERS 16
+
 /* Of duplicate keys the last counts, as in jsonb. */
 static int
 find_key(const Json *object, const char *key)
@@ -19,7 +21,9 @@ find_key(const Json *object, const char *key)
 		return -1;
 	for (int i = list_length(object->keys) - 1; i >= 0; i--)
 	{
-		if (strcmp(list_nth(object->keys, i), key) == 0)
+		const char *candidate = list_nth(object->keys, i);
+
+		if (candidate[0] == key[0] && strcmp(candidate, key) == 0)
 			return i;
 	}
 	return -1;
@@ -128,6 +132,22 @@ json_get_bool(const Json *object, const char *key)
 	return json_is(member, JSON_KIND_BOOL) && member->boolean;
 }
 
+static bool
+members_are_equal(const Json *a, const Json *b)
+{
+	foreach_ptr(const char, key, a->keys)
+	{
+		if (!json_equal(json_member(a, key), json_member(b, key)))
+			return false;
+	}
+	foreach_ptr(const char, key, b->keys)
+	{
+		if (json_member(a, key) == NULL)
+			return false;
+	}
+	return true;
+}
+
 bool
 json_equal(const Json *a, const Json *b)
 {
@@ -135,8 +155,13 @@ json_equal(const Json *a, const Json *b)
 		return a == b;
 	if (a->kind != b->kind)
 		return false;
-	if (a->kind == JSON_KIND_STRING)
+	if (a->kind == JSON_KIND_STRING || (a->text && strcmp(a->text, b->text) == 0))
 		return strcmp(a->text, b->text) == 0;
+
+	/* Searching for keys is quadratic, but for a few it beats making jsonb. */
+	check_stack_depth();
+	if (a->kind == JSON_KIND_OBJECT && json_length(a) + json_length(b) <= FEW_MEMBERS)
+		return members_are_equal(a, b);
 	return compareJsonbContainers(&json_to_jsonb(a)->root, &json_to_jsonb(b)->root) == 0;
 }
 

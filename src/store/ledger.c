@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
+
 #include "base/amount.h"
 #include "base/ids.h"
 #include "store/key_lock.h"
@@ -16,7 +18,7 @@ typedef struct AccountRow
 {
 	RowState row;
 	Account account;
-	Numeric ceiling;
+
 } AccountRow;
 
 #define ACCOUNT_FIELD(member, type)                                                                \
@@ -33,9 +35,16 @@ static const Field account_fields[] = {
 	ACCOUNT_FIELD(max, FIELD_NUMERIC),
 	ACCOUNT_FIELD(tenant_id, FIELD_TEXT),
 	ACCOUNT_FIELD(run_id, FIELD_ID),
-	FIELD(AccountRow, ceiling, FIELD_NUMERIC),
+
 };
 static const Mapping account_mapping = MAPPING("account", account_fields);
+
+static const Field ceiling_fields[] = {
+	ACCOUNT_FIELD(budget, FIELD_TEXT),
+	ACCOUNT_FIELD(key, FIELD_TEXT),
+	ACCOUNT_FIELD(max, FIELD_NUMERIC),
+};
+static const Mapping ceiling_mapping = MAPPING("ceiling", ceiling_fields);
 
 static Account *
 find_account(const List *accounts, const Account *name)
@@ -69,46 +78,82 @@ ledger_lock_key(const Account *account)
 	return account->run_id ? 0 : key_for(account->budget, account->key);
 }
 
-void
-ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
+/*
+ * The upsert locks a row whether or not it existed, takes no predicate lock,
+ * and fails in a serializable transaction whose snapshot is out of date.
+ */
+static List *
+lock_rows(const List *wanted)
 {
-	/*
-	 * The upsert locks a row whether or not it existed, takes no predicate lock,
-	 * and fails in a serializable transaction whose snapshot is out of date.
-	 */
 	static Statement statement = {
 		"INSERT INTO harness.account AS a SELECT * FROM unnest($1) ORDER BY key, budget, "
 		"period_start ON CONFLICT (key, budget, period_start) DO UPDATE "
-		"SET max = coalesce(excluded.max, a.max) "
-		"RETURNING a.*, (SELECT c.max FROM harness.ceiling c "
-		"WHERE a.run_id IS NULL AND c.budget = a.budget AND c.key = a.key) AS ceiling"};
+		"SET max = coalesce(excluded.max, a.max) RETURNING *"};
+	Rows rows = mapping_write(&account_mapping, &statement, wanted);
+	List *locked = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		locked = lappend(locked, palloc0(sizeof(AccountRow)));
+		mapping_read(&account_mapping, &rows, i, llast(locked));
+	}
+	return locked;
+}
+
+/* Every writer of a shared account locks its key, so at READ COMMITTED a read will do. */
+static List *
+fetch_rows(const List *wanted)
+{
+	List *to_read = NIL;
+	List *to_lock = NIL;
+	List *found = NIL;
+
+	foreach_ptr(const Account, account, wanted)
+	{
+		if (ledger_lock_key(account) != 0 && !IsolationUsesXactSnapshot())
+			to_read = lappend(to_read, row_for(account, false));
+		else
+			to_lock = lappend(to_lock, row_for(account, false));
+	}
+	table_read(&account_mapping, to_read);
+	foreach_ptr(AccountRow, row, to_read)
+	{
+		if (row->row.stored)
+			found = lappend(found, row);
+		else
+			to_lock = lappend(to_lock, row);
+	}
+	return list_concat(found, lock_rows(to_lock));
+}
+
+void
+ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
+{
 	List *wanted = NIL;
-	List *wanted_rows = NIL;
 	List *keys = other_keys;
-	Rows rows;
+	List *shared = NIL;
 
 	foreach_ptr(Account, account, accounts)
 	{
 		if (find_account(ledger->accounts, account) || find_account(wanted, account))
 			continue;
 		wanted = lappend(wanted, account);
-		wanted_rows = lappend(wanted_rows, row_for(account, false));
 		if (ledger_lock_key(account) != 0)
 			keys = ids_append(keys, ledger_lock_key(account));
 	}
 	keys_lock(keys);
 
-	rows = mapping_write(&account_mapping, &statement, wanted_rows);
-	for (int i = 0; i < rows.count; i++)
+	foreach_ptr(AccountRow, row, fetch_rows(wanted))
 	{
-		AccountRow *row = palloc0(sizeof(AccountRow));
-
-		mapping_read(&account_mapping, &rows, i, row);
-		if (row->account.run_id == 0)
-			row->account.max =
-				row->ceiling ? row->ceiling : find_account(wanted, &row->account)->max;
 		ledger->accounts = lappend(ledger->accounts, &row->account);
+		if (row->account.run_id != 0)
+			continue;
+		row->account.max = find_account(wanted, &row->account)->max;
+		shared = lappend(shared, row);
 	}
+
+	/* A key's own ceiling replaces its budget's. */
+	table_read(&ceiling_mapping, shared);
 }
 
 Account *

@@ -2,7 +2,7 @@
  * ledger.h
  *		What has been used and what is held, for every budget and key.
  *
- * A Ledger lives within one (sub)transaction.  Opening an account locks its row
+ * A Ledger lives within one (sub)transaction.  Opening an account locks it
  * and reads it; changes are made in memory, and saved together.
  */
 #ifndef HARNESS_LEDGER_H
@@ -33,7 +33,7 @@ typedef struct Ledger
 /* The key to lock before a snapshot is taken, or 0 if only one family of runs uses it. */
 extern int64 ledger_lock_key(const Account *account);
 
-/* Opens those not open yet with one statement, after locking their keys and "other_keys". */
+/* Opens those not open yet together, after locking their keys and "other_keys". */
 extern void ledger_open(Ledger *ledger, const List *accounts, List *other_keys);
 
 /* The open account of that name, opened now if need be. */

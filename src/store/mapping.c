@@ -113,20 +113,26 @@ read_field(const Field *field, Datum value, bool isnull, void *record)
 }
 
 void
+mapping_set(const Field **fields, int count, const Datum *values, const bool *nulls, void *record)
+{
+	for (int i = 0; i < count; i++)
+	{
+		if (fields[i])
+			read_field(fields[i], values[i], nulls[i], record);
+	}
+	*(RowState *) record = (RowState){.stored = true};
+}
+
+void
 mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record)
 {
 	Datum values[MaxTupleAttributeNumber];
 	bool nulls[MaxTupleAttributeNumber];
+	const Field **fields = mapping_columns(mapping, rows->descriptor);
 
 	heap_deform_tuple(rows->tuples[row], rows->descriptor, values, nulls);
-	for (int i = 0; i < rows->descriptor->natts; i++)
-	{
-		const Field *field = field_for(mapping, rows->descriptor, i);
-
-		if (field)
-			read_field(field, values[i], nulls[i], record);
-	}
-	*(RowState *) record = (RowState){.stored = true};
+	mapping_set(fields, rows->descriptor->natts, values, nulls, record);
+	pfree(fields);
 }
 
 static NullableDatum

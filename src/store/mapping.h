@@ -69,6 +69,10 @@ extern const Field **mapping_columns(const Mapping *mapping, TupleDesc descripto
 extern void mapping_values(const Field **fields, TupleDesc descriptor, const void *record,
 						   bool skip_fixed, Datum *values, bool *nulls);
 
+/* The reverse, in the current memory context.  The record is then stored. */
+extern void mapping_set(const Field **fields, int count, const Datum *values, const bool *nulls,
+						void *record);
+
 /* Sets the fields that the result has columns for, in the current memory context. */
 extern void mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record);
 

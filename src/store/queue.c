@@ -104,11 +104,11 @@ queue_take_ready(int limit, bool idle_tenants_only)
 {
 	static char *next_tenant;
 	List *ids = NIL;
+	bool has_begun_anew = false;
 
 	for (;;)
 	{
-		bool from_first = next_tenant == NULL;
-		Rows rows = take_ready_from(from_first ? "" : next_tenant, limit, idle_tenants_only);
+		Rows rows = take_ready_from(next_tenant ? next_tenant : "", limit, idle_tenants_only);
 		int tenants = 0;
 		const char *tenant = NULL;
 
@@ -123,13 +123,15 @@ queue_take_ready(int limit, bool idle_tenants_only)
 				ids = ids_append(ids, id);
 		}
 
+		has_begun_anew |= next_tenant == NULL;
 		if (next_tenant)
 			pfree(next_tenant);
 		next_tenant = NULL;
 		if (tenants == limit)
 			next_tenant = MemoryContextStrdup(TopMemoryContext, psprintf("%s\x01", tenant));
 
-		if (ids != NIL || (from_first && next_tenant == NULL))
+		/* What is ready may all be locked, so one pass from the first tenant ends the search. */
+		if (ids != NIL || (has_begun_anew && next_tenant == NULL))
 			return ids;
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * table.c
- *		Writes records to their tables, without the executor.
+ *		Writes and reads records by their primary keys, without the executor.
  *
  * Starting a plan costs several times as much as the one or two rows that most
  * transactions write to a table.  Constraints and indexes are maintained here;
@@ -31,15 +31,15 @@
 
 typedef struct Table
 {
+	MemoryContext caller;
 	Relation relation;
 	const Field **fields; /* by column */
 	EState *estate;
 	ResultRelInfo *target;
-	Datum *values;
-	bool *nulls;
-	TupleTableSlot *new_row;
+	TupleTableSlot *columns; /* the row in hand, as separate values */
+	TupleTableSlot *new_row; /* the same, as a tuple */
 
-	/* Set up for the first row that is replaced. */
+	/* Set up for the first row that is looked for. */
 	IndexScanDesc scan;
 	ScanKeyData keys[INDEX_MAX_KEYS];
 	TupleTableSlot *old_row;
@@ -120,10 +120,8 @@ open_table(Table *table, const Mapping *mapping)
 	table->relation = relation;
 	table->target = target;
 	table->fields = mapping_columns(mapping, descriptor);
-	table->values = palloc(descriptor->natts * sizeof(Datum));
-	table->nulls = palloc(descriptor->natts * sizeof(bool));
+	table->columns = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	table->new_row = MakeSingleTupleTableSlot(descriptor, &TTSOpsHeapTuple);
-	table->scan = NULL;
 }
 
 static void
@@ -135,6 +133,7 @@ close_table(Table *table)
 		index_endscan(table->scan);
 	}
 	ExecDropSingleTupleTableSlot(table->new_row);
+	ExecDropSingleTupleTableSlot(table->columns);
 	ExecCloseIndices(table->target);
 	table_close(table->relation, NoLock);
 }
@@ -180,29 +179,33 @@ report_conflict(const Table *table)
 					  RelationGetRelationName(table->relation)));
 }
 
-/* The scan allocates as it goes, in memory that must last as long as it does. */
-static void
+/* Finds the row with the key of the one in hand.  The scan allocates memory that must last. */
+static bool
 find_old_row(Table *table)
 {
 	MemoryContext caller = MemoryContextSwitchTo(table->estate->es_query_cxt);
 	const int2vector *columns;
+	bool found;
 
 	if (table->scan == NULL)
 		begin_scan(table);
 	columns = &table->scan->indexRelation->rd_index->indkey;
 	for (int i = 0; i < table->scan->numberOfKeys; i++)
-		table->keys[i].sk_argument = table->values[columns->values[i] - 1];
+		table->keys[i].sk_argument = table->columns->tts_values[columns->values[i] - 1];
 	index_rescan(table->scan, table->keys, table->scan->numberOfKeys, NULL, 0);
-	if (!index_getnext_slot(table->scan, ForwardScanDirection, table->old_row))
-		report_conflict(table);
+	found = index_getnext_slot(table->scan, ForwardScanDirection, table->old_row);
 	MemoryContextSwitchTo(caller);
+	return found;
 }
 
 static void
 merge_old_row(Table *table)
 {
-	TupleTableSlot *old = table->old_row;
+	TupleTableSlot *old;
 
+	if (!find_old_row(table))
+		report_conflict(table);
+	old = table->old_row;
 	slot_getallattrs(old);
 	for (int i = 0; i < old->tts_nvalid; i++)
 	{
@@ -210,20 +213,28 @@ merge_old_row(Table *table)
 
 		if (field == NULL || field->type == FIELD_FIXED_JSON)
 		{
-			table->values[i] = old->tts_values[i];
-			table->nulls[i] = old->tts_isnull[i];
+			table->columns->tts_values[i] = old->tts_values[i];
+			table->columns->tts_isnull[i] = old->tts_isnull[i];
 		}
-		else if (field->type == FIELD_REVISION &&
-				 DatumGetInt64(table->values[i]) != DatumGetInt64(old->tts_values[i]) + 1)
+		else if (field->type == FIELD_REVISION && DatumGetInt64(table->columns->tts_values[i]) !=
+													  DatumGetInt64(old->tts_values[i]) + 1)
 			report_conflict(table);
 	}
+}
+
+static void
+index_row(Table *table, bool is_update, bool only_summaries)
+{
+	table->columns->tts_tid = table->new_row->tts_tid;
+	table->columns->tts_tableOid = table->new_row->tts_tableOid;
+	insert_index_tuples(table->target, table->columns, table->estate, is_update, only_summaries);
 }
 
 static void
 insert_row(Table *table)
 {
 	simple_table_tuple_insert(table->relation, table->new_row);
-	insert_index_tuples(table->target, table->new_row, table->estate, false, false);
+	index_row(table, false, false);
 }
 
 static void
@@ -238,60 +249,88 @@ replace_row(Table *table)
 						   &lock, &indexes) != TM_Ok)
 		report_conflict(table);
 	if (indexes != TU_None)
-		insert_index_tuples(table->target, table->new_row, table->estate, true,
-							updates_only_summaries(indexes));
+		index_row(table, true, updates_only_summaries(indexes));
 }
 
 static void
-write_row(Table *table, const RowState *record)
+take_in_hand(Table *table, const RowState *record)
 {
-	TupleDesc descriptor = RelationGetDescr(table->relation);
+	TupleTableSlot *columns = ExecClearTuple(table->columns);
 
-	mapping_values(table->fields, descriptor, record, record->stored, table->values, table->nulls);
+	mapping_values(table->fields, columns->tts_tupleDescriptor, record, record->stored,
+				   columns->tts_values, columns->tts_isnull);
+	ExecStoreVirtualTuple(columns);
+}
+
+static void
+write_row(Table *table, RowState *record)
+{
+	TupleTableSlot *columns = table->columns;
+
 	if (record->stored)
-	{
-		find_old_row(table);
 		merge_old_row(table);
-	}
-	ExecStoreHeapTuple(heap_form_tuple(descriptor, table->values, table->nulls), table->new_row,
-					   true);
-	ExecConstraints(table->target, table->new_row, table->estate);
-
+	ExecConstraints(table->target, columns, table->estate);
+	ExecStoreHeapTuple(ExecCopySlotHeapTuple(columns), table->new_row, true);
 	if (record->stored)
 		replace_row(table);
 	else
 		insert_row(table);
 	ExecClearTuple(table->new_row);
+	*record = (RowState){.stored = true};
 }
 
-void
-table_write(const Mapping *mapping, const List *records)
+static void
+read_row(Table *table, RowState *record)
 {
-	MemoryContext caller;
-	Table table;
+	MemoryContext scratch = CurrentMemoryContext;
 
-	if (records == NIL)
+	if (!find_old_row(table))
 		return;
-	PreventCommandIfReadOnly("INSERT");
+	slot_getallattrs(table->old_row);
+	MemoryContextSwitchTo(table->caller);
+	mapping_set(table->fields, table->old_row->tts_nvalid, table->old_row->tts_values,
+				table->old_row->tts_isnull, record);
+	MemoryContextSwitchTo(scratch);
+}
 
-	/* Replacing a TOASTed value needs a snapshot. */
+static void
+for_each_record(const Mapping *mapping, const List *records, void (*act)(Table *, RowState *))
+{
+	Table table = {.caller = CurrentMemoryContext, .estate = CreateExecutorState()};
+
+	/* Reading or replacing a TOASTed value needs a snapshot. */
 	PushActiveSnapshot(GetTransactionSnapshot());
-	table.estate = CreateExecutorState();
-	caller = MemoryContextSwitchTo(table.estate->es_query_cxt);
+	MemoryContextSwitchTo(table.estate->es_query_cxt);
 	open_table(&table, mapping);
 
 	MemoryContextSwitchTo(GetPerTupleMemoryContext(table.estate));
 	foreach_ptr(RowState, record, records)
 	{
 		CHECK_FOR_INTERRUPTS();
-		write_row(&table, record);
-		*record = (RowState){.stored = true};
+		take_in_hand(&table, record);
+		act(&table, record);
 		ResetPerTupleExprContext(table.estate);
 	}
 
-	MemoryContextSwitchTo(caller);
+	MemoryContextSwitchTo(table.caller);
 	close_table(&table);
 	FreeExecutorState(table.estate);
 	PopActiveSnapshot();
+}
+
+void
+table_write(const Mapping *mapping, const List *records)
+{
+	if (records == NIL)
+		return;
+	PreventCommandIfReadOnly("INSERT");
+	for_each_record(mapping, records, write_row);
 	CommandCounterIncrement();
+}
+
+void
+table_read(const Mapping *mapping, const List *records)
+{
+	if (records != NIL)
+		for_each_record(mapping, records, read_row);
 }

@@ -1,6 +1,6 @@
 /*
  * table.h
- *		Writes records to their tables, without the executor.
+ *		Writes and reads records by their primary keys, without the executor.
  */
 #ifndef HARNESS_TABLE_H
 #define HARNESS_TABLE_H
@@ -13,5 +13,11 @@
  * has changed meanwhile is a serialization failure.
  */
 extern void table_write(const Mapping *mapping, const List *records);
+
+/*
+ * Fills in those records whose rows exist, as last committed, and marks them
+ * stored.  It is for rows that the caller is about to write, and has to itself.
+ */
+extern void table_read(const Mapping *mapping, const List *records);
 
 #endif /* HARNESS_TABLE_H */
