@@ -143,6 +143,13 @@ pool_tidy_database(WaitingDatabase *entry)
 		*entry = pool->databases[--pool->database_count];
 }
 
+bool
+pool_slot_attends(ExecutorSlot *slot, Oid database)
+{
+	return slot->state >= SLOT_BUSY && slot->database == database && !slot->should_leave &&
+		   pg_atomic_read_u32(&slot->stalled) == 0;
+}
+
 /* True if one of the database's executors will look for work soon. */
 bool
 pool_rouse_executor(Oid database)

@@ -17,12 +17,16 @@
 #define MAX_WAITING_DATABASES 1024
 #define WATCH_CHANNELS 64
 
+/* How long a reply is kept for the executor that sent its request, and has its run in memory. */
+#define REPLY_RESERVED_MS 25
+
 /* What an executor should look for. */
 #define WORK_QUEUE 0x01	   /* ready runs, due times and commands */
 #define WORK_REPLIES 0x02  /* in the exchange */
 #define WORK_ORPHANS 0x04  /* runs whose owner has gone */
 #define WORK_RECOVERY 0x08 /* runs that were active when the server stopped */
 #define WORK_BACKLOG 0x10  /* more than the present executors keep up with */
+#define WORK_READY 0x20	   /* ready runs alone */
 
 /* There is an entry only while there is work or a time to wake at. */
 typedef struct WaitingDatabase
@@ -52,6 +56,7 @@ typedef struct ExecutorSlot
 	Latch *latch;
 	TimestampTz launched_at;
 	bool should_leave;
+	bool has_replies; /* to its own requests, since it last looked for work */
 
 	/* Written without the lock, some of them by a signal handler. */
 	pg_atomic_uint64 token;		 /* names this executor as the owner of runs */
@@ -105,6 +110,9 @@ extern bool pool_owner_lives(int64 token, int64 run_id);
 extern void pool_yield_runs(void);
 
 extern void pool_poke_launcher(void);
+
+/* Will it look for that database's work soon?  Without the lock, this is only a guess. */
+extern bool pool_slot_attends(ExecutorSlot *slot, Oid database);
 
 /* These three need the lock.  The first returns NULL if there is no entry, or no room. */
 extern WaitingDatabase *pool_database(Oid database, bool create);

@@ -19,7 +19,7 @@
 
 StaticAssertDecl(WATCH_CHANNELS <= 64, "the channels must fit a uint64");
 
-static bool wake_pending;
+static int work_pending;
 static TimestampTz time_pending;
 static uint64 channels_pending;
 static List *interrupts_pending; /* in TopTransactionContext */
@@ -51,21 +51,55 @@ wake_for_replies(Oid database)
 	wake_database(database, WORK_REPLIES);
 }
 
+/* Needs the lock.  Returns whether the launcher must be told. */
+static bool
+set_alarm(Oid database, TimestampTz time)
+{
+	WaitingDatabase *entry = pool_database(database, true);
+	bool sooner = entry == NULL || entry->wake_at == 0 || time < entry->wake_at;
+
+	if (entry && sooner)
+		entry->wake_at = time;
+	return sooner;
+}
+
 void
 wake_at(TimestampTz time)
 {
-	WaitingDatabase *entry;
 	bool sooner;
 
 	if (pool == NULL || time == 0)
 		return;
 	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
-	entry = pool_database(MyDatabaseId, true);
-	sooner = entry == NULL || entry->wake_at == 0 || time < entry->wake_at;
-	if (entry && sooner)
-		entry->wake_at = time;
+	sooner = set_alarm(MyDatabaseId, time);
 	LWLockRelease(pool->lock);
 
+	if (sooner)
+		pool_poke_launcher();
+}
+
+/* A busy sender may be a long time about it, so the others are to look later. */
+void
+wake_sender(ExecutorSlot *sender, Oid database)
+{
+	bool attends;
+	bool sooner = false;
+
+	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
+	attends = pool_slot_attends(sender, database);
+	sender->has_replies |= attends;
+	if (attends && sender->state == SLOT_IDLE)
+	{
+		sender->state = SLOT_BUSY;
+		SetLatch(sender->latch);
+	}
+	else if (attends)
+		sooner = set_alarm(database,
+						   TimestampTzPlusMilliseconds(GetCurrentTimestamp(), REPLY_RESERVED_MS));
+	LWLockRelease(pool->lock);
+
+	if (!attends)
+		wake_for_replies(database);
 	if (sooner)
 		pool_poke_launcher();
 }
@@ -108,10 +142,10 @@ at_transaction_end(XactEvent event, void *argument)
 				ConditionVariableBroadcast(&pool->watchers[i]);
 		}
 	}
-	if (wake_pending)
-		wake_database(MyDatabaseId, WORK_QUEUE);
+	if (work_pending)
+		wake_database(MyDatabaseId, event == XACT_EVENT_COMMIT ? work_pending : WORK_QUEUE);
 
-	wake_pending = false;
+	work_pending = 0;
 	time_pending = 0;
 	channels_pending = 0;
 	interrupts_pending = NIL;
@@ -133,7 +167,15 @@ follow_transactions(void)
 void
 wake_at_commit(void)
 {
-	wake_pending = follow_transactions();
+	if (follow_transactions())
+		work_pending |= WORK_QUEUE;
+}
+
+void
+wake_for_new_run_at_commit(void)
+{
+	if (follow_transactions())
+		work_pending |= WORK_READY;
 }
 
 void

@@ -9,15 +9,21 @@
 
 #include "datatype/timestamp.h"
 
+#include "base/pool.h"
+
 /* "work" is a set of WORK_* flags.  Needs no transaction; cheap to repeat. */
 extern void wake_database(Oid database, int work);
 extern void wake_for_replies(Oid database);
+
+/* Likewise for the executor that sent the requests, if it still serves that database. */
+extern void wake_sender(ExecutorSlot *sender, Oid database);
 
 /* Has this database's queue looked at no later than then. */
 extern void wake_at(TimestampTz time);
 
 /* These act when the current transaction ends, since nobody could see its work before. */
 extern void wake_at_commit(void);
+extern void wake_for_new_run_at_commit(void);
 extern void wake_after_commit_at(TimestampTz time);
 extern void wake_watchers_at_commit(int64 run_id);
 extern void wake_interrupt_at_commit(int64 run_id);

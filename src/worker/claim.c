@@ -42,27 +42,40 @@ find_orphans(const Round *round)
 	queue_make_ready(orphans);
 }
 
+/* Makes ready the runs whose time has come, and returns those that have commands. */
 static List *
-find_ready(Round *round, int room)
+find_called(void)
 {
 	TimestampTz now = GetCurrentTimestamp();
-	bool is_full = exchange_count() >= harness_max_in_flight;
+	List *addressed = inbox_addressees(MAX_BATCH);
 	TimestampTz next;
-	List *ready;
 
-	if (queue_has_prepared_transactions() || is_full)
-		look_again_in(is_full ? RETRY_MS : SLOW_RETRY_MS);
+	if (list_length(addressed) == MAX_BATCH)
+		look_again_in(RETRY_MS);
+	if (queue_has_prepared_transactions())
+		look_again_in(SLOW_RETRY_MS);
 	next = queue_wake_due(pause_is_on() ? AFTER_THE_PAUSE + 1 : AFTER_THE_PAUSE, now);
 	if (next != 0)
 		wake_at(Max(next, TimestampTzPlusMilliseconds(now, next <= now ? RETRY_MS : 0)));
 
-	if (!is_full)
+	return addressed;
+}
+
+static List *
+find_ready(Round *round, int room)
+{
+	bool is_full = exchange_count() >= harness_max_in_flight;
+	List *ready;
+
+	if (is_full)
+		look_again_in(RETRY_MS);
+	else
 		room = Min(room, Max(harness_max_in_flight - exchange_count(), 1));
 	ready = queue_take_ready(is_full ? 1 : room, is_full);
 
 	/* Several tenants share the room, so a short list does not show that none is left. */
 	if (ready != NIL)
-		round->work_left |= WORK_QUEUE;
+		round->work_left |= WORK_READY;
 	if (list_length(ready) >= room && room > 1)
 		round->work_left |= WORK_BACKLOG;
 	return ready;
@@ -91,16 +104,12 @@ wanted_runs(Round *round)
 		find_orphans(round);
 		round->work |= WORK_QUEUE;
 	}
-	if ((round->work & WORK_QUEUE) && (round->limit == 0 || (round->alone && room <= 0)))
-		round->work_left |= WORK_QUEUE;
-	else if (round->work & WORK_QUEUE)
+	if (round->limit == 0 || (round->alone && room <= 0))
+		round->work_left |= round->work & (WORK_QUEUE | WORK_READY);
+	else if (round->work & (WORK_QUEUE | WORK_READY))
 	{
-		List *ready = find_ready(round, Max(room, 1));
-		List *addressed = inbox_addressees(MAX_BATCH);
-
-		if (list_length(addressed) == MAX_BATCH)
-			look_again_in(RETRY_MS);
-		wanted = add_all(add_all(wanted, addressed), ready);
+		wanted = add_all(wanted, round->work & WORK_QUEUE ? find_called() : NIL);
+		wanted = add_all(wanted, find_ready(round, Max(room, 1)));
 	}
 
 	/* Those that have just had a job go last, so that none keeps the others out. */

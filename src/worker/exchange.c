@@ -12,6 +12,7 @@
 #include "storage/ipc.h"
 #include "storage/shmem.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "worker/exchange.h"
 #include "worker/exchange_shared.h"
@@ -175,6 +176,7 @@ void
 transfer_offer(Transfer *transfer)
 {
 	transfer->stage = transfer->waiter ? TRANSFER_DELIVERED : TRANSFER_REPLIED;
+	transfer->offered_at = GetCurrentTimestamp();
 	if (transfer->waiter)
 		SetLatch(transfer->waiter);
 	else

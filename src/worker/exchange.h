@@ -34,7 +34,7 @@ extern void exchange_stage(int64 ticket, int64 run_id, const char *tenant, int p
 /*
  * Copies of up to "limit" ExchangeReply for this database, oldest first.  Those
  * to another executor's requests are left to it, since it has their runs in
- * memory, unless this one would otherwise be idle.
+ * memory, unless they have waited and this one would otherwise be idle.
  */
 extern List *exchange_take(int limit, bool is_idle, bool *any_left);
 

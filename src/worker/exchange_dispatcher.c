@@ -11,27 +11,43 @@
 #include "base/wake.h"
 #include "worker/exchange_dispatcher.h"
 
-/* For each list of replies, the database that has yet to hear of one. */
-static Oid unannounced[REPLY_LISTS];
+/* For each executor's slot, the database whose replies it has yet to hear of. */
+static Oid unannounced[MAX_EXECUTORS];
 
-/* Called without the lock, which wake_for_replies() is not to wait under. */
-static void
-announce_later(Oid database)
+/* Whom to tell of a reply.  Its transfer may be gone by then. */
+typedef struct Addressee
 {
-	Oid *pending = &unannounced[database % REPLY_LISTS];
+	Oid database;
+	ExecutorSlot *sender; /* NULL if a backend waits for it */
+} Addressee;
 
-	if (OidIsValid(*pending) && *pending != database)
-		wake_for_replies(*pending);
-	*pending = database;
+static Addressee
+addressee_of(const Transfer *transfer)
+{
+	return (Addressee){transfer->database, transfer->sender};
+}
+
+/* Called without the lock, which wake_sender() is not to wait under. */
+static void
+announce_later(Addressee addressee)
+{
+	Oid *pending;
+
+	if (addressee.sender == NULL)
+		return;
+	pending = &unannounced[addressee.sender - pool->slots];
+	if (OidIsValid(*pending) && *pending != addressee.database)
+		wake_sender(addressee.sender, *pending);
+	*pending = addressee.database;
 }
 
 void
 exchange_announce(void)
 {
-	for (int i = 0; i < REPLY_LISTS; i++)
+	for (int i = 0; i < MAX_EXECUTORS; i++)
 	{
 		if (OidIsValid(unannounced[i]))
-			wake_for_replies(unannounced[i]);
+			wake_sender(&pool->slots[i], unannounced[i]);
 		unannounced[i] = InvalidOid;
 	}
 }
@@ -40,7 +56,7 @@ exchange_announce(void)
 static bool
 give_up_one(void)
 {
-	Oid database = InvalidOid;
+	Addressee addressee = {0};
 	Transfer *transfer;
 
 	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
@@ -52,14 +68,13 @@ give_up_one(void)
 	}
 	else if (transfer != NULL)
 	{
-		database = transfer->database;
+		addressee = addressee_of(transfer);
 		transfer->mishap = MISHAP_DISPATCHER_EXITED;
 		transfer_offer(transfer);
 	}
 	LWLockRelease(exchange->lock);
 
-	if (OidIsValid(database))
-		announce_later(database);
+	announce_later(addressee);
 	return transfer != NULL;
 }
 
@@ -159,7 +174,7 @@ try_to_pack_reply(Transfer *transfer, const HttpReply *reply)
 void
 exchange_post_reply(Transfer *transfer, const HttpReply *reply)
 {
-	Oid database = transfer->database;
+	Addressee addressee = addressee_of(transfer);
 	bool wanted;
 
 	exchange_release(&transfer->request_body);
@@ -174,7 +189,7 @@ exchange_post_reply(Transfer *transfer, const HttpReply *reply)
 	LWLockRelease(exchange->lock);
 
 	if (wanted)
-		announce_later(database);
+		announce_later(addressee);
 	else
 		transfer_free(transfer);
 }
@@ -186,7 +201,7 @@ exchange_offer_delayed(void)
 	{
 		Transfer *transfer;
 		long wait_ms = -1;
-		Oid database;
+		Addressee addressee;
 
 		LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
 		transfer = transfer_at(exchange->delayed.first);
@@ -197,10 +212,10 @@ exchange_offer_delayed(void)
 			LWLockRelease(exchange->lock);
 			return wait_ms;
 		}
-		database = transfer->database;
+		addressee = addressee_of(transfer);
 		transfers_remove(&exchange->delayed, transfer);
 		transfer_offer(transfer);
 		LWLockRelease(exchange->lock);
-		announce_later(database);
+		announce_later(addressee);
 	}
 }

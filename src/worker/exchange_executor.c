@@ -96,24 +96,26 @@ exchange_stage(int64 ticket, int64 run_id, const char *tenant, int priority,
 	transfer->tenant = text_hash(tenant, 0);
 }
 
-/* Read without the pool's lock: it only guides a choice. */
 static bool
-is_awaited_elsewhere(const Transfer *transfer)
+is_for_another(const Transfer *transfer)
 {
-	ExecutorSlot *sender = transfer->sender;
-
-	return sender != NULL && sender != my_slot && sender->state != SLOT_FREE &&
-		   sender->database == MyDatabaseId && !sender->should_leave &&
-		   pg_atomic_read_u32(&sender->stalled) == 0;
+	return transfer->sender != my_slot && pool_slot_attends(transfer->sender, MyDatabaseId);
 }
 
-/* Returns the first that it took, and sets *any_left. */
-static Transfer *
-take_offered(int limit, bool from_others, bool *any_left)
+typedef struct Taking
+{
+	Transfer *first;
+	bool any_passed; /* over, for another executor */
+	bool any_unseen;
+} Taking;
+
+/* Another executor's reply is taken only if it was offered before "stale". */
+static Taking
+take_offered(int limit, TimestampTz stale)
 {
 	TransferList *offered = reply_list(MyDatabaseId);
-	Transfer *first = NULL;
 	Transfer *next = transfer_at(offered->first);
+	Transfer *first = NULL;
 	int passed = 0;
 
 	while (next != NULL && limit > 0 && passed < MAX_PASSED_OVER)
@@ -123,7 +125,7 @@ take_offered(int limit, bool from_others, bool *any_left)
 		next = transfer_at(transfer->next);
 		if (transfer->database != MyDatabaseId)
 			continue;
-		if (!from_others && is_awaited_elsewhere(transfer))
+		if (transfer->offered_at > stale && is_for_another(transfer))
 		{
 			passed++;
 			continue;
@@ -134,24 +136,29 @@ take_offered(int limit, bool from_others, bool *any_left)
 		first = first ? first : transfer;
 		limit--;
 	}
-	*any_left = next != NULL || passed > 0;
-	return first;
+	return (Taking){first, passed > 0, next != NULL};
 }
 
 List *
 exchange_take(int limit, bool is_idle, bool *any_left)
 {
+	TimestampTz now = GetCurrentTimestamp();
 	List *replies = NIL;
-	Transfer *first;
+	Taking taking;
 
 	exchange_become_owner();
 	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
-	first = take_offered(limit, false, any_left);
-	if (first == NULL && is_idle)
-		first = take_offered(limit, true, any_left);
+	taking = take_offered(limit, DT_NOBEGIN);
+	if (taking.first == NULL && taking.any_passed && is_idle)
+		taking = take_offered(limit, TimestampTzPlusMilliseconds(now, -REPLY_RESERVED_MS));
 	LWLockRelease(exchange->lock);
 
-	for (Transfer *transfer = first; transfer != NULL; transfer = transfer_at(transfer->next))
+	*any_left = taking.first != NULL && taking.any_unseen;
+	if (taking.any_passed)
+		wake_at(TimestampTzPlusMilliseconds(now, REPLY_RESERVED_MS));
+
+	for (Transfer *transfer = taking.first; transfer != NULL;
+		 transfer = transfer_at(transfer->next))
 	{
 		ExchangeReply *copy = palloc(sizeof(ExchangeReply));
 

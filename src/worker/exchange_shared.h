@@ -63,6 +63,7 @@ typedef struct Transfer
 	TransferMishap mishap;
 
 	TimestampTz posted_at;
+	TimestampTz offered_at;
 	TimestampTz due_at; /* while delayed */
 	int64 queued_ms;
 	struct Job *job; /* in the dispatcher's own memory */

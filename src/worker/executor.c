@@ -36,6 +36,9 @@
 #define FAILURE_THROTTLE_MS 1000
 #define STATISTICS_DELAY_MS 1000
 
+/* Enough for most rounds, which then ask nothing of malloc(). */
+#define ROUND_MEMORY_KEPT ((Size) 1024 * 1024)
+
 PGDLLEXPORT void harness_executor_main(Datum argument);
 
 static int work_in_hand; /* taken from the pool, and not yet seen to */
@@ -60,6 +63,8 @@ release_slot(int code, Datum argument)
 	pg_atomic_write_u64(&my_slot->kept_token, 0);
 	pg_atomic_write_u64(&my_slot->current_run, 0);
 	my_slot->state = SLOT_FREE;
+	leaves_nothing &= !my_slot->has_replies;
+	my_slot->has_replies = false;
 	entry = !leaves_nothing && !has_served ? pool_database(database, true) : NULL;
 	if (entry)
 		entry->not_before = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), FAILURE_THROTTLE_MS);
@@ -121,15 +126,22 @@ static int
 take_work(bool may_rest)
 {
 	WaitingDatabase *entry;
+	bool is_leaving;
 	int work = 0;
 
 	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
-	entry = my_slot->should_leave && has_served ? NULL : pool_database(MyDatabaseId, false);
+	is_leaving = my_slot->should_leave && has_served;
+	entry = is_leaving ? NULL : pool_database(MyDatabaseId, false);
 	if (entry)
 	{
 		work = entry->work & ~WORK_BACKLOG;
 		entry->work &= work ? WORK_BACKLOG : 0;
 		pool_tidy_database(entry);
+	}
+	if (my_slot->has_replies && !is_leaving)
+	{
+		work |= WORK_REPLIES;
+		my_slot->has_replies = false;
 	}
 	my_slot->state = work == 0 && may_rest ? SLOT_IDLE : SLOT_BUSY;
 	LWLockRelease(pool->lock);
@@ -170,6 +182,7 @@ static void
 plan_round(Round *round, List *held)
 {
 	bool any_left;
+
 	if (pg_atomic_read_u64(&my_slot->token) == 0)
 		pg_atomic_write_u64(&my_slot->token, pool_new_token());
 	round->token = (int64) pg_atomic_read_u64(&my_slot->token);
@@ -261,8 +274,8 @@ harness_executor_main(Datum argument)
 
 	/* A round's memory lasts through the next, which reads the list of runs it held. */
 	for (size_t i = 0; i < lengthof(rounds); i++)
-		rounds[i] =
-			AllocSetContextCreate(TopMemoryContext, "harness round", ALLOCSET_DEFAULT_SIZES);
+		rounds[i] = AllocSetContextCreate(TopMemoryContext, "harness round", ROUND_MEMORY_KEPT,
+										  ROUND_MEMORY_KEPT, ALLOCSET_DEFAULT_MAXSIZE);
 	idle_since = GetCurrentTimestamp();
 
 	for (unsigned int number = 0;; number++)

@@ -9,9 +9,13 @@
 
 #include "loop/restore.h"
 #include "store/run.h"
+#include "worker/exchange.h"
 #include "worker/run_cache.h"
 
-#define CACHE_BYTES ((Size) 16 * 1024 * 1024)
+#define CACHE_BYTES ((Size) 8 * 1024 * 1024)
+
+/* So many are kept even if no reply is due for them, in case they come back. */
+#define RECENT_RUNS 64
 
 static MemoryContext cache_memory;
 static HTAB *entries;
@@ -103,6 +107,17 @@ forget(CachedRun *entry)
 	hash_search(entries, &entry->run_id, HASH_REMOVE, NULL);
 }
 
+static bool
+is_expected(const CachedRun *entry)
+{
+	foreach_ptr(int64, ticket, entry->run ? run_tickets(entry->run) : NIL)
+	{
+		if (exchange_holds(*ticket))
+			return true;
+	}
+	return entry->held || entry->job_error != NULL || entry->conflicts > 0 || entry->crowded;
+}
+
 void
 run_cache_trim(const List *run_ids)
 {
@@ -125,7 +140,8 @@ run_cache_trim(const List *run_ids)
 	{
 		CachedRun *entry = dlist_container(CachedRun, by_age, iterator.cur);
 
-		if (total_bytes <= CACHE_BYTES)
+		if (total_bytes <= CACHE_BYTES &&
+			(hash_get_num_entries(entries) <= RECENT_RUNS || is_expected(entry)))
 			break;
 		if (!entry->held)
 			forget(entry);
