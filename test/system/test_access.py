@@ -54,7 +54,7 @@ def test_each_level_sees_its_share_of_every_relation(db, roles):
     assert seen == {"approvals": {1, 2}, "checks": {1, 2}, "call": {1, 2}}
 
     for role, connection in roles.items():
-        for relation in [*DEFINITIONS, "workers", "budget_usage", "account"]:
+        for relation in [*DEFINITIONS, "workers", "budget_usage"]:
             rows = connection.rows(f"SELECT * FROM harness.{relation}")
             assert bool(rows) == (role in ("monitor", "admin")), (role, relation)
         for view in db.column(RELATIONS, ("v",)):

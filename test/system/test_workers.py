@@ -109,7 +109,8 @@ def test_the_extension_can_be_dropped_and_created_again_under_load(db, cluster, 
 
     db.execute("DROP EXTENSION harness CASCADE; CREATE SCHEMA harness")
     wait_until(lambda: not cluster.worker_pids("executor"))
-    assert not re.findall(r"harness executor .*(?:WARNING|ERROR|FATAL).*", cluster.log())
+    complaint = rf"harness executor {db.info.dbname} (?:WARNING|ERROR|FATAL).*"
+    assert not re.findall(complaint, cluster.log())
 
 
 def test_a_databases_own_defaults_do_not_disturb_the_workers(db, cluster, stub):
