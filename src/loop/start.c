@@ -203,7 +203,10 @@ enqueue(Run *run)
 								  .stage = waits ? STAGE_WAITING : STAGE_READY,
 								  .wake_at = waits ? start_at : 0};
 		queue_save(list_make1(run));
-		wake_at_commit();
+		if (waits)
+			wake_at_commit();
+		else
+			wake_for_new_run_at_commit();
 	}
 	MemoryContextDelete(run->memory);
 	return id;
