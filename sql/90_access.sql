@@ -37,11 +37,13 @@ DECLARE
     object text;
 BEGIN
     PERFORM harness.refuse_inside_run('grant or revoke access');
-    level := lower(btrim(level));
+    -- has_access() refuses all but a level's name, in any letter case and with any spaces around it.
     PERFORM harness.has_access(level);
+    level := substring(lower(level COLLATE "C") FROM '[a-z]+');
     SELECT r.oid INTO role_id FROM pg_roles r WHERE r.rolname = role;
     IF NOT FOUND THEN
-        RAISE undefined_object USING MESSAGE = format('role "%s" does not exist', role);
+        RAISE undefined_object USING MESSAGE = format('role "%s" does not exist', role),
+            HINT = 'Give the name as pg_roles shows it, without quotes.';
     END IF;
 
     -- Concurrent changes to one object's privileges would fail.

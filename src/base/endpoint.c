@@ -22,6 +22,7 @@
 #include "base/endpoint_options.h"
 #include "base/endpoint_url.h"
 #include "base/settings.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 #define WRAPPER_NAME "harness"
@@ -133,7 +134,7 @@ fetch_key(const Endpoint *endpoint, const Credentials *credentials, const char *
 								   : key_from_file(credentials->api_key_file, problem);
 	if (key == NULL)
 		return NULL;
-	key = text_trim(key);
+	key = spelling_trim(key);
 	if (endpoint_is_header_value(key))
 		return key;
 	*problem = key[0] == '\0' ? "it is empty" : "it is not one line of printable ASCII";
@@ -265,6 +266,10 @@ request_url(const Endpoint *endpoint, const char *path)
 	if (endpoint->api == API_ANTHROPIC && !url_has_segment(url, "v1") &&
 		!url_has_segment(url, "messages"))
 		url = url_with_path(url, "v1");
+
+	/* OTLP's path begins with the version. */
+	if (endpoint->api == API_OTLP && url_ends_with(url, "v1"))
+		path += strcspn(path, "/");
 	return url_with_path(url, path);
 }
 

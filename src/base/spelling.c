@@ -78,6 +78,13 @@ spelling_position(const char *const *words, const char *word)
 	return -1;
 }
 
+static char *
+normalized(const char *name, const char *form)
+{
+	return TextDatumGetCString(DirectFunctionCall2(
+		unicode_normalize_func, CStringGetTextDatum(name), CStringGetTextDatum(form)));
+}
+
 /* Its letters and digits, in lower case.  Beyond ASCII, the database's locale knows the cases. */
 static char *
 bare_letters(const char *name)
@@ -87,8 +94,7 @@ bare_letters(const char *name)
 
 	if (!pg_is_ascii(bare))
 	{
-		bare = TextDatumGetCString(DirectFunctionCall2(
-			unicode_normalize_func, CStringGetTextDatum(bare), CStringGetTextDatum("NFKC")));
+		bare = normalized(bare, "NFKC");
 		bare = str_tolower(bare, strlen(bare), DEFAULT_COLLATION_OID);
 	}
 	end = bare;
@@ -120,4 +126,14 @@ spelling_variant(const List *names, const char *name)
 			return candidate;
 	}
 	return NULL;
+}
+
+char *
+spelling_hint(const char *written, const char *meant)
+{
+	bool looks_the_same = strcmp(written, meant) != 0 &&
+						  strcmp(normalized(written, "NFC"), normalized(meant, "NFC")) == 0;
+
+	return psprintf("Perhaps you meant \"%s\"%s.", meant,
+					looks_the_same ? ", whose accents are in another Unicode form" : "");
 }

@@ -19,4 +19,8 @@ extern int spelling_position(const char *const *words, const char *word);
  */
 extern const char *spelling_variant(const List *names, const char *name);
 
+/* A hint that "meant" was meant, which says how it differs from "written" if that cannot be seen.
+ */
+extern char *spelling_hint(const char *written, const char *meant);
+
 #endif /* HARNESS_SPELLING_H */

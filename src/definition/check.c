@@ -73,7 +73,7 @@ hint_nearest(const List *names, const char *word)
 {
 	const char *nearest = names_nearest(names, spelling_trim(word));
 
-	return nearest ? psprintf("Perhaps you meant \"%s\".", nearest) : NULL;
+	return nearest ? spelling_hint(word, nearest) : NULL;
 }
 
 void
@@ -83,8 +83,8 @@ check_spelling(Checker *checker, const char *name, const char *path, const List 
 	const char *meant = spelling_variant(names, name);
 
 	if (meant != NULL)
-		check_refuse(checker, path, psprintf("Perhaps you meant \"%s\".", meant),
-					 "\"%s\" is another spelling of %s", name, what);
+		check_refuse(checker, path, spelling_hint(name, meant), "\"%s\" is another spelling of %s",
+					 name, what);
 }
 
 const char *
