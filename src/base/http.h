@@ -20,6 +20,7 @@ typedef struct HttpRequest
 	Oid server;
 	int max_in_flight; /* for that server; 0 is no limit */
 	bool is_mcp;	   /* the body is an order for a dialogue: see tool/mcp.h */
+	bool is_delivery;  /* to a hook */
 } HttpRequest;
 
 typedef enum HttpOutcome

@@ -5,9 +5,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
-#include "utils/builtins.h"
 #include "utils/timestamp.h"
-#include "utils/uuid.h"
 
 #include "base/amount.h"
 #include "base/fault.h"
@@ -146,11 +144,8 @@ void
 apply_action(Turn *turn, Run *run, const Call *draft)
 {
 	Call action = *draft;
-	LOCAL_FCINFO(no_arguments, 0);
 
-	InitFunctionCallInfoData(*no_arguments, NULL, 0, InvalidOid, NULL, NULL);
-	action.idempotency_key =
-		DatumGetCString(DirectFunctionCall1(uuid_out, gen_random_uuid(no_arguments)));
+	action.idempotency_key = apply_new_key();
 	apply_call(turn, run, &action);
 }
 

@@ -10,6 +10,7 @@
 #include "access/xact.h"
 #include "commands/async.h"
 #include "common/pg_prng.h"
+#include "foreign/foreign.h"
 #include "utils/builtins.h"
 #include "utils/resowner.h"
 #include "utils/timestamp.h"
@@ -19,6 +20,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "gate/value.h"
+#include "loop/apply.h"
 #include "loop/apply_delivery.h"
 #include "loop/attempt.h"
 #include "loop/deliver.h"
@@ -31,6 +33,10 @@
 
 /* Its time may have passed while it stood in line, or while the server was down. */
 #define FEWEST_ATTEMPTS 3
+
+/* A silent server must not fill harness.max_in_flight, at which runs stop beginning. */
+#define SHARES_OF_REQUESTS 16
+#define SHORTEST_WAIT_FOR_ROOM_MS 50
 
 #define MAX_REASON_BYTES 2000
 
@@ -82,10 +88,16 @@ heads_of_lines(const Turn *turn, const Run *run)
 }
 
 static int64
+jittered(int64 most)
+{
+	return (int64) pg_prng_uint64_range(&pg_global_prng_state, most / 2, most);
+}
+
+static int64
 backoff_ms(int64 failures, int64 retry_after_ms)
 {
 	int64 most = Min((int64) FIRST_BACKOFF_MS << Min(failures - 1, 16), LONGEST_BACKOFF_MS);
-	int64 own = (int64) pg_prng_uint64_range(&pg_global_prng_state, most / 2, most);
+	int64 own = jittered(most);
 
 	return Max(own, Min(retry_after_ms, LONGEST_RETRY_AFTER_MS));
 }
@@ -157,14 +169,41 @@ try_request(const HookDef *hook, const Run *run, const Call *delivery, const cha
 	return request;
 }
 
+static bool
+has_room(const Turn *turn, const HookDef *hook)
+{
+	Oid server = get_foreign_server_oid(hook->server, true);
+	int open = turn->count_deliveries(server);
+
+	foreach_ptr(const Outbound, outbound, turn->requests)
+		open += outbound->request->server == server;
+	return open < Max(harness_max_in_flight / SHARES_OF_REQUESTS, 1);
+}
+
+/* The wait grows with the delivery's age, so that a long backlog is not polled much. */
+static void
+wait_for_room(Turn *turn, Run *run, Call *delivery)
+{
+	int64 age_ms = TimestampDifferenceMilliseconds(delivery->started_at, turn->now);
+	int64 wait_ms = jittered(Min(SHORTEST_WAIT_FOR_ROOM_MS + age_ms / 2, LONGEST_BACKOFF_MS));
+	bool has_failed = delivery->attempts > 0;
+
+	apply_wait(turn, run, delivery, TimestampTzPlusMilliseconds(turn->now, wait_ms),
+			   has_failed ? delivery->reason_code : "server_busy",
+			   has_failed ? delivery->reason : "Its server has yet to answer earlier deliveries.");
+}
+
 static void
 send_request(Turn *turn, Run *run, Call *delivery, const HookDef *hook)
 {
 	const char *problem = NULL;
-	const HttpRequest *request = try_request(hook, run, delivery, &problem);
+	HttpRequest *request = try_request(hook, run, delivery, &problem);
 
 	if (request)
+	{
+		request->is_delivery = true;
 		apply_delivery_attempt(turn, run, delivery, hook, attempt_send(turn, run, request));
+	}
 	else if (problem)
 		deliver_record(turn, run, delivery, outcome_of(CALL_FAILED, "not_sent", problem));
 	else
@@ -203,8 +242,12 @@ deliver_advance(Turn *turn, Run *run)
 	{
 		const HookDef *hook = deliver_hook(run, head);
 
-		if (hook && hook->server && head->row.stored && head->due_at <= turn->now)
+		if (hook == NULL || hook->server == NULL || !head->row.stored || head->due_at > turn->now)
+			continue;
+		if (has_room(turn, hook))
 			send_request(turn, run, head, hook);
+		else
+			wait_for_room(turn, run, head);
 	}
 }
 

@@ -28,6 +28,9 @@ typedef struct Turn
 	bool offline; /* in a user's transaction: no requests, and no waiting */
 	bool paused;  /* a worker's, while harness.paused is on */
 
+	/* A worker's: how many deliveries earlier turns have open to a server. */
+	int (*count_deliveries)(Oid server);
+
 	List *requests;	 /* of Outbound */
 	List *abandoned; /* the tickets of requests no longer wanted */
 	List *unsent;	 /* the tickets of requests known not to have left */

@@ -189,6 +189,14 @@ bucket_of(Oid database, int64 ticket)
 	return &exchange->index[(murmurhash32(database) + (uint64) ticket) % INDEX_BUCKETS];
 }
 
+static void
+count_transfer(const Transfer *transfer, int change)
+{
+	exchange->count += change;
+	if (OidIsValid(transfer->hook_server))
+		exchange->deliveries[transfer->hook_server % SERVER_BUCKETS] += change;
+}
+
 void
 transfer_index(Transfer *transfer)
 {
@@ -197,7 +205,7 @@ transfer_index(Transfer *transfer)
 	transfer->next_in_bucket = *bucket;
 	*bucket = transfer->self;
 	transfer->indexed = true;
-	exchange->count++;
+	count_transfer(transfer, 1);
 }
 
 void
@@ -211,7 +219,7 @@ transfer_unindex(Transfer *transfer)
 		link = &transfer_at(*link)->next_in_bucket;
 	*link = transfer->next_in_bucket;
 	transfer->indexed = false;
-	exchange->count--;
+	count_transfer(transfer, -1);
 }
 
 /* Takes the lock, and returns the newest transfer of this database with that ticket. */
@@ -259,6 +267,17 @@ exchange_count(void)
 
 	LWLockAcquire(exchange->lock, LW_SHARED);
 	count = exchange->count;
+	LWLockRelease(exchange->lock);
+	return count;
+}
+
+int
+exchange_count_deliveries(Oid server)
+{
+	int count;
+
+	LWLockAcquire(exchange->lock, LW_SHARED);
+	count = exchange->deliveries[server % SERVER_BUCKETS];
 	LWLockRelease(exchange->lock);
 	return count;
 }

@@ -61,6 +61,9 @@ extern bool exchange_is_queued(int64 ticket);
 /* The transfers of all databases, at any stage. */
 extern int exchange_count(void);
 
+/* Those that are deliveries to a server, or seldom to one that shares its count. */
+extern int exchange_count_deliveries(Oid server);
+
 /* Cancels every transfer of a database that is gone or has lost the extension. */
 extern void exchange_forget_database(Oid database);
 

@@ -72,6 +72,7 @@ transfer_stage(int64 ticket, Latch *waiter, const HttpRequest *request)
 						   .stage = TRANSFER_STAGED,
 						   .database = MyDatabaseId,
 						   .ticket = ticket,
+						   .hook_server = request->is_delivery ? request->server : InvalidOid,
 						   .waiter = waiter};
 
 	/* If packing fails, it stays out of the index and is freed like a cancelled one. */

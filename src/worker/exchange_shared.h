@@ -19,6 +19,7 @@
 
 #define INDEX_BUCKETS 16384
 #define REPLY_LISTS 251
+#define SERVER_BUCKETS 1021
 
 typedef enum TransferStage
 {
@@ -54,6 +55,7 @@ typedef struct Transfer
 	int64 run_id;
 	uint64 tenant; /* a hash of its name */
 	int priority;
+	Oid hook_server;			 /* only of a delivery */
 	Latch *waiter;				 /* of the backend that the reply is for; NULL for executors */
 	struct ExecutorSlot *sender; /* which probably still has the run in memory */
 
@@ -80,6 +82,7 @@ typedef struct Exchange
 	LWLock *lock;
 	Latch *dispatcher; /* NULL while none runs */
 	int count;
+	int deliveries[SERVER_BUCKETS]; /* of those, by their server */
 	TransferList posted;
 	TransferList accepted;
 	TransferList cancelled;

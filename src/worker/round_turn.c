@@ -190,6 +190,7 @@ take_turn(void *argument)
 
 	turn = turn_begin(run_cache_load(round_claim(round), round->token), false);
 	activity_show_turn(round->claimed);
+	turn->count_deliveries = exchange_count_deliveries;
 	turn_lock(turn);
 	foreach_ptr(Run, run, turn->runs)
 		bring_in_replies(round, turn, run);

@@ -80,7 +80,8 @@ def test_a_function_writes_back_as_the_runs_role_with_its_settings(db, cluster):
     cluster.configure({"harness.captured_settings": "app.user_id"})
     define_agent(db, replies=[AWKWARD])
     body = """INSERT INTO heard (type, answer)
-              VALUES (concat_ws(' ', current_user, session_user, current_setting('app.user_id')), answer);"""
+              SELECT concat_ws(' ', current_user, session_user, current_setting('app.user_id')),
+                     answer;"""
     function_hook(db, "write_back", ["run.completed"], body)
     alice = db.create_role("alice", "run")
     alice.execute("SET app.user_id = 'u7'")
@@ -355,3 +356,33 @@ def test_nothing_is_delivered_while_the_harness_is_paused(db, cluster, books):
 
 def wait_reason(db, run):
     return db.value("SELECT reason_code FROM harness.runs WHERE id = %s", (run,))
+
+
+def test_a_silent_server_takes_only_its_share_of_the_open_requests(db, cluster, books, stub):
+    cluster.configure({"harness.max_in_flight": 32})
+    stub.define_model(db, "agent", ["Done."])
+    define_agent(db)
+    webhook(db, books, ["run.started"])
+    stall = Stall()
+    books.next("POST", "/events", *[stall] * 50)
+    for run in start_many(db, 50):
+        assert wait(db, run)["status"] == "completed"
+
+    # Each executor may have seen room for two at the same moment.
+    assert 0 < wait_until(lambda: len(books.requests)) <= 2 * 4
+    stall.release()
+    db.execute("SELECT harness.redeliver('web')")
+    drain(db)
+    assert len(books.requests) == 50
+
+
+def test_a_function_that_keeps_ending_its_executor_is_given_up(db):
+    define_agent(db, replies=["Done."])
+    body = "PERFORM pg_terminate_backend(pg_backend_pid()); PERFORM pg_sleep(60);"
+    function_hook(db, "fatal", ["run.completed"], RECORD + body)
+    run = start(db)
+    assert drain(db) == {"completed": 1}
+    assert (deliveries(db, "fatal", "status, reason_code"), heard(db, run)) == (
+        [("failed", "crashed")],
+        [],
+    )
