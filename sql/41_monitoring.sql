@@ -31,6 +31,8 @@ SELECT r.id AS run_id, r.agent, r.tenant_id, r.status, why.cause, seen.since,
                     ELSE 'Wait for the budget''s next period; see harness.budget_usage.' END
            WHEN 'thread' THEN 'See to the run ahead of it.'
            WHEN 'harness_paused' THEN 'Turn harness.paused off, and reload.'
+           WHEN 'restored' THEN
+               format('If the original will not go on, call harness.resume(%s).', r.id)
            WHEN 'internal_error' THEN 'Look for the warning in the server''s log.'
            WHEN 'retrying' THEN 'It tries again by itself. If that goes on, mend what the reason names.'
            WHEN 'slow_call' THEN
@@ -59,7 +61,7 @@ FROM harness.queue q,
          OFFSET 0) seen,
      LATERAL (
          SELECT CASE
-             WHEN r.reason_code IN ('harness_paused', 'internal_error') THEN r.reason_code
+             WHEN r.reason_code IN ('harness_paused', 'restored', 'internal_error') THEN r.reason_code
              WHEN CASE WHEN q.stage = 'ready' THEN seen.since
                        ELSE GREATEST(COALESCE(q.wake_at, 'infinity'), seen.since) END
                   < statement_timestamp() - interval '5 minutes' THEN 'overdue'

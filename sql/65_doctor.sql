@@ -216,6 +216,13 @@ FROM harness.stuck_runs
 WHERE cause IN ('overdue', 'internal_error', 'unknown_outcome', 'compensation_failed')
 GROUP BY cause
 UNION ALL
+-- A dump has no queue, so stuck_runs cannot find these.
+SELECT 'runs', 'warning',
+       format('Runs that were restored or copied, and are paused: %s, such as run %s.', count(*), min(id)),
+       'If their originals will not go on, resume or cancel the runs whose reason_code is ''restored''.'
+FROM harness.runs WHERE finished_at IS NULL AND reason_code = 'restored'
+HAVING count(*) > 0
+UNION ALL
 SELECT 'hooks', 'warning',
        format('Deliveries to hook "%s" that are failing: %s, such as delivery %s (%s).',
               hook, count(*), max(id), (array_agg(reason_code ORDER BY id DESC))[1]),
@@ -258,7 +265,7 @@ BEGIN
         (10, 'secrets', 'No secret is in a role''s own mapping, or sent to another host without TLS.'),
         (11, 'privileges', 'Row security is on, and nothing is granted to PUBLIC.'),
         (12, 'definitions', 'All that the definitions use exists.'),
-        (13, 'runs', 'No run is overdue or unresolved.'),
+        (13, 'runs', 'No run is overdue, unresolved or waiting after a restore.'),
         (14, 'hooks', 'No delivery is failing.'),
         (15, 'durability', 'Commits are flushed.'),
         (16, 'replication', 'No standby is missing or asynchronous.'),

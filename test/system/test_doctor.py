@@ -233,6 +233,17 @@ def test_an_unresolved_run(db, clerk, office):
     expect(db, "runs", "warning", "unknown_outcome", f"run {run}")
 
 
+def test_restored_runs(db, cluster):
+    define_agent(db, replies=["Done."])
+    run = start(db, start_at="2999-01-01T00:00:00Z")
+    copy = cluster.create_database(extension=False)
+    dump = cluster.client("pg_dump", db.info.dbname)
+    cluster.client("psql", "-q", copy.info.dbname, input=dump)
+    expect(copy, "runs", "warning", "restored", f"run {run}")
+    copy.execute("SELECT harness.cancel(%s)", (run,))
+    wait_until(lambda: statuses(copy, "runs") == ["ok"])
+
+
 def test_a_failing_hook(db):
     db.execute("CREATE FUNCTION tell(event jsonb) RETURNS int RETURN 1 / (event ->> 'id')::int / 0")
     define(db, "hook", "teller", events=["run.completed"], function="tell")
