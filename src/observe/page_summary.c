@@ -191,6 +191,8 @@ write_aftermath(const Page *page)
 static const char *
 way_on(const Page *page)
 {
+	if (run_is_paused(page->run))
+		return psprintf("harness.resume(" INT64_FORMAT ")", page->run->id);
 	foreach_ptr(const Span, span, page->timeline->spans)
 	{
 		const Call *call = span->call;
@@ -208,8 +210,7 @@ way_on(const Page *page)
 		return psprintf("harness.resolve(" INT64_FORMAT ", 'confirmed' or 'failed')",
 						call->parent_id);
 	}
-	return run_is_paused(page->run) ? psprintf("harness.resume(" INT64_FORMAT ")", page->run->id)
-									: NULL;
+	return NULL;
 }
 
 static void

@@ -234,7 +234,7 @@ def test_runs_wait_for_a_worker_slot_and_then_share_it(make_cluster, stub, books
     for load in loads:
         load.wait_for_progress()
     assert [load.finish() for load in loads] == [ALL_COMPLETED] * 2
-    assert admin.value(ACTIVITY, ("launcher",)) == ""
+    assert admin.value(ACTIVITY, ("launcher",)).endswith("executors running")
     [warning] = complaints(cluster)
     assert "out of background worker slots" in warning
 
