@@ -40,7 +40,7 @@ def upgrade(old, new):
         [
             *(bindir_of(new) / "pg_upgrade", "--no-sync", "--retain", "--username", "postgres"),
             *("--old-bindir", complete_installation(old), "--old-datadir", old.directory / "data"),
-            *("--new-bindir", bindir_of(new), "--new-datadir", new.directory / "data"),
+            *("--new-bindir", complete_installation(new), "--new-datadir", new.directory / "data"),
         ],
         cwd=new.directory,
         check=True,
@@ -53,7 +53,9 @@ def upgrade(old, new):
 def test_runs_go_on_by_themselves_after_an_upgrade(make_cluster, stub, books):
     settings = {"log_min_messages": "debug1"}
     old = make_cluster(settings)
-    new = make_cluster(settings, env={"PG_CONFIG": os.environ["HARNESS_NEW_PG_CONFIG"]})
+    new = make_cluster(
+        settings, env={"PG_CONFIG": os.environ["HARNESS_NEW_PG_CONFIG"], "HARNESS_MOVE_SERVER": "1"}
+    )
     db = old.create_database("shop")
     alice = db.create_role("alice", "run", "approve")
     office = Office(books)
