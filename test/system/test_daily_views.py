@@ -233,8 +233,9 @@ def test_finding_stuck_runs_reads_no_finished_run(db):
     ):
         db.execute(f"""
             INSERT INTO harness.{table}
-            SELECT copy.* FROM (SELECT * FROM harness.{table} LIMIT 1) t, generate_series(100, 10000) i,
-                               json_populate_record(t::harness.{table}, json_build_object({columns})) copy;
+            SELECT copy.*
+            FROM (SELECT * FROM harness.{table} LIMIT 1) t, generate_series(100, 10000) i,
+                 json_populate_record(t::harness.{table}, json_build_object({columns})) copy;
             ANALYZE harness.{table}""")
 
     for reader in (db, alice, db.create_role("auditor", "monitor")):
