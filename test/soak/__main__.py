@@ -13,7 +13,7 @@ import workload
 from cluster import Cluster
 from stub_server import StubServer
 
-FEWEST_RUNS = 6000
+FEWEST_RUNS = 10_000
 SAMPLES = 200
 SAMPLES_A_LINE = 10
 UNFINISHED = 256

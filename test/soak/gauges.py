@@ -1,9 +1,9 @@
 """What a soak measures, and when a series of measurements counts as flat."""
 
 import re
-import statistics
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 MB = 2**20
 TABLES = ["queue", "inbox", "account"]
@@ -15,15 +15,15 @@ class Gauge:
     unit: str
 
 
-# A later level may be the earlier one times the factor, plus the slack. The tables swing with
-# autovacuum's rhythm, so their peaks count; one that it never cleaned would double.
+# The later median may be the earlier one times the factor, plus the slack. The tables swing with
+# autovacuum's rhythm; what it never cleaned would more than double.
 LIMITS = {
-    "MB of memory": (statistics.median, 1, 2),
-    "MB of shared segments": (max, 1, 2),
-    "descriptors": (max, 1.25, 16),
-    "MB with indexes": (max, 1.5, 1),
-    "kB a run": (max, 1.1, 0.1),
-    "dead rows": (max, 1.5, 2000),
+    "MB of memory": (1, 2),
+    "MB of shared segments": (1, 2),
+    "descriptors": (1, 16),
+    "MB with indexes": (1.5, 1),
+    "kB a run": (1.1, 0.1),
+    "dead rows": (1.5, 2000),
 }
 
 
@@ -84,9 +84,9 @@ def judge(samples):
     early, late = samples[quarter : 2 * quarter], samples[-quarter:]
     verdicts = []
     for gauge in {gauge: None for sample in samples for gauge in sample}:
-        level, factor, slack = LIMITS[gauge.unit]
+        factor, slack = LIMITS[gauge.unit]
         if all(gauge in sample for sample in samples[quarter:]):
-            before, after = (level(sample[gauge] for sample in part) for part in (early, late))
+            before, after = (median(sample[gauge] for sample in part) for part in (early, late))
             verdicts.append(Verdict(gauge, before, after, before * factor + slack))
         else:
             verdicts.append(Verdict(gauge))

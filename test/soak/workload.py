@@ -4,6 +4,9 @@ from runtime import define, define_tool
 
 TENANTS = 50
 
+# To each server. Without a cap, the pool of idle connections follows the largest recent burst.
+CONNECTIONS = 4
+
 # For each agent: the stub's script, its contract, and how its runs end.
 AGENTS = {
     "writes": ({"calls": 3, "tools": "look,record"}, {}, "completed"),
@@ -22,7 +25,7 @@ MIX = [*AGENTS, *["writes"] * 7, *["posts"] * 3]
 
 def define_server(db, name, api, url):
     db.execute(f"""CREATE SERVER {name} FOREIGN DATA WRAPPER harness
-                       OPTIONS (api '{api}', url '{url}');
+                       OPTIONS (api '{api}', url '{url}', max_in_flight '{CONNECTIONS}');
                    CREATE USER MAPPING FOR PUBLIC SERVER {name} OPTIONS (api_key 'soak-key-4f1d');
                    GRANT USAGE ON FOREIGN SERVER {name} TO PUBLIC""")
 
