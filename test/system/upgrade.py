@@ -36,16 +36,17 @@ def upgrade(old, new):
         as_owner = {}
     checksums = [bindir_of(new) / "pg_checksums", "--disable", "--no-sync", new.directory / "data"]
     subprocess.run(checksums, check=True, **as_owner)
-    subprocess.run(
+    result = subprocess.run(
         [
             *(bindir_of(new) / "pg_upgrade", "--no-sync", "--retain", "--username", "postgres"),
             *("--old-bindir", complete_installation(old), "--old-datadir", old.directory / "data"),
             *("--new-bindir", complete_installation(new), "--new-datadir", new.directory / "data"),
         ],
         cwd=new.directory,
-        check=True,
         **as_owner,
     )
+    restores = new.directory.glob("data/pg_upgrade_output.d/*/log/pg_upgrade_dump_*.log")
+    assert result.returncode == 0, "\n".join(log.read_text()[-1000:] for log in restores)
     [log] = new.directory.glob("data/pg_upgrade_output.d/*/log/pg_upgrade_server.log")
     return log.read_text()
 
