@@ -147,7 +147,8 @@ UNION ALL
 SELECT 'keys', 'error', format('The ca_file of server "%s" cannot be read.', srvname),
        format('Let the server''s user read "%s", or change the option.', o.option_value)
 FROM server, pg_options_to_table(srvoptions) o
-WHERE CASE WHEN o.option_name = 'ca_file' THEN NOT harness.is_readable(o.option_value) END
+WHERE CASE WHEN o.option_name = 'ca_file'
+           THEN NOT harness.is_readable(btrim(o.option_value, E' \t\r\n')) END
 UNION ALL
 SELECT 'secrets', 'warning',
        format('Role %s can read the secret in its own user mapping for server "%s".', grantee, srvname),
@@ -159,7 +160,7 @@ SELECT DISTINCT 'secrets', 'warning',
        'Give it an https URL.'
 FROM mapping, pg_options_to_table(srvoptions) o
 WHERE options <> '{}'::text[] AND o.option_name = 'url'
-  AND o.option_value ~* '^http://(?!(localhost|127(\.\d+){3}|\[::1\])([:/?]|$))'
+  AND o.option_value ~* '^\W*http://(?!(localhost|127(\.\d+){3}|\[::1\])([:/?]|$))'
 UNION ALL
 SELECT 'privileges', 'error', format('Row security is off for %s, so each role sees every row.', oid::regclass),
        format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', oid::regclass)
