@@ -2,8 +2,8 @@
  * function.c
  *		Finds users' SQL functions, and reads their signatures.
  *
- * Nothing from the catalogs is kept here.  A lookup costs little in the system
- * caches, which already follow every change.
+ * A call looks its function up several times, so what was found is kept until
+ * any function, type or schema changes.
  */
 #include "postgres.h"
 
@@ -14,6 +14,7 @@
 #include "funcapi.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/regproc.h"
@@ -21,8 +22,19 @@
 #include "utils/varlena.h"
 
 #include "base/function.h"
+#include "base/text.h"
 
-#define MAX_KNOWN_SIGNATURES 256
+#define MAX_KNOWN_FUNCTIONS 256
+
+typedef struct KnownFunction
+{
+	const Function *function;
+	const char *sole_name;
+} KnownFunction;
+
+static MemoryContext known_memory;
+static List *known;
+static bool known_are_current;
 
 pg_noreturn static void refuse(const Function *function, const char *detail, const char *hint);
 
@@ -188,45 +200,6 @@ parse_signature(const char *signature)
 	return parsed;
 }
 
-typedef struct KnownSignature
-{
-	const char *text;
-	ObjectWithArgs *parsed;
-} KnownSignature;
-
-/* Each call of a tool looks its function up several times, and parsing was most of that. */
-static const ObjectWithArgs *
-parse_signature_once(const char *signature)
-{
-	static MemoryContext memory;
-	static List *known;
-	ObjectWithArgs *parsed;
-	KnownSignature *entry;
-	MemoryContext caller;
-
-	foreach_ptr(const KnownSignature, candidate, known)
-	{
-		if (strcmp(candidate->text, signature) == 0)
-			return candidate->parsed;
-	}
-
-	parsed = parse_signature(signature);
-	if (memory == NULL)
-		memory =
-			AllocSetContextCreate(TopMemoryContext, "harness signatures", ALLOCSET_SMALL_SIZES);
-	if (list_length(known) == MAX_KNOWN_SIGNATURES)
-	{
-		known = NIL;
-		MemoryContextReset(memory);
-	}
-	caller = MemoryContextSwitchTo(memory);
-	entry = palloc(sizeof(KnownSignature));
-	*entry = (KnownSignature){pstrdup(signature), copyObjectImpl(parsed)};
-	known = lappend(known, entry);
-	MemoryContextSwitchTo(caller);
-	return parsed;
-}
-
 /* Unlike the usual lookups, this asks for no privilege and never searches the path. */
 static Oid
 schema_of(List *qualified_name, char **name)
@@ -248,10 +221,10 @@ find_type(const TypeName *type_name)
 	return type_name->arrayBounds ? get_array_type(type) : type;
 }
 
-Function *
-function_lookup(const char *signature, const char *sole_name)
+static Function *
+find_by_signature(const char *signature, const char *sole_name)
 {
-	const ObjectWithArgs *parsed = parse_signature_once(signature);
+	const ObjectWithArgs *parsed = parse_signature(signature);
 	char *name;
 	Oid schema = schema_of(parsed->objname, &name);
 	Oid types[FUNC_MAX_ARGS];
@@ -264,6 +237,75 @@ function_lookup(const char *signature, const char *sole_name)
 		SearchSysCache3(PROCNAMEARGSNSP, CStringGetDatum(name),
 						PointerGetDatum(buildoidvector(types, count)), ObjectIdGetDatum(schema));
 	return HeapTupleIsValid(tuple) ? describe(tuple, pstrdup(signature), sole_name) : NULL;
+}
+
+static Function *
+copy_function(const Function *function)
+{
+	Function *copy = palloc(sizeof(Function));
+
+	*copy = *function;
+	copy->signature = pstrdup(function->signature);
+	copy->sole_column = text_copy(function->sole_column);
+	copy->arguments = NIL;
+	foreach_ptr(const FunctionArgument, argument, function->arguments)
+	{
+		FunctionArgument *twin = palloc(sizeof(FunctionArgument));
+
+		*twin = (FunctionArgument){pstrdup(argument->name), argument->type, argument->has_default};
+		copy->arguments = lappend(copy->arguments, twin);
+	}
+	return copy;
+}
+
+static void
+distrust_known(Datum argument, int cache, uint32 hash)
+{
+	known_are_current = false;
+}
+
+static void
+refresh_known(void)
+{
+	if (known_memory == NULL)
+	{
+		known_memory =
+			AllocSetContextCreate(TopMemoryContext, "harness functions", ALLOCSET_SMALL_SIZES);
+		CacheRegisterSyscacheCallback(PROCOID, distrust_known, 0);
+		CacheRegisterSyscacheCallback(TYPEOID, distrust_known, 0);
+		CacheRegisterSyscacheCallback(NAMESPACEOID, distrust_known, 0);
+	}
+	if (known_are_current && list_length(known) < MAX_KNOWN_FUNCTIONS)
+		return;
+	known = NIL;
+	MemoryContextReset(known_memory);
+	known_are_current = true;
+}
+
+Function *
+function_lookup(const char *signature, const char *sole_name)
+{
+	Function *function;
+	KnownFunction *entry;
+	MemoryContext caller;
+
+	refresh_known();
+	foreach_ptr(const KnownFunction, candidate, known)
+	{
+		if (strcmp(candidate->function->signature, signature) == 0 &&
+			text_equal(candidate->sole_name, sole_name))
+			return copy_function(candidate->function);
+	}
+
+	function = find_by_signature(signature, sole_name);
+	if (function == NULL)
+		return NULL;
+	caller = MemoryContextSwitchTo(known_memory);
+	entry = palloc(sizeof(KnownFunction));
+	*entry = (KnownFunction){copy_function(function), text_copy(sole_name)};
+	known = lappend(known, entry);
+	MemoryContextSwitchTo(caller);
+	return function;
 }
 
 const char *

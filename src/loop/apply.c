@@ -358,6 +358,8 @@ add_up_spending(Run *run)
 		if (call->cost)
 			cost = amount_add(cost, call->cost);
 	}
+	if (cost == run->cost || (cost && run->cost && amount_compare(cost, run->cost) == 0))
+		return;
 	caller = MemoryContextSwitchTo(run->memory);
 	run->cost = amount_copy(cost);
 	MemoryContextSwitchTo(caller);

@@ -21,10 +21,7 @@ typedef struct AccountRow
 
 } AccountRow;
 
-#define ACCOUNT_FIELD(member, type)                                                                \
-	{                                                                                              \
-#member, offsetof(AccountRow, account.member), type, NULL                                  \
-	}
+#define ACCOUNT_FIELD(member, kind) FIELD_AT(#member, AccountRow, account.member, kind, NULL)
 
 static const Field account_fields[] = {
 	ACCOUNT_FIELD(budget, FIELD_TEXT),

@@ -240,6 +240,19 @@ mapping_write(const Mapping *mapping, Statement *statement, const List *records)
 		PARAM(PointerGetDatum(construct_array(elements, count, type, -1, false, TYPALIGN_DOUBLE))));
 }
 
+bool
+mapping_is_same(const Mapping *mapping, const void *a, const void *b)
+{
+	for (int i = 0; i < mapping->field_count; i++)
+	{
+		const Field *field = &mapping->fields[i];
+
+		if (memcmp(&MEMBER(char, a, field), &MEMBER(char, b, field), field->size) != 0)
+			return false;
+	}
+	return true;
+}
+
 void
 mapping_own(const Mapping *mapping, void *record)
 {

@@ -29,18 +29,17 @@ typedef struct Field
 {
 	const char *column;
 	size_t offset;
+	size_t size;
 	FieldType type;
 	const char *const *names; /* of an enum's values */
 } Field;
 
-#define FIELD(type, member, kind)                                                                  \
+#define FIELD_AT(column, type, member, kind, names)                                                \
 	{                                                                                              \
-#member, offsetof(type, member), kind, NULL                                                \
+		column, offsetof(type, member), sizeof(((type *) 0)->member), kind, names                  \
 	}
-#define ENUM_FIELD(type, member, names)                                                            \
-	{                                                                                              \
-#member, offsetof(type, member), FIELD_ENUM, names                                         \
-	}
+#define FIELD(type, member, kind) FIELD_AT(#member, type, member, kind, NULL)
+#define ENUM_FIELD(type, member, names) FIELD_AT(#member, type, member, FIELD_ENUM, names)
 
 /* For a struct that begins with a RowState. */
 typedef struct Mapping
@@ -81,6 +80,9 @@ extern Datum mapping_form(const Mapping *mapping, const char *relation, const vo
 
 /* Runs a statement whose only parameter is an array of the table's rows, which are new. */
 extern Rows mapping_write(const Mapping *mapping, Statement *statement, const List *records);
+
+/* Have two records the same values and the same pointers? */
+extern bool mapping_is_same(const Mapping *mapping, const void *a, const void *b);
 
 /* Copies what the record's fields point to into the current memory context. */
 extern void mapping_own(const Mapping *mapping, void *record);

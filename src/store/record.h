@@ -316,7 +316,8 @@ typedef struct Run
 	List *unsaved_calls;
 	List *unsaved_messages;
 	List *unsaved_events;
-	int64 loaded_version; /* all rows up to this version are here */
+	struct Run *as_written; /* a shallow copy, from when this process last wrote its row */
+	int64 loaded_version;	/* all rows up to this version are here */
 } Run;
 
 /* What ends a call. */

@@ -27,7 +27,7 @@ static const Field run_fields[] = {
 	FIELD(Run, depth, FIELD_INT),
 	FIELD(Run, outer_accounts, FIELD_FIXED_JSON),
 	FIELD(Run, approved_calls, FIELD_FIXED_JSON),
-	{"contract", offsetof(Run, contract_json), FIELD_FIXED_JSON, NULL},
+	FIELD_AT("contract", Run, contract_json, FIELD_FIXED_JSON, NULL),
 	FIELD(Run, settings, FIELD_FIXED_JSON),
 	FIELD(Run, thread_pending, FIELD_JSON),
 	FIELD(Run, continues, FIELD_ID),

@@ -67,6 +67,7 @@ read_run(Run *run, const Rows *rows, int row)
 {
 	mapping_read(&run_mapping, rows, row, run);
 	run->contract = NULL;
+	run->as_written = NULL;
 }
 
 static void
@@ -121,6 +122,19 @@ load_table(Statement *statement, const List *runs, const char *run_column,
 	}
 }
 
+/* The run's own row may be behind, and a restored run has no queue entry to say so. */
+static int64
+latest_version(const Run *run)
+{
+	int64 version = Max(run->version, run->queue.version);
+
+	foreach_ptr(const Step, step, run->steps)
+		version = Max(version, step->version);
+	foreach_ptr(const Message, message, run->messages)
+		version = Max(version, message->version);
+	return version;
+}
+
 void
 store_load(const List *runs)
 {
@@ -147,7 +161,7 @@ store_load(const List *runs)
 		load_table(&messages, begun, "run_id", read_message);
 	}
 	foreach_ptr(Run, run, runs)
-		run->loaded_version = run->version;
+		run->loaded_version = run->version = latest_version(run);
 }
 
 Run *
@@ -205,6 +219,12 @@ gather(List *batch, List **unsaved)
 	return batch;
 }
 
+static int64
+next_version(const Run *run)
+{
+	return Max(run->version, run->queue.version) + 1;
+}
+
 static void
 save_calls_and_events(const List *runs)
 {
@@ -215,7 +235,7 @@ save_calls_and_events(const List *runs)
 	{
 		foreach_ptr(Call, call, run->unsaved_calls)
 		{
-			call->version = run->version + 1;
+			call->version = next_version(run);
 			call->revision++;
 		}
 		calls = gather(calls, &run->unsaved_calls);
@@ -231,6 +251,22 @@ store_save_calls(Run *run)
 	save_calls_and_events(list_make1(run));
 }
 
+/* Every other turn changes only the version, which the queue entry has too. */
+static bool
+needs_writing(Run *run)
+{
+	if (run->as_written == NULL)
+		run->as_written = MemoryContextAlloc(run->memory, sizeof(Run));
+	else
+	{
+		run->as_written->version = run->version;
+		if (run->queue.row.stored && mapping_is_same(&run_mapping, run, run->as_written))
+			return false;
+	}
+	*run->as_written = *run;
+	return true;
+}
+
 void
 store_save(const List *runs)
 {
@@ -243,14 +279,16 @@ store_save(const List *runs)
 	{
 		if (!run->row.dirty)
 			continue;
-		run->version++;
+		run->version = next_version(run);
 		run->loaded_version = run->queue.version = run->version;
 		run->queue.row.dirty |= run->queue.row.stored;
 		foreach_ptr(Step, step, run->unsaved_steps)
 			step->version = run->version;
 		foreach_ptr(Message, message, run->unsaved_messages)
 			message->version = run->version;
-		changed = lappend(changed, run);
+		run->row.dirty = false;
+		if (needs_writing(run))
+			changed = lappend(changed, run);
 		steps = gather(steps, &run->unsaved_steps);
 		messages = gather(messages, &run->unsaved_messages);
 	}
