@@ -12,6 +12,7 @@
 #include "base/text.h"
 
 #define FEW_MEMBERS 16
+#define BLOCK_BYTES 32
 
 /* Of duplicate keys the last counts, as in jsonb. */
 static int
@@ -344,19 +345,40 @@ append_escape(StringInfo out, char character)
 	appendStringInfoCharMacro(out, letters[found - special]);
 }
 
+static inline bool
+needs_escape(unsigned char byte)
+{
+	return (byte < ' ') | (byte == '"') | (byte == '\\');
+}
+
+/* With a fixed count and no branch, the compiler tests a whole block at once. */
+static bool
+block_needs_escape(const char *block)
+{
+	unsigned char any = 0;
+
+	for (int i = 0; i < BLOCK_BYTES; i++)
+		any |= needs_escape(block[i]);
+	return any != 0;
+}
+
 /* escape_json() appends a byte at a time, and a prompt is written again for every turn. */
 static void
 append_string(StringInfo out, const char *text)
 {
+	const char *end = text + strlen(text);
+
 	appendStringInfoCharMacro(out, '"');
 	for (;; text++)
 	{
 		const char *plain = text;
 
-		while ((unsigned char) *text >= ' ' && *text != '"' && *text != '\\')
+		while (end - text >= BLOCK_BYTES && !block_needs_escape(text))
+			text += BLOCK_BYTES;
+		while (!needs_escape(*text))
 			text++;
 		appendBinaryStringInfo(out, plain, (int) (text - plain));
-		if (*text == '\0')
+		if (text == end)
 			break;
 		append_escape(out, *text);
 	}

@@ -82,12 +82,13 @@ add_message(ModelRequest *request, ModelRole role, const char *text)
 
 /* Another model gets ids of our own: nine letters and digits, which every provider takes. */
 static ModelMessage *
-add_reply(ModelRequest *request, const Message *reply, const char *origin, uint64 prefix)
+add_reply(ModelRequest *request, Message *reply, const char *origin, uint64 prefix)
 {
 	ModelMessage *message = add_message(request, MODEL_ROLE_ASSISTANT, reply->text);
 
 	message->native = text_equal(reply->origin, origin) ? reply->native : NULL;
 	message->detached = reply->prefix != (int64) prefix;
+	message->estimate = message->native && !message->detached ? &reply->estimate : NULL;
 	json_foreach(stored, reply->tool_calls)
 	{
 		ModelToolCall *call = palloc(sizeof(ModelToolCall));
@@ -124,15 +125,6 @@ pending_result(const Run *run, const Message *reply, int ordinal)
 	return "This call is pending: it is waiting for a person. Do not make it again.";
 }
 
-/* Results are most of a long conversation, and are counted again for every request. */
-static int64
-text_tokens(Message *message)
-{
-	if (message->text_tokens == 0)
-		message->text_tokens = model_estimate_text(message->text);
-	return message->text_tokens;
-}
-
 static uint64
 add_conversation(ModelRequest *request, const Run *run, const Step *step, const char *origin,
 				 uint64 hash)
@@ -141,7 +133,7 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 
 	for (int i = 0; i < list_length(messages);)
 	{
-		const Message *stored = list_nth(messages, i++);
+		Message *stored = list_nth(messages, i++);
 		const ModelMessage *message = stored->role == MESSAGE_ASSISTANT
 										  ? add_reply(request, stored, origin, hash)
 										  : add_message(request, MODEL_ROLE_USER, stored->text);
@@ -155,7 +147,7 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 				request, MODEL_ROLE_TOOL, answered ? next->text : pending_result(run, stored, n));
 
 			result->tool_call_id = ((ModelToolCall *) list_nth(message->tool_calls, n))->id;
-			result->known_tokens = answered ? text_tokens(next) : 0;
+			result->estimate = answered ? &next->estimate : NULL;
 			result->is_error = answered && next->purpose == SAYS_ERROR;
 			hash = answered ? hash_combine64(hash, next->id) : text_hash(result->text, hash);
 			i += answered;

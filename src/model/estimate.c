@@ -140,8 +140,7 @@ estimate_message(const ModelMessage *message)
 											native_turn(&anthropic_provider, message->native));
 	foreach_ptr(const ModelToolCall, call, message->tool_calls)
 		tokens += model_estimate_text(call->name) + model_estimate_text(call->arguments);
-	return tokens +
-		   (message->known_tokens ? message->known_tokens : model_estimate_text(message->text));
+	return tokens + model_estimate_text(message->text);
 }
 
 int64
@@ -155,7 +154,9 @@ model_estimate_prompt(const ModelRequest *request)
 				  model_estimate_text(tool->description) + estimate_json(tool->input_schema);
 	foreach_ptr(const ModelMessage, message, request->messages)
 	{
-		tokens += estimate_message(message);
+		if (message->estimate && *message->estimate == 0)
+			*message->estimate = estimate_message(message);
+		tokens += message->estimate ? *message->estimate : estimate_message(message);
 		uses_tools |= message->tool_calls != NIL;
 	}
 	if (request->tools == NIL)

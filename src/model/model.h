@@ -29,6 +29,7 @@ typedef struct ModelMessage
 {
 	ModelRole role;
 	const char *text; /* never NULL */
+	int64 *estimate;  /* if not NULL, keeps the count of its tokens for later requests */
 
 	/* An assistant's turn.  Without "native" it is rebuilt from text and calls. */
 	List *tool_calls;	/* of ModelToolCall */
@@ -38,7 +39,7 @@ typedef struct ModelMessage
 	/* A tool's result. */
 	const char *tool_call_id;
 	bool is_error;
-	int64 known_tokens; /* model_estimate_text() of its text, or 0 */
+
 } ModelMessage;
 
 typedef struct ModelTool

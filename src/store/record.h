@@ -217,8 +217,8 @@ typedef struct Message
 	int64 prefix;		/* a hash of the prompt that the reply followed */
 	TimestampTz created_at;
 
-	const char *text;  /* what the model reads */
-	int64 text_tokens; /* its estimate, once made */
+	const char *text; /* what the model reads */
+	int64 estimate;	  /* of its tokens, once made */
 } Message;
 
 typedef struct Event

@@ -23,6 +23,7 @@
 /* libcurl's defaults would be most of the memory of a transfer that only waits. */
 #define RECEIVE_BUFFER_BYTES 4096L
 #define SEND_BUFFER_BYTES 16384L
+#define SENDS_PER_BODY 4
 
 /* A replaced file of certificates is noticed within this time. */
 #define CA_CACHE_SECONDS 60L
@@ -200,7 +201,6 @@ set_connection(Wire *wire)
 	SET(wire, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
 	SET(wire, CURLOPT_TCP_KEEPALIVE, 1L);
 	SET(wire, CURLOPT_BUFFERSIZE, RECEIVE_BUFFER_BYTES);
-	SET(wire, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BUFFER_BYTES);
 
 	/* With a connection to each request, one that breaks leaves only one outcome in doubt. */
 	SET(wire, CURLOPT_HTTP_VERSION, (long) CURL_HTTP_VERSION_1_1);
@@ -267,7 +267,10 @@ set_request(Wire *wire)
 	SET(wire, CURLOPT_ACCEPT_ENCODING, "");
 	if (request->body != NULL)
 	{
-		SET(wire, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t) strlen(request->body));
+		long length = (long) strlen(request->body);
+
+		SET(wire, CURLOPT_UPLOAD_BUFFERSIZE, Max(length / SENDS_PER_BODY, SEND_BUFFER_BYTES));
+		SET(wire, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t) length);
 		SET(wire, CURLOPT_POSTFIELDS, request->body);
 	}
 

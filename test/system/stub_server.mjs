@@ -12,6 +12,7 @@
 // turns) and delay (0 ms).
 import net from 'node:net';
 
+const RESULT_MARK = Buffer.from('"tool_call_id"');
 const effects = new Map();
 let modelCalls = 0;
 
@@ -41,7 +42,7 @@ function complete(script, _head, body) {
     id: `chatcmpl-${modelCalls}`,
     object: 'chat.completion',
     model: 'stub',
-    choices: [choice(script, occurrences(body, '"tool_call_id"'))],
+    choices: [choice(script, occurrences(body, RESULT_MARK))],
     usage: { prompt_tokens: tokens, completion_tokens: 10, total_tokens: tokens + 10 },
   };
 }

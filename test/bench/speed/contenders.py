@@ -165,7 +165,7 @@ class Harness(Contender):
 
     def charged(self):
         return self.db.rows("""SELECT key, used, held FROM harness.budget_usage
-                               WHERE budget = 'tenant_tokens' AND run_id IS NULL""")
+                               WHERE budget = 'tenant_tokens'""")
 
     def prepare(self, job, url):
         super().prepare(job, url)
