@@ -18,6 +18,14 @@ def pytest_configure():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Show what tests have recorded as their "summary"; what they print is lost in parallel."""
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        if summary := dict(report.user_properties).get("summary"):
+            terminalreporter.write_sep("-", report.head_line)
+            terminalreporter.write_line(summary)
+
+
 def check_log(cluster):
     """Show the end of the log, which pytest does only for a failed test, and look for crashes."""
     print("\n".join(cluster.log().splitlines()[-LOG_LINES_SHOWN:]))

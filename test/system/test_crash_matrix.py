@@ -4,6 +4,8 @@ The cells of the matrix come from the engine's own tables. A call's transitions 
 at anew for each kind, purpose and tool, and so is the commit that lets a request leave.
 """
 
+import pytest
+
 from crash_scenarios import SAGA, SCENARIOS
 from crash_stage import PRICE, SIDES, Stage
 
@@ -23,7 +25,8 @@ SAGA_LANDMARKS = [
 ]
 
 
-def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books, capsys):
+@pytest.mark.timeout(900)
+def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books, record_property):
     stage = Stage(make_cluster(SMALL), stub, books)
     saga = stage.play(SAGA)
     saga_stops, saga_effects = stage.marked(), stage.effects()
@@ -38,8 +41,7 @@ def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books
         "server stops": stage.stops(),
         "cells not visited": len(missed),
     } | {kind: len(cases) for kind, cases in faults.items()}
-    with capsys.disabled():
-        print("\n" + "\n".join(f"{kind:>34}: {count}" for kind, count in counts.items()))
+    record_property("summary", "\n".join(f"{kind:>34}: {count}" for kind, count in counts.items()))
     assert not any(faults.values()), faults
     assert not missed, "no scenario in crash_scenarios.py reaches:\n" + "\n".join(missed)
     assert "cannot go from" not in stage.cluster.log()

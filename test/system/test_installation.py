@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cluster import wait_until
-from runtime import by_workers, define_agent, refused, start, status, wait
+from runtime import by_workers, define_agent, refused, start, wait
 from stub_model import Hold, in_order
 
 
@@ -48,7 +48,7 @@ def test_a_new_library_leaves_an_old_schema_alone_until_the_update(make_cluster,
     wait_until(lambda: not cluster.worker_pids("executor"))
     with refused("55000", mismatch):
         start(db)
-    assert (status(db, run), len(stub.requests)) == ("running", 1)
+    assert (db.value("SELECT status FROM harness.run"), len(stub.requests)) == ("running", 1)
 
     [control] = (cluster.directory / "install").rglob("harness.control")
     control.with_name(f"harness--0.0.1--{version}.sql").write_text("")

@@ -260,8 +260,8 @@ def test_truncate_is_not_starved(db, load):
     """With the queue named first, it meets no deadlock either."""
     db.execute("SET statement_timeout = '60s'")
     load.start()
-    others = set(tables(db)) - {"harness.queue", "harness.definition", "harness.node"}
-    db.execute(f"TRUNCATE harness.queue, {', '.join(others)}")
+    emptied = ["queue", "run", "step", "call", "message", "event", "inbox", "account"]
+    db.execute("TRUNCATE " + ", ".join(f"harness.{table}" for table in emptied))
     wait_for_requests(db, 0, 0)
     runs = load.start()
     load.finishing.set()
