@@ -32,6 +32,15 @@ approval_draft(CallPurpose purpose, const char *kind, Risk risk, const char *req
 	return draft;
 }
 
+/* Nearly every part of a remote tool's definition shapes its request. */
+const char *
+approval_callee(const ToolDef *tool)
+{
+	if (tool->server)
+		return psprintf("version " INT64_FORMAT, tool->version);
+	return tool->agent ? psprintf("agent %s", tool->agent) : tool->function;
+}
+
 /* What the model said beside its call, then what the guards say. */
 static const char *
 reason_for(const Run *run, const Call *call, const Need *need)
@@ -58,8 +67,7 @@ approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const 
 
 	json_set_string(detail, "approver", need->approver);
 	json_set(detail, "objectors", json_new_names(need->objectors));
-	if (tool)
-		json_set_int(detail, "version", tool->version);
+	json_set_string(detail, "callee", need->callee);
 	if (tool && tool->approval_timeout_ms > 0)
 		json_set_int(detail, "timeout_ms", tool->approval_timeout_ms);
 	draft->parent_id = call->id;
@@ -105,6 +113,7 @@ terms_cover(const Json *terms, const Need *need)
 			return false;
 	}
 	return risk_in(terms) >= need->risk &&
+		   text_equal(json_get_string(terms, "callee"), need->callee) &&
 		   (!need->approver || text_equal(json_get_string(terms, "approver"), need->approver));
 }
 
@@ -198,6 +207,7 @@ approval_plan_calls(const Json *plan, Oid role, bool approves, bool owns)
 				continue;
 			json_set_string(terms, "step", step->id);
 			json_set_string(terms, "tool", call->tool);
+			json_set_string(terms, "callee", approval_callee(tool));
 			json_set(terms, "args", value_unbind(tool, call->args));
 			json_set_string(terms, "risk_tier", risk_name(tool->risk));
 			json_push(approved, json_set_string(terms, "approver", tool->approver));

@@ -15,7 +15,11 @@ typedef struct Need
 	const char *approver;
 	List *objectors; /* the guards, or the judge, that asked for a person */
 	List *reasons;
+	const char *callee; /* see approval_callee() */
 } Need;
+
+/* What stands behind a tool's name.  An approval does not pass to anything else of that name. */
+extern const char *approval_callee(const ToolDef *tool);
 
 /* A draft of a call on a person.  "kind" is what harness.approvals shows. */
 extern Call *approval_draft(CallPurpose purpose, const char *kind, Risk risk, const char *request,

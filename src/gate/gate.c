@@ -201,7 +201,7 @@ static void
 screen_later(Gate *gate, const ToolDef *tool)
 {
 	json_set_int(gate->notes, "version", tool->version);
-	if (!is_recovery(gate) && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
+	if (gate->call->purpose != PURPOSE_RECONCILE && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
 		json_set_bool(gate->notes, "withheld", true);
 }
 
@@ -252,7 +252,8 @@ static Need
 need_of(const Gate *gate, const ToolDef *tool)
 {
 	Need need = {tool && !is_recovery(gate) ? tool->risk : RISK_LOW, tool ? tool->approver : NULL,
-				 list_copy(gate->guards.asking), list_copy(gate->guards.reasons)};
+				 list_copy(gate->guards.asking), list_copy(gate->guards.reasons),
+				 tool ? approval_callee(tool) : NULL};
 	const Json *earlier = json_get(gate->call->detail, "objections");
 
 	/* An "after" guard objects only once the tool has run, so the call remembers it. */
@@ -354,8 +355,6 @@ is_authorised(Passage *passage)
 	/* An unedited call with a row diff is compared as it runs. */
 	edited = approval->result != NULL;
 	if (!approval_covers(approval, &need) ||
-		(tool_is_remote(passage->values.tool) &&
-		 json_get_int(approval->detail, "version", 0) != passage->values.tool->version) ||
 		(!edited && !json_equal(approval->args, passage->values.args)) ||
 		((edited || !approval->fingerprint || passage->values.tool->preview) &&
 		 !still_as_shown(passage)))
