@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include <ctype.h>
+
+#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
 #include "base/json_schema.h"
@@ -76,6 +79,22 @@ evaluate_jsonpath(const Json *path, const Json *subject)
 	return judged(passed, json_set(json_set(json_new_object(), "jsonpath", path), "found", found));
 }
 
+/* Evidence reaches reports and hooks, so it keeps only enough to find the match in the answer. */
+static char *
+outline(const char *match, int length)
+{
+	char *masked = palloc0(length + 1);
+	char *end = masked;
+
+	for (int i = 0; i < length; i += pg_utf_mblen((const unsigned char *) match + i))
+	{
+		bool is_kept = !IS_HIGHBIT_SET(match[i]) && (i == 0 || !isalnum((unsigned char) match[i]));
+
+		*end++ = (char) (is_kept ? match[i] : '*');
+	}
+	return masked;
+}
+
 static void
 find_pii(const Json *value, Json *evidence)
 {
@@ -88,7 +107,7 @@ find_pii(const Json *value, Json *evidence)
 		foreach_ptr(PiiMatch, match, pii_find(text))
 			json_push(evidence,
 					  json_set_string(json_set_string(json_new_object(), "kind", match->kind),
-									  "text", pnstrdup(text + match->offset, match->length)));
+									  "text", outline(text + match->offset, match->length)));
 	}
 	json_foreach(item, value)
 		find_pii(item, evidence);

@@ -62,8 +62,8 @@ FROM (VALUES
     ('{"jsonpath": "$.n > 1"}', '{"n": "x"}', '{"n": 2}', '"found":[null]', 'a predicate that is unknown'),
     ('{"jsonpath": "$.n ? (@ > 1)"}', '{"n": 1}', '{"n": 2}', '"found":[]', 'a jsonpath that finds nothing'),
     ('{"jsonpath": "strict $.n"}', '{"m": 1}', '{"n": 2}', 'does not contain', 'a jsonpath that raises an error'),
-    ('{"no_pii": true}', '"Ask ann@example.com."', '"Ask Ann."', '"text":"ann@example.com"', 'PII'),
-    ('{"no_pii": true}', '"{\"to\": \"ann\\u0040example.com\"}"', '"{}"', 'ann@example.com', 'PII behind a JSON escape'),
+    ('{"no_pii": true}', '"Ask ann@example.com."', '"Ask Ann."', '"text":"a**@*******.***"', 'PII'),
+    ('{"no_pii": true}', '"{\"to\": \"ann\\u0040example.com\"}"', '"{}"', 'a**@*******.***', 'PII behind a JSON escape'),
     ('{"tool": "run_tests", "args": {"suite": "unit"}}', '"bad"', '"good"', 'unit ran', 'a tool with an exit code'),
     ('{"tool": "echo"}', '{"passed": false}', '{"passed": true}', '"passed":false', 'a tool that says "passed"'),
     ('{"tool": "echo"}', '{"fine": true}', '"true"', '"fine":true', 'a tool''s unreadable result is no pass')
@@ -107,7 +107,7 @@ SELECT is(last_said('actor', 2), $$These checks failed:
 - Is short
   Evidence: {"returned":false}
 - Has no PII
-  Evidence: [{"kind":"email","text":"ann@example.com"}]
+  Evidence: [{"kind":"email","text":"a**@*******.***"}]
 
 Mend only these, and leave the rest as it is. Write the whole answer anew, changed so that it passes them.$$,
     'the request lists only the failed checks, with their evidence');

@@ -51,7 +51,7 @@ def test_invoice_reconciliation(db):
 def test_onboarding_friction(db):
     printed = play(db, "onboarding-friction")
 
-    addresses = ["customer1@example.com", "customer2@example.com"]
+    addresses = ["c********@*******.***"] * 2
     [(_, too_few), (_, pii)] = failed = db.rows(
         "SELECT criterion, evidence FROM harness.checks WHERE NOT passed ORDER BY id"
     )
