@@ -1,4 +1,4 @@
-CREATE FUNCTION harness.mask_pii(text)
+CREATE FUNCTION harness.mask_pii(text text)
 RETURNS text
 AS 'MODULE_PATHNAME', 'harness_mask_pii'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;

@@ -195,7 +195,8 @@ static Json *
 kept_arguments(const char *name)
 {
 	static const char *const replaced[] = {"description", "input_schema", "output_schema",
-										   "search_path", "uses",		  "mcp"};
+										   "search_path", "uses",		  "mcp",
+										   "sent_schema"};
 	const StoredDefinition *current = store_definition_current("tool", name);
 	Json *arguments;
 

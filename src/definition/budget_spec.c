@@ -106,6 +106,26 @@ check_path_has_value(Checker *checker, const BudgetDef *budget, const List *tool
 	}
 }
 
+/* An agent or a person is charged for when called, long before there is a result. */
+static void
+check_tools_are_measured(Checker *checker, const BudgetDef *budget, const List *tools)
+{
+	bool has_price = false;
+	bool can_settle = false;
+
+	foreach_ptr(const ToolDef, tool, tools)
+	{
+		has_price |= tool->price != NULL;
+		can_settle |= tool->kind != TOOL_AGENT && strcmp(tool->name, "ask_human") != 0;
+	}
+	if (budget->settle && !can_settle)
+		check_refuse(checker, "settle", "Leave it out.",
+					 "a call of an agent or of ask_human is charged its measure");
+	if (budget->measure == MEASURE_COST && !has_price && budget->settle == NULL)
+		check_refuse(checker, "tools", "Give a tool its price in harness.define_tool().",
+					 "none of these tools has a price");
+}
+
 Json *
 budget_spec_check(Checker *checker, const Json *value, const char *path)
 {
@@ -117,6 +137,8 @@ budget_spec_check(Checker *checker, const Json *value, const char *path)
 		spec_refuse_key(checker, spec, "tools", "tokens are spent by models, not by tools");
 	if (counts_model_calls(budget))
 		spec_refuse_key(checker, spec, "settle", "a model call is settled by its reported usage");
+	if (tools != NIL)
+		check_tools_are_measured(checker, budget, tools);
 	if (budget->measure == MEASURE_PATH)
 		check_path_has_value(checker, budget, tools, &budget->amount, "measure");
 	for (int i = 0; i < list_length(budget->per); i++)

@@ -114,7 +114,11 @@ typedef struct ToolDef
 	const char *server;
 	bool remote_reads; /* it changes nothing, so it can always be sent again */
 	bool idempotent;
-	const char *path; /* a template, or an MCP tool's name on its server */
+	bool never_repeats; /* said not to be, which a compensation is otherwise taken for */
+	const char *path;	/* a template, or an MCP tool's name on its server */
+
+	/* Of an MCP tool. */
+	const Json *sent_schema; /* input_schema, with the bound arguments */
 
 	/* Of an HTTP tool. */
 	const char *method;

@@ -179,6 +179,9 @@ describe_http(Checker *checker, Json *spec, const Endpoint *endpoint)
 	{
 		if (!text_equal(json_get_string(spec, "encoding"), "query"))
 			check_refuse(checker, "encoding", "Leave it out.", "a %s request has no body", method);
+		if (!json_get_bool(spec, "idempotent"))
+			spec_refuse_key(checker, spec, "idempotent",
+							"a request that only reads may always be sent again");
 		spec_set_default(spec, "risk", json_new_string(risk_name(RISK_LOW)));
 	}
 	check_path(checker, path);
@@ -194,6 +197,10 @@ describe_mcp(Checker *checker, Json *spec)
 	spec_refuse_key(checker, spec, "headers", "the protocol decides how an MCP tool is called");
 	spec_set_default(spec, "input_schema", json_set_string(json_new_object(), "type", "object"));
 	json_set_bool(spec, "mcp", true);
+
+	/* A bound argument is about to leave input_schema, and may be marked for a header. */
+	if (json_get(spec, "bind"))
+		json_set(spec, "sent_schema", json_copy(json_get(spec, "input_schema")));
 	return NIL;
 }
 
@@ -234,4 +241,7 @@ tool_read_remote(ToolDef *tool, const Json *spec)
 	tool->headers = json_get(spec, "headers");
 	tool->remote_reads = method_reads(tool->method);
 	tool->idempotent = json_get_bool(spec, "idempotent");
+	tool->never_repeats = json_get(spec, "idempotent") && !tool->idempotent;
+	tool->sent_schema =
+		json_get(spec, json_get(spec, "sent_schema") ? "sent_schema" : "input_schema");
 }

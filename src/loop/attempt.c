@@ -78,6 +78,15 @@ attempt_runtime_left_ms(const Turn *turn, const Run *run)
 	return run->contract->limits.max_runtime_ms - run_active_ms(run, turn->now);
 }
 
+/* A run that pauses when its time is up may be given more, and must then find its call open. */
+static int64
+longest_wait_ms(const Turn *turn, const Run *run)
+{
+	int64 left_ms = attempt_runtime_left_ms(turn, run);
+
+	return run->contract->on_budget == ON_BUDGET_PAUSE ? Max(left_ms, 0) : left_ms;
+}
+
 static int64
 backoff_ms(int64 failures, int64 retry_after_ms)
 {
@@ -99,7 +108,7 @@ attempt_again(Turn *turn, Run *run, Call *call, const Setback *setback)
 		apply_recovery(run, call);
 	failures = Max(call->attempts - call->recoveries, setback->lost ? 0 : 1);
 	if (call->recoveries >= MAX_LOST_ATTEMPTS || failures > run->contract->limits.max_retries ||
-		setback->retry_after_ms > attempt_runtime_left_ms(turn, run))
+		setback->retry_after_ms > longest_wait_ms(turn, run))
 		return false;
 
 	wait_ms = setback->lost ? 0 : backoff_ms(failures, setback->retry_after_ms);

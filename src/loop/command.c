@@ -151,6 +151,9 @@ hear_from_child(Turn *turn, Run *run, const Json *report)
 	if (call == NULL || !call_is_open(call))
 		return;
 	outcome.detail = json_get(report, "detail");
+	/* The gate has charged the tool's price, however the child ends. */
+	if (outcome.detail && call_is_action(call))
+		outcome.cost = definition_tool_version(json_get_int(call->detail, "version", 0))->price;
 	if (outcome.detail)
 		apply_outcome(turn, run, call, &outcome);
 	else

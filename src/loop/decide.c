@@ -44,8 +44,11 @@ runtime_deadline(const Situation *situation)
 {
 	const Run *run = situation->run;
 
-	if (run->active_since == 0 || run_tickets(run) != NIL)
+	if (run_is_paused(run) || run_tickets(run) != NIL)
 		return 0;
+	/* It may have been resumed or retried with no more time than it had. */
+	if (run->active_since == 0)
+		return run->active_ms >= situation->contract->limits.max_runtime_ms ? situation->now : 0;
 	return TimestampTzPlusMilliseconds(run->active_since,
 									   situation->contract->limits.max_runtime_ms - run->active_ms);
 }
@@ -71,8 +74,8 @@ has_time(const Situation *situation, Decision *decision)
 	if (deadline == situation->contract->limits.deadline_at)
 		decision_fail(decision, 0, "deadline", "The run's deadline_at has passed.");
 	else
-		decision_fail(decision, 0, "budget_exhausted",
-					  "The run has used all of its max_runtime_minutes.");
+		decision_reach_limit(decision, "max_runtime_minutes",
+							 "The run has used all of its max_runtime_minutes.");
 	return false;
 }
 
@@ -130,9 +133,8 @@ screen_results(const Run *run, Decision *decision)
 		if (call->id <= run->retried_after)
 			break;
 		if (call->status == CALL_CONFIRMED && json_get_bool(call->detail, "withheld") &&
-			run_last_child(run, call, PURPOSE_ADMIT) == NULL)
-			decision_call(decision, CALL_BUILTIN, PURPOSE_ADMIT, call->step_id, NULL)->parent_id =
-				call->id;
+			call->purpose != PURPOSE_COMPENSATE && run_last_child(run, call, PURPOSE_ADMIT) == NULL)
+			decision_screen(decision, call);
 	}
 }
 

@@ -63,7 +63,8 @@ typedef struct Decision
 	const Json *steps_undone; /* and of these */
 
 	Ending *ending;
-	bool finish; /* a stopping run has nothing more to wait for */
+	const char *spent_limit; /* if that is why, on_budget may pause the run instead */
+	bool finish;			 /* a stopping run has nothing more to wait for */
 } Decision;
 
 extern Decision *decide(const Situation *situation);

@@ -14,6 +14,8 @@ extern Call *decision_action(Decision *decision, CallPurpose purpose, int64 step
 							 const char *tool, const Json *args);
 extern Message *decision_say(Decision *decision, int64 step_id, MessagePurpose purpose,
 							 const char *text);
+extern void decision_reach_limit(Decision *decision, const char *limit, const char *reason);
+extern void decision_screen(Decision *decision, const Call *action);
 extern void decision_end_call(Decision *decision, const Call *call, Outcome outcome);
 extern Ending *decision_fail(Decision *decision, int64 step_id, const char *reason_code,
 							 const char *reason);

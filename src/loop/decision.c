@@ -81,6 +81,24 @@ decision_fail(Decision *decision, int64 step_id, const char *reason_code, const 
 	return decision->ending;
 }
 
+void
+decision_reach_limit(Decision *decision, const char *limit, const char *reason)
+{
+	decision_fail(decision, 0, "budget_exhausted", reason);
+	decision->spent_limit = limit;
+}
+
+/* The guards of a compensation run as the role that made it, which its effect names. */
+void
+decision_screen(Decision *decision, const Call *action)
+{
+	Call *screening = decision_call(decision, CALL_BUILTIN, PURPOSE_ADMIT, action->step_id, NULL);
+	const Json *effect = json_get(action->detail, "effect");
+
+	screening->parent_id = action->id;
+	screening->detail = effect ? json_set(json_new_object(), "effect", effect) : NULL;
+}
+
 const Call *
 latest_call_after(const Run *run, const Message *message)
 {

@@ -12,6 +12,7 @@
 #include "base/pool.h"
 #include "base/wake.h"
 #include "base/watchdog.h"
+#include "gate/guard.h"
 #include "loop/apply.h"
 #include "loop/attempt.h"
 #include "loop/command.h"
@@ -120,12 +121,33 @@ drive_redelivery(Run *run, const Json *command)
 	turn_save(turn);
 }
 
+/* Below SERIALIZABLE, a guard is sound only while no other run can call its tool. */
+static void
+protect_guards(const Job *job)
+{
+	foreach_ptr(const Call, call, IsolationUsesXactSnapshot() ? job->calls : NIL)
+	{
+		const ToolDef *tool = call_is_action(call) ? definition_tool(call->name) : NULL;
+
+		if (tool &&
+			(guards_for(job->run, tool, GUARD_BEFORE) || guards_for(job->run, tool, GUARD_AFTER)))
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+				errmsg(
+					"cannot call tool \"%s\", which has guards, at isolation level REPEATABLE READ",
+					tool->name),
+				errdetail(
+					"Its guards would miss what other runs have written since the transaction began."),
+				errhint("Use BEGIN ISOLATION LEVEL SERIALIZABLE, and retry on SQLSTATE 40001."));
+	}
+	keys_lock(ids_append(NIL, job->tool_key));
+}
+
 static void
 perform_watched(const Job *job)
 {
-	/* Below SERIALIZABLE, a guard is sound only while no other run can call its tool. */
 	if (job->is_guarded && job->run->agent && !IsolationIsSerializable())
-		keys_lock(ids_append(NIL, job->tool_key));
+		protect_guards(job);
 	PG_TRY();
 	{
 		job_perform(job, true);

@@ -92,8 +92,10 @@ settle(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 {
 	const ModelDef *model = definition_model(call->name);
 	bool answered = reply->error_code == NULL;
-	bool estimated = !reply->has_usage && (answered || reply->maybe_billed);
-	ModelUsage usage = reply->has_usage ? reply->usage : (ModelUsage){0};
+	/* No prompt is empty, so a server that answers one and counts nothing does not count. */
+	bool is_counted = reply->has_usage && !(answered && reply->usage.input_tokens == 0);
+	bool estimated = !is_counted && (answered || reply->maybe_billed);
+	ModelUsage usage = is_counted ? reply->usage : (ModelUsage){0};
 	Numeric cost;
 
 	if (estimated)

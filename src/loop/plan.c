@@ -262,9 +262,10 @@ decide_replan(const Situation *situation, Decision *decision)
 
 	if (revision_number(run) - (run->inherited ? 1 : 0) > situation->contract->limits.max_replans)
 	{
-		decision_fail(decision, 0, "budget_exhausted",
-					  psprintf("The plan must be made anew, but max_replans is reached. %s",
-							   names_join(json_as_names(json_get(run->replan, "reasons")), " ")));
+		decision_reach_limit(
+			decision, "max_replans",
+			psprintf("The plan must be made anew, but max_replans is reached. %s",
+					 names_join(json_as_names(json_get(run->replan, "reasons")), " ")));
 		return;
 	}
 	decide_steps_of_agents(situation, decision);

@@ -141,6 +141,23 @@ what_stands(const Situation *situation, const Call *compensation, const char *pr
 					compensation->name, problem, names_join(standing, ", "));
 }
 
+/* Have the "after" guards of a remote compensation spoken?  A refusal is put in *problem. */
+static bool
+is_screened(const Situation *situation, Decision *decision, const Call *compensation,
+			const char **problem)
+{
+	const Call *screening = run_last_child(situation->run, compensation, PURPOSE_ADMIT);
+
+	if (!json_get_bool(compensation->detail, "withheld"))
+		return true;
+	if (screening == NULL)
+		decision_screen(decision, compensation);
+	if (screening == NULL || call_is_open(screening))
+		return false;
+	*problem = screening->reason;
+	return true;
+}
+
 /* The receiver's word that it was undone is checked, where there is a tool for that. */
 static void
 follow_compensation(const Situation *situation, Decision *decision, const Call *compensation)
@@ -149,11 +166,14 @@ follow_compensation(const Situation *situation, Decision *decision, const Call *
 	const Call *resolution = run_last_child(situation->run, compensation, PURPOSE_RESOLVE);
 	const char *problem = compensation->status == CALL_CONFIRMED ? NULL : compensation->reason;
 	bool by_person = resolved_as(resolution, "compensated") || resolved_as(resolution, "stands");
+	bool needs_checking = !by_person && !json_get(compensation->detail, "resolved_by");
 
 	if (resolution && call_is_open(resolution))
 		return;
-	if (!by_person && problem == NULL && json_get(effect, "reconcile") &&
-		!json_get(compensation->detail, "resolved_by"))
+	if (needs_checking && problem == NULL &&
+		!is_screened(situation, decision, compensation, &problem))
+		return;
+	if (needs_checking && problem == NULL && json_get(effect, "reconcile"))
 	{
 		const Call *check = reconciliation(situation, decision, compensation, effect);
 

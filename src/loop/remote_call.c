@@ -76,8 +76,8 @@ take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost
 	bool maybe_done =
 		writes && (reply->outcome == REMOTE_UNKNOWN || json_get_bool(call->detail, "maybe_done"));
 	bool is_settled = reply->outcome == REMOTE_REFUSED && refusal_ends_doubt(call, reply);
-	bool may_repeat =
-		!maybe_done || tool_of(call)->idempotent || call->purpose == PURPOSE_COMPENSATE;
+	bool may_repeat = !maybe_done || tool_of(call)->idempotent ||
+					  (call->purpose == PURPOSE_COMPENSATE && !tool_of(call)->never_repeats);
 	Json *notes = json_new_object();
 	Outcome outcome = outcome_of(maybe_done && !is_settled ? CALL_UNKNOWN : CALL_FAILED,
 								 reply->reason_code, reply->reason);

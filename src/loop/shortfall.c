@@ -10,6 +10,7 @@
 #include "loop/apply.h"
 #include "loop/command.h"
 #include "loop/shortfall.h"
+#include "loop/stop.h"
 
 #define SHORTEST_POLL_MS 20
 #define LONGEST_POLL_MS 2000
@@ -22,6 +23,24 @@ shortfall_next_try(const Turn *turn, const Call *call)
 
 	return TimestampTzPlusMilliseconds(
 		turn->now, (int64) pg_prng_uint64_range(&pg_global_prng_state, delay_ms, 2 * delay_ms));
+}
+
+static void
+announce(Turn *turn, Run *run, const char *budget, const char *key)
+{
+	Json *data = json_set_string(json_new_object(), "budget", budget);
+
+	apply_event(turn, run, "budget.exhausted", json_set_string(data, "key", key));
+}
+
+void
+shortfall_of_limit(Turn *turn, Run *run, const char *limit, const Ending *failure)
+{
+	announce(turn, run, psprintf("run.%s", limit), psprintf(INT64_FORMAT, run->id));
+	if (run->contract->on_budget == ON_BUDGET_PAUSE)
+		command_pause(turn, run, failure->reason_code, failure->reason);
+	else
+		stop_run(turn, run, failure);
 }
 
 void
@@ -39,9 +58,7 @@ shortfall_handle(Turn *turn, Run *run, Call *call, const Shortfall *shortfall)
 		return;
 	}
 	if (shortfall->kind == SHORT_SPENT)
-		apply_event(turn, run, "budget.exhausted",
-					json_set_string(json_set_string(json_new_object(), "budget", shortfall->budget),
-									"key", shortfall->key));
+		announce(turn, run, shortfall->budget, shortfall->key);
 
 	if (response == ON_BUDGET_WAIT && shortfall->resets_at != 0)
 		apply_wait(turn, run, call, shortfall->resets_at, WAITS_FOR_PERIOD, shortfall->reason);

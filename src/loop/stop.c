@@ -21,8 +21,12 @@ must_be_seen_through(const Run *run, const Call *call)
 	if (call->purpose == PURPOSE_COMPENSATE || call->purpose == PURPOSE_RECONCILE ||
 		call->purpose == PURPOSE_RESOLVE)
 		return true;
-	if (parent && parent->purpose == PURPOSE_COMPENSATE)
-		return true;
+	/* Its approval, the guards on its result, and their approval. */
+	for (; parent; parent = run_call(run, parent->parent_id))
+	{
+		if (parent->purpose == PURPOSE_COMPENSATE)
+			return true;
+	}
 	return remote_call_may_have_acted(call) ||
 		   (call->kind == CALL_CHILD && call->status == CALL_ATTEMPTED);
 }

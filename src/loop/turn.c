@@ -153,6 +153,8 @@ turn_advance(Turn *turn, Run *run)
 			stop_stale_calls(turn, run, "The plan is being made anew.");
 		if (decision->finish)
 			stop_finish(turn, run);
+		else if (decision->spent_limit)
+			shortfall_of_limit(turn, run, decision->spent_limit, decision->ending);
 		else if (decision->ending)
 			stop_run(turn, run, decision->ending);
 	}

@@ -45,7 +45,7 @@ mcp_request(const ToolDef *tool, Oid role, const Json *args, const char *idempot
 		*problem = psprintf("the api of server \"%s\" is no longer \"mcp\"", tool->server);
 		return NULL;
 	}
-	headers = mcp_call_headers(tool->path, tool->input_schema, args, problem);
+	headers = mcp_call_headers(tool->path, tool->sent_schema, args, problem);
 	if (headers == NIL)
 		return NULL;
 

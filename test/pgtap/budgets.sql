@@ -149,7 +149,7 @@ SELECT alike(attempt('refund_part', '{"amount": 90, "part": 1}'), 'blocked%', 't
 SELECT alike(attempt('refund_part', '{"amount": 1, "part": 71}'), 'blocked%needs 71.', 'then the result');
 SELECT alike(attempt('refund_part', '{"amount": 1, "part": -1}'), 'blocked%result.refunded%');
 SELECT is(paid(), '{30}', 'a write that cannot be settled is rolled back');
-SELECT harness.define_budget('settled', max => 100, measure => 'calls', tools => '{ask_human}',
+SELECT harness.define_budget('settled', max => 100, measure => 'calls', tools => '{ask_human,refund_part}',
                              settle => 'result.n');
 SELECT is(attempt('ask_human', '{"question": "Why?"}'), 'waiting_for_input');
 SELECT is(used('settled'), '{"": 31}', 'a call that has no result to settle is charged its measure');

@@ -317,6 +317,40 @@ def test_arguments_are_repeated_in_headers(db, mock):
     assert outcome(call(db, name, {"n": 2**53})) == ("failed", "not_sent")
 
 
+@stateless
+def test_a_bound_argument_is_repeated_in_its_header(db, mock):
+    schema = holding(owner=header("Owner"))
+    mock.add("t", inputSchema=schema)
+    db.execute(
+        """SELECT harness.define_tool('t', server => 'srv', risk => 'low', input_schema => %s,
+                                      bind => '{"owner": "agent"}')""",
+        (schema,),
+    )
+    call(db, "t")
+    import_tools(db)
+    call(db, "t")
+
+    assert [made.headers["Mcp-Param-Owner"] for made in mock.calls] == ["caller"] * 2
+
+
+def test_a_reconciling_call_is_no_write(db, mock):
+    """It is sent again after a lost reply, and nobody is asked what it did."""
+    answers = iter([hang_up, lambda _: text("there")])
+    define(db, mock, "find", lambda x: next(answers)(x))
+    mock.add("t", hang_up)
+    db.execute("""SELECT harness.define_tool('t', server => 'srv', risk => 'low',
+                  reconcile => 'find', confirmed_if => '$ == "there"')""")
+
+    write, look_up = actions(db, start(db, [("t", {})], retries=1))
+
+    assert (write["status"], write["resolved_by"], write["wrote"]) == (
+        "confirmed",
+        "reconcile",
+        True,
+    )
+    assert (look_up["status"], look_up["attempts"], look_up["wrote"]) == ("confirmed", 2, False)
+
+
 def test_import_follows_cursors(db, mock):
     for name in "abcde":
         mock.add(name)
