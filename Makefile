@@ -77,6 +77,7 @@ $(SQL_SUITES): test-%: stage
 	@scripts/test-sql $* $(T)
 
 test-system: stage
+	@scripts/setup clients
 	@build/venv/bin/pytest $(or $(T),--numprocesses 2)
 
 test-mcp: stage
