@@ -108,12 +108,12 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 	foreach_ptr(const char, key, fixed ? fixed->keys : NIL)
 		json_set(input, key, json_member(fixed, key));
 
-	json_foreach(column, columns)
+	foreach_ptr(const char, key, columns ? columns->keys : NIL)
 	{
-		const char *key = json_key(column, columns);
+		const Json *column = json_get(columns, key);
 
 		check_spelling(&checker, key, key, list_make1("input"), "a key");
-		if (strcmp(key, "input") == 0 || column->kind == JSON_KIND_NULL)
+		if (strcmp(key, "input") == 0 || column == NULL)
 			continue;
 		if (json_get(contract, key))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
