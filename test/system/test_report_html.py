@@ -322,7 +322,7 @@ def test_every_format_lists_what_was_inherited(db, clerk, office):
     "markup",
     [
         "</title></svg></style><script>EVIL()</script><img src=x onerror=EVIL()><!--",
-        '" onfocus="EVIL()" \' &lt;EVIL&gt; %s%n%d ]]> \x1b[2J\u202e',
+        '" onfocus="EVIL()" \' &lt;EVIL&gt; %s%n%d \x1b[2J\u202e ]]>',
     ],
 )
 def test_text_from_outside_stays_text(db, markup):
