@@ -145,7 +145,7 @@ read_refusal(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 
 	/* From a receiver that knows the key, a 409 may mean that the first attempt still runs. */
 	read->retryable = not_now || (status == 409 && tool->idempotent);
-	give_reason(read, status == 429 ? "rate_limited" : "refused", describe_status(reply));
+	give_reason(read, status == 429 ? "rate_limit" : "refused", describe_status(reply));
 	json_set(read->response, "body",
 			 body ? body : json_new_string(text_clip(body_text(reply), MAX_KEPT_BODY_BYTES)));
 }

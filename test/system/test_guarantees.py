@@ -27,7 +27,7 @@ from runtime import (
     wait_for_all,
 )
 from saga_support import action, pending, steer, step
-from stub_model import Hold, Reply, Usage
+from stub_model import Call, Error, Hold, Reply, Usage
 
 ROOT = Path(__file__).parents[2]
 CRASH = step("end", "crash")
@@ -242,3 +242,12 @@ def test_a_compensation_that_is_not_idempotent_is_sent_once(db, office, clerk):
 def test_a_read_cannot_be_declared_unsafe_to_repeat(db, office):
     with refused("22023", "at idempotent"):
         office.define_tool(db, "find", idempotent=False)
+
+
+def test_a_429_has_one_reason_code_for_tools_and_models(db, office, stub):
+    office.trouble("book a", 429)
+    stub.define_model(db, "agent", [Call("burn", {"item": "a"}), Error(429)])
+    define_agent(db)
+    run = by_workers(db, budget={"max_retries": 0})
+
+    assert [ending(run)] == actions(db, run) == [("failed", "rate_limit")]
