@@ -21,12 +21,14 @@
 static Installation installation;
 static Oid extension_oid;
 static bool is_current;
+static uint64 invalidations;
 static char installed_version[NAMEDATALEN];
 
 static void
 forget_installation(Datum argument, Oid relation)
 {
 	is_current = false;
+	invalidations++;
 }
 
 /* A schema called "harness" proves nothing: anybody may have made it. */
@@ -34,6 +36,8 @@ static bool
 read_installation(void)
 {
 	static bool registered;
+	uint64 invalidations_before = invalidations;
+	bool matches;
 	Relation catalog;
 	ScanKeyData key;
 	SysScanDesc scan;
@@ -68,8 +72,10 @@ read_installation(void)
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
 
-	is_current = strcmp(installed_version, HARNESS_VERSION) == 0;
-	return is_current;
+	/* What was invalidated while it was being read must be read again next time. */
+	matches = strcmp(installed_version, HARNESS_VERSION) == 0;
+	is_current = matches && invalidations == invalidations_before;
+	return matches;
 }
 
 const Installation *

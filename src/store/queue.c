@@ -227,6 +227,14 @@ queue_save(const List *runs)
 }
 
 bool
+queue_has_ready(void)
+{
+	static Statement statement = {"SELECT FROM harness.queue WHERE stage = 'ready' LIMIT 1"};
+
+	return statement_run(&statement, NULL).count > 0;
+}
+
+bool
 queue_has_prepared_transactions(void)
 {
 	static Statement statement = {

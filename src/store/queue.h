@@ -51,6 +51,8 @@ extern void queue_save(const List *runs);
 
 extern bool queue_has_prepared_transactions(void);
 
+extern bool queue_has_ready(void);
+
 extern void inbox_post(int64 run_id, const Json *command);
 
 /* These return lists of Command, in the order of their posting. */

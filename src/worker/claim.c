@@ -67,9 +67,9 @@ find_ready(Round *round, int room)
 	bool is_full = exchange_count() >= harness_max_in_flight;
 	List *ready;
 
-	if (is_full)
+	if (is_full && queue_has_ready())
 		look_again_in(RETRY_MS);
-	else
+	if (!is_full)
 		room = Min(room, Max(harness_max_in_flight - exchange_count(), 1));
 	ready = queue_take_ready(is_full ? 1 : room, is_full);
 
