@@ -7,16 +7,15 @@
 #include "access/xlog.h"
 #include "access/xlog_internal.h"
 #include "miscadmin.h"
-#include "postmaster/interrupt.h"
 #include "replication/syncrep.h"
 #include "replication/walsender.h"
 #include "replication/walsender_private.h"
 #include "storage/latch.h"
 #include "storage/lwlock.h"
-#include "utils/guc.h"
 #include "utils/wait_event.h"
 
 #include "base/durable.h"
+#include "base/interrupts.h"
 
 #define LONGEST_PAUSE_MS 100
 
@@ -42,15 +41,9 @@ durable_wait_for(XLogRecPtr position)
 	{
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, pause_ms,
 						 WAIT_EVENT_SYNC_REP);
-		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
 
 		/* Whoever gives a standby up does so by changing synchronous_standby_names. */
-		if (ConfigReloadPending)
-		{
-			ConfigReloadPending = false;
-			ProcessConfigFile(PGC_SIGHUP);
-		}
+		interrupts_process();
 	}
 }
 

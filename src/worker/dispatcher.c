@@ -12,9 +12,9 @@
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "tcop/tcopprot.h"
-#include "utils/guc.h"
 #include "utils/memutils.h"
 
+#include "base/interrupts.h"
 #include "base/pause.h"
 #include "worker/activity.h"
 #include "worker/dispatcher.h"
@@ -234,13 +234,7 @@ harness_dispatcher_main(Datum arg)
 	MemoryContextSwitchTo(scratch);
 	for (;;)
 	{
-		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
-		if (ConfigReloadPending)
-		{
-			ConfigReloadPending = false;
-			ProcessConfigFile(PGC_SIGHUP);
-		}
+		interrupts_process();
 		sockets_wait(work());
 		MemoryContextReset(scratch);
 	}

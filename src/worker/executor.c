@@ -20,6 +20,7 @@
 #include "utils/timestamp.h"
 
 #include "base/ids.h"
+#include "base/interrupts.h"
 #include "base/pool.h"
 #include "base/role.h"
 #include "base/settings.h"
@@ -282,13 +283,7 @@ harness_executor_main(Datum argument)
 	{
 		MemoryContextReset(rounds[number % 2]);
 		MemoryContextSwitchTo(rounds[number % 2]);
-		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
-		if (ConfigReloadPending)
-		{
-			ConfigReloadPending = false;
-			ProcessConfigFile(PGC_SIGHUP);
-		}
+		interrupts_process();
 
 		work_in_hand = take_work(held == NIL);
 		if (work_in_hand == 0 && held == NIL)

@@ -19,11 +19,11 @@
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
 #include "tcop/tcopprot.h"
-#include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "base/compat.h"
+#include "base/interrupts.h"
 #include "base/pause.h"
 #include "base/pool.h"
 #include "base/settings.h"
@@ -417,13 +417,7 @@ harness_launcher_main(Datum argument)
 	MemoryContextSwitchTo(scratch);
 	for (;;)
 	{
-		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
-		if (ConfigReloadPending)
-		{
-			ConfigReloadPending = false;
-			ProcessConfigFile(PGC_SIGHUP);
-		}
+		interrupts_process();
 
 		next_look = 0;
 		lacks_slot = false;
