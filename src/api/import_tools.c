@@ -7,17 +7,16 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "common/hashfn.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/resowner.h"
 
 #include "api/access.h"
 #include "api/arguments.h"
 #include "base/spelling.h"
+#include "base/subtransaction.h"
 #include "base/text.h"
 #include "definition/check.h"
 #include "definition/define.h"
@@ -249,41 +248,38 @@ is_fault_of_the_tool(int code)
 		   code == ERRCODE_FEATURE_NOT_SUPPORTED;
 }
 
+typedef struct Import
+{
+	const char *server;
+	const Json *entry;
+	const char *risk;
+	const char *name; /* that the tool was given */
+} Import;
+
+static void
+run_import(void *argument)
+{
+	Import *import = argument;
+
+	import->name = define_listed(import->server, import->entry, import->risk);
+}
+
 /* The name that it was given, or NULL after a warning. */
 static const char *
 try_to_define(const char *server, const Json *entry, const char *risk)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	const char *volatile name = NULL;
+	Import import = {server, entry, risk};
+	ErrorData *error = subtransaction_try(run_import, &import);
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(caller);
-	PG_TRY();
-	{
-		name = define_listed(server, entry, risk);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		ErrorData *error;
-
-		MemoryContextSwitchTo(caller);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-		CurrentResourceOwner = owner;
-		if (!is_fault_of_the_tool(error->sqlerrcode))
-			ReThrowError(error);
-		ereport(WARNING, errcode(error->sqlerrcode),
-				errmsg("passing over tool \"%s\": %s",
-					   text_clip(json_get_string(entry, "name"), MAX_QUOTED_NAME), error->message),
-				error->detail ? errdetail_internal("%s", error->detail) : 0);
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
-	return name;
+	if (error == NULL)
+		return import.name;
+	if (!is_fault_of_the_tool(error->sqlerrcode))
+		ReThrowError(error);
+	ereport(WARNING, errcode(error->sqlerrcode),
+			errmsg("passing over tool \"%s\": %s",
+				   text_clip(json_get_string(entry, "name"), MAX_QUOTED_NAME), error->message),
+			error->detail ? errdetail_internal("%s", error->detail) : 0);
+	return NULL;
 }
 
 static void

@@ -4,17 +4,16 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/pg_type_d.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/json.h"
-#include "utils/resowner.h"
 #include "utils/timestamp.h"
 
 #include "base/json_schema.h"
 #include "base/spelling.h"
+#include "base/subtransaction.h"
 #include "base/text.h"
 #include "definition/check.h"
 
@@ -356,30 +355,27 @@ check_schema(Checker *checker, const Json *value, const char *path)
 	return schema;
 }
 
+typedef struct Literal
+{
+	PGFunction input;
+	const char *text;
+} Literal;
+
+static void
+read_literal(void *argument)
+{
+	const Literal *literal = argument;
+
+	DirectFunctionCall3(literal->input, CStringGetDatum(literal->text),
+						ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+}
+
 /* Does the type's input function take the string?  Before version 16 it can only raise. */
 static bool
 check_input(Checker *checker, const Json *value, const char *path, PGFunction input)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	PG_TRY();
-	{
-		DirectFunctionCall3(input, CStringGetDatum(value->text), ObjectIdGetDatum(InvalidOid),
-							Int32GetDatum(-1));
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
+	Literal literal = {input, value->text};
+	ErrorData *error = subtransaction_try_and_undo(read_literal, &literal);
 
 	if (error == NULL)
 		return true;

@@ -17,9 +17,9 @@
 #include "access/xlog.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
+#include "base/subtransaction.h"
 #include "tool/row_diff_internal.h"
 
 /*
@@ -42,33 +42,6 @@ typedef struct Trial
 	Execution *execution;
 	Json *shown; /* in the execution's context */
 } Trial;
-
-/* Returns the error that the work raised, or NULL. */
-ErrorData *
-diff_try_and_undo(RowDiffWork work, void *argument)
-{
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	PG_TRY();
-	{
-		work(argument);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-	return error;
-}
 
 /* Such an error says nothing about the work, and must reach the caller. */
 bool
@@ -159,7 +132,7 @@ rehearse(Trial *trial)
 	shift_clock(trial->clock_shift);
 	PG_TRY();
 	{
-		error = diff_try_and_undo(execute, trial);
+		error = subtransaction_try_and_undo(execute, trial);
 	}
 	PG_FINALLY();
 	{

@@ -105,7 +105,6 @@ typedef struct Execution
 } Execution;
 
 /* row_diff.c */
-extern ErrorData *diff_try_and_undo(RowDiffWork work, void *argument);
 extern bool diff_error_is_transient(const ErrorData *error);
 
 /* row_diff_watch.c */

@@ -17,6 +17,7 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
+#include "base/subtransaction.h"
 #include "base/text.h"
 #include "tool/query_execute.h"
 #include "tool/row_diff_internal.h"
@@ -138,7 +139,7 @@ view_table(const DiffTable *table, Snapshot before)
 		admit_own_runs(&view);
 		return view;
 	}
-	error = diff_try_and_undo(apply_policies, &view);
+	error = subtransaction_try_and_undo(apply_policies, &view);
 	if (error && diff_error_is_transient(error))
 		ReThrowError(error);
 
