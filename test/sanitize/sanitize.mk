@@ -5,12 +5,16 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-r
 # One build serves the tests and the fuzzer, which needs the coverage counters.
 # The server's warning flags are for its own compiler, and "make lint" applies them.
 override CFLAGS += $(SANITIZERS) -fsanitize=fuzzer-no-link -O0 -g1 -w
+
+# The server's -fwrapv would hide signed overflow, which we never intend.
+override CFLAGS := $(filter-out -fwrapv,$(CFLAGS))
 override CPPFLAGS += -U_FORTIFY_SOURCE
 
 WRAPPED = palloc palloc0 repalloc pstrdup pnstrdup MemoryContextAlloc MemoryContextAllocZero
 SHLIB_LINK += $(WRAPPED:%=-Wl,--wrap=%)
 OBJS += test/sanitize/palloc.o
 $(shlib): test/sanitize/palloc.o
+$(OBJS): test/sanitize/sanitize.mk
 
 # The fuzzer is the whole library again, with the targets and libFuzzer.  It
 # binds to its own coverage hooks, not to the empty ones of the runtime.
