@@ -88,9 +88,12 @@ test-ha:
 	+@scripts/stage test
 	@scripts/test-ha $(T)
 
+# Both servers are conda-forge's: a vendor's patches can put into the catalogs
+# what another build cannot read.
 test-upgrade:
 	@scripts/setup download
-	@old=$$(scripts/pg-config 15) && new=$$(scripts/pg-config 18) && \
+	@old=$$(scripts/conda-forge postgresql-15 postgresql=15)/bin/pg_config && \
+		new=$$(scripts/conda-forge postgresql-18 postgresql=18)/bin/pg_config && \
 		$(MAKE) --no-print-directory stage PG_CONFIG="$$new" && \
 		HARNESS_NEW_PG_CONFIG="$$new" \
 		$(MAKE) --no-print-directory test-system PG_CONFIG="$$old" T=test/system/upgrade.py
