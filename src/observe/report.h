@@ -2,7 +2,7 @@
  * report.h
  *		The handoff report: one JSON document, and its rendering.
  *
- * docs/report.md lists the document's members.
+ * docs/reference/report.md lists the document's members.
  */
 #ifndef HARNESS_REPORT_H
 #define HARNESS_REPORT_H

@@ -37,7 +37,7 @@ def wait_for_executors_to_leave(cluster):
 
 
 def test_the_documented_removal_leaves_nothing(db, cluster, load):
-    manual = (ROOT / "docs/removing.md").read_text()
+    manual = (ROOT / "docs/operations/removing.md").read_text()
     cancel, unfinished, drop = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)[:3]
     clerk = db.create_role("clerk", "run")
     load.start(clerk)
@@ -134,7 +134,7 @@ def test_another_database_can_be_dropped_while_transfers_are_open(db, load):
 
 
 def test_runs_go_on_in_a_renamed_database(db, cluster, load):
-    """The steps of docs/removing.md."""
+    """The steps of docs/operations/removing.md."""
     name, admin = db.info.dbname, cluster.connect()
     load.start()
     admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
