@@ -8,9 +8,6 @@
  */
 #include "postgres.h"
 
-#include "storage/proc.h"
-#include "tcop/pquery.h"
-#include "utils/fmgroids.h"
 #include "utils/timestamp.h"
 
 #include "base/json_schema.h"
@@ -35,37 +32,6 @@ typedef struct Passage
 	bool unguarded;	  /* a dry run made only to compare its diff */
 	bool is_presumed; /* it may have been made elsewhere, so no budget can refuse it */
 } Passage;
-
-static const Gate *current_gate;
-static LocalTransactionId last_transaction; /* in which a run's code was executed */
-
-void
-gate_set_current(const Gate *gate)
-{
-	current_gate = gate;
-	last_transaction = my_local_transaction();
-}
-
-bool
-gate_may_have_deferred_code(void)
-{
-	bool is_deferred = DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 0 ||
-					   (ActivePortal && (ActivePortal->cursorOptions & CURSOR_OPT_HOLD));
-
-	return last_transaction == my_local_transaction() && is_deferred;
-}
-
-const Run *
-gate_current_run(void)
-{
-	return current_gate ? current_gate->run : NULL;
-}
-
-bool
-gate_in_guard(void)
-{
-	return current_gate && current_gate->guards.running;
-}
 
 /* These return false, for "do not go on". */
 static bool
@@ -543,8 +509,7 @@ gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 bool
 gate_is_guarded(const Run *run, const ToolDef *tool)
 {
-	return guards_for(run, tool, GUARD_BEFORE) != NIL ||
-		   guards_for(run, tool, GUARD_AFTER) != NIL || budget_covers_tool(run, tool);
+	return guards_cover(run, tool) || budget_covers_tool(run, tool);
 }
 
 List *

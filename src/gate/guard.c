@@ -25,6 +25,12 @@ guards_for(const Run *run, const ToolDef *tool, GuardStage stage)
 	return guards;
 }
 
+bool
+guards_cover(const Run *run, const ToolDef *tool)
+{
+	return guards_for(run, tool, GUARD_BEFORE) != NIL || guards_for(run, tool, GUARD_AFTER) != NIL;
+}
+
 /* With row_security off, a row that a policy would hide is an error instead of absent. */
 static bool
 guard_holds(const GuardDef *guard, const Json *named)

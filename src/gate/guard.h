@@ -19,7 +19,10 @@ typedef struct GuardReport
 /* The guards of a stage; for GUARD_START the tool is NULL. */
 extern List *guards_for(const Run *run, const ToolDef *tool, GuardStage stage);
 
-/* Runs them until one blocks, and returns whether none did. */
+/* Has a call of the tool any guard, before or after it? */
+extern bool guards_cover(const Run *run, const ToolDef *tool);
+
+/* Runs a stage's guards until one blocks, and returns whether none did. */
 extern bool guards_pass(const CallValues *values, GuardStage stage, GuardReport *report);
 
 /* The refusal that an error in a guard amounts to. */

@@ -5,7 +5,8 @@
 #include "postgres.h"
 
 #include "base/text.h"
-#include "gate/gate.h"
+#include "gate/budget.h"
+#include "gate/guard.h"
 #include "gate/scope.h"
 
 const char *
@@ -59,7 +60,7 @@ scope_step_may_use(const Run *run, const ToolDef *offered)
 	const ToolDef *tool = definition_tool(offered->name);
 
 	return tool && tool->agent && text_equal(tool->agent, offered->agent) &&
-		   tool->risk == RISK_LOW && !gate_is_guarded(run, tool);
+		   tool->risk == RISK_LOW && !guards_cover(run, tool) && !budget_covers_tool(run, tool);
 }
 
 static const char *

@@ -129,8 +129,7 @@ protect_guards(const Job *job)
 	{
 		const ToolDef *tool = call_is_action(call) ? definition_tool(call->name) : NULL;
 
-		if (tool &&
-			(guards_for(job->run, tool, GUARD_BEFORE) || guards_for(job->run, tool, GUARD_AFTER)))
+		if (tool && guards_cover(job->run, tool))
 			ereport(
 				ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
 				errmsg(
