@@ -171,6 +171,12 @@ screen_later(Gate *gate, const ToolDef *tool)
 		json_set_bool(gate->notes, "withheld", true);
 }
 
+const ToolDef *
+gate_passed_tool(const Call *call)
+{
+	return definition_tool_version(json_get_int(call->detail, "version", 0));
+}
+
 static bool
 send_out(Passage *passage)
 {
@@ -425,12 +431,10 @@ pass_input(Gate *gate)
 	Need need;
 
 	if (action)
-		values =
-			(CallValues){gate->run,
-						 action->kind == CALL_BUILTIN
-							 ? definition_tool(action->name)
-							 : definition_tool_version(json_get_int(action->detail, "version", 0)),
-						 action->args, action->result, json_get(action->detail, "response")};
+		values = (CallValues){gate->run,
+							  action->kind == CALL_BUILTIN ? definition_tool(action->name)
+														   : gate_passed_tool(action),
+							  action->args, action->result, json_get(action->detail, "response")};
 	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
 		return refuse_by_guard(gate);
 	need = need_of(gate, NULL);

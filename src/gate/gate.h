@@ -47,6 +47,9 @@ extern void gate_pass(Gate *gate);
 /* Holds and notes as for a remote write that has passed.  It runs no user code, and asks nobody. */
 extern void gate_presume_sent(Gate *gate);
 
+/* For a call whose result comes later: its tool as it passed, however redefined since. */
+extern const ToolDef *gate_passed_tool(const Call *call);
+
 /* What an error, caught from gate_pass(), means for the call. */
 extern Outcome gate_outcome_of_error(const Gate *gate, const ErrorData *error);
 

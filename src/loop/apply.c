@@ -244,6 +244,12 @@ retire_steps(Turn *turn, Run *run, const List *undone)
 	}
 }
 
+static int64
+last_call_id(const Run *run)
+{
+	return run->calls ? ((const Call *) llast(run->calls))->id : 0;
+}
+
 static bool
 is_undoing(const Run *run)
 {
@@ -272,7 +278,7 @@ apply_replan(Run *run, const char *reason)
 	if (!is_undoing(run))
 	{
 		json_set_int(replan, "briefs", briefs);
-		json_set_int(replan, "since", run->calls ? ((const Call *) llast(run->calls))->id : 0);
+		json_set_int(replan, "since", last_call_id(run));
 	}
 	run->replan = apply_keep_json(run, replan);
 	run->row.dirty = true;
@@ -472,7 +478,7 @@ apply_retry(Turn *turn, Run *run)
 	TimestampTz failed_at = run->finished_at;
 
 	apply_status(turn, run, RUN_QUEUED, NULL, NULL);
-	run->retried_after = run->calls ? ((const Call *) llast(run->calls))->id : 0;
+	run->retried_after = last_call_id(run);
 	run->stop_status = RUN_QUEUED;
 	run->stop_code = run->stop_reason = run->answer = NULL;
 	foreach_ptr(Step, step, revision_steps(run))

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "gate/approval.h"
 #include "gate/budget.h"
+#include "gate/gate.h"
 #include "loop/apply_parts.h"
 #include "loop/effect.h"
 #include "store/mapping.h"
@@ -256,7 +257,7 @@ add_cost(Run *run, Call *call, Numeric cost)
 static void
 settle_tool(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 {
-	const ToolDef *tool = definition_tool_version(json_get_int(call->detail, "version", 0));
+	const ToolDef *tool = gate_passed_tool(call);
 	CallValues values = {run, tool, call->args,
 						 outcome->status == CALL_CONFIRMED ? outcome->result : NULL};
 	Json *spent = budget_settle_tool(&turn->ledger, call->hold, &values);

@@ -7,6 +7,7 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "base/wake.h"
+#include "gate/gate.h"
 #include "loop/apply.h"
 #include "loop/command.h"
 #include "loop/deliver.h"
@@ -153,7 +154,7 @@ hear_from_child(Turn *turn, Run *run, const Json *report)
 	outcome.detail = json_get(report, "detail");
 	/* The gate has charged the tool's price, however the child ends. */
 	if (outcome.detail && call_is_action(call))
-		outcome.cost = definition_tool_version(json_get_int(call->detail, "version", 0))->price;
+		outcome.cost = gate_passed_tool(call)->price;
 	if (outcome.detail)
 		apply_outcome(turn, run, call, &outcome);
 	else

@@ -260,7 +260,7 @@ decide_replan(const Situation *situation, Decision *decision)
 {
 	const Run *run = situation->run;
 
-	if (revision_number(run) - (run->inherited ? 1 : 0) > situation->contract->limits.max_replans)
+	if (revision_limit_is_reached(run))
 	{
 		decision_reach_limit(
 			decision, "max_replans",

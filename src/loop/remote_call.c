@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "gate/gate.h"
 #include "loop/apply.h"
 #include "loop/attempt.h"
 #include "loop/effect.h"
@@ -25,13 +26,6 @@ remote_call_may_have_acted(const Call *call)
 {
 	return call_is_remote(call) && json_get_bool(call->detail, "writes") &&
 		   (call->ticket != 0 || json_get_bool(call->detail, "maybe_done"));
-}
-
-/* The definition that passed the gate, so that no attempt differs from the first. */
-static const ToolDef *
-tool_of(const Call *call)
-{
-	return definition_tool_version(json_get_int(call->detail, "version", 0));
 }
 
 static void
@@ -76,8 +70,9 @@ take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost
 	bool maybe_done =
 		writes && (reply->outcome == REMOTE_UNKNOWN || json_get_bool(call->detail, "maybe_done"));
 	bool is_settled = reply->outcome == REMOTE_REFUSED && refusal_ends_doubt(call, reply);
-	bool may_repeat = !maybe_done || tool_of(call)->idempotent ||
-					  (call->purpose == PURPOSE_COMPENSATE && !tool_of(call)->never_repeats);
+	bool may_repeat =
+		!maybe_done || gate_passed_tool(call)->idempotent ||
+		(call->purpose == PURPOSE_COMPENSATE && !gate_passed_tool(call)->never_repeats);
 	Json *notes = json_new_object();
 	Outcome outcome = outcome_of(maybe_done && !is_settled ? CALL_UNKNOWN : CALL_FAILED,
 								 reply->reason_code, reply->reason);
@@ -103,7 +98,7 @@ take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost
 void
 remote_call_receive(Turn *turn, Run *run, Call *call, const HttpReply *reply)
 {
-	take_reply(turn, run, call, remote_read_reply(tool_of(call), reply),
+	take_reply(turn, run, call, remote_read_reply(gate_passed_tool(call), reply),
 			   reply->outcome == HTTP_LOST);
 }
 
@@ -119,7 +114,7 @@ remote_call_send(Turn *turn, Run *run, Call *call)
 				errdetail("No transaction may stay open across a network call."),
 				errhint("Commit, and let the workers run it."));
 
-	request = remote_request(tool_of(call), effect_role(run, call, NULL), call->args,
+	request = remote_request(gate_passed_tool(call), effect_role(run, call, NULL), call->args,
 							 call->idempotency_key, &problem);
 	if (request)
 	{

@@ -21,6 +21,13 @@ revision_number(const Run *run)
 }
 
 bool
+revision_limit_is_reached(const Run *run)
+{
+	/* The steps that a run inherits are its first version, and no plan of its own. */
+	return revision_number(run) - (run->inherited ? 1 : 0) > run->contract->limits.max_replans;
+}
+
+bool
 revision_is_planned(const Run *run)
 {
 	return run->contract->plan || run->contract->auto_plan || run->inherited || run->replan ||

@@ -11,6 +11,9 @@
 /* The plan's present version, or 0. */
 extern int64 revision_number(const Run *run);
 
+/* Would another plan go beyond max_replans? */
+extern bool revision_limit_is_reached(const Run *run);
+
 /* Does the run have a plan, as opposed to the one step that any run has? */
 extern bool revision_is_planned(const Run *run);
 

@@ -156,8 +156,7 @@ replan_instead(const Situation *situation, Decision *decision, const Step *step)
 
 	if (!names_contain(list_make3("checks_failed", "child_failed", "no_progress"),
 					   ending->reason_code) ||
-		step->is_final ||
-		revision_number(run) - (run->inherited ? 1 : 0) > situation->contract->limits.max_replans ||
+		step->is_final || revision_limit_is_reached(run) ||
 		!(situation->contract->auto_plan || step->plan_version > 1 ||
 		  scope_agents_tool(run, "replan")))
 		return;
