@@ -102,11 +102,10 @@ why_cancelled(RunStatus status)
 					status == RUN_CANCELLED ? "was cancelled" : "failed");
 }
 
-bool
-stop_call_if_harmless(Turn *turn, Run *run, Call *call)
+void
+stop_harmless_calls(Turn *turn, Run *run)
 {
 	cancel_calls(turn, run, why_cancelled(run->stop_status), false);
-	return !call_is_open(call);
 }
 
 void

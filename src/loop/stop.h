@@ -13,8 +13,8 @@
  */
 extern void stop_run(Turn *turn, Run *run, const Ending *ending);
 
-/* Cancels a call of a stopping run, unless it must be seen through. */
-extern bool stop_call_if_harmless(Turn *turn, Run *run, Call *call);
+/* Cancels every open call of a stopping run, but for those that must be seen through. */
+extern void stop_harmless_calls(Turn *turn, Run *run);
 
 /* Ends a stopping run, once decide() finds nothing left to wait for. */
 extern void stop_finish(Turn *turn, Run *run);

@@ -111,7 +111,10 @@ attempt_a_call(Turn *turn, Run *run)
 		if (call_is_remote(call) && call->status == CALL_ATTEMPTED && call->ticket == 0 &&
 			call->due_at <= turn->now)
 		{
-			if (!run_is_stopping(run) || !stop_call_if_harmless(turn, run, call))
+			/* It was spared while in flight, but may since have proved not to have arrived. */
+			if (run_is_stopping(run))
+				stop_harmless_calls(turn, run);
+			if (call->status == CALL_ATTEMPTED)
 				remote_call_send(turn, run, call);
 			return true;
 		}
