@@ -4,9 +4,7 @@
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
-#include "utils/timestamp.h"
-#include "utils/uuid.h"
+#include "utils/fmgrprotos.h"
 
 #include "base/amount.h"
 #include "base/fault.h"

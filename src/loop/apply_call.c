@@ -201,6 +201,17 @@ apply_ticket(Run *run, Call *call, int64 ticket)
 		FAULT_AT_COMMIT_OF(call, "sent");
 }
 
+/* It undoes the counting of apply_attempt() or apply_ticket(). */
+void
+apply_withdrawal(Run *run, Call *call)
+{
+	call->attempts -= call->kind == CALL_MODEL || call->reason_code != NULL;
+	if (call->attempts == 0)
+		call->started_at = 0;
+	call->ticket = 0;
+	touch(run, call);
+}
+
 void
 apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
 {

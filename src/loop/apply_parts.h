@@ -1,6 +1,6 @@
 /*
  * apply_parts.h
- *		What apply.c and apply_call.c share.
+ *		What the files that change a record share.
  */
 #ifndef HARNESS_APPLY_PARTS_H
 #define HARNESS_APPLY_PARTS_H

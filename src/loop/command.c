@@ -12,9 +12,9 @@
 #include "loop/command.h"
 #include "loop/deliver.h"
 #include "loop/effect.h"
+#include "loop/excerpt.h"
 #include "loop/revision.h"
 #include "loop/stop.h"
-#include "loop/wording.h"
 #include "store/queue.h"
 #include "store/run.h"
 

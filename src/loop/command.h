@@ -10,7 +10,10 @@
 
 #include "loop/turn.h"
 
-/* The verbs are "pause", "resume", "retry", "cancel", "send", "decide", "child" and "wake". */
+/*
+ * The verbs are "pause", "resume", "retry", "cancel", "send", "decide",
+ * "redeliver", "child", and "wake", which only brings the run a turn.
+ */
 extern Json *command_new(const char *verb);
 
 extern bool command_is(const Json *command, const char *verb);

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "definition/contract.h"
+#include "definition/definition.h"
 #include "gate/value.h"
 #include "loop/effect.h"
 

@@ -8,7 +8,6 @@
 #ifndef HARNESS_EFFECT_H
 #define HARNESS_EFFECT_H
 
-#include "definition/definition.h"
 #include "store/record.h"
 
 typedef struct Effect

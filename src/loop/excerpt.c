@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
-#include "loop/wording.h"
+#include "loop/excerpt.h"
 #include "model/model.h"
 #include "tool/artifact.h"
 

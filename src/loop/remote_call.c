@@ -14,7 +14,6 @@
 #include "loop/effect.h"
 #include "loop/remote_call.h"
 #include "observe/trace_context.h"
-#include "tool/criterion.h"
 #include "tool/remote.h"
 
 #define HTTP_NOT_FOUND 404

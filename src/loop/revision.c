@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "definition/contract.h"
 #include "gate/scope.h"
 #include "loop/effect.h"
 #include "loop/revision.h"

@@ -5,7 +5,6 @@
 #ifndef HARNESS_REVISION_H
 #define HARNESS_REVISION_H
 
-#include "definition/contract.h"
 #include "loop/effect.h"
 
 /* The plan's present version, or 0. */

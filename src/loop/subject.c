@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "definition/contract.h"
 #include "gate/value.h"
 #include "loop/revision.h"
 #include "loop/subject.h"

@@ -8,6 +8,7 @@
 #include "gate/scope.h"
 #include "loop/decide_parts.h"
 #include "loop/effect.h"
+#include "loop/excerpt.h"
 #include "loop/prompt.h"
 #include "loop/revision.h"
 #include "loop/wording.h"

@@ -21,7 +21,7 @@ extern char *wording_edit(const Call *action);
 /* The goal of the child run that a step's call stands for.  "earlier" are its runs so far. */
 extern char *wording_delegation(const Run *run, const Call *call, const List *earlier);
 
-/* review.c: for the judge and the summariser, each within so many tokens. */
+/* wording_review.c: for the judge and the summariser, each within so many tokens. */
 extern const char *const wording_judge_system;
 extern char *wording_judge(const Situation *situation, const Call *check, int64 tokens);
 extern Json *wording_verdict_schema(void);
@@ -29,16 +29,5 @@ extern Outcome wording_read_verdict(const char *reply);
 extern const char *const wording_summariser_system;
 extern char *wording_summariser(const Situation *situation, const List *messages, int64 tokens,
 								int64 most_words);
-
-/* excerpt.c */
-
-/* Joins the lines within so many tokens: long ones are cut first, then the oldest left out. */
-extern char *excerpt_lines(const List *lines, int64 tokens);
-extern List *excerpt_message(List *lines, const Message *message);
-extern char *excerpt_action(const Call *action);
-
-/* Appends a blank line, a heading and its text, unless the text is NULL or empty. */
-extern void excerpt_section(StringInfo out, const char *heading, const char *text);
-extern char *excerpt_bullets(const List *items);
 
 #endif /* HARNESS_WORDING_H */

@@ -1,5 +1,5 @@
 /*
- * review.c
+ * wording_review.c
  *		What the judge and the summariser are told, and how a verdict is read.
  *
  * Both get a fresh context.  The judge sees the record of actions, never the
@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "loop/excerpt.h"
 #include "loop/revision.h"
 #include "loop/subject.h"
 #include "loop/wording.h"
