@@ -132,8 +132,9 @@ screen_results(const Run *run, Decision *decision)
 	{
 		if (call->id <= run->retried_after)
 			break;
-		if (call->status == CALL_CONFIRMED && json_get_bool(call->detail, "withheld") &&
-			call->purpose != PURPOSE_COMPENSATE && run_last_child(run, call, PURPOSE_ADMIT) == NULL)
+		if (call_is_action(call) && call->status == CALL_CONFIRMED &&
+			json_get_bool(call->detail, "withheld") && call->purpose != PURPOSE_COMPENSATE &&
+			run_last_child(run, call, PURPOSE_ADMIT) == NULL)
 			decision_screen(decision, call);
 	}
 }
