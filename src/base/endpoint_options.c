@@ -24,8 +24,6 @@
 
 #define DEFAULT_SLACK_URL "https://hooks.slack.com"
 
-#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
-
 /* These lists end with NULL.  The first is in the order of EndpointApi. */
 static const char *const apis[] = {"openai_chat", "openai_responses", "anthropic", "http",
 								   "mcp",		  "webhook",		  "slack",	   "otlp",
@@ -204,6 +202,12 @@ consists_of(const char *string, const char *characters)
 }
 
 bool
+endpoint_is_header_name(const char *name)
+{
+	return consists_of(name, ASCII_ALPHANUMERIC "!#$%&'*+-.^_`|~");
+}
+
+bool
 endpoint_is_header_value(const char *value)
 {
 	for (const char *c = value; *c; c++)
@@ -217,7 +221,7 @@ endpoint_is_header_value(const char *value)
 const char *
 endpoint_header_name_problem(const char *name)
 {
-	if (!consists_of(name, ALPHANUMERIC "!#$%&'*+-.^_`|~"))
+	if (!endpoint_is_header_name(name))
 		return "A header's name is one word, without a colon, a space or a line break.";
 	for (const char *const *reserved = reserved_headers; *reserved != NULL; reserved++)
 	{
@@ -387,7 +391,7 @@ endpoint_read_mapping_options(List *options)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
 				errmsg("a user mapping cannot have both \"url\" and a key"),
 				errdetail("Only api \"slack\" takes its URL from there, and it sends no key."));
-	if (variable != NULL && !consists_of(variable, ALPHANUMERIC "_"))
+	if (variable != NULL && !consists_of(variable, ASCII_ALPHANUMERIC "_"))
 		refuse_value("api_key_env",
 					 "It must be the name of an environment variable, such as OPENAI_API_KEY.");
 

@@ -27,7 +27,8 @@ extern Credentials *endpoint_read_mapping_options(List *options);
 /* A sentence on why no header may have that name, or NULL. */
 extern const char *endpoint_header_name_problem(const char *name);
 
-/* Is it fit to send as a header's value? */
+/* Has it the form of a header's name, or of a value that is fit to send? */
+extern bool endpoint_is_header_name(const char *name);
 extern bool endpoint_is_header_value(const char *value);
 
 #endif /* HARNESS_ENDPOINT_OPTIONS_H */

@@ -11,11 +11,12 @@
 
 #include "base/compat.h"
 #include "base/endpoint_url.h"
+#include "base/text.h"
 
 /* The longest name in DNS, and its terminator. */
 #define HOST_SIZE 256
 
-#define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
+#define UNRESERVED ASCII_ALPHANUMERIC "-._~"
 
 static const char *const key_parameters[] = {"key",		"apikey", "api_key",
 											 "api-key", "token",  "access_token"};

@@ -11,7 +11,7 @@
 #include "base/text.h"
 
 #define LONGEST_QUOTE 100
-#define WORD_START "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+#define WORD_START ASCII_LETTERS "_"
 
 static Json *
 read_scalar(const JsonbValue *scalar)

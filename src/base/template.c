@@ -5,8 +5,9 @@
 #include "postgres.h"
 
 #include "base/template.h"
+#include "base/text.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+#define NAME_CHARACTERS ASCII_ALPHANUMERIC "_-"
 
 /* The name of the placeholder that starts there, or NULL. */
 static char *

@@ -8,12 +8,14 @@
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "parser/scansup.h"
+#include "utils/formatting.h"
 #include "utils/varlena.h"
 
 #include "base/compat.h"
 #include "base/text.h"
 
 #define ELLIPSIS "..."
+#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
 
 char *
 text_clean(const char *bytes, size_t length)
@@ -101,14 +103,23 @@ names_join(const List *names, const char *separator)
 	return joined.data;
 }
 
+List *
+names_split(const char *text, char separator)
+{
+	List *parts = NIL;
+	const char *end;
+
+	for (; (end = strchr(text, separator)) != NULL; text = end + 1)
+		parts = lappend(parts, pnstrdup(text, end - text));
+	return lappend(parts, pstrdup(text));
+}
+
 static char *
 fold_for_comparison(const char *name)
 {
-	char *folded = pstrdup(text_clip(name, NAMEDATALEN));
+	const char *clipped = text_clip(name, NAMEDATALEN);
 
-	for (char *c = folded; *c; c++)
-		*c = (char) pg_ascii_tolower((unsigned char) *c);
-	return folded;
+	return asc_tolower(clipped, strlen(clipped));
 }
 
 const char *

@@ -7,7 +7,9 @@
 
 #include "nodes/pg_list.h"
 
-#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
+/* For strspn(); the classes of <ctype.h> follow the locale. */
+#define ASCII_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+#define ASCII_ALPHANUMERIC ASCII_LETTERS "0123456789"
 
 /* A copy that PostgreSQL can store: NUL and invalid UTF-8 become U+FFFD. */
 extern char *text_clean(const char *bytes, size_t length);
@@ -24,6 +26,9 @@ extern bool text_equal(const char *a, const char *b);
 /* A "names" list holds plain C strings. */
 extern bool names_contain(const List *names, const char *name);
 extern char *names_join(const List *names, const char *separator);
+
+/* The reverse of that.  Empty parts are kept, so there is always at least one. */
+extern List *names_split(const char *text, char separator);
 
 /* The name that "word" is probably a misspelling of, or NULL. */
 extern const char *names_nearest(const List *names, const char *word);

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "utils/formatting.h"
+
 #include "base/text.h"
 #include "model/provider.h"
 
@@ -112,10 +114,8 @@ match_code(const ErrorSign *signs, const Json *error)
 static const char *
 match_phrase(const char *message)
 {
-	char *folded = pstrdup(message);
+	const char *folded = asc_tolower(message, strlen(message));
 
-	for (char *c = folded; *c; c++)
-		*c = (char) pg_ascii_tolower((unsigned char) *c);
 	for (const ErrorSign *phrase = known_phrases; phrase->sign; phrase++)
 	{
 		if (strstr(folded, phrase->sign))

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "model/provider.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+#define NAME_CHARACTERS ASCII_ALPHANUMERIC "_-"
 #define MAX_NAME_LENGTH 64
 
 bool

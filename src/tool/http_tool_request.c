@@ -24,17 +24,6 @@ typedef struct Draft
 	const char *problem;
 } Draft;
 
-static List *
-split(const char *text, char separator)
-{
-	List *parts = NIL;
-	const char *end;
-
-	for (; (end = strchr(text, separator)) != NULL; text = end + 1)
-		parts = lappend(parts, pnstrdup(text, end - text));
-	return lappend(parts, pstrdup(text));
-}
-
 /* NULL if an argument is absent or unfit. */
 static char *
 fill(Draft *draft, const char *text, char *(*escape)(const char *) )
@@ -76,7 +65,7 @@ fill_path(Draft *draft, const char *path)
 {
 	List *segments = NIL;
 
-	foreach_ptr(char, segment, split(path, '/'))
+	foreach_ptr(char, segment, names_split(path, '/'))
 	{
 		const char *plain = fill(draft, segment, NULL);
 
@@ -100,7 +89,7 @@ fill_query(Draft *draft, const char *query)
 {
 	List *pairs = NIL;
 
-	foreach_ptr(const char, pair, split(query, '&'))
+	foreach_ptr(const char, pair, names_split(query, '&'))
 	{
 		char *filled = fill(draft, pair, url_escape);
 

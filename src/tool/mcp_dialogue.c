@@ -260,12 +260,7 @@ error_code(const Json *message)
 static bool
 offers_stateless(const Json *versions)
 {
-	json_foreach(version, versions)
-	{
-		if (text_equal(json_as_string(version), MCP_STATELESS_VERSION))
-			return true;
-	}
-	return false;
+	return names_contain(json_as_names(versions), MCP_STATELESS_VERSION);
 }
 
 /* Servers of the handshake era turn the probe away in many ways, but not in these. */

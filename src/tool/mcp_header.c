@@ -8,6 +8,7 @@
 
 #include "common/base64.h"
 
+#include "base/endpoint_options.h"
 #include "base/text.h"
 #include "tool/mcp_header.h"
 
@@ -15,8 +16,6 @@
 #define WRAPPER_START "=?base64?"
 #define WRAPPER_END "?="
 #define LARGEST_SAFE_INTEGER 9007199254740991.0
-#define TOKEN_CHARACTERS                                                                           \
-	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~"
 
 /* A list of types may add "null" to one that fits. */
 static bool
@@ -41,7 +40,7 @@ annotation_problem(const Json *schema, bool is_property, List **seen)
 {
 	const char *name = json_get_string(schema, ANNOTATION);
 
-	if (name == NULL || name[0] == '\0' || name[strspn(name, TOKEN_CHARACTERS)] != '\0')
+	if (name == NULL || !endpoint_is_header_name(name))
 		return "an " ANNOTATION " is not the name of a header";
 	if (!is_property)
 		return psprintf(ANNOTATION " \"%s\" is not reached through properties alone", name);

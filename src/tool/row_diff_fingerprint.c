@@ -233,21 +233,11 @@ varies(const Rules *rules, Values values)
 
 /* A text of several words as an array of them; anything else as it is. */
 static const Json *
-split(const Json *value)
+split_words(const Json *value)
 {
-	Json *words;
-	char *word;
-
 	if (value->kind != JSON_KIND_STRING || strchr(value->text, ' ') == NULL)
 		return value;
-	words = json_new_array();
-	word = pstrdup(value->text);
-	for (char *space; (space = strchr(word, ' ')) != NULL; word = space + 1)
-	{
-		*space = '\0';
-		json_push(words, json_new_string(word));
-	}
-	return json_push(words, json_new_string(word));
+	return json_new_names(names_split(value->text, ' '));
 }
 
 /* Splits each value, and tells whether all have the same parts. */
@@ -255,7 +245,7 @@ static bool
 take_apart(Values *values)
 {
 	const Json *whole = values->of[FIRST];
-	const Json *first = values->of[FIRST] = split(whole);
+	const Json *first = values->of[FIRST] = split_words(whole);
 
 	if (json_length(first) == 0)
 		return false;
@@ -265,7 +255,7 @@ take_apart(Values *values)
 
 		if (other->kind != whole->kind)
 			return false;
-		other = values->of[probe] = other == whole ? first : split(other);
+		other = values->of[probe] = other == whole ? first : split_words(other);
 		if (json_length(other) != json_length(first))
 			return false;
 		for (int i = 0; i < list_length(first->keys); i++)
