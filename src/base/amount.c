@@ -1,6 +1,6 @@
 /*
  * amount.c
- *		Exact arithmetic on the quantities that budgets count.
+ *		Exact arithmetic on numerics, such as the quantities that budgets count.
  */
 #include "postgres.h"
 

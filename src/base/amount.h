@@ -1,13 +1,13 @@
 /*
  * amount.h
- *		Exact arithmetic on the quantities that budgets count.
+ *		Exact arithmetic on numerics, such as the quantities that budgets count.
  */
 #ifndef HARNESS_AMOUNT_H
 #define HARNESS_AMOUNT_H
 
 #include "utils/numeric.h"
 
-/* Sums and differences take NULL for 0. */
+/* These three take NULL for 0. */
 extern Numeric amount_add(Numeric a, Numeric b);
 extern Numeric amount_subtract(Numeric a, Numeric b);
 extern int amount_compare(Numeric a, Numeric b);

@@ -10,17 +10,16 @@
 
 #include "access/transam.h"
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 #include "utils/typcache.h"
 
+#include "base/amount.h"
 #include "base/function_type.h"
 #include "base/text.h"
 
@@ -72,10 +71,7 @@ tighten(Json *schema, const char *keyword, const Json *bound, int direction)
 {
 	Numeric old = json_as_numeric(json_get(schema, keyword));
 
-	if (old == NULL || direction * DatumGetInt32(DirectFunctionCall2(
-									   numeric_cmp, NumericGetDatum(json_as_numeric(bound)),
-									   NumericGetDatum(old))) >
-						   0)
+	if (old == NULL || direction * amount_compare(json_as_numeric(bound), old) > 0)
 		json_set(schema, keyword, bound);
 }
 

@@ -9,9 +9,9 @@
 #include <limits.h>
 
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "base/amount.h"
 #include "base/json_schema_node.h"
 #include "base/text.h"
 
@@ -84,30 +84,30 @@ assert_choice(Validation *v, const SchemaNode *node, const Json *value, const Pl
 					   but_not(value));
 }
 
-static int
-compare_numbers(Datum a, Numeric b)
+static bool
+is_multiple(Numeric number, Numeric divisor)
 {
-	return DatumGetInt32(DirectFunctionCall2(numeric_cmp, a, NumericGetDatum(b)));
+	Datum remainder =
+		DirectFunctionCall2(numeric_mod, NumericGetDatum(number), NumericGetDatum(divisor));
+
+	return amount_compare(DatumGetNumeric(remainder), int64_to_numeric(0)) == 0;
 }
 
 static bool
 number_satisfies(Numeric number, NumberKeyword keyword, Numeric operand)
 {
-	Datum left = NumericGetDatum(number);
-
 	switch (keyword)
 	{
 		case NUMBER_MINIMUM:
-			return compare_numbers(left, operand) >= 0;
+			return amount_compare(number, operand) >= 0;
 		case NUMBER_EXCLUSIVE_MINIMUM:
-			return compare_numbers(left, operand) > 0;
+			return amount_compare(number, operand) > 0;
 		case NUMBER_MAXIMUM:
-			return compare_numbers(left, operand) <= 0;
+			return amount_compare(number, operand) <= 0;
 		case NUMBER_EXCLUSIVE_MAXIMUM:
-			return compare_numbers(left, operand) < 0;
+			return amount_compare(number, operand) < 0;
 		default:
-			return compare_numbers(DirectFunctionCall2(numeric_mod, left, NumericGetDatum(operand)),
-								   int64_to_numeric(0)) == 0;
+			return is_multiple(number, operand);
 	}
 }
 
