@@ -15,7 +15,6 @@
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_collate.h"
-#include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -23,13 +22,14 @@
 
 #include "base/function.h"
 #include "base/function_type.h"
+#include "base/json_convert.h"
 #include "base/settings.h"
 
 /* The result as JSON text, which is smaller than a tree and has a size to limit. */
 typedef struct ResultWriter
 {
 	const Function *function;
-	FmgrInfo to_json;
+	FmgrInfo *to_json;
 	StringInfoData text;
 } ResultWriter;
 
@@ -101,14 +101,8 @@ call_expression(const Function *function, const Json *values)
 static void
 writer_init(ResultWriter *writer, const Function *function)
 {
-	/* Being polymorphic, to_json() learns the type from the expression that calls it. */
-	Const *argument = makeNullConst(function->result_type, -1, InvalidOid);
-
 	writer->function = function;
-	fmgr_info(F_TO_JSON, &writer->to_json);
-	fmgr_info_set_expr((Node *) makeFuncExpr(F_TO_JSON, JSONOID, list_make1(argument), InvalidOid,
-											 InvalidOid, COERCE_EXPLICIT_CALL),
-					   &writer->to_json);
+	writer->to_json = json_converter(function->result_type);
 	initStringInfo(&writer->text);
 }
 
@@ -133,7 +127,7 @@ write_value(ResultWriter *writer, Datum value, bool isnull)
 		write_text(writer, "null", strlen("null"));
 		return;
 	}
-	json = DatumGetTextPP(FunctionCall1(&writer->to_json, value));
+	json = DatumGetTextPP(FunctionCall1(writer->to_json, value));
 	write_text(writer, VARDATA_ANY(json), VARSIZE_ANY_EXHDR(json));
 }
 

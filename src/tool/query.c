@@ -15,6 +15,7 @@
 #include "utils/snapmgr.h"
 #include "utils/varlena.h"
 
+#include "base/json_convert.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "tool/query_execute.h"

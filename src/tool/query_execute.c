@@ -1,6 +1,6 @@
 /*
  * query_execute.c
- *		Runs an analyzed SELECT row by row, and turns values into JSON.
+ *		Runs an analyzed SELECT row by row.
  *
  * SPI would analyze the text anew, so that what runs need not be what was
  * checked, and would hold the whole result in memory.
@@ -8,12 +8,10 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
-#include "nodes/makefuncs.h"
 #include "tcop/tcopprot.h"
-#include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/snapmgr.h"
 
+#include "base/compat.h"
 #include "tool/query_execute.h"
 
 typedef struct RowReceiver
@@ -56,29 +54,4 @@ query_execute(Query *query, const char *source, ParamListInfo parameters, Snapsh
 	ExecutorEnd(running);
 	FreeQueryDesc(running);
 	PopActiveSnapshot();
-}
-
-FmgrInfo *
-json_converter(Oid type)
-{
-	FmgrInfo *converter = palloc(sizeof(FmgrInfo));
-	List *arguments = list_make1(makeNullConst(type, -1, InvalidOid));
-
-	fmgr_info(F_TO_JSON, converter);
-	converter->fn_expr = (Node *) makeFuncExpr(F_TO_JSON, JSONOID, arguments, InvalidOid,
-											   InvalidOid, COERCE_EXPLICIT_CALL);
-	return converter;
-}
-
-Json *
-json_convert(FmgrInfo *converter, Datum value, bool isnull)
-{
-	const char *written;
-	Json *json;
-
-	if (isnull)
-		return json_new_null();
-	written = TextDatumGetCString(FunctionCall1(converter, value));
-	json = json_parse(written, strlen(written), NULL);
-	return json ? json : json_new_string(written);
 }

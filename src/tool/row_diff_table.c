@@ -20,9 +20,9 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "base/json_convert.h"
 #include "base/role.h"
 #include "base/text.h"
-#include "tool/query_execute.h"
 #include "tool/row_diff_internal.h"
 
 /* For one execution; a dry run holds three. */
