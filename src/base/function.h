@@ -46,6 +46,9 @@ extern Expr *function_default(const Function *function, int position);
 
 extern Json *function_input_schema(const Function *function);
 
+/* Raises an error unless the current user may call it. */
+extern void function_check_privileges(const Function *function);
+
 /*
  * Calls the function as the current user, whose privileges are checked.  Each
  * argument takes the member of "values" with its name; other members are not

@@ -33,17 +33,18 @@ typedef struct ResultWriter
 	StringInfoData text;
 } ResultWriter;
 
-static void
-check_privileges(const Function *function)
+/* The schema comes first, as it does for a call in SQL. */
+void
+function_check_privileges(const Function *function)
 {
 	Oid schema = get_func_namespace(function->oid);
-	AclResult result = function_aclcheck(function->oid, GetUserId(), ACL_EXECUTE);
+	AclResult result = schema_aclcheck(schema, GetUserId(), ACL_USAGE);
 
 	if (result != ACLCHECK_OK)
-		aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function->oid));
-	result = schema_aclcheck(schema, GetUserId(), ACL_USAGE);
-	if (result != ACLCHECK_OK)
 		aclcheck_error(result, OBJECT_SCHEMA, get_namespace_name(schema));
+	result = function_aclcheck(function->oid, GetUserId(), ACL_EXECUTE);
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function->oid));
 }
 
 static void
@@ -212,7 +213,7 @@ function_call(const Function *function, const Json *values)
 	const char *problem;
 	Json *result;
 
-	check_privileges(function);
+	function_check_privileges(function);
 	push_snapshot();
 	writer_init(&writer, function);
 	evaluate(&writer, call_expression(function, values));

@@ -88,21 +88,12 @@ tool_timeout_ms(const ToolDef *tool)
 void
 tool_check_privileges(const ToolDef *tool)
 {
-	Oid function;
-	Oid schema;
-
 	if (tool_is_remote(tool))
 		aclcheck_error(
 			server_aclcheck(get_foreign_server_oid(tool->server, false), GetUserId(), ACL_USAGE),
 			OBJECT_FOREIGN_SERVER, tool->server);
-	if (tool->kind != TOOL_SQL)
-		return;
-	function = require_function(tool->function)->oid;
-	schema = get_func_namespace(function);
-	aclcheck_error(schema_aclcheck(schema, GetUserId(), ACL_USAGE), OBJECT_SCHEMA,
-				   get_namespace_name(schema));
-	aclcheck_error(function_aclcheck(function, GetUserId(), ACL_EXECUTE), OBJECT_FUNCTION,
-				   get_func_name(function));
+	else if (tool->kind == TOOL_SQL)
+		function_check_privileges(require_function(tool->function));
 }
 
 const Json *
