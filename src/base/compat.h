@@ -24,25 +24,31 @@
 #define pgstat_get_local_beentry_by_index(index) pgstat_fetch_stat_local_beentry(index)
 #define JSON_ACTION_RESULT void
 #define JSON_ACTION_DONE
+#define RelFileLocator RelFileNode
+#define relation_of_file(file) RelidByRelfilenode((file).spcNode, (file).relNode)
+#define first_relation_permissions(query) linitial_node(RangeTblEntry, (query)->rtable)
+#define truncated_file(record) ((record)->rnode)
+#define is_json_constructor(node) false
+#define RELATION_FILE_MAP_H "utils/relfilenodemap.h"
+typedef bool TU_UpdateIndexes;
+#define TU_None false
+#define updates_only_summaries(indexes) false
+#define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
+	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL)
 #else
 #define function_aclcheck(oid, role, mode) object_aclcheck(ProcedureRelationId, oid, role, mode)
 #define schema_aclcheck(oid, role, mode) object_aclcheck(NamespaceRelationId, oid, role, mode)
 #define server_aclcheck(oid, role, mode) object_aclcheck(ForeignServerRelationId, oid, role, mode)
 #define JSON_ACTION_RESULT JsonParseErrorType
 #define JSON_ACTION_DONE JSON_SUCCESS
-#endif
-
-/* Symbols are hidden, and before 16 this macro does not export the function itself. */
-#if PG_VERSION_NUM < 160000
-#undef PG_FUNCTION_INFO_V1
-#define PG_FUNCTION_INFO_V1(name)                                                                  \
-	extern PGDLLEXPORT const Pg_finfo_record *pg_finfo_##name(void);                               \
-	const Pg_finfo_record *pg_finfo_##name(void)                                                   \
-	{                                                                                              \
-		static const Pg_finfo_record record = {1};                                                 \
-		return &record;                                                                            \
-	}                                                                                              \
-	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS)
+#define relation_of_file(file) RelidByRelfilenumber((file).spcOid, (file).relNumber)
+#define first_relation_permissions(query) linitial_node(RTEPermissionInfo, (query)->rteperminfos)
+#define truncated_file(record) ((record)->rlocator)
+#define is_json_constructor(node) IsA(node, JsonConstructorExpr)
+#define RELATION_FILE_MAP_H "utils/relfilenumbermap.h"
+#define updates_only_summaries(indexes) ((indexes) == TU_Summarizing)
+#define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
+	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL, only_summaries)
 #endif
 
 #if PG_VERSION_NUM < 170000
@@ -58,45 +64,27 @@
 #define new_wait_event(name) WaitEventExtensionNew(name)
 #endif
 
-#if PG_VERSION_NUM < 160000
-#define RelFileLocator RelFileNode
-#define relation_of_file(file) RelidByRelfilenode((file).spcNode, (file).relNode)
-#define first_relation_permissions(query) linitial_node(RangeTblEntry, (query)->rtable)
-#define truncated_file(record) ((record)->rnode)
-#define is_json_constructor(node) false
-#define RELATION_FILE_MAP_H "utils/relfilenodemap.h"
-#else
-#define relation_of_file(file) RelidByRelfilenumber((file).spcOid, (file).relNumber)
-#define first_relation_permissions(query) linitial_node(RTEPermissionInfo, (query)->rteperminfos)
-#define truncated_file(record) ((record)->rlocator)
-#define is_json_constructor(node) IsA(node, JsonConstructorExpr)
-#define RELATION_FILE_MAP_H "utils/relfilenumbermap.h"
-#endif
-
 #if PG_VERSION_NUM < 180000
 #define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0, true)
-#else
-#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
-#endif
-
-#if PG_VERSION_NUM < 160000
-typedef bool TU_UpdateIndexes;
-#define TU_None false
-#define updates_only_summaries(indexes) false
-#define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
-	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL)
-#else
-#define updates_only_summaries(indexes) ((indexes) == TU_Summarizing)
-#define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
-	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL, only_summaries)
-#endif
-
-#if PG_VERSION_NUM < 180000
 #define begin_index_scan(table, index, snapshot, keys)                                             \
 	index_beginscan(table, index, snapshot, keys, 0)
 #else
+#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
 #define begin_index_scan(table, index, snapshot, keys)                                             \
 	index_beginscan(table, index, snapshot, NULL, keys, 0)
+#endif
+
+/* Symbols are hidden, and before 16 this macro does not export the function itself. */
+#if PG_VERSION_NUM < 160000
+#undef PG_FUNCTION_INFO_V1
+#define PG_FUNCTION_INFO_V1(name)                                                                  \
+	extern PGDLLEXPORT const Pg_finfo_record *pg_finfo_##name(void);                               \
+	const Pg_finfo_record *pg_finfo_##name(void)                                                   \
+	{                                                                                              \
+		static const Pg_finfo_record record = {1};                                                 \
+		return &record;                                                                            \
+	}                                                                                              \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS)
 #endif
 
 #ifndef foreach_ptr
