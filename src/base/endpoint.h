@@ -61,8 +61,7 @@ extern HttpRequest *endpoint_request_with_headers(const Endpoint *endpoint, Oid 
 /* Adds "Name: value", in place of an earlier header of that name. */
 extern void endpoint_set_header(HttpRequest *request, const char *header);
 
-/* The key of a webhook, which signs and is never sent.  NULL, with *problem set, if there is none.
- */
+/* A webhook's key, which signs and is never sent.  NULL, with *problem set, if there is none. */
 extern const char *endpoint_signing_key(const Endpoint *endpoint, Oid role, const char **problem);
 
 extern char *endpoint_idempotency_header(const Endpoint *endpoint, const char *key);

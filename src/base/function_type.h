@@ -24,7 +24,7 @@ extern TypeShape type_shape(Oid type);
 /* A NULL "value" is SQL's NULL.  Checks the constraints of domains. */
 extern Datum type_value_from_json(const Json *value, Oid type, int32 typmod, bool *isnull);
 
-/* A boolean, number or string, or NULL if the value is none.  Runs no cast. */
+/* A boolean, number, text or enum; NULL for other types and for NaN.  Runs no cast. */
 extern Json *type_scalar_to_json(Datum value, Oid type);
 
 /* Narrows the base type's schema by the domain's constraints.  True if they forbid NULL. */

@@ -89,7 +89,7 @@ extern Json *json_new_names(const List *names);
 extern Json *json_new_object(void);
 extern Json *json_copy(const Json *json);
 
-/* Both ignore a NULL value, and return their first argument. */
+/* These ignore a NULL value, and return their first argument. */
 extern Json *json_push(Json *array, const Json *value);
 extern Json *json_set(Json *object, const char *key, const Json *value);
 extern Json *json_set_string(Json *object, const char *key, const char *value);

@@ -161,8 +161,7 @@ at_class_escape(const Translator *t)
 	return t->in[0] == '\\' && t->in[1] != '\0' && strchr("dDwWsS", t->in[1]);
 }
 
-/* Writes what goes between brackets.  Under the C collation \d and \w are ASCII, as they must be.
- */
+/* Writes what goes between brackets.  The C collation keeps \d and \w to ASCII. */
 static void
 translate_class_escape(Translator *t)
 {

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/json.h"
 
 #include "base/json_schema_node.h"
 #include "base/text.h"

@@ -31,8 +31,10 @@ extern Json *role_capture_settings(void);
 extern SavedRole role_enter(Oid role, const Json *settings, bool confine);
 extern void role_leave(const SavedRole *saved);
 
-/* Between those two. */
+/* Holds until the current GUC nest level ends, at the latest in role_leave(). */
 extern void role_set(const char *setting, const char *value);
+
+/* Between role_enter() and role_leave(). */
 extern void role_fire_deferred_triggers(void);
 
 /*

@@ -19,8 +19,7 @@ extern int spelling_position(const char *const *words, const char *word);
  */
 extern const char *spelling_variant(const List *names, const char *name);
 
-/* A hint that "meant" was meant, which says how it differs from "written" if that cannot be seen.
- */
+/* Suggests "meant", and says how it differs from "written" if that cannot be seen. */
 extern char *spelling_hint(const char *written, const char *meant);
 
 #endif /* HARNESS_SPELLING_H */

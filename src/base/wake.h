@@ -2,7 +2,7 @@
  * wake.h
  *		Tells the workers, through shared memory, that a database has work.
  *
- * Without shared_preload_libraries there is nobody to tell, and these do nothing.
+ * Without shared_preload_libraries there is nobody to tell, and a watcher polls.
  */
 #ifndef HARNESS_WAKE_H
 #define HARNESS_WAKE_H

@@ -23,7 +23,7 @@ extern WatchdogAlarm watchdog_relax(void);
 /* Stops altogether. */
 extern void watchdog_stop(void);
 
-/* In an executor: takes the right to be slow, which one executor is always denied. */
+/* In an executor: takes the right to be slow, which of several executors one is always denied. */
 extern bool watchdog_admit_slow_call(void);
 
 /* In an executor that is exiting: the call that it had to end for, or 0. */

@@ -10,7 +10,6 @@
 
 #include "miscadmin.h"
 
-#include "base/text.h"
 #include "model/provider.h"
 
 #define LETTERS_PER_TOKEN 3

@@ -81,7 +81,7 @@ mcp_describe_failure(const HttpReply *reply)
 }
 
 static RemoteReply *
-failure(RemoteOutcome outcome, const char *code, const char *reason)
+new_reply(RemoteOutcome outcome, const char *code, const char *reason)
 {
 	RemoteReply *read = palloc(sizeof(RemoteReply));
 
@@ -116,8 +116,8 @@ read_error(const HttpReply *reply, const Json *error)
 {
 	bool refused = precedes_the_tool(json_get_int(error, "code", 0));
 	RemoteReply *read =
-		failure(refused ? REMOTE_REFUSED : REMOTE_UNKNOWN, refused ? "refused" : "server_error",
-				psprintf("The call failed: %s", mcp_describe_failure(reply)));
+		new_reply(refused ? REMOTE_REFUSED : REMOTE_UNKNOWN, refused ? "refused" : "server_error",
+				  psprintf("The call failed: %s", mcp_describe_failure(reply)));
 
 	/* No tool has looked at this attempt, let alone at an earlier one. */
 	read->inconclusive = refused;
@@ -165,15 +165,15 @@ read_content(const Json *content)
 static RemoteReply *
 accept_result(const ToolDef *tool, Json *value)
 {
-	RemoteReply *read = failure(REMOTE_CONFIRMED, NULL, NULL);
+	RemoteReply *read = new_reply(REMOTE_CONFIRMED, NULL, NULL);
 	List *violations = NIL;
 
 	if (tool->output_validator != NULL)
 		violations = json_schema_validate(tool->output_validator, json_to_jsonb(value));
 	if (violations != NIL)
-		return failure(REMOTE_CONFIRMED, "invalid_result",
-					   psprintf("The result does not match the tool's output schema.\n%s",
-								json_schema_describe(violations)));
+		return new_reply(REMOTE_CONFIRMED, "invalid_result",
+						 psprintf("The result does not match the tool's output schema.\n%s",
+								  json_schema_describe(violations)));
 	read->result = value;
 	return read;
 }
@@ -186,19 +186,19 @@ read_result(const ToolDef *tool, const Json *result)
 	const Json *content = json_get(result, "content");
 
 	if (text_equal(type, "input_required"))
-		return failure(REMOTE_UNKNOWN, "input_required",
-					   "The server did not finish the call, and wants more input.");
+		return new_reply(REMOTE_UNKNOWN, "input_required",
+						 "The server did not finish the call, and wants more input.");
 	if (type != NULL && !text_equal(type, "complete"))
-		return failure(REMOTE_UNKNOWN, "invalid_result", "The result is of an unknown type.");
+		return new_reply(REMOTE_UNKNOWN, "invalid_result", "The result is of an unknown type.");
 	if (json_get_bool(result, "isError"))
 	{
 		const Json *said = json_length(content) > 0 ? read_content(content) : structured;
 
-		return failure(REMOTE_REFUSED, "tool_error",
-					   said ? json_display(said) : "The tool failed, and gave no reason.");
+		return new_reply(REMOTE_REFUSED, "tool_error",
+						 said ? json_display(said) : "The tool failed, and gave no reason.");
 	}
 	if (structured == NULL && !json_is(content, JSON_KIND_ARRAY))
-		return failure(REMOTE_UNKNOWN, "invalid_result", "The result has no content.");
+		return new_reply(REMOTE_UNKNOWN, "invalid_result", "The result has no content.");
 	return accept_result(tool, structured ? structured : read_content(content));
 }
 

@@ -31,8 +31,7 @@ extern void mcp_dialogue_poll(McpDialogue *dialogue);
 /* Is the body of this response to be passed to mcp_dialogue_hear() as it arrives? */
 extern bool mcp_is_stream(const HttpReply *head);
 
-/* A piece of a stream.  True if that request is done with; mcp_dialogue_ended() is not to follow.
- */
+/* A piece of a stream.  True if its request is over; mcp_dialogue_ended() is then not called. */
 extern bool mcp_dialogue_hear(McpDialogue *dialogue, const HttpReply *piece);
 
 /* The request has ended, in whatever way. */

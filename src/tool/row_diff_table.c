@@ -342,8 +342,8 @@ join_replacements(const List *sorted)
 	{
 		RowChange *previous = joined ? llast(joined) : NULL;
 
-		if (previous && previous->new.heap == NULL &&
-			change->old.heap == NULL &&compare_keys(previous, change) == 0)
+		if (previous && !previous->new.heap && !change->old.heap &&
+			compare_keys(previous, change) == 0)
 			previous->new = change->new;
 		else
 			joined = lappend(joined, change);
