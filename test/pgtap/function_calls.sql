@@ -197,6 +197,9 @@ SELECT alike(outcome_as_caller(), '%permission denied for schema shop%', 'USAGE 
 GRANT USAGE ON SCHEMA shop TO function_caller;
 REVOKE EXECUTE ON FUNCTION shop.shout FROM PUBLIC;
 SELECT alike(outcome_as_caller(), '%permission denied for function shout%', 'EXECUTE is checked');
+REVOKE USAGE ON SCHEMA shop FROM function_caller;
+SELECT alike(outcome_as_caller(), '%permission denied for schema shop%', 'the schema comes first');
+GRANT USAGE ON SCHEMA shop TO function_caller;
 
 DROP FUNCTION shop.shout;
 SELECT alike(outcome(), '%shop.shout%exist%', 'a dropped function is reported');
