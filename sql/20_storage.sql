@@ -220,6 +220,8 @@ CREATE TABLE harness.lease (
     expires_at timestamptz NOT NULL,
     UNIQUE NULLS NOT DISTINCT (resource, tenant_id)
 );
+-- It can have no primary key, and a publication of all tables would forbid deleting from it.
+ALTER TABLE harness.lease REPLICA IDENTITY FULL;
 CREATE INDEX lease_run ON harness.lease (run_id);
 COMMENT ON TABLE harness.lease IS 'Storage behind harness.claims';
 
