@@ -15,4 +15,3 @@ $$;
 
 CREATE SCHEMA harness;
 COMMENT ON SCHEMA harness IS 'A durable runtime for model-driven agents';
-

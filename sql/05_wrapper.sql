@@ -7,4 +7,3 @@ COMMENT ON FUNCTION harness.validate_options(text[], oid) IS
 
 CREATE FOREIGN DATA WRAPPER harness VALIDATOR harness.validate_options;
 COMMENT ON FOREIGN DATA WRAPPER harness IS 'The addresses that runs may reach, and their keys';
-

@@ -15,6 +15,8 @@ CREATE TABLE harness.definition (
 );
 COMMENT ON TABLE harness.definition IS
     'Every version of every definition; runs refer to the versions that they started with';
+COMMENT ON CONSTRAINT definition_kind_known ON harness.definition IS
+    'The kinds that have a define_ function';
 COMMENT ON COLUMN harness.definition.spec IS
     'The checked arguments; json, because the order of a schema''s keys reaches the model';
 COMMENT ON COLUMN harness.definition.replaced_at IS
@@ -83,7 +85,6 @@ FROM harness.definition d,
          settle text)
 WHERE d.kind = 'budget' AND d.replaced_at IS NULL;
 COMMENT ON VIEW harness.budgets IS 'The current budgets';
-
 
 CREATE VIEW harness.hooks WITH (security_invoker) AS
 SELECT d.name, s.*, d.version, d.created_at

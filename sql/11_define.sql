@@ -146,4 +146,3 @@ CREATE FUNCTION harness.undefine(
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_undefine';
 COMMENT ON FUNCTION harness.undefine IS
     'Removes a model, tool, agent, guard, budget or hook that no other definition uses';
-

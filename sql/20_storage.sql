@@ -72,6 +72,11 @@ CREATE INDEX run_thread ON harness.run (thread_id, started_by, id) WHERE thread_
 CREATE UNIQUE INDEX run_continued ON harness.run (continues) WHERE continues IS NOT NULL;
 CREATE INDEX run_parent ON harness.run (parent_id) WHERE parent_id IS NOT NULL;
 COMMENT ON TABLE harness.run IS 'Storage behind harness.runs';
+COMMENT ON INDEX harness.run_task IS
+    'Makes start() idempotent: one run for each task_id of an agent, starter and tenant';
+COMMENT ON INDEX harness.run_thread IS 'The runs of a thread, in order';
+COMMENT ON INDEX harness.run_continued IS 'A run is continued at most once';
+COMMENT ON INDEX harness.run_parent IS 'The children of a run';
 
 CREATE TABLE harness.step (
     id           bigint PRIMARY KEY,
@@ -89,6 +94,7 @@ CREATE TABLE harness.step (
 );
 CREATE INDEX step_run ON harness.step (run_id);
 COMMENT ON TABLE harness.step IS 'Storage behind harness.steps';
+COMMENT ON INDEX harness.step_run IS 'The steps of a run';
 
 CREATE TABLE harness.call (
     id                 bigint PRIMARY KEY,
@@ -136,7 +142,12 @@ CREATE INDEX call_performed ON harness.call (name, started_at)
     WHERE idempotency_key IS NOT NULL AND started_at IS NOT NULL;
 CREATE INDEX call_delivery ON harness.call (name, id) WHERE kind = 'hook';
 COMMENT ON TABLE harness.call IS
-    'Everything that a run does or awaits: storage behind actions, model_calls, approvals and checks';
+    'Everything that a run does or awaits: storage behind actions, model_calls, approvals, checks and deliveries';
+COMMENT ON INDEX harness.call_run IS 'The calls of a run';
+COMMENT ON INDEX harness.call_person IS 'For approvals and resolve(): what is asked of people';
+COMMENT ON INDEX harness.call_performed IS 'For calls_of(): the calls of a tool that were made';
+COMMENT ON INDEX harness.call_delivery IS
+    'For deliveries and redeliver(): the deliveries to a hook';
 
 CREATE TABLE harness.message (
     run_id     bigint NOT NULL,
@@ -165,7 +176,10 @@ CREATE TABLE harness.event (
     created_at timestamptz NOT NULL,
     PRIMARY KEY (run_id, id)
 );
+CREATE UNIQUE INDEX event_order ON harness.event (id);
 COMMENT ON TABLE harness.event IS 'Storage behind harness.events';
+COMMENT ON INDEX harness.event_order IS
+    'For events_after(); the primary key serves one run''s events';
 
 CREATE TABLE harness.queue (
     run_id   bigint PRIMARY KEY,
@@ -182,6 +196,10 @@ CREATE INDEX queue_active ON harness.queue (tenant) WHERE stage = 'active';
 CREATE INDEX queue_timer ON harness.queue (wake_at) WHERE wake_at IS NOT NULL;
 COMMENT ON TABLE harness.queue IS
     'One row for each run with work or deliveries left; not in dumps, so that a restored run does not go on by itself';
+COMMENT ON INDEX harness.queue_ready IS
+    'Each tenant''s ready runs, in the order in which they are taken';
+COMMENT ON INDEX harness.queue_active IS 'Each tenant''s runs that are under way';
+COMMENT ON INDEX harness.queue_timer IS 'The runs that wake at a time';
 
 CREATE TABLE harness.inbox (
     run_id  bigint NOT NULL,
@@ -203,27 +221,35 @@ CREATE TABLE harness.account (
     run_id       bigint,
     PRIMARY KEY (key, budget, period_start)
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.02);
+-- No update changes its columns, so updates stay HOT.
+CREATE INDEX account_window ON harness.account (budget, period_start)
+    WHERE period_start > '-infinity';
 COMMENT ON TABLE harness.account IS 'The ledger: storage behind harness.budget_usage';
+COMMENT ON INDEX harness.account_window IS 'For pruning: the past periods of a budget';
 
 CREATE TABLE harness.ceiling (
     budget text COLLATE "C" NOT NULL,
     key    text COLLATE "C" NOT NULL,
-    max    numeric NOT NULL CHECK (max >= 0),
+    max    numeric NOT NULL CONSTRAINT ceiling_not_negative CHECK (max >= 0),
     PRIMARY KEY (budget, key)
 );
 COMMENT ON TABLE harness.ceiling IS 'The ceilings that set_budget() gave to single keys';
+COMMENT ON CONSTRAINT ceiling_not_negative ON harness.ceiling IS 'A ceiling is 0 or more';
 
 CREATE TABLE harness.lease (
     resource   text NOT NULL,
     tenant_id  text,
     run_id     bigint NOT NULL,
     expires_at timestamptz NOT NULL,
-    UNIQUE NULLS NOT DISTINCT (resource, tenant_id)
+    CONSTRAINT lease_exclusive UNIQUE NULLS NOT DISTINCT (resource, tenant_id)
 );
 -- It can have no primary key, and a publication of all tables would forbid deleting from it.
 ALTER TABLE harness.lease REPLICA IDENTITY FULL;
 CREATE INDEX lease_run ON harness.lease (run_id);
 COMMENT ON TABLE harness.lease IS 'Storage behind harness.claims';
+COMMENT ON CONSTRAINT lease_exclusive ON harness.lease IS
+    'One holder for each resource of a tenant';
+COMMENT ON INDEX harness.lease_run IS 'The leases that a run gives up when it ends';
 
 CREATE TABLE harness.memory (
     id         bigint PRIMARY KEY DEFAULT pg_catalog.nextval('harness.memory_id'),
@@ -241,6 +267,7 @@ CREATE TABLE harness.memory (
 );
 CREATE INDEX memory_owner ON harness.memory (role, COALESCE(tenant_id, ''), COALESCE(user_id, ''));
 COMMENT ON TABLE harness.memory IS 'Storage behind harness.memories';
+COMMENT ON INDEX harness.memory_owner IS 'The memories of one role, tenant and user';
 
 SELECT pg_catalog.pg_extension_config_dump('harness.run', '');
 SELECT pg_catalog.pg_extension_config_dump('harness.step', '');
@@ -267,4 +294,3 @@ COMMENT ON SEQUENCE harness.message_id IS 'Ids of messages, which rise within a 
 COMMENT ON SEQUENCE harness.event_id IS 'Ids of events';
 COMMENT ON SEQUENCE harness.inbox_id IS 'The order of commands in the inbox';
 COMMENT ON SEQUENCE harness.memory_id IS 'Ids of memories';
-

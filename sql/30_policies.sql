@@ -23,6 +23,7 @@ CREATE FUNCTION harness.visible_tenant() RETURNS text
 COMMENT ON FUNCTION harness.visible_tenant IS
     'The tenant that harness.tenant_setting confines the current user to; null if it is not in use';
 
+-- The inbox has no policy: only the engine reads it.
 ALTER TABLE harness.run ENABLE ROW LEVEL SECURITY;
 ALTER TABLE harness.step ENABLE ROW LEVEL SECURITY;
 ALTER TABLE harness.call ENABLE ROW LEVEL SECURITY;
@@ -43,9 +44,12 @@ CREATE POLICY readers ON harness.run FOR SELECT USING (
         AND (SELECT harness.has_access('run'))
         AND ((SELECT harness.visible_tenant()) IS NULL
              OR tenant_id = (SELECT harness.visible_tenant()))));
+COMMENT ON POLICY readers ON harness.run IS
+    'For monitors, and the role that started it, within its tenant';
 
 CREATE POLICY readers ON harness.step FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.step IS 'For monitors, and whoever sees the run';
 
 -- A hook is an admin's, and what it fails with is not for the run's starter.
 CREATE POLICY readers ON harness.call FOR SELECT USING (
@@ -55,19 +59,25 @@ CREATE POLICY readers ON harness.call FOR SELECT USING (
         AND ((SELECT harness.visible_tenant()) IS NULL
              OR tenant_id = (SELECT harness.visible_tenant())))
     OR (kind <> 'hook' AND EXISTS (SELECT FROM harness.run r WHERE r.id = run_id)));
+COMMENT ON POLICY readers ON harness.call IS
+    'For monitors; approvers, what they must decide; whoever sees the run, all but deliveries';
 
 CREATE POLICY readers ON harness.message FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.message IS 'For monitors, and whoever sees the run';
 
 CREATE POLICY readers ON harness.event FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.event IS 'For monitors, and whoever sees the run';
 
 -- An EXISTS might be planned as a hash of all runs, which stuck_runs must not read.
 CREATE POLICY readers ON harness.queue FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR (SELECT true FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.queue IS 'For monitors, and whoever sees the run';
 
 CREATE POLICY readers ON harness.lease FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.lease IS 'For monitors, and whoever sees the run';
 
 -- A shared budget's keys name other people's customers, unless they are one tenant's.
 CREATE POLICY readers ON harness.account FOR SELECT USING (
@@ -75,10 +85,14 @@ CREATE POLICY readers ON harness.account FOR SELECT USING (
     OR (run_id IS NULL
         AND tenant_id = (SELECT harness.visible_tenant())
         AND (SELECT harness.has_access('run'))));
+COMMENT ON POLICY readers ON harness.account IS
+    'For monitors; roles that start runs, their own tenant''s shared budgets';
 
 CREATE POLICY readers ON harness.ceiling FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
     OR EXISTS (SELECT FROM harness.account a WHERE a.key = ceiling.key AND a.budget = ceiling.budget));
+COMMENT ON POLICY readers ON harness.ceiling IS
+    'For monitors, and whoever sees an account of that key';
 
 CREATE POLICY readers ON harness.memory FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
@@ -87,7 +101,10 @@ CREATE POLICY readers ON harness.memory FOR SELECT USING (
         AND (SELECT harness.has_access('run'))
         AND ((SELECT harness.visible_tenant()) IS NULL
              OR tenant_id = (SELECT harness.visible_tenant()))));
+COMMENT ON POLICY readers ON harness.memory IS
+    'For monitors, and the role that owns it, within its tenant';
 
 CREATE POLICY readers ON harness.definition FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR (kind = 'budget' AND (SELECT harness.has_access('run'))));
-
+COMMENT ON POLICY readers ON harness.definition IS
+    'For monitors; roles that start runs, the budgets';

@@ -171,4 +171,3 @@ CREATE VIEW harness.workers WITH (security_invoker) AS
 SELECT w.kind, w.pid, d.datname::text AS database, w.run_id, w.started_at
 FROM harness.worker_processes() w LEFT JOIN pg_catalog.pg_database d ON d.oid = w.database;
 COMMENT ON VIEW harness.workers IS 'The background workers, and the run whose code each is in';
-

@@ -76,10 +76,6 @@ CREATE FUNCTION harness.set_budget(name text, key text, max numeric) RETURNS voi
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_set_budget';
 COMMENT ON FUNCTION harness.set_budget IS 'Gives one key of a budget its own ceiling; null removes it';
 
-CREATE FUNCTION harness.prune(older_than interval, max_runs bigint DEFAULT 1000) RETURNS bigint
-    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_prune';
-COMMENT ON FUNCTION harness.prune IS 'Removes a batch of runs that ended long ago, and returns how many';
-
 CREATE FUNCTION harness.current_run() RETURNS harness.runs
     LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'harness_current_run';
 COMMENT ON FUNCTION harness.current_run IS 'In a tool, guard or check: its run; elsewhere null';
@@ -106,4 +102,3 @@ COMMENT ON FUNCTION harness.recall IS 'The memories that share words with the qu
 CREATE FUNCTION harness.forget(memory bigint, user_id text DEFAULT NULL, tenant_id text DEFAULT NULL)
     RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME', 'harness_forget';
 COMMENT ON FUNCTION harness.forget IS 'Removes a memory; false if there is no such one';
-

@@ -1,8 +1,5 @@
 -- Following the events of all runs.
 
-CREATE UNIQUE INDEX event_order ON harness.event (id);
-COMMENT ON INDEX harness.event_order IS 'For events_after(); the primary key serves one run''s events';
-
 CREATE FUNCTION harness.events_after(cursor bigint, max_events bigint DEFAULT 1000)
     RETURNS SETOF harness.events LANGUAGE c AS 'MODULE_PATHNAME', 'harness_events_after';
 COMMENT ON FUNCTION harness.events_after IS
