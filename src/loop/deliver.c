@@ -15,7 +15,6 @@
 #include "utils/resowner.h"
 #include "utils/timestamp.h"
 
-#include "base/ids.h"
 #include "base/role.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -262,19 +261,6 @@ deliver_next_time(const Turn *turn, const Run *run)
 			next = Max(head->due_at, turn->now);
 	}
 	return next;
-}
-
-List *
-deliver_tickets(const Run *run)
-{
-	List *tickets = NIL;
-
-	foreach_ptr(const Call, delivery, run->deliveries)
-	{
-		if (delivery->ticket != 0)
-			tickets = ids_append(tickets, delivery->ticket);
-	}
-	return tickets;
 }
 
 void

@@ -17,9 +17,6 @@ extern void deliver_advance(Turn *turn, Run *run);
 /* When one can next be attempted, which is turn->now at the earliest; or 0. */
 extern TimestampTz deliver_next_time(const Turn *turn, const Run *run);
 
-/* The tickets of those in flight, as ids. */
-extern List *deliver_tickets(const Run *run);
-
 /* The reply to a ticket.  An unknown ticket is passed over. */
 extern void deliver_receive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply);
 

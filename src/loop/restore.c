@@ -14,7 +14,6 @@
 #include "loop/apply.h"
 #include "loop/attempt.h"
 #include "loop/command.h"
-#include "loop/deliver.h"
 #include "loop/drive.h"
 #include "loop/model_call.h"
 #include "loop/restore.h"
@@ -117,7 +116,7 @@ restore_adopt(Run *run)
 	}
 	if (!run_has_ended(run))
 		turn_lock(turn);
-	foreach_ptr(int64, ticket, list_concat(run_tickets(run), deliver_tickets(run)))
+	foreach_ptr(int64, ticket, list_concat(run_tickets(run), run_delivery_tickets(run)))
 		attempt_arrive(turn, run, *ticket, NULL);
 	foreach_ptr(const Call, call, doubted)
 		cancel_what_it_awaited(turn, run, call);

@@ -210,7 +210,7 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 		stage = STAGE_READY;
 		waking = 0;
 	}
-	else if (owner != 0 || run_tickets(run) != NIL || deliver_tickets(run) != NIL)
+	else if (owner != 0 || run_tickets(run) != NIL || run_delivery_tickets(run) != NIL)
 		stage = STAGE_ACTIVE;
 
 	if (stage == STAGE_ACTIVE)

@@ -22,12 +22,8 @@ erase_find_runs(const char *tenant_id)
 		"SELECT id FROM found",
 		{TEXTOID},
 		.latest = true};
-	Rows rows = STATEMENT_RUN(&statement, param_text(tenant_id));
-	List *ids = NIL;
 
-	for (int i = 0; i < rows.count; i++)
-		ids = ids_append(ids, rows_int(&rows, i, "id"));
-	return ids;
+	return rows_ids(STATEMENT_RUN(&statement, param_text(tenant_id)), "id");
 }
 
 bool

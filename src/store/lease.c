@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "utils/timestamp.h"
-
 #include "store/lease.h"
 #include "store/statement.h"
 
@@ -20,7 +18,6 @@ lease_take(Run *run, const char *resource, TimestampTz now, TimestampTz expires_
 
 	run->took_lease = true;
 	return STATEMENT_RUN(&statement, param_text(resource), param_text(run->tenant_id),
-						 PARAM_INT(run->id), PARAM(TimestampTzGetDatum(expires_at)),
-						 PARAM(TimestampTzGetDatum(now)))
+						 PARAM_INT(run->id), PARAM_TIME(expires_at), PARAM_TIME(now))
 			   .count == 1;
 }

@@ -7,31 +7,9 @@
  */
 #include "postgres.h"
 
-#include "utils/timestamp.h"
-
 #include "base/ids.h"
 #include "store/prune.h"
 #include "store/statement.h"
-
-#define PARAM_TIME(time) PARAM(TimestampTzGetDatum(time))
-
-static bool
-rows_bool(const Rows *rows, int row, const char *column)
-{
-	NullableDatum datum = rows_datum(rows, row, column, BOOLOID);
-
-	return !datum.isnull && DatumGetBool(datum.value);
-}
-
-static List *
-read_ids(Rows rows)
-{
-	List *ids = NIL;
-
-	for (int i = 0; i < rows.count; i++)
-		ids = ids_append(ids, rows_int(&rows, i, "id"));
-	return ids;
-}
 
 Stretch
 prune_stretch(int64 after_id, int length, TimestampTz cutoff)
@@ -107,7 +85,7 @@ prune_try_lock(const List *run_ids)
 		"SELECT id FROM unnest($1) id EXCEPT SELECT id FROM locked",
 		{INT8ARRAYOID}};
 
-	return read_ids(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));
+	return rows_ids(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))), "id");
 }
 
 /* The key of a run's or a step's own account is its id. */
@@ -200,7 +178,7 @@ unused_versions(TimestampTz cutoff, int64 limit)
 		{TIMESTAMPTZOID, INT8OID},
 		.latest = true};
 
-	return read_ids(STATEMENT_RUN(&statement, PARAM_TIME(cutoff), PARAM_INT(limit)));
+	return rows_ids(STATEMENT_RUN(&statement, PARAM_TIME(cutoff), PARAM_INT(limit)), "id");
 }
 
 int

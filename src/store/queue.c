@@ -26,16 +26,6 @@ read_entries(Rows rows)
 	return entries;
 }
 
-static List *
-read_run_ids(Rows rows)
-{
-	List *ids = NIL;
-
-	for (int i = 0; i < rows.count; i++)
-		ids = ids_append(ids, rows_int(&rows, i, "run_id"));
-	return ids;
-}
-
 List *
 queue_try_lock(const List *run_ids)
 {
@@ -70,7 +60,7 @@ queue_existing(const List *run_ids)
 	static Statement statement = {"SELECT run_id FROM harness.queue WHERE run_id = ANY ($1)",
 								  {INT8ARRAYOID}};
 
-	return read_run_ids(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));
+	return rows_ids(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))), "run_id");
 }
 
 /* One row for each tenant visited, or for each run taken from it. */
@@ -150,14 +140,14 @@ queue_wake_due(TimestampTz earliest, TimestampTz now)
 
 	for (bool woken = false;; woken = true)
 	{
-		Rows rows = STATEMENT_RUN(&next_time, PARAM(TimestampTzGetDatum(earliest)));
+		Rows rows = STATEMENT_RUN(&next_time, PARAM_TIME(earliest));
 		NullableDatum next = rows_datum(&rows, 0, "next", TIMESTAMPTZOID);
 
 		if (next.isnull)
 			return 0;
 		if (woken || DatumGetTimestampTz(next.value) > now)
 			return DatumGetTimestampTz(next.value);
-		STATEMENT_RUN(&wake, PARAM(TimestampTzGetDatum(earliest)), PARAM(TimestampTzGetDatum(now)));
+		STATEMENT_RUN(&wake, PARAM_TIME(earliest), PARAM_TIME(now));
 	}
 }
 
@@ -191,7 +181,7 @@ queue_postpone(const QueueEntry *entry, TimestampTz until)
 								  "failures = $3, owner = nullif($4, 0) WHERE run_id = $1",
 								  {INT8OID, TIMESTAMPTZOID, INT8OID, INT8OID}};
 
-	STATEMENT_RUN(&statement, PARAM_INT(entry->run_id), PARAM(TimestampTzGetDatum(until)),
+	STATEMENT_RUN(&statement, PARAM_INT(entry->run_id), PARAM_TIME(until),
 				  PARAM_INT(entry->failures), PARAM_INT(entry->owner));
 }
 
@@ -313,5 +303,5 @@ inbox_addressees(int limit)
 		"LIMIT $1",
 		{INT8OID}};
 
-	return read_run_ids(STATEMENT_RUN(&statement, PARAM_INT(limit)));
+	return rows_ids(STATEMENT_RUN(&statement, PARAM_INT(limit)), "run_id");
 }

@@ -177,17 +177,29 @@ run_children(const Run *run, int64 parent_id)
 	return children;
 }
 
-List *
-run_tickets(const Run *run)
+static List *
+tickets_of(const List *calls)
 {
 	List *tickets = NIL;
 
-	foreach_ptr(const Call, call, run->open_calls)
+	foreach_ptr(const Call, call, calls)
 	{
 		if (call->ticket != 0)
 			tickets = ids_append(tickets, call->ticket);
 	}
 	return tickets;
+}
+
+List *
+run_tickets(const Run *run)
+{
+	return tickets_of(run->open_calls);
+}
+
+List *
+run_delivery_tickets(const Run *run)
+{
+	return tickets_of(run->deliveries);
 }
 
 bool

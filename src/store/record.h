@@ -2,7 +2,7 @@
  * record.h
  *		A run's record in memory: the rows of its tables, as structs.
  *
- * Only loop/apply.c changes a record, and store_save() writes what it changed.
+ * Only apply_*() changes a record, and store_save() writes what it changed.
  * An id or a time of 0 stands for SQL's null.
  */
 #ifndef HARNESS_RECORD_H
@@ -362,8 +362,9 @@ extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purp
 /* The calls with that parent, oldest first. */
 extern List *run_children(const Run *run, int64 parent_id);
 
-/* The tickets of its requests in flight, as ids. */
+/* The tickets of the requests in flight, as ids: those of its work, and those of its deliveries. */
 extern List *run_tickets(const Run *run);
+extern List *run_delivery_tickets(const Run *run);
 
 /* Has it work left, or events to deliver? */
 extern bool run_needs_queue(const Run *run);

@@ -8,7 +8,6 @@
 #include "commands/sequence.h"
 
 #include "base/ids.h"
-#include "base/text.h"
 #include "store/installation.h"
 #include "store/mapping.h"
 #include "store/queue.h"

@@ -6,7 +6,6 @@
 
 #include "access/heaptoast.h"
 #include "access/htup_details.h"
-#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "jit/jit.h"
 #include "miscadmin.h"
@@ -15,6 +14,7 @@
 #include "utils/guc.h"
 #include "utils/snapmgr.h"
 
+#include "base/ids.h"
 #include "base/role.h"
 #include "store/installation.h"
 #include "store/statement.h"
@@ -190,4 +190,22 @@ rows_int(const Rows *rows, int row, const char *column)
 	NullableDatum datum = rows_datum(rows, row, column, INT8OID);
 
 	return datum.isnull ? 0 : DatumGetInt64(datum.value);
+}
+
+bool
+rows_bool(const Rows *rows, int row, const char *column)
+{
+	NullableDatum datum = rows_datum(rows, row, column, BOOLOID);
+
+	return !datum.isnull && DatumGetBool(datum.value);
+}
+
+List *
+rows_ids(Rows rows, const char *column)
+{
+	List *ids = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+		ids = ids_append(ids, rows_int(&rows, i, column));
+	return ids;
 }

@@ -8,6 +8,7 @@
 #include "access/htup.h"
 #include "catalog/pg_type_d.h"
 #include "executor/spi.h"
+#include "utils/timestamp.h"
 
 #define MAX_STATEMENT_PARAMETERS 10
 
@@ -32,6 +33,7 @@ typedef struct Rows
 #define PARAM(datum) ((NullableDatum){.value = (datum)})
 #define PARAM_NULL ((NullableDatum){.isnull = true})
 #define PARAM_INT(number) PARAM(Int64GetDatum(number))
+#define PARAM_TIME(time) PARAM(TimestampTzGetDatum(time))
 
 /* NULL for NULL. */
 extern NullableDatum param_text(const char *string);
@@ -49,5 +51,11 @@ extern char *rows_text(const Rows *rows, int row, const char *column);
 
 /* Of type bigint; 0 for NULL. */
 extern int64 rows_int(const Rows *rows, int row, const char *column);
+
+/* False for NULL. */
+extern bool rows_bool(const Rows *rows, int row, const char *column);
+
+/* A bigint column of all the rows, as a list of ids. */
+extern List *rows_ids(Rows rows, const char *column);
 
 #endif /* HARNESS_STATEMENT_H */

@@ -50,7 +50,7 @@ bring_in_replies(const Round *round, Turn *turn, Run *run)
 		if (arrival->run_id == run->id)
 			attempt_arrive(turn, run, arrival->ticket, &arrival->reply);
 	}
-	foreach_ptr(int64, ticket, list_concat(run_tickets(run), deliver_tickets(run)))
+	foreach_ptr(int64, ticket, list_concat(run_tickets(run), run_delivery_tickets(run)))
 	{
 		if (!exchange_holds(*ticket))
 			attempt_arrive(turn, run, *ticket, NULL);
