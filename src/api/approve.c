@@ -19,7 +19,7 @@
 #include "gate/gate.h"
 #include "loop/command.h"
 #include "loop/drive.h"
-#include "store/queue.h"
+#include "store/inbox.h"
 #include "store/run.h"
 
 PG_FUNCTION_INFO_V1(harness_approve);

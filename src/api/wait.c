@@ -20,8 +20,8 @@
 #include "base/wake.h"
 #include "loop/command.h"
 #include "loop/drive.h"
+#include "store/inbox.h"
 #include "store/origin.h"
-#include "store/queue.h"
 #include "store/run.h"
 
 /* Workers announce only the statuses that end a wait, and a standby hears nothing. */

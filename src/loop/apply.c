@@ -14,8 +14,8 @@
 #include "loop/effect.h"
 #include "loop/revision.h"
 #include "store/event.h"
+#include "store/inbox.h"
 #include "store/mapping.h"
-#include "store/queue.h"
 #include "store/run.h"
 #include "store/thread.h"
 

@@ -15,7 +15,7 @@
 #include "loop/excerpt.h"
 #include "loop/revision.h"
 #include "loop/stop.h"
-#include "store/queue.h"
+#include "store/inbox.h"
 #include "store/run.h"
 
 /* How much of a child's record goes to its parent, for the parent's judge. */

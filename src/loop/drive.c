@@ -19,6 +19,7 @@
 #include "loop/drive.h"
 #include "loop/job.h"
 #include "loop/restore.h"
+#include "store/inbox.h"
 #include "store/key_lock.h"
 #include "store/origin.h"
 #include "store/queue.h"

@@ -22,7 +22,7 @@
 #include "loop/shortfall.h"
 #include "loop/status.h"
 #include "loop/stop.h"
-#include "store/queue.h"
+#include "store/inbox.h"
 #include "store/run.h"
 #include "store/thread.h"
 

@@ -1,6 +1,6 @@
 /*
  * queue.h
- *		Which runs need an executor, and what they have yet to be told.
+ *		Which runs need an executor, and when.
  *
  * Whoever changes a run holds its queue entry locked, or is the owner that the
  * entry names.  Locks are taken in this order: queue entries, then the keys of
@@ -10,12 +10,6 @@
 #define HARNESS_QUEUE_H
 
 #include "store/record.h"
-
-typedef struct Command
-{
-	int64 run_id;
-	const Json *body;
-} Command;
 
 /* Locks the entries that nobody else has locked, and returns them as QueueEntry. */
 extern List *queue_try_lock(const List *run_ids);
@@ -33,8 +27,10 @@ extern List *queue_existing(const List *run_ids);
  */
 extern List *queue_take_ready(int limit, bool idle_tenants_only);
 
-/* Makes ready the runs whose time has come, and returns the next such time, or 0.  Times before
- * "earliest" are passed over. */
+/*
+ * Makes ready the runs whose time has come, and returns the next such time, or 0.
+ * Times before "earliest" are passed over.
+ */
 extern TimestampTz queue_wake_due(TimestampTz earliest, TimestampTz now);
 
 /* The active runs, or those of them that have an owner, as QueueEntry, unlocked. */
@@ -52,16 +48,5 @@ extern void queue_save(const List *runs);
 extern bool queue_has_prepared_transactions(void);
 
 extern bool queue_has_ready(void);
-
-extern void inbox_post(int64 run_id, const Json *command);
-
-/* These return lists of Command, in the order of their posting. */
-extern List *inbox_take(const List *run_ids);
-extern List *inbox_peek(int64 run_id);
-
-extern void inbox_discard_for_ended(const List *run_ids);
-
-/* Some of the runs that have commands waiting. */
-extern List *inbox_addressees(int limit);
 
 #endif /* HARNESS_QUEUE_H */

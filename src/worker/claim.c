@@ -14,6 +14,7 @@
 #include "base/pool.h"
 #include "base/settings.h"
 #include "base/wake.h"
+#include "store/inbox.h"
 #include "store/queue.h"
 #include "worker/exchange.h"
 #include "worker/round.h"

@@ -31,7 +31,7 @@
 #include "worker/activity.h"
 #include "worker/exchange.h"
 #include "worker/launcher.h"
-#include "worker/round.h"
+#include "worker/transaction.h"
 
 /* How long an executor may stay while another database has none. */
 #define QUANTUM_MS 250

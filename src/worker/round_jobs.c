@@ -22,6 +22,7 @@
 #include "worker/activity.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
+#include "worker/transaction.h"
 
 /* After this long, waiting replies come before further jobs. */
 #define JOBS_TIME_MS 100

@@ -29,6 +29,7 @@
 #include "worker/exchange.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
+#include "worker/transaction.h"
 
 /* A user's open transaction may hold a budget or a thread.  Only its runs should wait. */
 #define BATCH_LOCK_TIMEOUT_MS 2000

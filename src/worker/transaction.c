@@ -1,6 +1,6 @@
 /*
  * transaction.c
- *		An executor's transactions.
+ *		A worker's transactions.
  */
 #include "postgres.h"
 
@@ -13,7 +13,7 @@
 
 #include "base/durable.h"
 #include "store/installation.h"
-#include "worker/round.h"
+#include "worker/transaction.h"
 
 void
 transaction_begin(int isolation)

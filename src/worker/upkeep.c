@@ -19,7 +19,7 @@
 #include "base/wake.h"
 #include "loop/retention.h"
 #include "worker/activity.h"
-#include "worker/round.h"
+#include "worker/transaction.h"
 #include "worker/upkeep.h"
 
 #define BATCH_RUNS 100
