@@ -105,7 +105,7 @@ note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, Wa
 	else if (job_error_is_transient(error) && entry->conflicts < MAX_CONFLICTS)
 		entry->conflicts++;
 	else if (attempt->has_begun && alarm != ALARM_CANCELLED)
-		run_cache_set_text(&entry->job_error, error->message);
+		run_cache_set_job_error(entry, error->message);
 }
 
 static void

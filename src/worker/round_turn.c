@@ -88,7 +88,7 @@ settle_trouble(const Round *round, Turn *turn, const Job *job)
 
 	if (entry->job_error)
 		entry->conflicts = 0;
-	run_cache_set_text(&entry->job_error, NULL);
+	run_cache_set_job_error(entry, NULL);
 	entry->crowded = false;
 	return troubled;
 }
@@ -117,7 +117,7 @@ advance(Round *round, Turn *turn, Run *run)
 	{
 		entry->conflicts = 0;
 		entry->crowded = false;
-		run_cache_set_text(&entry->job_error, NULL);
+		run_cache_set_job_error(entry, NULL);
 	}
 	turn_schedule(turn, run, keeps ? round->token : 0, job && !keeps);
 }

@@ -90,18 +90,18 @@ run_cache_distrust(CachedRun *entry)
 }
 
 void
-run_cache_set_text(char **field, const char *text)
+run_cache_set_job_error(CachedRun *entry, const char *message)
 {
-	if (*field)
-		pfree(*field);
-	*field = text ? MemoryContextStrdup(cache_memory, text) : NULL;
+	if (entry->job_error)
+		pfree(entry->job_error);
+	entry->job_error = message ? MemoryContextStrdup(cache_memory, message) : NULL;
 }
 
 static void
 forget(CachedRun *entry)
 {
 	run_cache_distrust(entry);
-	run_cache_set_text(&entry->job_error, NULL);
+	run_cache_set_job_error(entry, NULL);
 	total_bytes -= entry->bytes;
 	dlist_delete(&entry->by_age);
 	hash_search(entries, &entry->run_id, HASH_REMOVE, NULL);

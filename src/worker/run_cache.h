@@ -28,15 +28,17 @@ typedef struct CachedRun
 
 extern CachedRun *run_cache_entry(int64 run_id);
 
-/* The runs of locked queue entries, up to date, less those of a copy.  "token" is this executor's.
+/*
+ * The runs of locked queue entries, up to date.  Those from another database are
+ * taken off the queue instead.  "token" is this executor's.
  */
 extern List *run_cache_load(const List *queue_entries, int64 token);
 
 /* After an error: what is in memory may not be what was committed. */
 extern void run_cache_distrust(CachedRun *entry);
 
-/* Replaces one of an entry's messages. */
-extern void run_cache_set_text(char **field, const char *text);
+/* Keeps a copy of the message.  NULL clears it. */
+extern void run_cache_set_job_error(CachedRun *entry, const char *message);
 
 /* Notes how large these runs have become, and drops the ended and the oldest. */
 extern void run_cache_trim(const List *run_ids);
