@@ -46,25 +46,25 @@ accept_requests(void)
 
 	while ((transfer = exchange_accept()) != NULL)
 	{
-		Job *job = palloc0(sizeof(Job));
+		Errand *errand = palloc0(sizeof(Errand));
 
-		job->transfer = transfer;
-		transfer->job = job;
-		transfer_view_request(transfer, &job->request);
-		turns_add(job);
+		errand->transfer = transfer;
+		transfer->errand = errand;
+		transfer_view_request(transfer, &errand->request);
+		turns_add(errand);
 	}
 	MemoryContextSwitchTo(caller);
 }
 
 void
-job_end(Job *job)
+errand_end(Errand *errand)
 {
-	if (job->wire != NULL)
-		http_stop(job->wire);
-	turns_remove(job);
-	list_free(job->request.headers);
-	list_free(job->request.secrets);
-	pfree(job);
+	if (errand->wire != NULL)
+		http_stop(errand->wire);
+	turns_remove(errand);
+	list_free(errand->request.headers);
+	list_free(errand->request.secrets);
+	pfree(errand);
 }
 
 static void
@@ -74,69 +74,69 @@ drop_cancelled(void)
 
 	while ((transfer = exchange_next_cancelled()) != NULL)
 	{
-		if (transfer->job->talk != NULL)
-			talk_abandon(transfer->job->talk);
+		if (transfer->errand->talk != NULL)
+			talk_abandon(transfer->errand->talk);
 		else
-			job_end(transfer->job);
+			errand_end(transfer->errand);
 		transfer_free(transfer);
 	}
 }
 
 void
-job_post_reply(Job *job, HttpReply *reply)
+errand_post_reply(Errand *errand, HttpReply *reply)
 {
-	redact_reply(reply, job->request.secrets);
-	exchange_post_reply(job->transfer, reply);
-	job->transfer = NULL;
+	redact_reply(reply, errand->request.secrets);
+	exchange_post_reply(errand->transfer, reply);
+	errand->transfer = NULL;
 }
 
 static void
-post_reply(Job *job)
+post_reply(Errand *errand)
 {
 	HttpReply reply;
 
-	http_read_reply(job->wire, &reply);
-	job_post_reply(job, &reply);
-	job_end(job);
+	http_read_reply(errand->wire, &reply);
+	errand_post_reply(errand, &reply);
+	errand_end(errand);
 	MemoryContextReset(CurrentMemoryContext);
 }
 
 static void
 post_replies(void)
 {
-	Job *job;
+	Errand *errand;
 
-	while ((job = http_next_finished()) != NULL)
+	while ((errand = http_next_finished()) != NULL)
 	{
-		if (job->talk == NULL)
-			post_reply(job);
+		if (errand->talk == NULL)
+			post_reply(errand);
 	}
 	talks_advance();
 }
 
 static void
-start_job(Job *job)
+start_errand(Errand *errand)
 {
-	if (job->request.is_mcp)
+	if (errand->request.is_mcp)
 	{
-		talk_begin(job);
+		talk_begin(errand);
 		return;
 	}
-	job->wire = http_start(job, job->slot, &job->request);
-	if (http_is_finished(job->wire))
-		post_reply(job);
+	errand->wire = http_start(errand, errand->slot, &errand->request);
+	if (http_is_finished(errand->wire))
+		post_reply(errand);
 }
 
 static void
 start_requests(void)
 {
-	Job *job;
+	Errand *errand;
 
-	while ((job = turns_next()) != NULL)
+	while ((errand = turns_next()) != NULL)
 	{
 		/* One cancelled just now keeps its turn until drop_cancelled(); the latch is set. */
-		if (exchange_begin_sending(job->transfer))
-			start_job(job);
+		if (exchange_begin_sending(errand->transfer))
+			start_errand(errand);
 	}
 }
 
@@ -144,12 +144,12 @@ start_requests(void)
 static void
 return_requests(void)
 {
-	Job *job;
+	Errand *errand;
 
-	while ((job = turns_any_waiting()) != NULL && exchange_begin_sending(job->transfer))
+	while ((errand = turns_any_waiting()) != NULL && exchange_begin_sending(errand->transfer))
 	{
-		job_post_reply(job, &(HttpReply){HTTP_PAUSED, PAUSED_ERROR, .body = ""});
-		job_end(job);
+		errand_post_reply(errand, &(HttpReply){HTTP_PAUSED, PAUSED_ERROR, .body = ""});
+		errand_end(errand);
 	}
 }
 

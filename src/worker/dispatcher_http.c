@@ -47,7 +47,7 @@ typedef enum Stop
 
 struct Wire
 {
-	Job *job;
+	Errand *errand;
 	Slot *slot;
 	const HttpRequest *request;
 	bool finished;
@@ -111,8 +111,8 @@ on_progress(void *arg, curl_off_t to_receive, curl_off_t received, curl_off_t to
 	Wire *wire = arg;
 
 	/* This frees memory that is already mapped, which raises no error. */
-	if (sent > 0 && sent == to_send && wire->job->talk == NULL)
-		exchange_release(&wire->job->transfer->request_body);
+	if (sent > 0 && sent == to_send && wire->errand->talk == NULL)
+		exchange_release(&wire->errand->transfer->request_body);
 	return 0;
 }
 
@@ -283,11 +283,11 @@ set_request(Wire *wire)
 
 /* The request must last as long as the wire, which may be finished at once. */
 Wire *
-http_start(Job *job, Slot *slot, const HttpRequest *request)
+http_start(Errand *errand, Slot *slot, const HttpRequest *request)
 {
 	Wire *wire = MemoryContextAlloc(TopMemoryContext, sizeof(Wire));
 
-	*wire = (Wire){.job = job, .slot = slot, .request = request};
+	*wire = (Wire){.errand = errand, .slot = slot, .request = request};
 	set_callbacks(wire);
 	set_connection(wire);
 	set_trust(wire);
@@ -315,7 +315,7 @@ act_on(curl_socket_t socket, int events)
 	CURLMcode result = curl_multi_socket_action(multi, socket, events, &running);
 
 	if (result != CURLM_OK)
-		ereport(ERROR, errmsg("libcurl failed: %s", curl_multi_strerror(result)));
+		ereport(ERROR, errmsg("could not advance HTTP requests: %s", curl_multi_strerror(result)));
 }
 
 void
@@ -340,8 +340,8 @@ http_advance(void)
 	PG_END_TRY();
 }
 
-/* The job of a wire that has just finished, or NULL. */
-Job *
+/* The errand of a wire that has just finished, or NULL. */
+Errand *
 http_next_finished(void)
 {
 	CURLMsg *message;
@@ -358,7 +358,7 @@ http_next_finished(void)
 		wire = (Wire *) private;
 		note_result(wire, message->data.result);
 		wire->finished = true;
-		return wire->job;
+		return wire->errand;
 	}
 	return NULL;
 }

@@ -30,8 +30,8 @@ typedef struct Destination
 	/* For taking turns */
 	int max_in_flight;
 	int in_flight;
-	dlist_head tenants; /* those with waiting jobs; the first has the turn */
-	dlist_node turn;	/* among the destinations with waiting jobs */
+	dlist_head tenants; /* those with waiting errands; the first has the turn */
+	dlist_node turn;	/* among the destinations with waiting errands */
 
 	/* For its lanes */
 	int slots;
@@ -53,7 +53,7 @@ typedef struct Slot
 typedef struct Wire Wire;
 
 /* A transfer that the dispatcher has accepted. */
-typedef struct Job
+typedef struct Errand
 {
 	Transfer *transfer; /* NULL once it is replied to or cancelled */
 	HttpRequest request;
@@ -67,19 +67,19 @@ typedef struct Job
 	/* Once it has its turn */
 	Slot *slot;
 	Wire *wire;
-	struct Talk *talk; /* of an MCP job */
-} Job;
+	struct Talk *talk; /* of an MCP errand */
+} Errand;
 
 /* dispatcher.c */
-extern void job_post_reply(Job *job, HttpReply *reply);
-extern void job_end(Job *job);
+extern void errand_post_reply(Errand *errand, HttpReply *reply);
+extern void errand_end(Errand *errand);
 
 /* dispatcher_turns.c: which request goes next */
 extern void turns_init(void);
-extern void turns_add(Job *job);
-extern Job *turns_next(void);
-extern Job *turns_any_waiting(void);
-extern void turns_remove(Job *job);
+extern void turns_add(Errand *errand);
+extern Errand *turns_next(void);
+extern Errand *turns_any_waiting(void);
+extern void turns_remove(Errand *errand);
 extern bool turns_close_idle(void);
 extern void turns_count(int *in_flight, int *waiting);
 
@@ -93,10 +93,10 @@ extern Destination *lanes_close_idle(void);
 
 /* dispatcher_http.c: libcurl */
 extern void http_init(void);
-extern Wire *http_start(Job *job, Slot *slot, const HttpRequest *request);
+extern Wire *http_start(Errand *errand, Slot *slot, const HttpRequest *request);
 extern long http_timeout(void);
 extern void http_advance(void);
-extern Job *http_next_finished(void);
+extern Errand *http_next_finished(void);
 extern bool http_is_finished(const Wire *wire);
 extern bool http_was_sent(const Wire *wire);
 extern bool http_take_news(Wire *wire);
@@ -105,8 +105,8 @@ extern void http_drop_body(Wire *wire);
 extern void http_read_reply(const Wire *wire, HttpReply *reply);
 extern void http_stop(Wire *wire);
 
-/* dispatcher_mcp.c: jobs that take several requests */
-extern void talk_begin(Job *job);
+/* dispatcher_mcp.c: errands that take several requests */
+extern void talk_begin(Errand *errand);
 extern void talk_abandon(struct Talk *talk);
 extern void talks_advance(void);
 extern long talks_timeout(void);

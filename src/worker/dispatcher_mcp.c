@@ -1,10 +1,10 @@
 /*
  * dispatcher_mcp.c
- *		Drives the dialogues of MCP jobs.
+ *		Drives the dialogues of MCP errands.
  *
- * A dialogue's requests follow one another on its job's slot, under one
+ * A dialogue's requests follow one another on its errand's slot, under one
  * deadline.  Asides borrow a second slot, outside max_in_flight: the server may
- * hold the first request until it has one.  A job stays for its last asides
+ * hold the first request until it has one.  An errand stays for its last asides
  * after its transfer has gone.
  */
 #include "postgres.h"
@@ -21,7 +21,7 @@
 
 typedef struct Talk
 {
-	Job *job;
+	Errand *errand;
 	dlist_node node;
 	MemoryContext memory;
 	McpDialogue *dialogue;
@@ -34,7 +34,7 @@ typedef struct Talk
 
 static dlist_head talks = DLIST_STATIC_INIT(talks);
 
-/* Has something happened that may let another talk, or a waiting job, go on? */
+/* Has something happened that may let another talk, or a waiting errand, go on? */
 static bool stirred;
 
 static TimestampTz
@@ -50,19 +50,20 @@ ms_until(TimestampTz time)
 }
 
 void
-talk_begin(Job *job)
+talk_begin(Errand *errand)
 {
 	MemoryContext memory =
 		AllocSetContextCreate(TopMemoryContext, "harness MCP dialogue", ALLOCSET_START_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Talk *talk = palloc0(sizeof(Talk));
 
-	talk->job = job;
+	talk->errand = errand;
 	talk->memory = memory;
-	talk->deadline = from_now(job->request.timeout_ms);
-	talk->dialogue = mcp_dialogue_begin(job->transfer->database, &job->request, &talk->agenda);
-	exchange_release(&job->transfer->request_body);
-	job->talk = talk;
+	talk->deadline = from_now(errand->request.timeout_ms);
+	talk->dialogue =
+		mcp_dialogue_begin(errand->transfer->database, &errand->request, &talk->agenda);
+	exchange_release(&errand->transfer->request_body);
+	errand->talk = talk;
 	dlist_push_tail(&talks, &talk->node);
 	stirred = true;
 	MemoryContextSwitchTo(caller);
@@ -71,16 +72,16 @@ talk_begin(Job *job)
 static void
 hang_up(Talk *talk)
 {
-	if (talk->job->wire != NULL)
-		http_stop(talk->job->wire);
-	talk->job->wire = NULL;
+	if (talk->errand->wire != NULL)
+		http_stop(talk->errand->wire);
+	talk->errand->wire = NULL;
 	stirred = true;
 }
 
 static void
 stop(Talk *talk, HttpOutcome outcome, const char *error)
 {
-	const Wire *wire = talk->job->wire;
+	const Wire *wire = talk->errand->wire;
 	MemoryContext caller = MemoryContextSwitchTo(talk->memory);
 
 	mcp_dialogue_stop(talk->dialogue, wire != NULL && http_was_sent(wire), outcome, error);
@@ -88,12 +89,12 @@ stop(Talk *talk, HttpOutcome outcome, const char *error)
 	hang_up(talk);
 }
 
-/* For a job whose transfer has been cancelled, and which talks_advance() will end. */
+/* For an errand whose transfer has been cancelled, and which talks_advance() will end. */
 void
 talk_abandon(Talk *talk)
 {
 	stop(talk, HTTP_TIMED_OUT, "the call was cancelled");
-	talk->job->transfer = NULL;
+	talk->errand->transfer = NULL;
 	talk->deadline = from_now(ASIDE_TIMEOUT_MS);
 }
 
@@ -142,7 +143,7 @@ speak(Talk *talk)
 	if (agenda->next == NULL || ms_until(talk->next_at) > 0)
 		return;
 	agenda->next->timeout_ms = (int) Max(ms_until(talk->deadline), 1);
-	talk->job->wire = http_start(talk->job, talk->job->slot, agenda->next);
+	talk->errand->wire = http_start(talk->errand, talk->errand->slot, agenda->next);
 	agenda->next = NULL;
 	stirred = true;
 }
@@ -150,20 +151,20 @@ speak(Talk *talk)
 static void
 converse(Talk *talk)
 {
-	Job *job = talk->job;
+	Errand *errand = talk->errand;
 
-	if (job->wire != NULL && http_take_news(job->wire) && listen_to(talk, job->wire))
+	if (errand->wire != NULL && http_take_news(errand->wire) && listen_to(talk, errand->wire))
 	{
 		hang_up(talk);
 		talk->next_at = from_now(talk->agenda.delay_ms);
 	}
-	if (job->wire != NULL || talk->agenda.reply != NULL)
+	if (errand->wire != NULL || talk->agenda.reply != NULL)
 		return;
 
 	/* While a request is in flight, libcurl keeps the deadline. */
 	if (ms_until(talk->deadline) == 0)
 		stop(talk, HTTP_TIMED_OUT,
-			 psprintf("the server did not answer within %d ms", job->request.timeout_ms));
+			 psprintf("the server did not answer within %d ms", errand->request.timeout_ms));
 	else
 		speak(talk);
 }
@@ -204,35 +205,35 @@ send_asides(Talk *talk)
 	if (ms_until(talk->deadline) == 0 || pause_is_on())
 		talk->agenda.asides = NIL;
 	if (talk->agenda.asides == NIL ||
-		(talk->aside_slot = lanes_acquire(talk->job->destination)) == NULL)
+		(talk->aside_slot = lanes_acquire(talk->errand->destination)) == NULL)
 		return;
 
 	request = linitial(talk->agenda.asides);
 	request->timeout_ms = ASIDE_TIMEOUT_MS;
 	talk->agenda.asides = list_delete_first(talk->agenda.asides);
-	talk->aside = http_start(talk->job, talk->aside_slot, request);
+	talk->aside = http_start(talk->errand, talk->aside_slot, request);
 	stirred = true;
 }
 
 static void
 advance(Talk *talk)
 {
-	Job *job = talk->job;
+	Errand *errand = talk->errand;
 
-	if (job->transfer != NULL)
+	if (errand->transfer != NULL)
 		try_to_converse(talk);
-	if (job->transfer != NULL && talk->agenda.reply != NULL)
+	if (errand->transfer != NULL && talk->agenda.reply != NULL)
 	{
-		job_post_reply(job, talk->agenda.reply);
+		errand_post_reply(errand, talk->agenda.reply);
 		talk->deadline = from_now(ASIDE_TIMEOUT_MS);
 	}
 	send_asides(talk);
 
-	if (job->transfer == NULL && talk->aside == NULL && talk->agenda.asides == NIL)
+	if (errand->transfer == NULL && talk->aside == NULL && talk->agenda.asides == NIL)
 	{
 		dlist_delete(&talk->node);
 		MemoryContextDelete(talk->memory);
-		job_end(job);
+		errand_end(errand);
 	}
 }
 
@@ -259,7 +260,7 @@ talks_timeout(void)
 	{
 		const Talk *talk = dlist_container(Talk, node, iter.cur);
 
-		if (talk->job->wire == NULL && (talk->job->transfer != NULL || talk->aside == NULL))
+		if (talk->errand->wire == NULL && (talk->errand->transfer != NULL || talk->aside == NULL))
 			soonest = Min(soonest, talk->deadline);
 		if (talk->agenda.next != NULL)
 			soonest = Min(soonest, talk->next_at);

@@ -18,19 +18,19 @@ typedef struct TenantKey
 	uint64 tenant;
 } TenantKey;
 
-/* One tenant's waiting jobs for one destination.  It exists only while there are some. */
+/* One tenant's waiting errands for one destination.  It exists only while there are some. */
 typedef struct Tenant
 {
 	TenantKey key;
-	pairingheap jobs;
+	pairingheap errands;
 	dlist_node turn;
 } Tenant;
 
 static HTAB *destinations;
 static HTAB *tenants;
 static dlist_head turns = DLIST_STATIC_INIT(turns);
-static int jobs_in_flight;
-static int jobs_waiting;
+static int errands_in_flight;
+static int errands_waiting;
 
 static HTAB *
 create_table(const char *name, Size key_size, Size entry_size)
@@ -50,8 +50,8 @@ turns_init(void)
 static int
 compare_urgency(const pairingheap_node *left, const pairingheap_node *right, void *arg)
 {
-	const Job *a = pairingheap_const_container(Job, place, left);
-	const Job *b = pairingheap_const_container(Job, place, right);
+	const Errand *a = pairingheap_const_container(Errand, place, left);
+	const Errand *b = pairingheap_const_container(Errand, place, right);
 
 	if (a->transfer->priority != b->transfer->priority)
 		return a->transfer->priority > b->transfer->priority ? 1 : -1;
@@ -90,7 +90,7 @@ enter_tenant(Destination *destination, uint64 name_hash)
 
 	if (!found)
 	{
-		tenant->jobs = (pairingheap){.ph_compare = compare_urgency};
+		tenant->errands = (pairingheap){.ph_compare = compare_urgency};
 		if (dlist_is_empty(&destination->tenants))
 			dlist_push_tail(&turns, &destination->turn);
 		dlist_push_tail(&destination->tenants, &tenant->turn);
@@ -99,56 +99,56 @@ enter_tenant(Destination *destination, uint64 name_hash)
 }
 
 void
-turns_add(Job *job)
+turns_add(Errand *errand)
 {
 	static uint64 arrivals = 0;
 
-	job->destination = enter_destination(job->transfer->database, job->request.server);
+	errand->destination = enter_destination(errand->transfer->database, errand->request.server);
 
 	/* The newest request knows the server's current option. */
-	job->destination->max_in_flight = job->request.max_in_flight;
+	errand->destination->max_in_flight = errand->request.max_in_flight;
 
-	job->arrival = ++arrivals;
-	job->tenant = enter_tenant(job->destination, job->transfer->tenant);
-	pairingheap_add(&job->tenant->jobs, &job->place);
-	jobs_waiting++;
+	errand->arrival = ++arrivals;
+	errand->tenant = enter_tenant(errand->destination, errand->transfer->tenant);
+	pairingheap_add(&errand->tenant->errands, &errand->place);
+	errands_waiting++;
 }
 
 static void
-stop_waiting(Job *job)
+stop_waiting(Errand *errand)
 {
-	Tenant *tenant = job->tenant;
+	Tenant *tenant = errand->tenant;
 
-	pairingheap_remove(&tenant->jobs, &job->place);
-	job->tenant = NULL;
-	jobs_waiting--;
-	if (!pairingheap_is_empty(&tenant->jobs))
+	pairingheap_remove(&tenant->errands, &errand->place);
+	errand->tenant = NULL;
+	errands_waiting--;
+	if (!pairingheap_is_empty(&tenant->errands))
 		return;
 
 	dlist_delete(&tenant->turn);
 	hash_search(tenants, &tenant->key, HASH_REMOVE, NULL);
-	if (dlist_is_empty(&job->destination->tenants))
-		dlist_delete(&job->destination->turn);
+	if (dlist_is_empty(&errand->destination->tenants))
+		dlist_delete(&errand->destination->turn);
 }
 
-static Job *
+static Errand *
 take_turn(Destination *destination, Slot *slot)
 {
 	Tenant *tenant = dlist_head_element(Tenant, turn, &destination->tenants);
-	Job *job = pairingheap_container(Job, place, pairingheap_first(&tenant->jobs));
+	Errand *errand = pairingheap_container(Errand, place, pairingheap_first(&tenant->errands));
 
 	dlist_move_tail(&destination->tenants, &tenant->turn);
 	dlist_move_tail(&turns, &destination->turn);
-	stop_waiting(job);
+	stop_waiting(errand);
 
-	job->slot = slot;
+	errand->slot = slot;
 	destination->in_flight++;
-	jobs_in_flight++;
-	return job;
+	errands_in_flight++;
+	return errand;
 }
 
-/* A job that may start now, with its slot, or NULL. */
-Job *
+/* An errand that may start now, with its slot, or NULL. */
+Errand *
 turns_next(void)
 {
 	dlist_iter iter;
@@ -167,8 +167,8 @@ turns_next(void)
 	return NULL;
 }
 
-/* A job that has not had its turn, or NULL. */
-Job *
+/* An errand that has not had its turn, or NULL. */
+Errand *
 turns_any_waiting(void)
 {
 	Destination *destination;
@@ -178,22 +178,22 @@ turns_any_waiting(void)
 		return NULL;
 	destination = dlist_head_element(Destination, turn, &turns);
 	tenant = dlist_head_element(Tenant, turn, &destination->tenants);
-	return pairingheap_container(Job, place, pairingheap_first(&tenant->jobs));
+	return pairingheap_container(Errand, place, pairingheap_first(&tenant->errands));
 }
 
-/* For a job that ends, whether or not it had its turn. */
+/* For an errand that ends, whether or not it had its turn. */
 void
-turns_remove(Job *job)
+turns_remove(Errand *errand)
 {
-	if (job->slot == NULL)
-		stop_waiting(job);
+	if (errand->slot == NULL)
+		stop_waiting(errand);
 	else
 	{
-		lanes_release(job->slot);
-		job->destination->in_flight--;
-		jobs_in_flight--;
+		lanes_release(errand->slot);
+		errand->destination->in_flight--;
+		errands_in_flight--;
 	}
-	forget_if_unused(job->destination);
+	forget_if_unused(errand->destination);
 }
 
 /* Closes one lane at a time, since that can take a while with TLS.  True if it did. */
@@ -210,6 +210,6 @@ turns_close_idle(void)
 void
 turns_count(int *in_flight, int *waiting)
 {
-	*in_flight = jobs_in_flight;
-	*waiting = jobs_waiting;
+	*in_flight = errands_in_flight;
+	*waiting = errands_waiting;
 }

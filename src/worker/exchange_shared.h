@@ -68,7 +68,7 @@ typedef struct Transfer
 	TimestampTz offered_at;
 	TimestampTz due_at; /* while delayed */
 	int64 queued_ms;
-	struct Job *job; /* in the dispatcher's own memory */
+	struct Errand *errand; /* in the dispatcher's own memory */
 } Transfer;
 
 typedef struct TransferList
