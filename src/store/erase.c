@@ -83,6 +83,8 @@ erase_ceilings(const char *tenant_id, const char *key)
 		"  WHERE d.kind = 'budget' AND d.name = c.budget))",
 		{TEXTOID, TEXTOID, TEXTOID},
 		.latest = true};
+
+	/* A string as json_write() spells it, so that no other key reaches the cast to json. */
 	const char *string =
 		"\"([^\"\\\\\\x01-\\x1f]|\\\\[\"\\\\bfnrt]|\\\\u00[01][1-9a-f]|\\\\u0010)*\"";
 

@@ -1,6 +1,6 @@
 /*
  * prune.h
- *		Finds and removes what is no longer needed.  No statement reads a whole table.
+ *		Finds and removes what is no longer needed.  No statement reads all the runs.
  */
 #ifndef HARNESS_PRUNE_H
 #define HARNESS_PRUNE_H

@@ -26,7 +26,7 @@ extern int64 store_create(Run *run);
 extern void store_save(const List *runs);
 
 /*
- * Writes only calls and events, and reads nothing, which suits a serializable
+ * Writes only calls and events, and takes no predicate lock, which suits a serializable
  * transaction.  Raises a serialization failure if another owner came between.
  */
 extern void store_save_calls(Run *run);

@@ -164,8 +164,7 @@ round_claim(Round *round)
 	{
 		if (entry->owner != round->token && pool_owner_lives(entry->owner, entry->run_id))
 		{
-			/* Its time came while its owner was in a tool.  Left ready, it would be taken again and
-			 * again. */
+			/* Its time came while its owner was in a tool.  Left ready, it would keep coming. */
 			if (entry->stage == STAGE_READY)
 				queue_postpone(entry,
 							   TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SLOW_RETRY_MS));

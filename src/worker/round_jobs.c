@@ -41,7 +41,7 @@ relax_before_commit(XactEvent event, void *argument)
 		watchdog_relax();
 }
 
-/* Counted and flushed first, so that a call that ends its process cannot do so for ever. */
+/* Counted and committed first, so that a call that ends its process cannot do so for ever. */
 static void
 count_recovery(void *argument)
 {
