@@ -108,6 +108,15 @@ note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, Wa
 		run_cache_set_job_error(entry, error->message);
 }
 
+/* Only the guards on a run's input, or on a result from outside, have no name. */
+static const char *
+shown_name(const Call *call)
+{
+	if (call->name)
+		return call->name;
+	return call->parent_id != 0 ? "after guards" : "start guards";
+}
+
 static void
 run_job(const Round *round, const Job *job)
 {
@@ -117,8 +126,8 @@ run_job(const Round *round, const Job *job)
 	ErrorData *error = NULL;
 	WatchdogAlarm alarm;
 
-	activity_show(STATE_RUNNING, psprintf("run " INT64_FORMAT ": %s", job->run->id,
-										  call->name ? call->name : "start guards"));
+	activity_show(STATE_RUNNING,
+				  psprintf("run " INT64_FORMAT ": %s", job->run->id, shown_name(call)));
 	entry->crowded = job->has_been_slow && !watchdog_admit_slow_call();
 	if (entry->crowded)
 		return;

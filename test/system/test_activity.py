@@ -1,7 +1,9 @@
 """What a DBA sees of the workers in pg_stat_activity."""
 
+import pytest
+
 from cluster import wait_until
-from runtime import Barrier, call, define_add, define_agent, define_tool, start, wait
+from runtime import Barrier, call, define, define_add, define_agent, define_tool, start, wait
 from stub_model import Hold
 
 ACTIVITY = "SELECT * FROM pg_stat_activity WHERE backend_type = %s AND query ~ %s"
@@ -49,6 +51,25 @@ def test_an_executor_in_a_tool_names_the_run_and_the_tool(db):
     assert renamed_at < row["query_start"] <= row["xact_start"]
     assert db.value("SELECT run_id FROM harness.workers WHERE pid = %s", (row["pid"],)) == run
     barrier.open()
+    assert wait(db, run)["status"] == "completed"
+
+
+@pytest.mark.parametrize("stage", ["start", "after"])
+def test_an_executor_in_guards_names_their_stage(db, stage):
+    define_agent(db, "helper", replies=["Helped."])
+    define(db, "tool", "delegate", agent="helper", risk="low")
+    define_agent(db, replies=[call("delegate", goal="Help."), "Done."])
+    db.execute(
+        "CREATE FUNCTION held() RETURNS boolean LANGUAGE sql"
+        " AS 'SELECT true FROM pg_advisory_xact_lock_shared(1)'"
+    )
+    define(db, "guard", "held", function="held", stage=stage, agent="agent")
+    holder = db.connect_as()
+    holder.execute("SELECT pg_advisory_lock(1)")
+    run = start(db)
+
+    showing(db, "executor", f"^run {run}: {stage} guards$", "Lock")
+    holder.execute("SELECT pg_advisory_unlock(1)")
     assert wait(db, run)["status"] == "completed"
 
 
