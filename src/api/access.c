@@ -106,6 +106,14 @@ access_owns(const Run *run)
 		   access_in_tenant(run);
 }
 
+int
+access_errdetail_tenant(void)
+{
+	if (text_equal(visible_tenant(), "") && !access_has(ACCESS_ADMIN))
+		errdetail("No tenant is set in \"%s\".", harness_tenant_setting);
+	return 0;
+}
+
 Run *
 access_read_run(int64 run_id, bool *written_here)
 {
@@ -113,7 +121,7 @@ access_read_run(int64 run_id, bool *written_here)
 
 	if (run == NULL || !(access_owns(run) || access_has(ACCESS_MONITOR)))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("run " INT64_FORMAT " does not exist", run_id));
+				errmsg("run " INT64_FORMAT " does not exist", run_id), access_errdetail_tenant());
 	return run;
 }
 

@@ -28,6 +28,9 @@ extern void access_require_primary(const char *what);
 extern bool access_in_tenant(const Run *run);
 extern bool access_owns(const Run *run);
 
+/* For an ereport that something does not exist: says so if no tenant is set. */
+extern int access_errdetail_tenant(void);
+
 /*
  * The run's row as last committed, if the current user may read, or steer, it.
  * One that they may not read is reported as absent.

@@ -39,7 +39,7 @@ static pg_noreturn void
 report_absent(int64 id)
 {
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-			errmsg("approval " INT64_FORMAT " does not exist", id));
+			errmsg("approval " INT64_FORMAT " does not exist", id), access_errdetail_tenant());
 }
 
 static void

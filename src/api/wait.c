@@ -19,6 +19,7 @@
 #include "base/text.h"
 #include "base/wake.h"
 #include "loop/command.h"
+#include "loop/deliver.h"
 #include "loop/drive.h"
 #include "store/inbox.h"
 #include "store/origin.h"
@@ -76,6 +77,14 @@ check_can_wait(int64 run_id, bool written_here)
 				errdetail("The rest of the transaction could not see what the run did."));
 }
 
+/* Whoever waited will read what a hook writes back, if their transaction can see it. */
+static bool
+awaits_write_back(const Run *run, bool written_here)
+{
+	return !written_here && !drive_has_locked(run->id) && !IsolationUsesXactSnapshot() &&
+		   deliver_has_untried_function(run);
+}
+
 Datum
 harness_wait(PG_FUNCTION_ARGS)
 {
@@ -100,7 +109,7 @@ harness_wait(PG_FUNCTION_ARGS)
 		run = look(run_id, &settled);
 		if (!settled)
 			check_can_wait(run_id, written_here);
-		if (settled || left_ms == 0)
+		if (left_ms == 0 || (settled && !awaits_write_back(run, written_here)))
 			break;
 		wake_watch(run_id, Min(left_ms, POLL_MS));
 		MemoryContextReset(scratch);
@@ -148,7 +157,7 @@ follow(int64 run_id, MemoryContext scratch)
 			show_event(event);
 			last_event = event->id;
 		}
-		if (settled)
+		if (settled && !awaits_write_back(run, false))
 		{
 			ConditionVariableCancelSleep();
 			return run;

@@ -15,15 +15,18 @@
 #include "utils/resowner.h"
 #include "utils/timestamp.h"
 
+#include "base/pause.h"
 #include "base/role.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "base/wake.h"
 #include "gate/value.h"
 #include "loop/apply.h"
 #include "loop/apply_delivery.h"
 #include "loop/attempt.h"
 #include "loop/deliver.h"
 #include "observe/hook_payload.h"
+#include "store/delivery.h"
 #include "tool/tool.h"
 
 #define FIRST_BACKOFF_MS 500
@@ -137,6 +140,7 @@ deliver_record(Turn *turn, Run *run, Call *delivery, Outcome outcome)
 	take_reply(
 		turn, run, delivery,
 		&(HookReply){outcome.status == CALL_CONFIRMED, !is_hopeless, -1, code, outcome.reason});
+	wake_watchers_at_commit(run->id);
 }
 
 /* An error here must not fail the turn, which would in the end fail the run. */
@@ -317,6 +321,17 @@ deliver_due_function(const Turn *turn, const Run *run)
 	Call *head = first_due(turn, run, false);
 
 	return head ? list_make1(head) : NIL;
+}
+
+bool
+deliver_has_untried_function(const Run *run)
+{
+	foreach_ptr(const HookDef, hook, pause_is_on() || run->restored ? NIL : definition_hooks())
+	{
+		if (hook->function && store_delivery_is_untried(hook->name, run->id))
+			return true;
+	}
+	return false;
 }
 
 void

@@ -24,6 +24,9 @@ extern void deliver_receive(Turn *turn, Run *run, int64 ticket, const HttpReply 
 extern List *deliver_due_notifications(const Turn *turn, const Run *run);
 extern List *deliver_due_function(const Turn *turn, const Run *run);
 
+/* Whether a hook's function is about to be called for the run, other than to retry. */
+extern bool deliver_has_untried_function(const Run *run);
+
 /* The current definition of its hook, or NULL if that is gone or no longer wants the event. */
 extern const HookDef *deliver_hook(const Run *run, const Call *delivery);
 

@@ -39,3 +39,19 @@ store_undelivered(const char *hook, int64 run_id, int64 delivery_id)
 	}
 	return found;
 }
+
+/* The fence keeps the kept plan off the index of all the hook's deliveries. */
+bool
+store_delivery_is_untried(const char *hook, int64 run_id)
+{
+	static Statement statement = {
+		"SELECT attempts::bigint FROM (SELECT id, kind, name, status, attempts "
+		"  FROM harness.call WHERE run_id = $2 OFFSET 0) c "
+		"WHERE kind = 'hook' AND name = $1 AND status = 'intended' "
+		"AND EXISTS (SELECT FROM harness.queue WHERE run_id = $2) ORDER BY id LIMIT 1",
+		{TEXTOID, INT8OID},
+		.latest = true};
+	Rows rows = STATEMENT_RUN(&statement, param_text(hook), PARAM_INT(run_id));
+
+	return rows.count > 0 && rows_int(&rows, 0, "attempts") == 0;
+}

@@ -193,6 +193,42 @@ def test_an_unruly_function_fails_only_its_delivery(db, cluster, body, reason_co
     assert (status(db, run), heard(db, run)) == ("completed", [])
 
 
+@pytest.mark.parametrize("verb", ["wait", "run"])
+def test_whoever_waits_for_a_run_finds_what_its_hook_wrote(db, verb):
+    define_agent(db, replies=["Done."])
+    function_hook(db, "slow", ["run.*"], f"PERFORM pg_sleep(0.08); {RECORD}")
+    if verb == "wait":
+        run = wait(db, start(db))["id"]
+    else:
+        run = db.record("CALL harness.run('agent', 'Go.')")["id"]
+    assert heard(db, run) == ["run.started", "run.completed"]
+
+
+def test_a_wait_for_a_hook_ends_at_its_timeout_and_is_skipped_where_it_is_useless(db):
+    define_agent(db, replies=["Done."])
+    function_hook(db, "hear", ["run.completed"], RECORD + AT_BARRIER)
+    holder = close_barrier(db)
+    run = start(db)
+    caught_at_barrier(db)
+    waited = "SELECT status, clock_timestamp() - now() >= '0.2 s' FROM harness.wait(%s, '0.2 s')"
+    assert db.rows(waited, (run,)) == [("completed", True)]
+
+    db.execute("SET statement_timeout = '20s'; SET default_transaction_isolation = serializable")
+    assert (wait(db, run)["status"], heard(db, run)) == ("completed", [])
+    holder.close()
+
+
+def test_nobody_waits_for_the_retries_of_a_hook(db):
+    define_agent(db, replies=["Done."])
+    function_hook(db, "broken", ["run.*"], "RAISE 'out of order';")
+    db.execute("SET statement_timeout = '20s'")
+    assert db.record("CALL harness.run('agent', 'Go.')")["status"] == "completed"
+    assert deliveries(db, "broken", "status, attempts > 0") == [
+        ("pending", True),
+        ("pending", False),
+    ]
+
+
 def test_a_run_can_be_retried_while_a_hook_has_it(db):
     define_add(db)
     define_agent(db, replies=[call("add", n=1), "Done."])
@@ -200,7 +236,7 @@ def test_a_run_can_be_retried_while_a_hook_has_it(db):
     holder = close_barrier(db)
     run = start(db, budget={"max_model_calls": 1}, on_failure="keep")
     caught_at_barrier(db)
-    assert wait(db, run)["status"] == "failed"
+    assert status(db, run) == "failed"
 
     db.execute("""SELECT harness.retry(%s, '{"max_model_calls": 5}')""", (run,))
     waited = "SELECT clock_timestamp() - now() >= '0.2 s' FROM harness.wait(%s, '0.2 s')"
