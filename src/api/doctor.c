@@ -53,7 +53,8 @@ max_open_files(void)
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-		ereport(ERROR, errmsg("could not get the limit on open files: %m"));
+		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
+				errmsg("could not get the limit on open files: %m"));
 	return (int64) Min(limit.rlim_max, (rlim_t) PG_INT64_MAX);
 }
 

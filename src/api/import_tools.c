@@ -52,7 +52,8 @@ check_risk_argument(const char *risk)
 		if (risk == NULL || pg_strcasecmp(risk, risk_name(tier)) == 0)
 			return;
 	}
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown risk \"%s\"", risk),
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unrecognized risk \"%s\"", risk),
 			errhint("Use low, medium, high or critical."));
 }
 

@@ -66,9 +66,12 @@ harness_prune(PG_FUNCTION_ARGS)
 	access_require(ACCESS_ADMIN);
 	access_refuse_inside_run("prune");
 	access_require_primary("prune");
-	if (cutoff > now || max_runs < 1)
+	if (cutoff > now)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("\"older_than\" must not be negative, and \"max_runs\" must be positive"));
+				errmsg("argument \"older_than\" must not be negative"));
+	if (max_runs < 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"max_runs\" must be positive"));
 	removed = remove_runs(cutoff, max_runs);
 	(void) retention_tidy(cutoff, Min(max_runs, PG_INT32_MAX / ROWS_PER_RUN) * ROWS_PER_RUN);
 	PG_RETURN_INT64(removed);

@@ -34,8 +34,8 @@ api_report_no_workers(int level)
 	warned_in = GetCurrentStatementStartTimestamp();
 	ereport(level, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("harness has no workers, so only harness.drive() can advance a run"),
-			errhint("Add this line to postgresql.conf and restart the server: "
-					"shared_preload_libraries = 'harness'"));
+			errhint("Set shared_preload_libraries = 'harness' in postgresql.conf, "
+					"and restart the server."));
 }
 
 int64

@@ -196,7 +196,7 @@ hook_spec_check(Checker *checker, const Json *value, const char *path)
 
 	if (targets != 1)
 		check_refuse(checker, path, targets > 1 ? "Define a hook for each." : NULL,
-					 "exactly one of function, channel and server must be given");
+					 "exactly one of \"function\", \"channel\" and \"server\" is required");
 	if (json_get(spec, "function"))
 		describe_function(checker, spec);
 	if (json_get(spec, "server"))

@@ -439,7 +439,7 @@ def test_import_refuses(db, mock):
         ("NULL", "server"),
         ("'srv', '{serch}'", 'Perhaps you meant "search"'),
         ("'srv', '{NULL}'", "null"),
-        ("'srv', risk => 'none'", "unknown risk"),
+        ("'srv', risk => 'none'", "unrecognized risk"),
     ]:
         with pytest.raises(psycopg.Error, match=message):
             db.execute(f"SELECT harness.import_tools({arguments})")
