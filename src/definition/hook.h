@@ -17,12 +17,9 @@ typedef struct HookDef
 	const char *search_path;
 	const char *channel;
 	const char *server;
-	const char *link; /* for Slack, or NULL: a template of hook_link_placeholders */
+	const char *link; /* for Slack, or NULL: the template of a URL */
 	bool content;	  /* for traces: include prompts, arguments and results */
 } HookDef;
-
-/* What a link may name.  Each is a key of hook_event_json(), or of its "data".  Ends with NULL. */
-extern const char *const hook_link_placeholders[];
 
 /* The current definition.  Absence is an error. */
 extern const HookDef *definition_require_hook(const char *name);

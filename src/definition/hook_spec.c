@@ -31,8 +31,9 @@ static const char *const event_types[] = {
 
 static const char *const endings[] = {"run.completed", "run.failed", "run.cancelled", NULL};
 
-const char *const hook_link_placeholders[] = {"approval_id", "run_id", "tenant_id",
-											  "task_id",	 "agent",  NULL};
+/* Each is a key of hook_event_json(), or of its "data". */
+static const char *const link_placeholders[] = {"approval_id", "run_id", "tenant_id",
+												"task_id",	   "agent",	 NULL};
 
 static List *
 listed(const char *const *names)
@@ -119,7 +120,7 @@ static Json *
 check_link(Checker *checker, const Json *value, const char *path)
 {
 	Json *link = check_name(checker, value, path);
-	List *known = listed(hook_link_placeholders);
+	List *known = listed(link_placeholders);
 
 	if (!has_fixed_host(link->text) || strpbrk(link->text, " \t\r\n<>|"))
 		return check_refuse(checker, path,

@@ -8,7 +8,6 @@
 
 #include "base/endpoint.h"
 #include "base/spelling.h"
-#include "base/text.h"
 #include "definition/spec.h"
 
 #define DEFAULT_MAX_OUTPUT_TOKENS 8192

@@ -42,7 +42,7 @@ extern List *definition_names(DefinitionKind kind);
 /* The hint for a name that is not defined. */
 extern const char *definition_hint(DefinitionKind kind, const char *name);
 
-/* define.c */
+/* spec.c */
 extern void spec_set_default(Json *spec, const char *key, const Json *value);
 extern void spec_set_function(Json *spec, const Function *function);
 extern void spec_set_search_path(Json *spec);
