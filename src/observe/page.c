@@ -8,7 +8,6 @@
 
 #include "utils/timestamp.h"
 
-#include "base/text.h"
 #include "observe/page.h"
 #include "observe/report.h"
 

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "observe/diff_shape.h"
 #include "observe/page.h"
 
 #define MOST_DIFF_ROWS 20
@@ -45,29 +46,10 @@ write_row(Html *html, const Json *row)
 					 names_contain(varying, json_key(change, changes)));
 }
 
-/* A tool's own preview can have any shape. */
-static bool
-is_row_diff(const Json *diff)
-{
-	json_foreach(row, diff)
-	{
-		const Json *changes = json_get(row, "changes");
-
-		if (!json_get_string(row, "op") || (changes && !json_is(changes, JSON_KIND_OBJECT)))
-			return false;
-		json_foreach(change, changes)
-		{
-			if (!json_is(change, JSON_KIND_ARRAY) || json_length(change) != 2)
-				return false;
-		}
-	}
-	return json_is(diff, JSON_KIND_ARRAY) && json_get_string(json_at(diff, 0), "table");
-}
-
 void
 page_diff(Html *html, const Json *diff)
 {
-	if (!is_row_diff(diff))
+	if (json_length(diff) == 0 || !is_row_diff(diff))
 	{
 		page_value(html, "Preview", diff);
 		return;

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "observe/diff_shape.h"
 #include "observe/markdown.h"
 #include "observe/report.h"
 
@@ -60,13 +61,12 @@ put_diff_row(StringInfo out, const Json *row)
 		appendStringInfoString(out, " (values hidden from the run's role)");
 }
 
-/* A tool's own preview can have any shape. */
 static void
 put_diff(StringInfo out, const Json *entry)
 {
 	const Json *diff = json_get(entry, "diff");
 
-	if (!json_get(json_at(diff, 0), "table") || !json_get(json_at(diff, 0), "op"))
+	if (!is_row_diff(diff))
 	{
 		put_code(out, "\n  - Preview: ", entry, "diff");
 		return;

@@ -13,6 +13,7 @@
 #include "base/endpoint_url.h"
 #include "base/template.h"
 #include "base/text.h"
+#include "observe/diff_shape.h"
 #include "observe/slack.h"
 
 /* Slack counts characters, of which no text has more than it has bytes. */
@@ -121,26 +122,6 @@ append_row_change(StringInfo out, const Json *entry)
 	json_foreach(change, changes)
 		appendStringInfo(out, "\n    %s: %s \xE2\x86\x92 %s", json_key(change, changes),
 						 json_write(json_at(change, 0)), json_write(json_at(change, 1)));
-}
-
-/* A tool's preview can be any JSON. */
-static bool
-is_row_diff(const Json *diff)
-{
-	json_foreach(entry, diff)
-	{
-		const Json *changes = json_get(entry, "changes");
-
-		if (!json_get_string(entry, "op") || !json_get_string(entry, "table") ||
-			(changes && !json_is(changes, JSON_KIND_OBJECT)))
-			return false;
-		json_foreach(change, changes)
-		{
-			if (!json_is(change, JSON_KIND_ARRAY) || json_length(change) != 2)
-				return false;
-		}
-	}
-	return json_is(diff, JSON_KIND_ARRAY);
 }
 
 static const char *
