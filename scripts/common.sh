@@ -49,6 +49,15 @@ make_server_directory() {
     if ((EUID == 0)); then chown "$server_user" "$1"; fi
 }
 
+node_prefix() { "$root/scripts/conda-forge" nodejs-22 nodejs=22; }
+
+# npm_install DIRECTORY [ARGUMENT...]
+npm_install() {
+    local node
+    node=$(node_prefix)
+    PATH=$node/bin:$PATH npm install --prefix "$@" --loglevel error --ignore-scripts --no-audit --no-fund
+}
+
 # Downloads outlive the checkout.  Root's home is closed to the user that runs
 # root's servers, so root's downloads go elsewhere.
 cache_dir() {
