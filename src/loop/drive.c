@@ -56,12 +56,13 @@ drive_lock(int64 run_id)
 	/* Workers pass over a locked run, and need telling when it is free again. */
 	wake_at_commit();
 	note_lock(run_id);
+	if (entry)
+		run->queue = *entry;
 	store_load(list_make1(run));
 	if (!run->row.stored)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("run " INT64_FORMAT " does not exist", run_id));
-	if (entry)
-		run->queue = *entry;
+
 	apply_loaded(run);
 	if (origin_is_foreign(run))
 		restore_adopt(run);

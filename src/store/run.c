@@ -218,12 +218,6 @@ gather(List *batch, List **unsaved)
 	return batch;
 }
 
-static int64
-next_version(const Run *run)
-{
-	return Max(run->version, run->queue.version) + 1;
-}
-
 static void
 save_calls_and_events(const List *runs)
 {
@@ -234,7 +228,7 @@ save_calls_and_events(const List *runs)
 	{
 		foreach_ptr(Call, call, run->unsaved_calls)
 		{
-			call->version = next_version(run);
+			call->version = run->version + 1;
 			call->revision++;
 		}
 		calls = gather(calls, &run->unsaved_calls);
@@ -278,7 +272,7 @@ store_save(const List *runs)
 	{
 		if (!run->row.dirty)
 			continue;
-		run->version = next_version(run);
+		run->version++;
 		run->loaded_version = run->queue.version = run->version;
 		run->queue.row.dirty |= run->queue.row.stored;
 		foreach_ptr(Step, step, run->unsaved_steps)

@@ -12,7 +12,8 @@ extern int64 store_next_id(const char *sequence);
 
 /*
  * Reads what each run lacks since its loaded_version.  A run that does not
- * exist is left with row.stored unset.
+ * exist is left with row.stored unset.  One that is to be changed must have its
+ * queue entry already, since only that is sure to have its version.
  */
 extern void store_load(const List *runs);
 
