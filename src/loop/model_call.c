@@ -109,6 +109,10 @@ settle(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 		usage.output_tokens = json_get_int(call->hold, "output_tokens", 0);
 		if (answered)
 			usage.output_tokens = Min(usage.output_tokens, written);
+
+		/* A count of the output alone still includes reasoning, which the text does not show. */
+		if (reply->has_usage && reply->usage.output_tokens > 0)
+			usage.output_tokens = reply->usage.output_tokens;
 		apply_notes(run, call, NULL, json_set_bool(json_new_object(), "estimated", true));
 	}
 	cost = model ? model_cost(model, &usage) : NULL;

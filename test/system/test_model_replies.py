@@ -63,7 +63,19 @@ def test_recorded_replies(bench, data_dir, api, file, count):
     found = outcomes(bench, api, [Raw(case["body"], case["status"]) for case in cases])
     for case, got in zip(cases, found, strict=True):
         correction = CORRECTIONS.get(case["source"].rpartition("/")[2], {})
-        assert got == case["expect"] | correction, case["source"]
+        expected = case["expect"] | correction
+        if expected.get("input_tokens") == 0:
+            # No prompt is empty, so what the provider did not count is estimated.
+            uncounted = [key for key in ("input_tokens", "output_tokens") if expected[key] == 0]
+            assert all(got[key] > 0 for key in uncounted), case["source"]
+            expected |= {key: got[key] for key in uncounted}
+        assert got == expected, case["source"]
+
+
+def test_output_that_was_counted_is_charged_although_the_input_was_not(bench):
+    (got,) = outcomes(bench, CHAT, [Reply("Done.", usage=Usage(0, 700))])
+    assert got["input_tokens"] > 0
+    assert got["output_tokens"] == 700
 
 
 def chat(finish="stop", **message):
