@@ -122,8 +122,10 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 	Json *args;
 
 	if (!is_of_kind(approval, "action") || edit->kind != JSON_KIND_OBJECT)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("\"args\" must be a JSON object, and can edit only the call of a tool"));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg(
+				"argument \"args\" must be a JSON object, and can edit only the call of a tool"));
 
 	tool = definition_require_tool(approval->name);
 	args = json_copy(approval->args);

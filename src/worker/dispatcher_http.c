@@ -75,7 +75,7 @@ void
 http_init(void)
 {
 	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK || (multi = curl_multi_init()) == NULL)
-		ereport(ERROR, errmsg("could not initialize libcurl"));
+		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("could not initialize libcurl"));
 	if ((curl_version_info(CURLVERSION_NOW)->features & CURL_VERSION_ASYNCHDNS) == 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("libcurl was built without asynchronous name resolution"));
@@ -315,7 +315,8 @@ act_on(curl_socket_t socket, int events)
 	CURLMcode result = curl_multi_socket_action(multi, socket, events, &running);
 
 	if (result != CURLM_OK)
-		ereport(ERROR, errmsg("could not advance HTTP requests: %s", curl_multi_strerror(result)));
+		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
+				errmsg("could not advance HTTP requests: %s", curl_multi_strerror(result)));
 }
 
 void

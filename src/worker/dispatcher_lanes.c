@@ -57,7 +57,8 @@ lanes_init(void)
 	rlim_t granted;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-		ereport(ERROR, errmsg("could not get the limit on open files: %m"));
+		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
+				errmsg("could not get the limit on open files: %m"));
 	granted = Min(limit.rlim_cur, MAX_DESCRIPTORS);
 
 	/* Some systems refuse what their own hard limit allows. */
