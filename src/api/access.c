@@ -115,9 +115,9 @@ access_errdetail_tenant(void)
 }
 
 Run *
-access_read_run(int64 run_id, bool *written_here)
+access_read_run(int64 run_id)
 {
-	Run *run = store_peek(run_id, written_here);
+	Run *run = store_peek(run_id);
 
 	if (run == NULL || !(access_owns(run) || access_has(ACCESS_MONITOR)))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
@@ -128,7 +128,7 @@ access_read_run(int64 run_id, bool *written_here)
 Run *
 access_steer_run(int64 run_id)
 {
-	Run *run = access_read_run(run_id, NULL);
+	Run *run = access_read_run(run_id);
 
 	access_require_primary("steer a run");
 	if (!access_owns(run) && !access_has(ACCESS_ADMIN))

@@ -35,7 +35,7 @@ extern int access_errdetail_tenant(void);
  * The run's row as last committed, if the current user may read, or steer, it.
  * One that they may not read is reported as absent.
  */
-extern Run *access_read_run(int64 run_id, bool *written_here);
+extern Run *access_read_run(int64 run_id);
 extern Run *access_steer_run(int64 run_id);
 
 #endif /* HARNESS_ACCESS_H */

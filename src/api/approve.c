@@ -83,7 +83,7 @@ begin_deciding(int64 id, const char *actor, bool resolves)
 
 	access_refuse_inside_run("decide an approval");
 	access_require_primary("decide an approval");
-	seen = store_peek(store_run_of_call(id), NULL);
+	seen = store_peek(store_run_of_call(id));
 	if (seen == NULL || !(access_owns(seen) || access_has(ACCESS_MONITOR) ||
 						  (access_has(ACCESS_APPROVE) && access_in_tenant(seen))))
 		report_absent(id);
@@ -232,7 +232,7 @@ harness_resolve(PG_FUNCTION_ARGS)
 	access_require_primary("resolve an action");
 	access_require(ACCESS_APPROVE);
 	resolution = store_open_resolution(action_id);
-	seen = store_peek(store_run_of_call(resolution), NULL);
+	seen = store_peek(store_run_of_call(resolution));
 	if (seen == NULL || !access_in_tenant(seen))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("action " INT64_FORMAT " is not waiting to be resolved", action_id));

@@ -31,7 +31,7 @@ harness_report(PG_FUNCTION_ARGS)
 				errhint("The formats are markdown, json and html."));
 
 	/* Whoever may read a run may read the children that it waits for. */
-	family = store_family(access_read_run(id, NULL)->id, as_html);
+	family = store_family(access_read_run(id)->id, as_html);
 	foreach_ptr(Run, run, family.runs)
 		restore_show(run);
 	now = GetCurrentTimestamp();

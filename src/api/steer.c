@@ -29,7 +29,7 @@ harness_drive(PG_FUNCTION_ARGS)
 	access_refuse_inside_run("drive a run");
 	access_steer_run(run_id);
 	drive_family(run_id);
-	PG_RETURN_DATUM(store_run_row(store_peek(run_id, NULL)));
+	PG_RETURN_DATUM(store_run_row(store_peek(run_id)));
 }
 
 /* Returns false if the run has ended.  A tool must lock no run, so it uses the inbox. */

@@ -47,7 +47,7 @@ static Run *
 look(int64 run_id, bool *settled)
 {
 	const List *mail = inbox_peek(run_id);
-	Run *run = store_peek(run_id, NULL);
+	Run *run = store_peek(run_id);
 
 	if (run == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
@@ -62,9 +62,9 @@ look(int64 run_id, bool *settled)
 }
 
 static void
-check_can_wait(int64 run_id, bool written_here)
+check_can_wait(int64 run_id, bool is_held)
 {
-	if (written_here || drive_has_locked(run_id))
+	if (is_held)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot wait for run " INT64_FORMAT
 					   ", which this transaction has not committed",
@@ -79,9 +79,9 @@ check_can_wait(int64 run_id, bool written_here)
 
 /* Whoever waited will read what a hook writes back, if their transaction can see it. */
 static bool
-awaits_write_back(const Run *run, bool written_here)
+awaits_write_back(const Run *run, bool is_held)
 {
-	return !written_here && !drive_has_locked(run->id) && !IsolationUsesXactSnapshot() &&
+	return !is_held && !drive_has_locked(run->id) && !IsolationUsesXactSnapshot() &&
 		   deliver_has_untried_function(run);
 }
 
@@ -94,12 +94,15 @@ harness_wait(PG_FUNCTION_ARGS)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness wait", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = CurrentMemoryContext;
-	bool written_here;
+	bool is_held;
 	bool settled;
 	const Run *run;
 
 	access_refuse_inside_run("wait");
-	access_read_run(run_id, &written_here);
+	access_read_run(run_id);
+
+	/* Starting a run takes no lock, and a command that is left in its inbox writes no row. */
+	is_held = store_written_here(run_id) || drive_has_locked(run_id);
 	MemoryContextSwitchTo(scratch);
 	for (;;)
 	{
@@ -108,8 +111,8 @@ harness_wait(PG_FUNCTION_ARGS)
 		wake_prepare_to_watch(run_id);
 		run = look(run_id, &settled);
 		if (!settled)
-			check_can_wait(run_id, written_here);
-		if (left_ms == 0 || (settled && !awaits_write_back(run, written_here)))
+			check_can_wait(run_id, is_held);
+		if (left_ms == 0 || (settled && !awaits_write_back(run, is_held)))
 			break;
 		wake_watch(run_id, Min(left_ms, POLL_MS));
 		MemoryContextReset(scratch);

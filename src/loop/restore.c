@@ -161,9 +161,8 @@ restored_children(const Run *run)
 
 	foreach_ptr(const Call, call, run->open_calls)
 	{
-		Run *child = call->kind == CALL_CHILD
-						 ? store_peek(json_get_int(call->detail, "run_id", 0), NULL)
-						 : NULL;
+		Run *child =
+			call->kind == CALL_CHILD ? store_peek(json_get_int(call->detail, "run_id", 0)) : NULL;
 
 		if (child && origin_show_restored(child))
 			ids = ids_append(ids, child->id);

@@ -217,7 +217,7 @@ static const Run *
 run_to_continue(const AgentDef *agent, const Json *contract)
 {
 	int64 id = json_get_int(contract, "continues", 0);
-	const Run *earlier = store_peek(id, NULL);
+	const Run *earlier = store_peek(id);
 	const char *tenant = start_tenant(json_get_string(contract, "tenant_id"));
 	const char *problem = NULL;
 	const Run *next;
@@ -232,7 +232,7 @@ run_to_continue(const AgentDef *agent, const Json *contract)
 				"A run can continue only one that the same role started, for the same tenant."));
 
 	earlier = drive_lock(id);
-	next = store_peek(store_continuation(id), NULL);
+	next = store_peek(store_continuation(id));
 	if (!run_has_ended(earlier))
 		problem = "It has not ended. Use harness.send() to tell it of a change.";
 	else if (!text_equal(earlier->agent, agent->name) || earlier->parent_call_id != 0)

@@ -103,7 +103,7 @@ trace_context(const Run *run)
 
 	if (read_traceparent(run, &context))
 		return context;
-	parent = run->parent_id ? store_peek(run->parent_id, NULL) : NULL;
+	parent = run->parent_id ? store_peek(run->parent_id) : NULL;
 	if (parent == NULL)
 		return (TraceContext){derive_id(run, "trace", 0, 0, TRACE_ID_DIGITS), NULL, TRACE_SAMPLED};
 

@@ -164,10 +164,10 @@ store_load(const List *runs)
 }
 
 Run *
-store_peek(int64 id, bool *written_here)
+store_peek(int64 id)
 {
 	static Statement statement = {
-		"SELECT xmin, * FROM harness.run WHERE id = $1", {INT8OID}, .latest = true};
+		"SELECT * FROM harness.run WHERE id = $1", {INT8OID}, .latest = true};
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(id));
 	Run *run;
 
@@ -176,10 +176,18 @@ store_peek(int64 id, bool *written_here)
 	run = palloc0(sizeof(Run));
 	run->memory = CurrentMemoryContext;
 	mapping_read(&run_mapping, &rows, 0, run);
-	if (written_here)
-		*written_here = TransactionIdIsCurrentTransactionId(
-			DatumGetTransactionId(rows_datum(&rows, 0, "xmin", XIDOID).value));
 	return run;
+}
+
+bool
+store_written_here(int64 id)
+{
+	static Statement statement = {
+		"SELECT xmin FROM harness.run WHERE id = $1", {INT8OID}, .latest = true};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(id));
+
+	return rows.count > 0 && TransactionIdIsCurrentTransactionId(
+								 DatumGetTransactionId(rows_datum(&rows, 0, "xmin", XIDOID).value));
 }
 
 int64

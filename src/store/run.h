@@ -18,7 +18,10 @@ extern int64 store_next_id(const char *sequence);
 extern void store_load(const List *runs);
 
 /* Just the run's own row, as last committed, or NULL. */
-extern Run *store_peek(int64 id, bool *written_here);
+extern Run *store_peek(int64 id);
+
+/* Has this transaction inserted or updated the run's row? */
+extern bool store_written_here(int64 id);
 
 /* Inserts a new run.  If its task_id is taken, returns the first run's id instead. */
 extern int64 store_create(Run *run);
