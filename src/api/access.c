@@ -78,6 +78,14 @@ access_require_primary(const char *what)
 				errmsg("cannot %s on a standby", what), errhint("Connect to the primary."));
 }
 
+void
+access_require_admin_command(const char *what)
+{
+	access_refuse_inside_run(what);
+	access_require(ACCESS_ADMIN);
+	access_require_primary(what);
+}
+
 /* NULL if tenants are not kept apart; empty, which no tenant is, if none is set. */
 static const char *
 visible_tenant(void)

@@ -24,6 +24,9 @@ extern void access_refuse_inside_run(const char *what);
 /* "what" completes "cannot ... on a standby". */
 extern void access_require_primary(const char *what);
 
+/* All three: an admin, outside any run, on the primary. */
+extern void access_require_admin_command(const char *what);
+
 /* The same rules as the row policies have. */
 extern bool access_in_tenant(const Run *run);
 extern bool access_owns(const Run *run);

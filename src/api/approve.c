@@ -159,7 +159,7 @@ Datum
 harness_approve(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 3), false);
+		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 3), false);
 	const Json *edit = optional_json(fcinfo, 2, "args");
 
 	if (deciding.approval->purpose == PURPOSE_ASK)
@@ -181,7 +181,7 @@ Datum
 harness_reject(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
+		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
 	const char *reason = optional_text(fcinfo, 1);
 
 	json_set_string(deciding.detail, "comment", reason);
@@ -195,7 +195,7 @@ Datum
 harness_answer(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_id(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
+		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
 
 	if (deciding.approval->purpose != PURPOSE_ASK)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
@@ -220,7 +220,7 @@ possible_outcomes(const Deciding *deciding)
 Datum
 harness_resolve(PG_FUNCTION_ARGS)
 {
-	int64 action_id = required_id(fcinfo, 0, "action");
+	int64 action_id = required_bigint(fcinfo, 0, "action");
 	const char *written = required_name(fcinfo, 1, "outcome");
 	const char *outcome = asc_tolower(written, strlen(written));
 	const Json *result = optional_json(fcinfo, 2, "result");

@@ -27,7 +27,7 @@ required_text(FunctionCallInfo fcinfo, int position, const char *name)
 }
 
 int64
-required_id(FunctionCallInfo fcinfo, int position, const char *name)
+required_bigint(FunctionCallInfo fcinfo, int position, const char *name)
 {
 	return DatumGetInt64(required_datum(fcinfo, position, name));
 }

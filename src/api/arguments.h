@@ -13,7 +13,7 @@
 /* A null is an error that names the argument. */
 extern Datum required_datum(FunctionCallInfo fcinfo, int position, const char *name);
 extern char *required_text(FunctionCallInfo fcinfo, int position, const char *name);
-extern int64 required_id(FunctionCallInfo fcinfo, int position, const char *name);
+extern int64 required_bigint(FunctionCallInfo fcinfo, int position, const char *name);
 
 /* NULL for null.  The JSON is of type harness.any_json. */
 extern char *optional_text(FunctionCallInfo fcinfo, int position);

@@ -39,9 +39,7 @@ harness_set_budget(PG_FUNCTION_ARGS)
 	Numeric max = PG_ARGISNULL(2) ? NULL : PG_GETARG_NUMERIC(2);
 	const BudgetDef *budget;
 
-	access_require(ACCESS_ADMIN);
-	access_refuse_inside_run("set a budget");
-	access_require_primary("set a budget");
+	access_require_admin_command("set a budget");
 	budget = definition_require_budget(required_name(fcinfo, 0, "name"));
 	if (max && (numeric_is_nan(max) || numeric_is_inf(max) || amount_compare(max, NULL) < 0))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

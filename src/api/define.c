@@ -97,18 +97,10 @@ collect_arguments(FunctionCallInfo fcinfo)
 	return arguments;
 }
 
-static void
-require_definer(void)
-{
-	access_refuse_inside_run("change definitions");
-	access_require_primary("change definitions");
-	access_require(ACCESS_ADMIN);
-}
-
 static Datum
 define(DefinitionKind kind, FunctionCallInfo fcinfo)
 {
-	require_definer();
+	access_require_admin_command("change definitions");
 	definition_define(kind, collect_arguments(fcinfo));
 	PG_RETURN_VOID();
 }
@@ -152,7 +144,7 @@ harness_define_hook(PG_FUNCTION_ARGS)
 Datum
 harness_undefine(PG_FUNCTION_ARGS)
 {
-	require_definer();
+	access_require_admin_command("change definitions");
 	definition_undefine(collect_arguments(fcinfo));
 	PG_RETURN_VOID();
 }

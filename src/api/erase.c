@@ -43,9 +43,7 @@ harness_erase_tenant(PG_FUNCTION_ARGS)
 	bool is_free;
 	Census census;
 
-	access_require(ACCESS_ADMIN);
-	access_refuse_inside_run("erase a tenant");
-	access_require_primary("erase a tenant");
+	access_require_admin_command("erase a tenant");
 	if (*tenant_id == '\0')
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"tenant_id\" must not be empty"));

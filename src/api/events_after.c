@@ -44,7 +44,7 @@ Datum
 harness_events_after(PG_FUNCTION_ARGS)
 {
 	int64 cursor = PG_ARGISNULL(0) ? 0 : PG_GETARG_INT64(0);
-	int64 max_events = DatumGetInt64(required_datum(fcinfo, 1, "max_events"));
+	int64 max_events = required_bigint(fcinfo, 1, "max_events");
 	Tuplestorestate *rows;
 
 	if (max_events < 1)

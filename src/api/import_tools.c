@@ -302,8 +302,7 @@ harness_import_tools(PG_FUNCTION_ARGS)
 	const Endpoint *endpoint;
 	const Json *tools;
 
-	access_refuse_inside_run("import tools");
-	access_require(ACCESS_ADMIN);
+	access_require_admin_command("import tools");
 	PreventCommandIfReadOnly("import_tools()");
 	endpoint = require_mcp_server(required_text(fcinfo, 0, "server"));
 	check_risk_argument(risk);

@@ -59,7 +59,7 @@ harness_recall(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	foreach_ptr(const Recollection, memory,
 				memory_recall(&scope, required_text(fcinfo, 0, "query"),
-							  required_id(fcinfo, 3, "max_rows")))
+							  required_bigint(fcinfo, 3, "max_rows")))
 	{
 		Datum values[] = {Int64GetDatum(memory->id), CStringGetTextDatum(memory->content),
 						  Float4GetDatum(memory->rank), TimestampTzGetDatum(memory->created_at)};
@@ -76,5 +76,5 @@ harness_forget(PG_FUNCTION_ARGS)
 	MemoryScope scope = scope_of_call(fcinfo);
 
 	access_require_primary("change memory");
-	PG_RETURN_BOOL(memory_forget(&scope, required_id(fcinfo, 0, "memory")));
+	PG_RETURN_BOOL(memory_forget(&scope, required_bigint(fcinfo, 0, "memory")));
 }

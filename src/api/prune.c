@@ -60,12 +60,10 @@ harness_prune(PG_FUNCTION_ARGS)
 	TimestampTz cutoff =
 		DatumGetTimestampTz(DirectFunctionCall2(timestamptz_mi_interval, TimestampTzGetDatum(now),
 												required_datum(fcinfo, 0, "older_than")));
-	int64 max_runs = required_id(fcinfo, 1, "max_runs");
+	int64 max_runs = required_bigint(fcinfo, 1, "max_runs");
 	int64 removed;
 
-	access_require(ACCESS_ADMIN);
-	access_refuse_inside_run("prune");
-	access_require_primary("prune");
+	access_require_admin_command("prune");
 	if (cutoff > now)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"older_than\" must not be negative"));

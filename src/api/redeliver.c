@@ -26,9 +26,7 @@ harness_redeliver(PG_FUNCTION_ARGS)
 		AllocSetContextCreate(CurrentMemoryContext, "harness redeliver", ALLOCSET_DEFAULT_SIZES);
 	int64 count = 0;
 
-	access_refuse_inside_run("redeliver events");
-	access_require(ACCESS_ADMIN);
-	access_require_primary("redeliver events");
+	access_require_admin_command("redeliver events");
 	if (PG_ARGISNULL(0) && PG_ARGISNULL(1) && PG_ARGISNULL(2))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("a hook, a run or a delivery must be given"));

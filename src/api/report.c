@@ -17,7 +17,7 @@ PG_FUNCTION_INFO_V1(harness_report);
 Datum
 harness_report(PG_FUNCTION_ARGS)
 {
-	int64 id = required_id(fcinfo, 0, "run");
+	int64 id = required_bigint(fcinfo, 0, "run");
 	const char *format = required_name(fcinfo, 1, "format");
 	bool as_json = pg_strcasecmp(format, "json") == 0;
 	bool as_html = pg_strcasecmp(format, "html") == 0;

@@ -15,7 +15,6 @@
 #include "api/start.h"
 #include "base/pool.h"
 #include "base/spelling.h"
-#include "base/text.h"
 #include "definition/check.h"
 #include "definition/contract.h"
 #include "loop/start.h"

@@ -24,7 +24,7 @@ PG_FUNCTION_INFO_V1(harness_send);
 Datum
 harness_drive(PG_FUNCTION_ARGS)
 {
-	int64 run_id = required_id(fcinfo, 0, "run");
+	int64 run_id = required_bigint(fcinfo, 0, "run");
 
 	access_refuse_inside_run("drive a run");
 	access_steer_run(run_id);
@@ -60,7 +60,8 @@ command_with_reason(const char *verb, const char *participle)
 Datum
 harness_pause(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(steer(required_id(fcinfo, 0, "run"), command_with_reason("pause", "Paused")));
+	PG_RETURN_BOOL(
+		steer(required_bigint(fcinfo, 0, "run"), command_with_reason("pause", "Paused")));
 }
 
 Datum
@@ -70,13 +71,13 @@ harness_cancel(PG_FUNCTION_ARGS)
 
 	if (!PG_ARGISNULL(1))
 		json_set_bool(command, "compensate", PG_GETARG_BOOL(1));
-	PG_RETURN_BOOL(steer(required_id(fcinfo, 0, "run"), command));
+	PG_RETURN_BOOL(steer(required_bigint(fcinfo, 0, "run"), command));
 }
 
 Datum
 harness_send(PG_FUNCTION_ARGS)
 {
-	int64 run_id = required_id(fcinfo, 0, "run");
+	int64 run_id = required_bigint(fcinfo, 0, "run");
 	const char *message = required_text(fcinfo, 1, "message");
 	const Run *run;
 
@@ -124,7 +125,7 @@ checked_budget(const Run *run, const Json *written)
 Datum
 harness_resume(PG_FUNCTION_ARGS)
 {
-	int64 run_id = required_id(fcinfo, 0, "run");
+	int64 run_id = required_bigint(fcinfo, 0, "run");
 	const Json *budget = optional_json(fcinfo, 1, "budget");
 
 	access_refuse_inside_run("resume a run");
@@ -149,7 +150,7 @@ has_undone_its_work(const Run *run)
 Datum
 harness_retry(PG_FUNCTION_ARGS)
 {
-	int64 run_id = required_id(fcinfo, 0, "run");
+	int64 run_id = required_bigint(fcinfo, 0, "run");
 	const Json *budget;
 	Run *run;
 

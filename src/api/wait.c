@@ -16,7 +16,6 @@
 #include "api/access.h"
 #include "api/arguments.h"
 #include "api/start.h"
-#include "base/text.h"
 #include "base/wake.h"
 #include "loop/command.h"
 #include "loop/deliver.h"
@@ -88,7 +87,7 @@ awaits_write_back(const Run *run, bool is_held)
 Datum
 harness_wait(PG_FUNCTION_ARGS)
 {
-	int64 run_id = required_id(fcinfo, 0, "run");
+	int64 run_id = required_bigint(fcinfo, 0, "run");
 	TimestampTz deadline =
 		argument_time_after(required_datum(fcinfo, 1, "timeout"), GetCurrentTimestamp());
 	MemoryContext scratch =
