@@ -19,7 +19,7 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "definition/check.h"
+#include "base/json_time.h"
 #include "definition/define.h"
 
 PG_FUNCTION_INFO_V1(harness_define_model);

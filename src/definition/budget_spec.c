@@ -7,6 +7,7 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
+#include "base/json_time.h"
 #include "base/text.h"
 #include "definition/spec.h"
 

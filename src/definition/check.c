@@ -4,14 +4,11 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type_d.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/datetime.h"
-#include "utils/json.h"
-#include "utils/timestamp.h"
 
 #include "base/json_schema.h"
+#include "base/json_time.h"
 #include "base/spelling.h"
 #include "base/subtransaction.h"
 #include "base/text.h"
@@ -393,52 +390,16 @@ check_jsonpath(Checker *checker, const Json *value, const char *path)
 	return NULL;
 }
 
-TimestampTz
-timestamp_from_json(const Json *value)
-{
-	return DatumGetTimestampTz(DirectFunctionCall3(timestamptz_in, CStringGetDatum(value->text),
-												   ObjectIdGetDatum(InvalidOid),
-												   Int32GetDatum(-1)));
-}
-
 /* The year must come first: what 01/02/2026 means depends on DateStyle. */
 Json *
 check_timestamp(Checker *checker, const Json *value, const char *path)
 {
 	const char *written = spelling_trim(json_display(value));
-	const int utc = 0;
 
 	if (strspn(written, "0123456789") != 4 || written[4] != '-')
 		return check_mismatch(checker, value, path, "a time such as \"2026-06-01T09:00:00Z\"");
 	value = json_new_string(written);
 	if (!check_input(checker, value, path, timestamptz_in))
 		return NULL;
-	return json_new_string(JsonEncodeDateTime(NULL, TimestampTzGetDatum(timestamp_from_json(value)),
-											  TIMESTAMPTZOID, &utc));
-}
-
-Json *
-interval_to_json(const Interval *interval)
-{
-	struct pg_itm fields;
-	char written[MAXDATELEN + 1];
-
-	interval2itm(*interval, &fields);
-	EncodeInterval(&fields, INTSTYLE_ISO_8601, written);
-	return json_new_string(pstrdup(written));
-}
-
-Interval *
-interval_from_json(const Json *value)
-{
-	return DatumGetIntervalP(DirectFunctionCall3(interval_in, CStringGetDatum(value->text),
-												 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
-}
-
-double
-interval_seconds(const Interval *interval)
-{
-	double days = (double) interval->month * DAYS_PER_MONTH + interval->day;
-
-	return days * SECS_PER_DAY + (double) interval->time / USECS_PER_SEC;
+	return timestamp_to_json(timestamp_from_json(value));
 }

@@ -8,8 +8,6 @@
 #ifndef HARNESS_CHECK_H
 #define HARNESS_CHECK_H
 
-#include "datatype/timestamp.h"
-
 #include "base/endpoint.h"
 #include "base/function.h"
 #include "base/json.h"
@@ -93,16 +91,6 @@ extern Check check_usable_schema;
 extern Check check_schema; /* also warns of a misspelt keyword */
 extern Check check_jsonpath;
 extern Check check_timestamp;
-
-/* Reads what check_timestamp() returned. */
-extern TimestampTz timestamp_from_json(const Json *value);
-
-/* Intervals are kept in ISO 8601 form, which reads the same under every IntervalStyle. */
-extern Json *interval_to_json(const Interval *interval);
-extern Interval *interval_from_json(const Json *value);
-
-/* Its length, if a day has 24 hours and a month 30 days. */
-extern double interval_seconds(const Interval *interval);
 
 /* In reference.c: names of things that must exist. */
 extern Check check_model_name;

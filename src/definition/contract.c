@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 
 #include "base/amount.h"
+#include "base/json_time.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "definition/contract_parts.h"

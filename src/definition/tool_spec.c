@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "base/json_time.h"
 #include "base/text.h"
 #include "definition/spec.h"
 

@@ -26,6 +26,7 @@
 #include "loop/attempt.h"
 #include "loop/deliver.h"
 #include "observe/hook_payload.h"
+#include "observe/hook_subject.h"
 #include "store/delivery.h"
 #include "tool/tool.h"
 

@@ -5,30 +5,13 @@
 #include "postgres.h"
 
 #include "base/text.h"
+#include "observe/hook_payload.h"
 #include "observe/hook_subject.h"
 #include "observe/slack.h"
 #include "observe/trace.h"
 #include "observe/webhook.h"
-#include "observe/hook_payload.h"
 
 #define MAX_QUOTED_BYTES 300
-
-Json *
-hook_event_json(const Run *run, const Event *event)
-{
-	Json *json = json_set_int(json_new_object(), "id", event->id);
-
-	json_set_int(json, "run_id", run->id);
-	json_set_string(json, "type", event->type);
-	json_set(json, "data", event->data);
-	json_set(json, "created_at", hook_time(event->created_at));
-	json_set_string(json, "agent", run->agent);
-	json_set_string(json, "tenant_id", run->tenant_id);
-	json_set_string(json, "user_id", run->user_id);
-	json_set_string(json, "task_id", run->task_id);
-	json_set_string(json, "thread_id", run->thread_id);
-	return json_set(json, "parent_id", run->parent_id ? json_new_int(run->parent_id) : NULL);
-}
 
 static HttpRequest *
 post(const Endpoint *endpoint, const Run *run, const char *path, const Json *body,

@@ -19,12 +19,6 @@ typedef struct HookReply
 } HookReply;
 
 /*
- * What a function's "event" argument, a notification and a webhook's data are
- * made from.  Of the run it reads only what never changes.
- */
-extern Json *hook_event_json(const Run *run, const Event *event);
-
-/*
  * The request for one attempt, or NULL with *problem set; or NULL alone if there
  * is nothing to send.  The run's role needs USAGE on the server.
  * "delivery_key" is the same on every attempt.

@@ -8,23 +8,24 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type_d.h"
-#include "utils/json.h"
-#include "utils/timestamp.h"
-
-#include "base/text.h"
-#include "observe/hook_payload.h"
+#include "base/json_time.h"
 #include "observe/hook_subject.h"
 
 Json *
-hook_time(TimestampTz time)
+hook_event_json(const Run *run, const Event *event)
 {
-	const int utc = 0;
+	Json *json = json_set_int(json_new_object(), "id", event->id);
 
-	if (time == 0)
-		return NULL;
-	return json_new_string(
-		JsonEncodeDateTime(NULL, TimestampTzGetDatum(time), TIMESTAMPTZOID, &utc));
+	json_set_int(json, "run_id", run->id);
+	json_set_string(json, "type", event->type);
+	json_set(json, "data", event->data);
+	json_set(json, "created_at", optional_timestamp_to_json(event->created_at));
+	json_set_string(json, "agent", run->agent);
+	json_set_string(json, "tenant_id", run->tenant_id);
+	json_set_string(json, "user_id", run->user_id);
+	json_set_string(json, "task_id", run->task_id);
+	json_set_string(json, "thread_id", run->thread_id);
+	return json_set(json, "parent_id", run->parent_id ? json_new_int(run->parent_id) : NULL);
 }
 
 bool
@@ -60,7 +61,7 @@ describe_approval(const Call *call, const Event *event)
 	json_set(approval, "args", call->args);
 	json_set(approval, "diff", call->diff);
 	if (strcmp(status_in(event), "pending") == 0)
-		return json_set(approval, "expires_at", hook_time(call->due_at));
+		return json_set(approval, "expires_at", optional_timestamp_to_json(call->due_at));
 	copy_details(approval, call, decision);
 	return json_set(approval, call->purpose == PURPOSE_ASK ? "answer" : "edited_args",
 					call->result);

@@ -7,13 +7,16 @@
 
 #include "store/record.h"
 
+/*
+ * What a function's "event" argument, a notification and a webhook's data are
+ * made from.  Of the run it reads only what never changes.
+ */
+extern Json *hook_event_json(const Run *run, const Event *event);
+
 /* An object of objects: "event", and one of "approval", "action" and "run" if it is about that. */
 extern Json *hook_subject(const Run *run, const Event *event);
 
 /* Is it the event with which a run ends?  A failed run may be retried, and end again. */
 extern bool event_ends_run(const Event *event);
-
-/* In ISO 8601 and UTC; NULL for 0. */
-extern Json *hook_time(TimestampTz time);
 
 #endif /* HARNESS_HOOK_SUBJECT_H */

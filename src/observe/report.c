@@ -4,10 +4,7 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type_d.h"
-#include "utils/json.h"
-#include "utils/timestamp.h"
-
+#include "base/json_time.h"
 #include "base/text.h"
 #include "definition/contract.h"
 #include "gate/approval.h"
@@ -37,15 +34,10 @@ report_unresolved(Json *report, const Run *run, int64 id, const char *kind, cons
 					"text", text);
 }
 
-/* In UTC, so that a report reads the same in every session. */
 static void
 set_time(Json *object, const char *key, TimestampTz time)
 {
-	const int utc = 0;
-
-	if (time != 0)
-		json_set_string(object, key,
-						JsonEncodeDateTime(NULL, TimestampTzGetDatum(time), TIMESTAMPTZOID, &utc));
+	json_set(object, key, optional_timestamp_to_json(time));
 }
 
 static void
