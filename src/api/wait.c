@@ -80,8 +80,7 @@ check_can_wait(int64 run_id, bool is_held)
 static bool
 awaits_write_back(const Run *run, bool is_held)
 {
-	return !is_held && !drive_has_locked(run->id) && !IsolationUsesXactSnapshot() &&
-		   deliver_has_untried_function(run);
+	return !is_held && !IsolationUsesXactSnapshot() && deliver_has_untried_function(run);
 }
 
 Datum
