@@ -7,17 +7,16 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "commands/async.h"
 #include "common/pg_prng.h"
 #include "foreign/foreign.h"
 #include "utils/builtins.h"
-#include "utils/resowner.h"
 #include "utils/timestamp.h"
 
 #include "base/pause.h"
 #include "base/role.h"
 #include "base/settings.h"
+#include "base/subtransaction.h"
 #include "base/text.h"
 #include "base/wake.h"
 #include "gate/value.h"
@@ -144,33 +143,33 @@ deliver_record(Turn *turn, Run *run, Call *delivery, Outcome outcome)
 	wake_watchers_at_commit(run->id);
 }
 
+typedef struct RequestDraft
+{
+	const HookDef *hook;
+	const Run *run;
+	const Call *delivery;
+	const char *problem;
+	HttpRequest *request;
+} RequestDraft;
+
+static void
+write_request(void *argument)
+{
+	RequestDraft *draft = argument;
+
+	draft->request = hook_request(draft->hook, draft->run, event_of(draft->delivery),
+								  json_get_string(draft->delivery->detail, "key"), &draft->problem);
+}
+
 /* An error here must not fail the turn, which would in the end fail the run. */
 static HttpRequest *
 try_request(const HookDef *hook, const Run *run, const Call *delivery, const char **problem)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	HttpRequest *volatile request = NULL;
+	RequestDraft draft = {hook, run, delivery};
+	ErrorData *error = subtransaction_try(write_request, &draft);
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(caller);
-	PG_TRY();
-	{
-		request = hook_request(hook, run, event_of(delivery),
-							   json_get_string(delivery->detail, "key"), problem);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(caller);
-		*problem = CopyErrorData()->message;
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
-	return request;
+	*problem = error ? error->message : draft.problem;
+	return error ? NULL : draft.request;
 }
 
 static bool
