@@ -3,8 +3,8 @@
  *		Counts tokens without a tokenizer, erring high.
  *
  * No tokenizer makes more than one token of a byte, and every byte counts as
- * one here, except in what looks like a word.  docs/models.md has the bound
- * that follows, and measurements.
+ * one here, except in what looks like a word.  docs/reference/models.md has
+ * the bound that follows, and measurements.
  */
 #include "postgres.h"
 

@@ -9,7 +9,9 @@ from cluster import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 FENCE = re.compile(r"^( *)```(?P<language>\w*)\n(?P<body>.*?)^\1```$", re.MULTILINE | re.DOTALL)
-HIDDEN = re.compile(r"^ *<!-- (?P<directive>test|holds|parameters): (?P<body>.*) -->$", re.MULTILINE)
+HIDDEN = re.compile(
+    r"^ *<!-- (?P<directive>test|holds|parameters): (?P<body>.*) -->$", re.MULTILINE
+)
 HEADING = re.compile(r"^#+ (.*)$", re.MULTILINE)
 
 

@@ -97,7 +97,7 @@ def check_output(block, output):
 def test_the_sql_of_a_page_runs(page, cluster, stub, tracker, tmp_path):
     text = page.read_text()
     shown = blocks(text)
-    hidden = text.count("<!-- test:") + text.count("<!-- holds:")
+    hidden = len(re.findall(r"^ *<!-- (?!parameters:)", text, re.MULTILINE))
     assert len(shown) - hidden == len(SQL_FENCE.findall(text)), "a block would be skipped"
 
     setup = presupposed().get(name_of(page), "")
