@@ -136,9 +136,12 @@ json_get_bool(const Json *object, const char *key)
 static bool
 members_are_equal(const Json *a, const Json *b)
 {
-	foreach_ptr(const char, key, a->keys)
+	for (int i = 0; i < json_length(a); i++)
 	{
-		if (!json_equal(json_member(a, key), json_member(b, key)))
+		const char *key = list_nth(a->keys, i);
+
+		/* Comparing a repeated key each time would be exponential in the depth. */
+		if (find_key(a, key) == i && !json_equal(list_nth(a->items, i), json_member(b, key)))
 			return false;
 	}
 	foreach_ptr(const char, key, b->keys)

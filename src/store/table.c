@@ -6,8 +6,8 @@
  * transactions write to a table.  Constraints and indexes are maintained here;
  * triggers are not fired.
  *
- * A row is found with SnapshotSelf, which takes no predicate locks: the
- * bookkeeping of one serializable transaction never aborts another.
+ * A row to replace is found with SnapshotSelf, which takes no predicate locks:
+ * the bookkeeping of one serializable transaction never aborts another.
  */
 #include "postgres.h"
 
@@ -32,6 +32,7 @@
 typedef struct Table
 {
 	MemoryContext caller;
+	Snapshot snapshot; /* in which rows are looked for */
 	Relation relation;
 	const Field **fields; /* by column */
 	EState *estate;
@@ -165,7 +166,7 @@ begin_scan(Table *table)
 		table->keys[i].sk_collation = index->rd_indcollation[i];
 	}
 	table->old_row = table_slot_create(table->relation, NULL);
-	table->scan = begin_index_scan(table->relation, index, SnapshotSelf, count);
+	table->scan = begin_index_scan(table->relation, index, table->snapshot, count);
 }
 
 pg_noreturn static void report_conflict(const Table *table);
@@ -294,12 +295,14 @@ read_row(Table *table, RowState *record)
 }
 
 static void
-for_each_record(const Mapping *mapping, const List *records, void (*act)(Table *, RowState *))
+for_each_record(const Mapping *mapping, const List *records, bool writes,
+				void (*act)(Table *, RowState *))
 {
 	Table table = {.caller = CurrentMemoryContext, .estate = CreateExecutorState()};
 
 	/* Reading or replacing a TOASTed value needs a snapshot. */
 	PushActiveSnapshot(GetTransactionSnapshot());
+	table.snapshot = writes ? SnapshotSelf : GetActiveSnapshot();
 	MemoryContextSwitchTo(table.estate->es_query_cxt);
 	open_table(&table, mapping);
 
@@ -324,7 +327,7 @@ table_write(const Mapping *mapping, const List *records)
 	if (records == NIL)
 		return;
 	PreventCommandIfReadOnly("INSERT");
-	for_each_record(mapping, records, write_row);
+	for_each_record(mapping, records, true, write_row);
 	CommandCounterIncrement();
 }
 
@@ -332,5 +335,5 @@ void
 table_read(const Mapping *mapping, const List *records)
 {
 	if (records != NIL)
-		for_each_record(mapping, records, read_row);
+		for_each_record(mapping, records, false, read_row);
 }

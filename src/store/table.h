@@ -14,10 +14,7 @@
  */
 extern void table_write(const Mapping *mapping, const List *records);
 
-/*
- * Fills in those records whose rows exist, as last committed, and marks them
- * stored.  It is for rows that the caller is about to write, and has to itself.
- */
+/* Fills in the records whose rows a new statement would see, and marks them stored. */
 extern void table_read(const Mapping *mapping, const List *records);
 
 #endif /* HARNESS_TABLE_H */

@@ -140,6 +140,9 @@ run_cache_trim(const List *run_ids)
 	{
 		CachedRun *entry = dlist_container(CachedRun, by_age, iterator.cur);
 
+		/* One run may be larger than the cache, and is the dearest to load. */
+		if (!dlist_has_next(&oldest_first, iterator.cur))
+			break;
 		if (total_bytes <= CACHE_BYTES &&
 			(hash_get_num_entries(entries) <= RECENT_RUNS || is_expected(entry)))
 			break;

@@ -199,3 +199,11 @@ def test_a_model_sees_a_schemas_keys_in_the_order_given(db, stub):
     by_workers(db)
     [request] = model.requests
     assert list(request.tools["conclude"]["schema"]["properties"]) == ["reasoning", "answer"]
+
+
+def test_repeated_keys_at_every_depth_hang_nothing(db, stub):
+    define_tool(db, "take(value jsonb)", "RETURN value #>> array_fill('k'::text, '{60}');")
+    value = '{"k": 0, "k": ' * 60 + '"last"' + "}" * 60
+    stub.define_model(db, "agent", [Call("take", f'{{"value": {value}}}'), "Done."])
+    define_agent(db)
+    assert actions(db, by_workers(db), "status, result") == [("confirmed", "last")]
