@@ -8,7 +8,7 @@ from stub_model import Call
 # Commits: the start, a first and a last turn, and for each tool a turn, the call and a turn.
 # Flushes: the start, each request's intent, each write, and the ending.
 # Transactions that write nothing look for more work, or connect the executor.
-MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 36_000}
+MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 23_000}
 
 QUIET = {
     "fsync": "on",
@@ -57,6 +57,7 @@ def test_a_run_costs_few_transactions_flushes_and_wal_bytes(make_cluster, stub):
 
     readings = [counters_after_a_run() for _ in range(4)]
     assert db.value("SELECT count(*) FROM effects") == 4 * len(readings)
+    assert db.column("SELECT status FROM harness.actions") == ["confirmed"] * 4 * len(readings)
 
     # The server's own processes can only add to a count, so the least is the run's.
     costs = [cost_between(observer, *pair) for pair in itertools.pairwise(readings)]

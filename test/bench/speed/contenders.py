@@ -185,6 +185,15 @@ class Harness(Contender):
         )
         check("completed runs", sum(tenant["completed"] for tenant in tenants), runs)
         check("tenants", len(tenants), min(job.tenants, runs))
+
+        # A repeated insert would fail on the key, and the stub would take that for a result.
+        for relation, column, condition, expected in [
+            ("actions", "status", "true", "confirmed"),
+            ("messages", "purpose", "role = 'tool'", "result"),
+        ]:
+            query = f"""SELECT {column}, count(*) FROM harness.{relation}
+                        WHERE run_id > %s AND {condition} GROUP BY 1"""
+            check(relation, self.db.rows(query, (self.last_run,)), [(expected, runs * job.calls)])
         accounts = {key: (used, held) for key, used, held in self.charged()}
         for tenant in tenants:
             key = tenant["tenant_id"]

@@ -68,6 +68,7 @@ TARGETS = [
     ("Throughput, full tables / empty", "full_throughput", "empty_throughput", "at least", 0.9),
     ("One run alone, full tables / empty", "full_latency", "empty_latency", "at most", 1.1),
     ("Idle cost to pgbench / the noise", "pgbench_cost", "pgbench_noise", "at most", 1),
+    ("  that noise, in %, for it to count", "pgbench_noise", None, "at most", 5),
     ("WAL written while idle, bytes", "idle_wal", None, "at most", 0),
 ]
 

@@ -1,6 +1,6 @@
 """The measures of runs in new databases."""
 
-from contenders import Job
+from contenders import Job, check
 from processes import PeakMemory
 
 THROUGHPUT_SECONDS = 8
@@ -53,6 +53,7 @@ def all_at_once(sitting, name, figure, runs, delay_ms):
     job = Job(in_flight=runs, runs=runs, delay_ms=sitting.scaled(delay_ms))
     with sitting.fresh(name) as contender, PeakMemory(contender.worker_pids) as peak:
         seconds = contender.perform(job).seconds
+    check(f"some memory of {name}", peak.bytes > 0, True)
     ideal = (job.calls + 1) * job.delay_ms / 1000
     figures = {"seconds": seconds, "of_ideal": seconds / ideal, "memory": peak.bytes / 1e6}
     sitting.record(name, **{f"{figure}_{kind}": value for kind, value in figures.items()})
