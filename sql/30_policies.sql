@@ -67,8 +67,13 @@ CREATE POLICY readers ON harness.message FOR SELECT USING (
 COMMENT ON POLICY readers ON harness.message IS 'For monitors, and whoever sees the run';
 
 CREATE POLICY readers ON harness.event FOR SELECT USING (
-    (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
-COMMENT ON POLICY readers ON harness.event IS 'For monitors, and whoever sees the run';
+    (SELECT harness.has_access('monitor'))
+    OR ((type LIKE 'approval.%' OR type = 'run.unresolved')
+        AND (SELECT harness.has_access('approve'))
+        AND (SELECT true FROM harness.call c WHERE c.run_id = event.run_id LIMIT 1))
+    OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.event IS
+    'For monitors; approvers, those about what they must decide; whoever sees the run';
 
 -- An EXISTS might be planned as a hash of all runs, which stuck_runs must not read.
 CREATE POLICY readers ON harness.queue FOR SELECT USING (

@@ -138,3 +138,21 @@ def test_what_could_miss_an_event_is_refused(db):
         db.execute(f"SET default_transaction_isolation = '{level}'")
         with refused("0A000", "above isolation level READ COMMITTED"):
             ids_after(db, 0)
+
+
+def test_an_approver_follows_the_approvals_of_its_tenant(db, cluster):
+    define_add(db, risk="high")
+    define_agent(db, replies=[call("add", n=1), "Done."])
+    run = by_workers(db, tenant_id="acme")["id"]
+    by_workers(db, tenant_id="other")
+    db.execute("SELECT harness.approve(id) FROM harness.approvals")
+    wait_for_all(db)
+
+    cluster.configure({"harness.tenant_setting": "app.tenant"})
+    bob = db.create_role("bob", "approve")
+    assert ids_after(bob, 0) == []
+    bob.execute("SET app.tenant = 'acme'")
+    assert bob.rows("SELECT run_id, type FROM harness.events_after(0)") == [
+        (run, "approval.pending"),
+        (run, "approval.approved"),
+    ]
