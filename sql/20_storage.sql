@@ -193,13 +193,14 @@ CREATE TABLE harness.queue (
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 500);
 CREATE INDEX queue_ready ON harness.queue (tenant, priority DESC, run_id) WHERE stage = 'ready';
 CREATE INDEX queue_active ON harness.queue (tenant) WHERE stage = 'active';
-CREATE INDEX queue_timer ON harness.queue (wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX queue_timer ON harness.queue (wake_at) WHERE wake_at IS NOT NULL AND stage <> 'ready';
 COMMENT ON TABLE harness.queue IS
     'One row for each run with work or deliveries left; not in dumps, so that a restored run does not go on by itself';
 COMMENT ON INDEX harness.queue_ready IS
     'Each tenant''s ready runs, in the order in which they are taken';
 COMMENT ON INDEX harness.queue_active IS 'Each tenant''s runs that are under way';
-COMMENT ON INDEX harness.queue_timer IS 'The runs that wake at a time';
+COMMENT ON INDEX harness.queue_timer IS
+    'The runs that wake at a time; a ready run''s wake_at is when it woke';
 
 CREATE TABLE harness.inbox (
     run_id  bigint NOT NULL,

@@ -62,7 +62,7 @@ FROM harness.queue q,
      LATERAL (
          SELECT CASE
              WHEN r.reason_code IN ('harness_paused', 'restored', 'internal_error') THEN r.reason_code
-             WHEN CASE WHEN q.stage = 'ready' THEN seen.since
+             WHEN CASE WHEN q.stage = 'ready' THEN GREATEST(q.wake_at, seen.since)
                        ELSE GREATEST(COALESCE(q.wake_at, 'infinity'), seen.since) END
                   < statement_timestamp() - interval '5 minutes' THEN 'overdue'
              WHEN r.reason_code IN ('child', 'child_paused') THEN 'child'

@@ -130,13 +130,14 @@ TimestampTz
 queue_wake_due(TimestampTz earliest, TimestampTz now)
 {
 	static Statement next_time = {
-		"SELECT min(wake_at) AS next FROM harness.queue WHERE wake_at >= $1", {TIMESTAMPTZOID}};
-	static Statement wake = {
-		"WITH due AS MATERIALIZED (SELECT run_id FROM harness.queue WHERE wake_at BETWEEN $1 AND $2"
-		"  ORDER BY wake_at LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED) "
-		"UPDATE harness.queue q SET stage = 'ready', wake_at = NULL "
-		"FROM due WHERE q.run_id = due.run_id",
-		{TIMESTAMPTZOID, TIMESTAMPTZOID}};
+		"SELECT min(wake_at) AS next FROM harness.queue WHERE stage <> 'ready' AND wake_at >= $1",
+		{TIMESTAMPTZOID}};
+	static Statement wake = {"WITH due AS MATERIALIZED (SELECT run_id FROM harness.queue"
+							 "  WHERE stage <> 'ready' AND wake_at BETWEEN $1 AND $2"
+							 "  ORDER BY wake_at LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED) "
+							 "UPDATE harness.queue q SET stage = 'ready', wake_at = $2 "
+							 "FROM due WHERE q.run_id = due.run_id",
+							 {TIMESTAMPTZOID, TIMESTAMPTZOID}};
 
 	for (bool woken = false;; woken = true)
 	{
@@ -167,7 +168,9 @@ queue_make_ready(const List *run_ids)
 	static Statement statement = {
 		"WITH free AS MATERIALIZED (SELECT run_id FROM harness.queue WHERE run_id = ANY ($1)"
 		"  FOR NO KEY UPDATE SKIP LOCKED) "
-		"UPDATE harness.queue q SET stage = 'ready' FROM free WHERE q.run_id = free.run_id",
+		"UPDATE harness.queue q SET stage = 'ready',"
+		"  wake_at = CASE WHEN stage = 'ready' THEN wake_at ELSE clock_timestamp() END "
+		"FROM free WHERE q.run_id = free.run_id",
 		{INT8ARRAYOID}};
 
 	if (run_ids != NIL)

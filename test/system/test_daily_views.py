@@ -114,6 +114,24 @@ def test_a_run_that_no_worker_takes_up_is_overdue(make_cluster):
     assert causes(db) == {now: "overdue", later: "overdue"}
 
 
+def test_a_run_that_has_just_woken_is_not_overdue(db):
+    """It is ready only for a moment, so a trigger looks."""
+    define_agent(db, replies=["Done."])
+    run = start(db, start_at="2999-01-01T00:00:00Z")
+    age(db)
+    db.execute(
+        """CREATE TABLE seen (stage text, causes bigint);
+           CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
+               INSERT INTO public.seen SELECT NEW.stage, count(*) FROM harness.stuck_runs;
+               RETURN NULL; END';
+           CREATE TRIGGER look AFTER UPDATE ON harness.queue
+               FOR EACH ROW WHEN (NEW.stage = 'ready') EXECUTE FUNCTION look()"""
+    )
+    db.execute("UPDATE harness.queue SET wake_at = now() WHERE run_id = %s", (run,))
+    start(db, start_at="2999-01-01T00:00:00Z")
+    assert wait_until(lambda: db.rows("SELECT * FROM seen"))[0] == ("ready", 0)
+
+
 def test_a_copied_run(db, cluster):
     define_agent(db, replies=["Done."])
     run, template = start(db, start_at="2999-01-01T00:00:00Z"), db.info.dbname
