@@ -26,6 +26,15 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
 ifneq ($(wildcard $(PGXS)),)
 include $(PGXS)
+
+# Debian ships PGXS without the headers.  Name what is missing before the compiler stumbles.
+.PHONY: check-headers
+$(OBJS): | check-headers
+check-headers:
+	$(if $(wildcard $(includedir_server)/postgres.h),,\
+		$(error the headers of PostgreSQL $(MAJORVERSION) are missing: run "scripts/setup build"))
+	$(if $(shell $(CURL_CONFIG) --version 2>/dev/null),,\
+		$(error the headers of libcurl are missing: run "scripts/setup build", or set CURL_CONFIG))
 else
 # The targets below install PostgreSQL, so they must work without it.
 all install:
