@@ -139,7 +139,8 @@ mapping AS (
     FROM server s JOIN pg_user_mapping m ON m.umserver = s.oid
          LEFT JOIN pg_roles r ON r.oid = m.umuser)
 SELECT 'keys', 'error', format('For %s: %s.', grantee, problem),
-       'Mend that, or the user mapping. A new environment variable needs a restart of the server.'
+       'Mend that, or the user mapping. A new environment variable needs a restart of the server; '
+       'on Debian and Ubuntu, it belongs in the file "environment" beside postgresql.conf.'
 FROM mapping, LATERAL (SELECT CASE WHEN options && '{api_key_env,api_key_file}'::text[]
                                    THEN harness.key_problem(srvname, umuser) END AS problem) p
 WHERE problem IS NOT NULL

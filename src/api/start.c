@@ -33,8 +33,7 @@ api_report_no_workers(int level)
 	warned_in = GetCurrentStatementStartTimestamp();
 	ereport(level, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("harness has no workers, so only harness.drive() can advance a run"),
-			errhint("Set shared_preload_libraries = 'harness' in postgresql.conf, "
-					"and restart the server."));
+			errhint("Add \"harness\" to shared_preload_libraries, and restart the server."));
 }
 
 int64

@@ -92,7 +92,9 @@ key_from_environment(const char *variable, const char **problem)
 	/* A name with lower-case letters may be the key itself, given to the wrong option. */
 	if (strpbrk(variable, "abcdefghijklmnopqrstuvwxyz") != NULL)
 		variable = "that \"api_key_env\" names";
-	*problem = psprintf("the variable %s is not set in PostgreSQL's environment", variable);
+	*problem = psprintf(
+		"the variable %s is not set in the environment that the PostgreSQL server was started with",
+		variable);
 	return NULL;
 }
 

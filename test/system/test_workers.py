@@ -174,7 +174,7 @@ def test_without_preloading_only_drive_advances_a_run(make_cluster):
     run = start(db)
     [(severity, hint)] = hints
     assert severity == "WARNING"
-    assert "shared_preload_libraries = 'harness'" in hint
+    assert 'Add "harness" to shared_preload_libraries' in hint
     assert by_drive(db)["status"] == "completed"
     assert (status(db, run), db.rows("SELECT * FROM harness.workers")) == ("queued", [])
     with refused("55000", "no workers"):
