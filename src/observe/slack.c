@@ -4,7 +4,8 @@
  *
  * Slack's markup has no escape for "*", "_" or "`", so all that a user or a
  * model wrote goes into plain_text.  Each part has a block of its own, below
- * our label, and values are shown as JSON, so none can pass for another line.
+ * our label.  Values are shown as JSON and prose is quoted, so that neither can
+ * pass for a line of ours.
  */
 #include "postgres.h"
 
@@ -14,6 +15,7 @@
 #include "base/template.h"
 #include "base/text.h"
 #include "observe/diff_shape.h"
+#include "observe/printable.h"
 #include "observe/slack.h"
 
 /* Slack counts characters, of which no text has more than it has bytes. */
@@ -23,6 +25,7 @@
 #define ROOM_FOR_NOTICE 60
 #define ROOM_FOR_LABEL 20
 #define MAX_VALUE_BYTES (MAX_SECTION_BYTES - ROOM_FOR_LABEL)
+#define LEAST_SHARE_BYTES (2 * ROOM_FOR_NOTICE)
 
 static const char *
 cut(const char *string, int limit)
@@ -53,6 +56,30 @@ escape(const char *string)
 	return out.data;
 }
 
+static const char *
+quote(const char *prose)
+{
+	StringInfoData out;
+
+	if (prose == NULL || *prose == '\0')
+		return prose;
+	initStringInfo(&out);
+	for (const char *c = prose; *c; c++)
+	{
+		if (c == prose || c[-1] == '\n')
+			appendStringInfoString(&out, "> ");
+		appendStringInfoChar(&out, *c);
+	}
+	return out.data;
+}
+
+/* For what is mostly a name or a phrase. */
+static const char *
+quote_if_several_lines(const char *string)
+{
+	return string && strchr(string, '\n') ? quote(string) : string;
+}
+
 static Json *
 typed(const char *type)
 {
@@ -62,7 +89,8 @@ typed(const char *type)
 static Json *
 plain_block(const char *type, const char *string)
 {
-	Json *plain = json_set_string(typed("plain_text"), "text", string);
+	Json *plain =
+		json_set_string(typed("plain_text"), "text", printable(string, MAX_SECTION_BYTES, "\n"));
 
 	return json_set(typed(type), "text", json_set_bool(plain, "emoji", false));
 }
@@ -84,7 +112,7 @@ show_value(const Json *value)
 	int share;
 
 	if (!json_is(value, JSON_KIND_OBJECT))
-		return value ? json_display(value) : NULL;
+		return value ? quote_if_several_lines(json_display(value)) : NULL;
 	json_foreach(member, value)
 	{
 		const char *name = json_write(json_new_string(json_key(member, value)));
@@ -94,14 +122,14 @@ show_value(const Json *value)
 	if (lines == NIL || strlen(names_join(lines, "\n")) <= MAX_VALUE_BYTES)
 		return names_join(lines, "\n");
 
-	share = Max(MAX_VALUE_BYTES / list_length(lines) - 1, 2 * ROOM_FOR_NOTICE);
+	share = Max(MAX_VALUE_BYTES / list_length(lines) - 1, LEAST_SHARE_BYTES);
 	foreach(cell, lines)
 		lfirst(cell) = unconstify(char *, cut(lfirst(cell), share));
 	return names_join(lines, "\n");
 }
 
 static void
-append_row_change(StringInfo out, const Json *entry)
+append_row_change(StringInfo out, const Json *entry, int share)
 {
 	const Json *changes = json_get(entry, "changes");
 	Json *remarks = json_copy(entry);
@@ -109,7 +137,7 @@ append_row_change(StringInfo out, const Json *entry)
 	appendStringInfo(out, "%s%s %s", out->len > 0 ? "\n" : "", json_get_string(entry, "op"),
 					 json_get_string(entry, "table"));
 	if (json_get(entry, "key"))
-		appendStringInfo(out, " %s", json_write(json_get(entry, "key")));
+		appendStringInfo(out, " %s", cut(json_write(json_get(entry, "key")), share));
 
 	/* Such as "hidden" or "more": what the lines below do not show. */
 	json_remove(remarks, "op");
@@ -121,9 +149,11 @@ append_row_change(StringInfo out, const Json *entry)
 
 	json_foreach(change, changes)
 		appendStringInfo(out, "\n    %s: %s \xE2\x86\x92 %s", json_key(change, changes),
-						 json_write(json_at(change, 0)), json_write(json_at(change, 1)));
+						 cut(json_write(json_at(change, 0)), share),
+						 cut(json_write(json_at(change, 1)), share));
 }
 
+/* Long values are cut further until all rows fit, if they can. */
 static const char *
 show_diff(const Json *diff)
 {
@@ -132,8 +162,14 @@ show_diff(const Json *diff)
 	if (!is_row_diff(diff))
 		return show_value(diff);
 	initStringInfo(&out);
-	json_foreach(entry, diff)
-		append_row_change(&out, entry);
+	for (int share = MAX_VALUE_BYTES; share >= LEAST_SHARE_BYTES; share -= share / 4)
+	{
+		resetStringInfo(&out);
+		json_foreach(entry, diff)
+			append_row_change(&out, entry, share);
+		if (out.len <= MAX_VALUE_BYTES)
+			break;
+	}
 	return out.len > 0 ? out.data : "No rows change.";
 }
 
@@ -142,7 +178,7 @@ append_fact(StringInfo out, const char *label, const Json *object, const char *k
 {
 	if (json_get(object, key))
 		appendStringInfo(out, "%s%s%s", out->len > 0 ? ", " : "", label,
-						 json_display(json_get(object, key)));
+						 printable(json_display(json_get(object, key)), MAX_LINE_BYTES, ""));
 }
 
 static char *
@@ -176,10 +212,10 @@ add_approval(Json *blocks, const Json *event, const Json *approval)
 
 	json_push(blocks, plain_block("header", title));
 	add_section(blocks, name_run(event), terms.data);
-	add_section(blocks, "Request:", request);
+	add_section(blocks, "Request:", quote_if_several_lines(request));
 	add_section(blocks, "Arguments:", show_value(json_get(approval, "args")));
 	add_section(blocks, "Changes:", show_diff(json_get(approval, "diff")));
-	add_section(blocks, "Reason given:", json_get_string(approval, "reason"));
+	add_section(blocks, "Reason given:", quote(json_get_string(approval, "reason")));
 	return psprintf("%s: %s", title, request ? request : kind);
 }
 
@@ -206,9 +242,9 @@ add_line(Json *blocks, const Json *subject)
 				json_get(json_get(subject, "approval"), "actor") ? "actor" : "decided_by");
 	append_fact(&line, "", data, "reason_code");
 	if (json_get(run, "reason"))
-		appendStringInfo(&line, "\n%s", json_get_string(run, "reason"));
+		appendStringInfo(&line, "\n%s", quote(json_get_string(run, "reason")));
 	json_foreach(entry, json_get(run, "unresolved"))
-		appendStringInfo(&line, "\n%s", json_get_string(entry, "text"));
+		appendStringInfo(&line, "\n%s", quote(json_get_string(entry, "text")));
 
 	json_push(blocks, plain_block("section", cut(line.data, MAX_LINE_BYTES)));
 	return line.data;
@@ -257,7 +293,7 @@ slack_message(const Json *subject, const char *link)
 	const char *line =
 		is_pending ? add_approval(blocks, event, approval) : add_line(blocks, subject);
 	Json *message =
-		json_set_string(json_new_object(), "text", escape(text_clip(line, MAX_LINE_BYTES)));
+		json_set_string(json_new_object(), "text", escape(printable(line, MAX_LINE_BYTES, "")));
 
 	if (link != NULL)
 		add_link(blocks, fill_link(link, event), is_pending ? "Review and decide" : "Open");

@@ -65,7 +65,7 @@ def test_approval(db, stub, books):
         "Request:\nchange_plan",
         f'Arguments:\n"customer_id": 5\n"new_plan": {shown}',
         f'Changes:\nupdate public.customers {{"id":5}}\n    plan: "monthly" → {shown}',
-        f"Reason given:\n{MARKUP}",
+        f"Reason given:\n> {MARKUP}",
         f"<{url}|Review and decide>",
     ]
 
@@ -90,6 +90,27 @@ def test_long_texts_are_cut_between_characters(db, books):
     assert re.fullmatch(f'Arguments:\n"body": "😀+{cut}\n"amount": 9', arguments)
     kept, left_out = re.fullmatch(f"Changes:\n(😀+){cut}", preview).groups()
     assert len(kept) + int(left_out) == 5000
+
+
+def test_a_model_cannot_imitate_a_block_or_hide_a_row(db, books, stub):
+    db.execute(
+        """CREATE TABLE notes (id int PRIMARY KEY, body text);
+           INSERT INTO notes VALUES (1, repeat('a', 4000)), (2, 'kept')"""
+    )
+    body = """UPDATE notes SET body = text WHERE id = 1; DELETE FROM notes WHERE id = 2;
+              RETURN 'ok';"""
+    define_tool(db, "edit(text text)", body, risk="high")
+    reason = "Fine.\n\nChanges:\nNo rows\u2028change.\u202e"
+    stub.define_model(db, "agent", [ModelReply(reason, [Call("edit", {"text": "b" * 4000})])])
+    define_agent(db)
+    define_hook(db, "slack")
+    start(db)
+    settled(db)
+
+    *_, changes, given = texts(books.requests[0])
+    assert given == "Reason given:\n> Fine.\n> \n> Changes:\n> No rows change. "
+    assert '"aaa' in changes and '→ "bbb' in changes
+    assert 'delete public.notes {"id":2}' in changes
 
 
 def test_question(db, books):
