@@ -22,24 +22,35 @@
 #define SLOW_AFTER_MS 250
 #define GRACE_MS 1000
 
+/* In pool->slow_calls, above the count: a hook has one of the places. */
+#define SLOW_HOOK 0x10000
+
 static TimeoutId timer = MAX_TIMEOUTS;
 
 static volatile bool ticking;
 static volatile bool armed;
 static volatile bool is_slow;
+static volatile uint32 hook_mark; /* SLOW_HOOK or 0 */
 static volatile bool is_overdue;
 static volatile WatchdogAlarm alarm_raised;
 static volatile int64 watched_call;
 static volatile TimestampTz started_at;
 static volatile TimestampTz deadline;
 
+void
+watchdog_expect_hook(void)
+{
+	hook_mark = SLOW_HOOK;
+}
+
 bool
 watchdog_admit_slow_call(void)
 {
 	uint32 taken = pg_atomic_read_u32(&pool->slow_calls);
 
-	while (!is_slow && taken < (uint32) Max(harness_max_executors - 1, 1))
-		is_slow = pg_atomic_compare_exchange_u32(&pool->slow_calls, &taken, taken + 1);
+	while (!is_slow && (taken & hook_mark) == 0 &&
+		   taken % SLOW_HOOK < (uint32) Max(harness_max_executors - 1, 1))
+		is_slow = pg_atomic_compare_exchange_u32(&pool->slow_calls, &taken, taken + 1 + hook_mark);
 	return is_slow;
 }
 
@@ -128,8 +139,9 @@ watchdog_stop(void)
 		disable_timeout(timer, false);
 	ticking = false;
 	if (is_slow)
-		pg_atomic_fetch_sub_u32(&pool->slow_calls, 1);
+		pg_atomic_fetch_sub_u32(&pool->slow_calls, (int32) (1 + hook_mark));
 	is_slow = false;
+	hook_mark = 0;
 	if (my_slot)
 		pg_atomic_write_u32(&my_slot->stalled, 0);
 }

@@ -23,6 +23,9 @@ extern WatchdogAlarm watchdog_relax(void);
 /* Stops altogether. */
 extern void watchdog_stop(void);
 
+/* Until watchdog_stop(), the code is a hook's.  Only one hook at a time may be slow. */
+extern void watchdog_expect_hook(void);
+
 /* In an executor: takes the right to be slow, which of several executors one is always denied. */
 extern bool watchdog_admit_slow_call(void);
 

@@ -208,8 +208,10 @@ hook_spec_check(Checker *checker, const Json *value, const char *path)
 					 "the hook must name its events");
 	if (endpoint == NULL || endpoint->api != API_SLACK)
 		spec_refuse_key(checker, spec, "link", "only a message to Slack has a link");
-	if (json_get_bool(spec, "content") && (endpoint == NULL || endpoint->api != API_OTLP))
-		spec_refuse_key(checker, spec, "content", "only a trace has content on request");
+	if (json_get_bool(spec, "content") && json_get(spec, "channel") == NULL &&
+		(endpoint == NULL || endpoint->api != API_OTLP))
+		spec_refuse_key(checker, spec, "content",
+						"only a trace or a channel has content on request");
 	spec_set_default(spec, "content", json_new_bool(false));
 	return spec;
 }

@@ -64,6 +64,7 @@ extern List *gate_lock_keys(const Run *run, const Call *call, const ToolDef *too
 
 /* The run whose code is executing now, or NULL; and whether that code is a guard. */
 extern const Run *gate_current_run(void);
+extern const Call *gate_current_call(void);
 extern bool gate_in_guard(void);
 extern void gate_set_current(const Gate *gate);
 

@@ -35,6 +35,12 @@ gate_current_run(void)
 	return current_gate ? current_gate->run : NULL;
 }
 
+const Call *
+gate_current_call(void)
+{
+	return current_gate ? current_gate->call : NULL;
+}
+
 bool
 gate_in_guard(void)
 {

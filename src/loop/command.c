@@ -212,6 +212,8 @@ command_carry_out(Turn *turn, Run *run, const Json *command)
 		take_decision(turn, run, command);
 	else if (command_is(command, "child"))
 		hear_from_child(turn, run, command);
+	else if (command_is(command, "held"))
+		apply_queueing(run, json_get_int(command, "ms", 0));
 }
 
 void

@@ -19,6 +19,7 @@
 #include "base/subtransaction.h"
 #include "base/text.h"
 #include "base/wake.h"
+#include "gate/gate.h"
 #include "gate/value.h"
 #include "loop/apply.h"
 #include "loop/apply_delivery.h"
@@ -71,7 +72,25 @@ deliver_hook(const Run *run, const Call *delivery)
 	return NULL;
 }
 
-/* Each hook's oldest open delivery, unless that is in flight or no call may be made. */
+bool
+deliver_has_timed_out(const Call *delivery)
+{
+	return delivery->attempts > 0 && text_equal(delivery->reason_code, "timeout");
+}
+
+/* A function holds its run, so one that hung is not tried again while the run has work. */
+static bool
+awaits_idle_run(const Run *run, const Call *delivery)
+{
+	const HookDef *hook;
+
+	if (!deliver_has_timed_out(delivery) || run_has_ended(run) || status_awaits_person(run->status))
+		return false;
+	hook = deliver_hook(run, delivery);
+	return hook && hook->function;
+}
+
+/* Each hook's oldest open delivery, unless that is in flight or cannot be attempted. */
 static List *
 heads_of_lines(const Turn *turn, const Run *run)
 {
@@ -83,7 +102,7 @@ heads_of_lines(const Turn *turn, const Run *run)
 		if (!call_is_open(delivery) || names_contain(hooks, delivery->name))
 			continue;
 		hooks = lappend(hooks, unconstify(char *, delivery->name));
-		if (delivery->ticket == 0)
+		if (delivery->ticket == 0 && !awaits_idle_run(run, delivery))
 			heads = lappend(heads, delivery);
 	}
 	return heads;
@@ -338,16 +357,14 @@ void
 deliver_notify(const HookDef *hook, const Run *run, const Call *delivery)
 {
 	const Event *event = event_of(delivery);
-	char *payload = json_write(hook_event_json(run, event));
+	Json *brief = json_set_int(json_new_object(), "id", event->id);
+	char *payload;
 
-	/* This is enough for a listener to look the event up. */
+	/* Every role may listen.  This is enough to look the event up, for one that may see it. */
+	json_set_string(json_set_int(brief, "run_id", run->id), "type", event->type);
+	payload = json_write(hook->content ? hook_event_json(run, event) : brief);
 	if (strlen(payload) > MAX_PAYLOAD_BYTES)
-	{
-		Json *brief = json_set_int(json_new_object(), "id", event->id);
-
-		json_set_string(json_set_int(brief, "run_id", run->id), "type", event->type);
 		payload = json_write(json_set_bool(brief, "truncated", true));
-	}
 	Async_Notify(hook->channel, payload);
 }
 
@@ -367,6 +384,35 @@ deliver_to_function(const HookDef *hook, const Run *run, const Call *delivery)
 		role_set("search_path", hook->search_path);
 		role_fire_deferred_triggers();
 	}
+}
+
+/* A run ends once, so a hook that hears only that starts a chain, and no tree. */
+static bool
+hears_only_endings(const HookDef *hook)
+{
+	foreach_ptr(const char, pattern, hook->events)
+	{
+		if (!event_ends_run(&(Event){.type = pattern}))
+			return false;
+	}
+	return true;
+}
+
+void
+deliver_check_start(const char *agent)
+{
+	const Call *call = gate_current_call();
+	const HookDef *hook =
+		call && call->kind == CALL_HOOK ? deliver_hook(gate_current_run(), call) : NULL;
+
+	if (hook &&
+		(hook->agent == NULL || (text_equal(hook->agent, agent) && !hears_only_endings(hook))))
+		ereport(
+			ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+			errmsg("hook \"%s\" cannot start a run whose events it would get", hook->name),
+			errhint(
+				"Give the hook an agent other than \"%s\", or that agent and only the events that end a run.",
+				agent));
 }
 
 void

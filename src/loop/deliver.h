@@ -24,7 +24,7 @@ extern void deliver_receive(Turn *turn, Run *run, int64 ticket, const HttpReply 
 extern List *deliver_due_notifications(const Turn *turn, const Run *run);
 extern List *deliver_due_function(const Turn *turn, const Run *run);
 
-/* Whether a hook's function is about to be called for the run, other than to retry. */
+/* Whether a hook's function is about to be called for the run, and has not been put off. */
 extern bool deliver_has_untried_function(const Run *run);
 
 /* The current definition of its hook, or NULL if that is gone or no longer wants the event. */
@@ -33,6 +33,12 @@ extern const HookDef *deliver_hook(const Run *run, const Call *delivery);
 /* In a job.  The function is called between role_enter() and role_leave(). */
 extern void deliver_notify(const HookDef *hook, const Run *run, const Call *delivery);
 extern void deliver_to_function(const HookDef *hook, const Run *run, const Call *delivery);
+
+/* Raises an error if a hook's function is calling, and would hear a new run of that agent. */
+extern void deliver_check_start(const char *agent);
+
+/* Whether its last attempt took too long. */
+extern bool deliver_has_timed_out(const Call *delivery);
 
 /* Records an attempt that needed no request. */
 extern void deliver_record(Turn *turn, Run *run, Call *delivery, Outcome outcome);

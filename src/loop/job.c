@@ -12,9 +12,11 @@
 #include "base/role.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "base/wake.h"
 #include "base/watchdog.h"
 #include "gate/gate.h"
 #include "loop/apply.h"
+#include "loop/command.h"
 #include "loop/deliver.h"
 #include "loop/effect.h"
 #include "loop/job.h"
@@ -30,6 +32,9 @@
 #include "tool/tool.h"
 
 #define WAITS_TO_BE_SLOW "slow_call"
+
+/* A hook that is quicker than this is not worth a command. */
+#define LEAST_EXCUSED_MS 100
 
 /* One call of a job, and what came of it. */
 typedef struct Attempt
@@ -125,7 +130,11 @@ delivery_job(Run *run, const List *deliveries)
 	Job *job = deliveries ? new_job(run) : NULL;
 
 	foreach_ptr(Call, delivery, deliveries)
+	{
 		add_call(job, delivery);
+		job->has_been_slow |=
+			deliver_has_timed_out(delivery) && deliver_hook(run, delivery)->function;
+	}
 	return job;
 }
 
@@ -348,8 +357,16 @@ timeout_of(const Situation *situation, const Call *call)
 static void
 put_off_slow(Turn *turn, Run *run, Call *call)
 {
-	apply_wait(turn, run, call, shortfall_next_try(turn, call), WAITS_TO_BE_SLOW,
-			   "It is slow, and other slow calls are using all the executors that such calls may.");
+	TimestampTz until = shortfall_next_try(turn, call);
+
+	if (call->kind == CALL_HOOK && deliver_has_timed_out(call))
+		apply_wait(turn, run, call, until, call->reason_code, call->reason);
+	else
+		apply_wait(
+			turn, run, call, until, WAITS_TO_BE_SLOW,
+			"It is slow, and other slow calls are using all the executors that such calls may.");
+	if (call->kind == CALL_HOOK)
+		wake_watchers_at_commit(run->id);
 }
 
 /* Returns false if the call is to be made again later.  Otherwise *failure is set if it failed. */
@@ -410,6 +427,20 @@ perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
 	return !run_is_paused(run);
 }
 
+/* A hook's time is not its run's.  A job saves only calls, so a command takes it off. */
+static bool
+attempt_hook(Attempt *attempt, const Outcome **failure)
+{
+	Turn *turn = attempt->turn;
+	TimestampTz began_at = turn->now;
+	bool was_made = make_attempt(attempt, failure);
+	int64 held_ms = TimestampDifferenceMilliseconds(began_at, turn->now);
+
+	if (attempt->run->active_since != 0 && held_ms >= LEAST_EXCUSED_MS)
+		apply_post(turn, attempt->run->id, json_set_int(command_new("held"), "ms", held_ms));
+	return was_made;
+}
+
 /* The hook may have changed since the job was made.  Then the next turn sees to it. */
 static bool
 perform_delivery(Turn *turn, Run *run, Call *delivery, Snapshot snapshot)
@@ -428,7 +459,7 @@ perform_delivery(Turn *turn, Run *run, Call *delivery, Snapshot snapshot)
 		return false;
 	if (hook->channel)
 		deliver_notify(hook, run, delivery);
-	else if (!make_attempt(&attempt, &failure))
+	else if (!attempt_hook(&attempt, &failure))
 		return false;
 	deliver_record(turn, run, delivery, failure ? *failure : outcome_confirmed(NULL));
 	return hook->channel != NULL;

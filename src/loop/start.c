@@ -19,6 +19,7 @@
 #include "gate/gate.h"
 #include "gate/scope.h"
 #include "loop/apply.h"
+#include "loop/deliver.h"
 #include "loop/drive.h"
 #include "loop/revision.h"
 #include "loop/start.h"
@@ -195,6 +196,7 @@ enqueue(Run *run)
 
 	if (id == run->id)
 	{
+		deliver_check_start(run->agent);
 		run->queue = (QueueEntry){.row.dirty = true,
 								  .run_id = id,
 								  .version = run->version,

@@ -45,7 +45,8 @@ bool
 store_delivery_is_untried(const char *hook, int64 run_id)
 {
 	static Statement statement = {
-		"SELECT attempts::bigint FROM (SELECT id, kind, name, status, attempts "
+		"SELECT (attempts > 0 OR due_at IS NOT NULL)::int::bigint AS tried "
+		"FROM (SELECT id, kind, name, status, attempts, due_at "
 		"  FROM harness.call WHERE run_id = $2 OFFSET 0) c "
 		"WHERE kind = 'hook' AND name = $1 AND status = 'intended' "
 		"AND EXISTS (SELECT FROM harness.queue WHERE run_id = $2) ORDER BY id LIMIT 1",
@@ -53,5 +54,5 @@ store_delivery_is_untried(const char *hook, int64 run_id)
 		.latest = true};
 	Rows rows = STATEMENT_RUN(&statement, param_text(hook), PARAM_INT(run_id));
 
-	return rows.count > 0 && rows_int(&rows, 0, "attempts") == 0;
+	return rows.count > 0 && rows_int(&rows, 0, "tried") == 0;
 }

@@ -20,7 +20,7 @@ typedef struct Undelivered
  */
 extern List *store_undelivered(const char *hook, int64 run_id, int64 delivery_id);
 
-/* Whether that hook's next delivery in the run is with the workers, and has yet to be tried. */
+/* Whether that hook's next delivery in the run is with the workers, untried and not put off. */
 extern bool store_delivery_is_untried(const char *hook, int64 run_id);
 
 #endif /* HARNESS_STORE_DELIVERY_H */

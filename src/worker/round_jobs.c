@@ -128,9 +128,14 @@ run_job(const Round *round, const Job *job)
 
 	activity_show(STATE_RUNNING,
 				  psprintf("run " INT64_FORMAT ": %s", job->run->id, shown_name(call)));
+	if (call->kind == CALL_HOOK)
+		watchdog_expect_hook();
 	entry->crowded = job->has_been_slow && !watchdog_admit_slow_call();
 	if (entry->crowded)
+	{
+		watchdog_stop();
 		return;
+	}
 	entry->failed_call = call->id;
 	if (ids_contain(round->recovered, job->run->id))
 		error = transaction_try(count_recovery, unconstify(Job *, job));

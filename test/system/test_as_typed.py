@@ -417,7 +417,8 @@ def test_mixed_case_and_non_ascii_names(db):
         SELECT harness.define_guard('Wächter', '"Läden"."Prüfe"', '{countApples}');
         SELECT harness.define_budget('予算', 9, 'args.Größe', '{tenant_id}',
                                      tools => '{countApples}');
-        SELECT harness.define_hook('Glöckchen', '{Run.Completed}', channel => 'Läuft');
+        SELECT harness.define_hook('Glöckchen', '{Run.Completed}', channel => 'Läuft',
+                                   content => true);
         LISTEN "Läuft"
     """)
     calls = [call("countApples", Größe=size) for size in (1, 5, 6)]

@@ -20,7 +20,7 @@ from runtime import (
     wait,
     wait_for_all,
 )
-from stub_model import Hold
+from stub_model import Call, Hold
 from test_recovery import READY, arm
 
 AWKWARD = 'It\'s "done"; DROP TABLE heard; -- \\ %s {run_id} <b>\n\u00e9\U0001f600'
@@ -229,6 +229,76 @@ def test_nobody_waits_for_the_retries_of_a_hook(db):
     ]
 
 
+def test_a_hook_that_hangs_costs_its_run_no_time(db, cluster, stub):
+    cluster.configure({"harness.tool_timeout": "4s"})
+    define_add(db)
+    stub.define_model(db, "agent", [Call("add", {"n": 1}), "Done."])
+    define_agent(db)
+    function_hook(db, "hang", ["run.started"], AT_BARRIER)
+    holder = close_barrier(db)
+    run = start(db, budget={"max_runtime_minutes": 0.06})
+    assert wait(db, run)["status"] == "completed"
+    assert deliveries(db, "hang", "reason_code") == [("timeout",)]
+    holder.close()
+
+
+def test_a_hook_that_hangs_is_retried_after_its_run(db, cluster, stub):
+    cluster.configure({"harness.tool_timeout": "1s"})
+    answer = Hold()
+    define_add(db)
+    stub.define_model(db, "agent", [Call("add", {"n": 1}), answer])
+    define_agent(db)
+    function_hook(db, "hang", ["action.confirmed"], RECORD + AT_BARRIER)
+    holder = close_barrier(db)
+    run = start(db)
+    wait_until(lambda: deliveries(db, "hang") == [("pending", 1, "timeout")])
+    wait_until(lambda: deliveries(db, "hang", "next_attempt_at < now() - '0.2 s'::interval")[0][0])
+    assert not db.rows("SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
+    assert deliveries(db, "hang") == [("pending", 1, "timeout")]
+
+    answer.release()
+    assert wait(db, run)["status"] == "completed"
+    holder.close()
+    drain(db)
+    assert heard(db, run) == ["action.confirmed"]
+
+
+def test_hooks_that_hang_take_one_slow_place_and_those_put_off_are_not_awaited(db):
+    define_agent(db, replies=["Done."])
+    function_hook(db, "hang", ["run.completed"], RECORD + AT_BARRIER)
+    holder = close_barrier(db)
+    start_many(db, 4)
+    wait_until(lambda: deliveries(db, "hang").count(("pending", 0, "slow_call")) == 3)
+
+    db.execute("SET statement_timeout = '20s'")
+    assert db.record("CALL harness.run('agent', 'Go.')")["status"] == "completed"
+    assert deliveries(db, "hang")[-1] == ("pending", 0, "slow_call")
+    holder.close()
+    drain(db)
+    assert db.value("SELECT count(*) FROM heard") == 5
+
+
+@pytest.mark.parametrize(
+    ("events", "agent", "started", "runs", "error"),
+    [
+        (["run.completed"], None, "other", 1, "whose events it would get"),
+        (["run.*"], "agent", "agent", 1, "whose events it would get"),
+        (["run.completed"], "agent", "agent", 8, "more than 8 deep"),
+        (["run.*"], "agent", "other", 3, None),
+    ],
+)
+def test_a_hook_cannot_breed_runs(db, events, agent, started, runs, error):
+    define_agent(db, replies=["Done."])
+    define(db, "agent", "other", model="agent", instructions="Help.")
+    function_hook(db, "breed", events, f"PERFORM harness.start('{started}', 'Go.');")
+    if agent:
+        define(db, "hook", "breed", events=events, function="breed", agent=agent)
+    start(db)
+    assert drain(db) == {"completed": runs}
+    errors = db.column("SELECT error FROM harness.deliveries WHERE status = 'failed'")
+    assert errors and all(error in text for text in errors) if error else errors == []
+
+
 def test_a_run_can_be_retried_while_a_hook_has_it(db):
     define_add(db)
     define_agent(db, replies=[call("add", n=1), "Done."])
@@ -251,7 +321,7 @@ def test_a_channel_hears_every_event_in_order_and_text_as_it_was(db):
     channel = 'Agent "events"; --'
     define_add(db, risk="high")
     define_agent(db, replies=[call("add", n=1), call("add", n=1), "Done."])
-    define(db, "hook", "tell", events=["*"], channel=channel)
+    define(db, "hook", "tell", events=["*"], channel=channel, content=True)
     listener = db.connect_as()
     payloads = []
     listener.add_notify_handler(lambda notice: payloads.append(json.loads(notice.payload)))
@@ -273,6 +343,17 @@ def test_a_channel_hears_every_event_in_order_and_text_as_it_was(db):
     assert long == {"id": long["id"], "run_id": run, "type": "run.message", "truncated": True}
     drain(db)
     assert [p["id"] for p in payloads] == db.column("SELECT id FROM harness.events ORDER BY id")
+
+
+def test_a_channel_is_told_no_content_unless_it_asks(db):
+    define_agent(db, replies=["Done."])
+    define(db, "hook", "tell", events=["run.completed"], channel="news")
+    listener = db.connect_as()
+    listener.execute("LISTEN news")
+    run = start(db, user_id="u7")
+    [notice] = listener.notifies(timeout=60, stop_after=1)
+    event = db.value("SELECT max(id) FROM harness.events")
+    assert json.loads(notice.payload) == {"id": event, "run_id": run, "type": "run.completed"}
 
 
 def test_a_server_gets_one_key_on_every_attempt_and_events_in_order(db, books):
