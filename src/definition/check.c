@@ -107,7 +107,7 @@ refuse_unknown_key(Checker *checker, const char *name, const char *path, const K
 	name = text_clip(name, MAX_SHOWN_BYTES);
 	check_refuse(checker, path_to_key(path, name),
 				 hint ? hint : psprintf("The keys are: %s.", names_join(known, ", ")),
-				 "unknown key \"%s\"", name);
+				 "unrecognized key \"%s\"", name);
 }
 
 static void
