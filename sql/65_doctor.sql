@@ -162,6 +162,10 @@ SELECT DISTINCT 'secrets', 'warning',
 FROM mapping, pg_options_to_table(srvoptions) o
 WHERE options <> '{}'::text[] AND o.option_name = 'url'
   AND o.option_value ~* '^\W*http://(?!(localhost|127(\.\d+){3}|\[::1\])([:/?]|$))'
+  -- A webhook's key only signs.
+  AND NOT (options <@ '{api_key,api_key_env,api_key_file}'::text[]
+           AND EXISTS (SELECT FROM pg_options_to_table(srvoptions) api
+                       WHERE api.option_name = 'api' AND api.option_value ~* 'webhook'))
 UNION ALL
 SELECT 'privileges', 'error', format('Row security is off for %s, so each role sees every row.', oid::regclass),
        format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', oid::regclass)
@@ -230,7 +234,7 @@ SELECT 'hooks', 'warning',
               hook, count(*), max(id), (array_agg(reason_code ORDER BY id DESC))[1]),
        format('Read the errors in harness.deliveries, mend the cause, and call harness.redeliver(%L).', hook)
 FROM harness.deliveries
-WHERE (status = 'failed' OR (status = 'pending' AND error IS NOT NULL))
+WHERE (status = 'failed' OR (status = 'pending' AND attempts > 0 AND reason_code <> 'server_busy'))
   AND hook IN (SELECT name COLLATE "default" FROM harness.hooks)
 GROUP BY hook
 $$;

@@ -255,6 +255,32 @@ def test_a_failing_hook(db):
     expect(db, "hooks", "ok")
 
 
+@pytest.mark.parametrize(
+    ("attempts", "reason_code"), [(0, "slow_call"), (0, "server_busy"), (1, "server_busy")]
+)
+def test_a_delivery_that_only_waits_is_not_failing(db, attempts, reason_code):
+    define(db, "hook", "bell", events=["run.completed"], channel="bell")
+    define_agent(db, replies=["Done."])
+    start(db)
+    wait_until(lambda: not db.rows("SELECT FROM harness.queue"))
+    db.execute(
+        """UPDATE harness.call SET status = 'intended', attempts = %s, reason_code = %s,
+                                   reason = 'It waits.' WHERE kind = 'hook'""",
+        (attempts, reason_code),
+    )
+    expect(db, "hooks", "ok")
+
+
+def test_a_webhooks_key_needs_no_tls_but_its_headers_do(db):
+    db.execute("""
+        CREATE SERVER web FOREIGN DATA WRAPPER harness
+            OPTIONS (api 'webhook', url 'http://app.example/events');
+        CREATE USER MAPPING FOR PUBLIC SERVER web OPTIONS (api_key_env 'PATH')""")
+    expect(db, "secrets", "ok")
+    db.execute("""ALTER USER MAPPING FOR PUBLIC SERVER web OPTIONS (headers '{"X-Key": "k"}')""")
+    expect(db, "secrets", "warning", "without TLS")
+
+
 def test_an_old_snapshot(db):
     holder = db.connect_as()
     holder.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
