@@ -123,7 +123,7 @@ harness_wait(PG_FUNCTION_ARGS)
 static void
 show_event(const Event *event)
 {
-	static const char *const subjects[] = {"tool", "key", "criterion", "budget", "model"};
+	static const char *const subjects[] = {"budget", "tool", "key", "criterion", "model"};
 	const char *reason_code = json_get_string(event->data, "reason_code");
 	const char *subject = NULL;
 
