@@ -70,7 +70,7 @@ PG_VERSIONS = test-pg15 test-pg16 test-pg17 test-pg18
 SUITES = test
 
 .PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts \
-	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz dist test-dist \
+	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz freeze dist test-dist \
 	test-ha test-upgrade bench bench-verification soak lint
 
 demo:
@@ -131,6 +131,9 @@ test-fuzz fuzz:
 	@scripts/setup sanitize
 	+@scripts/stage sanitize install-fuzz
 	@PYTHONPATH=test/system build/venv/bin/python test/fuzz/run.py $(FUZZ_EFFORT) $(T)
+
+freeze:
+	@$(MAKE) --no-print-directory test-system T=test/system/release_freeze.py
 
 # The last commit, for PGXN.
 DIST = $(EXTENSION)-$(EXTVERSION)
