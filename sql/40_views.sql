@@ -14,7 +14,9 @@ SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, pare
        answer, output::jsonb AS output, tokens, cost, tool_calls,
        created_at, started_at, finished_at
 FROM harness.run,
-     LATERAL (SELECT finished_at IS NULL AND origin <> harness.current_origin()) o (is_foreign);
+     -- A run that was paused before it was copied keeps its own reason.
+     LATERAL (SELECT finished_at IS NULL AND origin <> harness.current_origin()
+                     AND (status <> 'paused' OR reason_code = 'child_paused')) o (is_foreign);
 COMMENT ON VIEW harness.runs IS 'One row for each run; its spend does not include its children''s';
 
 CREATE VIEW harness.steps WITH (security_invoker) AS

@@ -22,7 +22,7 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
                      'define_hook', 'redeliver', 'doctor',
                      'import_tools', 'prune', 'erase_tenant', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
-                     'function_name_out', 'set_node']
+                     'function_name_out', 'set_node', 'mark_as_copy']
        END
     || ('level_' || level)
 $$;

@@ -12,6 +12,7 @@
 #include "gate/gate.h"
 #include "loop/command.h"
 #include "loop/drive.h"
+#include "loop/restore.h"
 #include "store/run.h"
 
 PG_FUNCTION_INFO_V1(harness_drive);
@@ -32,6 +33,20 @@ harness_drive(PG_FUNCTION_ARGS)
 	PG_RETURN_DATUM(store_run_row(store_peek(run_id)));
 }
 
+/* To stop halfway would leave a part undone.  A restored run may: the rest is its source's to undo.
+ */
+static void
+refuse_to_stop_compensation(const Run *run, const Json *command)
+{
+	bool may_stop = run->restored && gate_current_run() == NULL;
+
+	if (restore_keeps_effects(command) && run_is_stopping(run) && run->stop_compensates &&
+		!may_stop)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot cancel run " INT64_FORMAT " without compensation", run->id),
+				errdetail("It is already ending, and undoes what it did."));
+}
+
 /* Returns false if the run has ended.  A tool must lock no run, so it uses the inbox. */
 static bool
 steer(int64 run_id, const Json *command)
@@ -42,6 +57,7 @@ steer(int64 run_id, const Json *command)
 		run = drive_lock(run_id);
 	if (run_has_ended(run) || (run_is_stopping(run) && command_is(command, "send")))
 		return false;
+	refuse_to_stop_compensation(run, command);
 	if (gate_current_run())
 		command_deliver(run_id, command);
 	else

@@ -429,9 +429,10 @@ apply_stopping(Turn *turn, Run *run, const Ending *ending)
 }
 
 void
-apply_must_compensate(Run *run)
+apply_whether_to_compensate(Run *run, bool compensates)
 {
-	run->stop_compensates = run->row.dirty = true;
+	run->stop_compensates = compensates;
+	run->row.dirty = true;
 }
 
 /* Has any of what the step did been compensated? */

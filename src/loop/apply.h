@@ -50,7 +50,7 @@ extern void apply_status(Turn *turn, Run *run, RunStatus status, const char *rea
 
 /* A run is first told how it will end, and ends that way when it can. */
 extern void apply_stopping(Turn *turn, Run *run, const Ending *ending);
-extern void apply_must_compensate(Run *run);
+extern void apply_whether_to_compensate(Run *run, bool compensates);
 extern void apply_ending(Turn *turn, Run *run);
 
 extern void apply_news(Turn *turn, Run *run, const char *message);

@@ -16,6 +16,7 @@
 #include "loop/revision.h"
 #include "loop/stop.h"
 #include "store/inbox.h"
+#include "store/origin.h"
 #include "store/run.h"
 
 /* How much of a child's record goes to its parent, for the parent's judge. */
@@ -77,6 +78,9 @@ take_budget(Run *run, const Json *command)
 static void
 resume(Turn *turn, Run *run, const Json *command)
 {
+	/* restore_command() chooses among the children of a run that only a restore had paused. */
+	bool tells_children = !text_equal(run->reason_code, RESTORED_CODE);
+
 	take_budget(run, command);
 	if (run->status == RUN_PAUSED)
 		apply_status(turn, run, RUN_QUEUED, NULL, NULL);
@@ -87,7 +91,8 @@ resume(Turn *turn, Run *run, const Json *command)
 		if (text_equal(call->reason_code, WAITS_FOR_PERIOD))
 			apply_wait(turn, run, call, 0, NULL, NULL);
 	}
-	command_children(turn, run, command_new("resume"));
+	if (tells_children)
+		command_children(turn, run, command_new("resume"));
 }
 
 static void

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "base/ids.h"
+#include "base/text.h"
 #include "gate/gate.h"
 #include "loop/apply.h"
 #include "loop/attempt.h"
@@ -17,6 +18,7 @@
 #include "loop/drive.h"
 #include "loop/model_call.h"
 #include "loop/restore.h"
+#include "loop/stop.h"
 #include "store/origin.h"
 #include "store/run.h"
 #include "tool/tool.h"
@@ -87,11 +89,14 @@ cancel_what_it_awaited(Turn *turn, Run *run, const Call *call)
 	}
 }
 
-/* No worker may find it in the queue, so this stands in for turn_schedule(). */
+/*
+ * No worker may find it in the queue, so this stands in for turn_schedule().  A run that
+ * was paused in the source keeps its reason, so that it is not resumed with the others.
+ */
 static void
 keep_paused(Turn *turn, Run *run)
 {
-	if (!run_has_ended(run))
+	if (!run_has_ended(run) && !run_is_paused(run))
 		apply_status(turn, run, RUN_PAUSED, RESTORED_CODE, RESTORED_REASON);
 }
 
@@ -124,6 +129,13 @@ restore_adopt(Run *run)
 	turn_save(turn);
 }
 
+bool
+restore_keeps_effects(const Json *command)
+{
+	return command_is(command, "cancel") && json_get(command, "compensate") &&
+		   !json_get_bool(command, "compensate");
+}
+
 static void
 take_command(Run *run, const Json *command)
 {
@@ -133,6 +145,8 @@ take_command(Run *run, const Json *command)
 	command_drain_inbox(turn);
 	if (command)
 		command_carry_out(turn, run, command);
+	if (restore_keeps_effects(command) && !run_has_ended(run))
+		stop_compensating(turn, run);
 
 	if (command_is(command, "resume") && !run_has_ended(run))
 	{
@@ -154,8 +168,14 @@ take_command(Run *run, const Json *command)
 	turn_save(turn);
 }
 
+static bool
+was_paused_in_source(const Run *run)
+{
+	return !text_equal(run->reason_code, RESTORED_CODE);
+}
+
 static List *
-restored_children(const Run *run)
+restored_children(const Run *run, bool spare_paused)
 {
 	List *ids = NIL;
 
@@ -164,7 +184,7 @@ restored_children(const Run *run)
 		Run *child =
 			call->kind == CALL_CHILD ? store_peek(json_get_int(call->detail, "run_id", 0)) : NULL;
 
-		if (child && origin_show_restored(child))
+		if (child && origin_show_restored(child) && !(spare_paused && was_paused_in_source(child)))
 			ids = ids_append(ids, child->id);
 	}
 	return ids;
@@ -175,16 +195,20 @@ void
 restore_command(Run *run, const Json *command)
 {
 	bool resumes = command_is(command, "resume");
+	bool spare_paused = resumes && !was_paused_in_source(run);
+	const Json *passed_on = restore_keeps_effects(command) ? command : NULL;
 	List *children;
 
+	if (resumes)
+		passed_on = command_new("resume");
 	take_command(run, command);
-	children = resumes || run_is_stopping(run) ? restored_children(run) : NIL;
+	children = resumes || run_is_stopping(run) ? restored_children(run, spare_paused) : NIL;
 	foreach_ptr(int64, id, children)
 	{
 		Run *child = drive_lock(*id);
 
 		if (child->restored)
-			restore_command(child, resumes ? command_new("resume") : NULL);
+			restore_command(child, passed_on);
 	}
 	if (children != NIL && run->restored)
 		take_command(run, NULL);

@@ -16,6 +16,9 @@ extern void restore_show(Run *run);
 /* Makes a locked, foreign run this database's own: paused, with its losses recorded. */
 extern void restore_adopt(Run *run);
 
+/* Is it a cancel without compensation?  A restored run obeys that even if it was compensating. */
+extern bool restore_keeps_effects(const Json *command);
+
 /* drive_command() for a run that is still "restored".  Only "resume" lets anything be made. */
 extern void restore_command(Run *run, const Json *command);
 

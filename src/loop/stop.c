@@ -25,7 +25,7 @@ must_be_seen_through(const Run *run, const Call *call)
 	for (; parent; parent = run_call(run, parent->parent_id))
 	{
 		if (parent->purpose == PURPOSE_COMPENSATE)
-			return true;
+			return parent->status != CALL_CANCELLED;
 	}
 	return remote_call_may_have_acted(call) ||
 		   (call->kind == CALL_CHILD && call->status == CALL_ATTEMPTED);
@@ -109,6 +109,25 @@ stop_harmless_calls(Turn *turn, Run *run)
 }
 
 void
+stop_compensating(Turn *turn, Run *run)
+{
+	Outcome cancelled =
+		outcome_of(CALL_CANCELLED, "cancelled", "The run was cancelled without compensation.");
+
+	apply_whether_to_compensate(run, false);
+	foreach_ptr(Call, call, list_copy(run->open_calls))
+	{
+		if (call->purpose != PURPOSE_COMPENSATE || call->status != CALL_INTENDED ||
+			remote_call_may_have_acted(call))
+			continue;
+		apply_outcome(turn, run, call, &cancelled);
+		apply_decision(turn, run,
+					   &(Decision){.compensation_settled = call->id, .effect_stands = true});
+	}
+	stop_harmless_calls(turn, run);
+}
+
+void
 stop_finish(Turn *turn, Run *run)
 {
 	tie_loose_ends(turn, run, why_cancelled(run->stop_status), false);
@@ -125,7 +144,7 @@ stop_run(Turn *turn, Run *run, const Ending *ending)
 	if (run_is_stopping(run))
 	{
 		if (ending->compensate && ending->compensate->boolean)
-			apply_must_compensate(run);
+			apply_whether_to_compensate(run, true);
 		return;
 	}
 	if (final.answer == NULL)

@@ -16,6 +16,9 @@ extern void stop_run(Turn *turn, Run *run, const Ending *ending);
 /* Cancels every open call of a stopping run, but for those that must be seen through. */
 extern void stop_harmless_calls(Turn *turn, Run *run);
 
+/* Has a stopping run keep the effects that it has not yet tried to undo. */
+extern void stop_compensating(Turn *turn, Run *run);
+
 /* Ends a stopping run, once decide() finds nothing left to wait for. */
 extern void stop_finish(Turn *turn, Run *run);
 

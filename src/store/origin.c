@@ -8,11 +8,24 @@
 #include "access/tableam.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
+#include "utils/inval.h"
+#include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "store/installation.h"
 #include "store/mapping.h"
 #include "store/origin.h"
+
+static Oid seed_relation;
+static uint64 read_for; /* the installation's generation, or 0 */
+
+/* mark_as_copy() replaces the seed. */
+static void
+forget_seed(Datum argument, Oid relation)
+{
+	if (relation == seed_relation || !OidIsValid(relation))
+		read_for = 0;
+}
 
 /* Not a statement, so that it works in a parallel query and under any snapshot. */
 static int64
@@ -24,6 +37,9 @@ read_seed(void)
 	bool isnull;
 	int64 seed;
 
+	if (!OidIsValid(seed_relation))
+		CacheRegisterRelcacheCallback(forget_seed, 0);
+	seed_relation = RelationGetRelid(table);
 	if (!table_scan_getnextslot(scan, ForwardScanDirection, slot))
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("table \"harness.origin\" is empty"),
 				errhint("Insert a random number, and resume the runs that then show as restored."));
@@ -37,7 +53,6 @@ read_seed(void)
 int64
 origin_current(void)
 {
-	static uint64 read_for;
 	static int64 origin;
 	uint64 generation = installation_get()->generation;
 
@@ -58,6 +73,8 @@ origin_show_restored(Run *run)
 {
 	if (run_has_ended(run) || !(run->restored || origin_is_foreign(run)))
 		return false;
+	if (run_is_paused(run))
+		return true;
 	run->status = RUN_PAUSED;
 	run->reason_code = RESTORED_CODE;
 	run->reason = RESTORED_REASON;

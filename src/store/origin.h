@@ -17,7 +17,7 @@ extern int64 origin_current(void);
 /* Is its record still as it came from elsewhere? */
 extern bool origin_is_foreign(const Run *run);
 
-/* Does it wait to be resumed?  If so, gives the run, which is only being read, that status. */
+/* Does it wait to be resumed?  If so, shows the run, which is only being read, as paused. */
 extern bool origin_show_restored(Run *run);
 
 /* Removes the queue entry that a template's copy has. */

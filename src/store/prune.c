@@ -33,7 +33,10 @@ prune_stretch(int64 after_id, int length, TimestampTz cutoff)
 	return stretch;
 }
 
-/* A run that is kept needs its family, the other runs of its thread, and the one it continues. */
+/*
+ * A run that is kept needs its family, the other runs of its thread, and the one it continues.
+ * After a restore, pending deliveries have no queue entry.
+ */
 List *
 prune_unneeded(const List *root_ids, TimestampTz cutoff)
 {
@@ -53,6 +56,8 @@ prune_unneeded(const List *root_ids, TimestampTz cutoff)
 		"needed AS MATERIALIZED (SELECT root FROM member m WHERE (finished_at < $2) IS NOT TRUE"
 		"  OR (thread_id, started_by, tenant) IN (SELECT * FROM kept_thread)"
 		"  OR EXISTS (SELECT FROM harness.queue WHERE run_id = m.id OFFSET 0)"
+		"  OR EXISTS (SELECT FROM harness.call"
+		"    WHERE run_id = m.id AND kind = 'hook' AND finished_at IS NULL OFFSET 0)"
 		"  OR EXISTS (SELECT FROM harness.run"
 		"    WHERE continues = m.id AND (finished_at < $2) IS NOT TRUE OFFSET 0)) "
 		"SELECT root, id FROM member WHERE root NOT IN (SELECT root FROM needed) "

@@ -12,6 +12,7 @@ from runtime import (
     define,
     define_add,
     define_agent,
+    define_tool,
     effects,
     ending,
     events,
@@ -22,6 +23,7 @@ from runtime import (
     wait_for_all,
 )
 from saga_support import PRICE, action, pending, steer, step
+from standby import Standby
 from upkeep_support import NOT_DUMPED, RELATIONS, contents, standing, until_quiet
 
 RESTORED = ("paused", "restored")
@@ -338,6 +340,8 @@ def test_the_deliveries_of_a_copy_wait_too(db, copy_of):
     let_workers_look(copy)
     heard = "SELECT DISTINCT id FROM heard WHERE id <= %s ORDER BY 1"
     assert copy.column(heard, (waiting,)) == []
+    steer(copy, "prune", "0")
+    assert status(copy, ended) == "completed"
 
     steer(copy, "resume", waiting)
     copy.execute("SELECT harness.redeliver('ear')")
@@ -353,3 +357,118 @@ def test_a_failed_run_of_a_copy_can_be_retried(db, copy_of):
     copy = copy_of(db)
     steer(copy, "retry", run["id"], {"max_tool_calls": 5})
     assert wait_for_all(copy) == {"completed": 1}
+
+
+def test_a_restored_run_can_give_up_compensating(db, office, clerk, copy_of):
+    delay = office.delay("unbook c")
+    run = start(db, plan=[step("b", "book b; book c; crash")])
+    delay.wait_for_request()
+
+    copy = copy_of(db)
+    assert steer(copy, "cancel", run, False)
+    steer(copy, "resume", run)
+    assert wait_for_all(copy) == {"failed": 1}
+    assert office.books == ["+b", "+c", "-c"]
+    assert action(copy, "book", "c")["status"] == "compensated"
+
+
+def test_a_childs_compensation_that_was_only_intended_is_given_up_too(db):
+    define_tool(db, "vacate(item text)", "RETURN item;")
+    define_tool(db, "seat(item text)", "RETURN item;", compensate="vacate")
+    db.execute("CREATE FUNCTION ask() RETURNS bool LANGUAGE sql RETURN false")
+    define(db, "guard", "ask", function="ask", tools=["vacate"], on_fail="ask")
+    replies = [call("seat", item="a"), call("seat", item="b"), "Done."]
+    define_agent(db, "helper", replies, contract='{"budget": {"max_model_calls": 2}}')
+    define(db, "tool", "delegate", agent="helper", risk="low", description="Helps")
+    define_agent(db, replies=[call("delegate", goal="Help."), "Done."])
+    run = start(db)
+    child = pending(db)["run_id"]
+
+    copy = restore(db)
+    assert steer(copy, "cancel", run, False)
+    assert (status(copy, run), status(copy, child)) == ("cancelled", "failed")
+    assert actions(copy, child, "status") == [("confirmed",), ("confirmed",), ("cancelled",)]
+    assert copy.column("SELECT status FROM harness.approvals") == ["cancelled"]
+
+
+def test_what_a_person_paused_is_not_resumed_with_the_rest(db, copy_of):
+    define_add(db, risk="high")
+    define_agent(db, "helper", [call("add", n=1), "Done."])
+    define(db, "tool", "ask", agent="helper", risk="low", description="Helps")
+    define_agent(db, replies=[call("ask", goal="Help."), "Done."])
+    lone, other, parent = (by_workers(db, agent)["id"] for agent in ("helper", "helper", "agent"))
+    child = db.value("SELECT id FROM harness.runs WHERE parent_id = %s", (parent,))
+    for run in lone, child:
+        steer(db, "pause", run)
+    wait_until(lambda: status(db, lone) == status(db, parent) == "paused")
+
+    copy = copy_of(db)
+    assert standing(copy, lone) == ending(wait(copy, lone)) == ("paused", "paused")
+    assert standing(copy, parent) == RESTORED
+    copy.execute("SELECT harness.resume(id) FROM harness.runs WHERE reason_code = 'restored'")
+    copy.execute("SELECT harness.approve(id) FROM harness.approvals")
+    wait_until(lambda: status(copy, other) == "completed")
+    until_quiet(copy)
+    assert standing(copy, lone) == standing(copy, child) == ("paused", "paused")
+    assert effects(copy) == [(other, 1)]
+
+    for run in lone, child:
+        steer(copy, "resume", run)
+    assert wait_for_all(copy) == {"completed": 4}
+
+
+@pytest.fixture
+def physical_copy(db):
+    cluster = Standby(db.cluster)
+    yield cluster
+    cluster.destroy()
+
+
+def test_a_physical_copy_that_is_marked_sends_nothing(db, stub, office, clerk, physical_copy):
+    db.execute("CREATE TABLE heard (id bigint)")
+    db.execute(
+        """CREATE FUNCTION hear(run_id bigint) RETURNS void LANGUAGE sql
+           AS 'INSERT INTO heard VALUES (run_id)'"""
+    )
+    define(db, "hook", "ear", function="hear", events=["run.cancelled"])
+    admin = db.create_role("boss", "admin")
+    db.create_role("alice", "run", "monitor")
+    thinking = start(db, plan=[step("a", "book a; wait")])
+    clerk.wait_for_silence()
+    delay = office.delay("book b")
+    booking = start(db, plan=[step("b")])
+    delay.wait_for_request()
+    with refused("55000", "harness.paused"):
+        steer(admin, "mark_as_copy")
+
+    physical_copy.create()
+    physical_copy.configure({"harness.paused": "on", "harness.executor_idle_timeout": "1h"})
+    physical_copy.promote()
+    copy, admin, alice = (
+        physical_copy.connect(db.info.dbname, role) for role in ("postgres", "boss", "alice")
+    )
+    requests = len(office.service.requests), len(stub.requests)
+
+    # An executor and this session have now read the runs and the old origin.
+    wait_until(lambda: standing(copy, thinking) == ("queued", "harness_paused"))
+    with refused("42501"):
+        steer(alice, "mark_as_copy")
+    with admin.transaction(force_rollback=True):
+        steer(admin, "mark_as_copy")
+        assert standing(admin, thinking) == RESTORED
+    assert standing(admin, thinking) != RESTORED
+    assert steer(admin, "mark_as_copy") == 2
+    assert standing(copy, thinking) == standing(copy, booking) == RESTORED
+
+    physical_copy.configure({"harness.paused": "off"})
+    let_workers_look(copy)
+    assert standing(copy, thinking) == standing(copy, booking) == RESTORED
+    steer(copy, "cancel", thinking, False)
+    let_workers_look(copy)
+    assert status(copy, thinking) == "cancelled"
+    assert copy.column("SELECT id FROM heard") == []
+    assert (len(office.service.requests), len(stub.requests)) == requests
+
+    steer(copy, "resume", booking)
+    assert ending(wait(copy, booking))[0] == "completed"
+    assert office.books == ["+a", "+b"]
