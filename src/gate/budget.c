@@ -131,7 +131,13 @@ affordable_output(const Meter *meter, const Account *account, const ModelDef *mo
 static Json *
 entry_for(const Meter *meter, Numeric amount)
 {
-	return json_set(meter_to_json(meter), "amount", json_new_numeric(amount));
+	Json *entry = json_set(meter_to_json(meter), "amount", json_new_numeric(amount));
+
+	/* A hold of nothing does not keep its period from being pruned, and settling makes it anew. */
+	if (meter->account.tenant_id && !TIMESTAMP_IS_NOBEGIN(meter->account.period_start) &&
+		amount_compare(amount, NULL) == 0)
+		json_set_string(entry, "tenant", meter->account.tenant_id);
+	return entry;
 }
 
 /* The output is capped by what is spent, never by what is held: a hold is waited out. */
@@ -288,6 +294,12 @@ budget_settle_tool(Ledger *ledger, const Json *hold, const CallValues *values)
 	return json_length(spent) > 0 ? spent : NULL;
 }
 
+static Numeric
+lesser(Numeric a, Numeric b)
+{
+	return amount_compare(a, b) < 0 ? a : b;
+}
+
 /* A call and its price stay spent.  An amount is read where the action's was, from the result. */
 void
 budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation)
@@ -299,16 +311,17 @@ budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation)
 		Numeric most = json_as_numeric(json_get(entry, "amount"));
 		Numeric recovered;
 		ValuePath in_result;
+		Account *account;
 
 		if (meter->account.run_id != 0 || budget == NULL || budget->measure != MEASURE_PATH)
 			continue;
 		in_result = budget->amount;
 		in_result.root = PATH_RESULT;
 		recovered = amount_at(budget->settle ? budget->settle : &in_result, compensation);
-		if (recovered)
-			ledger_change(
-				ledger_account(ledger, &meter->account),
-				amount_subtract(NULL, amount_compare(recovered, most) < 0 ? recovered : most),
-				NULL);
+		account = recovered ? ledger_existing_account(ledger, &meter->account) : NULL;
+		if (account)
+			ledger_change(account,
+						  amount_subtract(NULL, lesser(lesser(recovered, most), account->used)),
+						  NULL);
 	}
 }

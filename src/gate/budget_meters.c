@@ -47,6 +47,8 @@ meter_from_json(const Json *json)
 	meter->account.budget = json_get_string(json, "budget");
 	meter->account.key = json_get_string(json, "key");
 	meter->account.period_start = json_get_int(json, "period", DT_NOBEGIN);
+	if (!TIMESTAMP_IS_NOBEGIN(meter->account.period_start))
+		meter->account.tenant_id = json_get_string(json, "tenant");
 	meter->account.run_id = json_get_int(json, "run", 0);
 	meter->account.max = json_as_numeric(json_get(json, "max"));
 	meter->quantity = (Quantity) json_get_int(json, "quantity", QUANTITY_OTHER);

@@ -170,6 +170,22 @@ ledger_account(Ledger *ledger, const Account *name)
 	return account;
 }
 
+/* The row lock keeps pruning away, which does not lock the key. */
+Account *
+ledger_existing_account(Ledger *ledger, const Account *name)
+{
+	static Statement statement = {
+		"SELECT FROM harness.account WHERE key = $1 AND budget = $2 AND period_start = $3 "
+		"FOR KEY SHARE",
+		{TEXTOID, TEXTOID, TIMESTAMPTZOID}};
+	Rows rows;
+
+	keys_lock(ids_append(NIL, ledger_lock_key(name)));
+	rows = STATEMENT_RUN(&statement, param_text(name->key), param_text(name->budget),
+						 PARAM_TIME(name->period_start));
+	return rows.count > 0 ? ledger_account(ledger, name) : NULL;
+}
+
 void
 ledger_change(Account *account, Numeric used, Numeric held)
 {

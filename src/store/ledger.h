@@ -39,6 +39,9 @@ extern void ledger_open(Ledger *ledger, const List *accounts, List *other_keys);
 /* The open account of that name, opened now if need be. */
 extern Account *ledger_account(Ledger *ledger, const Account *name);
 
+/* The same for a shared account, but NULL if it has been pruned or erased. */
+extern Account *ledger_existing_account(Ledger *ledger, const Account *name);
+
 extern void ledger_change(Account *account, Numeric used, Numeric held);
 extern void ledger_save(Ledger *ledger);
 

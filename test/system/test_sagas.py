@@ -82,7 +82,9 @@ def test_cancelling_twice_undoes_all_even_the_booking_in_flight(db, office, thir
     third.release()
 
     undoing.wait_for_request()
-    assert steer(db, "cancel", run, False)
+    assert steer(db, "cancel", run)
+    with refused("55000", "without compensation"):
+        steer(db, "cancel", run, False)
     undoing.release()
     assert ending(wait(db, run)) == ("cancelled", "cancelled")
     assert office.books == ["+a", "+b", "+c", "-c", "-b", "-a"]
@@ -338,3 +340,42 @@ def test_a_childs_action_is_undone_as_the_childs_role(db):
 
     assert wait(db, run)["status"] == "failed"
     assert db.rows("TABLE acts") == [("seat", "usher"), ("vacate", "usher")]
+
+
+def prune_the_period(db):
+    """As prune() does once the period has ended, which a test cannot wait for."""
+    assert db.execute("DELETE FROM harness.account WHERE budget = 'spend' AND held = 0").rowcount
+
+
+@pytest.fixture
+def spend(db, office):
+    options = {"per": ["tenant_id"], "period": "1 year", "settle": "result.amount"}
+    define(db, "budget", "spend", max=1000, measure="args.amount", tools=["book"], **options)
+    return "SELECT used, tenant_id FROM harness.account WHERE budget = 'spend'"
+
+
+@pytest.mark.parametrize("pruned", [True, False], ids=["pruned", "made anew"])
+def test_a_credit_neither_revives_a_period_nor_overdraws_it(db, office, clerk, spend, pruned):
+    run = start(db, plan=[step("a"), WAIT], tenant_id="acme")
+    clerk.wait_for_silence()
+    if pruned:
+        prune_the_period(db)
+    else:
+        db.execute("UPDATE harness.account SET used = 1 WHERE budget = 'spend'")
+    steer(db, "cancel", run)
+    assert wait_for_all(db) == {"cancelled": 1}
+    assert office.books == ["+a", "-a"]
+    assert db.rows(spend) == ([] if pruned else [(0, "acme")])
+
+
+def test_a_period_pruned_under_a_hold_of_nothing_keeps_its_tenant(db, office, spend):
+    replies = '[{"tool": "book", "args": {"item": "a", "amount": 0}}, "Done."]'
+    define(db, "model", "booker", replies=replies)
+    define(db, "agent", "booker", model="booker", tools=["book"])
+    delay = office.delay("book a")
+    start(db, "booker", tenant_id="acme")
+    delay.wait_for_request()
+    prune_the_period(db)
+    delay.release()
+    assert wait_for_all(db) == {"completed": 1}
+    assert db.rows(spend) == [(PRICE, "acme")]
