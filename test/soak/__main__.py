@@ -24,6 +24,7 @@ COLUMNS = [
     *((kind, unit) for kind in ["launcher", "dispatcher", "executor"] for unit in ["MB", "descr"]),
     *((table, unit) for table in ["queue", "inbox"] for unit in ["MB", "dead"]),
     *(("account", unit) for unit in ["kB a run", "dead"]),
+    *((table, "% dead") for table in gauges.GROWING_TABLES),
 ]
 
 
@@ -78,7 +79,7 @@ def growth(samples):
             continue
         print(f"{name:42}{verdict.early:16.1f}{verdict.late:16.1f}{verdict.allowed:16.1f}")
         if not verdict.is_flat:
-            faults.append(f"{name}: it grew")
+            faults.append(f"{name}: it is more than allowed")
     return faults
 
 
@@ -86,7 +87,7 @@ def leftovers(db, stub):
     vacuums = db.rows(
         """SELECT relname, autovacuum_count FROM pg_stat_user_tables
            WHERE schemaname = 'harness' AND relname = ANY (%s) ORDER BY 1""",
-        (gauges.TABLES,),
+        (gauges.TABLES + gauges.GROWING_TABLES,),
     )
     print("\nautovacuum runs:", ", ".join(f"{table} {count}" for table, count in vacuums))
     counts = {

@@ -7,6 +7,7 @@ from statistics import median
 
 MB = 2**20
 TABLES = ["queue", "inbox", "account"]
+GROWING_TABLES = ["run", "call", "step"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ LIMITS = {
     "MB with indexes": (1.5, 1),
     "kB a run": (1.1, 0.1),
     "dead rows": (1.5, 2000),
+    # A share that was never cleaned would be flat too, so this limit is absolute. Autovacuum's
+    # default scale factor of 0.2 calls it at 17%.
+    "% dead rows": (0, 25),
 }
 
 
@@ -62,8 +66,19 @@ def read_tables(db, runs):
     return readings
 
 
+def read_dead_shares(db):
+    """These tables grow with the runs, and their rows are updated in place."""
+    shares = db.rows(
+        """SELECT relname, 100.0 * n_dead_tup / greatest(n_live_tup + n_dead_tup, 1)
+           FROM pg_stat_user_tables WHERE schemaname = 'harness' AND relname = ANY (%s)
+           ORDER BY 1""",
+        (GROWING_TABLES,),
+    )
+    return {Gauge(table, "% dead rows"): float(share) for table, share in shares}
+
+
 def read_all(db, runs):
-    return read_workers(db) | read_segments(db) | read_tables(db, runs)
+    return read_workers(db) | read_segments(db) | read_tables(db, runs) | read_dead_shares(db)
 
 
 @dataclass
