@@ -237,6 +237,16 @@ FROM harness.deliveries
 WHERE (status = 'failed' OR (status = 'pending' AND attempts > 0 AND reason_code <> 'server_busy'))
   AND hook IN (SELECT name COLLATE "default" FROM harness.hooks)
 GROUP BY hook
+UNION ALL
+SELECT 'hooks', 'warning',
+       format('Deliveries that wait after a restore or a copy: %s, such as one of run %s.', count(*), min(run_id)),
+       'If the source will not make them, resume their runs, or call harness.redeliver() for those that have ended.'
+FROM harness.deliveries d
+WHERE status = 'pending'
+  -- A template's copy has queue entries, which the workers only drop.
+  AND NOT EXISTS (SELECT FROM harness.queue q JOIN harness.run r ON r.id = q.run_id
+                  WHERE q.run_id = d.run_id AND r.origin = harness.current_origin())
+HAVING count(*) > 0
 $$;
 COMMENT ON FUNCTION harness.diagnose_runs IS 'For doctor(): runs and deliveries that need attention';
 
@@ -272,7 +282,7 @@ BEGIN
         (11, 'privileges', 'Row security is on, and nothing is granted to PUBLIC.'),
         (12, 'definitions', 'All that the definitions use exists.'),
         (13, 'runs', 'No run is overdue, unresolved or waiting after a restore.'),
-        (14, 'hooks', 'No delivery is failing.'),
+        (14, 'hooks', 'No delivery is failing, or waiting after a restore.'),
         (15, 'durability', 'Commits are flushed.'),
         (16, 'replication', 'No standby is missing or asynchronous.'),
         (17, 'autovacuum', 'Autovacuum is on.'),

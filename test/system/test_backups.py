@@ -342,10 +342,14 @@ def test_the_deliveries_of_a_copy_wait_too(db, copy_of):
     assert copy.column(heard, (waiting,)) == []
     steer(copy, "prune", "0")
     assert status(copy, ended) == "completed"
+    unqueued = "SELECT finding FROM harness.doctor() WHERE finding LIKE 'Deliveries that wait%'"
+    count = copy.value("SELECT count(*) FROM harness.deliveries WHERE status = 'pending'")
+    assert f": {count}, such as one of run {ended}." in copy.value(unqueued)
 
     steer(copy, "resume", waiting)
     copy.execute("SELECT harness.redeliver('ear')")
     wait_until(lambda: copy.column(heard, (waiting,)) == [ended, waiting])
+    assert copy.column(unqueued) == []
 
 
 def test_a_failed_run_of_a_copy_can_be_retried(db, copy_of):
@@ -468,6 +472,10 @@ def test_a_physical_copy_that_is_marked_sends_nothing(db, stub, office, clerk, p
     assert status(copy, thinking) == "cancelled"
     assert copy.column("SELECT id FROM heard") == []
     assert (len(office.service.requests), len(stub.requests)) == requests
+
+    steer(copy, "undefine", "hook", "ear")
+    assert copy.value("SELECT harness.redeliver(run => %s)", (thinking,)) == 1
+    wait_until(lambda: copy.value("SELECT status FROM harness.deliveries") == "cancelled")
 
     steer(copy, "resume", booking)
     assert ending(wait(copy, booking))[0] == "completed"
