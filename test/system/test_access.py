@@ -51,7 +51,7 @@ def test_each_level_sees_its_share_of_every_relation(db, roles):
     for role, runs in [("alice", {1}), ("bob", {2}), ("monitor", {1, 2}), ("admin", {1, 2})]:
         assert runs_seen(roles[role]) == dict.fromkeys(everything, runs), role
     seen = {name: runs for name, runs in runs_seen(roles["approver"]).items() if runs}
-    assert seen == {"approvals": {1, 2}, "checks": {1, 2}, "call": {1, 2}}
+    assert seen == {name: {1, 2} for name in ["approvals", "checks", "call", "event", "events"]}
 
     for role, connection in roles.items():
         for relation in [*DEFINITIONS, "workers", "budget_usage"]:
