@@ -10,9 +10,12 @@
 #include "gate/budget_parts.h"
 #include "gate/usage.h"
 
-/* In the order of Quantity. */
-static const char *const limit_names[] = {"max_tokens", "max_cost", "max_model_calls",
-										  "max_tool_calls"};
+/* These are stored, and all but the last name a limit in a contract, after "max_". */
+static const char *const quantity_names[] = {[QUANTITY_TOKENS] = "tokens",
+											 [QUANTITY_COST] = "cost",
+											 [QUANTITY_MODEL_CALLS] = "model_calls",
+											 [QUANTITY_TOOL_CALLS] = "tool_calls",
+											 [QUANTITY_OTHER] = "other"};
 
 bool
 account_is_of_step(const Account *account)
@@ -27,7 +30,7 @@ meter_to_json(const Meter *meter)
 
 	json_set_string(json, "budget", meter->account.budget);
 	json_set_string(json, "key", meter->account.key);
-	json_set_int(json, "quantity", meter->quantity);
+	json_set_string(json, "quantity", quantity_names[meter->quantity]);
 	if (!TIMESTAMP_IS_NOBEGIN(meter->account.period_start))
 		json_set_int(json, "period", meter->account.period_start);
 	if (meter->account.run_id != 0)
@@ -51,7 +54,9 @@ meter_from_json(const Json *json)
 		meter->account.tenant_id = json_get_string(json, "tenant");
 	meter->account.run_id = json_get_int(json, "run", 0);
 	meter->account.max = json_as_numeric(json_get(json, "max"));
-	meter->quantity = (Quantity) json_get_int(json, "quantity", QUANTITY_OTHER);
+	while (meter->quantity < QUANTITY_OTHER &&
+		   !text_equal(quantity_names[meter->quantity], json_get_string(json, "quantity")))
+		meter->quantity++;
 	return meter;
 }
 
@@ -88,7 +93,7 @@ step_meters(const Run *run, const Step *step)
 	for (size_t i = 0; i < lengthof(ceilings); i++)
 	{
 		if (ceilings[i])
-			meters = lappend(meters, limit_meter(run, psprintf("step.%s", limit_names[i]),
+			meters = lappend(meters, limit_meter(run, psprintf("step.max_%s", quantity_names[i]),
 												 psprintf(INT64_FORMAT, step->id), (Quantity) i,
 												 ceilings[i]));
 	}

@@ -239,6 +239,32 @@ mapping_write(const Mapping *mapping, Statement *statement, const List *records)
 		PARAM(PointerGetDatum(construct_array(elements, count, type, -1, false, TYPALIGN_DOUBLE))));
 }
 
+static size_t
+member_size(FieldType type)
+{
+	switch (type)
+	{
+		case FIELD_BOOL:
+			return sizeof(bool);
+		case FIELD_ENUM:
+			return sizeof(int);
+		case FIELD_ROLE:
+			return sizeof(Oid);
+		case FIELD_INT:
+		case FIELD_ID:
+		case FIELD_REVISION:
+		case FIELD_TIME:
+		case FIELD_REQUIRED_TIME:
+			return sizeof(int64);
+		case FIELD_TEXT:
+		case FIELD_JSON:
+		case FIELD_FIXED_JSON:
+		case FIELD_NUMERIC:
+			return sizeof(void *);
+	}
+	pg_unreachable();
+}
+
 bool
 mapping_is_same(const Mapping *mapping, const void *a, const void *b)
 {
@@ -246,7 +272,7 @@ mapping_is_same(const Mapping *mapping, const void *a, const void *b)
 	{
 		const Field *field = &mapping->fields[i];
 
-		if (memcmp(&MEMBER(char, a, field), &MEMBER(char, b, field), field->size) != 0)
+		if (memcmp(&MEMBER(char, a, field), &MEMBER(char, b, field), member_size(field->type)) != 0)
 			return false;
 	}
 	return true;

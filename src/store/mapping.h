@@ -29,14 +29,13 @@ typedef struct Field
 {
 	const char *column;
 	size_t offset;
-	size_t size;
 	FieldType type;
 	const char *const *names; /* of an enum's values */
 } Field;
 
 #define FIELD_AT(column, type, member, kind, names)                                                \
 	{                                                                                              \
-		column, offsetof(type, member), sizeof(((type *) 0)->member), kind, names                  \
+		column, offsetof(type, member), kind, names                                                \
 	}
 #define FIELD(type, member, kind) FIELD_AT(#member, type, member, kind, NULL)
 #define ENUM_FIELD(type, member, names) FIELD_AT(#member, type, member, FIELD_ENUM, names)
