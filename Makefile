@@ -8,6 +8,10 @@ OBJS = $(SOURCES:.c=.o)
 SQL_PARTS := $(sort $(wildcard sql/[0-9][0-9]_*.sql))
 DATA_built = sql/harness--$(EXTVERSION).sql
 
+# An earlier release's dump is restored at its own version, and then updated.
+EARLIER_SCRIPTS := $(filter-out %--$(EXTVERSION).sql,$(wildcard test/releases/*/harness--*.sql))
+DATA = $(wildcard sql/harness--*--*.sql) $(EARLIER_SCRIPTS)
+
 CURL_CONFIG ?= curl-config
 PG_CPPFLAGS = -Isrc -DHARNESS_VERSION='"$(EXTVERSION)"' $(shell $(CURL_CONFIG) --cflags)
 PG_CFLAGS = -MMD -MP
