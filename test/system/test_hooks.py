@@ -320,7 +320,7 @@ def test_a_run_can_be_retried_while_a_hook_has_it(db):
 def test_a_channel_hears_every_event_in_order_and_text_as_it_was(db):
     channel = 'Agent "events"; --'
     define_add(db, risk="high")
-    define_agent(db, replies=[call("add", n=1), call("add", n=1), "Done."])
+    define_agent(db, replies=[call("add", n=n) for n in range(3)])  # each send() takes one
     define(db, "hook", "tell", events=["*"], channel=channel, content=True)
     listener = db.connect_as()
     payloads = []
