@@ -156,15 +156,14 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 	return hash;
 }
 
+/* All of a step's request but its messages. */
 static ModelRequest *
-conversation_request(const Situation *situation, const Step *step, const ModelDef *model,
-					 int64 *prefix)
+frame_request(const Situation *situation, const Step *step, const char *origin, uint64 *hash)
 {
 	ModelRequest *request = palloc0(sizeof(ModelRequest));
 	const char *system = wording_system(situation);
-	const char *origin = prompt_origin(model);
-	uint64 hash = text_hash(system, text_hash(origin, 0));
 
+	*hash = text_hash(system, text_hash(origin, 0));
 	request->system = *system ? system : NULL;
 	foreach_ptr(const ToolDef, tool, step ? scope_tools(situation->run, step->plan) : NIL)
 	{
@@ -172,12 +171,23 @@ conversation_request(const Situation *situation, const Step *step, const ModelDe
 
 		*offered = (ModelTool){tool->name, tool->description, tool->input_schema};
 		request->tools = lappend(request->tools, offered);
-		hash = hash_combine64(text_hash(tool->name, hash), tool->version);
+		*hash = hash_combine64(text_hash(tool->name, *hash), tool->version);
 	}
 	if (step == NULL)
 		request->output_schema = revision_schema(situation->run);
 	else if (step->is_final)
 		request->output_schema = situation->contract->output_schema;
+	return request;
+}
+
+static ModelRequest *
+conversation_request(const Situation *situation, const Step *step, const ModelDef *model,
+					 int64 *prefix)
+{
+	const char *origin = prompt_origin(model);
+	uint64 hash;
+	ModelRequest *request = frame_request(situation, step, origin, &hash);
+
 	*prefix = (int64) add_conversation(request, situation->run, step, origin, hash);
 	return request;
 }
@@ -188,6 +198,26 @@ room_for_prompt(const ModelDef *model)
 	return model->context_tokens - Min(model->max_output_tokens, model->context_tokens / 4);
 }
 
+/* Builds no messages.  Of one that has yet to be counted, every byte is taken for a token. */
+static int64
+rough_tokens(const Situation *situation, const Step *step)
+{
+	uint64 hash;
+	int64 tokens = model_estimate_prompt(frame_request(situation, step, NULL, &hash));
+
+	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
+	{
+		const Json *form = message->native ? message->native : message->tool_calls;
+
+		if (message->estimate != 0)
+			tokens += message->estimate;
+		else
+			tokens +=
+				TOKENS_PER_MESSAGE + (int64) (strlen(message->text) + strlen(json_write(form)));
+	}
+	return tokens;
+}
+
 static bool
 prompt_nears_window(const Situation *situation, const Step *step)
 {
@@ -195,6 +225,7 @@ prompt_nears_window(const Situation *situation, const Step *step)
 	int64 prefix;
 
 	return model && model->context_tokens > 0 &&
+		   2 * rough_tokens(situation, step) > room_for_prompt(model) &&
 		   model_estimate_prompt(conversation_request(situation, step, model, &prefix)) >
 			   room_for_prompt(model);
 }

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <unistd.h>
+
 #include "access/heapam.h"
 #include "access/table.h"
 #include "access/tableam.h"
@@ -173,6 +175,25 @@ count_executors(Oid database, SlotState state)
 	return count;
 }
 
+/*
+ * One more than there are processors covers the waits for flushes.  Beyond that
+ * the batches only get smaller.  One that is stuck in a tool does not count.
+ */
+static bool
+another_would_help(Oid database)
+{
+	static long processors;
+	int working = 0;
+
+	if (processors == 0)
+		processors = sysconf(_SC_NPROCESSORS_ONLN);
+	for (int i = 0; i < MAX_EXECUTORS; i++)
+		working += pool_slot_attends(&pool->slots[i], database);
+	return count_executors(database, SLOT_IDLE) == 0 &&
+		   count_executors(database, SLOT_STARTING) == 0 &&
+		   (processors < 0 || working <= processors);
+}
+
 /* Those with no executor go first, then the longest waiting. */
 typedef struct Need
 {
@@ -200,9 +221,7 @@ find_needs(TimestampTz now)
 	for (int i = pool->database_count - 1; i >= 0; i--)
 	{
 		WaitingDatabase *entry = &pool->databases[i];
-		bool wants_another = (entry->work & WORK_BACKLOG) &&
-							 count_executors(entry->database, SLOT_IDLE) == 0 &&
-							 count_executors(entry->database, SLOT_STARTING) == 0;
+		bool wants_another = (entry->work & WORK_BACKLOG) && another_would_help(entry->database);
 		bool attended;
 
 		entry->work &= ~WORK_BACKLOG;

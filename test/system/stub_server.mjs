@@ -12,13 +12,29 @@
 // turns) and delay (0 ms).
 import net from 'node:net';
 
-const RESULT_MARK = Buffer.from('"tool_call_id"');
+// The end of the key "tool_call_id": a search is fastest if its first byte is rare.
+const RESULT_MARK = Buffer.from('_call_id":');
 const effects = new Map();
 let modelCalls = 0;
 
-function occurrences(buffer, text) {
+function marksIn(buffer) {
   let count = 0;
-  for (let at = buffer.indexOf(text); at >= 0; at = buffer.indexOf(text, at + text.length)) count++;
+  for (let at = buffer.indexOf(RESULT_MARK); at >= 0; at = buffer.indexOf(RESULT_MARK, at + 1)) {
+    count++;
+  }
+  return count;
+}
+
+// Joining the chunks of a long prompt would cost more than all else, so only their seams are.
+function results(chunks) {
+  const reach = RESULT_MARK.length - 1;
+  let count = 0;
+  let tail;
+  for (const chunk of chunks) {
+    const seam = tail ? Buffer.concat([tail, chunk.subarray(0, reach)]) : undefined;
+    count += marksIn(chunk) + (seam ? marksIn(seam) : 0);
+    tail = (seam && chunk.length < reach ? seam : chunk).subarray(-reach);
+  }
   return count;
 }
 
@@ -36,13 +52,13 @@ function choice({ calls, tools }, n) {
 }
 
 function complete(script, _head, body) {
-  const tokens = Math.ceil(body.length / 4);
+  const tokens = Math.ceil(body.reduce((bytes, chunk) => bytes + chunk.length, 0) / 4);
   modelCalls++;
   return {
     id: `chatcmpl-${modelCalls}`,
     object: 'chat.completion',
     model: 'stub',
-    choices: [choice(script, occurrences(body, RESULT_MARK))],
+    choices: [choice(script, results(body))],
     usage: { prompt_tokens: tokens, completion_tokens: 10, total_tokens: tokens + 10 },
   };
 }
@@ -92,20 +108,21 @@ function serve(socket) {
   let received = 0;
   let head;
   let length;
-  const joined = () => (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
-
+  
   socket.on('error', () => socket.destroy());
   socket.on('data', (chunk) => {
     chunks.push(chunk);
     received += chunk.length;
     if (!head) {
-      const end = joined().indexOf('\r\n\r\n');
+      const start = chunks.length === 1 ? chunk : Buffer.concat(chunks);
+      const end = start.indexOf('\r\n\r\n');
       if (end < 0) return;
-      head = joined().latin1Slice(0, end + 4);
+      head = start.latin1Slice(0, end + 4);
+      chunks = [start.subarray(head.length)];
       length = head.length + Number(/\r\ncontent-length: *(\d+)/i.exec(head)?.[1] ?? 0);
     }
     if (received < length) return;
-    respond(socket, head, joined().subarray(head.length));
+    respond(socket, head, chunks);
     [chunks, received, head] = [[], 0, undefined];
   });
 }

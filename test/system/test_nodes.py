@@ -1,5 +1,6 @@
 """Ranges of ids. two_nodes.py tests the example that builds on them."""
 
+from cluster import wait_until
 from runtime import by_workers, call, define_add, define_agent, refused, wait
 
 SEQUENCES = "SELECT sequencename FROM pg_sequences WHERE schemaname = 'harness'"
@@ -9,7 +10,7 @@ def test_every_id_comes_from_the_nodes_range(db):
     define_add(db, risk="high")
     define_agent(db, replies=[call("add", n=1), "Done."])
     earlier = by_workers(db)["id"]
-    cursor = db.value("SELECT max(id) FROM harness.events_after(0)")
+    cursor = db.value("SELECT max(id) FROM harness.events")
     admin = db.create_role("ada", "admin")
     assert admin.value("SELECT harness.node()") == 0
     admin.execute("SELECT harness.set_node(899)")
@@ -50,8 +51,7 @@ def test_the_number_can_only_rise_and_survives_a_dump(db):
     dump = db.cluster.client("pg_dump", db.info.dbname)
     db.cluster.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", copy.info.dbname, input=dump)
     assert copy.value("SELECT harness.node()") == 2
-    cursor = db.value("SELECT max(id) FROM harness.events_after(0)")
+    cursor = db.value("SELECT max(id) FROM harness.events")
     assert by_workers(copy)["id"] == first + 1
-    assert copy.column("SELECT DISTINCT run_id FROM harness.events_after(%s)", (cursor,)) == [
-        first + 1
-    ]
+    followed = "SELECT DISTINCT run_id FROM harness.events_after(%s)"
+    assert wait_until(lambda: copy.column(followed, (cursor,))) == [first + 1]
