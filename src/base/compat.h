@@ -68,10 +68,12 @@ typedef bool TU_UpdateIndexes;
 #define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0, true)
 #define begin_index_scan(table, index, snapshot, keys)                                             \
 	index_beginscan(table, index, snapshot, keys, 0)
+#define get_primary_key(table) RelationGetPrimaryKeyIndex(table)
 #else
 #define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
 #define begin_index_scan(table, index, snapshot, keys)                                             \
 	index_beginscan(table, index, snapshot, NULL, keys, 0)
+#define get_primary_key(table) RelationGetPrimaryKeyIndex(table, false)
 #endif
 
 /* Symbols are hidden, and before 16 this macro does not export the function itself. */

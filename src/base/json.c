@@ -449,6 +449,17 @@ json_display(const Json *json)
 	return json_is(json, JSON_KIND_STRING) ? json->text : json_write(json);
 }
 
+/* A number is the kind whose text is written as it is. */
+Json *
+json_new_written(const Json *json)
+{
+	char *text = json_write(json);
+	Json *written = new_node(JSON_KIND_NUMBER, pstrdup(text));
+
+	pfree(text);
+	return written;
+}
+
 Jsonb *
 json_to_jsonb(const Json *json)
 {

@@ -89,6 +89,9 @@ extern Json *json_new_names(const List *names);
 extern Json *json_new_object(void);
 extern Json *json_copy(const Json *json);
 
+/* The value written out, as a node that is good only for being written again. */
+extern Json *json_new_written(const Json *json);
+
 /* These ignore a NULL value, and return their first argument. */
 extern Json *json_push(Json *array, const Json *value);
 extern Json *json_set(Json *object, const char *key, const Json *value);

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "utils/memutils.h"
 
 #include "base/text.h"
 #include "gate/scope.h"
@@ -80,6 +81,17 @@ add_message(ModelRequest *request, ModelRole role, const char *text)
 	return message;
 }
 
+static const Json *
+written_reply(Message *reply)
+{
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(reply));
+
+	if (reply->written == NULL)
+		reply->written = model_write_native(reply->native);
+	MemoryContextSwitchTo(caller);
+	return reply->written;
+}
+
 /* Another model gets ids of our own: nine letters and digits, which every provider takes. */
 static ModelMessage *
 add_reply(ModelRequest *request, Message *reply, const char *origin, uint64 prefix)
@@ -87,6 +99,7 @@ add_reply(ModelRequest *request, Message *reply, const char *origin, uint64 pref
 	ModelMessage *message = add_message(request, MODEL_ROLE_ASSISTANT, reply->text);
 
 	message->native = text_equal(reply->origin, origin) ? reply->native : NULL;
+	message->written = message->native ? written_reply(reply) : NULL;
 	message->detached = reply->prefix != (int64) prefix;
 	message->estimate = message->native && !message->detached ? &reply->estimate : NULL;
 	json_foreach(stored, reply->tool_calls)

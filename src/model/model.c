@@ -82,6 +82,15 @@ model_read_http_reply(EndpointApi api, const HttpReply *http)
 	return reply;
 }
 
+/* Only Chat Completions takes a turn back whole. */
+const Json *
+model_write_native(const Json *native)
+{
+	const Json *turn = native_turn(&openai_chat_provider, native);
+
+	return turn ? json_new_written(turn) : NULL;
+}
+
 const char *
 model_final_text(const char *text, const Json *native)
 {

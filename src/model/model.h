@@ -32,9 +32,10 @@ typedef struct ModelMessage
 	int64 *estimate;  /* if not NULL, keeps the count of its tokens for later requests */
 
 	/* An assistant's turn.  Without "native" it is rebuilt from text and calls. */
-	List *tool_calls;	/* of ModelToolCall */
-	const Json *native; /* from ModelReply, if this same model wrote it */
-	bool detached;		/* what came before it has changed since it was written */
+	List *tool_calls;	 /* of ModelToolCall */
+	const Json *native;	 /* from ModelReply, if this same model wrote it */
+	const Json *written; /* NULL, or what model_write_native() made of that */
+	bool detached;		 /* what came before it has changed since it was written */
 
 	/* A tool's result. */
 	const char *tool_call_id;
@@ -123,5 +124,8 @@ extern Numeric model_cost(const ModelDef *model, const ModelUsage *usage);
 
 /* The most that so many tokens can cost, at the dearest input rate.  NULL likewise. */
 extern Numeric model_worst_cost(const ModelDef *model, int64 input_tokens, int64 output_tokens);
+
+/* A form of a reply's "native" that is quicker to send again, or NULL if its API has none. */
+extern const Json *model_write_native(const Json *native);
 
 #endif /* HARNESS_MODEL_H */

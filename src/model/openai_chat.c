@@ -104,6 +104,8 @@ write_messages(const Prompt *prompt)
 		else if (message->role == MODEL_ROLE_TOOL)
 			json_push(messages, json_set_string(new_text_message("tool", message->text),
 												"tool_call_id", message->tool_call_id));
+		else if (message->native && message->written && prompt->endpoint)
+			json_push(messages, message->written);
 		else if (message->native)
 			json_push(messages, native_turn(&openai_chat_provider, message->native));
 		else

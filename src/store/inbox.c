@@ -6,7 +6,7 @@
 
 #include "base/ids.h"
 #include "store/inbox.h"
-#include "store/statement.h"
+#include "store/table.h"
 
 void
 inbox_post(int64 run_id, const Json *command)
@@ -41,7 +41,10 @@ inbox_take(const List *run_ids)
 		"SELECT run_id, command FROM taken ORDER BY id",
 		{INT8ARRAYOID}};
 
-	return run_ids ? read_commands(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids)))) : NIL;
+	/* Every turn asks, and there is seldom anything. */
+	if (run_ids == NIL || table_is_empty("inbox"))
+		return NIL;
+	return read_commands(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));
 }
 
 List *

@@ -9,6 +9,7 @@
 #include "utils/timestamp.h"
 
 #include "base/ids.h"
+#include "base/text.h"
 
 #include "store/queue.h"
 #include "store/table.h"
@@ -90,7 +91,7 @@ take_ready_from(const char *first_tenant, int limit, bool idle_tenants_only)
 }
 
 List *
-queue_take_ready(int limit, bool idle_tenants_only)
+queue_take_ready(int limit, bool idle_tenants_only, bool *any_left)
 {
 	static char *next_tenant;
 	List *ids = NIL;
@@ -99,7 +100,10 @@ queue_take_ready(int limit, bool idle_tenants_only)
 	for (;;)
 	{
 		Rows rows = take_ready_from(next_tenant ? next_tenant : "", limit, idle_tenants_only);
+		bool saw_all = next_tenant == NULL;
 		int tenants = 0;
+		int of_tenant = 0;
+		int most_of_one = 0;
 		const char *tenant = NULL;
 
 		for (int i = 0; i < rows.count; i++)
@@ -108,12 +112,15 @@ queue_take_ready(int limit, bool idle_tenants_only)
 			int64 id = rows_int(&rows, i, "run_id");
 
 			tenant = rows_text(&rows, i, "tenant");
-			tenants += previous == NULL || strcmp(previous, tenant) != 0;
+			of_tenant = text_equal(previous, tenant) ? of_tenant + 1 : 1;
+			tenants += of_tenant == 1;
+			most_of_one = Max(most_of_one, of_tenant);
 			if (id != 0)
 				ids = ids_append(ids, id);
 		}
 
-		has_begun_anew |= next_tenant == NULL;
+		*any_left = ids != NIL && !(saw_all && most_of_one < limit / tenants);
+		has_begun_anew |= saw_all;
 		if (next_tenant)
 			pfree(next_tenant);
 		next_tenant = NULL;

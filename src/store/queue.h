@@ -23,9 +23,9 @@ extern List *queue_existing(const List *run_ids);
 /*
  * Locks up to about "limit" ready runs, an equal share for each tenant, going on
  * after the tenants of the last call.  With "idle_tenants_only", a tenant that
- * has active runs gets none.  Returns their ids.
+ * has active runs gets none.  Returns their ids, and whether to ask again.
  */
-extern List *queue_take_ready(int limit, bool idle_tenants_only);
+extern List *queue_take_ready(int limit, bool idle_tenants_only, bool *any_left);
 
 /*
  * Makes ready the runs whose time has come, and returns the next such time, or 0.

@@ -217,8 +217,9 @@ typedef struct Message
 	int64 prefix;		/* a hash of the prompt that the reply followed */
 	TimestampTz created_at;
 
-	const char *text; /* what the model reads */
-	int64 estimate;	  /* of its tokens, once made */
+	const char *text;	 /* what the model reads */
+	const Json *written; /* "native", made ready for sending once */
+	int64 estimate;		 /* of its tokens, once made */
 } Message;
 
 typedef struct Event

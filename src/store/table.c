@@ -337,3 +337,18 @@ table_read(const Mapping *mapping, const List *records)
 	if (records != NIL)
 		for_each_record(mapping, records, false, read_row);
 }
+
+/* Through an index, which comes to skip dead rows. */
+bool
+table_is_empty(const char *name)
+{
+	Relation relation = table_open(installation_relation(name), AccessShareLock);
+	Oid index = get_primary_key(relation);
+	SysScanDesc scan =
+		systable_beginscan(relation, index, OidIsValid(index), SnapshotSelf, 0, NULL);
+	bool is_empty = !HeapTupleIsValid(systable_getnext(scan));
+
+	systable_endscan(scan);
+	table_close(relation, NoLock);
+	return is_empty;
+}

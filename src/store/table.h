@@ -17,4 +17,7 @@ extern void table_write(const Mapping *mapping, const List *records);
 /* Fills in the records whose rows a new statement would see, and marks them stored. */
 extern void table_read(const Mapping *mapping, const List *records);
 
+/* As last committed, or changed by this transaction. */
+extern bool table_is_empty(const char *name);
+
 #endif /* HARNESS_TABLE_H */

@@ -66,16 +66,15 @@ static List *
 find_ready(Round *round, int room)
 {
 	bool is_full = exchange_count() >= harness_max_in_flight;
+	bool any_left;
 	List *ready;
 
 	if (is_full && queue_has_ready())
 		look_again_in(RETRY_MS);
 	if (!is_full)
 		room = Min(room, Max(harness_max_in_flight - exchange_count(), 1));
-	ready = queue_take_ready(is_full ? 1 : room, is_full);
-
-	/* Several tenants share the room, so a short list does not show that none is left. */
-	if (ready != NIL)
+	ready = queue_take_ready(is_full ? 1 : room, is_full, &any_left);
+	if (any_left)
 		round->work_left |= WORK_READY;
 	if (list_length(ready) >= room && room > 1)
 		round->work_left |= WORK_BACKLOG;
