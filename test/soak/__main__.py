@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import os
 import re
 import signal
 import sys
@@ -118,6 +119,8 @@ def main():
         cluster.start(
             {
                 "harness.executor_idle_timeout": "1h",
+                # A backlog starts no more than this, and one that came later could not be compared.
+                "harness.max_executors": min(4, os.cpu_count() + 1),
                 "autovacuum_naptime": options.naptime,
                 "dynamic_shared_memory_type": "mmap",
             }
