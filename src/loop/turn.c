@@ -266,11 +266,17 @@ turn_save(Turn *turn)
 {
 	foreach_ptr(Run, run, turn->runs)
 	{
-		if (!run->queue.row.dirty || !run_needs_queue(run))
+		const RowState *row = &run->queue.row;
+
+		if (!run_needs_queue(run))
 			continue;
-		if (run->queue.stage == STAGE_READY || turn->offline)
+
+		/* One that was taken as ready, and is so again, has an unchanged entry. */
+		if ((row->dirty || row->stored) && run->queue.stage == STAGE_READY)
 			wake_at_commit();
-		else
+		else if (row->dirty && turn->offline)
+			wake_at_commit();
+		else if (row->dirty)
 			wake_after_commit_at(run->queue.wake_at);
 	}
 	ledger_save(&turn->ledger);
