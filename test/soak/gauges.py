@@ -93,6 +93,13 @@ class Verdict:
         return self.late is not None and self.late <= self.allowed
 
 
+def largest_alike(gauge, samples):
+    """An executor keeps the memory of its largest batch, which one meets sooner than another."""
+    kind = gauge.subject.split()[0]
+    alike = [g for g in samples[0] if g.unit == gauge.unit and g.subject.split()[0] == kind]
+    return max(median(sample.get(other, 0) for sample in samples) for other in alike)
+
+
 def judge(samples):
     """Compares the second quarter with the last; the first is for caches to fill."""
     quarter = len(samples) // 4
@@ -102,7 +109,9 @@ def judge(samples):
         factor, slack = LIMITS[gauge.unit]
         if all(gauge in sample for sample in samples[quarter:]):
             before, after = (median(sample[gauge] for sample in part) for part in (early, late))
-            verdicts.append(Verdict(gauge, before, after, before * factor + slack))
+            verdicts.append(
+                Verdict(gauge, before, after, largest_alike(gauge, early) * factor + slack)
+            )
         else:
             verdicts.append(Verdict(gauge))
     return verdicts

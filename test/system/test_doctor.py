@@ -268,6 +268,8 @@ def test_a_delivery_that_only_waits_is_not_failing(db, attempts, reason_code):
                                    reason = 'It waits.' WHERE kind = 'hook'""",
         (attempts, reason_code),
     )
+    db.execute("""INSERT INTO harness.queue
+                  SELECT id, version, '', 0, 'waiting', NULL, '2999-01-01', 0 FROM harness.run""")
     expect(db, "hooks", "ok")
 
 
