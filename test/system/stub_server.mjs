@@ -108,7 +108,7 @@ function serve(socket) {
   let received = 0;
   let head;
   let length;
-  
+
   socket.on('error', () => socket.destroy());
   socket.on('data', (chunk) => {
     chunks.push(chunk);
