@@ -272,9 +272,8 @@ turn_save(Turn *turn)
 			continue;
 
 		/* One that was taken as ready, and is so again, has an unchanged entry. */
-		if ((row->dirty || row->stored) && run->queue.stage == STAGE_READY)
-			wake_at_commit();
-		else if (row->dirty && turn->offline)
+		if (((row->dirty || row->stored) && run->queue.stage == STAGE_READY) ||
+			(row->dirty && turn->offline))
 			wake_at_commit();
 		else if (row->dirty)
 			wake_after_commit_at(run->queue.wake_at);

@@ -254,10 +254,10 @@ def test_long_run_fits_in_one_request(db, books):
     define_tool(db, "read(n int)", "RETURN repeat('é', 3000);", traits="STABLE")
     replies = [[call("read", n=100 * turn + n) for n in range(100)] for turn in range(21)]
     define_agent(db, replies=[*replies, "Done."])
-    run = by_workers(db, budget={"max_tool_calls": 3000, "max_tokens": 10**9})
+    by_workers(db, budget={"max_tool_calls": 3000, "max_tokens": 10**9})
     root, *calls = exported(db, books)
 
-    assert run["status"] == "completed"
+    assert db.value("SELECT status FROM harness.runs") == "completed"
     assert (len(calls), root["harness.run.omitted_calls"]) == (2000, 122)
     assert "Done." in calls[-1]["gen_ai.output.messages"]
     assert calls[1]["gen_ai.tool.call.result"].endswith("é...")
