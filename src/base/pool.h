@@ -13,7 +13,8 @@
 #include "storage/latch.h"
 #include "storage/lwlock.h"
 
-#define MAX_EXECUTORS 64
+#include "base/settings.h"
+
 #define MAX_WAITING_DATABASES 1024
 #define WATCH_CHANNELS 64
 

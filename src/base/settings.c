@@ -10,7 +10,6 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
-#include "base/pool.h"
 #include "base/settings.h"
 #include "base/spelling.h"
 

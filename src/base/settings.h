@@ -5,6 +5,9 @@
 #ifndef HARNESS_SETTINGS_H
 #define HARNESS_SETTINGS_H
 
+/* The upper bound of harness.max_executors, for which shared memory has room. */
+#define MAX_EXECUTORS 64
+
 extern char *harness_captured_settings;
 extern char *harness_tenant_setting;
 extern char *harness_proxy;

@@ -11,9 +11,6 @@
 #include "loop/turn.h"
 #include "model/model.h"
 
-/* The reason_code of an open call that waits for its budget's next period. */
-#define WAITS_FOR_PERIOD "budget_period"
-
 /* Reads the contract and the plan of a run that was loaded or made. */
 extern void apply_loaded(Run *run);
 

@@ -14,6 +14,7 @@
 #include "loop/effect.h"
 #include "loop/excerpt.h"
 #include "loop/revision.h"
+#include "loop/status.h"
 #include "loop/stop.h"
 #include "store/inbox.h"
 #include "store/origin.h"

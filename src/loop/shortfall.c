@@ -10,6 +10,7 @@
 #include "loop/apply.h"
 #include "loop/command.h"
 #include "loop/shortfall.h"
+#include "loop/status.h"
 #include "loop/stop.h"
 
 #define SHORTEST_POLL_MS 20

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "base/text.h"
-#include "loop/apply.h"
 #include "loop/status.h"
 
 static bool

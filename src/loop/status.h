@@ -7,6 +7,9 @@
 
 #include "loop/decide.h"
 
+/* The reason_code of an open call that waits for its budget's next period. */
+#define WAITS_FOR_PERIOD "budget_period"
+
 typedef struct Standing
 {
 	RunStatus status;
