@@ -6,15 +6,14 @@ import os
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from cluster import wait_until
+from cluster import ROOT, wait_until
 from mcp_client import actions, call, create_server, import_tools, start
 
-HERE = Path(__file__).parent
-INSTALLED = HERE.parents[1] / "build" / "mcp"
+SUPPORT = ROOT / "test/system"
+INSTALLED = ROOT / "build" / "mcp"
 PACKAGES = INSTALLED / "node_modules" / "@modelcontextprotocol"
 
 # Both Node programs would listen on every interface. listen() with a host binds later, and some
@@ -50,7 +49,7 @@ def test_conformance(db, tmp_path, revision, scenario):
     suite = subprocess.run(
         [
             *(*NODE, PACKAGES / "conformance/dist/index.js", "client"),
-            *("--command", f"{sys.executable} {HERE / 'mcp_conformance.py'}"),
+            *("--command", f"{sys.executable} {SUPPORT / 'mcp_conformance.py'}"),
             *("--scenario", scenario, "--spec-version", revision, "-o", tmp_path),
         ],
         env={"PATH": os.environ["PATH"], "HARNESS_DATABASE": db.info.dsn},
@@ -112,7 +111,7 @@ def test_reference_server(db, port):
 
 def test_stdio_through_the_bridge(db, port):
     server = [*NODE, PACKAGES / "server-everything/dist/index.js", "stdio"]
-    bridge = [sys.executable, HERE.parents[1] / "examples/coding/bridge.py", str(port), *server]
+    bridge = [sys.executable, ROOT / "examples/coding/bridge.py", str(port), *server]
     create_server(db, f"http://127.0.0.1:{port}/mcp")
     db.execute("CREATE USER MAPPING FOR PUBLIC SERVER srv OPTIONS (api_key 'sesame')")
     with serving(bridge, port, BRIDGE_KEY="sesame"):
@@ -123,7 +122,7 @@ def test_stdio_through_the_bridge(db, port):
 @pytest.mark.parametrize("replies", ["json", "sse"])
 def test_python_sdk(db, port, replies):
     create_server(db, f"http://127.0.0.1:{port}/mcp")
-    command = [INSTALLED / "venv/bin/python", HERE / "mcp_sdk_server.py", str(port), replies]
+    command = [INSTALLED / "venv/bin/python", SUPPORT / "mcp_sdk_server.py", str(port), replies]
     with serving(command, port):
         assert import_tools(db) == {"divide": "divide"}
         good, bad = actions(db, start(db, [("divide", {"a": 3, "b": n}) for n in (2, 0)]))

@@ -4,13 +4,13 @@ import os
 import shutil
 import socket
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from cluster import ROOT
 from mcp_client import call
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "coding"
+EXAMPLE = ROOT / "examples" / "coding"
 KEY = "bridge-key-0123456789"
 
 

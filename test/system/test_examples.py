@@ -1,8 +1,6 @@
 """The examples, run through psql and the workers as their READMEs say."""
 
-from pathlib import Path
-
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+from example_support import EXAMPLES
 
 
 def play(db, example):

@@ -1,12 +1,11 @@
 """The promises of docs/guarantees.md, where no feature's own tests hold them."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from books import Lose
-from cluster import wait_until
+from cluster import ROOT, wait_until
 from runtime import (
     actions,
     by_drive,
@@ -29,7 +28,6 @@ from runtime import (
 from saga_support import action, pending, steer, step
 from stub_model import Call, Error, Hold, Reply, Usage
 
-ROOT = Path(__file__).parents[2]
 CRASH = step("end", "crash")
 WAIT = step("end", "wait")
 UNDONE = ["+a", "+b", "-b", "-a"]

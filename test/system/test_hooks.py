@@ -7,6 +7,7 @@ import pytest
 
 from books import Drop, Reply, Stall
 from cluster import wait_until
+from fault_points import READY, arm
 from runtime import (
     call,
     define,
@@ -21,7 +22,6 @@ from runtime import (
     wait_for_all,
 )
 from stub_model import Call, Hold
-from test_recovery import READY, arm
 
 AWKWARD = 'It\'s "done"; DROP TABLE heard; -- \\ %s {run_id} <b>\n\u00e9\U0001f600'
 RECORD = "INSERT INTO heard (run_id, type, answer) VALUES (run_id, event ->> 'type', answer);"

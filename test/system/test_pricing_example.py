@@ -5,13 +5,11 @@ from email.utils import format_datetime
 
 import pytest
 
-import test_saga_examples
 from books import Reply
+from example_support import EXAMPLES, Example
 from runtime import by_workers, define, wait
 from stub_model import Call
-from test_saga_examples import EXAMPLES, Example
 
-example = test_saga_examples.example
 with_shops = pytest.mark.parametrize("example", ["competitor-pricing/shops.py"], indirect=True)
 STALE_PAGE = "<h1>Globex Team</h1><p>$29 a month</p>"
 READ_BOTH = [Call("read_prices", {"shop": shop}) for shop in ["acme", "globex"]]

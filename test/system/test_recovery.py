@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from cluster import wait_until
+from fault_points import READY, arm
 from runtime import (
     Barrier,
     actions,
@@ -102,14 +103,6 @@ FAULT_POINTS = [
     "turn.after_commit",
 ]
 POINTS_IN_A_JOB = ["sql.confirmed", "job.before_commit"]
-READY = "database system is ready to accept connections"
-
-
-def arm(cluster, point, fault):
-    if fault == "crash":
-        cluster.expect_crash()
-    staged = cluster.write_file("fault", fault)
-    return staged.rename(cluster.directory / f"data/harness_fault.{point}")
 
 
 def record_of(db, run):

@@ -1,40 +1,8 @@
 """The travel and parcel examples, through the workers, counted in their services' books."""
 
-import json
-import subprocess
-import sys
-import urllib.request
-from pathlib import Path
-
 import pytest
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 LEEDS, YORK = "1 Mill Lane, Leeds", "9 Quay Street, York"
-
-
-class Example:
-    def __init__(self, db, folder, url):
-        self.db, self.folder, self.url = db, folder, url
-
-    def play(self, *parts):
-        script = "".join((self.folder / f"{part}.sql").read_text() for part in parts)
-        options = ["-v", "ON_ERROR_STOP=1", "-v", f"url={self.url}", "-d", self.db.info.dbname]
-        printed = self.db.cluster.client("psql", "-Xq", *options, input=script)
-        print(printed)
-        return printed
-
-    def books(self):
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"{self.url}/books") as reply:
-            return json.load(reply)
-
-
-@pytest.fixture
-def example(db, request):
-    service = EXAMPLES / request.param
-    with subprocess.Popen([sys.executable, service, "0"], stdout=subprocess.PIPE, text=True) as run:
-        yield Example(db, service.parent, run.stdout.readline().strip())
-        run.terminate()
 
 
 def undoing(approval):
