@@ -11,11 +11,11 @@
 #include "miscadmin.h"
 #include "storage/ipc.h"
 
-#include "base/compat.h"
-#include "base/pool.h"
-#include "base/settings.h"
-#include "worker/dispatcher.h"
-#include "worker/exchange.h"
+#include "dispatcher/dispatcher.h"
+#include "exchange/exchange.h"
+#include "shmem/pool.h"
+#include "util/compat.h"
+#include "util/settings.h"
 #include "worker/launcher.h"
 #include "worker/removal.h"
 

@@ -16,13 +16,13 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/role.h"
-#include "base/settings.h"
-#include "base/spelling.h"
-#include "base/text.h"
+#include "function/role.h"
 #include "gate/gate.h"
 #include "store/installation.h"
 #include "store/run.h"
+#include "util/settings.h"
+#include "util/spelling.h"
+#include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_has_access);
 PG_FUNCTION_INFO_V1(harness_visible_tenant);

@@ -13,14 +13,14 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/text.h"
 #include "definition/check.h"
+#include "engine/command.h"
+#include "engine/drive.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
-#include "loop/command.h"
-#include "loop/drive.h"
 #include "store/inbox.h"
 #include "store/run.h"
+#include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_approve);
 PG_FUNCTION_INFO_V1(harness_reject);

@@ -8,8 +8,8 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
-#include "base/spelling.h"
 #include "definition/check.h"
+#include "util/spelling.h"
 
 Datum
 required_datum(FunctionCallInfo fcinfo, int position, const char *name)

@@ -8,7 +8,7 @@
 #include "datatype/timestamp.h"
 #include "fmgr.h"
 
-#include "base/json.h"
+#include "json/json.h"
 
 /* A null is an error that names the argument. */
 extern Datum required_datum(FunctionCallInfo fcinfo, int position, const char *name);

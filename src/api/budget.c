@@ -6,8 +6,8 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/amount.h"
-#include "gate/budget.h"
+#include "budget/budget.h"
+#include "util/amount.h"
 
 PG_FUNCTION_INFO_V1(harness_set_budget);
 

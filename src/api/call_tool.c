@@ -8,12 +8,12 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/text.h"
+#include "apply/apply.h"
+#include "engine/drive.h"
+#include "engine/start.h"
 #include "gate/guard.h"
-#include "loop/apply.h"
-#include "loop/drive.h"
-#include "loop/start.h"
 #include "store/run.h"
+#include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_call_tool);
 

@@ -19,8 +19,8 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/json_time.h"
 #include "definition/define.h"
+#include "json/datetime.h"
 
 PG_FUNCTION_INFO_V1(harness_define_model);
 PG_FUNCTION_INFO_V1(harness_define_tool);

@@ -20,10 +20,10 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "base/compat.h"
-#include "base/endpoint.h"
-#include "base/pool.h"
 #include "definition/spec.h"
+#include "endpoint/endpoint.h"
+#include "shmem/pool.h"
+#include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_library_facts);
 PG_FUNCTION_INFO_V1(harness_key_problem);

@@ -9,9 +9,9 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/compat.h"
-#include "gate/value.h"
 #include "store/erase.h"
+#include "tool/value.h"
+#include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_erase_tenant);
 

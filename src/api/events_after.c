@@ -9,9 +9,9 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/compat.h"
-#include "base/durable.h"
+#include "shmem/durable.h"
 #include "store/event.h"
+#include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_events_after);
 

@@ -15,15 +15,15 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/spelling.h"
-#include "base/subtransaction.h"
-#include "base/text.h"
 #include "definition/check.h"
 #include "definition/define.h"
+#include "exchange/exchange.h"
+#include "mcp/header.h"
+#include "remote/mcp.h"
 #include "store/definition.h"
-#include "tool/mcp.h"
-#include "tool/mcp_header.h"
-#include "worker/exchange.h"
+#include "util/spelling.h"
+#include "util/subtransaction.h"
+#include "util/text.h"
 
 #define MAX_PAGES 100
 #define MAX_QUOTED_NAME 128

@@ -6,8 +6,8 @@
 
 #include "utils/builtins.h"
 
-#include "base/compat.h"
-#include "base/pii.h"
+#include "util/compat.h"
+#include "util/pii.h"
 
 PG_FUNCTION_INFO_V1(harness_mask_pii);
 

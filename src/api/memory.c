@@ -11,10 +11,10 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/text.h"
+#include "engine/start.h"
 #include "gate/gate.h"
-#include "loop/start.h"
 #include "store/memory.h"
+#include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_remember);
 PG_FUNCTION_INFO_V1(harness_recall);

@@ -6,10 +6,10 @@
 
 #include "fmgr.h"
 
-#include "base/compat.h"
+#include "engine/restore.h"
 #include "gate/gate.h"
-#include "loop/restore.h"
 #include "store/origin.h"
+#include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_current_origin);
 PG_FUNCTION_INFO_V1(harness_is_in_doubt);

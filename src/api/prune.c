@@ -11,7 +11,7 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "loop/retention.h"
+#include "engine/retention.h"
 
 /* A call that has found something reads about ten runs for each that it may remove. */
 #define RUNS_PER_STRETCH 25

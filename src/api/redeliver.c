@@ -10,8 +10,8 @@
 #include "api/access.h"
 #include "api/arguments.h"
 #include "definition/hook.h"
-#include "loop/command.h"
-#include "loop/drive.h"
+#include "engine/command.h"
+#include "engine/drive.h"
 #include "store/delivery.h"
 
 PG_FUNCTION_INFO_V1(harness_redeliver);

@@ -9,8 +9,8 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "loop/restore.h"
-#include "observe/report.h"
+#include "engine/restore.h"
+#include "report/report.h"
 
 PG_FUNCTION_INFO_V1(harness_report);
 

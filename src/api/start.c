@@ -13,11 +13,11 @@
 #include "api/access.h"
 #include "api/arguments.h"
 #include "api/start.h"
-#include "base/pool.h"
-#include "base/spelling.h"
 #include "definition/check.h"
 #include "definition/contract.h"
-#include "loop/start.h"
+#include "engine/start.h"
+#include "shmem/pool.h"
+#include "util/spelling.h"
 
 PG_FUNCTION_INFO_V1(harness_start);
 PG_FUNCTION_INFO_V1(harness_start_from_trigger);

@@ -5,7 +5,7 @@
 #ifndef HARNESS_API_START_H
 #define HARNESS_API_START_H
 
-#include "base/json.h"
+#include "json/json.h"
 
 /* Checks the contract as it was written, and queues the run.  The caller checks access. */
 extern int64 api_start(const char *agent, const char *goal, const Json *written);

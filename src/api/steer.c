@@ -8,12 +8,12 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "base/text.h"
+#include "engine/command.h"
+#include "engine/drive.h"
+#include "engine/restore.h"
 #include "gate/gate.h"
-#include "loop/command.h"
-#include "loop/drive.h"
-#include "loop/restore.h"
 #include "store/run.h"
+#include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_drive);
 PG_FUNCTION_INFO_V1(harness_pause);

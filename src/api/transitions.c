@@ -12,8 +12,8 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
-#include "base/compat.h"
-#include "loop/apply_parts.h"
+#include "apply/internal.h"
+#include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_transitions);
 

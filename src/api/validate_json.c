@@ -8,8 +8,8 @@
 #include "utils/builtins.h"
 #include "utils/tuplestore.h"
 
-#include "base/compat.h"
-#include "base/json_schema.h"
+#include "jsonschema/schema.h"
+#include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_validate_json);
 

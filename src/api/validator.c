@@ -11,8 +11,8 @@
 #include "miscadmin.h"
 #include "nodes/parsenodes.h"
 
-#include "base/compat.h"
-#include "base/endpoint_options.h"
+#include "endpoint/options.h"
+#include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_validate_options);
 

@@ -12,7 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "api/access.h"
-#include "base/pool.h"
+#include "shmem/pool.h"
 
 #define TYPE_PREFIX "harness "
 

@@ -6,9 +6,9 @@
 
 #include "miscadmin.h"
 
-#include "base/text.h"
 #include "definition/contract_parts.h"
 #include "definition/spec.h"
+#include "util/text.h"
 
 static Json *
 check_run_as(Checker *checker, const Json *value, const char *path)

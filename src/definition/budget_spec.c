@@ -7,9 +7,9 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
-#include "base/json_time.h"
-#include "base/text.h"
 #include "definition/spec.h"
+#include "json/datetime.h"
+#include "util/text.h"
 
 #define MAX_PERIOD_YEARS 100
 

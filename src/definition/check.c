@@ -7,12 +7,12 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "base/json_schema.h"
-#include "base/json_time.h"
-#include "base/spelling.h"
-#include "base/subtransaction.h"
-#include "base/text.h"
 #include "definition/check.h"
+#include "json/datetime.h"
+#include "jsonschema/schema.h"
+#include "util/spelling.h"
+#include "util/subtransaction.h"
+#include "util/text.h"
 
 #define MAX_ID_BYTES 256
 #define MAX_SHOWN_BYTES 60

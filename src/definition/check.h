@@ -8,9 +8,9 @@
 #ifndef HARNESS_CHECK_H
 #define HARNESS_CHECK_H
 
-#include "base/endpoint.h"
-#include "base/function.h"
-#include "base/json.h"
+#include "endpoint/endpoint.h"
+#include "function/function.h"
+#include "json/json.h"
 
 typedef struct Checker
 {

@@ -8,11 +8,11 @@
 
 #include "miscadmin.h"
 
-#include "base/amount.h"
-#include "base/json_time.h"
-#include "base/spelling.h"
-#include "base/text.h"
 #include "definition/contract_parts.h"
+#include "json/datetime.h"
+#include "util/amount.h"
+#include "util/spelling.h"
+#include "util/text.h"
 
 #define MSECS_PER_MINUTE 60000
 #define MAX_RUNTIME_MINUTES 50000000 /* about a century */

@@ -9,7 +9,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "base/json.h"
+#include "json/json.h"
 
 #define NO_LIMIT (-1)
 

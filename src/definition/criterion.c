@@ -9,8 +9,8 @@
 
 #include "catalog/pg_type_d.h"
 
-#include "base/text.h"
 #include "definition/contract_parts.h"
+#include "util/text.h"
 
 static const char *const kind_names[] = {
 	[CRITERION_SCHEMA] = "schema", [CRITERION_JSONPATH] = "jsonpath",

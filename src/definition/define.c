@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "base/spelling.h"
-#include "base/text.h"
 #include "definition/spec.h"
 #include "store/definition.h"
+#include "util/spelling.h"
+#include "util/text.h"
 
 static Check *const spec_checks[] = {
 	[DEFINITION_MODEL] = model_spec_check,	 [DEFINITION_TOOL] = tool_spec_check,

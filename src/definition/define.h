@@ -5,7 +5,7 @@
 #ifndef HARNESS_DEFINE_H
 #define HARNESS_DEFINE_H
 
-#include "base/json.h"
+#include "json/json.h"
 
 /* What every provider accepts as a tool's name. */
 #define MAX_TOOL_NAME_LENGTH 64

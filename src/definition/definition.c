@@ -12,11 +12,11 @@
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
-#include "base/text.h"
 #include "definition/hook.h"
 #include "definition/spec.h"
 #include "store/definition.h"
 #include "store/installation.h"
+#include "util/text.h"
 
 #define INITIAL_ENTRIES 16
 

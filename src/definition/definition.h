@@ -11,7 +11,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "base/json.h"
+#include "json/json.h"
 
 typedef enum PathRoot
 {

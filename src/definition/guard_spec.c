@@ -6,8 +6,8 @@
 
 #include "catalog/pg_type_d.h"
 
-#include "base/text.h"
 #include "definition/spec.h"
+#include "util/text.h"
 
 /* In the order of the enum. */
 static const char *const stage_names[] = {"start", "before", "after", NULL};

@@ -7,10 +7,10 @@
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 
-#include "base/template.h"
-#include "base/text.h"
 #include "definition/hook.h"
 #include "definition/spec.h"
+#include "json/template.h"
+#include "util/text.h"
 
 #define BINDABLE (BIND_EVENT | BIND_RUN_ID | BIND_GOAL | BIND_INPUT | BIND_OUTPUT | BIND_ANSWER)
 

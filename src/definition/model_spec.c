@@ -6,9 +6,9 @@
 
 #include "catalog/pg_type_d.h"
 
-#include "base/endpoint.h"
-#include "base/spelling.h"
 #include "definition/spec.h"
+#include "endpoint/endpoint.h"
+#include "util/spelling.h"
 
 #define DEFAULT_MAX_OUTPUT_TOKENS 8192
 

@@ -6,11 +6,11 @@
 
 #include "miscadmin.h"
 
-#include "base/json_schema.h"
-#include "base/spelling.h"
-#include "base/text.h"
 #include "definition/contract_parts.h"
 #include "definition/definition.h"
+#include "jsonschema/schema.h"
+#include "util/spelling.h"
+#include "util/text.h"
 
 #define MAX_STEPS 1000
 

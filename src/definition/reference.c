@@ -10,9 +10,9 @@
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 
-#include "base/text.h"
 #include "definition/check.h"
 #include "definition/spec.h"
+#include "util/text.h"
 
 typedef struct HelperArgument
 {

@@ -8,9 +8,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "base/role.h"
-#include "base/text.h"
 #include "definition/spec.h"
+#include "function/role.h"
+#include "util/text.h"
 
 /* The definer's schemas by name, since "$user" would mean another to a run's role. */
 void

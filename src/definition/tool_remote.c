@@ -4,12 +4,12 @@
  */
 #include "postgres.h"
 
-#include "base/endpoint.h"
-#include "base/endpoint_options.h"
-#include "base/endpoint_url.h"
-#include "base/template.h"
-#include "base/text.h"
 #include "definition/spec.h"
+#include "endpoint/endpoint.h"
+#include "endpoint/options.h"
+#include "endpoint/url.h"
+#include "json/template.h"
+#include "util/text.h"
 
 #define EMPTY_SCHEMA "{\"type\": \"object\", \"properties\": {}}"
 

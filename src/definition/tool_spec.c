@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-#include "base/json_time.h"
-#include "base/text.h"
 #include "definition/spec.h"
+#include "json/datetime.h"
+#include "util/text.h"
 
 #define DEFAULT_APPROVAL_DAYS 3
 #define MAX_APPROVAL_DAYS 36500

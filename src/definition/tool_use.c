@@ -7,9 +7,9 @@
  */
 #include "postgres.h"
 
-#include "base/spelling.h"
-#include "base/text.h"
 #include "definition/spec.h"
+#include "util/spelling.h"
+#include "util/text.h"
 
 static bool
 is_remote(const ToolDef *tool)

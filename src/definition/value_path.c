@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "base/spelling.h"
-#include "base/text.h"
 #include "definition/spec.h"
+#include "util/spelling.h"
+#include "util/text.h"
 
 /* In the order of the enum. */
 static const char *const root_names[] = {"args",	"input", "result", "tenant_id",

@@ -4,11 +4,11 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "definition/contract.h"
 #include "gate/approval.h"
-#include "gate/value.h"
 #include "model/model.h"
+#include "tool/value.h"
+#include "util/text.h"
 
 #define DEFAULT_TIMEOUT_MS (INT64CONST(3) * SECS_PER_DAY * 1000)
 #define MAX_REASON_BYTES 4000

@@ -10,13 +10,13 @@
 
 #include "utils/timestamp.h"
 
-#include "base/json_schema.h"
-#include "base/text.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
 #include "gate/scope.h"
-#include "tool/row_diff.h"
+#include "jsonschema/schema.h"
+#include "rowdiff/rowdiff.h"
 #include "tool/tool.h"
+#include "util/text.h"
 
 #define MAX_ERROR_BYTES 4000
 

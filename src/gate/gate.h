@@ -8,7 +8,7 @@
 #ifndef HARNESS_GATE_H
 #define HARNESS_GATE_H
 
-#include "gate/budget.h"
+#include "budget/budget.h"
 #include "gate/guard.h"
 
 typedef enum GateAnswer

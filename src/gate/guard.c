@@ -6,10 +6,10 @@
 
 #include "utils/guc.h"
 
-#include "base/role.h"
-#include "base/text.h"
+#include "function/role.h"
 #include "gate/guard.h"
 #include "tool/tool.h"
+#include "util/text.h"
 
 List *
 guards_for(const Run *run, const ToolDef *tool, GuardStage stage)

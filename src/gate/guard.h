@@ -5,7 +5,7 @@
 #ifndef HARNESS_GUARD_H
 #define HARNESS_GUARD_H
 
-#include "gate/value.h"
+#include "tool/value.h"
 
 /* What the guards have said of one call so far. */
 typedef struct GuardReport

@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
-#include "gate/budget.h"
+#include "budget/budget.h"
 #include "gate/guard.h"
 #include "gate/scope.h"
+#include "util/text.h"
 
 const char *
 scope_objection(const Contract *contract, const PlanStep *step, const ToolDef *tool)

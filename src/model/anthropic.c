@@ -6,8 +6,8 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 #define MIN_THINKING_TOKENS 1024
 

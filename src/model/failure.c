@@ -9,8 +9,8 @@
 
 #include "utils/formatting.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 #define MAX_ERROR_LENGTH 1000
 #define MAX_EXCERPT_LENGTH 200

@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 #define NAME_CHARACTERS ASCII_ALPHANUMERIC "_-"
 #define MAX_NAME_LENGTH 64

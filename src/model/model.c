@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 #define THINK_OPEN "<think>"
 #define THINK_CLOSE "</think>"

@@ -7,9 +7,9 @@
 #ifndef HARNESS_MODEL_H
 #define HARNESS_MODEL_H
 
-#include "base/endpoint.h"
-#include "base/json.h"
 #include "definition/definition.h"
+#include "endpoint/endpoint.h"
+#include "json/json.h"
 
 typedef struct ModelToolCall
 {

@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 /* What Gemini takes in place of a signature on a call that it did not write. */
 #define GEMINI_NO_SIGNATURE "skip_thought_signature_validator"

@@ -6,8 +6,8 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 static Json *
 new_item(const char *type, const char *call_id)

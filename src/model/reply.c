@@ -6,8 +6,8 @@
 
 #include "common/hashfn.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 /* No model reads or writes so many tokens in one call. */
 #define MAX_PLAUSIBLE_TOKENS INT64CONST(100000000)

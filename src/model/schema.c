@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
 #include "model/provider.h"
+#include "util/text.h"
 
 /* Within every provider's limits on the size of a grammar. */
 #define MAX_SCHEMA_DEPTH 5

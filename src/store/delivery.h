@@ -5,7 +5,7 @@
 #ifndef HARNESS_STORE_DELIVERY_H
 #define HARNESS_STORE_DELIVERY_H
 
-#include "base/json.h"
+#include "json/json.h"
 
 typedef struct Undelivered
 {

@@ -7,10 +7,10 @@
  */
 #include "postgres.h"
 
-#include "base/ids.h"
 #include "store/erase.h"
 #include "store/prune.h"
 #include "store/statement.h"
+#include "util/ids.h"
 
 List *
 erase_find_runs(const char *tenant_id)

@@ -24,9 +24,9 @@
 #include "utils/fmgrprotos.h"
 #include "utils/resowner.h"
 
-#include "base/compat.h"
 #include "store/event.h"
 #include "store/installation.h"
+#include "util/compat.h"
 
 /* pg_locks.objsubid.  The advisory locks of SQL have 1 and 2, so users cannot touch these. */
 #define EVENT_LOCK_KIND 18501

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "base/ids.h"
 #include "store/inbox.h"
 #include "store/table.h"
+#include "util/ids.h"
 
 void
 inbox_post(int64 run_id, const Json *command)

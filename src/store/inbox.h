@@ -5,7 +5,7 @@
 #ifndef HARNESS_INBOX_H
 #define HARNESS_INBOX_H
 
-#include "base/json.h"
+#include "json/json.h"
 
 typedef struct Command
 {

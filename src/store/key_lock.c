@@ -7,9 +7,9 @@
 #include "miscadmin.h"
 #include "storage/lock.h"
 
-#include "base/ids.h"
-#include "base/text.h"
 #include "store/key_lock.h"
+#include "util/ids.h"
+#include "util/text.h"
 
 int64
 key_for(const char *space, const char *name)

@@ -6,13 +6,13 @@
 
 #include "access/xact.h"
 
-#include "base/amount.h"
-#include "base/ids.h"
 #include "store/key_lock.h"
 #include "store/ledger.h"
 #include "store/mapping.h"
 #include "store/record.h"
 #include "store/table.h"
+#include "util/amount.h"
+#include "util/ids.h"
 
 typedef struct AccountRow
 {

@@ -10,7 +10,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "base/json.h"
+#include "json/json.h"
 
 typedef struct Account
 {

@@ -11,11 +11,11 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "base/amount.h"
-#include "base/text.h"
 #include "store/installation.h"
 #include "store/mapping.h"
 #include "store/record.h"
+#include "util/amount.h"
+#include "util/text.h"
 
 #define MEMBER(type, record, field) (*(type *) ((char *) (record) + (field)->offset))
 

@@ -6,9 +6,9 @@
 
 #include "utils/timestamp.h"
 
-#include "base/text.h"
 #include "store/memory.h"
 #include "store/statement.h"
+#include "util/text.h"
 
 #define IN_SCOPE                                                                                   \
 	"role = $1 AND role_id = $2 AND coalesce(tenant_id, '') = coalesce($3, '') "                   \

@@ -7,9 +7,9 @@
  */
 #include "postgres.h"
 
-#include "base/ids.h"
 #include "store/prune.h"
 #include "store/statement.h"
+#include "util/ids.h"
 
 Stretch
 prune_stretch(int64 after_id, int length, TimestampTz cutoff)

@@ -8,8 +8,8 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "base/ids.h"
-#include "base/text.h"
+#include "util/ids.h"
+#include "util/text.h"
 
 #include "store/queue.h"
 #include "store/table.h"

@@ -7,9 +7,9 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "base/ids.h"
-#include "base/text.h"
 #include "store/record.h"
+#include "util/ids.h"
+#include "util/text.h"
 
 /* Each list is in the order of its enum, and ends with NULL. */
 const char *const run_status_names[] = {"queued",

@@ -7,12 +7,12 @@
 #include "access/xact.h"
 #include "commands/sequence.h"
 
-#include "base/ids.h"
 #include "store/installation.h"
 #include "store/mapping.h"
 #include "store/queue.h"
 #include "store/run.h"
 #include "store/table.h"
+#include "util/ids.h"
 
 /* OFFSET keeps the planner from reading the whole table, which it may have last seen empty. */
 #define CHANGED_ROWS(table, condition)                                                             \

@@ -14,10 +14,10 @@
 #include "utils/guc.h"
 #include "utils/snapmgr.h"
 
-#include "base/ids.h"
-#include "base/role.h"
+#include "function/role.h"
 #include "store/installation.h"
 #include "store/statement.h"
+#include "util/ids.h"
 
 NullableDatum
 param_text(const char *string)

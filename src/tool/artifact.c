@@ -7,9 +7,9 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "base/text.h"
 #include "model/model.h"
 #include "tool/artifact.h"
+#include "util/text.h"
 
 #define RESULT_PREFIX "result-"
 #define MOST_BYTES_PER_TOKEN 4 /* by the estimate */

@@ -9,10 +9,10 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "base/json_schema.h"
-#include "base/pii.h"
+#include "jsonschema/schema.h"
 #include "tool/criterion.h"
 #include "tool/tool.h"
+#include "util/pii.h"
 
 static Outcome
 judged(bool passed, const Json *evidence)

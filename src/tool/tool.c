@@ -11,15 +11,15 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "base/function.h"
-#include "base/json_schema.h"
-#include "base/role.h"
-#include "base/settings.h"
 #include "definition/contract.h"
+#include "function/function.h"
+#include "function/role.h"
+#include "jsonschema/schema.h"
+#include "query/query.h"
 #include "store/memory.h"
 #include "tool/artifact.h"
-#include "tool/query.h"
 #include "tool/tool.h"
+#include "util/settings.h"
 
 #define DEFAULT_RECALL_LIMIT 5
 

@@ -9,14 +9,14 @@
 
 #include "utils/timestamp.h"
 
-#include "base/ids.h"
-#include "base/pause.h"
-#include "base/pool.h"
-#include "base/settings.h"
-#include "base/wake.h"
+#include "exchange/exchange.h"
+#include "shmem/pause.h"
+#include "shmem/pool.h"
+#include "shmem/wake.h"
 #include "store/inbox.h"
 #include "store/queue.h"
-#include "worker/exchange.h"
+#include "util/ids.h"
+#include "util/settings.h"
 #include "worker/round.h"
 #include "worker/run_cache.h"
 

@@ -14,10 +14,10 @@
 #include "commands/extension.h"
 #include "miscadmin.h"
 
-#include "base/pool.h"
-#include "base/text.h"
-#include "base/wake.h"
-#include "worker/exchange.h"
+#include "exchange/exchange.h"
+#include "shmem/pool.h"
+#include "shmem/wake.h"
+#include "util/text.h"
 #include "worker/removal.h"
 
 static object_access_hook_type previous_hook;

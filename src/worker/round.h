@@ -5,7 +5,7 @@
 #ifndef HARNESS_ROUND_H
 #define HARNESS_ROUND_H
 
-#include "loop/job.h"
+#include "engine/job.h"
 
 #define MAX_BATCH 64
 

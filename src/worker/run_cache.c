@@ -7,9 +7,9 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
-#include "loop/restore.h"
+#include "engine/restore.h"
+#include "exchange/exchange.h"
 #include "store/run.h"
-#include "worker/exchange.h"
 #include "worker/run_cache.h"
 
 #define CACHE_BYTES ((Size) 8 * 1024 * 1024)

@@ -11,7 +11,7 @@
 #include "storage/lmgr.h"
 #include "utils/guc.h"
 
-#include "base/durable.h"
+#include "shmem/durable.h"
 #include "store/installation.h"
 #include "worker/transaction.h"
 

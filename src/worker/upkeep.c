@@ -13,12 +13,12 @@
 #include "storage/proc.h"
 #include "utils/timestamp.h"
 
-#include "base/pause.h"
-#include "base/pool.h"
-#include "base/settings.h"
-#include "base/wake.h"
-#include "loop/retention.h"
-#include "worker/activity.h"
+#include "engine/retention.h"
+#include "shmem/activity.h"
+#include "shmem/pause.h"
+#include "shmem/pool.h"
+#include "shmem/wake.h"
+#include "util/settings.h"
 #include "worker/transaction.h"
 #include "worker/upkeep.h"
 

@@ -5,8 +5,8 @@
 #ifndef HARNESS_FUZZ_H
 #define HARNESS_FUZZ_H
 
-#include "base/http.h"
-#include "base/json.h"
+#include "endpoint/http.h"
+#include "json/json.h"
 
 /* Any bytes, followed by a NUL. */
 typedef struct Bytes

@@ -7,7 +7,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/fmgrprotos.h"
 
-#include "base/text.h"
+#include "util/text.h"
 #include "fuzz.h"
 
 Bytes

@@ -9,7 +9,7 @@
 #include "common/pg_prng.h"
 #include "utils/memutils.h"
 
-#include "base/text.h"
+#include "util/text.h"
 #include "fuzz.h"
 
 #define MAX_MUTATED_STRING 256

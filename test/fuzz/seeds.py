@@ -139,15 +139,15 @@ def mcp_seeds():
 
 # A target's seeds, and the files of src/ that it tests.
 TARGETS = {
-    "json": (json_seeds, "base/json_parse.c"),
-    "sse": (sse_seeds, "base/sse.c"),
-    "pii": (partial(sql_strings, "pgtap/mask_pii.sql"), "base/pii.c"),
-    "schema": (schema_seeds, "base/json_schema_*.c"),
+    "json": (json_seeds, "json/parse.c"),
+    "sse": (sse_seeds, "endpoint/sse.c"),
+    "pii": (partial(sql_strings, "pgtap/mask_pii.sql"), "util/pii.c"),
+    "schema": (schema_seeds, "jsonschema/*.c"),
     "contract": (contract_seeds, "definition/[cp]*.c"),
     "plan": (plan_seeds, "definition/[cp]*.c"),
     **{api: (partial(reply_seeds, api), "model/*.c") for api in DIALECTS},
-    "http_tool": (http_tool_seeds, "tool/http_tool_reply.c"),
-    "mcp": (mcp_seeds, "tool/mcp*"),
+    "http_tool": (http_tool_seeds, "remote/http_reply.c"),
+    "mcp": (mcp_seeds, "mcp/* remote/mcp.c"),
 }
 
 
@@ -158,5 +158,6 @@ def seeds(target):
 
 
 def words(target):
-    source = "".join(file.read_text() for file in (ROOT / "src").glob(TARGETS[target][1]))
+    files = [file for files in TARGETS[target][1].split() for file in (ROOT / "src").glob(files)]
+    source = "".join(file.read_text() for file in sorted(files))
     return sorted(set(re.findall(r'"([\w$][\w$/ -]{0,39})"', source)))

@@ -4,12 +4,12 @@
  */
 #include "postgres.h"
 
-#include "base/json_schema.h"
-#include "base/pii.h"
-#include "base/sse.h"
-#include "base/text.h"
+#include "jsonschema/schema.h"
+#include "util/pii.h"
+#include "endpoint/sse.h"
+#include "util/text.h"
 #include "fuzz.h"
-#include "tool/mcp_header.h"
+#include "mcp/header.h"
 
 void
 fuzz_json(Bytes input)

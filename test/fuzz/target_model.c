@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "base/text.h"
+#include "util/text.h"
 #include "fuzz.h"
 #include "model/provider.h"
 

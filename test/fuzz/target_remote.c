@@ -5,10 +5,10 @@
 #include "postgres.h"
 
 #include "fuzz.h"
-#include "tool/http_tool.h"
-#include "tool/mcp.h"
-#include "tool/mcp_dialogue.h"
-#include "tool/mcp_peer.h"
+#include "remote/http.h"
+#include "remote/mcp.h"
+#include "mcp/dialogue.h"
+#include "mcp/peer.h"
 
 /* Stands in a response for the id of the request that it answers. */
 #define ID_PLACEHOLDER "777"

@@ -172,7 +172,7 @@ class Stage:
         define(db, "guard", "doubt", function="never", tools=["repay_guarded"], on_fail="ask")
 
     def _arm(self):
-        """See src/base/fault.h."""
+        """See src/util/fault.h."""
         self.marks = self.cluster.directory / "data/harness_stops"
         self.marks.mkdir()
         os.chown(self.marks, self.cluster.directory.stat().st_uid, -1)

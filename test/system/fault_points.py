@@ -1,4 +1,4 @@
-"""Makes a test build fail at one of its named points; src/base/fault.h describes them."""
+"""Makes a test build fail at one of its named points; src/util/fault.h describes them."""
 
 READY = "database system is ready to accept connections"
 

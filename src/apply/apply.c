@@ -1,0 +1,499 @@
+/*
+ * apply.c
+ *		Changes to a run, its steps and its messages.  Calls are in apply/call.c.
+ */
+#include "postgres.h"
+
+#include "utils/fmgrprotos.h"
+
+#include "apply/delivery.h"
+#include "apply/internal.h"
+#include "decide/effect.h"
+#include "decide/revision.h"
+#include "store/event.h"
+#include "store/inbox.h"
+#include "store/mapping.h"
+#include "store/run.h"
+#include "store/thread.h"
+#include "util/amount.h"
+#include "util/fault.h"
+#include "util/text.h"
+
+#define LIVE                                                                                       \
+	(TO(RUN_QUEUED) | TO(RUN_RUNNING) | TO(RUN_REPAIRING) | TO(RUN_WAITING_FOR_APPROVAL) |         \
+	 TO(RUN_WAITING_FOR_INPUT) | TO(RUN_PAUSED) | TO(RUN_COMPENSATING) | TO(RUN_UNRESOLVED))
+#define STOPPED (TO(RUN_FAILED) | TO(RUN_CANCELLED))
+
+/*
+ * A status is derived once in a turn, however much the turn has done, so almost
+ * any can follow any other; the crash matrix has a scenario for each pair.  A
+ * status follows itself when only the reason changes.
+ */
+const int run_transitions[RUN_CANCELLED + 1] = {
+	[RUN_QUEUED] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_RUNNING] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_REPAIRING] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_WAITING_FOR_APPROVAL] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_WAITING_FOR_INPUT] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_PAUSED] = LIVE | STOPPED, /* a completion lifts the pause and ends the run at once */
+	[RUN_COMPENSATING] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_UNRESOLVED] = LIVE | STOPPED | TO(RUN_COMPLETED),
+	[RUN_FAILED] = TO(RUN_QUEUED),
+};
+
+const int step_transitions[STEP_CANCELLED + 1] = {
+	[STEP_PENDING] = TO(STEP_RUNNING) | TO(STEP_SKIPPED) | TO(STEP_CANCELLED),
+	[STEP_PASSED] = TO(STEP_COMPENSATED) | TO(STEP_CANCELLED),
+	[STEP_RUNNING] = TO(STEP_COMPENSATED) | TO(STEP_PASSED) | TO(STEP_FAILED) | TO(STEP_CANCELLED),
+	[STEP_FAILED] = TO(STEP_RUNNING),
+	[STEP_CANCELLED] = TO(STEP_RUNNING),
+	[STEP_SKIPPED] = TO(STEP_PENDING),
+};
+
+void
+apply_check_transition(const char *what, int64 id, const char *const *names, const int *transitions,
+					   int from, int to)
+{
+	if (!(transitions[from] & TO(to)))
+		elog(ERROR, "%s " INT64_FORMAT " cannot go from %s to %s", what, id, names[from],
+			 names[to]);
+	if (from != to)
+		FAULT_AT_COMMIT("%s.%s.%s", what, names[from], names[to]);
+}
+
+void
+apply_touch(Run *run, RowState *row, List **unsaved)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	if (!row->dirty)
+		*unsaved = lappend(*unsaved, row);
+	row->dirty = run->row.dirty = true;
+	MemoryContextSwitchTo(caller);
+}
+
+const char *
+apply_keep_text(Run *run, const char *text)
+{
+	return text ? MemoryContextStrdup(run->memory, text) : NULL;
+}
+
+const Json *
+apply_keep_json(Run *run, const Json *json)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	const Json *copy = json_copy(json);
+
+	MemoryContextSwitchTo(caller);
+	return copy;
+}
+
+const char *
+apply_new_key(void)
+{
+	LOCAL_FCINFO(no_arguments, 0);
+
+	InitFunctionCallInfoData(*no_arguments, NULL, 0, InvalidOid, NULL, NULL);
+	return DatumGetCString(DirectFunctionCall1(uuid_out, gen_random_uuid(no_arguments)));
+}
+
+void
+apply_loaded(Run *run)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	if (run->contract == NULL)
+		run->contract = contract_read(run->contract_json);
+	foreach_ptr(Step, step, run->steps)
+	{
+		if (step->plan == NULL)
+			step->plan = plan_read_step(step->spec);
+	}
+	MemoryContextSwitchTo(caller);
+
+	foreach_ptr(Call, call, run->calls)
+	{
+		if (call->digest == 0)
+			apply_digest(call);
+	}
+}
+
+/* An event lives only until it is saved, which is in this transaction. */
+void
+apply_event(Turn *turn, Run *run, const char *type, const Json *data)
+{
+	Event *event = palloc(sizeof(Event));
+
+	*event = (Event){.run_id = run->id,
+					 .id = event_next_id(),
+					 .type = type,
+					 .data = data ? data : json_new_object(),
+					 .created_at = turn->now};
+	apply_touch(run, &event->row, &run->unsaved_events);
+	apply_deliveries(turn, run, event);
+}
+
+void
+apply_post(Turn *turn, int64 run_id, const Json *command)
+{
+	Command *post = palloc(sizeof(Command));
+
+	*post = (Command){run_id, command};
+	turn->commands = lappend(turn->commands, post);
+}
+
+static void
+move_step(Turn *turn, Run *run, Step *step, StepStatus status)
+{
+	apply_check_transition("step", step->id, step_status_names, step_transitions, step->status,
+						   status);
+	step->status = status;
+	step->finished_at = status > STEP_RUNNING ? turn->now : 0;
+	if (status == STEP_RUNNING && step->started_at == 0)
+		step->started_at = turn->now;
+	apply_touch(run, &step->row, &run->unsaved_steps);
+
+	FAULT_POINT(psprintf("step.%s", step_status_names[status]));
+	apply_event(turn, run, psprintf("step.%s", step_status_names[status]),
+				json_set_string(json_set_int(json_new_object(), "step_id", step->id), "key",
+								step->plan->id));
+}
+
+static void
+add_step(Run *run, const Step *draft)
+{
+	int64 id = store_next_id("step_id");
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	Step *step = palloc(sizeof(Step));
+
+	*step = *draft;
+	mapping_own(&step_mapping, step);
+	step->id = id;
+	step->finished_at = step->status == STEP_PASSED ? run->started_at : 0;
+	step->run_id = run->id;
+	step->plan = plan_read_step(step->spec);
+	run->steps = lappend(run->steps, step);
+	MemoryContextSwitchTo(caller);
+	apply_touch(run, &step->row, &run->unsaved_steps);
+}
+
+void
+apply_message(Turn *turn, Run *run, const Message *draft)
+{
+	int64 id = store_next_id("message_id");
+	Step *step = run_step(run, draft->step_id);
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	Message *message = palloc(sizeof(Message));
+
+	*message = *draft;
+	mapping_own(&message_mapping, message);
+	message->id = id;
+	message->run_id = run->id;
+	message->created_at = turn->now;
+	message->text = run_message_text(run, message);
+	run->messages = lappend(run->messages, message);
+	MemoryContextSwitchTo(caller);
+	apply_touch(run, &message->row, &run->unsaved_messages);
+
+	if (message->purpose == SAYS_SUMMARY)
+		apply_event(turn, run, "history.summarised",
+					json_set_int(json_new_object(), "message_id", id));
+	if (message->purpose == SAYS_REPAIR && step)
+	{
+		step->retry_count++;
+		apply_touch(run, &step->row, &run->unsaved_steps);
+	}
+}
+
+static void
+begin(Turn *turn, Run *run)
+{
+	run->started_at = turn->now;
+	if (run->thread_id)
+		run->thread_pending = apply_keep_json(run, thread_unanswered_actions(run));
+	apply_event(turn, run, "run.started", NULL);
+	apply_status(turn, run, RUN_RUNNING, NULL, NULL);
+}
+
+static bool
+has_standing_effect(const Run *run, const Step *step)
+{
+	foreach_ptr(const Effect, effect, effects_standing(run))
+	{
+		if (effect->step_id == step->id)
+			return true;
+	}
+	return false;
+}
+
+static void
+retire_steps(Turn *turn, Run *run, const List *undone)
+{
+	foreach_ptr(Step, step, revision_steps(run))
+	{
+		bool is_undone = names_contain(undone, step->plan->id);
+
+		if (step->status == STEP_PENDING)
+			move_step(turn, run, step, STEP_SKIPPED);
+		else if (is_undone && step->status <= STEP_PASSED && !has_standing_effect(run, step))
+			move_step(turn, run, step, STEP_COMPENSATED);
+		else if (step->status == STEP_RUNNING || (is_undone && step->status == STEP_PASSED))
+			move_step(turn, run, step, STEP_CANCELLED);
+	}
+}
+
+static int64
+last_call_id(const Run *run)
+{
+	return run->calls ? ((const Call *) llast(run->calls))->id : 0;
+}
+
+static bool
+is_undoing(const Run *run)
+{
+	foreach_newest(const Call, call, run->replan ? run->calls : NIL)
+	{
+		if (call->id <= json_get_int(run->replan, "since", 0))
+			break;
+		if (call->purpose == PURPOSE_COMPENSATE)
+			return true;
+	}
+	return false;
+}
+
+/* Once steps are being undone for one new plan, a further reason waits for the next. */
+void
+apply_replan(Run *run, const char *reason)
+{
+	Json *replan = run->replan ? json_copy(run->replan) : json_new_object();
+	const char *key = is_undoing(run) ? "later" : "reasons";
+	Json *reasons = json_get(replan, key) ? json_get(replan, key) : json_new_array();
+	int64 briefs = 1;
+
+	foreach_ptr(const Message, message, run->messages)
+		briefs += message->purpose == SAYS_REPLAN;
+	json_set(replan, key, json_push(reasons, json_new_string(reason)));
+	if (!is_undoing(run))
+	{
+		json_set_int(replan, "briefs", briefs);
+		json_set_int(replan, "since", last_call_id(run));
+	}
+	run->replan = apply_keep_json(run, replan);
+	run->row.dirty = true;
+}
+
+static void
+end_replan(Run *run)
+{
+	const Json *later = json_get(run->replan, "later");
+
+	run->replan = NULL;
+	json_foreach(reason, later)
+		apply_replan(run, reason->text);
+}
+
+void
+apply_news(Turn *turn, Run *run, const char *message)
+{
+	Json *news = run->news ? json_copy(run->news) : json_new_array();
+
+	run->news = apply_keep_json(run, json_push(news, json_new_string(message)));
+	apply_event(turn, run, "run.message", json_set_string(json_new_object(), "message", message));
+}
+
+void
+apply_decision(Turn *turn, Run *run, const Decision *decision)
+{
+	Step *step = run_step(run, decision->step_to_start + decision->step_passed);
+
+	if (decision->begin)
+		begin(turn, run);
+	if (decision->replaces_plan)
+		retire_steps(turn, run, json_as_names(decision->steps_undone));
+	foreach_ptr(const Step, draft, decision->steps)
+		add_step(run, draft);
+	if (decision->step_failed)
+		move_step(turn, run, run_step(run, decision->step_failed), STEP_FAILED);
+	if (decision->replan)
+		apply_replan(run, decision->replan);
+	if (decision->compensation_settled)
+		apply_compensation(turn, run, run_call(run, decision->compensation_settled),
+						   decision->effect_stands);
+	if (decision->replaces_plan && run->agent && revision_is_planned(run))
+		apply_event(turn, run, "plan.set",
+					json_set_int(json_set_int(json_new_object(), "version", revision_number(run)),
+								 "steps", list_length(decision->steps)));
+	if (decision->replaces_plan)
+		end_replan(run);
+	if (step)
+	{
+		*(decision->step_passed ? &step->output : &step->input) =
+			apply_keep_json(run, decision->step_value);
+		move_step(turn, run, step, decision->step_passed ? STEP_PASSED : STEP_RUNNING);
+	}
+	foreach_ptr(const CallEnding, ending, decision->call_endings)
+		apply_outcome(turn, run, run_call(run, ending->call_id), &ending->outcome);
+	foreach_ptr(const Message, draft, decision->messages)
+		apply_message(turn, run, draft);
+	foreach_ptr(const Call, draft, decision->calls)
+		apply_call(turn, run, draft);
+	foreach_ptr(const Call, draft, decision->actions)
+		apply_action(turn, run, draft);
+}
+
+void
+apply_queueing(Run *run, int64 queued_ms)
+{
+	if (run->active_since != 0)
+		run->active_ms -= queued_ms;
+}
+
+static void
+add_up_spending(Run *run)
+{
+	Numeric cost = NULL;
+	MemoryContext caller;
+
+	run->tokens = run->tool_calls = 0;
+	foreach_ptr(const Call, call, run->calls)
+	{
+		run->tokens += call->input_tokens + call->output_tokens;
+		run->tool_calls += call_is_action(call) && call->attempts > 0;
+		if (call->cost)
+			cost = amount_add(cost, call->cost);
+	}
+	if (cost == run->cost || (cost && run->cost && amount_compare(cost, run->cost) == 0))
+		return;
+	caller = MemoryContextSwitchTo(run->memory);
+	run->cost = amount_copy(cost);
+	MemoryContextSwitchTo(caller);
+}
+
+static const char *
+status_event(const Run *run, RunStatus to)
+{
+	if (status_awaits_person(to) && to != RUN_UNRESOLVED)
+		return "run.waiting";
+	if (to >= RUN_UNRESOLVED || to == RUN_COMPENSATING)
+		return psprintf("run.%s", run_status_names[to]);
+	if (run->status == RUN_FAILED)
+		return "run.retried";
+	return run->status == RUN_PAUSED && !run_is_stopping(run) ? "run.resumed" : NULL;
+}
+
+void
+apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, const char *reason)
+{
+	RunStatus before = run->status;
+	const char *event = status != before ? status_event(run, status) : NULL;
+	bool is_active = status >= RUN_RUNNING && status <= RUN_COMPENSATING;
+
+	if (run->row.dirty)
+		add_up_spending(run);
+	if (status == before && text_equal(reason_code, run->reason_code) &&
+		text_equal(reason, run->reason))
+		return;
+	apply_check_transition("run", run->id, run_status_names, run_transitions, before, status);
+	FAULT_POINT(psprintf("run.%s", run_status_names[status]));
+
+	run->status = status;
+	run->reason_code = apply_keep_text(run, reason_code);
+	run->reason = apply_keep_text(run, reason);
+	run->active_ms = run_active_ms(run, turn->now);
+	run->active_since = is_active ? turn->now : 0;
+	run->finished_at = run_has_ended(run) ? turn->now : 0;
+	run->row.dirty = true;
+	run->status_changed |= status != before && (status > RUN_REPAIRING || before > RUN_REPAIRING);
+
+	if (event)
+		apply_event(
+			turn, run, event,
+			json_set_string(json_set_string(json_new_object(), "status", run_status_names[status]),
+							"reason_code", reason_code));
+}
+
+void
+apply_stopping(Turn *turn, Run *run, const Ending *ending)
+{
+	run->stop_status = ending->status;
+	if (run->status == RUN_PAUSED)
+		apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+	run->stop_code = apply_keep_text(run, ending->reason_code);
+	run->stop_reason = apply_keep_text(run, ending->reason);
+	run->stop_step_id = ending->step_id;
+	run->stop_compensates =
+		ending->compensate ? ending->compensate->boolean : !run->contract->keep_on_failure;
+	run->answer = apply_keep_text(run, ending->answer);
+	run->output = apply_keep_json(run, ending->output);
+	run->row.dirty = true;
+}
+
+void
+apply_whether_to_compensate(Run *run, bool compensates)
+{
+	run->stop_compensates = compensates;
+	run->row.dirty = true;
+}
+
+/* Has any of what the step did been compensated? */
+static bool
+was_undone(const Run *run, const Step *step)
+{
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call->purpose == PURPOSE_COMPENSATE && call->step_id == step->id &&
+			text_equal(json_get_string(call->detail, "settled"), "compensated"))
+			return true;
+	}
+	return false;
+}
+
+void
+apply_ending(Turn *turn, Run *run)
+{
+	bool failed = run->stop_status == RUN_FAILED;
+
+	foreach_ptr(Step, step, run->steps)
+	{
+		if (step->status == STEP_PENDING)
+			move_step(turn, run, step, failed ? STEP_SKIPPED : STEP_CANCELLED);
+		else if (step->status == STEP_RUNNING && failed &&
+				 (run->stop_step_id == 0 || run->stop_step_id == step->id))
+			move_step(turn, run, step, STEP_FAILED);
+		else if (step->status <= STEP_PASSED && run->stop_status != RUN_COMPLETED &&
+				 was_undone(run, step))
+			move_step(turn, run, step,
+					  has_standing_effect(run, step) ? STEP_CANCELLED : STEP_COMPENSATED);
+		else if (step->status == STEP_RUNNING)
+			move_step(turn, run, step, STEP_CANCELLED);
+	}
+	run->row.dirty = turn->must_last = true;
+	apply_status(turn, run, run->stop_status, run->stop_code, run->stop_reason);
+}
+
+void
+apply_retry(Turn *turn, Run *run)
+{
+	TimestampTz failed_at = run->finished_at;
+
+	apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+	run->retried_after = last_call_id(run);
+	run->stop_status = RUN_QUEUED;
+	run->stop_code = run->stop_reason = run->answer = NULL;
+	foreach_ptr(Step, step, revision_steps(run))
+	{
+		/* A step that failed before the run did is what the new plan is for. */
+		if (step->status != STEP_PASSED && step->finished_at == failed_at)
+			move_step(turn, run, step, step->status == STEP_SKIPPED ? STEP_PENDING : STEP_RUNNING);
+	}
+}
+
+void
+apply_contract(Run *run, const Json *contract)
+{
+	run->contract_json = apply_keep_json(run, contract);
+	run->contract = NULL;
+	run->row.dirty = true;
+	apply_loaded(run);
+	store_replace_contract(run);
+}

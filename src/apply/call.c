@@ -1,0 +1,372 @@
+/*
+ * call.c
+ *		The life cycle that all calls share.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "utils/timestamp.h"
+
+#include "apply/internal.h"
+#include "budget/budget.h"
+#include "decide/effect.h"
+#include "gate/approval.h"
+#include "gate/gate.h"
+#include "store/mapping.h"
+#include "store/run.h"
+#include "tool/criterion.h"
+#include "util/amount.h"
+#include "util/fault.h"
+#include "util/text.h"
+
+const int call_transitions[CALL_STALE + 1] = {
+	[CALL_INTENDED] = TO(CALL_ATTEMPTED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) | TO(CALL_BLOCKED) |
+					  TO(CALL_REJECTED) | TO(CALL_CANCELLED),
+	[CALL_ATTEMPTED] = TO(CALL_INTENDED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) |
+					   TO(CALL_REJECTED) | TO(CALL_CANCELLED) | TO(CALL_EXPIRED) | TO(CALL_UNKNOWN),
+	[CALL_UNKNOWN] = TO(CALL_CONFIRMED) | TO(CALL_FAILED),
+
+	/* Neither changes what happened: an action was undone, or an approval outlived its call. */
+	[CALL_CONFIRMED] = TO(CALL_COMPENSATED) | TO(CALL_STALE),
+};
+
+static void
+touch(Run *run, Call *call)
+{
+	apply_touch(run, &call->row, &run->unsaved_calls);
+}
+
+static void
+announce_verdict(Turn *turn, Run *run, const Call *call)
+{
+	if (call->purpose == PURPOSE_CHECK && call->verdict > VERDICT_PASS)
+		apply_event(turn, run, "check.failed",
+					json_set(json_set_int(json_new_object(), "check_id", call->id), "criterion",
+							 json_get(call->detail, "criterion")));
+}
+
+/* The same transition is another case for each kind and purpose, and each tool. */
+#define FAULT_AT_COMMIT_OF(call, happening)                                                        \
+	FAULT_AT_COMMIT("%s.%s.%s.%s", call_kind_names[(call)->kind],                                  \
+					call_purpose_names[(call)->purpose],                                           \
+					call_is_action(call) ? (call)->name : "-", happening)
+
+static void
+announce(Turn *turn, Run *run, const Call *call)
+{
+	const char *status = call_status_names[call->status];
+	Json *data = json_new_object();
+
+	FAULT_POINT(psprintf("%s.%s", call_kind_names[call->kind], status));
+	FAULT_AT_COMMIT_OF(call, status);
+	if (call_is_action(call))
+	{
+		json_set_string(json_set_int(data, "action_id", call->id), "tool", call->name);
+		apply_event(turn, run, psprintf("action.%s", status),
+					json_set_string(data, "reason_code", call->reason_code));
+	}
+	else if (call->kind == CALL_PERSON && call->purpose != PURPOSE_RESOLVE)
+	{
+		json_set(json_set_int(data, "approval_id", call->id), "kind",
+				 json_get(call->detail, "kind"));
+		apply_event(turn, run, psprintf("approval.%s", approval_status_name(call)),
+					json_set_string(data, "tool", call->name));
+	}
+	announce_verdict(turn, run, call);
+}
+
+static void
+move(Turn *turn, Run *run, Call *call, CallStatus status)
+{
+	apply_check_transition("call", call->id, call_status_names, call_transitions, call->status,
+						   status);
+	call->status = status;
+	if (!call_is_open(call) && call->finished_at == 0)
+	{
+		run->open_calls = list_delete_ptr(run->open_calls, call);
+		call->finished_at = turn->now;
+		apply_digest(call);
+	}
+	touch(run, call);
+	announce(turn, run, call);
+}
+
+void
+apply_digest(Call *call)
+{
+	const Json *outcome;
+
+	if (!call_is_action(call) || call_is_open(call))
+		return;
+	outcome = call->result ? call->result : json_new_string(call->reason);
+	call->digest = hash_combine64(text_hash(call->name, json_hash(call->args)),
+								  json_hash(outcome) + call->status) |
+				   1;
+}
+
+Call *
+apply_call(Turn *turn, Run *run, const Call *draft)
+{
+	int64 id = store_next_id("call_id");
+	MemoryContext caller;
+	Call *call;
+
+	if (draft->kind == CALL_CHILD)
+		budget_share(&turn->ledger, run);
+
+	caller = MemoryContextSwitchTo(run->memory);
+	call = palloc(sizeof(Call));
+
+	*call = *draft;
+	mapping_own(&call_mapping, call);
+	call->row = (RowState){0};
+	call->id = id;
+	call->run_id = run->id;
+	call->tenant_id = run->tenant_id;
+	call->created_at = turn->now;
+	if (json_get(call->detail, "timeout_ms"))
+		call->due_at =
+			TimestampTzPlusMilliseconds(turn->now, json_get_int(call->detail, "timeout_ms", 0));
+
+	run->calls = lappend(run->calls, call);
+	if (call_is_open(call))
+		run->open_calls = lappend(run->open_calls, call);
+	else
+		call->finished_at = turn->now;
+	MemoryContextSwitchTo(caller);
+
+	apply_digest(call);
+	touch(run, call);
+	announce(turn, run, call);
+	return call;
+}
+
+void
+apply_action(Turn *turn, Run *run, const Call *draft)
+{
+	Call action = *draft;
+
+	action.idempotency_key = apply_new_key();
+	apply_call(turn, run, &action);
+}
+
+static void
+set_reason(Run *run, Call *call, const char *reason_code, const char *reason)
+{
+	call->reason_code = apply_keep_text(run, reason_code);
+	call->reason = apply_keep_text(run, reason);
+}
+
+void
+apply_counted(Run *run, Call *call)
+{
+	call->attempts = 1;
+	touch(run, call);
+}
+
+void
+apply_attempt(Turn *turn, Run *run, Call *call, int64 ticket, const Json *hold)
+{
+	call->attempts += call->kind == CALL_MODEL;
+	call->ticket = ticket;
+	call->hold = apply_keep_json(run, hold);
+	call->due_at = 0;
+	call->started_at = call->started_at ? call->started_at : turn->now;
+	set_reason(run, call, NULL, NULL);
+	move(turn, run, call, CALL_ATTEMPTED);
+}
+
+/* A child's call stays attempted while its run waits; any other is to be attempted again. */
+void
+apply_wait(Turn *turn, Run *run, Call *call, TimestampTz until, const char *reason_code,
+		   const char *reason)
+{
+	call->due_at = until;
+	if (!text_equal(call->reason_code, reason_code) || !text_equal(call->reason, reason))
+		set_reason(run, call, reason_code, reason);
+	if (call->status == CALL_ATTEMPTED && call->kind == CALL_MODEL && call->hold == NULL)
+		move(turn, run, call, CALL_INTENDED);
+	touch(run, call);
+}
+
+void
+apply_ticket(Run *run, Call *call, int64 ticket)
+{
+	/* Only an attempt that failed leaves a reason behind. */
+	call->attempts += ticket != 0 && call->reason_code != NULL;
+	call->ticket = ticket;
+	call->due_at = 0;
+	touch(run, call);
+	if (ticket != 0)
+		FAULT_AT_COMMIT_OF(call, "sent");
+}
+
+/* It undoes the counting of apply_attempt() or apply_ticket(). */
+void
+apply_withdrawal(Run *run, Call *call)
+{
+	call->attempts -= call->kind == CALL_MODEL || call->reason_code != NULL;
+	if (call->attempts == 0)
+		call->started_at = 0;
+	call->ticket = 0;
+	touch(run, call);
+}
+
+void
+apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
+{
+	if (args && !json_equal(args, call->args))
+	{
+		call->args = apply_keep_json(run, args);
+		touch(run, call);
+	}
+	if (json_length(notes) > 0)
+	{
+		Json *detail = call->detail ? json_copy(call->detail) : json_new_object();
+
+		json_foreach(note, notes)
+			json_set(detail, json_key(note, notes), note);
+		call->detail = apply_keep_json(run, detail);
+		touch(run, call);
+	}
+}
+
+/* A check that could not be made has not passed. */
+static Verdict
+verdict_of(const Call *call, const Outcome *outcome)
+{
+	/* A receiver may well say "not found" as a refusal.  No other is recorded. */
+	if (call->purpose == PURPOSE_RECONCILE)
+	{
+		const Json *said = outcome->result ? outcome->result : json_get(call->detail, "response");
+
+		return said ? criterion_read_reconciliation(json_get(call->detail, "effect"), said)
+					: VERDICT_UNSURE;
+	}
+	if (call->purpose == PURPOSE_CHECK && call_is_action(call) && outcome->result)
+		return json_get_bool(call->detail, "withheld")
+				   ? VERDICT_NONE
+				   : criterion_read_tool_result(outcome->result);
+	if (outcome->verdict != VERDICT_NONE || call->purpose != PURPOSE_CHECK ||
+		call->kind == CALL_MODEL || outcome->status == CALL_CANCELLED ||
+		outcome->status == CALL_UNKNOWN)
+		return outcome->verdict;
+	return call->kind == CALL_PERSON && outcome->status == CALL_CONFIRMED ? VERDICT_PASS
+																		  : VERDICT_FAIL;
+}
+
+static void
+add_cost(Run *run, Call *call, Numeric cost)
+{
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	if (cost)
+		call->cost = amount_add(call->cost, cost);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+settle_tool(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+{
+	const ToolDef *tool = gate_passed_tool(call);
+	CallValues values = {run, tool, call->args,
+						 outcome->status == CALL_CONFIRMED ? outcome->result : NULL};
+	Json *spent = budget_settle_tool(&turn->ledger, call->hold, &values);
+
+	if (tool->compensate)
+		apply_notes(run, call, NULL, json_set(json_new_object(), "charged", spent));
+	add_cost(run, call, values.result ? tool->price : NULL);
+	call->hold = NULL;
+	call->ticket = 0;
+}
+
+/* A tool that is a criterion gets its verdict only now that its guards have seen the result. */
+static void
+end_screening(Turn *turn, Run *run, const Call *screening)
+{
+	Call *action = run_call(run, screening->parent_id);
+	bool passed = screening->status == CALL_CONFIRMED;
+
+	apply_notes(run, action, NULL, json_set_bool(json_new_object(), "withheld", !passed));
+	if (action->purpose != PURPOSE_CHECK)
+		return;
+	action->verdict = passed ? criterion_read_tool_result(action->result) : VERDICT_FAIL;
+	announce_verdict(turn, run, action);
+}
+
+/* The hold of a call whose outcome is unknown stays. */
+void
+apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+{
+	if (call->hold && call_is_remote(call) && outcome->status != CALL_UNKNOWN)
+		settle_tool(turn, run, call, outcome);
+	if (call->hold && outcome->status != CALL_UNKNOWN)
+		elog(ERROR, "call " INT64_FORMAT " cannot end with an open hold", call->id);
+
+	set_reason(run, call, outcome->reason_code, outcome->reason);
+	apply_notes(run, call, NULL, outcome->detail);
+	add_cost(run, call, outcome->cost);
+	call->verdict = verdict_of(call, outcome);
+	call->wrote = outcome->wrote;
+	if (outcome->result)
+		call->result = apply_keep_json(run, outcome->result);
+	if (outcome->diff)
+		call->diff = apply_keep_json(run, outcome->diff);
+	if (outcome->started_at)
+		call->started_at = outcome->started_at;
+	move(turn, run, call, outcome->status);
+
+	if (call->purpose == PURPOSE_ADMIT && call->parent_id != 0 && call->status != CALL_CANCELLED)
+		end_screening(turn, run, call);
+}
+
+/* The action may be a child's, or that of the run which this one continues.  Those have ended. */
+void
+apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands)
+{
+	const Json *effect = json_get(compensation->detail, "effect");
+	int64 action_id = json_get_int(effect, "action", 0);
+	Call *own = run_call(run, action_id);
+	const Call *resolution = run_last_child(run, compensation, PURPOSE_RESOLVE);
+	Json *data = json_set_int(json_new_object(), "action_id", action_id);
+
+	apply_notes(run, compensation, NULL,
+				json_set_string(json_new_object(), "settled", stands ? "stands" : "compensated"));
+
+	/* The new plan was made on the footing that this would be undone. */
+	if (stands && run->replan && !run_is_stopping(run))
+		apply_replan(run, psprintf("This could not be undone, and still stands: %s",
+								   effect_describe(effect)));
+	if (stands)
+		return;
+	budget_credit(&turn->ledger, json_get(effect, "charged"),
+				  &(CallValues){run, NULL, compensation->args,
+								resolution ? resolution->result : compensation->result});
+	if (own)
+	{
+		move(turn, run, own, CALL_COMPENSATED);
+		return;
+	}
+	store_mark_compensated(action_id);
+	apply_event(turn, run, "action.compensated", json_set(data, "tool", json_get(effect, "tool")));
+}
+
+void
+apply_recovery(Run *run, Call *call)
+{
+	call->recoveries++;
+	touch(run, call);
+}
+
+void
+apply_usage(Run *run, Call *call, const ModelUsage *usage, Numeric cost)
+{
+	call->hold = NULL;
+	call->ticket = 0;
+	call->input_tokens += usage->input_tokens;
+	call->cached_tokens += usage->cached_tokens;
+	call->cache_write_tokens += usage->cache_write_tokens;
+	call->output_tokens += usage->output_tokens;
+	add_cost(run, call, cost);
+	touch(run, call);
+}

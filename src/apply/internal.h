@@ -1,0 +1,34 @@
+/*
+ * internal.h
+ *		What the files that change a record share.
+ */
+#ifndef HARNESS_APPLY_INTERNAL_H
+#define HARNESS_APPLY_INTERNAL_H
+
+#include "apply/apply.h"
+
+/* A table of transitions has, for each status, the set of those that may follow. */
+#define TO(status) (1 << (status))
+
+extern const int run_transitions[RUN_CANCELLED + 1];
+extern const int step_transitions[STEP_CANCELLED + 1];
+extern const int call_transitions[CALL_STALE + 1];
+extern const int delivery_transitions[CALL_STALE + 1];
+
+extern void apply_check_transition(const char *what, int64 id, const char *const *names,
+								   const int *transitions, int from, int to);
+
+/* Notes that a row of the run is to be saved. */
+extern void apply_touch(Run *run, RowState *row, List **unsaved);
+
+extern const char *apply_keep_text(Run *run, const char *text);
+extern const Json *apply_keep_json(Run *run, const Json *json);
+
+/* A key by which a receiver knows a repeated request: a random UUID. */
+extern const char *apply_new_key(void);
+
+extern void apply_action(Turn *turn, Run *run, const Call *draft);
+extern void apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands);
+extern void apply_digest(Call *call);
+
+#endif /* HARNESS_APPLY_INTERNAL_H */

@@ -1,0 +1,79 @@
+/*
+ * budget.h
+ *		Which budgets a call counts toward, and whether they have room.
+ *
+ * A model call reserves its worst case and settles afterwards.  A SQL tool
+ * needs no hold: it is charged in the transaction of its write.
+ */
+#ifndef HARNESS_BUDGET_H
+#define HARNESS_BUDGET_H
+
+#include "store/ledger.h"
+#include "tool/value.h"
+
+typedef enum ShortfallKind
+{
+	SHORT_FOR_NOW, /* there is room, but other calls are holding it */
+	SHORT_SPENT,
+	SHORT_UNMEASURABLE /* the call lacks a key, an amount or a price */
+} ShortfallKind;
+
+typedef struct Shortfall
+{
+	ShortfallKind kind;
+	const char *budget;
+	const char *key;
+	const char *reason;
+	bool own;			   /* a budget of the contract or of a step */
+	bool can_be_raised;	   /* by resume() or set_budget(), as a step's cannot */
+	TimestampTz resets_at; /* 0 if waiting cannot help */
+} Shortfall;
+
+/* The accounts that advancing the run is likely to touch, to be opened in one go. */
+extern List *budget_accounts(const Run *run, TimestampTz now);
+
+/* The accounts that a child of this call counts toward, for Run.outer_accounts. */
+extern Json *budget_accounts_for_child(const Run *run, const Call *call);
+
+/* Counts one call toward max_tool_calls.  These functions return NULL if there is room. */
+extern Shortfall *budget_count_tool_call(Ledger *ledger, const Run *run, const Call *call);
+
+/* Reserves a model call.  It may lower *output_tokens to what is left, and sets *hold. */
+extern Shortfall *budget_hold(Ledger *ledger, const Run *run, const Call *call,
+							  const ModelDef *model, int64 input_tokens, int64 *output_tokens,
+							  TimestampTz now, Json **hold);
+
+/* Releases a hold, and charges what was used; "answered" counts toward max_model_calls. */
+extern void budget_settle(Ledger *ledger, const Run *run, const Json *hold, int64 tokens,
+						  Numeric cost, bool answered);
+
+/* The keys to lock before a tool's snapshot is taken. */
+extern List *budget_lock_keys(const Call *call, const CallValues *values, TimestampTz now);
+
+typedef enum Charging
+{
+	CHARGE_NOTHING, /* only see that there is room */
+	CHARGE_HOLD,	/* for a call through the network */
+	CHARGE_SPEND	/* as values->result settles it */
+} Charging;
+
+/* Sets *entries to what was held or spent, if anything.  One call's uses need the same "now". */
+extern Shortfall *budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values,
+									 TimestampTz now, Charging charging, Json **entries);
+
+/* Releases a tool's hold.  If the call was made, spends it, and returns those entries. */
+extern Json *budget_settle_tool(Ledger *ledger, const Json *hold, const CallValues *values);
+
+/* Gives back, of what an action spent, as much as its compensation shows that it recovered. */
+extern void budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation);
+
+/* Does a call of this tool count toward anything but max_tool_calls? */
+extern bool budget_covers_tool(const Run *run, const ToolDef *tool);
+
+/* The ledger's form of a key, from one value for each of the budget's "per"; or NULL. */
+extern const char *budget_key(const List *parts);
+
+/* Gives the run's own limits rows in the ledger.  Call it before its first child is recorded. */
+extern void budget_share(Ledger *ledger, const Run *run);
+
+#endif /* HARNESS_BUDGET_H */

@@ -1,0 +1,287 @@
+/*
+ * converse.c
+ *		One conversation with the model: ask, call its tools, give it the results.
+ *
+ * Each step has a conversation, and so has the planner.  It is only ever added
+ * to, and its last message tells what comes next.
+ */
+#include "postgres.h"
+
+#include "decide/internal.h"
+#include "decide/prompt.h"
+#include "decide/revision.h"
+#include "decide/wording.h"
+#include "gate/scope.h"
+#include "tool/artifact.h"
+#include "tool/value.h"
+#include "util/text.h"
+
+#define MAX_NAME_BYTES 200
+
+static bool
+finished_by(const Call *model_call, const char *finish)
+{
+	return text_equal(json_get_string(model_call->detail, "finish"), finish);
+}
+
+static bool
+awaits_person_in_thread(const Run *run, const ToolDef *tool, const Json *args)
+{
+	json_foreach(pending, run->thread_pending)
+	{
+		if (names_contain(list_make3("intended", "attempted", "unknown"),
+						  json_get_string(pending, "status")) &&
+			text_equal(json_get_string(pending, "tool"), tool->name) &&
+			json_equal(value_unbind(tool, json_get(pending, "args")), value_unbind(tool, args)))
+			return true;
+	}
+	return false;
+}
+
+static char *
+tools_on_offer(const Run *run, const Step *step)
+{
+	List *names = NIL;
+
+	foreach_ptr(const ToolDef, tool, step ? scope_tools(run, step->plan) : NIL)
+		names = lappend(names, unconstify(char *, tool->name));
+	return names ? psprintf("The tools are: %s.", names_join(names, ", ")) : "There are no tools.";
+}
+
+/* What can be refused without running anything.  The status is CALL_INTENDED if nothing is. */
+static Outcome
+screen(const Situation *situation, const Message *reply, const Call *action,
+	   const char *syntax_problem)
+{
+	const Run *run = situation->run;
+	const Step *step = run_step(run, reply->step_id);
+	const ToolDef *tool = scope_agents_tool(run, action->name);
+	const char *objection;
+
+	if (finished_by(run_call(run, reply->call_id), "length"))
+		return outcome_of(CALL_FAILED, "cut_off",
+						  "Your reply was cut off at the output limit, so this call was not made. "
+						  "Try again with a shorter reply.");
+	if (tool == NULL || step == NULL)
+		return outcome_of(
+			definition_tool(action->name) ? CALL_BLOCKED : CALL_FAILED,
+			definition_tool(action->name) ? "scope" : "unknown_tool",
+			psprintf("There is no tool \"%s\". %s", action->name, tools_on_offer(run, step)));
+	objection = scope_objection(situation->contract, step->plan, tool);
+	if (objection)
+		return outcome_of(CALL_BLOCKED, "scope", objection);
+	if (!json_is(action->args, JSON_KIND_OBJECT))
+		return outcome_of(CALL_FAILED, "invalid_arguments",
+						  syntax_problem
+							  ? psprintf("The arguments are not valid JSON. %s", syntax_problem)
+							  : "The arguments must be a JSON object.");
+	if (awaits_person_in_thread(run, tool, action->args))
+		return outcome_of(CALL_BLOCKED, "already_pending",
+						  "The same call, made earlier in this conversation, is still waiting for "
+						  "a person. It was not made again.");
+	return outcome_of(CALL_INTENDED, NULL, NULL);
+}
+
+static void
+add_actions(const Situation *situation, Decision *decision, const Message *reply)
+{
+	int64 ordinal = 0;
+
+	json_foreach(call, reply->tool_calls)
+	{
+		const char *written = json_get_string(call, "arguments");
+		const char *problem = NULL;
+		Json *args = *text_trim(written) ? json_parse_fenced(written, &problem) : json_new_object();
+		Call *action;
+		Outcome screened;
+
+		if (json_is(args, JSON_KIND_NULL))
+			args = json_new_object();
+		action = decision_action(decision, PURPOSE_ACT, reply->step_id,
+								 text_clip(json_get_string(call, "name"), MAX_NAME_BYTES),
+								 args ? args : json_new_string(written));
+		action->parent_id = reply->call_id;
+		action->message_id = reply->id;
+		action->ordinal = ordinal++;
+
+		screened = screen(situation, reply, action, args ? NULL : problem);
+		action->status = screened.status;
+		action->reason_code = screened.reason_code;
+		action->reason = screened.reason;
+	}
+}
+
+static Message *
+add_result(const Situation *situation, Decision *decision, const Call *action)
+{
+	int64 tokens = situation_result_tokens(situation, action);
+	const Step *step = run_step(situation->run, action->step_id);
+	const char *edit = json_get_bool(action->detail, "edited") ? wording_edit(action) : NULL;
+	bool is_usable = action->result && !action->reason &&
+					 !json_get_bool(action->detail, "withheld") && action->status == CALL_CONFIRMED;
+	const char *text =
+		is_usable ? json_display(action->result) : wording_failure(situation->run, action);
+	MessagePurpose purpose = is_usable ? SAYS_RESULT : SAYS_ERROR;
+
+	if (purpose == SAYS_ERROR)
+		text = artifact_clip(text, tokens);
+	else if (text[artifact_fit(text, tokens)] != '\0' && !text_equal(action->name, "read_artifact"))
+	{
+		purpose = SAYS_EXCERPT;
+		text = artifact_page(artifact_name_for_result(action), text, 0, tokens,
+							 prompt_offers(situation->run, step, "read_artifact"));
+	}
+	if (edit)
+		text = psprintf("%s\n%s", edit, text);
+	return decision_say(decision, action->step_id, purpose,
+						purpose == SAYS_RESULT && !edit ? NULL : text);
+}
+
+/* The results go in together, in the order of the calls, when the last has ended. */
+void
+converse_answer_calls(const Situation *situation, Decision *decision, const Message *reply)
+{
+	List *actions = run_children(situation->run, reply->call_id);
+
+	if (actions == NIL)
+	{
+		add_actions(situation, decision, reply);
+		return;
+	}
+	foreach_ptr(const Call, action, actions)
+	{
+		const Call *screening = run_last_child(situation->run, action, PURPOSE_ADMIT);
+
+		if (call_is_open(action) || (screening && call_is_open(screening)) ||
+			(screening == NULL && action->status == CALL_CONFIRMED &&
+			 json_get_bool(action->detail, "withheld") && !run_is_stopping(situation->run)))
+			return;
+	}
+	foreach_ptr(const Call, action, actions)
+		add_result(situation, decision, action)->call_id = action->id;
+}
+
+static bool
+is_unusable(const Call *model_call)
+{
+	return finished_by(model_call, "length") || json_get_bool(model_call->detail, "empty");
+}
+
+/* How many of the conversation's latest replies were cut off or empty. */
+static int
+unusable_replies(const Run *run, int64 step_id)
+{
+	int count = 0;
+
+	foreach_newest(const Message, message, run->messages)
+	{
+		if (message->step_id != step_id || message->role != MESSAGE_ASSISTANT)
+			continue;
+		if (message->call_id <= run->retried_after || !is_unusable(run_call(run, message->call_id)))
+			break;
+		count++;
+	}
+	return count;
+}
+
+static Call *
+add_model_call(const Situation *situation, Decision *decision, const Message *last,
+			   CallPurpose purpose)
+{
+	Call *call = decision_call(decision, CALL_MODEL, purpose, last->step_id, situation->model);
+
+	call->message_id = last->id;
+	return call;
+}
+
+static bool
+overflowed(const Call *call)
+{
+	return text_equal(call->reason_code, "context_overflow");
+}
+
+/* A summary replaces the history only if it is whole.  Each new try reads less. */
+static void
+take_summary(const Situation *situation, Decision *decision, const Step *step, const Message *last,
+			 const Call *call)
+{
+	if (call->status == CALL_CONFIRMED && !is_unusable(call))
+		decision_say(decision, last->step_id, SAYS_SUMMARY,
+					 wording_summary(situation, step, json_display(call->result)))
+			->call_id = call->id;
+	else if (call->status != CALL_CONFIRMED && !overflowed(call))
+		decision_fail(decision, last->step_id, call->reason_code, call->reason);
+	else if (call->id <= situation->run->retried_after)
+		add_model_call(situation, decision, last, PURPOSE_SUMMARISE);
+	else if (call->ordinal >= situation->contract->limits.max_retries)
+		decision_fail(decision, last->step_id, "summary_failed",
+					  "The history is too long, and the model gave no complete summary of it.");
+	else
+		add_model_call(situation, decision, last, PURPOSE_SUMMARISE)->ordinal = call->ordinal + 1;
+}
+
+static void
+ask_model(const Situation *situation, Decision *decision, const Step *step, const Message *last)
+{
+	const Run *run = situation->run;
+	const Call *call = latest_call_after(run, last);
+	CallPurpose purpose = step ? PURPOSE_ACT : PURPOSE_PLAN;
+
+	if (call && call_is_open(call))
+		return;
+	if (call && call->purpose == PURPOSE_SUMMARISE)
+		take_summary(situation, decision, step, last, call);
+	else if (call && call->kind == CALL_MODEL)
+	{
+		/* With nothing left to summarise, summarising again would never end. */
+		if (overflowed(call) && prompt_can_shrink(situation, step))
+			add_model_call(situation, decision, last, PURPOSE_SUMMARISE);
+		else
+			decision_fail(decision, last->step_id, call->reason_code, call->reason);
+	}
+	else if (unusable_replies(run, last->step_id) > situation->contract->limits.max_retries)
+		decision_fail(decision, last->step_id, "unusable_replies",
+					  "The model's replies kept being cut off at the output limit, or empty.");
+	else if (makes_progress(situation, decision, last))
+		add_model_call(situation, decision, last,
+					   prompt_wants_summary(situation, step) ? PURPOSE_SUMMARISE : purpose);
+}
+
+/* A run without a plan has nothing to plan again, so its model is simply told. */
+static const char *
+untold_news(const Run *run)
+{
+	int told = 0;
+
+	foreach_ptr(const Message, message, run->news ? run->messages : NIL)
+		told += message->purpose == SAYS_NEWS;
+	return json_as_string(json_at(run->news, told));
+}
+
+const Message *
+converse(const Situation *situation, Decision *decision, const Step *step)
+{
+	int64 step_id = step ? step->id : 0;
+	const Message *last = run_last_message(situation->run, step_id);
+	const Call *reply =
+		last && last->role == MESSAGE_ASSISTANT ? run_call(situation->run, last->call_id) : NULL;
+
+	if (last == NULL)
+		decision_say(decision, step_id, SAYS_BRIEF, wording_brief(situation, step));
+	else if (last->tool_calls)
+		converse_answer_calls(situation, decision, last);
+	else if (step && !revision_is_planned(situation->run) && untold_news(situation->run))
+		decision_say(decision, step_id, SAYS_NEWS, untold_news(situation->run))->call_id =
+			last->call_id;
+	else if (reply == NULL || finished_by(reply, "paused"))
+		ask_model(situation, decision, step, last);
+	else if (is_unusable(reply))
+		decision_say(decision, step_id, SAYS_NOTICE,
+					 finished_by(reply, "length")
+						 ? "Your reply was cut off at the output limit. Give it again, shorter."
+						 : "Your reply was empty. Call a tool, or give your answer.")
+			->call_id = reply->id;
+	else
+		return last;
+	return NULL;
+}

@@ -1,0 +1,247 @@
+/*
+ * decide.c
+ *		What a run should do next: the order of its phases.
+ *
+ * A run begins, has its input admitted, reads its context, gets its plan, and
+ * works through the steps.  Each phase finds its place from the record.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "decide/internal.h"
+
+#define LARGEST_PAGE_TOKENS 32000
+#define LEAST_RESULT_TOKENS 200
+
+int64
+situation_page_tokens(const Situation *situation)
+{
+	if (situation->context_tokens == 0)
+		return LARGEST_PAGE_TOKENS;
+	return Min(situation->context_tokens / 4, LARGEST_PAGE_TOKENS);
+}
+
+int64
+situation_result_tokens(const Situation *situation, const Call *action)
+{
+	const Message *reply = situation->context_tokens > 0 && action->purpose == PURPOSE_ACT
+							   ? run_reply(situation->run, action->parent_id)
+							   : NULL;
+	int64 tokens = situation_page_tokens(situation);
+
+	if (reply && reply->tool_calls)
+		tokens = Min(tokens, situation->context_tokens / 4 / json_length(reply->tool_calls));
+	return Max(tokens, LEAST_RESULT_TOKENS);
+}
+
+/*
+ * A request in flight may be queueing, which does not count.  Its own timeout
+ * ends it when the runtime does.
+ */
+static TimestampTz
+runtime_deadline(const Situation *situation)
+{
+	const Run *run = situation->run;
+
+	if (run_is_paused(run) || run_tickets(run) != NIL)
+		return 0;
+	/* It may have been resumed or retried with no more time than it had. */
+	if (run->active_since == 0)
+		return run->active_ms >= situation->contract->limits.max_runtime_ms ? situation->now : 0;
+	return TimestampTzPlusMilliseconds(run->active_since,
+									   situation->contract->limits.max_runtime_ms - run->active_ms);
+}
+
+TimestampTz
+situation_deadline(const Situation *situation)
+{
+	TimestampTz runtime = runtime_deadline(situation);
+	TimestampTz deadline = situation->contract->limits.deadline_at;
+
+	if (run_is_stopping(situation->run))
+		return 0;
+	return deadline == 0 || (runtime != 0 && runtime < deadline) ? runtime : deadline;
+}
+
+static bool
+has_time(const Situation *situation, Decision *decision)
+{
+	TimestampTz deadline = situation_deadline(situation);
+
+	if (deadline == 0 || deadline > situation->now)
+		return true;
+	if (deadline == situation->contract->limits.deadline_at)
+		decision_fail(decision, 0, "deadline", "The run's deadline_at has passed.");
+	else
+		decision_reach_limit(decision, "max_runtime_minutes",
+							 "The run has used all of its max_runtime_minutes.");
+	return false;
+}
+
+static bool
+has_budget(const Run *run, Decision *decision)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		if (call->id <= run->retried_after)
+			break;
+		if (call->status == CALL_BLOCKED && json_get_bool(call->detail, "ends_run"))
+			return !decision_fail(decision, call->step_id, call->reason_code, call->reason);
+	}
+	return true;
+}
+
+/* An unanswered person's call expires; an answered one may end the call that it was for. */
+static void
+follow_up(const Situation *situation, Decision *decision, const Call *call)
+{
+	const Call *approval;
+	const Call *question;
+
+	if (call->status == CALL_UNKNOWN)
+		recover_unknown(situation, decision, call);
+	if (call->kind == CALL_PERSON && call->due_at != 0 && call->due_at <= situation->now)
+		decision_end_call(decision, call,
+						  outcome_of(CALL_EXPIRED, "expired", "Nobody decided in time."));
+	if (call->status != CALL_INTENDED)
+		return;
+
+	approval = run_last_child(situation->run, call, PURPOSE_APPROVE);
+	question = run_last_child(situation->run, call, PURPOSE_ASK);
+	if (question && question->status == CALL_CONFIRMED)
+	{
+		Outcome answered = outcome_confirmed(question->result);
+
+		answered.started_at = question->created_at;
+		decision_end_call(decision, call, answered);
+		return;
+	}
+	if (question)
+		approval = question;
+	if (approval && (approval->status == CALL_REJECTED || approval->status == CALL_EXPIRED))
+		decision_end_call(decision, call,
+						  outcome_of(CALL_REJECTED, approval->reason_code, approval->reason));
+}
+
+/* A result from outside meets its "after" guards once it is safely recorded. */
+static void
+screen_results(const Run *run, Decision *decision)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		if (call->id <= run->retried_after)
+			break;
+		if (call_is_action(call) && call->status == CALL_CONFIRMED &&
+			json_get_bool(call->detail, "withheld") && call->purpose != PURPOSE_COMPENSATE &&
+			run_last_child(run, call, PURPOSE_ADMIT) == NULL)
+			decision_screen(decision, call);
+	}
+}
+
+/* The calls of a phase that comes before all steps, less those that a retry() set aside. */
+static List *
+opening_calls(const Run *run, CallPurpose purpose)
+{
+	List *calls = NIL;
+
+	foreach_ptr(Call, call, run->calls)
+	{
+		if (call->step_id != 0)
+			break;
+		if (call->purpose == purpose && call->parent_id == 0 && call->id > run->retried_after)
+			calls = lappend(calls, call);
+	}
+	return calls;
+}
+
+static bool
+all_confirmed(Decision *decision, const List *calls)
+{
+	bool confirmed = true;
+
+	foreach_ptr(const Call, call, calls)
+	{
+		if (!call_is_open(call) && call->status != CALL_CONFIRMED)
+			decision_fail(decision, 0, call->reason_code,
+						  call_is_action(call)
+							  ? psprintf("The context could not be read from \"%s\": %s",
+										 call->name, call->reason)
+							  : call->reason);
+		confirmed &= call->status == CALL_CONFIRMED;
+	}
+	return confirmed;
+}
+
+static bool
+is_admitted(const Situation *situation, Decision *decision)
+{
+	List *calls = opening_calls(situation->run, PURPOSE_ADMIT);
+
+	if (calls != NIL || !situation->has_start_guards)
+		return all_confirmed(decision, calls);
+	decision_call(decision, CALL_BUILTIN, PURPOSE_ADMIT, 0, NULL);
+	return false;
+}
+
+static bool
+has_context(const Situation *situation, Decision *decision)
+{
+	List *calls = opening_calls(situation->run, PURPOSE_CONTEXT);
+
+	if (calls != NIL || situation->contract->context == NIL)
+		return all_confirmed(decision, calls);
+	foreach_ptr(const PlannedCall, read, situation->contract->context)
+		decision_action(decision, PURPOSE_CONTEXT, 0, read->tool, read->args);
+	return false;
+}
+
+Decision *
+decide(const Situation *situation)
+{
+	const Run *run = situation->run;
+	Decision *decision = palloc0(sizeof(Decision));
+
+	if (!run_is_stopping(run) && (!has_budget(run, decision) || !has_time(situation, decision)))
+		return decision;
+	foreach_ptr(const Call, call, run->open_calls)
+		follow_up(situation, decision, call);
+	if (!run_is_stopping(run))
+		screen_results(run, decision);
+	if (!decision_is_empty(decision) || run_is_paused(run))
+		return decision;
+
+	if (run_is_stopping(run))
+		recover_stopping(situation, decision);
+	else if (run->started_at == 0)
+		decision->begin =
+			situation->run_ahead == 0 &&
+			(situation->contract->start_at == 0 || situation->contract->start_at <= situation->now);
+	else if (run->steps != NIL && run->replan)
+		decide_replan(situation, decision);
+	else if (run->steps != NIL)
+		decide_steps(situation, decision);
+	else if (run->messages != NIL ||
+			 (is_admitted(situation, decision) && has_context(situation, decision)))
+		decide_plan(situation, decision);
+	return decision;
+}
+
+Decision *
+decide_loose_ends(const Situation *situation)
+{
+	Decision *decision = palloc0(sizeof(Decision));
+	List *last_messages = list_make1(run_last_message(situation->run, 0));
+
+	foreach_ptr(const Step, step, situation->run->steps)
+	{
+		if (step->status == STEP_RUNNING || step->status == STEP_FAILED)
+			last_messages = lappend(last_messages, run_last_message(situation->run, step->id));
+	}
+	foreach_ptr(const Message, last, last_messages)
+	{
+		if (last && last->tool_calls)
+			converse_answer_calls(situation, decision, last);
+	}
+	return decision;
+}

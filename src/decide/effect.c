@@ -1,0 +1,189 @@
+/*
+ * effect.c
+ *		What a run answers for.
+ */
+#include "postgres.h"
+
+#include "utils/acl.h"
+
+#include "decide/effect.h"
+#include "definition/contract.h"
+#include "definition/definition.h"
+#include "tool/value.h"
+#include "util/text.h"
+
+Json *
+effect_of(const Run *run, const Call *action)
+{
+	static const char *const registered[] = {"compensate", "reconcile", "confirmed_if",
+											 "failed_if",  "charged",	"withheld"};
+	Json *effect = json_new_object();
+	const char *role;
+
+	json_set_int(effect, "action", action->id);
+	json_set_int(effect, "run", run->id);
+	json_set_string(effect, "tool", action->name);
+	json_set(effect, "args", action->args);
+	json_set(effect, "result", action->result);
+	json_set_string(effect, "idempotency_key", action->idempotency_key);
+	json_set_int(effect, "role_id", effect_role(run, action, &role));
+	json_set_string(effect, "role", role);
+	json_set_int(effect, "origin", run->origin);
+	for (size_t i = 0; i < lengthof(registered); i++)
+		json_set(effect, registered[i], json_get(action->detail, registered[i]));
+	return effect;
+}
+
+const Call *
+effect_compensation(const Run *run, int64 action_id)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		if (call->id <= action_id)
+			break;
+		if (call->purpose == PURPOSE_COMPENSATE &&
+			json_get_int(json_get(call->detail, "effect"), "action", 0) == action_id)
+			return call;
+	}
+	return NULL;
+}
+
+static const char *
+settlement(const Run *run, int64 action_id)
+{
+	const Call *compensation = effect_compensation(run, action_id);
+
+	return compensation ? json_get_string(compensation->detail, "settled") : NULL;
+}
+
+static List *
+add_effect(List *effects, const Run *run, const Json *json, int64 step_id, bool inherited)
+{
+	Effect *effect = palloc(sizeof(Effect));
+
+	*effect = (Effect){json, json_get_int(json, "action", 0), step_id, inherited,
+					   json_get_string(json, "compensate")};
+	if (text_equal(settlement(run, effect->action_id), "compensated"))
+		return effects;
+	return lappend(effects, effect);
+}
+
+/* The inherited steps come first, so the first with that id is the one. */
+static int64
+inherited_step(const Run *run, const char *id)
+{
+	foreach_ptr(const Step, step, run->steps)
+	{
+		if (text_equal(step->plan->id, id))
+			return step->id;
+	}
+	return 0;
+}
+
+static int
+compare_effects(const ListCell *a, const ListCell *b)
+{
+	int64 left = ((const Effect *) lfirst(a))->action_id;
+	int64 right = ((const Effect *) lfirst(b))->action_id;
+
+	return (left > right) - (left < right);
+}
+
+List *
+effects_standing(const Run *run)
+{
+	List *effects = NIL;
+
+	json_foreach(json, json_get(run->inherited, "effects"))
+		effects = add_effect(effects, run, json, inherited_step(run, json_get_string(json, "step")),
+							 true);
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call->wrote && call->status == CALL_CONFIRMED && call->purpose == PURPOSE_ACT)
+			effects = add_effect(effects, run, effect_of(run, call), call->step_id, false);
+		json_foreach(json, call->kind == CALL_CHILD ? json_get(call->detail, "effects") : NULL)
+			effects = add_effect(effects, run, json, call->step_id, false);
+	}
+	list_sort(effects, compare_effects);
+	return effects;
+}
+
+List *
+effects_to_undo(const Run *run, const List *effects)
+{
+	List *undoable = NIL;
+
+	foreach_ptr(Effect, effect, effects)
+	{
+		if (effect->compensate && settlement(run, effect->action_id) == NULL)
+			undoable = lappend(undoable, effect);
+	}
+	return undoable;
+}
+
+Json *
+effects_export(const Run *run)
+{
+	Json *exported = json_new_array();
+
+	foreach_ptr(const Effect, effect, effects_standing(run))
+	{
+		const Step *step = run_step(run, effect->step_id);
+		Json *json = json_copy(effect->json);
+
+		if (step || run->steps != NIL)
+			json_remove(json, "step");
+		if (step && step->status == STEP_PASSED)
+			json_set_string(json, "step", step->plan->id);
+		if (settlement(run, effect->action_id))
+			json_remove(json, "compensate");
+		json_push(exported, json);
+	}
+	return exported;
+}
+
+char *
+effect_describe(const Json *effect)
+{
+	return psprintf("%s %s: %s", json_get_string(effect, "tool"),
+					json_write(json_get(effect, "args")),
+					json_get_bool(effect, "withheld") ? "(its result is withheld)"
+													  : json_write(json_get(effect, "result")));
+}
+
+Json *
+effect_arguments(const Run *run, const Json *effect, const char *name)
+{
+	const ToolDef *tool = definition_tool(name);
+	const Json *properties = tool ? json_get(tool->input_schema, "properties") : NULL;
+	CallValues original = {run, tool, json_get(effect, "args"), json_get(effect, "result")};
+	Json *args = json_new_object();
+
+	foreach_ptr(const char, key, properties ? properties->keys : NIL)
+	{
+		const Json *value = json_get(original.result, key);
+
+		if (strcmp(key, "idempotency_key") == 0 || (strcmp(key, "result") == 0 && value == NULL))
+			value = json_get(effect, key);
+		json_set(args, key, value ? value : json_get(original.args, key));
+	}
+	foreach_ptr(const Binding, binding, tool ? tool->bindings : NIL)
+		json_set(args, binding->argument, value_at(&binding->source, &original));
+	return args;
+}
+
+Oid
+effect_role(const Run *run, const Call *call, const char **name)
+{
+	const Json *effect = json_get(call->detail, "effect");
+
+	if (name)
+		*name = effect ? json_get_string(effect, "role") : run->role;
+	if (effect == NULL)
+		return run->role_id;
+
+	/* A dump translates a column of type regrole, but not a number in JSON. */
+	if (json_get_int(effect, "origin", 0) != run->origin)
+		return get_role_oid(json_get_string(effect, "role"), true);
+	return (Oid) json_get_int(effect, "role_id", InvalidOid);
+}

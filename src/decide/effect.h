@@ -1,0 +1,45 @@
+/*
+ * effect.h
+ *		What a run answers for: the writes of its own, of its children and of the run it continues.
+ *
+ * An effect is JSON, since it travels between runs.  It holds all that its
+ * compensation needs, as it was registered before the action.
+ */
+#ifndef HARNESS_DECIDE_EFFECT_H
+#define HARNESS_DECIDE_EFFECT_H
+
+#include "store/record.h"
+
+typedef struct Effect
+{
+	const Json *json;
+	int64 action_id;
+	int64 step_id; /* in this run; 0 if it belongs to none */
+	bool inherited;
+	const char *compensate; /* NULL if it cannot be undone */
+} Effect;
+
+/* Those that still stand, oldest first.  An action's id is higher than those it depends on. */
+extern List *effects_standing(const Run *run);
+
+/* Of these, the ones that can be undone and that nobody has said should stand. */
+extern List *effects_to_undo(const Run *run, const List *effects);
+
+/* For a parent or a continuing run. */
+extern Json *effects_export(const Run *run);
+
+extern char *effect_describe(const Json *effect);
+
+/* The effect that an action has, or would have if it were confirmed. */
+extern Json *effect_of(const Run *run, const Call *action);
+
+/* The arguments of a compensating or reconciling tool, by name or by its own bindings. */
+extern Json *effect_arguments(const Run *run, const Json *effect, const char *name);
+
+/* The run's latest attempt to compensate that action, or NULL. */
+extern const Call *effect_compensation(const Run *run, int64 action_id);
+
+/* The role that a call acts as: for a recovery, that of the action which it is for. */
+extern Oid effect_role(const Run *run, const Call *call, const char **name);
+
+#endif /* HARNESS_DECIDE_EFFECT_H */

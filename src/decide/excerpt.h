@@ -1,0 +1,19 @@
+/*
+ * excerpt.h
+ *		Quotes the record as text, within a number of tokens.
+ */
+#ifndef HARNESS_DECIDE_EXCERPT_H
+#define HARNESS_DECIDE_EXCERPT_H
+
+#include "store/record.h"
+
+/* Joins the lines within so many tokens: long ones are cut first, then the oldest left out. */
+extern char *excerpt_lines(const List *lines, int64 tokens);
+extern List *excerpt_message(List *lines, const Message *message);
+extern char *excerpt_action(const Call *action);
+
+/* Appends a blank line, a heading and its text, unless the text is NULL or empty. */
+extern void excerpt_section(StringInfo out, const char *heading, const char *text);
+extern char *excerpt_bullets(const List *items);
+
+#endif /* HARNESS_DECIDE_EXCERPT_H */

@@ -1,0 +1,67 @@
+/*
+ * internal.h
+ *		What the files that decide share.
+ */
+#ifndef HARNESS_DECIDE_INTERNAL_H
+#define HARNESS_DECIDE_INTERNAL_H
+
+#include "decide/decide.h"
+
+/* decision.c: these add to a decision, and return the draft for more to be filled in. */
+extern Call *decision_call(Decision *decision, CallKind kind, CallPurpose purpose, int64 step_id,
+						   const char *name);
+extern Call *decision_action(Decision *decision, CallPurpose purpose, int64 step_id,
+							 const char *tool, const Json *args);
+extern Message *decision_say(Decision *decision, int64 step_id, MessagePurpose purpose,
+							 const char *text);
+extern void decision_reach_limit(Decision *decision, const char *limit, const char *reason);
+extern void decision_screen(Decision *decision, const Call *action);
+extern void decision_end_call(Decision *decision, const Call *call, Outcome outcome);
+extern Ending *decision_fail(Decision *decision, int64 step_id, const char *reason_code,
+							 const char *reason);
+
+/* The newest call that follows from a message, other than from before a retry(). */
+extern const Call *latest_call_after(const Run *run, const Message *message);
+
+/* converse.c: goes on with a step's conversation (the planner's if NULL) until it has an answer. */
+extern const Message *converse(const Situation *situation, Decision *decision, const Step *step);
+extern void converse_answer_calls(const Situation *situation, Decision *decision,
+								  const Message *reply);
+
+/* repetition.c: true if the conversation may go on as it is. */
+extern bool makes_progress(const Situation *situation, Decision *decision, const Message *last);
+
+/* verify.c */
+typedef struct Requirement
+{
+	const Criterion *criterion;
+	const char *scope; /* "run", "step" or "plan" */
+	bool is_critique;  /* a judge in doubt calls a person */
+} Requirement;
+
+typedef enum Verification
+{
+	VERIFICATION_PENDING,
+	VERIFICATION_PASSED,
+	VERIFICATION_FAILED
+} Verification;
+
+extern List *requirements_for(const List *criteria, const char *scope);
+extern List *requirements_of_step(const Situation *situation, const Step *step);
+
+/* Checks what the call "subject" produced.  On failure *failed lists the failed checks. */
+extern Verification verify(const Situation *situation, Decision *decision, const Call *subject,
+						   const List *requirements, List **failed);
+
+/* recover.c.  recover_undo() returns true when those effects need nothing more. */
+extern void recover_unknown(const Situation *situation, Decision *decision, const Call *action);
+extern bool recover_undo(const Situation *situation, Decision *decision, const List *effects);
+extern void recover_stopping(const Situation *situation, Decision *decision);
+
+/* plan.c and step.c */
+extern void decide_replan(const Situation *situation, Decision *decision);
+extern void decide_steps_of_agents(const Situation *situation, Decision *decision);
+extern void decide_plan(const Situation *situation, Decision *decision);
+extern void decide_steps(const Situation *situation, Decision *decision);
+
+#endif /* HARNESS_DECIDE_INTERNAL_H */

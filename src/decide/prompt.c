@@ -1,0 +1,321 @@
+/*
+ * prompt.c
+ *		Assembles a model's request from the record.
+ *
+ * The system prompt and the tools are fixed for a step, and messages are only
+ * appended, so each request begins with the bytes of the one before.  Where
+ * that cannot hold, as between the runs of a thread, a running hash shows which
+ * replies have lost the prefix that their signatures were made for.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "utils/memutils.h"
+
+#include "decide/prompt.h"
+#include "decide/revision.h"
+#include "decide/wording.h"
+#include "gate/scope.h"
+#include "util/text.h"
+
+/* For the judge and the summariser, when the window is not known or is huge. */
+#define MOST_REVIEW_TOKENS 100000
+#define LEAST_REVIEW_TOKENS 256
+#define REVIEW_OVERHEAD_TOKENS 400
+#define TOKENS_PER_MESSAGE 8
+#define LEAST_SUMMARY_WORDS 20
+
+char *
+prompt_origin(const ModelDef *model)
+{
+	return model->server ? psprintf("%s/%s", model->server, model->model) : pstrdup(model->name);
+}
+
+List *
+prompt_conversation(const Run *run, const Step *step)
+{
+	List *messages = list_copy(run->history);
+
+	foreach_ptr(Message, message, run->messages)
+	{
+		if (message->step_id == (step ? step->id : 0))
+			messages = lappend(messages, message);
+	}
+	for (int i = list_length(messages) - 1; i > 0; i--)
+	{
+		MessagePurpose purpose = ((Message *) list_nth(messages, i))->purpose;
+
+		if (purpose == SAYS_SUMMARY || purpose == SAYS_REPLAN)
+			return list_copy_tail(messages, i);
+	}
+	return messages;
+}
+
+bool
+prompt_offers(const Run *run, const Step *step, const char *tool)
+{
+	const ToolDef *definition = scope_agents_tool(run, tool);
+
+	return step && definition && !scope_objection(run->contract, step->plan, definition);
+}
+
+bool
+prompt_can_shrink(const Situation *situation, const Step *step)
+{
+	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
+	{
+		if (message->role == MESSAGE_ASSISTANT)
+			return true;
+	}
+	return false;
+}
+
+static ModelMessage *
+add_message(ModelRequest *request, ModelRole role, const char *text)
+{
+	ModelMessage *message = palloc0(sizeof(ModelMessage));
+
+	message->role = role;
+	message->text = text;
+	request->messages = lappend(request->messages, message);
+	return message;
+}
+
+static const Json *
+written_reply(Message *reply)
+{
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(reply));
+
+	if (reply->written == NULL)
+		reply->written = model_write_native(reply->native);
+	MemoryContextSwitchTo(caller);
+	return reply->written;
+}
+
+/* Another model gets ids of our own: nine letters and digits, which every provider takes. */
+static ModelMessage *
+add_reply(ModelRequest *request, Message *reply, const char *origin, uint64 prefix)
+{
+	ModelMessage *message = add_message(request, MODEL_ROLE_ASSISTANT, reply->text);
+
+	message->native = text_equal(reply->origin, origin) ? reply->native : NULL;
+	message->written = message->native ? written_reply(reply) : NULL;
+	message->detached = reply->prefix != (int64) prefix;
+	message->estimate = message->native && !message->detached ? &reply->estimate : NULL;
+	json_foreach(stored, reply->tool_calls)
+	{
+		ModelToolCall *call = palloc(sizeof(ModelToolCall));
+
+		call->id = message->native ? json_get_string(stored, "id")
+								   : psprintf("%06x%03x", (unsigned int) (reply->id & 0xFFFFFF),
+											  list_length(message->tool_calls));
+		call->name = json_get_string(stored, "name");
+		call->arguments = json_get_string(stored, "arguments");
+		message->tool_calls = lappend(message->tool_calls, call);
+	}
+	return message;
+}
+
+/* Stands in for a result that an earlier run of the thread did not have yet. */
+static const char *
+pending_result(const Run *run, const Message *reply, int ordinal)
+{
+	json_foreach(action, run->thread_pending)
+	{
+		const char *result = json_get_string(action, "result");
+		const char *reason = json_get_string(action, "reason");
+
+		if (json_get_int(action, "message_id", 0) != reply->id ||
+			json_get_int(action, "ordinal", -1) != ordinal)
+			continue;
+		if (text_equal(json_get_string(action, "status"), "confirmed"))
+			return result ? result : "null";
+		if (text_equal(json_get_string(action, "status"), "unknown"))
+			return "It is not known whether this call had its effect. A person will find out. Do not make it again.";
+		if (reason && !text_equal(json_get_string(action, "status"), "intended"))
+			return psprintf("Error: %s", reason);
+	}
+	return "This call is pending: it is waiting for a person. Do not make it again.";
+}
+
+static uint64
+add_conversation(ModelRequest *request, const Run *run, const Step *step, const char *origin,
+				 uint64 hash)
+{
+	List *messages = prompt_conversation(run, step);
+
+	for (int i = 0; i < list_length(messages);)
+	{
+		Message *stored = list_nth(messages, i++);
+		const ModelMessage *message = stored->role == MESSAGE_ASSISTANT
+										  ? add_reply(request, stored, origin, hash)
+										  : add_message(request, MODEL_ROLE_USER, stored->text);
+
+		hash = hash_combine64(hash, stored->id);
+		for (int n = 0; n < list_length(message->tool_calls); n++)
+		{
+			Message *next = i < list_length(messages) ? list_nth(messages, i) : NULL;
+			bool answered = next && next->role == MESSAGE_TOOL;
+			ModelMessage *result = add_message(
+				request, MODEL_ROLE_TOOL, answered ? next->text : pending_result(run, stored, n));
+
+			result->tool_call_id = ((ModelToolCall *) list_nth(message->tool_calls, n))->id;
+			result->estimate = answered ? &next->estimate : NULL;
+			result->is_error = answered && next->purpose == SAYS_ERROR;
+			hash = answered ? hash_combine64(hash, next->id) : text_hash(result->text, hash);
+			i += answered;
+		}
+	}
+	return hash;
+}
+
+/* All of a step's request but its messages. */
+static ModelRequest *
+frame_request(const Situation *situation, const Step *step, const char *origin, uint64 *hash)
+{
+	ModelRequest *request = palloc0(sizeof(ModelRequest));
+	const char *system = wording_system(situation);
+
+	*hash = text_hash(system, text_hash(origin, 0));
+	request->system = *system ? system : NULL;
+	foreach_ptr(const ToolDef, tool, step ? scope_tools(situation->run, step->plan) : NIL)
+	{
+		ModelTool *offered = palloc(sizeof(ModelTool));
+
+		*offered = (ModelTool){tool->name, tool->description, tool->input_schema};
+		request->tools = lappend(request->tools, offered);
+		*hash = hash_combine64(text_hash(tool->name, *hash), tool->version);
+	}
+	if (step == NULL)
+		request->output_schema = revision_schema(situation->run);
+	else if (step->is_final)
+		request->output_schema = situation->contract->output_schema;
+	return request;
+}
+
+static ModelRequest *
+conversation_request(const Situation *situation, const Step *step, const ModelDef *model,
+					 int64 *prefix)
+{
+	const char *origin = prompt_origin(model);
+	uint64 hash;
+	ModelRequest *request = frame_request(situation, step, origin, &hash);
+
+	*prefix = (int64) add_conversation(request, situation->run, step, origin, hash);
+	return request;
+}
+
+static int64
+room_for_prompt(const ModelDef *model)
+{
+	return model->context_tokens - Min(model->max_output_tokens, model->context_tokens / 4);
+}
+
+/* Builds no messages.  Of one that has yet to be counted, every byte is taken for a token. */
+static int64
+rough_tokens(const Situation *situation, const Step *step)
+{
+	uint64 hash;
+	int64 tokens = model_estimate_prompt(frame_request(situation, step, NULL, &hash));
+
+	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
+	{
+		const Json *form = message->native ? message->native : message->tool_calls;
+
+		if (message->estimate != 0)
+			tokens += message->estimate;
+		else
+			tokens +=
+				TOKENS_PER_MESSAGE + (int64) (strlen(message->text) + strlen(json_write(form)));
+	}
+	return tokens;
+}
+
+static bool
+prompt_nears_window(const Situation *situation, const Step *step)
+{
+	const ModelDef *model = definition_model(situation->model);
+	int64 prefix;
+
+	return model && model->context_tokens > 0 &&
+		   2 * rough_tokens(situation, step) > room_for_prompt(model) &&
+		   model_estimate_prompt(conversation_request(situation, step, model, &prefix)) >
+			   room_for_prompt(model);
+}
+
+/* The first message is said again, and the last turn is kept. */
+bool
+prompt_wants_summary(const Situation *situation, const Step *step)
+{
+	int64 freed = 0;
+	int64 last_turn = 0;
+
+	if (!prompt_nears_window(situation, step))
+		return false;
+	foreach_ptr(const Message, message,
+				list_copy_tail(prompt_conversation(situation->run, step), 1))
+	{
+		if (message->role == MESSAGE_ASSISTANT)
+		{
+			freed += last_turn;
+			last_turn = 0;
+		}
+		last_turn +=
+			TOKENS_PER_MESSAGE + model_estimate_text(message->text) +
+			(message->tool_calls ? model_estimate_text(json_write(message->tool_calls)) : 0);
+	}
+	return freed > situation_page_tokens(situation) / 2;
+}
+
+static int64
+review_tokens(const ModelDef *model)
+{
+	if (model->context_tokens == 0)
+		return MOST_REVIEW_TOKENS;
+	return Min(Max(room_for_prompt(model) - REVIEW_OVERHEAD_TOKENS, LEAST_REVIEW_TOKENS),
+			   MOST_REVIEW_TOKENS);
+}
+
+/* A conversation that overflowed is too long to be read whole, whatever the window is said to be.
+ */
+static char *
+summary_question(const Situation *situation, const Call *call, const ModelDef *model)
+{
+	const Step *step = run_step(situation->run, call->step_id);
+	int64 tokens = review_tokens(model);
+	int64 shrinking = Min(call->ordinal, 8); /* each try reads half, and is to write half */
+	int64 prefix;
+
+	if (!prompt_nears_window(situation, step))
+		tokens =
+			Min(tokens,
+				model_estimate_prompt(conversation_request(situation, step, model, &prefix)) / 2);
+	return wording_summariser(
+		situation, prompt_conversation(situation->run, step), tokens >> shrinking,
+		Max((model->max_output_tokens / 3) >> shrinking, LEAST_SUMMARY_WORDS));
+}
+
+ModelRequest *
+prompt_build(const Situation *situation, const Call *call, const ModelDef *model, int64 *prefix)
+{
+	ModelRequest *request;
+
+	*prefix = 0;
+	if (call->purpose == PURPOSE_ACT || call->purpose == PURPOSE_PLAN)
+		return conversation_request(situation, run_step(situation->run, call->step_id), model,
+									prefix);
+
+	request = palloc0(sizeof(ModelRequest));
+	if (call->purpose == PURPOSE_SUMMARISE)
+	{
+		request->system = wording_summariser_system;
+		add_message(request, MODEL_ROLE_USER, summary_question(situation, call, model));
+	}
+	else
+	{
+		request->system = wording_judge_system;
+		request->output_schema = wording_verdict_schema();
+		add_message(request, MODEL_ROLE_USER, wording_judge(situation, call, review_tokens(model)));
+	}
+	return request;
+}

@@ -1,0 +1,29 @@
+/*
+ * prompt.h
+ *		Assembles a model's request from the record.  A request is never stored.
+ */
+#ifndef HARNESS_DECIDE_PROMPT_H
+#define HARNESS_DECIDE_PROMPT_H
+
+#include "decide/decide.h"
+#include "model/model.h"
+
+/* The request of a model call, without its output cap.  *prefix is a hash of it. */
+extern ModelRequest *prompt_build(const Situation *situation, const Call *call,
+								  const ModelDef *model, int64 *prefix);
+
+/* Names what can take a model's own form of a reply back. */
+extern char *prompt_origin(const ModelDef *model);
+
+/* The messages that the model now sees in a step, or as planner if that is NULL. */
+extern List *prompt_conversation(const Run *run, const Step *step);
+
+extern bool prompt_offers(const Run *run, const Step *step, const char *tool);
+
+/* Is the window near, and would a summary free enough of it to be worth its call? */
+extern bool prompt_wants_summary(const Situation *situation, const Step *step);
+
+/* Has the model said anything that a summary could replace? */
+extern bool prompt_can_shrink(const Situation *situation, const Step *step);
+
+#endif /* HARNESS_DECIDE_PROMPT_H */

@@ -1,0 +1,241 @@
+/*
+ * recover.c
+ *		Decides on unknown outcomes and on compensation.
+ *
+ * Both go the same way: ask the receiver if a tool can, and otherwise a person.
+ */
+#include "postgres.h"
+
+#include "decide/effect.h"
+#include "decide/internal.h"
+#include "gate/approval.h"
+#include "util/text.h"
+
+static Call *
+add_recovery(const Situation *situation, Decision *decision, CallPurpose purpose, int64 step_id,
+			 const Json *effect, const char *tool)
+{
+	Call *call = decision_action(decision, purpose, step_id, tool,
+								 effect_arguments(situation->run, effect, tool));
+
+	call->detail = json_set(json_new_object(), "effect", effect);
+	return call;
+}
+
+/* The call that asks the receiver how the effect stands, once it has ended; else NULL. */
+static const Call *
+reconciliation(const Situation *situation, Decision *decision, const Call *parent,
+			   const Json *effect)
+{
+	const Call *check = run_last_child(situation->run, parent, PURPOSE_RECONCILE);
+
+	if (check == NULL)
+		add_recovery(situation, decision, PURPOSE_RECONCILE, parent->step_id, effect,
+					 json_get_string(effect, "reconcile"))
+			->parent_id = parent->id;
+	return check && !call_is_open(check) ? check : NULL;
+}
+
+/* Without a failed_if, the best that a receiver can do is not to show the effect. */
+static bool
+shows_absence(const Call *check)
+{
+	return check->verdict == VERDICT_FAIL ||
+		   (check->verdict == VERDICT_UNSURE && check->status == CALL_CONFIRMED &&
+			!json_get(json_get(check->detail, "effect"), "failed_if"));
+}
+
+static void
+ask_to_resolve(Decision *decision, const Call *call, const char *kind, const char *request)
+{
+	Call *question = approval_draft(PURPOSE_RESOLVE, kind, RISK_HIGH, request, NULL);
+	Json *detail = unconstify(Json *, question->detail);
+
+	json_remove(detail, "timeout_ms");
+	json_set(detail, "undoes", json_get(json_get(call->detail, "effect"), "action"));
+	question->parent_id = call->id;
+	question->step_id = call->step_id;
+	decision->calls = lappend(decision->calls, question);
+}
+
+static bool
+resolved_as(const Call *resolution, const char *outcome)
+{
+	return resolution && text_equal(json_get_string(resolution->detail, "outcome"), outcome);
+}
+
+static void
+settle_unknown(Decision *decision, const Call *action, bool happened, const Json *result,
+			   const char *how)
+{
+	Outcome outcome =
+		happened ? outcome_confirmed(result ? result : json_new_null())
+				 : outcome_of(CALL_FAILED, "not_done",
+							  psprintf("No reply came, and %s that the call had no effect.",
+									   strcmp(how, "person") == 0 ? "a person found"
+																  : "the receiver later said"));
+
+	outcome.wrote = happened;
+	outcome.detail = json_set_string(json_new_object(), "resolved_by", how);
+	decision_end_call(decision, action, outcome);
+}
+
+void
+recover_unknown(const Situation *situation, Decision *decision, const Call *action)
+{
+	const Call *resolution = run_last_child(situation->run, action, PURPOSE_RESOLVE);
+	const Json *undone =
+		action->purpose == PURPOSE_COMPENSATE ? json_get(action->detail, "effect") : NULL;
+	const Call *check = NULL;
+
+	if (resolution)
+	{
+		if (!call_is_open(resolution))
+			settle_unknown(decision, action,
+						   resolved_as(resolution, "confirmed") ||
+							   resolved_as(resolution, "compensated"),
+						   resolution->result, "person");
+		return;
+	}
+	if (json_get(action->detail, "reconcile"))
+	{
+		check = reconciliation(situation, decision, action, effect_of(situation->run, action));
+		if (check == NULL)
+			return;
+	}
+	else if (json_get(undone, "reconcile"))
+	{
+		/* A compensation has happened if what it was to undo is gone. */
+		const Call *state = reconciliation(situation, decision, action, undone);
+
+		if (state == NULL)
+			return;
+		if (state->verdict == VERDICT_FAIL)
+		{
+			/* The look-up says nothing of what came back, so it is no result to credit. */
+			settle_unknown(decision, action, true, NULL, "reconcile");
+			return;
+		}
+	}
+	if (check && (check->verdict == VERDICT_PASS || check->verdict == VERDICT_FAIL))
+		settle_unknown(decision, action, check->verdict == VERDICT_PASS, check->result,
+					   "reconcile");
+	else
+		ask_to_resolve(decision, action, "unknown_outcome",
+					   psprintf("Action " INT64_FORMAT ", a call of \"%s\", may or may not have "
+								"happened. %s",
+								action->id, action->name, action->reason));
+}
+
+static char *
+what_stands(const Situation *situation, const Call *compensation, const char *problem)
+{
+	List *standing = NIL;
+
+	foreach_ptr(const Effect, effect, effects_standing(situation->run))
+		standing = lappend(standing, psprintf("action " INT64_FORMAT " (%s)", effect->action_id,
+											  json_get_string(effect->json, "tool")));
+	return psprintf("Action " INT64_FORMAT
+					" could not be compensated by \"%s\". %s Still standing: %s.",
+					json_get_int(json_get(compensation->detail, "effect"), "action", 0),
+					compensation->name, problem, names_join(standing, ", "));
+}
+
+/* Have the "after" guards of a remote compensation spoken?  A refusal is put in *problem. */
+static bool
+is_screened(const Situation *situation, Decision *decision, const Call *compensation,
+			const char **problem)
+{
+	const Call *screening = run_last_child(situation->run, compensation, PURPOSE_ADMIT);
+
+	if (!json_get_bool(compensation->detail, "withheld"))
+		return true;
+	if (screening == NULL)
+		decision_screen(decision, compensation);
+	if (screening == NULL || call_is_open(screening))
+		return false;
+	*problem = screening->reason;
+	return true;
+}
+
+/* The receiver's word that it was undone is checked, where there is a tool for that. */
+static void
+follow_compensation(const Situation *situation, Decision *decision, const Call *compensation)
+{
+	const Json *effect = json_get(compensation->detail, "effect");
+	const Call *resolution = run_last_child(situation->run, compensation, PURPOSE_RESOLVE);
+	const char *problem = compensation->status == CALL_CONFIRMED ? NULL : compensation->reason;
+	bool by_person = resolved_as(resolution, "compensated") || resolved_as(resolution, "stands");
+	bool needs_checking = !by_person && !json_get(compensation->detail, "resolved_by");
+
+	if (resolution && call_is_open(resolution))
+		return;
+	if (needs_checking && problem == NULL &&
+		!is_screened(situation, decision, compensation, &problem))
+		return;
+	if (needs_checking && problem == NULL && json_get(effect, "reconcile"))
+	{
+		const Call *check = reconciliation(situation, decision, compensation, effect);
+
+		if (check == NULL)
+			return;
+		if (check->verdict == VERDICT_PASS)
+			problem = "The receiver still shows it.";
+		else if (!shows_absence(check))
+			problem = psprintf("Its state could not be checked afterwards: %s",
+							   check->status == CALL_CONFIRMED ? json_write(check->result)
+															   : check->reason);
+	}
+
+	if (problem && !by_person)
+		ask_to_resolve(decision, compensation, "compensation_failed",
+					   what_stands(situation, compensation, problem));
+	else
+	{
+		decision->compensation_settled = compensation->id;
+		decision->effect_stands = resolved_as(resolution, "stands");
+	}
+}
+
+/* One at a time, newest first: nothing is undone before all that depends on it. */
+bool
+recover_undo(const Situation *situation, Decision *decision, const List *effects)
+{
+	List *undoable = effects_to_undo(situation->run, effects);
+	const Effect *effect = undoable ? llast(undoable) : NULL;
+	const Call *compensation;
+
+	if (effect == NULL)
+		return true;
+	compensation = effect_compensation(situation->run, effect->action_id);
+	if (compensation == NULL)
+		add_recovery(situation, decision, PURPOSE_COMPENSATE, effect->step_id, effect->json,
+					 effect->compensate);
+	else if (!call_is_open(compensation))
+		follow_compensation(situation, decision, compensation);
+	return false;
+}
+
+/* A run that continues another leaves what that one did, whatever becomes of itself. */
+void
+recover_stopping(const Situation *situation, Decision *decision)
+{
+	const Run *run = situation->run;
+	List *own = NIL;
+
+	if (run->open_calls != NIL)
+		return;
+	foreach_ptr(Effect, effect, run->stop_compensates ? effects_standing(run) : NIL)
+	{
+		if (!effect->inherited)
+			own = lappend(own, effect);
+	}
+
+	/* A compensation that a replan began is seen through, even if the rest is kept. */
+	foreach_ptr(Effect, effect, effects_standing(run))
+	{
+		if (effect_compensation(run, effect->action_id))
+			own = lappend(own, effect);
+	}
+	decision->finish = recover_undo(situation, decision, own);
+}

@@ -1,0 +1,125 @@
+/*
+ * status.c
+ *		A run's status and its next waking, both derived from its open calls.
+ */
+#include "postgres.h"
+
+#include "decide/status.h"
+#include "util/text.h"
+
+static bool
+waits_for_another_call(const Run *run, const Call *call)
+{
+	/* Only a tool's call or an admission is ever asked about. */
+	if (call->kind == CALL_MODEL)
+		return false;
+	foreach_newest(const Call, other, run->open_calls)
+	{
+		if (other->id <= call->id)
+			break;
+		if (other->parent_id == call->id)
+			return true;
+	}
+	return false;
+}
+
+bool
+call_is_due(const Run *run, const Call *call, TimestampTz now)
+{
+	return call->due_at <= now && !waits_for_another_call(run, call);
+}
+
+/* What the run would be if this were its only open call. */
+static Standing
+standing_of(const Call *call)
+{
+	if (call->purpose == PURPOSE_RESOLVE)
+		return (Standing){RUN_UNRESOLVED, json_get_string(call->detail, "kind"),
+						  json_get_string(call->detail, "request")};
+	if (call->kind == CALL_PERSON)
+		return (Standing){call->purpose == PURPOSE_ASK ? RUN_WAITING_FOR_INPUT
+													   : RUN_WAITING_FOR_APPROVAL,
+						  json_get_string(call->detail, "kind"),
+						  psprintf("Approval " INT64_FORMAT " awaits a person: %s", call->id,
+								   text_clip(json_get_string(call->detail, "request"), 200))};
+	if (text_equal(call->reason_code, WAITS_FOR_PERIOD))
+		return (Standing){RUN_QUEUED, WAITS_FOR_PERIOD, call->reason};
+
+	for (RunStatus status = RUN_WAITING_FOR_APPROVAL; status <= RUN_PAUSED; status++)
+	{
+		if (call->kind == CALL_CHILD && text_equal(call->reason_code, run_status_names[status]))
+			return (Standing){status, status == RUN_PAUSED ? PAUSED_BY_CHILD : "child",
+							  call->reason};
+	}
+	return (Standing){RUN_RUNNING};
+}
+
+static Standing
+working(const Run *run)
+{
+	if (run_is_stopping(run))
+		return (Standing){RUN_COMPENSATING, run->stop_code, run->stop_reason};
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		if (call->purpose == PURPOSE_COMPENSATE)
+			return (Standing){RUN_COMPENSATING};
+	}
+	foreach_ptr(const Step, step, run->steps)
+	{
+		if (step->status == STEP_RUNNING && step->retry_count > 0)
+			return (Standing){RUN_REPAIRING};
+	}
+	return (Standing){RUN_RUNNING};
+}
+
+Standing
+status_derive(const Situation *situation)
+{
+	const Run *run = situation->run;
+	Standing waiting = {RUN_RUNNING};
+
+	if (run_is_paused(run))
+		return (Standing){run->status, run->reason_code, run->reason};
+	if (run->started_at == 0 && situation->run_ahead != 0)
+		return (Standing){RUN_QUEUED, "thread",
+						  psprintf("It waits for run " INT64_FORMAT ", ahead of it in its thread.",
+								   situation->run_ahead)};
+	if (run->started_at == 0)
+		return (Standing){RUN_QUEUED};
+
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		Standing standing = standing_of(call);
+
+		if (waits_for_another_call(run, call))
+			continue;
+		if (standing.status == RUN_RUNNING)
+			return working(run);
+		if (!status_awaits_person(waiting.status))
+			waiting = standing;
+	}
+	return waiting.status == RUN_RUNNING ? working(run) : waiting;
+}
+
+static TimestampTz
+sooner(TimestampTz a, TimestampTz b)
+{
+	return a == 0 || (b != 0 && b < a) ? b : a;
+}
+
+TimestampTz
+status_next_waking(const Situation *situation)
+{
+	const Run *run = situation->run;
+	TimestampTz next = situation_deadline(situation);
+
+	if (run->started_at == 0 && !run_is_paused(run) &&
+		situation->contract->start_at > situation->now)
+		next = sooner(next, situation->contract->start_at);
+	foreach_ptr(const Call, call, run->open_calls)
+	{
+		if (call->kind == CALL_PERSON || (call->due_at > situation->now && !run_is_paused(run)))
+			next = sooner(next, call->due_at);
+	}
+	return next;
+}

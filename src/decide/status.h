@@ -1,0 +1,29 @@
+/*
+ * status.h
+ *		A run's status and its next waking, both derived from its open calls.
+ */
+#ifndef HARNESS_DECIDE_STATUS_H
+#define HARNESS_DECIDE_STATUS_H
+
+#include "decide/decide.h"
+
+/* The reason_code of an open call that waits for its budget's next period. */
+#define WAITS_FOR_PERIOD "budget_period"
+
+typedef struct Standing
+{
+	RunStatus status;
+	const char *reason_code;
+	const char *reason;
+} Standing;
+
+/* For a run that has not ended. */
+extern Standing status_derive(const Situation *situation);
+
+/* When the run must be looked at even if nothing happens, or 0. */
+extern TimestampTz status_next_waking(const Situation *situation);
+
+/* Is it neither put off nor waiting for a person or the judge? */
+extern bool call_is_due(const Run *run, const Call *call, TimestampTz now);
+
+#endif /* HARNESS_DECIDE_STATUS_H */

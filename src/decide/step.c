@@ -1,0 +1,246 @@
+/*
+ * step.c
+ *		Works through a plan's steps: act, verify, repair.
+ *
+ * The run's own agent does one step at a time.  Steps for other agents are
+ * child runs, and go on beside it.
+ */
+#include "postgres.h"
+
+#include "decide/internal.h"
+#include "decide/revision.h"
+#include "decide/subject.h"
+#include "decide/wording.h"
+#include "gate/scope.h"
+#include "util/text.h"
+
+static int64
+max_repairs(const Situation *situation, const Step *step)
+{
+	int64 runs = situation->contract->limits.max_repairs;
+	int64 steps = step->plan->limits.max_repairs;
+	const Json *agents = situation->agent->contract;
+
+	/* A model's plan cannot give itself more than the contract does. */
+	if (steps == NO_LIMIT ||
+		((situation->contract->auto_plan || step->plan_version > 1) && steps > runs))
+		return runs;
+
+	/* Nor can a run's plan have more than its agent allows. */
+	if (json_get(agents, "plan") == NULL)
+		return Min(steps, json_get_int(json_get(agents, "budget"), "max_repairs", steps));
+	return steps;
+}
+
+static int64
+repairs_made(const Run *run, const Step *step)
+{
+	int64 count = 0;
+
+	foreach_ptr(const Message, message, run->messages)
+		count += message->step_id == step->id && message->purpose == SAYS_REPAIR &&
+				 message->call_id > run->retried_after;
+	return count;
+}
+
+static void
+pass(const Situation *situation, Decision *decision, const Step *step, const char *answer)
+{
+	const Json *output = subject_output(answer);
+	const Contract *contract = situation->contract;
+
+	/* Prose that quotes some JSON in a fence is still prose. */
+	if (!contract->output_schema || !step->is_final)
+	{
+		const char *start = text_trim(answer);
+
+		if (*start != '{' && *start != '[' && *start != '`')
+			output = json_new_string(answer);
+	}
+	decision->step_passed = step->id;
+	decision->step_value = output;
+	if (!step->is_final)
+		return;
+	decision->ending = palloc(sizeof(Ending));
+	*decision->ending = (Ending){RUN_COMPLETED, .answer = answer,
+								 .output = contract->output_schema ? output : NULL};
+}
+
+static void
+judge_answer(const Situation *situation, Decision *decision, const Step *step, const Call *subject)
+{
+	const char *answer = subject_answer(situation->run, subject);
+	List *failed;
+	Verification verification =
+		verify(situation, decision, subject, requirements_of_step(situation, step), &failed);
+
+	if (verification == VERIFICATION_PASSED)
+		pass(situation, decision, step, answer);
+	else if (verification == VERIFICATION_FAILED &&
+			 repairs_made(situation->run, step) < max_repairs(situation, step))
+		decision_say(decision, step->id, SAYS_REPAIR, wording_repair(situation, failed, "answer"))
+			->call_id = ((const Call *) llast(failed))->id;
+	else if (verification == VERIFICATION_FAILED)
+		decision_fail(decision, step->id, "checks_failed",
+					  psprintf("Checks still failed when max_repairs was reached.\n%s",
+							   wording_failed_checks(situation, failed)));
+
+	if (decision->ending)
+		decision->ending->answer = answer;
+}
+
+/* The step's conversation holds what its child runs were told: the brief, then each repair. */
+static void
+delegate(const Situation *situation, Decision *decision, const Step *step)
+{
+	const Message *last = run_last_message(situation->run, step->id);
+	const Call *child = last ? latest_call_after(situation->run, last) : NULL;
+
+	if (last == NULL)
+		decision_say(decision, step->id, SAYS_BRIEF, wording_brief(situation, step));
+	else if (child == NULL)
+		decision_call(decision, CALL_CHILD, PURPOSE_ACT, step->id, step->plan->agent)->message_id =
+			last->id;
+	else if (child->status == CALL_CONFIRMED)
+		judge_answer(situation, decision, step, child);
+	else if (!call_is_open(child))
+		decision_fail(decision, step->id, child->reason_code, child->reason);
+}
+
+/* The run of a call_tool() has no model: its one step lists its one call. */
+static void
+make_listed_call(const Situation *situation, Decision *decision, const Step *step)
+{
+	const PlannedCall *listed = linitial(step->plan->calls);
+	const Call *action = NULL;
+
+	foreach_ptr(const Call, call, situation->run->calls)
+	{
+		if (call_is_action(call) && call->id > situation->run->retried_after)
+			action = call;
+	}
+	if (action == NULL)
+		decision_action(decision, PURPOSE_ACT, step->id, listed->tool, listed->args);
+	else if (action->status == CALL_CONFIRMED)
+	{
+		pass(situation, decision, step, json_display(action->result));
+		decision->step_value = decision->ending->output = action->result;
+	}
+	else if (!call_is_open(action))
+		decision_fail(decision, step->id, action->reason_code, action->reason);
+}
+
+/* The reason that the step's model gave, if it has asked for a new plan. */
+static const char *
+asked_to_replan(const Run *run, const Step *step)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		if (call->step_id != step->id)
+			continue;
+		if (call->kind == CALL_MODEL && call->purpose == PURPOSE_ACT)
+			break;
+		if (call->kind == CALL_BUILTIN && call->status == CALL_CONFIRMED &&
+			text_equal(call->name, "replan"))
+			return json_get_string(call->args, "reason");
+	}
+	return NULL;
+}
+
+/* A given plan fails with its step, unless the agent was given the means to change it. */
+static void
+replan_instead(const Situation *situation, Decision *decision, const Step *step)
+{
+	const Run *run = situation->run;
+	const Ending *ending = decision->ending;
+
+	if (!names_contain(list_make3("checks_failed", "child_failed", "no_progress"),
+					   ending->reason_code) ||
+		step->is_final || revision_limit_is_reached(run) ||
+		!(situation->contract->auto_plan || step->plan_version > 1 ||
+		  scope_agents_tool(run, "replan")))
+		return;
+	decision->replan = psprintf("Step \"%s\" failed. %s", step->plan->id, ending->reason);
+	decision->step_failed = step->id;
+	decision->ending = NULL;
+}
+
+static void
+work_on(const Situation *situation, Decision *decision, const Step *step)
+{
+	const char *reason = asked_to_replan(situation->run, step);
+	const Message *answer;
+
+	if (situation->agent == NULL)
+		make_listed_call(situation, decision, step);
+	else if (step->plan->agent)
+		delegate(situation, decision, step);
+	else if (reason)
+		decision->replan = psprintf("In step \"%s\": %s", step->plan->id, reason);
+	else if ((answer = converse(situation, decision, step)) != NULL)
+		judge_answer(situation, decision, step, run_call(situation->run, answer->call_id));
+
+	if (decision->ending && decision->ending->status == RUN_FAILED && situation->agent)
+		replan_instead(situation, decision, step);
+}
+
+/* While a new plan is due, those that other agents have begun are finished, since they may stay. */
+void
+decide_steps_of_agents(const Situation *situation, Decision *decision)
+{
+	foreach_ptr(const Step, step, situation->run->steps)
+	{
+		if (step->status == STEP_RUNNING && step->plan->agent &&
+			run_last_message(situation->run, step->id) && decision_is_empty(decision))
+			work_on(situation, decision, step);
+	}
+}
+
+/* The outputs of the steps that it comes after, by id; NULL unless all have passed. */
+static Json *
+outputs_before(const Run *run, const Step *step)
+{
+	Json *outputs = json_new_object();
+
+	foreach_ptr(const Step, other, revision_steps(run))
+	{
+		if (!names_contain(step->plan->after, other->plan->id))
+			continue;
+		if (other->status != STEP_PASSED)
+			return NULL;
+		json_set(outputs, other->plan->id, other->output);
+	}
+	return outputs;
+}
+
+void
+decide_steps(const Situation *situation, Decision *decision)
+{
+	bool agent_is_busy = false;
+
+	foreach_ptr(const Step, step, situation->run->steps)
+	{
+		if (step->status != STEP_RUNNING)
+			continue;
+		work_on(situation, decision, step);
+		if (!decision_is_empty(decision))
+			return;
+		agent_is_busy |= step->plan->agent == NULL;
+	}
+
+	foreach_ptr(const Step, step, situation->run->steps)
+	{
+		const Json *outputs;
+
+		if (step->status != STEP_PENDING || (agent_is_busy && step->plan->agent == NULL))
+			continue;
+		outputs = outputs_before(situation->run, step);
+		if (outputs == NULL)
+			continue;
+		decision->step_to_start = step->id;
+		decision->step_value = step->plan->input	  ? step->plan->input
+							   : json_length(outputs) ? outputs
+													  : NULL;
+		return;
+	}
+}

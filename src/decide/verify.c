@@ -1,0 +1,220 @@
+/*
+ * verify.c
+ *		Checks an answer or a plan against its criteria.
+ *
+ * Checks go in rounds, cheap and certain first, and a round that fails spares
+ * the later ones.  Within a round all run, so that one repair can mend them all.
+ */
+#include "postgres.h"
+
+#include "decide/internal.h"
+#include "decide/subject.h"
+#include "gate/approval.h"
+
+#define MAX_JUDGE_TRIES 3
+
+static Requirement *
+requirement(const Criterion *criterion, const char *scope)
+{
+	Requirement *result = palloc0(sizeof(Requirement));
+
+	result->criterion = criterion;
+	result->scope = scope;
+	return result;
+}
+
+static Criterion *
+implied_criterion(CriterionKind kind, const char *text, const Json *value)
+{
+	Criterion *criterion = palloc(sizeof(Criterion));
+
+	*criterion = (Criterion){kind, text, value};
+	return criterion;
+}
+
+List *
+requirements_for(const List *criteria, const char *scope)
+{
+	List *requirements = NIL;
+
+	foreach_ptr(const Criterion, criterion, criteria)
+		requirements = lappend(requirements, requirement(criterion, scope));
+	return requirements;
+}
+
+List *
+requirements_of_step(const Situation *situation, const Step *step)
+{
+	const Contract *contract = situation->contract;
+	List *requirements = requirements_for(step->plan->done_criteria, "step");
+
+	if (!step->is_final)
+		return requirements;
+	if (contract->output_schema)
+		requirements =
+			lappend(requirements,
+					requirement(implied_criterion(CRITERION_SCHEMA,
+												  "The answer is JSON that matches the schema",
+												  contract->output_schema),
+								"run"));
+	requirements = list_concat(requirements, requirements_for(contract->success_criteria, "run"));
+	if (contract->critique != CRITIQUE_NONE)
+	{
+		Requirement *critique = requirement(
+			implied_criterion(CRITERION_JUDGE,
+							  "The answer meets the goal and the constraints, and the recorded "
+							  "actions bear out what it claims",
+							  NULL),
+			"run");
+
+		critique->is_critique = true;
+		requirements = lappend(requirements, critique);
+	}
+	return requirements;
+}
+
+/* The kinds up to CRITERION_FUNCTION share the first round. */
+static int
+round_of(const Requirement *required)
+{
+	return Max(required->criterion->kind, CRITERION_FUNCTION);
+}
+
+/* A tool that declares "answer", "output" and the like gets them, as a function would. */
+static Json *
+tool_arguments(const Run *run, const Call *subject, const Criterion *criterion)
+{
+	const ToolDef *tool = definition_tool(criterion->value->text);
+	const Json *values = subject_values(run, subject);
+	Json *args = json_copy(criterion->args);
+
+	json_foreach(value, values)
+	{
+		const char *name = json_key(value, values);
+
+		if (tool && json_get(json_get(tool->input_schema, "properties"), name) &&
+			!json_member(args, name))
+			json_set(args, name, value);
+	}
+	return args;
+}
+
+static Call *
+ask_person(const Situation *situation, Decision *decision, const Call *subject,
+		   const Requirement *required, const char *reason)
+{
+	const Json *values = subject_values(situation->run, subject);
+	const char *shown = subject_is_plan(subject) ? "plan" : "answer";
+	Call *check = approval_draft(PURPOSE_CHECK, required->is_critique ? "critique" : "check",
+								 RISK_HIGH, required->criterion->text, reason);
+
+	check->step_id = subject->step_id;
+	check->args = json_set(json_new_object(), shown, json_get(values, shown));
+	decision->calls = lappend(decision->calls, check);
+	return check;
+}
+
+/* "doubt" is the judge's, if that is why a person is asked. */
+static void
+add_check(const Situation *situation, Decision *decision, const Call *subject,
+		  const Requirement *required, int ordinal, const char *doubt)
+{
+	const Criterion *criterion = required->criterion;
+	CriterionKind kind = doubt ? CRITERION_HUMAN : criterion->kind;
+	Json *detail;
+	Call *check;
+
+	if (kind == CRITERION_HUMAN)
+		check = ask_person(situation, decision, subject, required, doubt);
+	else if (kind == CRITERION_JUDGE)
+		check =
+			decision_call(decision, CALL_MODEL, PURPOSE_CHECK, subject->step_id, situation->judge);
+	else if (kind == CRITERION_TOOL)
+		check = decision_action(decision, PURPOSE_CHECK, subject->step_id, criterion->value->text,
+								tool_arguments(situation->run, subject, criterion));
+	else
+	{
+		check = decision_call(decision, kind == CRITERION_FUNCTION ? CALL_SQL : CALL_BUILTIN,
+							  PURPOSE_CHECK, subject->step_id, criterion_kind_name(kind));
+		check->args = criterion->value;
+	}
+
+	detail = check->detail ? json_copy(check->detail) : json_new_object();
+	json_set_string(detail, "criterion", criterion->text);
+	json_set_string(detail, "criterion_kind",
+					required->is_critique && !doubt ? "critique" : criterion_kind_name(kind));
+	json_set_string(detail, "scope", required->scope);
+	check->detail = detail;
+	check->parent_id = subject->id;
+	check->ordinal = ordinal;
+}
+
+/* Returns the check that settles the requirement, or NULL after doing what is due. */
+static const Call *
+settled_check(const Situation *situation, Decision *decision, const Call *subject,
+			  const Requirement *required, int ordinal)
+{
+	const Call *check = NULL;
+	int unreadable = 0;
+
+	foreach_ptr(const Call, call, run_children(situation->run, subject->id))
+	{
+		if (call->purpose != PURPOSE_CHECK || call->ordinal != ordinal ||
+			call->id <= situation->run->retried_after || call->status == CALL_CANCELLED)
+			continue;
+		check = call;
+		unreadable += call->verdict == VERDICT_UNREADABLE;
+	}
+
+	if (check && (call_is_open(check) ||
+				  (check->status == CALL_CONFIRMED && check->verdict == VERDICT_NONE)))
+		return NULL;
+	if (check == NULL || (check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE &&
+						  unreadable < MAX_JUDGE_TRIES))
+		add_check(situation, decision, subject, required, ordinal, NULL);
+	else if (required->is_critique && check->verdict == VERDICT_UNSURE)
+		add_check(situation, decision, subject, required, ordinal,
+				  psprintf("The judge could not decide: %s", json_display(check->result)));
+
+	/* No repair of the answer could mend these. */
+	else if (check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE)
+		decision_fail(
+			decision, subject->step_id, "unverified",
+			psprintf("The judge gave no readable verdict on: %s", required->criterion->text));
+	else if ((check->kind == CALL_MODEL && check->status != CALL_CONFIRMED) ||
+			 check->status == CALL_EXPIRED)
+		decision_fail(
+			decision, subject->step_id, check->reason_code,
+			psprintf("\"%s\" could not be checked. %s", required->criterion->text, check->reason));
+	else
+		return check;
+	return NULL;
+}
+
+Verification
+verify(const Situation *situation, Decision *decision, const Call *subject,
+	   const List *requirements, List **failed)
+{
+	*failed = NIL;
+	for (int round = CRITERION_FUNCTION; round <= CRITERION_HUMAN; round++)
+	{
+		bool pending = false;
+
+		for (int i = 0; i < list_length(requirements); i++)
+		{
+			const Call *check;
+
+			if (round_of(list_nth(requirements, i)) != round)
+				continue;
+			check = settled_check(situation, decision, subject, list_nth(requirements, i), i);
+			pending |= check == NULL;
+			if (check && check->verdict != VERDICT_PASS)
+				*failed = lappend(*failed, unconstify(Call *, check));
+		}
+		if (pending)
+			return VERIFICATION_PENDING;
+		if (*failed != NIL)
+			return VERIFICATION_FAILED;
+	}
+	return VERIFICATION_PASSED;
+}

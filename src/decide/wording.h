@@ -1,0 +1,33 @@
+/*
+ * wording.h
+ *		All that the harness itself says to a model.
+ *
+ * Every text is built from the record, and is bounded by the model's window.
+ */
+#ifndef HARNESS_DECIDE_WORDING_H
+#define HARNESS_DECIDE_WORDING_H
+
+#include "decide/decide.h"
+
+/* wording.c: for the model that acts or plans.  A NULL step is the planner's conversation. */
+extern char *wording_system(const Situation *situation);
+extern char *wording_brief(const Situation *situation, const Step *step);
+extern char *wording_summary(const Situation *situation, const Step *step, const char *summary);
+extern char *wording_failed_checks(const Situation *situation, const List *failed);
+extern char *wording_repair(const Situation *situation, const List *failed, const char *what);
+extern char *wording_failure(const Run *run, const Call *action);
+extern char *wording_edit(const Call *action);
+
+/* The goal of the child run that a step's call stands for.  "earlier" are its runs so far. */
+extern char *wording_delegation(const Run *run, const Call *call, const List *earlier);
+
+/* wording_review.c: for the judge and the summariser, each within so many tokens. */
+extern const char *const wording_judge_system;
+extern char *wording_judge(const Situation *situation, const Call *check, int64 tokens);
+extern Json *wording_verdict_schema(void);
+extern Outcome wording_read_verdict(const char *reply);
+extern const char *const wording_summariser_system;
+extern char *wording_summariser(const Situation *situation, const List *messages, int64 tokens,
+								int64 most_words);
+
+#endif /* HARNESS_DECIDE_WORDING_H */

@@ -1,0 +1,241 @@
+/*
+ * dispatcher.c
+ *		The background worker that does all network I/O.
+ *
+ * It joins no database and runs no user code.  An error ends the process; the
+ * exchange then accounts for every transfer, and the postmaster starts another.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "tcop/tcopprot.h"
+#include "utils/memutils.h"
+
+#include "dispatcher/dispatcher.h"
+#include "dispatcher/internal.h"
+#include "shmem/activity.h"
+#include "shmem/pause.h"
+#include "util/interrupts.h"
+
+PGDLLEXPORT void harness_dispatcher_main(Datum arg);
+
+void
+dispatcher_register(void)
+{
+	BackgroundWorker worker = {
+		.bgw_name = "harness dispatcher",
+		.bgw_type = "harness dispatcher",
+		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+		.bgw_start_time = BgWorkerStart_RecoveryFinished,
+		.bgw_restart_time = 1,
+		.bgw_library_name = "harness",
+		.bgw_function_name = "harness_dispatcher_main",
+	};
+
+	RegisterBackgroundWorker(&worker);
+}
+
+static void
+accept_requests(void)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+	Transfer *transfer;
+
+	while ((transfer = exchange_accept()) != NULL)
+	{
+		Errand *errand = palloc0(sizeof(Errand));
+
+		errand->transfer = transfer;
+		transfer->errand = errand;
+		transfer_view_request(transfer, &errand->request);
+		turns_add(errand);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+void
+errand_end(Errand *errand)
+{
+	if (errand->wire != NULL)
+		http_stop(errand->wire);
+	turns_remove(errand);
+	list_free(errand->request.headers);
+	list_free(errand->request.secrets);
+	pfree(errand);
+}
+
+static void
+drop_cancelled(void)
+{
+	Transfer *transfer;
+
+	while ((transfer = exchange_next_cancelled()) != NULL)
+	{
+		if (transfer->errand->talk != NULL)
+			talk_abandon(transfer->errand->talk);
+		else
+			errand_end(transfer->errand);
+		transfer_free(transfer);
+	}
+}
+
+void
+errand_post_reply(Errand *errand, HttpReply *reply)
+{
+	redact_reply(reply, errand->request.secrets);
+	exchange_post_reply(errand->transfer, reply);
+	errand->transfer = NULL;
+}
+
+static void
+post_reply(Errand *errand)
+{
+	HttpReply reply;
+
+	http_read_reply(errand->wire, &reply);
+	errand_post_reply(errand, &reply);
+	errand_end(errand);
+	MemoryContextReset(CurrentMemoryContext);
+}
+
+static void
+post_replies(void)
+{
+	Errand *errand;
+
+	while ((errand = http_next_finished()) != NULL)
+	{
+		if (errand->talk == NULL)
+			post_reply(errand);
+	}
+	talks_advance();
+}
+
+static void
+start_errand(Errand *errand)
+{
+	if (errand->request.is_mcp)
+	{
+		talk_begin(errand);
+		return;
+	}
+	errand->wire = http_start(errand, errand->slot, &errand->request);
+	if (http_is_finished(errand->wire))
+		post_reply(errand);
+}
+
+static void
+start_requests(void)
+{
+	Errand *errand;
+
+	while ((errand = turns_next()) != NULL)
+	{
+		/* One cancelled just now keeps its turn until drop_cancelled(); the latch is set. */
+		if (exchange_begin_sending(errand->transfer))
+			start_errand(errand);
+	}
+}
+
+/* Their runs take them back, so that none is held with a hold, a clock or an old key. */
+static void
+return_requests(void)
+{
+	Errand *errand;
+
+	while ((errand = turns_any_waiting()) != NULL && exchange_begin_sending(errand->transfer))
+	{
+		errand_post_reply(errand, &(HttpReply){HTTP_PAUSED, PAUSED_ERROR, .body = ""});
+		errand_end(errand);
+	}
+}
+
+static void
+report_activity(void)
+{
+	static int reported_in_flight = -1;
+	static int reported_waiting = -1;
+	int in_flight;
+	int waiting;
+
+	turns_count(&in_flight, &waiting);
+	if (in_flight == reported_in_flight && waiting == reported_waiting)
+		return;
+	reported_in_flight = in_flight;
+	reported_waiting = waiting;
+
+	activity_show(in_flight + waiting > 0 ? STATE_RUNNING : STATE_IDLE,
+				  psprintf("%d in flight, %d waiting", in_flight, waiting));
+}
+
+/* Of two timeouts, where -1 is none. */
+static long
+sooner(long a, long b)
+{
+	return a < 0 || b < 0 ? Max(a, b) : Min(a, b);
+}
+
+/* Returns how long there is nothing to do, unless the latch is set or a socket is ready. */
+static long
+work(void)
+{
+	long timeout_ms;
+
+	drop_cancelled();
+	http_advance();
+	post_replies();
+	timeout_ms = exchange_offer_delayed();
+	exchange_announce();
+
+	accept_requests();
+	if (pause_is_on())
+		return_requests();
+	else
+		start_requests();
+	exchange_announce();
+
+	report_activity();
+
+	/* The descriptors of closed connections may let a waiting request start. */
+	if (turns_close_idle())
+		return 0;
+	timeout_ms = sooner(timeout_ms, talks_timeout());
+	return sooner(timeout_ms, sooner(http_timeout(), lanes_idle_timeout()));
+}
+
+void
+harness_dispatcher_main(Datum arg)
+{
+	MemoryContext scratch;
+
+	/* There is no statement to cancel, and the error would lose every request in flight. */
+	pqsignal(SIGINT, SIG_IGN);
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+
+	/* Even with no database, this enters pg_stat_activity and takes part in barriers. */
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+	activity_begin("HarnessDispatcherMain");
+
+	/* The JSON parser converts escapes to this encoding, and without one it raises an error. */
+	SetDatabaseEncoding(PG_UTF8);
+
+	sockets_init();
+	http_init();
+	lanes_init();
+	turns_init();
+	exchange_serve();
+
+	scratch = AllocSetContextCreate(TopMemoryContext, "harness dispatcher", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(scratch);
+	for (;;)
+	{
+		interrupts_process();
+		sockets_wait(work());
+		MemoryContextReset(scratch);
+	}
+}

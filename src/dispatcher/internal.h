@@ -1,0 +1,125 @@
+/*
+ * internal.h
+ *		What the parts of the dispatcher share.
+ */
+#ifndef HARNESS_DISPATCHER_INTERNAL_H
+#define HARNESS_DISPATCHER_INTERNAL_H
+
+#include <curl/curl.h>
+
+#include "lib/ilist.h"
+#include "lib/pairingheap.h"
+
+#include "exchange/dispatcher_side.h"
+
+#if !CURL_AT_LEAST_VERSION(7, 80, 0)
+#error "libcurl 7.80 or later is required"
+#endif
+
+/* The most connections that libcurl keeps in one cache. */
+#define LANE_SIZE 64
+
+#define PAUSED_ERROR "harness.paused is on"
+
+/* A foreign server of one database, for as long as it has requests or connections. */
+typedef struct Destination
+{
+	Oid database; /* with the next, the hash key */
+	Oid server;
+
+	/* For taking turns */
+	int max_in_flight;
+	int in_flight;
+	dlist_head tenants; /* those with waiting errands; the first has the turn */
+	dlist_node turn;	/* among the destinations with waiting errands */
+
+	/* For its lanes */
+	int slots;
+	int connecting;
+	dlist_head idle_slots; /* the last used first */
+	struct Lane *unfilled_lane;
+} Destination;
+
+/* An easy handle, with the right to one socket. */
+typedef struct Slot
+{
+	CURL *easy;
+	struct Lane *lane;
+	dlist_node idle;
+	bool connecting;
+} Slot;
+
+/* One HTTP request, from its start until it is stopped. */
+typedef struct Wire Wire;
+
+/* A transfer that the dispatcher has accepted. */
+typedef struct Errand
+{
+	Transfer *transfer; /* NULL once it is replied to or cancelled */
+	HttpRequest request;
+	Destination *destination;
+
+	/* While it waits */
+	struct Tenant *tenant;
+	pairingheap_node place;
+	uint64 arrival;
+
+	/* Once it has its turn */
+	Slot *slot;
+	Wire *wire;
+	struct Talk *talk; /* of an MCP errand */
+} Errand;
+
+/* dispatcher.c */
+extern void errand_post_reply(Errand *errand, HttpReply *reply);
+extern void errand_end(Errand *errand);
+
+/* dispatcher/fairness.c: which request goes next */
+extern void turns_init(void);
+extern void turns_add(Errand *errand);
+extern Errand *turns_next(void);
+extern Errand *turns_any_waiting(void);
+extern void turns_remove(Errand *errand);
+extern bool turns_close_idle(void);
+extern void turns_count(int *in_flight, int *waiting);
+
+/* dispatcher/lanes.c: handles, connections and descriptors */
+extern void lanes_init(void);
+extern Slot *lanes_acquire(Destination *destination);
+extern void lanes_connected(Slot *slot);
+extern void lanes_release(Slot *slot);
+extern long lanes_idle_timeout(void);
+extern Destination *lanes_close_idle(void);
+
+/* dispatcher/http.c: libcurl */
+extern void http_init(void);
+extern Wire *http_start(Errand *errand, Slot *slot, const HttpRequest *request);
+extern long http_timeout(void);
+extern void http_advance(void);
+extern Errand *http_next_finished(void);
+extern bool http_is_finished(const Wire *wire);
+extern bool http_was_sent(const Wire *wire);
+extern bool http_take_news(Wire *wire);
+extern void http_read_so_far(const Wire *wire, HttpReply *reply);
+extern void http_drop_body(Wire *wire);
+extern void http_read_reply(const Wire *wire, HttpReply *reply);
+extern void http_stop(Wire *wire);
+
+/* dispatcher/mcp.c: errands that take several requests */
+extern void talk_begin(Errand *errand);
+extern void talk_abandon(struct Talk *talk);
+extern void talks_advance(void);
+extern long talks_timeout(void);
+
+/* dispatcher/sockets.c: waiting.  Events are CURL_POLL_* going in, CURL_CSELECT_* coming out. */
+typedef void (*SocketHandler)(curl_socket_t socket, int events);
+
+extern void sockets_init(void);
+extern void sockets_watch(curl_socket_t socket, int events);
+extern void sockets_wait(long timeout_ms);
+extern void sockets_for_each_ready(SocketHandler handler);
+
+/* dispatcher/redact.c */
+extern void redact_reply(HttpReply *reply, const List *secrets);
+
+#endif /* HARNESS_DISPATCHER_INTERNAL_H */

@@ -1,0 +1,164 @@
+/*
+ * redact.c
+ *		Blanks a request's secrets out of its reply.
+ *
+ * A reply may quote a key as it is, percent-encoded, or in a JSON string,
+ * which can itself be inside a JSON string.
+ *
+ * Local servers are given keys such as "ollama" or "none", and a good answer
+ * may use that word.  So a secret that could be a word is blanked only from
+ * failures, and only where it stands as a word.
+ */
+#include "postgres.h"
+
+#include <ctype.h>
+
+#include "lib/stringinfo.h"
+
+#include "dispatcher/internal.h"
+#include "util/compat.h"
+
+#define BLANK "[redacted]"
+
+/* Anything shorter hides nothing, and would match numbers and small words. */
+#define SHORTEST_SECRET 4
+
+/* From this length a secret is no word; from the shorter one, if it mixes letters and digits. */
+#define DISTINCTIVE_LENGTH 16
+#define DISTINCTIVE_MIXED_LENGTH 8
+
+/* A header that only switches something on is no secret, and JSON has those words too. */
+static bool
+is_worth_hiding(const char *secret)
+{
+	return secret != NULL && strlen(secret) >= SHORTEST_SECRET && strcmp(secret, "true") != 0 &&
+		   strcmp(secret, "false") != 0 && strcmp(secret, "null") != 0;
+}
+
+static bool
+is_distinctive(const char *secret)
+{
+	size_t length = strlen(secret);
+	bool letter = false;
+	bool digit = false;
+
+	for (const char *c = secret; *c; c++)
+	{
+		letter |= isalpha((unsigned char) *c) != 0;
+		digit |= isdigit((unsigned char) *c) != 0;
+	}
+	return length >= (letter && digit ? DISTINCTIVE_MIXED_LENGTH : DISTINCTIVE_LENGTH);
+}
+
+static bool
+is_word_character(char c)
+{
+	return isalnum((unsigned char) c) || c == '_';
+}
+
+/* Does the text start with that prefix, and then the character in two hexadecimal digits? */
+static bool
+is_coded(const char *text, const char *prefix, char c)
+{
+	static const unsigned char digits[] = "0123456789abcdef";
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 &&
+		   pg_ascii_tolower(text[length]) == digits[(unsigned char) c >> 4] &&
+		   pg_ascii_tolower(text[length + 1]) == digits[c & 0xF];
+}
+
+/* What follows the character, if the text starts with it in some spelling; otherwise NULL. */
+static const char *
+match_character(const char *text, char c)
+{
+	const char *unescaped = text + strspn(text, "\\");
+
+	if (is_coded(text, "%", c))
+		return text + strlen("%XX");
+	if (unescaped > text && is_coded(unescaped, "u00", c))
+		return unescaped + strlen("u00XX");
+
+	/* Any number of backslashes may stand for this one; the next character takes them. */
+	if (c == '\\')
+		return text;
+	return *unescaped == c ? unescaped + 1 : NULL;
+}
+
+static const char *
+match_secret(const char *text, const char *secret)
+{
+	const char *rest = text;
+	size_t length = strlen(secret);
+
+	if (strncmp(text, secret, length) == 0)
+		return text + length;
+	for (const char *c = secret; *c && rest != NULL; c++)
+		rest = match_character(rest, *c);
+	return rest == text ? NULL : rest;
+}
+
+/* Takes any bytes that a NUL follows, and returns the same pointer if nothing matches. */
+static const char *
+blank_secret(const char *text, size_t *length, const char *secret, bool as_word)
+{
+	const char starts[] = {'\\', '%', secret[0], '\0'};
+	const char *end = text + *length;
+	const char *copied = text;
+	StringInfoData result = {0};
+
+	for (const char *next = text + strcspn(text, starts); next < end; next += strcspn(next, starts))
+	{
+		const char *rest = match_secret(next, secret);
+
+		if (rest == NULL ||
+			(as_word && ((next > text && is_word_character(next[-1])) || is_word_character(*rest))))
+		{
+			next += Max(strspn(next, "\\"), 1);
+			continue;
+		}
+		if (result.data == NULL)
+			initStringInfo(&result);
+		appendBinaryStringInfo(&result, copied, (int) (next - copied));
+		appendStringInfoString(&result, BLANK);
+		next = copied = rest;
+	}
+
+	if (result.data == NULL)
+		return text;
+	appendBinaryStringInfo(&result, copied, (int) (end - copied));
+	*length = result.len;
+	return result.data;
+}
+
+static char *
+blank_in_string(const char *string, const char *secret, bool as_word)
+{
+	size_t length = strlen(string);
+
+	return unconstify(char *, blank_secret(string, &length, secret, as_word));
+}
+
+void
+redact_reply(HttpReply *reply, const List *secrets)
+{
+	bool succeeded = reply->outcome == HTTP_ANSWERED && reply->status / 100 == 2;
+
+	foreach_ptr(const char, secret, secrets)
+	{
+		bool as_word;
+		ListCell *cell;
+
+		if (!is_worth_hiding(secret))
+			continue;
+		as_word = !is_distinctive(secret);
+		if (as_word && succeeded)
+			continue;
+
+		reply->body = blank_secret(reply->body, &reply->body_length, secret, as_word);
+		if (reply->error != NULL)
+			reply->error = blank_in_string(reply->error, secret, as_word);
+		foreach(cell, reply->headers)
+			lfirst(cell) = blank_in_string(lfirst(cell), secret, as_word);
+	}
+}

@@ -1,0 +1,55 @@
+/*
+ * http.h
+ *		A request and its reply, as plain data.  Only the dispatcher does I/O.
+ */
+#ifndef HARNESS_ENDPOINT_HTTP_H
+#define HARNESS_ENDPOINT_HTTP_H
+
+#include "nodes/pg_list.h"
+
+typedef struct HttpRequest
+{
+	const char *method;
+	const char *url;
+	List *headers;	  /* "Name: value" strings, credentials included */
+	const char *body; /* NULL for none */
+	List *secrets;	  /* strings to blank out of the reply */
+	const char *ca_file;
+	int timeout_ms; /* counts from when it is sent */
+	size_t max_reply_bytes;
+	Oid server;
+	int max_in_flight; /* for that server; 0 is no limit */
+	bool is_mcp;	   /* the body is an order for a dialogue: see remote/mcp.h */
+	bool is_delivery;  /* to a hook */
+} HttpRequest;
+
+typedef enum HttpOutcome
+{
+	HTTP_ANSWERED,	/* a whole reply, of any status */
+	HTTP_NOT_SENT,	/* the receiver cannot have acted on it */
+	HTTP_UNTRUSTED, /* not sent either: TLS verification failed, and will again */
+	HTTP_PAUSED,	/* not sent, because harness.paused is on; no attempt at all */
+	HTTP_TOO_LARGE, /* the reply passed max_reply_bytes */
+	HTTP_TIMED_OUT, /* sent, or perhaps sent */
+	HTTP_BROKEN,	/* likewise: the connection ended before the reply did */
+	HTTP_LOST		/* likewise: a process of ours ended */
+} HttpOutcome;
+
+typedef struct HttpReply
+{
+	HttpOutcome outcome;
+	const char *error; /* unless answered; valid UTF-8 */
+	int status;		   /* 0 if none arrived */
+	List *headers;	   /* "name: value" strings of the final response, names in lower case */
+	const char *body;  /* any bytes, followed by a NUL; never NULL */
+	size_t body_length;
+	int64 queued_ms; /* how long the request waited for its turn */
+} HttpReply;
+
+/* The value of a header, whose name is given in lower case, or NULL. */
+extern const char *http_reply_header(const HttpReply *reply, const char *name);
+
+/* The wait that the reply asks for, by retry-after-ms or Retry-After, or -1. */
+extern int64 http_retry_after_ms(const HttpReply *reply);
+
+#endif /* HARNESS_ENDPOINT_HTTP_H */

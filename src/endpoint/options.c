@@ -1,0 +1,404 @@
+/*
+ * options.c
+ *		The options of servers and user mappings: their checks and defaults.
+ */
+#include "postgres.h"
+
+#include "commands/defrem.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/timestamp.h"
+
+#include "endpoint/options.h"
+#include "endpoint/url.h"
+#include "json/json.h"
+#include "util/settings.h"
+#include "util/spelling.h"
+#include "util/text.h"
+
+/* A reasoning model can think for many minutes before its first byte. */
+#define DEFAULT_TIMEOUT_MS (10 * 60 * 1000)
+
+/* The version that compatible servers speak too. */
+#define DEFAULT_ANTHROPIC_VERSION "2023-06-01"
+
+#define DEFAULT_SLACK_URL "https://hooks.slack.com"
+
+/* These lists end with NULL.  The first is in the order of EndpointApi. */
+static const char *const apis[] = {"openai_chat", "openai_responses", "anthropic", "http",
+								   "mcp",		  "webhook",		  "slack",	   "otlp",
+								   NULL};
+static const char *const server_options[] = {
+	"api",	   "url",	  "timeout",		  "max_in_flight",	   "auth_header",
+	"headers", "ca_file", "max_tokens_field", "anthropic_version", "idempotency_format",
+	NULL};
+static const char *const idempotency_formats[] = {"quoted", "bare", NULL};
+static const char *const mapping_options[] = {"api_key", "api_key_env", "api_key_file",
+											  "headers", "url",			NULL};
+static const char *const max_tokens_fields[] = {"max_tokens", "max_completion_tokens", NULL};
+
+/* They decide where a request goes and where it ends, which is libcurl's business. */
+static const char *const reserved_headers[] = {
+	"Host", "Content-Length", "Transfer-Encoding", "Connection", "Upgrade", "Expect", NULL};
+
+pg_noreturn static void refuse_value(const char *option, const char *detail);
+
+static void
+refuse_value(const char *option, const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("invalid value for option \"%s\"", option), errdetail("%s", detail));
+}
+
+static int
+position_of(const char *const *words, const char *word)
+{
+	for (int i = 0; words[i] != NULL; i++)
+	{
+		if (strcmp(words[i], word) == 0)
+			return i;
+	}
+	return -1;
+}
+
+static int
+hint_nearest(const char *const *words, const char *word, const char *noun)
+{
+	List *names = NIL;
+	const char *nearest;
+
+	for (; *words != NULL; words++)
+		names = lappend(names, unconstify(char *, *words));
+	nearest = names_nearest(names, word);
+	if (nearest != NULL)
+		return errhint("Perhaps you meant \"%s\".", nearest);
+	return errhint("Valid %s are: %s.", noun, names_join(names, ", "));
+}
+
+static const char *
+option_value(List *options, const char *name)
+{
+	foreach_ptr(DefElem, option, options)
+	{
+		if (strcmp(option->defname, name) == 0)
+			return spelling_trim(defGetString(option));
+	}
+	return NULL;
+}
+
+static const char *
+required_value(List *options, const char *name)
+{
+	const char *value = option_value(options, name);
+
+	if (value == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+			errmsg("option \"%s\" is required", name),
+			errhint(
+				"For example: OPTIONS (api 'openai_responses', url 'https://api.openai.com/v1')."));
+	return value;
+}
+
+static void
+check_option_names(List *options, const char *const *valid, const char *object,
+				   const char *const *valid_elsewhere, const char *other_object)
+{
+	foreach_ptr(DefElem, option, options)
+	{
+		const char *name = option->defname;
+
+		if (position_of(valid, name) < 0)
+			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+					errmsg("invalid option \"%s\" for a %s", name, object),
+					position_of(valid_elsewhere, name) >= 0
+						? errhint("It is an option of a %s.", other_object)
+						: hint_nearest(valid, name, "options"));
+	}
+}
+
+static int
+read_choice(const char *option, const char *value, const char *const *choices)
+{
+	int position = spelling_position(choices, value);
+
+	if (position < 0)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+				errmsg("invalid value for option \"%s\": \"%s\"", option, value),
+				hint_nearest(choices, value, "values"));
+	return position;
+}
+
+static const char *
+read_url(List *options, EndpointApi api)
+{
+	const char *url = option_value(options, "url");
+
+	if (api != API_SLACK)
+		return required_value(options, "url");
+	return url ? url_checked_origin(url) : DEFAULT_SLACK_URL;
+}
+
+/* The API's own path would be added to the other's. */
+static void
+refuse_path_of_other_api(const Endpoint *endpoint)
+{
+	static const char *const paths[] = {[API_OPENAI_CHAT] = "chat/completions",
+										[API_OPENAI_RESPONSES] = "responses",
+										[API_ANTHROPIC] = "v1/messages"};
+
+	for (size_t api = 0; api < lengthof(paths); api++)
+	{
+		if (api != endpoint->api && url_ends_with(endpoint->url, paths[api]))
+			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+					errmsg("invalid value for option \"url\""),
+					errdetail("It ends in \"/%s\", which belongs to api \"%s\", not \"%s\".",
+							  paths[api], apis[api], apis[endpoint->api]),
+					errhint("Give the base URL, or change option \"api\"."));
+	}
+}
+
+static int
+read_timeout(const char *value, int otherwise)
+{
+	Interval *interval;
+	double ms;
+
+	if (value == NULL)
+		return otherwise;
+	interval = DatumGetIntervalP(DirectFunctionCall3(
+		interval_in, CStringGetDatum(value), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	ms = (double) interval->time / 1000 +
+		 ((double) interval->month * DAYS_PER_MONTH + interval->day) * SECS_PER_DAY * 1000;
+	if (ms < 1 || ms > 24.0 * SECS_PER_DAY * 1000)
+		refuse_value("timeout", "It must be between 1 millisecond and 24 days.");
+	return (int) ms;
+}
+
+static int
+read_max_in_flight(const char *value)
+{
+	int limit = 0;
+
+	if (value != NULL && (!parse_int(value, &limit, 0, NULL) || limit < 1))
+		refuse_value("max_in_flight", "It must be a positive integer.");
+	return limit;
+}
+
+static const char *
+read_path(List *options, const char *name)
+{
+	const char *path = option_value(options, name);
+
+	if (path != NULL && !is_absolute_path(path))
+		refuse_value(name, "It must be an absolute path.");
+	return path;
+}
+
+static bool
+consists_of(const char *string, const char *characters)
+{
+	return string[0] != '\0' && string[strspn(string, characters)] == '\0';
+}
+
+bool
+endpoint_is_header_name(const char *name)
+{
+	return consists_of(name, ASCII_ALPHANUMERIC "!#$%&'*+-.^_`|~");
+}
+
+bool
+endpoint_is_header_value(const char *value)
+{
+	for (const char *c = value; *c; c++)
+	{
+		if (*c < ' ' || *c > '~')
+			return false;
+	}
+	return value[0] != '\0';
+}
+
+const char *
+endpoint_header_name_problem(const char *name)
+{
+	if (!endpoint_is_header_name(name))
+		return "A header's name is one word, without a colon, a space or a line break.";
+	for (const char *const *reserved = reserved_headers; *reserved != NULL; reserved++)
+	{
+		if (pg_strcasecmp(name, *reserved) == 0)
+			return psprintf("Header \"%s\" cannot be set.", *reserved);
+	}
+	return NULL;
+}
+
+static const char *
+checked_header_name(const char *option, const char *name)
+{
+	const char *problem = endpoint_header_name_problem(name);
+
+	if (problem != NULL)
+		refuse_value(option, problem);
+	return name;
+}
+
+static const char *
+checked_header_value(const char *option, const char *value)
+{
+	const char *trimmed = spelling_trim(value);
+
+	if (!endpoint_is_header_value(trimmed))
+		refuse_value(
+			option, "What is sent in a header must be one line of printable ASCII, and not empty.");
+	return trimmed;
+}
+
+static List *
+read_headers(const char *value)
+{
+	const char *expected =
+		"It must be a JSON object of strings, such as {\"X-Team\": \"billing\"}.";
+	List *headers = NIL;
+	Json *object;
+
+	if (value == NULL)
+		return NIL;
+
+	/* The parser's own account of a problem would quote the value. */
+	object = json_parse(value, strlen(value), NULL);
+	if (!json_is(object, JSON_KIND_OBJECT))
+		refuse_value("headers", expected);
+	json_foreach(member, object)
+	{
+		const char *name = checked_header_name("headers", json_key(member, object));
+
+		if (!json_is(member, JSON_KIND_STRING))
+			refuse_value("headers", expected);
+		headers = lappend(headers,
+						  psprintf("%s: %s", name, checked_header_value("headers", member->text)));
+	}
+	return headers;
+}
+
+static bool
+is_in_domain(const char *host, const char *domain)
+{
+	size_t length = strlen(host);
+	size_t suffix = strlen(domain);
+
+	return length >= suffix && strcmp(host + length - suffix, domain) == 0 &&
+		   (length == suffix || host[length - suffix - 1] == '.');
+}
+
+static bool
+is_azure_openai(const char *host)
+{
+	return is_in_domain(host, "openai.azure.com") ||
+		   is_in_domain(host, "cognitiveservices.azure.com");
+}
+
+static const char *
+read_auth_header(const char *value, EndpointApi api, const char *host)
+{
+	if (value != NULL && (api == API_WEBHOOK || api == API_SLACK))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"auth_header\" does not apply to api \"%s\"", apis[api]),
+				errdetail("It sends no key."),
+				errhint("Put a secret header in the \"headers\" of a user mapping."));
+	if (value != NULL)
+		return checked_header_name("auth_header", value);
+	if (api == API_ANTHROPIC)
+		return "x-api-key";
+	return is_azure_openai(host) ? "api-key" : "Authorization";
+}
+
+/* OpenAI's reasoning models refuse the older name, and many other servers ignore the newer. */
+static const char *
+read_max_tokens_field(const char *value, const char *host)
+{
+	if (value != NULL)
+		return max_tokens_fields[read_choice("max_tokens_field", value, max_tokens_fields)];
+	if (is_in_domain(host, "api.openai.com") || is_azure_openai(host))
+		return "max_completion_tokens";
+	return "max_tokens";
+}
+
+/* The value of an option that means something to one API only. */
+static const char *
+value_for_api(List *options, const char *name, EndpointApi api, EndpointApi needed)
+{
+	const char *value = option_value(options, name);
+
+	if (value != NULL && api != needed)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"%s\" applies only to api \"%s\"", name, apis[needed]));
+	return value;
+}
+
+Endpoint *
+endpoint_read_server_options(List *options)
+{
+	Endpoint *endpoint = palloc0(sizeof(Endpoint));
+	const char *host;
+	const char *value;
+
+	check_option_names(options, server_options, "server", mapping_options, "user mapping");
+
+	endpoint->api = (EndpointApi) read_choice("api", required_value(options, "api"), apis);
+	endpoint->url = read_url(options, endpoint->api);
+	host = url_checked_host(endpoint->url);
+	if (endpoint_serves_models(endpoint))
+		refuse_path_of_other_api(endpoint);
+	endpoint->timeout_ms = read_timeout(option_value(options, "timeout"),
+										endpoint_serves_models(endpoint) ? DEFAULT_TIMEOUT_MS
+																		 : harness_tool_timeout_ms);
+	endpoint->max_in_flight = read_max_in_flight(option_value(options, "max_in_flight"));
+	endpoint->auth_header =
+		read_auth_header(option_value(options, "auth_header"), endpoint->api, host);
+	endpoint->headers = read_headers(option_value(options, "headers"));
+
+	endpoint->ca_file = read_path(options, "ca_file");
+	if (endpoint->ca_file != NULL && pg_strncasecmp(endpoint->url, "https", strlen("https")) != 0)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"ca_file\" applies only to an https URL"));
+
+	value = value_for_api(options, "max_tokens_field", endpoint->api, API_OPENAI_CHAT);
+	endpoint->max_tokens_field = read_max_tokens_field(value, host);
+	value = value_for_api(options, "anthropic_version", endpoint->api, API_ANTHROPIC);
+	endpoint->anthropic_version =
+		value ? checked_header_value("anthropic_version", value) : DEFAULT_ANTHROPIC_VERSION;
+	value = value_for_api(options, "idempotency_format", endpoint->api, API_HTTP);
+	endpoint->bare_idempotency_key =
+		value && read_choice("idempotency_format", value, idempotency_formats) > 0;
+	return endpoint;
+}
+
+Credentials *
+endpoint_read_mapping_options(List *options)
+{
+	Credentials *credentials = palloc0(sizeof(Credentials));
+	const char *key = option_value(options, "api_key");
+	const char *variable = option_value(options, "api_key_env");
+	const char *url = option_value(options, "url");
+	const char *file;
+
+	check_option_names(options, mapping_options, "user mapping", server_options, "server");
+
+	file = read_path(options, "api_key_file");
+	if ((key != NULL) + (variable != NULL) + (file != NULL) > 1)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("only one of \"api_key\", \"api_key_env\" and \"api_key_file\" can be set"));
+	if (url != NULL && (key != NULL || variable != NULL || file != NULL))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("a user mapping cannot have both \"url\" and a key"),
+				errdetail("Only api \"slack\" takes its URL from there, and it sends no key."));
+	if (variable != NULL && !consists_of(variable, ASCII_ALPHANUMERIC "_"))
+		refuse_value("api_key_env",
+					 "It must be the name of an environment variable, such as OPENAI_API_KEY.");
+
+	credentials->api_key = key ? checked_header_value("api_key", key) : NULL;
+	credentials->api_key_env = variable;
+	credentials->api_key_file = file;
+	credentials->headers = read_headers(option_value(options, "headers"));
+	credentials->url = url ? url_checked_secret(url) : NULL;
+	return credentials;
+}

@@ -1,0 +1,233 @@
+/*
+ * url.c
+ *		The URL of a server.
+ */
+#include "postgres.h"
+
+#include <curl/curl.h>
+
+#include "lib/stringinfo.h"
+#include "utils/formatting.h"
+
+#include "endpoint/url.h"
+#include "util/compat.h"
+#include "util/text.h"
+
+/* The longest name in DNS, and its terminator. */
+#define HOST_SIZE 256
+
+#define UNRESERVED ASCII_ALPHANUMERIC "-._~"
+
+static const char *const key_parameters[] = {"key",		"apikey", "api_key",
+											 "api-key", "token",  "access_token"};
+
+pg_noreturn static void refuse_url(const char *detail, const char *hint);
+
+static void
+refuse_url(const char *detail, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("invalid value for option \"url\""), errdetail("%s", detail),
+			hint ? errhint("%s", hint) : 0);
+}
+
+static const char *
+skip_scheme(const char *url)
+{
+	if (pg_strncasecmp(url, "http://", strlen("http://")) != 0 &&
+		pg_strncasecmp(url, "https://", strlen("https://")) != 0)
+		refuse_url("The URL must begin with \"http://\" or \"https://\".", NULL);
+	return strchr(url, '/') + 2;
+}
+
+static bool
+has_key_parameter(const char *url)
+{
+	for (const char *mark = strchr(url, '?'); mark != NULL; mark = strchr(mark + 1, '&'))
+	{
+		for (size_t i = 0; i < lengthof(key_parameters); i++)
+		{
+			size_t length = strlen(key_parameters[i]);
+
+			if (pg_strncasecmp(mark + 1, key_parameters[i], length) == 0 && mark[1 + length] == '=')
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Asks libcurl, so that the host is the one it will connect to.  Raises no error. */
+static bool
+parse_host(const char *url, char host[HOST_SIZE])
+{
+	CURLU *parsed = curl_url();
+	char *part = NULL;
+	bool valid = parsed != NULL && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+				 curl_url_get(parsed, CURLUPART_HOST, &part, 0) == CURLUE_OK &&
+				 strlcpy(host, part, HOST_SIZE) < HOST_SIZE;
+
+	curl_free(part);
+	curl_url_cleanup(parsed);
+	return valid;
+}
+
+bool
+url_is_plain(const char *text)
+{
+	for (const char *c = text; *c; c++)
+	{
+		if (*c <= ' ' || *c > '~' || *c == '\\' || *c == '#')
+			return false;
+	}
+	return true;
+}
+
+char *
+url_escape(const char *text)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	for (const char *c = text; *c; c++)
+	{
+		if (strchr(UNRESERVED, *c) != NULL)
+			appendStringInfoChar(&out, *c);
+		else
+			appendStringInfo(&out, "%%%02X", (unsigned char) *c);
+	}
+	return out.data;
+}
+
+static char *
+checked_host(const char *url, bool is_public)
+{
+	const char *authority = skip_scheme(url);
+	size_t authority_length = strcspn(authority, "/?");
+	bool has_user = memchr(authority, '@', authority_length) != NULL;
+	char host[HOST_SIZE];
+
+	if (!url_is_plain(url))
+		refuse_url(
+			"The URL holds a space, \"#\", a backslash, or a character that is not printable ASCII.",
+			"Percent-encode it.");
+	if (has_user && !is_public)
+		refuse_url("The URL holds a user's name.", "Put credentials in \"headers\".");
+	if (has_user || (is_public && has_key_parameter(url)))
+		refuse_url("The URL holds credentials, and every role can read a server's options.",
+				   "Put them in a user mapping, as \"api_key\" or \"headers\".");
+	if (authority_length == 0 || !parse_host(url, host))
+		refuse_url("The URL has no valid host and port.", NULL);
+	return asc_tolower(host, strlen(host));
+}
+
+char *
+url_checked_host(const char *url)
+{
+	return checked_host(url, true);
+}
+
+char *
+url_checked_origin(const char *url)
+{
+	const char *authority = skip_scheme(url);
+	const char *rest = authority + strcspn(authority, "/?");
+
+	if (rest[strspn(rest, "/")] != '\0')
+		refuse_url(
+			"The path of a Slack URL is a secret, and every role can read a server's options.",
+			"Put the whole URL in a user mapping, as \"url\".");
+	return pnstrdup(url, rest - url);
+}
+
+const char *
+url_checked_secret(const char *url)
+{
+	checked_host(url, false);
+	return url;
+}
+
+int
+url_port(const char *url)
+{
+	const char *authority = skip_scheme(url);
+	const char *end = authority + strcspn(authority, "/?");
+	const char *digits = end;
+
+	while (digits[-1] >= '0' && digits[-1] <= '9')
+		digits--;
+	if (digits < end && digits[-1] == ':')
+		return (int) strtol(digits, NULL, 10);
+	return pg_strncasecmp(url, "https", strlen("https")) == 0 ? 443 : 80;
+}
+
+/* Before the query, and any trailing slashes. */
+static const char *
+end_of_path(const char *url)
+{
+	const char *end = url + strcspn(url, "?");
+
+	while (end[-1] == '/')
+		end--;
+	return end;
+}
+
+bool
+url_ends_with(const char *url, const char *path)
+{
+	const char *start = strchr(url, '/') + 2;
+	const char *end = end_of_path(url);
+	size_t length = strlen(path);
+
+	return (size_t) (end - start) > length && *(end - length - 1) == '/' &&
+		   pg_strncasecmp(end - length, path, length) == 0;
+}
+
+char *
+url_with_path(const char *url, const char *path)
+{
+	const char *end = end_of_path(url);
+
+	path += strspn(path, "/");
+	if (url_ends_with(url, path))
+		end -= strlen(path) + 1;
+	return psprintf("%.*s/%s%s", (int) (end - url), url, path, url + strcspn(url, "?"));
+}
+
+char *
+url_below(const char *url, const char *target)
+{
+	const char *url_query = url + strcspn(url, "?");
+	const char *target_query = target + strcspn(target, "?");
+	StringInfoData out;
+
+	initStringInfo(&out);
+	appendBinaryStringInfo(&out, url, (int) (url_query - url));
+	if (target < target_query)
+	{
+		while (out.data[out.len - 1] == '/')
+			out.len--;
+		target += strspn(target, "/");
+		appendStringInfo(&out, "/%.*s", (int) (target_query - target), target);
+	}
+	appendStringInfoString(&out, url_query);
+	if (*target_query != '\0')
+		appendStringInfo(&out, "%c%s", *url_query ? '&' : '?', target_query + 1);
+	return out.data;
+}
+
+bool
+url_has_segment(const char *url, const char *segment)
+{
+	const char *next = strchr(url, '/') + 2;
+
+	next += strcspn(next, "/?");
+	while (*next == '/')
+	{
+		size_t length = strcspn(++next, "/?");
+
+		if (length == strlen(segment) && strncmp(next, segment, length) == 0)
+			return true;
+		next += length;
+	}
+	return false;
+}

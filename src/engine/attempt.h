@@ -1,0 +1,30 @@
+/*
+ * attempt.h
+ *		What all calls through the network share: sending, arriving, trying again.
+ */
+#ifndef HARNESS_ENGINE_ATTEMPT_H
+#define HARNESS_ENGINE_ATTEMPT_H
+
+#include "apply/turn.h"
+
+/* Why an attempt failed. */
+typedef struct Setback
+{
+	const char *reason_code;
+	const char *reason;
+	int64 retry_after_ms; /* -1 if the receiver did not say */
+	bool lost;			  /* to a restart of ours, which spends no retry */
+} Setback;
+
+/* Adds a request to the turn, and returns its ticket. */
+extern int64 attempt_send(Turn *turn, const Run *run, const HttpRequest *request);
+
+/* The reply to a ticket; NULL if the request was lost.  An unknown ticket is passed over. */
+extern void attempt_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply);
+
+/* Sets the time of the next attempt, or returns false if there is to be none. */
+extern bool attempt_again(Turn *turn, Run *run, Call *call, const Setback *setback);
+
+extern int64 attempt_runtime_left_ms(const Turn *turn, const Run *run);
+
+#endif /* HARNESS_ENGINE_ATTEMPT_H */

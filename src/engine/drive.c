@@ -1,0 +1,242 @@
+/*
+ * drive.c
+ *		Changes and advances runs in a user's own transaction, without workers.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "storage/proc.h"
+#include "utils/memutils.h"
+
+#include "apply/apply.h"
+#include "engine/attempt.h"
+#include "engine/command.h"
+#include "engine/drive.h"
+#include "engine/job.h"
+#include "engine/restore.h"
+#include "gate/guard.h"
+#include "shmem/pool.h"
+#include "shmem/wake.h"
+#include "shmem/watchdog.h"
+#include "store/inbox.h"
+#include "store/key_lock.h"
+#include "store/origin.h"
+#include "store/queue.h"
+#include "store/run.h"
+#include "store/thread.h"
+#include "util/ids.h"
+
+/* The runs that one transaction has locked, in its memory. */
+static LocalTransactionId locking_transaction;
+static List *locked_runs;
+
+bool
+drive_has_locked(int64 run_id)
+{
+	return locking_transaction == my_local_transaction() && ids_contain(locked_runs, run_id);
+}
+
+static void
+note_lock(int64 run_id)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+
+	locked_runs =
+		ids_append(locking_transaction == my_local_transaction() ? locked_runs : NIL, run_id);
+	locking_transaction = my_local_transaction();
+	MemoryContextSwitchTo(caller);
+}
+
+Run *
+drive_lock(int64 run_id)
+{
+	const QueueEntry *entry = queue_lock(run_id);
+	Run *run = run_allocate(CurrentMemoryContext, run_id);
+
+	/* Workers pass over a locked run, and need telling when it is free again. */
+	wake_at_commit();
+	note_lock(run_id);
+	if (entry)
+		run->queue = *entry;
+	store_load(list_make1(run));
+	if (!run->row.stored)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("run " INT64_FORMAT " does not exist", run_id));
+
+	apply_loaded(run);
+	if (origin_is_foreign(run))
+		restore_adopt(run);
+	return run;
+}
+
+static bool
+is_with_workers(const Run *run)
+{
+	return pool_owner_lives(run->queue.owner, run->id) || (pool && run_tickets(run) != NIL);
+}
+
+void
+drive_command(Run *run, const Json *command)
+{
+	Turn *turn = turn_begin(list_make1(run), true);
+
+	if (run->restored)
+	{
+		restore_command(run, command);
+		return;
+	}
+
+	/* Only a worker can end a request, and the holds of one are better not locked from here. */
+	if (pool_owner_lives(run->queue.owner, run->id) ||
+		(is_with_workers(run) && (command_is(command, "cancel") || command_is(command, "send") ||
+								  inbox_peek(run->id) != NIL)))
+	{
+		command_deliver(run->id, command);
+		return;
+	}
+
+	if (run->thread_id)
+		keys_lock(ids_append(NIL, thread_lock_key(run)));
+	command_drain_inbox(turn);
+	command_carry_out(turn, run, command);
+
+	/* Children read their parent's ceilings from the ledger. */
+	if (json_get(command, "budget"))
+		turn_lock(turn);
+	turn_schedule(turn, run, 0, !run_is_paused(run));
+	turn_save(turn);
+}
+
+/* A run that goes on is left to its next turn, which has the locks to set its status. */
+void
+drive_redelivery(Run *run, const Json *command)
+{
+	Turn *turn = turn_begin(list_make1(run), true);
+
+	if (!run_has_ended(run) || is_with_workers(run))
+	{
+		command_deliver(run->id, command);
+		return;
+	}
+	command_carry_out(turn, run, command);
+	turn_schedule(turn, run, 0, true);
+	turn_save(turn);
+}
+
+/* Below SERIALIZABLE, a guard is sound only while no other run can call its tool. */
+static void
+protect_guards(const Job *job)
+{
+	foreach_ptr(const Call, call, IsolationUsesXactSnapshot() ? job->calls : NIL)
+	{
+		const ToolDef *tool = call_is_action(call) ? definition_tool(call->name) : NULL;
+
+		if (tool && guards_cover(job->run, tool))
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+				errmsg(
+					"cannot call tool \"%s\", which has guards, at isolation level REPEATABLE READ",
+					tool->name),
+				errdetail(
+					"Its guards would miss what other runs have written since the transaction began."),
+				errhint("Use BEGIN ISOLATION LEVEL SERIALIZABLE, and retry on SQLSTATE 40001."));
+	}
+	keys_lock(ids_append(NIL, job->tool_key));
+}
+
+static void
+perform_watched(const Job *job)
+{
+	if (job->is_guarded && job->run->agent && !IsolationIsSerializable())
+		protect_guards(job);
+	PG_TRY();
+	{
+		job_perform(job, true);
+	}
+	PG_FINALLY();
+	{
+		watchdog_stop();
+	}
+	PG_END_TRY();
+}
+
+/* Returns whether there was a job, so that there may be more to do. */
+static bool
+take_turn(Run *run, bool is_new)
+{
+	Turn *turn = turn_begin(list_make1(run), true);
+	const Job *job;
+
+	turn_lock(turn);
+	foreach_ptr(int64, ticket, run_tickets(run))
+		attempt_arrive(turn, run, *ticket, NULL);
+	if (!is_new)
+		command_drain_inbox(turn);
+	turn_advance(turn, run);
+
+	/* The caller of call_tool() waits for its tool, not for hooks. */
+	job = is_new ? job_next_own(turn, run) : job_next(turn, run);
+	if (job == NULL)
+		turn_schedule(turn, run, 0, false);
+	turn_save(turn);
+	if (job)
+		perform_watched(job);
+	return job != NULL;
+}
+
+static void
+advance(Run *run, bool is_new)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness turn", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+	while (take_turn(run, is_new))
+		MemoryContextReset(scratch);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+void
+drive_new_run(Run *run)
+{
+	advance(run, true);
+}
+
+/* Adds the run's children to the family, and returns whether the run changed. */
+static bool
+drive_member(int64 run_id, List **family)
+{
+	Run *run = drive_lock(run_id);
+	int64 version = run->version;
+	bool changed;
+
+	if (!run_has_ended(run) && is_with_workers(run))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("run " INT64_FORMAT " is being advanced by a worker", run_id),
+				errhint("Start and drive a run in one transaction, or use harness.wait()."));
+	if (run_has_ended(run) ? run->queue.row.stored && !is_with_workers(run) : !run->restored)
+		advance(run, false);
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call->kind == CALL_CHILD && json_get(call->detail, "run_id"))
+			*family = ids_append_unique(*family, json_get_int(call->detail, "run_id", 0));
+	}
+	changed = run->version != version;
+	MemoryContextDelete(run->memory);
+	return changed;
+}
+
+void
+drive_family(int64 run_id)
+{
+	List *family = ids_append(NIL, run_id);
+	bool changed = true;
+
+	while (changed)
+	{
+		changed = false;
+		for (int i = 0; i < list_length(family); i++)
+			changed |= drive_member(*(int64 *) list_nth(family, i), &family);
+	}
+}

@@ -1,0 +1,504 @@
+/*
+ * job.c
+ *		The calls of one run that execute users' code in one transaction.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/resowner.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "apply/apply.h"
+#include "decide/effect.h"
+#include "decide/status.h"
+#include "decide/subject.h"
+#include "decide/wording.h"
+#include "engine/command.h"
+#include "engine/deliver.h"
+#include "engine/job.h"
+#include "engine/model_call.h"
+#include "engine/shortfall.h"
+#include "engine/start.h"
+#include "function/role.h"
+#include "gate/gate.h"
+#include "shmem/wake.h"
+#include "shmem/watchdog.h"
+#include "store/key_lock.h"
+#include "store/run.h"
+#include "tool/criterion.h"
+#include "tool/tool.h"
+#include "util/settings.h"
+#include "util/text.h"
+
+#define WAITS_TO_BE_SLOW "slow_call"
+
+/* A hook that is quicker than this is not worth a command. */
+#define LEAST_EXCUSED_MS 100
+
+/* One call of a job, and what came of it. */
+typedef struct Attempt
+{
+	Turn *turn;
+	Run *run;
+	Call *call;
+	Snapshot snapshot; /* the job's */
+	Gate gate;
+	const HookDef *hook;
+	ModelReply *reply;
+	int64 child_id;
+	int64 timeout_ms;
+	WatchdogAlarm alarm;
+} Attempt;
+
+static bool
+runs_here(const Call *call)
+{
+	if (call->kind == CALL_MODEL)
+		return call->status == CALL_ATTEMPTED && call->ticket == 0;
+	return call->status == CALL_INTENDED && call->attempts > 0;
+}
+
+static const ToolDef *
+tool_of(const Call *call)
+{
+	return call_is_action(call) ? definition_tool(call->name) : NULL;
+}
+
+static bool
+only_reads(const Call *call)
+{
+	if (call_is_action(call))
+		return tool_of(call) && tool_changes_no_table(tool_of(call)) &&
+			   !json_get(call->detail, "effect");
+	return call->purpose == PURPOSE_CHECK && call->kind != CALL_MODEL;
+}
+
+static void
+add_call(Job *job, Call *call)
+{
+	const ToolDef *tool = tool_of(call);
+
+	job->calls = lappend(job->calls, call);
+	job->role = effect_role(job->run, call, NULL);
+	job->has_been_slow |= text_equal(call->reason_code, WAITS_TO_BE_SLOW);
+	if (tool && gate_is_guarded(job->run, tool))
+	{
+		job->is_guarded = true;
+		job->tool_key = key_for("tool", tool->name);
+		job->budget_keys = list_concat(job->budget_keys, gate_lock_keys(job->run, call, tool));
+	}
+	if (call->kind != CALL_MODEL)
+		job->isolation =
+			job->is_guarded || !only_reads(call) ? XACT_SERIALIZABLE : XACT_REPEATABLE_READ;
+}
+
+static Job *
+new_job(Run *run)
+{
+	Job *job = palloc(sizeof(Job));
+
+	*job = (Job){.run = run, .isolation = XACT_READ_COMMITTED};
+	return job;
+}
+
+Job *
+job_next_own(const Turn *turn, Run *run)
+{
+	Job *job = new_job(run);
+
+	foreach_ptr(Call, call, run_is_paused(run) || !turn_may_call(turn, run) ? NIL : run->open_calls)
+	{
+		if (!runs_here(call))
+			continue;
+
+		/* The calls of one reply keep their order, unless one waits for a decision. */
+		if (call->due_at > turn->now)
+			break;
+		if (!call_is_due(run, call, turn->now))
+			continue;
+		if (job->calls != NIL && !(only_reads(call) && only_reads(linitial(job->calls))))
+			break;
+		add_call(job, call);
+	}
+	return job->calls ? job : NULL;
+}
+
+static Job *
+delivery_job(Run *run, const List *deliveries)
+{
+	Job *job = deliveries ? new_job(run) : NULL;
+
+	foreach_ptr(Call, delivery, deliveries)
+	{
+		add_call(job, delivery);
+		job->has_been_slow |=
+			deliver_has_timed_out(delivery) && deliver_hook(run, delivery)->function;
+	}
+	return job;
+}
+
+/* Notifications take no time.  A hook's function may, so it waits until the run does. */
+Job *
+job_next(const Turn *turn, Run *run)
+{
+	Job *job = delivery_job(run, deliver_due_notifications(turn, run));
+
+	if (job == NULL)
+		job = job_next_own(turn, run);
+	return job ? job : delivery_job(run, deliver_due_function(turn, run));
+}
+
+static Outcome
+evaluate_check(const Run *run, const Call *check)
+{
+	CriterionKind kind = CRITERION_SCHEMA;
+
+	if (subject_is_plan(check))
+		return subject_check_plan(run, check);
+	while (strcmp(criterion_kind_name(kind), check->name) != 0)
+		kind++;
+	return criterion_evaluate(kind, check->args,
+							  subject_values(run, run_call(run, check->parent_id)));
+}
+
+static List *
+earlier_children(const Run *run, const Call *call)
+{
+	List *children = NIL;
+
+	foreach_ptr(const Call, other, run->calls)
+	{
+		int64 id = other->kind == CALL_CHILD ? json_get_int(other->detail, "run_id", 0) : 0;
+
+		if (id != 0 && other->step_id == call->step_id && !call_is_action(other))
+			children = lappend(children, run_allocate(CurrentMemoryContext, id));
+	}
+	store_load(children);
+	return children;
+}
+
+/* Everything in here runs as the run's role, in a subtransaction, under the watchdog. */
+static void
+make_call(Attempt *attempt)
+{
+	Gate *gate = &attempt->gate;
+	const Call *call = attempt->call;
+
+	gate->keep = true;
+	if (call->kind == CALL_MODEL)
+		attempt->reply = model_call_function(attempt->turn, attempt->run, call);
+	else if (call->kind == CALL_HOOK)
+		deliver_to_function(attempt->hook, attempt->run, call);
+	else if (call_is_action(call) || call->purpose == PURPOSE_ADMIT)
+		gate_pass(gate);
+	else if (call->kind == CALL_CHILD)
+		gate->answer = GATE_DELEGATE;
+	else
+		gate->outcome = evaluate_check(attempt->run, call);
+
+	if (gate->answer == GATE_DELEGATE && call_is_action(call))
+		attempt->child_id = start_child(attempt->run, call, tool_of(call)->agent,
+										json_get_string(gate->args, "goal"));
+	else if (gate->answer == GATE_DELEGATE)
+		attempt->child_id = start_child(
+			attempt->run, call, call->name,
+			wording_delegation(attempt->run, call, earlier_children(attempt->run, call)));
+}
+
+bool
+job_error_is_transient(const ErrorData *error)
+{
+	return error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE ||
+		   error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED;
+}
+
+static Oid
+current_role_of(const Attempt *attempt)
+{
+	const char *name;
+	Oid role = effect_role(attempt->run, attempt->call, &name);
+
+	if (!role_is_unchanged(role, name))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("role \"%s\" was dropped or renamed", name));
+	return role;
+}
+
+/* Returns the error that the call raised, or NULL. */
+static ErrorData *
+try_call(Attempt *attempt)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	int transaction_flags = MyXactFlags;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(caller);
+	PG_TRY();
+	{
+		SavedRole saved = role_enter(current_role_of(attempt), attempt->run->settings,
+									 attempt->run->agent != NULL || attempt->hook != NULL);
+
+		PushCopiedSnapshot(attempt->snapshot);
+		gate_set_current(&attempt->gate);
+		watchdog_watch(attempt->call->id, attempt->timeout_ms);
+		make_call(attempt);
+		attempt->alarm = watchdog_relax();
+		PopActiveSnapshot();
+		role_leave(&saved);
+	}
+	PG_CATCH();
+	{
+		attempt->alarm = watchdog_relax();
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	gate_set_current(NULL);
+	MyXactFlags |= transaction_flags;
+
+	/* Code that caught its cancellation and returned has still overrun. */
+	if (error || attempt->alarm != ALARM_NONE || !attempt->gate.keep)
+		RollbackAndReleaseCurrentSubTransaction();
+	else
+		ReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = owner;
+	return error;
+}
+
+static void
+end_call(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+{
+	if (call->kind == CALL_MODEL)
+		model_call_receive(turn, run, call,
+						   model_failure(strcmp(outcome->reason_code, "tool_error") == 0
+											 ? "function_error"
+											 : outcome->reason_code,
+										 outcome->reason, false));
+	else if (call->kind == CALL_HOOK)
+		deliver_record(turn, run, call, *outcome);
+	else
+		apply_outcome(turn, run, call, outcome);
+}
+
+static void
+add_review(Turn *turn, Run *run, const Call *action)
+{
+	Json *detail = json_new_object();
+
+	json_set_string(detail, "criterion",
+					"The call serves the goal, keeps to the constraints, and is borne out by the "
+					"recorded actions");
+	json_set_string(json_set_string(detail, "criterion_kind", "critique"), "scope", "action");
+	apply_call(turn, run,
+			   &(Call){.step_id = action->step_id,
+					   .parent_id = action->id,
+					   .kind = CALL_MODEL,
+					   .purpose = PURPOSE_CHECK,
+					   .name = turn_situation(turn, run).judge,
+					   .detail = detail});
+}
+
+static void
+record_answer(Attempt *attempt)
+{
+	Turn *turn = attempt->turn;
+	Run *run = attempt->run;
+	Call *call = attempt->call;
+	Gate *gate = &attempt->gate;
+	Outcome stale = outcome_of(CALL_STALE, "stale",
+							   "What the call would do, or what it needs, changed after it was "
+							   "shown. Nothing was written.");
+
+	switch (gate->answer)
+	{
+		case GATE_ENDED:
+			apply_outcome(turn, run, call, &gate->outcome);
+			break;
+		case GATE_ASK:
+			apply_call(turn, run, gate->question);
+			break;
+		case GATE_REVIEW:
+			add_review(turn, run, call);
+			break;
+		case GATE_DELEGATE:
+			apply_notes(run, call, NULL,
+						json_set_int(json_new_object(), "run_id", attempt->child_id));
+			apply_attempt(turn, run, call, 0, NULL);
+			break;
+		case GATE_SEND:
+			apply_attempt(turn, run, call, 0, gate->hold);
+			break;
+		case GATE_AGAIN:
+			if (gate->approval)
+				apply_outcome(turn, run, gate->approval, &stale);
+			break;
+		case GATE_SHORTFALL:
+			shortfall_handle(turn, run, call, gate->shortfall);
+			break;
+	}
+}
+
+static int64
+timeout_of(const Situation *situation, const Call *call)
+{
+	int64 timeout_ms = tool_of(call) ? tool_timeout_ms(tool_of(call)) : harness_tool_timeout_ms;
+	TimestampTz deadline = situation_deadline(situation);
+
+	if (deadline == 0)
+		return timeout_ms;
+	return Min(timeout_ms, TimestampDifferenceMilliseconds(situation->now, deadline) + 1);
+}
+
+static void
+put_off_slow(Turn *turn, Run *run, Call *call)
+{
+	TimestampTz until = shortfall_next_try(turn, call);
+
+	if (call->kind == CALL_HOOK && deliver_has_timed_out(call))
+		apply_wait(turn, run, call, until, call->reason_code, call->reason);
+	else
+		apply_wait(
+			turn, run, call, until, WAITS_TO_BE_SLOW,
+			"It is slow, and other slow calls are using all the executors that such calls may.");
+	if (call->kind == CALL_HOOK)
+		wake_watchers_at_commit(run->id);
+}
+
+/* Returns false if the call is to be made again later.  Otherwise *failure is set if it failed. */
+static bool
+make_attempt(Attempt *attempt, const Outcome **failure)
+{
+	Turn *turn = attempt->turn;
+	ErrorData *error = try_call(attempt);
+	Outcome *outcome = palloc(sizeof(Outcome));
+
+	/* A cancellation that is not the watchdog's is the user's own, of drive() or call_tool(). */
+	if (error && attempt->alarm == ALARM_NONE &&
+		(job_error_is_transient(error) ||
+		 (turn->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
+		ReThrowError(error);
+
+	turn->now = GetCurrentTimestamp();
+	if (attempt->call->kind == CALL_MODEL)
+		turn_lock(turn);
+	if (attempt->alarm == ALARM_CROWDED)
+		put_off_slow(turn, attempt->run, attempt->call);
+	if (attempt->alarm == ALARM_CROWDED || attempt->alarm == ALARM_CANCELLED)
+		return false;
+
+	*failure = attempt->alarm == ALARM_TIMEOUT || error ? outcome : NULL;
+	if (attempt->alarm == ALARM_TIMEOUT)
+		*outcome = outcome_of(CALL_FAILED, "timeout",
+							  psprintf("The call timed out after " INT64_FORMAT
+									   " ms, and nothing was changed.",
+									   attempt->timeout_ms));
+	else if (error)
+		*outcome = gate_outcome_of_error(&attempt->gate, error);
+	if (error && attempt->hook && error->sqlerrcode == ERRCODE_STATEMENT_TOO_COMPLEX)
+		outcome->reason_code = "too_deep";
+	return true;
+}
+
+/* This and the next return whether the job should go on to its next call. */
+static bool
+perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
+{
+	Situation situation = turn_situation(turn, run);
+	Attempt attempt = {turn, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
+	const Outcome *failure;
+
+	attempt.gate =
+		(Gate){run, call, situation_result_tokens(&situation, call), .notes = json_new_object()};
+	if (!make_attempt(&attempt, &failure))
+		return false;
+
+	apply_notes(run, call, attempt.gate.args, attempt.gate.notes);
+	if (failure)
+		end_call(turn, run, call, failure);
+	else if (attempt.reply)
+		model_call_receive(turn, run, call, attempt.reply);
+	else
+		record_answer(&attempt);
+	return !run_is_paused(run);
+}
+
+/* A hook's time is not its run's.  A job saves only calls, so a command takes it off. */
+static bool
+attempt_hook(Attempt *attempt, const Outcome **failure)
+{
+	Turn *turn = attempt->turn;
+	TimestampTz began_at = turn->now;
+	bool was_made = make_attempt(attempt, failure);
+	int64 held_ms = TimestampDifferenceMilliseconds(began_at, turn->now);
+
+	if (attempt->run->active_since != 0 && held_ms >= LEAST_EXCUSED_MS)
+		apply_post(turn, attempt->run->id, json_set_int(command_new("held"), "ms", held_ms));
+	return was_made;
+}
+
+/* The hook may have changed since the job was made.  Then the next turn sees to it. */
+static bool
+perform_delivery(Turn *turn, Run *run, Call *delivery, Snapshot snapshot)
+{
+	const HookDef *hook = deliver_hook(run, delivery);
+	Attempt attempt = {turn,
+					   run,
+					   delivery,
+					   snapshot,
+					   .gate = {run, delivery},
+					   .hook = hook,
+					   .timeout_ms = harness_tool_timeout_ms};
+	const Outcome *failure = NULL;
+
+	if (hook == NULL || hook->server)
+		return false;
+	if (hook->channel)
+		deliver_notify(hook, run, delivery);
+	else if (!attempt_hook(&attempt, &failure))
+		return false;
+	deliver_record(turn, run, delivery, failure ? *failure : outcome_confirmed(NULL));
+	return hook->channel != NULL;
+}
+
+void
+job_perform(const Job *job, bool offline)
+{
+	Turn *turn = turn_begin(list_make1(job->run), offline);
+	bool is_model = ((const Call *) linitial(job->calls))->kind == CALL_MODEL;
+	Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
+
+	foreach_ptr(Call, call, job->calls)
+	{
+		if (call->kind == CALL_HOOK ? !perform_delivery(turn, job->run, call, snapshot)
+									: !perform_call(turn, job->run, call, snapshot))
+			break;
+
+		/* The next call's guards must find this one in calls_of(). */
+		if (job->is_guarded)
+			store_save_calls(job->run);
+	}
+	UnregisterSnapshot(snapshot);
+	if (is_model)
+		turn_save(turn);
+	else
+		turn_save_calls(turn);
+}
+
+void
+job_fail(Turn *turn, const Job *job, const Call *call, const char *reason_code, const char *reason)
+{
+	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
+
+	end_call(turn, job->run, unconstify(Call *, call), &outcome);
+}
+
+void
+job_put_off_slow(Turn *turn, const Job *job)
+{
+	put_off_slow(turn, job->run, linitial(job->calls));
+}

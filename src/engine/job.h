@@ -1,0 +1,45 @@
+/*
+ * job.h
+ *		The calls of one run that execute users' code in one transaction.
+ *
+ * A job is one call that may write, or the reads that stand next to each other,
+ * which then share a snapshot; or a delivery to a hook's function, or those that
+ * wait for one channel.
+ */
+#ifndef HARNESS_ENGINE_JOB_H
+#define HARNESS_ENGINE_JOB_H
+
+#include "apply/turn.h"
+
+typedef struct Job
+{
+	Run *run;
+	List *calls;
+	Oid role;
+	int isolation;		/* the level that its transaction needs */
+	bool is_guarded;	/* it is unsound below SERIALIZABLE */
+	List *budget_keys;	/* to lock before the snapshot, which spares retries */
+	int64 tool_key;		/* to lock too, if it is guarded */
+	bool has_been_slow; /* it was put off for that */
+} Job;
+
+/* What the run can do now, after turn_advance(); or NULL. */
+extern Job *job_next(const Turn *turn, Run *run);
+
+/* The same, leaving deliveries out. */
+extern Job *job_next_own(const Turn *turn, Run *run);
+
+/*
+ * Makes the calls and records their outcomes.  Users' errors become outcomes,
+ * but a serialization failure or deadlock propagates, for all to be tried again.
+ */
+extern void job_perform(const Job *job, bool offline);
+
+/* For a job that could not be performed: ends one of its calls, or puts it off. */
+extern void job_fail(Turn *turn, const Job *job, const Call *call, const char *reason_code,
+					 const char *reason);
+extern void job_put_off_slow(Turn *turn, const Job *job);
+
+extern bool job_error_is_transient(const ErrorData *error);
+
+#endif /* HARNESS_ENGINE_JOB_H */

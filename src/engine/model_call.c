@@ -1,0 +1,303 @@
+/*
+ * model_call.c
+ *		The attempts of a model call: reserve, send, settle, retry, fall back.
+ */
+#include "postgres.h"
+
+#include "apply/apply.h"
+#include "budget/budget.h"
+#include "decide/prompt.h"
+#include "decide/wording.h"
+#include "engine/attempt.h"
+#include "engine/model_call.h"
+#include "engine/shortfall.h"
+#include "function/function.h"
+#include "tool/tool.h"
+#include "trace/context.h"
+#include "util/ids.h"
+#include "util/text.h"
+
+/* A provider that asks for a longer wait than this is left for the fallback. */
+#define LONGEST_WAIT_BEFORE_FALLBACK_MS 60000
+
+/* The estimate errs high, so a window that seems to leave less may well leave more. */
+#define LEAST_WINDOW_LEFT 256
+
+static const char *const finish_names[] = {[MODEL_FINISH_STOP] = "stop",
+										   [MODEL_FINISH_TOOL_CALLS] = "tool_calls",
+										   [MODEL_FINISH_LENGTH] = "length",
+										   [MODEL_FINISH_PAUSED] = "paused"};
+
+const char *
+model_call_current(const Run *run, const char *model)
+{
+	foreach_ptr(const Call, call, run->calls)
+	{
+		const char *next = call->kind == CALL_MODEL && call->status == CALL_FAILED
+							   ? json_get_string(call->detail, "fallback")
+							   : NULL;
+
+		if (next && call->id > run->retried_after && strcmp(call->name, model) == 0)
+			model = next;
+	}
+	return model;
+}
+
+/* The fallback gets a call of its own, so that each model's failures and spend stay its own. */
+static void
+give_up(Turn *turn, Run *run, Call *call, const char *reason_code, const char *reason)
+{
+	const ModelDef *model = definition_model(call->name);
+	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
+	bool falls_back =
+		model && model->fallback &&
+		(strcmp(reason_code, "context_overflow") != 0 || call->purpose == PURPOSE_CHECK);
+	Call successor = {.step_id = call->step_id,
+					  .parent_id = call->parent_id,
+					  .message_id = call->message_id,
+					  .ordinal = call->ordinal,
+					  .kind = CALL_MODEL,
+					  .purpose = call->purpose};
+
+	if (falls_back)
+	{
+		Json *detail = call->detail ? json_copy(call->detail) : json_new_object();
+
+		json_remove(detail, "estimated");
+		successor.name = model->fallback;
+		successor.detail = detail;
+		outcome.detail = json_set_string(json_new_object(), "fallback", model->fallback);
+	}
+	apply_outcome(turn, run, call, &outcome);
+	if (falls_back)
+		apply_call(turn, run, &successor);
+}
+
+static void
+retry_or_give_up(Turn *turn, Run *run, Call *call, const ModelReply *reply)
+{
+	const ModelDef *model = definition_model(call->name);
+	Setback setback = {reply->error_code, reply->error, reply->retry_after_ms,
+					   strcmp(reply->error_code, "lost") == 0};
+
+	if (!reply->retryable ||
+		(model && model->fallback && reply->retry_after_ms > LONGEST_WAIT_BEFORE_FALLBACK_MS) ||
+		!attempt_again(turn, run, call, &setback))
+		give_up(turn, run, call, reply->error_code, reply->error);
+}
+
+/* Without the provider's figures: a reply is measured, and a lost one is charged its hold. */
+static void
+settle(Turn *turn, Run *run, Call *call, const ModelReply *reply)
+{
+	const ModelDef *model = definition_model(call->name);
+	bool answered = reply->error_code == NULL;
+	/* No prompt is empty, so a server that answers one and counts nothing does not count. */
+	bool is_counted = reply->has_usage && !(answered && reply->usage.input_tokens == 0);
+	bool estimated = !is_counted && (answered || reply->maybe_billed);
+	ModelUsage usage = is_counted ? reply->usage : (ModelUsage){0};
+	Numeric cost;
+
+	if (estimated)
+	{
+		int64 written = model_estimate_text(reply->text);
+
+		foreach_ptr(const ModelToolCall, tool_call, reply->tool_calls)
+			written +=
+				model_estimate_text(tool_call->name) + model_estimate_text(tool_call->arguments);
+		usage.input_tokens = json_get_int(call->hold, "input_tokens", 0);
+		usage.output_tokens = json_get_int(call->hold, "output_tokens", 0);
+		if (answered)
+			usage.output_tokens = Min(usage.output_tokens, written);
+
+		/* A count of the output alone still includes reasoning, which the text does not show. */
+		if (reply->has_usage && reply->usage.output_tokens > 0)
+			usage.output_tokens = reply->usage.output_tokens;
+		apply_notes(run, call, NULL, json_set_bool(json_new_object(), "estimated", true));
+	}
+	cost = model ? model_cost(model, &usage) : NULL;
+	budget_settle(&turn->ledger, run, call->hold, usage.input_tokens + usage.output_tokens, cost,
+				  answered);
+	apply_usage(run, call, &usage, cost);
+}
+
+static void
+add_reply(Turn *turn, Run *run, const Call *call, const ModelReply *reply, const Json *hold)
+{
+	Json *tool_calls = reply->tool_calls ? json_new_array() : NULL;
+
+	foreach_ptr(const ModelToolCall, tool_call, reply->tool_calls)
+	{
+		Json *stored = json_set_string(json_new_object(), "id", tool_call->id);
+
+		json_set_string(stored, "name", tool_call->name);
+		json_push(tool_calls, json_set_string(stored, "arguments", tool_call->arguments));
+	}
+	apply_message(turn, run,
+				  &(Message){.step_id = call->step_id,
+							 .call_id = call->id,
+							 .role = MESSAGE_ASSISTANT,
+							 .purpose = SAYS_REPLY,
+							 .content = reply->text,
+							 .tool_calls = tool_calls,
+							 .native = reply->native,
+							 .origin = json_get_string(hold, "origin"),
+							 .prefix = json_get_int(hold, "prefix", 0)});
+}
+
+void
+model_call_receive(Turn *turn, Run *run, Call *call, const ModelReply *reply)
+{
+	const Json *hold = call->hold;
+	bool converses = call->purpose == PURPOSE_ACT || call->purpose == PURPOSE_PLAN;
+	Json *detail = json_new_object();
+	const char *text;
+	Outcome outcome;
+
+	settle(turn, run, call, reply);
+	if (reply->error_code)
+	{
+		retry_or_give_up(turn, run, call, reply);
+		return;
+	}
+
+	text = text_trim(model_final_text(reply->text, reply->native));
+	json_set_string(detail, "finish", finish_names[reply->finish]);
+	if (*text == '\0' && reply->finish != MODEL_FINISH_PAUSED &&
+		(reply->tool_calls == NIL || !converses))
+		json_set_bool(detail, "empty", true);
+	outcome = call->purpose == PURPOSE_CHECK
+				  ? wording_read_verdict(text)
+				  : outcome_confirmed(converses ? NULL : json_new_string(text));
+	outcome.detail = detail;
+	apply_outcome(turn, run, call, &outcome);
+	if (converses)
+		add_reply(turn, run, call, reply, hold);
+}
+
+void
+model_call_arrive(Turn *turn, Run *run, Call *call, const HttpReply *reply)
+{
+	model_call_receive(
+		turn, run, call,
+		model_read_http_reply((EndpointApi) json_get_int(call->hold, "api", 0), reply));
+}
+
+void
+model_call_abandon(Turn *turn, Run *run, Call *call)
+{
+	ModelReply *none = model_failure("lost", "", false);
+
+	none->maybe_billed = call->ticket != 0 && !ids_contain(turn->unsent, call->ticket);
+	if (call->ticket != 0)
+		turn->abandoned = ids_append(turn->abandoned, call->ticket);
+	settle(turn, run, call, none);
+}
+
+ModelReply *
+model_call_function(const Turn *turn, Run *run, const Call *call)
+{
+	Situation situation = turn_situation(turn, run);
+	const ModelDef *model = definition_model(call->name);
+	const Function *function =
+		model && model->function ? function_lookup(model->function, "request") : NULL;
+	const FunctionArgument *argument = function ? linitial(function->arguments) : NULL;
+	ModelRequest *request;
+	int64 prefix;
+
+	if (function == NULL)
+		return model_failure("not_found", "The model's function no longer exists.", false);
+	request = prompt_build(&situation, call, model, &prefix);
+	request->max_output_tokens = json_get_int(call->hold, "output_tokens", 0);
+	return model_read_function_reply(tool_call_function(
+		model->function, model->search_path,
+		json_set(json_new_object(), argument->name, model_function_request(model, request)),
+		false));
+}
+
+static int
+script_position(const Run *run, const char *model)
+{
+	int position = 0;
+
+	foreach_ptr(const Call, call, run->calls)
+		position += call->kind == CALL_MODEL && call->status == CALL_CONFIRMED &&
+					strcmp(call->name, model) == 0;
+	return position;
+}
+
+static void
+send_request(Turn *turn, Run *run, Call *call, const ModelDef *model, const ModelRequest *request,
+			 Json *hold)
+{
+	const char *problem = NULL;
+	const Endpoint *endpoint = endpoint_find(model->server, &problem);
+	HttpRequest *http =
+		endpoint ? model_http_request(model, endpoint, run->role_id, request, &problem) : NULL;
+
+	if (http == NULL)
+	{
+		apply_attempt(turn, run, call, 0, hold);
+		model_call_receive(turn, run, call, model_failure("endpoint", problem, false));
+		return;
+	}
+	trace_propagate(run, call, http);
+	http->timeout_ms = (int) Max(Min(http->timeout_ms, attempt_runtime_left_ms(turn, run) + 1), 1);
+	apply_attempt(turn, run, call, attempt_send(turn, run, http),
+				  json_set_int(hold, "api", endpoint->api));
+}
+
+static int64
+output_cap(const ModelDef *model, int64 input_tokens)
+{
+	int64 left = model->context_tokens - input_tokens;
+
+	return left >= LEAST_WINDOW_LEFT ? Min(model->max_output_tokens, left)
+									 : model->max_output_tokens;
+}
+
+void
+model_call_attempt(Turn *turn, Run *run, Call *call)
+{
+	Situation situation = turn_situation(turn, run);
+	const ModelDef *model = definition_model(call->name);
+	ModelRequest *request;
+	const Shortfall *shortfall;
+	int64 input_tokens;
+	int64 prefix;
+	Json *hold;
+
+	if (model == NULL)
+	{
+		give_up(turn, run, call, "not_found",
+				psprintf("The model \"%s\" is no longer defined.", call->name));
+		return;
+	}
+	if (model->server && turn->offline)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot drive a run whose model \"%s\" is behind a server", model->name),
+				errdetail("No transaction may stay open across a network call."),
+				errhint("Commit and let the workers run it, or define the model with \"replies\" "
+						"or \"function\"."));
+
+	request = prompt_build(&situation, call, model, &prefix);
+	input_tokens = model_estimate_prompt(request);
+	request->max_output_tokens = output_cap(model, input_tokens);
+	shortfall = budget_hold(&turn->ledger, run, call, model, input_tokens,
+							&request->max_output_tokens, turn->now, &hold);
+	if (shortfall)
+	{
+		shortfall_handle(turn, run, call, shortfall);
+		return;
+	}
+
+	json_set_string(json_set_int(hold, "prefix", prefix), "origin", prompt_origin(model));
+
+	if (model->server)
+		send_request(turn, run, call, model, request, hold);
+	else
+		apply_attempt(turn, run, call, 0, hold);
+	if (model->replies)
+		model_call_receive(turn, run, call,
+						   model_scripted_reply(model, script_position(run, model->name)));
+}

@@ -1,0 +1,26 @@
+/*
+ * model_call.h
+ *		The attempts of a model call: reserve, send, settle, retry, fall back.
+ */
+#ifndef HARNESS_ENGINE_MODEL_CALL_H
+#define HARNESS_ENGINE_MODEL_CALL_H
+
+#include "apply/turn.h"
+#include "model/model.h"
+
+/* Reserves the worst case, then adds a request to the turn or takes a scripted reply. */
+extern void model_call_attempt(Turn *turn, Run *run, Call *call);
+
+extern void model_call_arrive(Turn *turn, Run *run, Call *call, const HttpReply *reply);
+
+/* For a model that is a function: calls it, as the run's role.  Its errors propagate. */
+extern ModelReply *model_call_function(const Turn *turn, Run *run, const Call *call);
+extern void model_call_receive(Turn *turn, Run *run, Call *call, const ModelReply *reply);
+
+/* Settles the hold of an attempt whose reply is no longer wanted. */
+extern void model_call_abandon(Turn *turn, Run *run, Call *call);
+
+/* The model that stands in for this one in this run, after any fallbacks. */
+extern const char *model_call_current(const Run *run, const char *model);
+
+#endif /* HARNESS_ENGINE_MODEL_CALL_H */

@@ -1,0 +1,120 @@
+/*
+ * retention.c
+ *		Removes old records, a bounded batch at a time.
+ */
+#include "postgres.h"
+
+#include "definition/definition.h"
+#include "engine/retention.h"
+#include "store/prune.h"
+#include "util/ids.h"
+
+#define STRETCH_RUNS 250
+
+/* A family goes whole.  One that is larger than a batch loses its leaves first. */
+static List *
+take_what_fits(Sweep *sweep, const List *lineages)
+{
+	int64 room = sweep->max_runs - sweep->removed;
+	List *taken = NIL;
+
+	foreach_ptr(Lineage, lineage, lineages)
+	{
+		if (list_length(lineage->ids) > room)
+		{
+			sweep->is_full = true;
+			sweep->after_id = lineage->root_id - 1;
+			if (room < sweep->max_runs)
+				break;
+			lineage->ids = list_truncate(lineage->ids, (int) room);
+			return list_make1(lineage);
+		}
+		room -= list_length(lineage->ids);
+		taken = lappend(taken, lineage);
+	}
+	return taken;
+}
+
+static bool
+has_any(const Lineage *lineage, const List *ids)
+{
+	foreach_ptr(int64, id, ids)
+	{
+		if (ids_contain(lineage->ids, *id))
+			return true;
+	}
+	return false;
+}
+
+/* Until its runs were locked, a family could be retried or continued, so it is checked again. */
+static List *
+lock_and_check(const List *lineages, TimestampTz cutoff)
+{
+	List *ids = NIL;
+	List *roots = NIL;
+	List *still_unneeded = NIL;
+	List *doomed = NIL;
+	List *busy;
+
+	foreach_ptr(const Lineage, lineage, lineages)
+	{
+		ids = list_concat(ids, lineage->ids);
+		roots = ids_append(roots, lineage->root_id);
+	}
+	busy = prune_try_lock(ids);
+	foreach_ptr(const Lineage, lineage, prune_unneeded(roots, cutoff))
+		still_unneeded = ids_append(still_unneeded, lineage->root_id);
+
+	foreach_ptr(const Lineage, lineage, lineages)
+	{
+		if (ids_contain(still_unneeded, lineage->root_id) && !has_any(lineage, busy))
+			doomed = list_concat(doomed, lineage->ids);
+	}
+	return doomed;
+}
+
+bool
+retention_sweep(Sweep *sweep)
+{
+	Stretch stretch = prune_stretch(sweep->after_id, STRETCH_RUNS, sweep->cutoff);
+	List *lineages = stretch.roots ? prune_unneeded(stretch.roots, sweep->cutoff) : NIL;
+	List *doomed;
+
+	sweep->after_id = stretch.is_last ? 0 : stretch.last_id;
+	lineages = take_what_fits(sweep, lineages);
+	doomed = lineages ? lock_and_check(lineages, sweep->cutoff) : NIL;
+	prune_delete_runs(doomed);
+	sweep->removed += list_length(doomed);
+
+	/* A large family that somebody has locked must not hold up all that come after it. */
+	if (sweep->is_full && sweep->removed == 0)
+	{
+		sweep->after_id = ((const Lineage *) llast(lineages))->root_id;
+		sweep->is_full = false;
+		return true;
+	}
+	return sweep->is_full || !stretch.is_last;
+}
+
+/* The windows that began before this had ended by the cutoff.  DT_NOBEGIN spares them all. */
+static TimestampTz
+first_window_to_keep(const WindowedBudget *windowed, TimestampTz cutoff)
+{
+	const BudgetDef *budget = definition_budget(windowed->name);
+	TimestampTz start;
+	TimestampTz end;
+
+	/* One that was undefined lately may come back, and find what it had counted. */
+	if (budget == NULL)
+		return windowed->has_versions ? DT_NOBEGIN : cutoff;
+	budget_window(budget, cutoff, &start, &end);
+	return TIMESTAMP_IS_NOBEGIN(start) ? cutoff : start;
+}
+
+bool
+retention_tidy(TimestampTz cutoff, int64 limit)
+{
+	foreach_ptr(const WindowedBudget, budget, prune_windowed_budgets())
+		limit -= prune_windows(budget->name, first_window_to_keep(budget, cutoff), limit);
+	return prune_definitions(cutoff, limit) == limit;
+}

@@ -1,0 +1,330 @@
+/*
+ * start.c
+ *		Makes new runs, refusing at once all that is sure to fail.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "apply/apply.h"
+#include "decide/revision.h"
+#include "definition/check.h"
+#include "endpoint/endpoint.h"
+#include "engine/deliver.h"
+#include "engine/drive.h"
+#include "engine/start.h"
+#include "function/role.h"
+#include "gate/approval.h"
+#include "gate/gate.h"
+#include "gate/scope.h"
+#include "shmem/wake.h"
+#include "store/origin.h"
+#include "store/queue.h"
+#include "store/run.h"
+#include "trace/context.h"
+#include "util/settings.h"
+#include "util/text.h"
+
+const char *
+start_tenant(const char *given)
+{
+	const Run *inside = gate_current_run();
+	const char *tenant = inside ? inside->tenant_id : NULL;
+
+	/* Inside a run the setting proves nothing: a tool can set it. */
+	if (tenant == NULL && *harness_tenant_setting)
+	{
+		tenant = text_copy(GetConfigOption(harness_tenant_setting, true, false));
+		if (tenant == NULL || *tenant == '\0')
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("no tenant is set in \"%s\"", harness_tenant_setting),
+					errhint("Set it first: harness.tenant_setting names it as the tenant."));
+		check_id(&(Checker){.subject = "tenant"}, json_new_string(tenant), harness_tenant_setting);
+	}
+	if (tenant && given && strcmp(tenant, given) != 0)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("tenant_id \"%s\" differs from the current tenant \"%s\"", given, tenant),
+				errhint("Leave tenant_id out."));
+	return tenant ? tenant : given;
+}
+
+static void
+place_below(Run *run, const Run *parent)
+{
+	run->parent_id = parent->id;
+	run->root_id = parent->root_id;
+	run->depth = parent->depth + 1;
+	if (run->depth >= harness_max_run_depth)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("runs are starting each other more than %d deep", harness_max_run_depth),
+				errdetail("The chain began with run " INT64_FORMAT ".", run->root_id),
+				errhint("Break the cycle of triggers and tools, or raise harness.max_run_depth."));
+}
+
+static Run *
+new_run(Json *contract, Oid starter, const Run *parent)
+{
+	Run *run = run_allocate(CurrentMemoryContext, store_next_id("run_id"));
+
+	contract_fill_defaults(contract);
+	run->contract_json = contract;
+	apply_loaded(run);
+	run->root_id = run->id;
+	run->origin = origin_current();
+	run->role_id = run->started_by_id = starter;
+	run->role = run->started_by = GetUserNameFromId(starter, false);
+	run->tenant_id = run->contract->tenant_id;
+	run->user_id = run->contract->user_id;
+	run->task_id = run->contract->task_id;
+	run->thread_id = run->contract->thread_id;
+	run->created_at = GetCurrentTimestamp();
+	if (parent)
+		place_below(run, parent);
+	return run;
+}
+
+static Run *
+new_run_for_current_user(Json *contract)
+{
+	Run *run;
+
+	json_set_string(contract, "tenant_id", start_tenant(json_get_string(contract, "tenant_id")));
+	if (gate_current_run() && json_get(contract, "traceparent") == NULL)
+		json_set_string(contract, "traceparent", trace_parent_below(gate_current_run(), 0));
+	run = new_run(contract, GetUserId(), gate_current_run());
+	run->settings = gate_current_run() ? gate_current_run()->settings : role_capture_settings();
+	return run;
+}
+
+static void
+check_model_server(const Run *run, const char *model_name)
+{
+	const ModelDef *model = definition_require_model(model_name);
+	const char *problem;
+	const Endpoint *endpoint;
+
+	/* If it cannot be used, its fallback takes over. */
+	if (model->server == NULL || model->fallback)
+		return;
+	endpoint = endpoint_find(model->server, &problem);
+	if (endpoint == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("model \"%s\" has no usable server", model->name),
+				errdetail_internal("%s", problem));
+	if (server_aclcheck(endpoint->server, run->role_id, ACL_USAGE) != ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for foreign server %s", endpoint->name),
+				errdetail("Model \"%s\" is behind it, and the run would act as role \"%s\".",
+						  model->name, run->role),
+				errhint("Grant that role USAGE on the server."));
+}
+
+static void
+give_agent(Run *run, const AgentDef *agent)
+{
+	Json *versions = json_new_object();
+	const char *unpriced =
+		contract_limits_cost(run->contract_json) ? definition_unpriced_model(agent) : NULL;
+
+	if (unpriced)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot keep to max_cost, because model \"%s\" has no price", unpriced),
+				errhint("Give the model a price in harness.define_model()."));
+	foreach_ptr(const char, name, agent->tools)
+		json_set_int(versions, name, definition_require_tool(name)->version);
+	run->agent = agent->name;
+	run->agent_version = agent->version;
+	run->tool_versions = versions;
+	if (agent->run_as)
+	{
+		run->role = agent->run_as;
+		run->role_id = get_role_oid(agent->run_as, false);
+	}
+	check_model_server(run, agent->model);
+}
+
+/* A starter who could not become the run's role must not choose what that role executes. */
+static void
+refuse_borrowed_rights(const Run *run, const Contract *own)
+{
+	List *criteria = list_concat_copy(own->success_criteria, own->plan_criteria);
+	const char *what = NULL;
+
+	json_foreach(step, own->plan)
+		criteria = list_concat(criteria, plan_read_step(step)->done_criteria);
+	foreach_ptr(const Criterion, criterion, criteria)
+	{
+		if (criterion->kind == CRITERION_FUNCTION)
+			what = "a function as a criterion";
+		else if (criterion->kind == CRITERION_TOOL &&
+				 !scope_agents_tool(run, criterion->value->text))
+			what = "a tool that the agent does not have";
+	}
+	foreach_ptr(const PlannedCall, read, own->context)
+	{
+		if (!scope_agents_tool(run, read->tool))
+			what = "a tool that the agent does not have";
+	}
+	if (what)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("this contract cannot name %s", what),
+				errdetail("It would be executed as role \"%s\".", run->role),
+				errhint("Put it in the agent's contract."));
+}
+
+static void
+check_plan(const Run *run, bool trusted)
+{
+	List *problems = scope_check_plan(run, run->contract->plan, trusted);
+
+	if (problems != NIL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid contract at \"plan\": it goes beyond the run's scope"),
+				errdetail_internal("%s", names_join(problems, "\n")));
+}
+
+static int64
+enqueue(Run *run)
+{
+	int64 id = store_create(run);
+	TimestampTz start_at = run->contract->start_at;
+	TimestampTz deadline_at = run->contract->limits.deadline_at;
+	bool waits = start_at > run->created_at && (deadline_at == 0 || deadline_at > start_at);
+
+	if (id == run->id)
+	{
+		deliver_check_start(run->agent);
+		run->queue = (QueueEntry){.row.dirty = true,
+								  .run_id = id,
+								  .version = run->version,
+								  .tenant = run->tenant_id ? run->tenant_id : "",
+								  .priority = run->contract->priority,
+								  .stage = waits ? STAGE_WAITING : STAGE_READY,
+								  .wake_at = waits ? start_at : 0};
+		queue_save(list_make1(run));
+		if (waits)
+			wake_at_commit();
+		else
+			wake_for_new_run_at_commit();
+	}
+	MemoryContextDelete(run->memory);
+	return id;
+}
+
+/* Locked, so that it is not retried or continued by another meanwhile. */
+static const Run *
+run_to_continue(const AgentDef *agent, const Json *contract)
+{
+	int64 id = json_get_int(contract, "continues", 0);
+	const Run *earlier = store_peek(id);
+	const char *tenant = start_tenant(json_get_string(contract, "tenant_id"));
+	const char *problem = NULL;
+	const Run *next;
+
+	if (earlier == NULL || earlier->started_by_id != GetUserId() ||
+		!role_is_unchanged(earlier->started_by_id, earlier->started_by) ||
+		(tenant && !text_equal(tenant, earlier->tenant_id)))
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("invalid contract at \"continues\": run " INT64_FORMAT " does not exist", id),
+			errhint(
+				"A run can continue only one that the same role started, for the same tenant."));
+
+	earlier = drive_lock(id);
+	next = store_peek(store_continuation(id));
+	if (!run_has_ended(earlier))
+		problem = "It has not ended. Use harness.send() to tell it of a change.";
+	else if (!text_equal(earlier->agent, agent->name) || earlier->parent_call_id != 0)
+		problem = "It is a child run, or another agent's.";
+	else if (json_get(contract, "plan"))
+		problem = "The plan is inherited, so the contract cannot give one.";
+	else if (next &&
+			 !(next->task_id && text_equal(next->task_id, json_get_string(contract, "task_id"))))
+		problem =
+			psprintf("Run " INT64_FORMAT " continues it already. Continue that one.", next->id);
+	if (problem)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot continue run " INT64_FORMAT, id), errdetail_internal("%s", problem));
+	return earlier;
+}
+
+int64
+start_run(const AgentDef *agent, const Json *contract)
+{
+	const Run *earlier = json_get(contract, "continues") ? run_to_continue(agent, contract) : NULL;
+	Json *merged = contract_merge(agent->contract, contract);
+	Run *run = new_run_for_current_user(earlier ? contract_continue(earlier->contract_json, merged)
+												: merged);
+	bool borrows;
+
+	run->continues = earlier ? earlier->id : 0;
+	run->inherited = earlier ? revision_bequest(earlier) : NULL;
+	if (run->contract->user_goal == NULL)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a run needs a goal"),
+				errhint("Give it as the argument \"goal\", or as user_goal in the contract."));
+	give_agent(run, agent);
+	borrows = !member_can_set_role(run->started_by_id, run->role_id);
+	if (borrows)
+		refuse_borrowed_rights(run, contract_read(contract));
+	check_plan(run, !borrows || json_get(agent->contract, "plan") != NULL);
+	return enqueue(run);
+}
+
+Run *
+start_lone_call(const ToolDef *tool, const Json *args, const Json *contract)
+{
+	Json *merged = json_copy(contract);
+	Json *call = json_set(json_set_string(json_new_object(), "tool", tool->name), "args", args);
+	Json *step = json_set_string(json_set_string(json_new_object(), "id", "1"), "step", tool->name);
+	Run *run;
+	int64 id;
+
+	json_set(step, "after", json_new_array());
+	json_set(step, "calls", json_push(json_new_array(), call));
+	json_set(merged, "plan", json_push(json_new_array(), step));
+	if (json_get(merged, "user_goal") == NULL)
+		json_set_string(merged, "user_goal", psprintf("Call %s.", tool->name));
+
+	run = new_run_for_current_user(merged);
+	run->tool_versions = json_set_int(json_new_object(), tool->name, tool->version);
+	id = store_create(run);
+	return id == run->id ? run : run_allocate(CurrentMemoryContext, id);
+}
+
+int64
+start_child(const Run *parent, const Call *call, const char *agent_name, const char *goal)
+{
+	const AgentDef *agent = definition_require_agent(agent_name);
+	const Step *step = run_step(parent, call->step_id);
+	Json *own = json_new_object();
+	Run *run;
+
+	json_set(own, "input", parent->contract->input);
+	json_set(own, "priority", json_get(parent->contract_json, "priority"));
+	json_set(own, "on_failure", json_get(parent->contract_json, "on_failure"));
+	json_set(own, "on_budget", json_get(parent->contract_json, "on_budget"));
+	if (parent->contract->critique == CRITIQUE_ACTIONS)
+		json_set(own, "critique", json_get(parent->contract_json, "critique"));
+	if (step && call->purpose == PURPOSE_ACT)
+		json_set(own, "forbidden_actions", json_get(step->spec, "blocked_tools"));
+	if (step && !call_is_action(call))
+		json_set(own, "allowed_tools", json_get(step->spec, "allowed_tools"));
+	own = contract_inherit(parent->contract_json, contract_merge(agent->contract, own));
+	json_set_string(own, "user_goal", goal);
+	json_set_string(own, "traceparent", trace_parent_below(parent, call->id));
+
+	/* Whoever started the parent sees and steers its children. */
+	run = new_run(own, parent->role_id, parent);
+	run->started_by = parent->started_by;
+	run->started_by_id = parent->started_by_id;
+	run->settings = parent->settings;
+	run->parent_call_id = call->id;
+	run->outer_accounts = budget_accounts_for_child(parent, call);
+	run->approved_calls = approval_calls_for_child(parent, call);
+	give_agent(run, agent);
+	check_plan(run, true);
+	return enqueue(run);
+}

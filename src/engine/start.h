@@ -1,0 +1,26 @@
+/*
+ * start.h
+ *		Makes new runs.
+ */
+#ifndef HARNESS_ENGINE_START_H
+#define HARNESS_ENGINE_START_H
+
+#include "definition/definition.h"
+#include "store/record.h"
+
+/*
+ * Queues a run for the current user, and returns its id, or that of an earlier
+ * run with its task_id.  "contract" has been checked, and has the goal.
+ */
+extern int64 start_run(const AgentDef *agent, const Json *contract);
+
+/* Stores the run of one call_tool(), with no queue entry; or returns the earlier one's id alone. */
+extern Run *start_lone_call(const ToolDef *tool, const Json *args, const Json *contract);
+
+/* Queues the child that a call stands for. */
+extern int64 start_child(const Run *parent, const Call *call, const char *agent, const char *goal);
+
+/* The current user's tenant, if harness.tenant_setting is in use; "given" must agree. */
+extern const char *start_tenant(const char *given);
+
+#endif /* HARNESS_ENGINE_START_H */

@@ -1,0 +1,165 @@
+/*
+ * stop.c
+ *		Breaks a run's work off: for good, or to plan again.
+ */
+#include "postgres.h"
+
+#include "apply/apply.h"
+#include "decide/subject.h"
+#include "engine/command.h"
+#include "engine/model_call.h"
+#include "engine/remote_call.h"
+#include "engine/stop.h"
+#include "util/ids.h"
+
+/* What may have happened must be found out, and what has begun to be undone must be finished. */
+static bool
+must_be_seen_through(const Run *run, const Call *call)
+{
+	const Call *parent = run_call(run, call->parent_id);
+
+	if (call->purpose == PURPOSE_COMPENSATE || call->purpose == PURPOSE_RECONCILE ||
+		call->purpose == PURPOSE_RESOLVE)
+		return true;
+	/* Its approval, the guards on its result, and their approval. */
+	for (; parent; parent = run_call(run, parent->parent_id))
+	{
+		if (parent->purpose == PURPOSE_COMPENSATE)
+			return parent->status != CALL_CANCELLED;
+	}
+	return remote_call_may_have_acted(call) ||
+		   (call->kind == CALL_CHILD && call->status == CALL_ATTEMPTED);
+}
+
+static void
+cancel_calls(Turn *turn, Run *run, const char *reason, bool spare_steps_of_agents)
+{
+	Outcome cancelled = outcome_of(CALL_CANCELLED, "cancelled", reason);
+	List *open = list_copy(run->open_calls);
+
+	foreach_newest(Call, call, open)
+	{
+		const Step *step = run_step(run, call->step_id);
+
+		if (must_be_seen_through(run, call) ||
+			(spare_steps_of_agents &&
+			 (call->purpose == PURPOSE_ADMIT || call->purpose == PURPOSE_CONTEXT ||
+			  (step && step->plan->agent))))
+			continue;
+		if (call->kind == CALL_MODEL && call->hold)
+			model_call_abandon(turn, run, call);
+		else if (call->ticket != 0)
+			turn->abandoned = ids_append(turn->abandoned, call->ticket);
+		apply_outcome(turn, run, call, &cancelled);
+	}
+}
+
+/* A later request must find a result for every call of a reply, even one that was never made. */
+static void
+tie_loose_ends(Turn *turn, Run *run, const char *reason, bool goes_on)
+{
+	for (;;)
+	{
+		Situation situation;
+		const Decision *loose_ends;
+
+		cancel_calls(turn, run, reason, goes_on);
+		if (run->messages == NIL)
+			break;
+		situation = turn_situation(turn, run);
+		loose_ends = decide_loose_ends(&situation);
+		if (decision_is_empty(loose_ends))
+			break;
+		apply_decision(turn, run, loose_ends);
+	}
+}
+
+void
+stop_stale_calls(Turn *turn, Run *run, const char *reason)
+{
+	tie_loose_ends(turn, run, reason, true);
+}
+
+static const char *
+last_answer(const Run *run)
+{
+	foreach_newest(const Call, call, run->calls)
+	{
+		const Call *subject =
+			call->purpose == PURPOSE_CHECK ? run_call(run, call->parent_id) : NULL;
+
+		if (subject && subject->purpose == PURPOSE_ACT && !call_is_action(subject) &&
+			run_step(run, subject->step_id)->is_final)
+			return subject_answer(run, subject);
+	}
+	return NULL;
+}
+
+static const char *
+why_cancelled(RunStatus status)
+{
+	return psprintf("The run %s before it was made or had ended.",
+					status == RUN_CANCELLED ? "was cancelled" : "failed");
+}
+
+void
+stop_harmless_calls(Turn *turn, Run *run)
+{
+	cancel_calls(turn, run, why_cancelled(run->stop_status), false);
+}
+
+void
+stop_compensating(Turn *turn, Run *run)
+{
+	Outcome cancelled =
+		outcome_of(CALL_CANCELLED, "cancelled", "The run was cancelled without compensation.");
+
+	apply_whether_to_compensate(run, false);
+	foreach_ptr(Call, call, list_copy(run->open_calls))
+	{
+		if (call->purpose != PURPOSE_COMPENSATE || call->status != CALL_INTENDED ||
+			remote_call_may_have_acted(call))
+			continue;
+		apply_outcome(turn, run, call, &cancelled);
+		apply_decision(turn, run,
+					   &(Decision){.compensation_settled = call->id, .effect_stands = true});
+	}
+	stop_harmless_calls(turn, run);
+}
+
+void
+stop_finish(Turn *turn, Run *run)
+{
+	tie_loose_ends(turn, run, why_cancelled(run->stop_status), false);
+	apply_ending(turn, run);
+}
+
+void
+stop_run(Turn *turn, Run *run, const Ending *ending)
+{
+	Ending final = *ending;
+	Json *cancel = json_set_string(command_new("cancel"), "reason", "Its parent is ending.");
+	Situation situation;
+
+	if (run_is_stopping(run))
+	{
+		if (ending->compensate && ending->compensate->boolean)
+			apply_whether_to_compensate(run, true);
+		return;
+	}
+	if (final.answer == NULL)
+		final.answer = last_answer(run);
+	apply_stopping(turn, run, &final);
+	if (ending->status == RUN_COMPLETED)
+	{
+		apply_ending(turn, run);
+		return;
+	}
+
+	/* The children hand their effects up, so that the whole family's are undone in one order. */
+	command_children(turn, run, json_set_bool(cancel, "compensate", false));
+	tie_loose_ends(turn, run, why_cancelled(ending->status), false);
+	situation = turn_situation(turn, run);
+	if (decide(&situation)->finish)
+		apply_ending(turn, run);
+}

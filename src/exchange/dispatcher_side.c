@@ -1,0 +1,221 @@
+/*
+ * dispatcher_side.c
+ *		The dispatcher's side of the exchange.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "utils/timestamp.h"
+
+#include "exchange/dispatcher_side.h"
+#include "shmem/wake.h"
+
+/* For each executor's slot, the database whose replies it has yet to hear of. */
+static Oid unannounced[MAX_EXECUTORS];
+
+/* Whom to tell of a reply.  Its transfer may be gone by then. */
+typedef struct Addressee
+{
+	Oid database;
+	ExecutorSlot *sender; /* NULL if a backend waits for it */
+} Addressee;
+
+static Addressee
+addressee_of(const Transfer *transfer)
+{
+	return (Addressee){transfer->database, transfer->sender};
+}
+
+/* Called without the lock, which wake_sender() is not to wait under. */
+static void
+announce_later(Addressee addressee)
+{
+	Oid *pending;
+
+	if (addressee.sender == NULL)
+		return;
+	pending = &unannounced[addressee.sender - pool->slots];
+	if (OidIsValid(*pending) && *pending != addressee.database)
+		wake_sender(addressee.sender, *pending);
+	*pending = addressee.database;
+}
+
+void
+exchange_announce(void)
+{
+	for (int i = 0; i < MAX_EXECUTORS; i++)
+	{
+		if (OidIsValid(unannounced[i]))
+			wake_sender(&pool->slots[i], unannounced[i]);
+		unannounced[i] = InvalidOid;
+	}
+}
+
+/* Hands the newest accepted transfer to the next dispatcher, or reports it lost. */
+static bool
+give_up_one(void)
+{
+	Addressee addressee = {0};
+	Transfer *transfer;
+
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	transfer = transfers_pop_last(&exchange->accepted);
+	if (transfer != NULL && transfer->stage == TRANSFER_QUEUED)
+	{
+		transfer->stage = TRANSFER_POSTED;
+		transfers_insert(&exchange->posted, NULL, transfer);
+	}
+	else if (transfer != NULL)
+	{
+		addressee = addressee_of(transfer);
+		transfer->mishap = MISHAP_DISPATCHER_EXITED;
+		transfer_offer(transfer);
+	}
+	LWLockRelease(exchange->lock);
+
+	announce_later(addressee);
+	return transfer != NULL;
+}
+
+static void
+hand_over_at_exit(int code, Datum arg)
+{
+	Transfer *transfer;
+
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	exchange->dispatcher = NULL;
+	LWLockRelease(exchange->lock);
+
+	while (give_up_one())
+		continue;
+	while ((transfer = exchange_next_cancelled()) != NULL)
+		transfer_free(transfer);
+	exchange_announce();
+}
+
+void
+exchange_serve(void)
+{
+	exchange_attach();
+	before_shmem_exit(hand_over_at_exit, 0);
+
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	exchange->dispatcher = MyLatch;
+	LWLockRelease(exchange->lock);
+}
+
+Transfer *
+exchange_accept(void)
+{
+	Transfer *transfer;
+
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	transfer = transfers_pop_first(&exchange->posted);
+	if (transfer != NULL)
+	{
+		transfer->stage = TRANSFER_QUEUED;
+		transfers_append(&exchange->accepted, transfer);
+	}
+	LWLockRelease(exchange->lock);
+	return transfer;
+}
+
+Transfer *
+exchange_next_cancelled(void)
+{
+	Transfer *transfer;
+
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	transfer = transfers_pop_first(&exchange->cancelled);
+	LWLockRelease(exchange->lock);
+	return transfer;
+}
+
+bool
+exchange_begin_sending(Transfer *transfer)
+{
+	bool wanted;
+
+	transfer->queued_ms = Max(GetCurrentTimestamp() - transfer->posted_at, 0) / 1000;
+
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	wanted = transfer->indexed;
+	if (wanted)
+		transfer->stage = TRANSFER_SENDING;
+	LWLockRelease(exchange->lock);
+	return wanted;
+}
+
+/*
+ * Dynamic shared memory is scarce in some containers, and running out is an
+ * error whatever flags are passed.  It must cost this reply, not all in flight.
+ */
+static void
+try_to_pack_reply(Transfer *transfer, const HttpReply *reply)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	PG_TRY();
+	{
+		transfer_pack_reply(transfer, reply);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		LWLockReleaseAll();
+		EmitErrorReport();
+		FlushErrorState();
+		transfer->mishap = MISHAP_OUT_OF_MEMORY;
+	}
+	PG_END_TRY();
+}
+
+void
+exchange_post_reply(Transfer *transfer, const HttpReply *reply)
+{
+	Addressee addressee = addressee_of(transfer);
+	bool wanted;
+
+	exchange_release(&transfer->request_body);
+	try_to_pack_reply(transfer, reply);
+	exchange_release(&transfer->request);
+
+	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+	wanted = transfer->indexed;
+	transfers_remove(wanted ? &exchange->accepted : &exchange->cancelled, transfer);
+	if (wanted)
+		transfer_offer(transfer);
+	LWLockRelease(exchange->lock);
+
+	if (wanted)
+		announce_later(addressee);
+	else
+		transfer_free(transfer);
+}
+
+long
+exchange_offer_delayed(void)
+{
+	for (;;)
+	{
+		Transfer *transfer;
+		long wait_ms = -1;
+		Addressee addressee;
+
+		LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+		transfer = transfer_at(exchange->delayed.first);
+		if (transfer != NULL)
+			wait_ms = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), transfer->due_at);
+		if (wait_ms != 0)
+		{
+			LWLockRelease(exchange->lock);
+			return wait_ms;
+		}
+		addressee = addressee_of(transfer);
+		transfers_remove(&exchange->delayed, transfer);
+		transfer_offer(transfer);
+		LWLockRelease(exchange->lock);
+		announce_later(addressee);
+	}
+}

@@ -1,0 +1,31 @@
+/*
+ * dispatcher_side.h
+ *		The dispatcher's side of the exchange.
+ */
+#ifndef HARNESS_EXCHANGE_DISPATCHER_SIDE_H
+#define HARNESS_EXCHANGE_DISPATCHER_SIDE_H
+
+#include "exchange/shared.h"
+
+/* Makes this process the dispatcher, until it exits. */
+extern void exchange_serve(void);
+
+/* The oldest request not yet accepted, which is now the dispatcher's, or NULL. */
+extern Transfer *exchange_accept(void);
+
+/* An accepted transfer that has been cancelled, for the caller to stop and free, or NULL. */
+extern Transfer *exchange_next_cancelled(void);
+
+/* Must precede the first byte.  False if exchange_next_cancelled() will return it instead. */
+extern bool exchange_begin_sending(Transfer *transfer);
+
+/* Gives the transfer up.  No executor is woken before exchange_announce(). */
+extern void exchange_post_reply(Transfer *transfer, const HttpReply *reply);
+
+/* Offers the delayed replies that are due.  Returns the milliseconds until the next, or -1. */
+extern long exchange_offer_delayed(void);
+
+/* Wakes, once each, the databases that have been offered replies since the last call. */
+extern void exchange_announce(void);
+
+#endif /* HARNESS_EXCHANGE_DISPATCHER_SIDE_H */

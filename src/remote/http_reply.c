@@ -1,0 +1,217 @@
+/*
+ * http_reply.c
+ *		What a reply, or the lack of one, says about a call.
+ *
+ * Only a 2xx status confirms and only a 4xx status refuses.  A 5xx may come
+ * from a proxy, or after the work was done, and so proves nothing.
+ */
+#include "postgres.h"
+
+#include "common/string.h"
+#include "utils/formatting.h"
+
+#include "jsonschema/schema.h"
+#include "remote/http.h"
+#include "util/text.h"
+
+#define MAX_QUOTED_BYTES 2000
+#define MAX_KEPT_BODY_BYTES 16384
+
+static bool
+is_success(const HttpReply *reply)
+{
+	return reply->status / 100 == 2;
+}
+
+static void
+give_reason(RemoteReply *read, const char *code, const char *reason)
+{
+	read->reason_code = code;
+	read->reason = reason;
+}
+
+/* A cookie is a credential, and the response goes into the record. */
+static Json *
+headers_of(const HttpReply *reply)
+{
+	Json *headers = json_new_object();
+
+	foreach_ptr(const char, header, reply->headers)
+	{
+		const char *name = pnstrdup(header, strcspn(header, ":"));
+		const char *value = text_trim(header + strlen(name) + 1);
+		const char *earlier = json_get_string(headers, name);
+
+		if (strcmp(name, "set-cookie") != 0)
+			json_set_string(headers, name, earlier ? psprintf("%s, %s", earlier, value) : value);
+	}
+	return headers;
+}
+
+static char *
+body_text(const HttpReply *reply)
+{
+	return text_clean(reply->body, reply->body_length);
+}
+
+/* In lower case and without parameters; JSON if the reply does not say. */
+static char *
+media_type(const HttpReply *reply)
+{
+	const char *type = http_reply_header(reply, "content-type");
+
+	if (type == NULL || type[0] == '\0')
+		type = "application/json";
+	return text_trim(asc_tolower(type, strcspn(type, ";")));
+}
+
+static bool
+is_text(const char *type)
+{
+	return strncmp(type, "text/", strlen("text/")) == 0 || pg_str_endswith(type, "/xml") ||
+		   pg_str_endswith(type, "+xml") || pg_str_endswith(type, "yaml") ||
+		   pg_str_endswith(type, "ndjson") || pg_str_endswith(type, "urlencoded");
+}
+
+static Json *
+read_body(const HttpReply *reply, RemoteReply *read)
+{
+	const char *type = media_type(reply);
+	const char *problem = NULL;
+	Json *result = NULL;
+
+	if (strspn(reply->body, " \t\r\n") == reply->body_length)
+		give_reason(read, "empty_result", "The server's reply was empty.");
+	else if (pg_str_endswith(type, "/json") || pg_str_endswith(type, "+json"))
+	{
+		result = json_parse(reply->body, reply->body_length, &problem);
+		if (result == NULL)
+			give_reason(read, "invalid_result",
+						psprintf("The server's reply is not valid JSON: %s", problem));
+	}
+	else if (is_text(type))
+		result = json_new_string(body_text(reply));
+	else
+		give_reason(read, "invalid_result",
+					psprintf("The server's reply is of type %s, which is neither JSON nor text.",
+							 text_clip(type, MAX_QUOTED_BYTES)));
+	return result;
+}
+
+static void
+read_success(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
+{
+	List *violations = NIL;
+
+	read->outcome = REMOTE_CONFIRMED;
+	if (strcmp(tool->method, "HEAD") == 0)
+		read->result = json_copy(read->response);
+	else if (reply->status == 204 && tool->output_validator == NULL)
+		read->result = json_new_null();
+	else
+		read->result = read_body(reply, read);
+
+	if (read->result != NULL && tool->output_validator != NULL)
+		violations = json_schema_validate(tool->output_validator, json_to_jsonb(read->result));
+	if (violations != NIL)
+	{
+		read->result = NULL;
+		give_reason(read, "invalid_result",
+					psprintf("The server's reply does not match the tool's output schema.\n%s",
+							 json_schema_describe(violations)));
+	}
+}
+
+static char *
+describe_status(const HttpReply *reply)
+{
+	const char *body = text_clip(text_trim(body_text(reply)), MAX_QUOTED_BYTES);
+
+	return psprintf("The server answered with status %d%s%s", reply->status, body[0] ? ": " : ".",
+					body);
+}
+
+static void
+read_refusal(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
+{
+	int status = reply->status;
+	bool not_now = status == 408 || status == 425 || status == 429;
+	Json *body = reply->body_length <= MAX_KEPT_BODY_BYTES
+					 ? json_parse(reply->body, reply->body_length, NULL)
+					 : NULL;
+
+	read->outcome = REMOTE_REFUSED;
+	read->inconclusive = not_now || status == 401 || status == 403 || status == 409;
+
+	/* From a receiver that knows the key, a 409 may mean that the first attempt still runs. */
+	read->retryable = not_now || (status == 409 && tool->idempotent);
+	give_reason(read, status == 429 ? "rate_limit" : "refused", describe_status(reply));
+	json_set(read->response, "body",
+			 body ? body : json_new_string(text_clip(body_text(reply), MAX_KEPT_BODY_BYTES)));
+}
+
+static void
+read_answer(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
+{
+	if (is_success(reply))
+		read_success(tool, reply, read);
+	else if (reply->status / 100 == 4)
+		read_refusal(tool, reply, read);
+	else if (reply->status / 100 == 3)
+	{
+		/* A write may be done, and the redirect point at what it made. */
+		read->outcome = tool->remote_reads ? REMOTE_REFUSED : REMOTE_UNKNOWN;
+		read->retryable = !tool->remote_reads;
+		give_reason(read, "redirected",
+					psprintf("The server answered with status %d, and redirects are not followed.",
+							 reply->status));
+	}
+	else
+	{
+		read->retryable = true;
+		give_reason(read, "server_error", describe_status(reply));
+	}
+}
+
+static void
+read_failure(const HttpReply *reply, RemoteReply *read)
+{
+	static const struct
+	{
+		RemoteOutcome outcome;
+		const char *code;
+		const char *summary;
+	} failures[] = {
+		[HTTP_NOT_SENT] = {REMOTE_NOT_SENT, "not_sent", "The request was not sent"},
+		[HTTP_UNTRUSTED] = {REMOTE_NOT_SENT, "untrusted", "The server could not be verified"},
+		[HTTP_TOO_LARGE] = {REMOTE_UNKNOWN, "result_too_large", "The reply was not read"},
+		[HTTP_TIMED_OUT] = {REMOTE_UNKNOWN, "timeout", "No reply came in time"},
+		[HTTP_BROKEN] = {REMOTE_UNKNOWN, "connection_broken", "The connection broke"},
+		[HTTP_LOST] = {REMOTE_UNKNOWN, "lost", "The reply was lost"},
+	};
+
+	read->outcome = failures[reply->outcome].outcome;
+	if (reply->outcome == HTTP_TOO_LARGE && is_success(reply))
+		read->outcome = REMOTE_CONFIRMED;
+	else
+		read->retryable = reply->outcome != HTTP_UNTRUSTED;
+	give_reason(read, failures[reply->outcome].code,
+				psprintf("%s%s%s.", failures[reply->outcome].summary, reply->error ? ": " : "",
+						 reply->error ? reply->error : ""));
+}
+
+RemoteReply *
+http_tool_read_reply(const ToolDef *tool, const HttpReply *reply)
+{
+	RemoteReply *read = palloc(sizeof(RemoteReply));
+
+	*read = (RemoteReply){.outcome = REMOTE_UNKNOWN, .retry_after_ms = http_retry_after_ms(reply)};
+	if (reply->status != 0)
+		read->response = json_set(json_set_int(json_new_object(), "status", reply->status),
+								  "headers", headers_of(reply));
+	if (reply->outcome == HTTP_ANSWERED)
+		read_answer(tool, reply, read);
+	else
+		read_failure(reply, read);
+	return read;
+}

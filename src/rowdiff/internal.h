@@ -1,0 +1,143 @@
+/*
+ * internal.h
+ *		What the row_diff_* files share.
+ */
+#ifndef HARNESS_ROWDIFF_INTERNAL_H
+#define HARNESS_ROWDIFF_INTERNAL_H
+
+#include "access/xlogdefs.h"
+#include "common/sha2.h"
+#include "datatype/timestamp.h"
+#include "executor/tuptable.h"
+#include "utils/hsearch.h"
+#include "utils/relcache.h"
+#include "utils/snapshot.h"
+
+#include "rowdiff/rowdiff.h"
+
+#define PREVIEW_HINT "Give the tool a \"preview\" function, which replaces the dry run."
+
+typedef struct Digest
+{
+	uint8 bytes[PG_SHA256_DIGEST_LENGTH];
+} Digest;
+
+typedef struct DiffColumn
+{
+	const char *name;
+	const char *member; /* if set, only this member of its JSON value counts */
+	int position;		/* in DiffTable.columns */
+	AttrNumber number;
+	int16 length;
+	bool by_value;
+	FmgrInfo *converter;
+} DiffColumn;
+
+/* A table as users know it: for a partition, the root of its tree. */
+typedef struct DiffTable
+{
+	Oid oid;
+	const char *name;
+	bool holds_runs;
+	List *columns; /* of DiffColumn */
+	List *key;	   /* those of them that identify a row */
+	List *changes; /* of RowChange */
+} DiffTable;
+
+/* A relation that stores rows of a DiffTable. */
+typedef struct DiffHeap
+{
+	DiffTable *table;
+	Relation relation;
+	AttrNumber *numbers; /* of the table's columns, by position */
+	TupleTableSlot *old_slot;
+	TupleTableSlot *new_slot;
+} DiffHeap;
+
+typedef struct RowVersion
+{
+	DiffHeap *heap; /* NULL before an insert and after a delete */
+	ItemPointerData tid;
+} RowVersion;
+
+/* A RowVersion as a hash key, free of padding. */
+typedef struct VersionKey
+{
+	Oid relation;
+	BlockNumber block;
+	uint32 offset;
+} VersionKey;
+
+/* The net change to one row.  Its versions can be read only until diff_close(). */
+typedef struct RowChange
+{
+	RowVersion old;
+	RowVersion new;
+	int position; /* in the order of writing */
+	Jsonb *key;
+	Digest origin;			/* of the table, the operation, the key and the old values */
+	const char *new_values; /* a JSON object */
+	Json *entry;			/* where it is shown with its values, if it is */
+} RowChange;
+
+/* Both versions of a row, fetched. */
+typedef struct RowImages
+{
+	const RowChange *change;
+	TupleTableSlot *old;
+	TupleTableSlot *new;
+} RowImages;
+
+/* What one execution of the work did. */
+typedef struct Execution
+{
+	MemoryContext context;
+	bool dry;
+	TimestampTz now;
+	List *tables;			 /* of DiffTable; in the end sorted by name */
+	List *heaps;			 /* of DiffHeap */
+	List *changes;			 /* of RowChange, from all tables, sorted by origin */
+	List *gaps;				 /* an "incomplete" entry for each thing that cannot be shown */
+	List *session_values;	 /* as text: the process and transaction ids that it asked for */
+	bool changed_schema;	 /* which explains writes to the catalogs */
+	const char *refused;	 /* the outside effect that stopped a dry run */
+	struct Execution *outer; /* while its work runs: the one that it is nested in */
+} Execution;
+
+/* rowdiff/rowdiff.c */
+extern bool diff_error_is_transient(const ErrorData *error);
+
+/* rowdiff/watch.c */
+extern void diff_watch(Execution *execution, RowDiffWork work, void *argument);
+extern void diff_note_gap(Execution *execution, Oid relation, const char *reason);
+
+/* rowdiff/wal.c */
+extern void diff_read_wal(Execution *execution, XLogRecPtr start);
+
+/* rowdiff/table.c */
+extern char *diff_relation_name(Oid relation);
+extern bool diff_is_internal(Relation relation);
+extern DiffHeap *diff_open_heap(Execution *execution, Oid oid);
+extern void diff_close(Execution *execution);
+extern void diff_check_size(const Execution *execution);
+extern void diff_fix_output_settings(void);
+extern void diff_net_changes(Execution *execution);
+extern HTAB *diff_create_hash(const char *name, Size key_size, Size entry_size);
+extern VersionKey diff_version_key(Oid relation, const ItemPointerData *tid);
+extern const char *diff_operation(const RowChange *change);
+extern RowImages diff_fetch(const RowChange *change);
+extern bool diff_column_changed(const RowImages *row, const DiffColumn *column);
+extern Json *diff_old_value(const RowImages *row, const DiffColumn *column);
+extern Json *diff_new_value(const RowImages *row, const DiffColumn *column);
+
+/* rowdiff/show.c */
+extern Json *diff_show(Execution *execution, Snapshot before);
+
+/* rowdiff/fingerprint.c */
+extern void diff_summarize(Execution *execution);
+extern bool diff_same_rows(const Execution *a, const Execution *b);
+extern Json *diff_fingerprint(const Execution *first, const Execution *again,
+							  const Execution *later);
+extern bool diff_fingerprint_matches(const Json *fingerprint, const Execution *actual);
+
+#endif /* HARNESS_ROWDIFF_INTERNAL_H */

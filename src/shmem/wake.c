@@ -1,0 +1,228 @@
+/*
+ * wake.c
+ *		Tells the workers, through shared memory, that a database has work.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "shmem/pool.h"
+#include "shmem/wake.h"
+#include "util/ids.h"
+
+/* How often to look at a run when there are no workers to announce a change. */
+#define POLL_MS 50
+
+StaticAssertDecl(WATCH_CHANNELS <= 64, "the channels must fit a uint64");
+
+static int work_pending;
+static TimestampTz time_pending;
+static uint64 channels_pending;
+static List *interrupts_pending; /* in TopTransactionContext */
+
+void
+wake_database(Oid database, int work)
+{
+	WaitingDatabase *entry;
+	bool attended;
+
+	if (pool == NULL)
+		return;
+	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
+	entry = pool_database(database, true);
+	if (entry && entry->work == 0)
+		entry->waiting_since = GetCurrentTimestamp();
+	if (entry)
+		entry->work |= work;
+	attended = entry && !(work & WORK_BACKLOG) && pool_rouse_executor(database);
+	LWLockRelease(pool->lock);
+
+	if (!attended)
+		pool_poke_launcher();
+}
+
+void
+wake_for_replies(Oid database)
+{
+	wake_database(database, WORK_REPLIES);
+}
+
+/* Needs the lock.  Returns whether the launcher must be told. */
+static bool
+set_alarm(Oid database, TimestampTz time)
+{
+	WaitingDatabase *entry = pool_database(database, true);
+	bool sooner = entry == NULL || entry->wake_at == 0 || time < entry->wake_at;
+
+	if (entry && sooner)
+		entry->wake_at = time;
+	return sooner;
+}
+
+void
+wake_at(TimestampTz time)
+{
+	bool sooner;
+
+	if (pool == NULL || time == 0)
+		return;
+	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
+	sooner = set_alarm(MyDatabaseId, time);
+	LWLockRelease(pool->lock);
+
+	if (sooner)
+		pool_poke_launcher();
+}
+
+/* A busy sender may be a long time about it, so the others are to look later. */
+void
+wake_sender(ExecutorSlot *sender, Oid database)
+{
+	bool attends;
+	bool sooner = false;
+
+	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
+	attends = pool_slot_attends(sender, database);
+	sender->has_replies |= attends;
+	if (attends && sender->state == SLOT_IDLE)
+	{
+		sender->state = SLOT_BUSY;
+		SetLatch(sender->latch);
+	}
+	else if (attends)
+		sooner = set_alarm(database,
+						   TimestampTzPlusMilliseconds(GetCurrentTimestamp(), REPLY_RESERVED_MS));
+	LWLockRelease(pool->lock);
+
+	if (!attends)
+		wake_for_replies(database);
+	if (sooner)
+		pool_poke_launcher();
+}
+
+static void
+interrupt_run(int64 run_id)
+{
+	LWLockAcquire(pool->lock, LW_SHARED);
+	for (int i = 0; i < MAX_EXECUTORS; i++)
+	{
+		ExecutorSlot *slot = &pool->slots[i];
+
+		if (slot->database != MyDatabaseId)
+			continue;
+		pg_atomic_write_u32(&slot->has_mail, 1);
+		if ((int64) pg_atomic_read_u64(&slot->current_run) == run_id)
+			pg_atomic_write_u64(&slot->cancelled_run, run_id);
+	}
+	LWLockRelease(pool->lock);
+}
+
+/*
+ * An abort wakes the workers too, since they pass over locked runs.  After
+ * PREPARE TRANSACTION they poll for as long as a prepared transaction remains.
+ */
+static void
+at_transaction_end(XactEvent event, void *argument)
+{
+	if (event != XACT_EVENT_COMMIT && event != XACT_EVENT_ABORT && event != XACT_EVENT_PREPARE)
+		return;
+
+	if (event == XACT_EVENT_COMMIT)
+	{
+		wake_at(time_pending);
+		foreach_ptr(int64, run_id, interrupts_pending)
+			interrupt_run(*run_id);
+		for (int i = 0; channels_pending != 0 && i < WATCH_CHANNELS; i++)
+		{
+			if (channels_pending & (UINT64CONST(1) << i))
+				ConditionVariableBroadcast(&pool->watchers[i]);
+		}
+	}
+	if (work_pending)
+		wake_database(MyDatabaseId, event == XACT_EVENT_COMMIT ? work_pending : WORK_QUEUE);
+
+	work_pending = 0;
+	time_pending = 0;
+	channels_pending = 0;
+	interrupts_pending = NIL;
+}
+
+static bool
+follow_transactions(void)
+{
+	static bool registered;
+
+	if (pool && !registered)
+	{
+		RegisterXactCallback(at_transaction_end, NULL);
+		registered = true;
+	}
+	return registered;
+}
+
+void
+wake_at_commit(void)
+{
+	if (follow_transactions())
+		work_pending |= WORK_QUEUE;
+}
+
+void
+wake_for_new_run_at_commit(void)
+{
+	if (follow_transactions())
+		work_pending |= WORK_READY;
+}
+
+void
+wake_after_commit_at(TimestampTz time)
+{
+	if (follow_transactions() && time != 0 && (time_pending == 0 || time < time_pending))
+		time_pending = time;
+}
+
+void
+wake_watchers_at_commit(int64 run_id)
+{
+	if (follow_transactions())
+		channels_pending |= UINT64CONST(1) << ((uint64) run_id % WATCH_CHANNELS);
+}
+
+void
+wake_interrupt_at_commit(int64 run_id)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+
+	if (follow_transactions())
+		interrupts_pending = ids_append(interrupts_pending, run_id);
+	MemoryContextSwitchTo(caller);
+}
+
+void
+wake_prepare_to_watch(int64 run_id)
+{
+	if (pool)
+		ConditionVariablePrepareToSleep(&pool->watchers[(uint64) run_id % WATCH_CHANNELS]);
+}
+
+void
+wake_watch(int64 run_id, long timeout_ms)
+{
+	if (pool)
+	{
+		ConditionVariableTimedSleep(&pool->watchers[(uint64) run_id % WATCH_CHANNELS], timeout_ms,
+									PG_WAIT_EXTENSION);
+		ConditionVariableCancelSleep();
+	}
+	else
+	{
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 Min(timeout_ms, POLL_MS), PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+	}
+	CHECK_FOR_INTERRUPTS();
+}

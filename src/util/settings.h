@@ -1,0 +1,31 @@
+/*
+ * settings.h
+ *		The harness.* configuration parameters.
+ */
+#ifndef HARNESS_UTIL_SETTINGS_H
+#define HARNESS_UTIL_SETTINGS_H
+
+/* The upper bound of harness.max_executors, for which shared memory has room. */
+#define MAX_EXECUTORS 64
+
+extern char *harness_captured_settings;
+extern char *harness_tenant_setting;
+extern char *harness_proxy;
+extern char *harness_query_functions;
+extern int harness_max_executors;
+extern int harness_max_in_flight;
+extern int harness_executor_idle_ms;
+extern int harness_tool_timeout_ms;
+extern int harness_max_reply_kb;
+extern int harness_max_result_kb;
+extern int harness_max_json_depth;
+extern int harness_max_run_depth;
+extern int harness_query_max_rows;
+extern int harness_query_timeout_ms;
+extern int harness_retention_s;
+extern int harness_delivery_retry_s;
+extern bool harness_paused;
+
+extern void settings_define(void);
+
+#endif /* HARNESS_UTIL_SETTINGS_H */

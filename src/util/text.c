@@ -1,0 +1,153 @@
+/*
+ * text.c
+ *		Strings, and lists of strings.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "parser/scansup.h"
+#include "utils/formatting.h"
+#include "utils/varlena.h"
+
+#include "util/compat.h"
+#include "util/text.h"
+
+#define ELLIPSIS "..."
+#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
+
+char *
+text_clean(const char *bytes, size_t length)
+{
+	StringInfoData clean;
+
+	initStringInfo(&clean);
+	while (length > 0)
+	{
+		size_t valid = pg_encoding_verifymbstr(PG_UTF8, bytes, (int) length);
+
+		appendBinaryStringInfo(&clean, bytes, (int) valid);
+		if (valid < length)
+		{
+			appendStringInfoString(&clean, REPLACEMENT_CHARACTER);
+			valid++;
+		}
+		bytes += valid;
+		length -= valid;
+	}
+	return clean.data;
+}
+
+const char *
+text_clip(const char *string, size_t limit)
+{
+	size_t length = strlen(string);
+	int kept;
+
+	if (length <= limit)
+		return string;
+	kept = pg_encoding_mbcliplen(PG_UTF8, string, (int) length,
+								 Max((int) limit - (int) strlen(ELLIPSIS), 0));
+	return psprintf("%.*s" ELLIPSIS, kept, string);
+}
+
+char *
+text_trim(const char *string)
+{
+	size_t length;
+
+	while (scanner_isspace(*string))
+		string++;
+	length = strlen(string);
+	while (length > 0 && scanner_isspace(string[length - 1]))
+		length--;
+	return pnstrdup(string, length);
+}
+
+char *
+text_copy(const char *string)
+{
+	return string ? pstrdup(string) : NULL;
+}
+
+bool
+text_equal(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool
+names_contain(const List *names, const char *name)
+{
+	foreach_ptr(const char, candidate, names)
+	{
+		if (text_equal(candidate, name))
+			return true;
+	}
+	return false;
+}
+
+char *
+names_join(const List *names, const char *separator)
+{
+	StringInfoData joined;
+	const char *before = "";
+
+	initStringInfo(&joined);
+	foreach_ptr(const char, name, names)
+	{
+		appendStringInfo(&joined, "%s%s", before, name);
+		before = separator;
+	}
+	return joined.data;
+}
+
+List *
+names_split(const char *text, char separator)
+{
+	List *parts = NIL;
+	const char *end;
+
+	for (; (end = strchr(text, separator)) != NULL; text = end + 1)
+		parts = lappend(parts, pnstrdup(text, end - text));
+	return lappend(parts, pstrdup(text));
+}
+
+static char *
+fold_for_comparison(const char *name)
+{
+	const char *clipped = text_clip(name, NAMEDATALEN);
+
+	return asc_tolower(clipped, strlen(clipped));
+}
+
+const char *
+names_nearest(const List *names, const char *word)
+{
+	const char *folded = fold_for_comparison(word);
+	const char *nearest = NULL;
+	int least = INT32_MAX;
+
+	foreach_ptr(const char, name, names)
+	{
+		const char *candidate = fold_for_comparison(name);
+		int distance = varstr_levenshtein(folded, (int) strlen(folded), candidate,
+										  (int) strlen(candidate), 1, 1, 1, true);
+
+		/* With more than half of it different, it is another word. */
+		if (distance < least && distance <= (int) Max(strlen(folded), strlen(candidate)) / 2)
+		{
+			nearest = name;
+			least = distance;
+		}
+	}
+	return nearest;
+}
+
+uint64
+text_hash(const char *text, uint64 seed)
+{
+	return hash_bytes_extended((const unsigned char *) (text ? text : ""),
+							   text ? (int) strlen(text) : 0, seed);
+}

@@ -1,0 +1,39 @@
+/*
+ * text.h
+ *		Strings, and lists of strings.
+ */
+#ifndef HARNESS_UTIL_TEXT_H
+#define HARNESS_UTIL_TEXT_H
+
+#include "nodes/pg_list.h"
+
+/* For strspn(); the classes of <ctype.h> follow the locale. */
+#define ASCII_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+#define ASCII_ALPHANUMERIC ASCII_LETTERS "0123456789"
+
+/* A copy that PostgreSQL can store: NUL and invalid UTF-8 become U+FFFD. */
+extern char *text_clean(const char *bytes, size_t length);
+
+/* At most "limit" bytes of the string, ending in "..." if some were cut. */
+extern const char *text_clip(const char *string, size_t limit);
+
+extern char *text_trim(const char *string);
+
+/* These two accept NULL. */
+extern char *text_copy(const char *string);
+extern bool text_equal(const char *a, const char *b);
+
+/* A "names" list holds plain C strings. */
+extern bool names_contain(const List *names, const char *name);
+extern char *names_join(const List *names, const char *separator);
+
+/* The reverse of that.  Empty parts are kept, so there is always at least one. */
+extern List *names_split(const char *text, char separator);
+
+/* The name that "word" is probably a misspelling of, or NULL. */
+extern const char *names_nearest(const List *names, const char *word);
+
+/* NULL counts as empty. */
+extern uint64 text_hash(const char *text, uint64 seed);
+
+#endif /* HARNESS_UTIL_TEXT_H */
