@@ -109,7 +109,7 @@ test-upgrade:
 		new=$$(scripts/conda-forge postgresql-18 postgresql=18)/bin/pg_config && \
 		$(MAKE) --no-print-directory stage PG_CONFIG="$$new" && \
 		HARNESS_NEW_PG_CONFIG="$$new" \
-		$(MAKE) --no-print-directory test-system PG_CONFIG="$$old" T=test/system/upgrade.py
+		$(MAKE) --no-print-directory test-system PG_CONFIG="$$old" T=test/system/on_request/test_pg_upgrade.py
 
 # The scene fails unless the model has refunded the order through its tool.
 test-model: stage
@@ -134,10 +134,10 @@ test-fuzz: FUZZ_EFFORT = --inputs 1000
 test-fuzz fuzz:
 	@scripts/setup sanitize
 	+@scripts/stage sanitize install-fuzz
-	@PYTHONPATH=test/system build/venv/bin/python test/fuzz/run.py $(FUZZ_EFFORT) $(T)
+	@PYTHONPATH=test/system/support build/venv/bin/python test/fuzz/run.py $(FUZZ_EFFORT) $(T)
 
 freeze:
-	@$(MAKE) --no-print-directory test-system T=test/system/release_freeze.py
+	@$(MAKE) --no-print-directory test-system T=test/system/on_request/test_freeze.py
 
 # The last commit, for PGXN.
 DIST = $(EXTENSION)-$(EXTVERSION)
@@ -157,7 +157,7 @@ soak:
 	+@scripts/soak $(T)
 
 bench-verification: stage
-	@PYTHONPATH=test/system build/venv/bin/python test/bench/verification.py $(T)
+	@PYTHONPATH=test/system/support build/venv/bin/python test/bench/verification.py $(T)
 
 lint:
 	@scripts/setup lint

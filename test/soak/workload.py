@@ -1,6 +1,6 @@
 """A mix of runs that takes most paths through the workers, the failing ones too."""
 
-from runtime import define, define_tool
+from run_support import define, define_tool
 
 TENANTS = 50
 

@@ -8,7 +8,7 @@ import pytest
 
 from cluster import Cluster
 
-pytest_plugins = ["stub_model", "books", "model_bench", "saga_support", "example_support"]
+pytest_plugins = ["stub_model", "books_service", "model_bench", "saga_support", "example_support"]
 
 LOG_LINES_SHOWN = 60
 

@@ -1,0 +1,475 @@
+"""What an approval shows of a SQL tool, and when it goes stale."""
+
+import threading
+
+import pytest
+
+from single_calls import Desk, Refused
+
+ACCOUNTS = """
+    CREATE TABLE accounts (id int PRIMARY KEY, plan text, balance numeric);
+    INSERT INTO accounts VALUES (1, 'monthly', 10), (2, 'monthly', 20), (10, 'free', 0);
+"""
+
+
+@pytest.fixture
+def desk(db):
+    desk = Desk(db)
+    db.execute(ACCOUNTS)
+    return desk
+
+
+def updated(table, key, **changes):
+    return {"table": f"public.{table}", "op": "update", "key": key, "changes": changes}
+
+
+def inserted(table, key, **values):
+    changes = {name: [None, value] for name, value in (key | values).items()}
+    return updated(table, key, **changes) | {"op": "insert"}
+
+
+def deleted(table, key, **values):
+    changes = {name: [value, None] for name, value in (key | values).items()}
+    return updated(table, key, **changes) | {"op": "delete"}
+
+
+def gaps(diff):
+    return [(entry.get("table"), entry["reason"]) for entry in diff if entry["op"] == "incomplete"]
+
+
+def test_rows_in_key_order_and_nothing_written_before_approval(desk):
+    diff = desk.propose("""
+        DELETE FROM accounts WHERE id = 10;
+        INSERT INTO accounts VALUES (3, 'trial', NULL);
+        UPDATE accounts SET plan = 'annual' WHERE id = 2""")
+    assert diff == [
+        updated("accounts", {"id": 2}, plan=["monthly", "annual"]),
+        inserted("accounts", {"id": 3}, plan="trial"),
+        deleted("accounts", {"id": 10}, plan="free", balance=0),
+    ]
+    assert desk.db.column("SELECT id FROM accounts ORDER BY id") == [1, 2, 10]
+    assert desk.approve() == "approved"
+    assert desk.db.column("SELECT id FROM accounts ORDER BY id") == [1, 2, 3]
+
+
+def test_cascades_and_deferred_triggers(desk):
+    desk.db.execute("""
+        CREATE TABLE cards (id int PRIMARY KEY, account int REFERENCES accounts ON DELETE CASCADE);
+        INSERT INTO cards VALUES (5, 1);
+        CREATE TABLE closed (id int PRIMARY KEY);
+        CREATE FUNCTION close() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO closed VALUES (OLD.id); RETURN NULL; END';
+        CREATE CONSTRAINT TRIGGER close AFTER DELETE ON accounts INITIALLY DEFERRED
+            FOR EACH ROW EXECUTE FUNCTION close()""")
+    assert desk.propose("DELETE FROM accounts WHERE id = 1") == [
+        deleted("accounts", {"id": 1}, plan="monthly", balance=10),
+        deleted("cards", {"id": 5}, account=1),
+        inserted("closed", {"id": 1}),
+    ]
+    assert desk.approve() == "approved"
+
+
+def test_only_the_net_effect_shows(desk):
+    diff = desk.propose("""
+        FOR i IN 1..600 LOOP
+            UPDATE accounts SET balance = balance + 1 WHERE id = 1;
+            BEGIN
+                UPDATE accounts SET plan = 'lost' || i;
+                BEGIN INSERT INTO accounts VALUES (99); EXCEPTION WHEN OTHERS THEN END;
+                RAISE division_by_zero;
+            EXCEPTION WHEN division_by_zero THEN END;
+        END LOOP;
+        INSERT INTO accounts VALUES (4);
+        DELETE FROM accounts WHERE id = 4;
+        UPDATE accounts SET plan = plan;
+        PERFORM FROM accounts FOR UPDATE;
+        BEGIN
+            DELETE FROM accounts WHERE id = 2;
+            BEGIN INSERT INTO accounts VALUES (2, 'new', 20); EXCEPTION WHEN OTHERS THEN END;
+        EXCEPTION WHEN OTHERS THEN END""")
+    assert diff == [
+        updated("accounts", {"id": 1}, balance=[10, 610]),
+        updated("accounts", {"id": 2}, plan=["monthly", "new"]),
+    ]
+    assert desk.approve() == "approved"
+
+
+def test_on_conflict_and_merge(desk):
+    diff = desk.propose("""
+        INSERT INTO accounts VALUES (1, 'a'), (3, 'b')
+            ON CONFLICT (id) DO UPDATE SET plan = excluded.plan;
+        INSERT INTO accounts VALUES (2, 'c') ON CONFLICT DO NOTHING;
+        MERGE INTO accounts USING (VALUES (10)) v (id) ON v.id = accounts.id
+            WHEN MATCHED THEN UPDATE SET id = 11""")
+    assert diff == [
+        updated("accounts", {"id": 1}, plan=["monthly", "a"]),
+        inserted("accounts", {"id": 3}, plan="b"),
+        updated("accounts", {"id": 10}, id=[10, 11]),
+    ]
+
+
+def test_copy_inserts_many_rows_in_one_record(desk):
+    path = desk.db.cluster.write_file("rows.csv", "".join(f"{i}\n" for i in range(100, 500)))
+    diff = desk.propose(f"COPY accounts (id) FROM '{path}'", definer=True)
+    assert diff == [inserted("accounts", {"id": i}) for i in range(100, 500)]
+
+
+def test_partitions_appear_as_their_root(desk):
+    desk.db.execute("""
+        CREATE TABLE orders (id int, region text, total int, PRIMARY KEY (id, region))
+            PARTITION BY LIST (region);
+        CREATE TABLE orders_eu PARTITION OF orders FOR VALUES IN ('eu');
+        CREATE TABLE orders_us (total int, gone int, region text NOT NULL, id int NOT NULL);
+        ALTER TABLE orders_us DROP gone;
+        ALTER TABLE orders ATTACH PARTITION orders_us FOR VALUES IN ('us');
+        INSERT INTO orders VALUES (1, 'eu', 5), (2, 'us', 6)""")
+    diff = desk.propose("""
+        UPDATE orders SET region = 'us' WHERE id = 1;
+        UPDATE orders_us SET total = 7 WHERE id = 2""")
+    assert diff == [
+        updated("orders", {"id": 1, "region": "eu"}, region=["eu", "us"]),
+        updated("orders", {"id": 2, "region": "us"}, total=[6, 7]),
+    ]
+    assert desk.approve() == "approved"
+
+
+def test_toasted_dropped_added_and_generated_columns(desk):
+    desk.db.execute("""
+        CREATE TABLE pages (id int PRIMARY KEY, gone int, body text, scan text,
+                            size int GENERATED ALWAYS AS (length(body)) STORED);
+        ALTER TABLE pages ALTER body SET STORAGE EXTERNAL, ALTER scan SET STORAGE EXTERNAL;
+        INSERT INTO pages VALUES (1, 0, repeat('a', 9000), repeat('s', 9000));
+        ALTER TABLE pages DROP gone, ADD state text DEFAULT 'draft'""")
+    diff = desk.propose("UPDATE pages SET body = repeat('b', 9001), scan = scan || '', state = 'x'")
+    body = ["a" * 9000, "b" * 9001]
+    assert diff == [updated("pages", {"id": 1}, body=body, size=[9000, 9001], state=["draft", "x"])]
+
+    [entry] = desk.propose("UPDATE pages SET scan = repeat('é', 100000)")
+    assert entry["clipped"]
+    assert entry["changes"]["scan"][1].endswith("é...")
+
+
+def test_without_a_primary_key_the_whole_row_is_the_key(desk):
+    desk.db.execute("CREATE TABLE tags (name text, uses int); INSERT INTO tags VALUES ('a', 1)")
+    diff = desk.propose("UPDATE tags SET uses = 2")
+    assert diff == [updated("tags", {"name": "a", "uses": 1}, uses=[1, 2])]
+    assert desk.approve() == "approved"
+
+
+def test_a_large_change_is_cut_but_wholly_compared(desk):
+    desk.db.execute("""
+        INSERT INTO accounts SELECT i, 'monthly', 0 FROM generate_series(11, 20007) i;
+        CREATE TABLE zones (id int PRIMARY KEY)""")
+    diff = desk.propose("UPDATE accounts SET balance = balance + 1; INSERT INTO zones VALUES (1)")
+    assert diff[500:] == [
+        {"table": "public.accounts", "op": "update", "more": 19500},
+        inserted("zones", {"id": 1}),
+    ]
+    desk.db.execute("UPDATE accounts SET balance = 5 WHERE id = 20000")
+    assert desk.approve() == "stale"
+
+
+def test_concurrent_writers_do_not_show(desk):
+    desk.db.execute("INSERT INTO accounts VALUES (50, 'busy', 0); CREATE SEQUENCE ticks")
+    other = desk.db.connect_as()
+    done = threading.Event()
+
+    def write():
+        while not done.is_set():
+            other.execute("UPDATE accounts SET balance = nextval('ticks') WHERE id = 50")
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        diff = desk.propose("""
+            DECLARE seen bigint := last_value FROM ticks;
+            BEGIN
+                WHILE last_value < seen + 5 FROM ticks LOOP PERFORM pg_sleep(0.001); END LOOP;
+                INSERT INTO accounts VALUES (3);
+            END""")
+        assert diff == [inserted("accounts", {"id": 3})]
+        assert desk.approve() == "approved"
+    finally:
+        done.set()
+        writer.join()
+
+
+@pytest.mark.parametrize("level", ["minimal", "logical"])
+def test_wal_levels(make_cluster, level):
+    desk = Desk(make_cluster({"wal_level": level, "max_wal_senders": 0}).create_database())
+    desk.db.execute(ACCOUNTS + "ALTER TABLE accounts REPLICA IDENTITY FULL")
+    diff = desk.propose("UPDATE accounts SET balance = 0 WHERE id = 1")
+    assert diff == [updated("accounts", {"id": 1}, balance=[10, 0])]
+    assert desk.approve() == "approved"
+
+    diff = desk.propose("TRUNCATE accounts; INSERT INTO accounts VALUES (7)")
+    if level == "minimal":
+        assert any("wal_level minimal" in reason for _, reason in gaps(diff))
+    else:
+        assert inserted("accounts", {"id": 7}) in diff
+
+
+def test_unreadable_tables_and_columns_are_hidden(desk):
+    desk.db.execute("""
+        CREATE TABLE audit (note text);
+        REVOKE ALL ON accounts, audit FROM clerk;
+        GRANT SELECT (plan) ON accounts TO clerk""")
+    diff = desk.propose(
+        """UPDATE accounts SET plan = 'annual', balance = balance + 1 WHERE id = 1;
+           INSERT INTO audit SELECT balance FROM accounts WHERE id = 2""",
+        definer=True,
+    )
+    assert diff == [
+        updated("accounts", {}, plan=["monthly", "annual"]) | {"hidden": True},
+        {"table": "public.audit", "op": "insert", "hidden": True, "rows": 1},
+    ]
+    desk.db.execute("UPDATE accounts SET balance = 21 WHERE id = 2")
+    assert desk.approve() == "stale"
+
+
+@pytest.mark.parametrize("columns", ["", "(id, plan, balance)"])
+def test_row_policies_judge_both_versions(desk, columns):
+    desk.db.execute(f"""
+        INSERT INTO accounts VALUES (11, 'free', 0), (12, 'free', 0);
+        REVOKE ALL ON accounts FROM clerk;
+        GRANT SELECT {columns} ON accounts TO clerk;
+        ALTER TABLE accounts ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY paying ON accounts
+            USING (plan = 'monthly' OR current_setting('app.all', true) = 'on')""")
+    diff = desk.propose(
+        """PERFORM set_config('app.all', 'on', true);
+           UPDATE accounts SET balance = 11 WHERE id = 1;
+           UPDATE accounts SET plan = 'secret' WHERE id = 2;
+           UPDATE accounts SET plan = 'monthly' WHERE id = 10;
+           UPDATE accounts SET balance = 5 WHERE id = 11;
+           DELETE FROM accounts WHERE id = 12""",
+        definer=True,
+    )
+    assert diff == [
+        updated("accounts", {"id": 1}, balance=[10, 11]),
+        updated("accounts", {"id": 2}) | {"hidden": True},
+        updated("accounts", {"id": 10}) | {"hidden": True},
+        {"table": "public.accounts", "op": "delete", "hidden": True, "rows": 1},
+        {"table": "public.accounts", "op": "update", "hidden": True, "rows": 1},
+    ]
+    assert desk.approve() == "approved"
+
+
+def test_the_roots_policy_covers_partitions_and_a_failing_policy_hides(desk):
+    desk.db.execute("""
+        CREATE TABLE notes (org int PRIMARY KEY) PARTITION BY LIST (org);
+        CREATE TABLE notes_1 PARTITION OF notes FOR VALUES IN (1);
+        CREATE TABLE notes_2 PARTITION OF notes FOR VALUES IN (2);
+        ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON notes USING (org = 1);
+        ALTER TABLE accounts ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON accounts USING (plan = current_setting('app.unset'))""")
+    assert desk.propose(
+        "INSERT INTO notes VALUES (1), (2); DELETE FROM accounts", definer=True
+    ) == [
+        {"table": "public.accounts", "op": "delete", "hidden": True, "rows": 3},
+        inserted("notes", {"org": 1}),
+        {"table": "public.notes", "op": "insert", "hidden": True, "rows": 1},
+    ]
+
+
+BILLING = """
+    CREATE TABLE prices (amount numeric, days int, account int);
+    INSERT INTO prices VALUES (50, 30, 1);
+    CREATE TABLE invoices (id serial PRIMARY KEY, token uuid DEFAULT gen_random_uuid(),
+        amount numeric, made timestamptz DEFAULT now(), day date DEFAULT current_date,
+        due timestamptz, xid bigint DEFAULT txid_current(), pid int DEFAULT pg_backend_pid());
+    ALTER SEQUENCE invoices_id_seq RESTART 9000;
+    CREATE TABLE links (target int);
+    CREATE TABLE outbox (payload jsonb, subject text);
+    CREATE TABLE interest (amount numeric);
+"""
+BILL = """
+    DECLARE price prices := p FROM prices p; invoice invoices;
+    BEGIN
+        INSERT INTO invoices (amount, due) VALUES (7, now() + price.days * interval '1 day')
+            RETURNING * INTO invoice;
+        INSERT INTO links VALUES (invoice.id), (price.account);
+        INSERT INTO outbox VALUES (
+            jsonb_build_object('id', invoice.id, 'at', clock_timestamp(), 'sum', {payload}),
+            format('Invoice %s of %s for %s', invoice.id, now(), {subject}));
+        INSERT INTO interest VALUES ({interest} * extract(epoch FROM now() - '2020-01-01') / 1e6);
+    END"""
+
+
+def bill(desk, **priced):
+    desk.db.execute(BILLING)
+    return desk.propose(BILL.format(**{"payload": 1, "subject": 1, "interest": 1} | priced))
+
+
+def test_sequences_random_values_and_the_clock_may_differ(desk):
+    diff = bill(desk, payload="price.amount", subject="price.amount", interest="price.amount")
+    assert {entry["table"]: entry["may_differ"] for entry in diff if "may_differ" in entry} == {
+        "public.interest": ["amount"],
+        "public.invoices": ["id", "token", "made", "day", "due", "xid", "pid"],
+        "public.links": ["target"],
+        "public.outbox": ["payload", "subject"],
+    }
+    desk.db.execute("SELECT setval('invoices_id_seq', 123456)")
+    assert desk.approve() == "approved"
+    assert desk.db.column("SELECT id FROM invoices") == [123457]
+
+
+@pytest.mark.parametrize(
+    ("priced", "change"),
+    [
+        ("payload", "amount = 51"),
+        ("subject", "amount = 51"),
+        ("interest", "amount = 51"),
+        ("interest", "amount = 49"),
+        ("payload", "days = 31"),
+        ("payload", "account = 2"),
+    ],
+)
+def test_a_difference_beside_a_varying_value_is_stale(desk, priced, change):
+    bill(desk, **{priced: "price.amount"})
+    desk.db.execute(f"UPDATE prices SET {change}")
+    assert desk.approve() == "stale"
+    assert desk.db.value("SELECT count(*) FROM invoices") == 0
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "outcome"),
+    [
+        ("UPDATE accounts SET balance = 11 WHERE id = 1", "stale"),
+        ("INSERT INTO accounts VALUES (3, 'monthly', 1)", "stale"),
+        ("DELETE FROM accounts WHERE id = 2", "stale"),
+        ("UPDATE accounts SET balance = 1 WHERE id = 10", "approved"),
+        ("UPDATE accounts SET plan = plan WHERE id = 1", "approved"),
+        ("VACUUM FULL accounts", "approved"),
+    ],
+)
+def test_only_a_different_diff_is_stale(desk, meanwhile, outcome):
+    desk.propose("UPDATE accounts SET balance = 0 WHERE plan = 'monthly'")
+    desk.db.execute(meanwhile)
+    assert desk.approve() == outcome
+
+
+def test_a_tool_that_would_do_otherwise_tomorrow(desk):
+    desk.db.execute("""
+        CREATE TABLE offers (id int PRIMARY KEY, ends timestamptz, closed timestamptz);
+        INSERT INTO offers VALUES (1, now() - interval '1 hour'), (2, now() + interval '1 hour')""")
+    [entry] = desk.propose("UPDATE offers SET closed = now() WHERE ends < now()")
+    assert (entry["key"], entry["may_differ"]) == ({"id": 1}, ["closed"])
+    assert desk.approve() == "approved"
+
+    desk.propose("""
+        UPDATE offers SET closed = now() WHERE id = 2 AND ends > now();
+        IF NOT FOUND THEN RAISE 'too late'; END IF""")
+    assert desk.approve() == "approved"
+
+
+def test_output_settings_do_not_matter(desk):
+    desk.db.execute("""
+        CREATE TABLE visits (id int PRIMARY KEY, at timestamptz, span tstzrange, stay interval,
+                             photo bytea, weight float8);
+        INSERT INTO visits VALUES
+            (1, '2026-03-04 05:06+00', '[2026-03-04 05:06+00,)', '1 day', 'a', 1::float8 / 3)""")
+    desk.clerk.execute("""
+        SET timezone = 'Asia/Tokyo'; SET datestyle = German; SET intervalstyle = iso_8601;
+        SET bytea_output = escape; SET extra_float_digits = -3""")
+    [entry] = desk.propose("DELETE FROM visits", drive=True)
+    assert entry["changes"]["at"] == ["2026-03-04T05:06:00+00:00", None]
+    assert desk.approve() == "approved"
+
+
+@pytest.mark.parametrize(
+    ("body", "table", "reason"),
+    [
+        ("INSERT INTO cache VALUES (1)", "public.cache", "unlogged"),
+        ("INSERT INTO mixed VALUES (1)", "public.mixed_1", "unlogged"),
+        (
+            "CREATE TEMP TABLE t (a int) ON COMMIT DROP; INSERT INTO t VALUES (1)",
+            "pg_temp.t",
+            "temp",
+        ),
+        ("TRUNCATE accounts", "public.accounts", "TRUNCATE"),
+        ("DELETE FROM accounts; DROP TABLE accounts", "public.accounts", "dropped"),
+        ("ALTER TABLE accounts DROP plan", "public.accounts", 'Column "plan" is dropped'),
+        ("UPDATE accounts SET id = -id; ALTER TABLE accounts ALTER id TYPE int8", None, "ALTER"),
+        ("PERFORM lo_from_bytea(0, 'x')", None, "large objects"),
+    ],
+)
+def test_what_cannot_be_shown_is_named(desk, body, table, reason):
+    desk.db.execute("""
+        CREATE UNLOGGED TABLE cache (a int);
+        CREATE TABLE mixed (a int) PARTITION BY LIST (a);
+        CREATE UNLOGGED TABLE mixed_1 PARTITION OF mixed DEFAULT""")
+    diff = desk.propose(body, definer=True)
+    assert any(name == table and reason in text for name, text in gaps(diff)), diff
+    assert desk.approve() == "approved"
+
+
+def test_rows_written_between_two_truncates_are_gone(desk):
+    diff = desk.propose("""
+        TRUNCATE accounts; INSERT INTO accounts SELECT generate_series(1, 999);
+        TRUNCATE accounts; INSERT INTO accounts VALUES (7)""")
+    assert diff[:-1] == [inserted("accounts", {"id": 7})]
+
+
+def test_a_foreign_table_is_named_and_rolled_back(desk):
+    info = desk.db.info
+    desk.db.execute(f"""
+        CREATE EXTENSION postgres_fdw;
+        CREATE SERVER self FOREIGN DATA WRAPPER postgres_fdw
+            OPTIONS (host '{info.host}', port '{info.port}', dbname '{info.dbname}');
+        CREATE USER MAPPING FOR postgres SERVER self OPTIONS (user 'postgres');
+        CREATE FOREIGN TABLE remote (id int) SERVER self OPTIONS (table_name 'accounts')""")
+    diff = desk.propose("DELETE FROM remote", definer=True)
+    assert gaps(diff) == [("public.remote", "Changes to a foreign table cannot be shown.")]
+    assert desk.db.value("SELECT count(*) FROM accounts") == 3
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "PERFORM dblink_exec({self}, 'DELETE FROM accounts')",
+        "BEGIN PERFORM dblink_exec({self}, 'DELETE FROM accounts'); EXCEPTION WHEN OTHERS THEN END",
+        "COPY accounts TO PROGRAM 'true'",
+        "COPY accounts TO '{directory}/accounts.txt'",
+        "PERFORM setval('numbers', 50)",
+    ],
+)
+def test_outside_effects_are_refused_before_they_happen(desk, body):
+    info = desk.db.info
+    desk.db.execute("CREATE EXTENSION dblink; CREATE SEQUENCE numbers")
+    connection = f"'host={info.host} port={info.port} dbname={info.dbname} user=postgres'"
+    with pytest.raises(Refused, match=r"(?s)cannot make a dry run.*preview"):
+        desk.propose(body.format(self=connection, directory=info.host), definer=True)
+    assert desk.db.rows("SELECT count(*), nextval('numbers') > 3 FROM accounts") == [(3, False)]
+    assert not (desk.db.cluster.directory / "accounts.txt").exists()
+
+
+def test_the_tools_error_is_the_dry_runs(desk):
+    with pytest.raises(Refused, match="duplicate key"):
+        desk.propose("INSERT INTO accounts VALUES (1)")
+
+
+def test_a_run_that_the_tool_starts_is_one_entry(desk):
+    start = "PERFORM harness.start('helper', 'Tell the customer.')"
+    desk.db.execute("""
+        SELECT harness.define_model('brief', replies => '["Told."]');
+        SELECT harness.define_agent('helper', model => 'brief')""")
+    assert desk.propose(start) == [
+        inserted("", {}, agent="helper", goal="Tell the customer.") | {"table": "harness.runs"}
+    ]
+    assert desk.approve() == "approved"
+    assert desk.db.value("SELECT count(*) FROM harness.runs WHERE agent = 'helper'") == 1
+
+    assert desk.propose(start, definer=True) == [
+        {"table": "harness.runs", "op": "insert", "hidden": True, "rows": 1}
+    ]
+
+
+def test_guards_do_not_judge_by_the_shifted_clock(desk):
+    desk.db.execute("""
+        CREATE FUNCTION is_today() RETURNS boolean
+            RETURN now() < clock_timestamp() + interval '1 hour';
+        SELECT harness.define_guard('today', function => 'is_today', stage => 'after')""")
+    desk.propose("DELETE FROM accounts")
+    assert desk.approve() == "approved"

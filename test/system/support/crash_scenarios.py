@@ -1,0 +1,234 @@
+"""The runs of the crash matrix, which between them make every transition of the engine's tables.
+
+A scenario is a model's script, a contract, and what people do. Each move is one transaction of
+verbs, made when all runs are at rest, so a scenario takes the same course however often the
+server stops. A verb's `who` counts the family's runs in the order of their start.
+"""
+
+import itertools
+import json
+from dataclasses import dataclass, field
+
+from run_support import call
+
+ROOT, CHILD, SECOND_CHILD = range(3)
+GOOD, BAD = "Good.", "Bad."
+CRITERIA = [{"text": "It is good", "jsonpath": f'$ == "{GOOD}"'}]
+
+
+@dataclass
+class Scenario:
+    name: str
+    replies: list | None  # None for the saga, whose model is behind a server
+    moves: list
+    ending: str = "completed"
+    contract: dict = field(default_factory=dict)
+    hooks: dict = field(default_factory=dict)  # for each name, a function or a server
+
+
+def write(tool, item=None, amount=1):
+    return call(tool, item=item or tool, amount=amount)
+
+
+def verb(name, who=ROOT, *args):
+    marks = ", %s" * len(args)
+    return lambda stage, runs: stage.db.execute(
+        f"SELECT harness.{name}(%s{marks})", (runs[who], *args)
+    )
+
+
+def decide(name, who=ROOT, *args):
+    def make(stage, runs):
+        pending = "SELECT id FROM harness.approvals WHERE run_id = %s AND status = 'pending'"
+        verb(name, 0, *args)(stage, [stage.db.value(pending, (runs[who],))])
+
+    return make
+
+
+def resolve(who=ROOT):
+    """A person looks into the receiver's books, and says what is there."""
+
+    def make(stage, runs):
+        query = """SELECT id, idempotency_key FROM harness.actions
+                   WHERE run_id = %s AND status = 'unknown'"""
+        [(action, key)] = stage.db.rows(query, (runs[who],))
+        verb("resolve", 0, "confirmed" if key in stage.booked else "failed")(stage, [action])
+
+    return make
+
+
+def let_stand(stage, runs):
+    query = "SELECT id FROM harness.actions WHERE run_id = %s AND tool = 'pay_stubborn'"
+    verb("resolve", 0, "stands")(stage, [stage.db.value(query, (runs[ROOT],))])
+
+
+def raise_ration(stage, runs):
+    stage.db.execute("SELECT harness.set_budget('ration', %s, 2)", (str(runs[ROOT]),))
+    verb("resume")(stage, runs)
+
+
+def change_quote(stage, runs):
+    stage.db.execute("UPDATE quote SET price = price + 1")
+
+
+PAUSE, RESUME, CANCEL, APPROVE = verb("pause"), verb("resume"), verb("cancel"), decide("approve")
+PAY = write("pay")
+
+# The calls that make a run wait in each status. The agent of that name makes them as a child.
+WAITS = {
+    "waiting_for_approval": [write("pay_risky")],
+    "waiting_for_input": [call("ask_human", question="Which?")],
+    "unresolved": [write("book_silently")],
+    "queued": [write("pay_rationed", "first"), write("pay_rationed", "second")],
+}
+FOR_A_PERSON = [status for status in WAITS if status != "queued"]
+RISKY = WAITS["waiting_for_approval"]
+
+# What brings a run to each status in which it works: its first replies, and its contract.
+WORKING = {"running": ([], {}), "repairing": ([BAD], {"success_criteria": CRITERIA})}
+
+
+def end_wait(status, who=ROOT):
+    return {
+        "waiting_for_approval": decide("approve", who),
+        "waiting_for_input": decide("answer", who, "That one."),
+        "unresolved": resolve(who),
+        "queued": raise_ration,
+    }[status]
+
+
+def child(status):
+    return call(status, goal="Wait.")
+
+
+def end_child(status):
+    """In one transaction, so that the parent never sees it at work."""
+    if status == "unresolved":
+        return [resolve(CHILD), verb("drive", CHILD)]
+    return [verb("cancel", CHILD)]
+
+
+def plan(*steps):
+    return {"plan": [{"id": str(n), "step": "Work."} | step for n, step in enumerate(steps, 1)]}
+
+
+def side_by_side(*statuses):
+    return plan(*({"agent": status, "after": []} for status in statuses))
+
+
+def waits():
+    for working, (opening, contract) in WORKING.items():
+        for status, calls in WAITS.items():
+            moves = [[PAUSE], [RESUME], [end_wait(status), PAUSE], [RESUME]]
+            replies = [*opening, calls, GOOD]
+            yield Scenario(f"{working}, {status} and paused", replies, moves, contract=contract)
+    for first, second in itertools.combinations(WAITS, 2):
+        moves = [verb("pause", CHILD), verb("resume", CHILD), end_wait(first, CHILD)]
+        yield Scenario(
+            f"{second} beside a child that is {first}",
+            [[child(first), *WAITS[second]], GOOD],
+            [[move] for move in [*moves, end_wait(second)]],
+        )
+
+
+def cancellations():
+    for name, effects in {"nothing": [], "a payment": [PAY]}.items():
+        for status, calls in WAITS.items():
+            moves = [[CANCEL], [resolve()]] if status == "unresolved" else [[CANCEL]]
+            yield Scenario(
+                f"cancelled after {name}, {status}", [*effects, calls], moves, "cancelled"
+            )
+        for working, (opening, contract) in WORKING.items():
+            replies, moves = [*opening, *effects, RISKY], [[APPROVE, CANCEL]]
+            yield Scenario(
+                f"cancelled after {name}, {working}", replies, moves, "cancelled", contract
+            )
+    yield Scenario("paused while undoing", [PAY, RISKY], [[CANCEL, PAUSE], [RESUME]], "cancelled")
+
+
+def children():
+    """A script that runs out fails its run."""
+    pause, resume = verb("pause", CHILD), verb("resume", CHILD)
+    for ending, last in {"completed": [GOOD], "failed": []}.items():
+        for status in FOR_A_PERSON:
+            moves = [[pause], [resume], end_child(status)]
+            yield Scenario(
+                f"{ending} after a child, {status}", [child(status), *last], moves, ending
+            )
+        replies, moves = [child("waiting_for_input"), *last], [[pause], [verb("cancel", CHILD)]]
+        yield Scenario(f"{ending} after a child, paused", replies, moves, ending)
+    for working, (opening, contract) in WORKING.items():
+        replies = [*opening, child("waiting_for_input"), PAY, GOOD]
+        moves = [[pause], [verb("cancel", CHILD)]]
+        yield Scenario(f"{working} after a child, paused", replies, moves, contract=contract)
+
+    # A parent that is stopping awaits a child that is unresolved.
+    stuck, paused = child("unresolved"), [[pause], [resume, *end_child("unresolved")]]
+    yield Scenario("cancelled behind a child", [stuck], [[CANCEL], paused[1][1:]], "cancelled")
+    yield Scenario("cancelled behind a paused child", [stuck], [[CANCEL], *paused], "cancelled")
+    yield Scenario("undone behind a paused child", [PAY, stuck], [[CANCEL], *paused], "cancelled")
+    moves = [[verb("cancel", SECOND_CHILD)], *paused]
+    contract = side_by_side("unresolved", "waiting_for_input")
+    yield Scenario("failed behind a paused child", [GOOD], moves, "failed", contract)
+
+
+def replans():
+    """drive() shows no status between its calls, so it leaps where the workers do not."""
+    opening = [write("pay_guarded"), "Paid.", RISKY]
+    revision = json.dumps({"undo": ["1"], "steps": [{"id": "3", "step": "Work."}]})
+    driven = [APPROVE, verb("drive")]
+    for status, replies, moves, contract in [
+        ("completed", [], [[APPROVE]], {}),
+        ("running", [PAY], [[APPROVE]], {}),
+        ("queued", [WAITS["queued"]], [driven, [raise_ration]], {}),
+        (
+            "waiting_for_input",
+            [WAITS["waiting_for_input"]],
+            [driven, [end_wait("waiting_for_input")]],
+            {},
+        ),
+        ("repairing", [BAD, child("queued")], [driven, [raise_ration]], WORKING["repairing"][1]),
+    ]:
+        yield Scenario(
+            f"planned again, then {status}",
+            [*opening, revision, *replies, GOOD],
+            [[verb("send", ROOT, "It has changed.")], *moves],
+            contract=plan({}, {}) | contract,
+        )
+
+
+def mishaps():
+    repaired = plan({"done_criteria": CRITERIA}, {})
+    yield Scenario("a step is repaired", [BAD, GOOD, PAY, GOOD], [], contract=repaired)
+    yield Scenario("repairs fail", [BAD] * 3, [], "failed", WORKING["repairing"][1])
+    yield Scenario("a tool fails, then the model", [write("refuse")], [], "failed")
+    yield Scenario(
+        "half undone", [[PAY, write("pay_for_good")], "Paid."], [], "failed", plan({}, {})
+    )
+    yield Scenario("a compensation fails", [write("pay_stubborn")], [[let_stand]], "failed")
+    yield Scenario("rejected", [RISKY, GOOD], [[decide("reject")]])
+    yield Scenario("expired", [write("pay_hastily"), GOOD], [])
+    yield Scenario("stale", [write("pay_quoted"), GOOD], [[change_quote, APPROVE], [APPROVE]])
+    yield Scenario("a write vanishes", [write("book_silently", "void"), GOOD], [[resolve()]])
+    moves = [[verb("cancel", SECOND_CHILD)], [verb("retry")], [CANCEL]]
+    contract = side_by_side("waiting_for_input", "waiting_for_input")
+    yield Scenario("retried", [GOOD], moves, "cancelled", contract)
+
+
+def deliveries():
+    def redeliver(stage, runs):
+        stage.db.execute("SELECT harness.undefine('hook', 'hopeless')")
+        stage.db.execute("SELECT harness.redeliver(run => %s)", (runs[ROOT],))
+
+    hooks = {name: {"function": name} for name in ["take_note", "hopeless"]}
+    hooks |= {name: {"server": name} for name in ["flaky", "gone"]}
+    yield Scenario("hooks", [GOOD], [[redeliver]], hooks=hooks)
+
+
+# Its model plans four writes, of which the budget allows three, and then fails for good.
+SAGA_STEPS = ["pay", "pay_risky", "book", "pay_for_good", "fail"]
+SAGA = Scenario(
+    "the saga", None, [[APPROVE], [APPROVE]], "failed", {"plan": "auto", "approve_plan": True}
+)
+
+SCENARIOS = [SAGA, *waits(), *cancellations(), *children(), *replans(), *mishaps(), *deliveries()]
