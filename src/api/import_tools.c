@@ -19,6 +19,7 @@
 #include "definition/define.h"
 #include "exchange/exchange.h"
 #include "mcp/header.h"
+#include "mcp/message.h"
 #include "remote/mcp.h"
 #include "store/definition.h"
 #include "util/spelling.h"

@@ -17,7 +17,6 @@
 #include "mcp/dialogue.h"
 #include "mcp/message.h"
 #include "mcp/protocol.h"
-#include "remote/mcp.h"
 #include "util/text.h"
 
 #define MAX_ROUNDS 8

@@ -152,3 +152,19 @@ mcp_resumption(const HttpRequest *base, const McpTerms *terms, const char *last_
 	request->headers = lappend(request->headers, psprintf("Last-Event-ID: %s", last_event_id));
 	return request;
 }
+
+const char *
+mcp_describe_failure(const HttpReply *reply)
+{
+	const Json *error = json_get(json_parse(reply->body, reply->body_length, NULL), "error");
+	const char *message = json_get_string(error, "message");
+
+	if (reply->outcome != HTTP_ANSWERED)
+		return reply->error;
+	if (message != NULL)
+		return psprintf("the server answered with error " INT64_FORMAT ": %s",
+						json_get_int(error, "code", 0), message);
+	if (reply->status / 100 != 2)
+		return psprintf("the server answered with HTTP status %d", reply->status);
+	return "the server's answer is not an MCP result";
+}

@@ -24,4 +24,7 @@ extern HttpRequest *mcp_post(const HttpRequest *base, const McpTerms *terms, con
 extern HttpRequest *mcp_resumption(const HttpRequest *base, const McpTerms *terms,
 								   const char *last_event_id);
 
+/* Why a reply holds no result, as a message.  It is not cut, which could split a secret. */
+extern const char *mcp_describe_failure(const HttpReply *reply);
+
 #endif /* HARNESS_MCP_MESSAGE_H */

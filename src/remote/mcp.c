@@ -6,6 +6,7 @@
 
 #include "jsonschema/schema.h"
 #include "mcp/header.h"
+#include "mcp/message.h"
 #include "mcp/protocol.h"
 #include "remote/http.h"
 #include "remote/mcp.h"
@@ -62,22 +63,6 @@ mcp_add_meta(HttpRequest *request, const char *key, const char *value)
 
 	json_set_string(json_get(json_get(order, "params"), "_meta"), key, value);
 	request->body = json_write(order);
-}
-
-const char *
-mcp_describe_failure(const HttpReply *reply)
-{
-	const Json *error = json_get(json_parse(reply->body, reply->body_length, NULL), "error");
-	const char *message = json_get_string(error, "message");
-
-	if (reply->outcome != HTTP_ANSWERED)
-		return reply->error;
-	if (message != NULL)
-		return psprintf("the server answered with error " INT64_FORMAT ": %s",
-						json_get_int(error, "code", 0), message);
-	if (reply->status / 100 != 2)
-		return psprintf("the server answered with HTTP status %d", reply->status);
-	return "the server's answer is not an MCP result";
 }
 
 static RemoteReply *

@@ -24,7 +24,4 @@ extern void mcp_add_meta(HttpRequest *request, const char *key, const char *valu
 extern HttpRequest *mcp_order(const Endpoint *endpoint, Oid role, const char *method,
 							  const Json *params, const List *headers, const char **problem);
 
-/* Why a reply holds no result, as a message.  It is not cut, which could split a secret. */
-extern const char *mcp_describe_failure(const HttpReply *reply);
-
 #endif /* HARNESS_REMOTE_MCP_H */
