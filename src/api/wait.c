@@ -61,9 +61,9 @@ look(int64 run_id, bool *settled)
 }
 
 static void
-check_can_wait(int64 run_id, bool is_held)
+check_can_wait(int64 run_id, bool is_locked)
 {
-	if (is_held)
+	if (is_locked)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot wait for run " INT64_FORMAT
 					   ", which this transaction has not committed",
@@ -78,9 +78,9 @@ check_can_wait(int64 run_id, bool is_held)
 
 /* Whoever waited will read what a hook writes back, if their transaction can see it. */
 static bool
-awaits_write_back(const Run *run, bool is_held)
+awaits_write_back(const Run *run, bool is_locked)
 {
-	return !is_held && !IsolationUsesXactSnapshot() && deliver_has_untried_function(run);
+	return !is_locked && !IsolationUsesXactSnapshot() && deliver_has_untried_function(run);
 }
 
 Datum
@@ -92,7 +92,7 @@ harness_wait(PG_FUNCTION_ARGS)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness wait", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = CurrentMemoryContext;
-	bool is_held;
+	bool is_locked;
 	bool settled;
 	const Run *run;
 
@@ -100,7 +100,7 @@ harness_wait(PG_FUNCTION_ARGS)
 	access_read_run(run_id);
 
 	/* Starting a run takes no lock, and a command that is left in its inbox writes no row. */
-	is_held = store_written_here(run_id) || drive_has_locked(run_id);
+	is_locked = store_written_here(run_id) || drive_has_locked(run_id);
 	MemoryContextSwitchTo(scratch);
 	for (;;)
 	{
@@ -109,8 +109,8 @@ harness_wait(PG_FUNCTION_ARGS)
 		wake_prepare_to_watch(run_id);
 		run = look(run_id, &settled);
 		if (!settled)
-			check_can_wait(run_id, is_held);
-		if (left_ms == 0 || (settled && !awaits_write_back(run, is_held)))
+			check_can_wait(run_id, is_locked);
+		if (left_ms == 0 || (settled && !awaits_write_back(run, is_locked)))
 			break;
 		wake_watch(run_id, Min(left_ms, POLL_MS));
 		MemoryContextReset(scratch);

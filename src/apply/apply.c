@@ -9,7 +9,7 @@
 #include "apply/delivery.h"
 #include "apply/internal.h"
 #include "decide/effect.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "store/event.h"
 #include "store/inbox.h"
 #include "store/mapping.h"
@@ -25,7 +25,7 @@
 #define STOPPED (TO(RUN_FAILED) | TO(RUN_CANCELLED))
 
 /*
- * A status is derived once in a turn, however much the turn has done, so almost
+ * A status is derived once in a batch, however much the batch has done, so almost
  * any can follow any other; the crash matrix has a scenario for each pair.  A
  * status follows itself when only the reason changes.
  */
@@ -120,7 +120,7 @@ apply_loaded(Run *run)
 
 /* An event lives only until it is saved, which is in this transaction. */
 void
-apply_event(Turn *turn, Run *run, const char *type, const Json *data)
+apply_event(Batch *batch, Run *run, const char *type, const Json *data)
 {
 	Event *event = palloc(sizeof(Event));
 
@@ -128,33 +128,33 @@ apply_event(Turn *turn, Run *run, const char *type, const Json *data)
 					 .id = event_next_id(),
 					 .type = type,
 					 .data = data ? data : json_new_object(),
-					 .created_at = turn->now};
+					 .created_at = batch->now};
 	apply_touch(run, &event->row, &run->unsaved_events);
-	apply_deliveries(turn, run, event);
+	apply_deliveries(batch, run, event);
 }
 
 void
-apply_post(Turn *turn, int64 run_id, const Json *command)
+apply_post(Batch *batch, int64 run_id, const Json *command)
 {
 	Command *post = palloc(sizeof(Command));
 
 	*post = (Command){run_id, command};
-	turn->commands = lappend(turn->commands, post);
+	batch->commands = lappend(batch->commands, post);
 }
 
 static void
-move_step(Turn *turn, Run *run, Step *step, StepStatus status)
+move_step(Batch *batch, Run *run, Step *step, StepStatus status)
 {
 	apply_check_transition("step", step->id, step_status_names, step_transitions, step->status,
 						   status);
 	step->status = status;
-	step->finished_at = status > STEP_RUNNING ? turn->now : 0;
+	step->finished_at = status > STEP_RUNNING ? batch->now : 0;
 	if (status == STEP_RUNNING && step->started_at == 0)
-		step->started_at = turn->now;
+		step->started_at = batch->now;
 	apply_touch(run, &step->row, &run->unsaved_steps);
 
 	FAULT_POINT(psprintf("step.%s", step_status_names[status]));
-	apply_event(turn, run, psprintf("step.%s", step_status_names[status]),
+	apply_event(batch, run, psprintf("step.%s", step_status_names[status]),
 				json_set_string(json_set_int(json_new_object(), "step_id", step->id), "key",
 								step->plan->id));
 }
@@ -178,7 +178,7 @@ add_step(Run *run, const Step *draft)
 }
 
 void
-apply_message(Turn *turn, Run *run, const Message *draft)
+apply_message(Batch *batch, Run *run, const Message *draft)
 {
 	int64 id = store_next_id("message_id");
 	Step *step = run_step(run, draft->step_id);
@@ -189,14 +189,14 @@ apply_message(Turn *turn, Run *run, const Message *draft)
 	mapping_own(&message_mapping, message);
 	message->id = id;
 	message->run_id = run->id;
-	message->created_at = turn->now;
+	message->created_at = batch->now;
 	message->text = run_message_text(run, message);
 	run->messages = lappend(run->messages, message);
 	MemoryContextSwitchTo(caller);
 	apply_touch(run, &message->row, &run->unsaved_messages);
 
 	if (message->purpose == SAYS_SUMMARY)
-		apply_event(turn, run, "history.summarised",
+		apply_event(batch, run, "history.summarised",
 					json_set_int(json_new_object(), "message_id", id));
 	if (message->purpose == SAYS_REPAIR && step)
 	{
@@ -206,13 +206,13 @@ apply_message(Turn *turn, Run *run, const Message *draft)
 }
 
 static void
-begin(Turn *turn, Run *run)
+begin(Batch *batch, Run *run)
 {
-	run->started_at = turn->now;
+	run->started_at = batch->now;
 	if (run->thread_id)
 		run->thread_pending = apply_keep_json(run, thread_unanswered_actions(run));
-	apply_event(turn, run, "run.started", NULL);
-	apply_status(turn, run, RUN_RUNNING, NULL, NULL);
+	apply_event(batch, run, "run.started", NULL);
+	apply_status(batch, run, RUN_RUNNING, NULL, NULL);
 }
 
 static bool
@@ -227,18 +227,18 @@ has_standing_effect(const Run *run, const Step *step)
 }
 
 static void
-retire_steps(Turn *turn, Run *run, const List *undone)
+retire_steps(Batch *batch, Run *run, const List *undone)
 {
-	foreach_ptr(Step, step, revision_steps(run))
+	foreach_ptr(Step, step, present_steps(run))
 	{
 		bool is_undone = names_contain(undone, step->plan->id);
 
 		if (step->status == STEP_PENDING)
-			move_step(turn, run, step, STEP_SKIPPED);
+			move_step(batch, run, step, STEP_SKIPPED);
 		else if (is_undone && step->status <= STEP_PASSED && !has_standing_effect(run, step))
-			move_step(turn, run, step, STEP_COMPENSATED);
+			move_step(batch, run, step, STEP_COMPENSATED);
 		else if (step->status == STEP_RUNNING || (is_undone && step->status == STEP_PASSED))
-			move_step(turn, run, step, STEP_CANCELLED);
+			move_step(batch, run, step, STEP_CANCELLED);
 	}
 }
 
@@ -293,35 +293,35 @@ end_replan(Run *run)
 }
 
 void
-apply_news(Turn *turn, Run *run, const char *message)
+apply_news(Batch *batch, Run *run, const char *message)
 {
 	Json *news = run->news ? json_copy(run->news) : json_new_array();
 
 	run->news = apply_keep_json(run, json_push(news, json_new_string(message)));
-	apply_event(turn, run, "run.message", json_set_string(json_new_object(), "message", message));
+	apply_event(batch, run, "run.message", json_set_string(json_new_object(), "message", message));
 }
 
 void
-apply_decision(Turn *turn, Run *run, const Decision *decision)
+apply_decision(Batch *batch, Run *run, const Decision *decision)
 {
 	Step *step = run_step(run, decision->step_to_start + decision->step_passed);
 
 	if (decision->begin)
-		begin(turn, run);
+		begin(batch, run);
 	if (decision->replaces_plan)
-		retire_steps(turn, run, json_as_names(decision->steps_undone));
+		retire_steps(batch, run, json_as_names(decision->steps_undone));
 	foreach_ptr(const Step, draft, decision->steps)
 		add_step(run, draft);
 	if (decision->step_failed)
-		move_step(turn, run, run_step(run, decision->step_failed), STEP_FAILED);
+		move_step(batch, run, run_step(run, decision->step_failed), STEP_FAILED);
 	if (decision->replan)
 		apply_replan(run, decision->replan);
 	if (decision->compensation_settled)
-		apply_compensation(turn, run, run_call(run, decision->compensation_settled),
+		apply_compensation(batch, run, run_call(run, decision->compensation_settled),
 						   decision->effect_stands);
-	if (decision->replaces_plan && run->agent && revision_is_planned(run))
-		apply_event(turn, run, "plan.set",
-					json_set_int(json_set_int(json_new_object(), "version", revision_number(run)),
+	if (decision->replaces_plan && run->agent && run_is_planned(run))
+		apply_event(batch, run, "plan.set",
+					json_set_int(json_set_int(json_new_object(), "version", plan_version(run)),
 								 "steps", list_length(decision->steps)));
 	if (decision->replaces_plan)
 		end_replan(run);
@@ -329,16 +329,16 @@ apply_decision(Turn *turn, Run *run, const Decision *decision)
 	{
 		*(decision->step_passed ? &step->output : &step->input) =
 			apply_keep_json(run, decision->step_value);
-		move_step(turn, run, step, decision->step_passed ? STEP_PASSED : STEP_RUNNING);
+		move_step(batch, run, step, decision->step_passed ? STEP_PASSED : STEP_RUNNING);
 	}
 	foreach_ptr(const CallEnding, ending, decision->call_endings)
-		apply_outcome(turn, run, run_call(run, ending->call_id), &ending->outcome);
+		apply_outcome(batch, run, run_call(run, ending->call_id), &ending->outcome);
 	foreach_ptr(const Message, draft, decision->messages)
-		apply_message(turn, run, draft);
+		apply_message(batch, run, draft);
 	foreach_ptr(const Call, draft, decision->calls)
-		apply_call(turn, run, draft);
+		apply_call(batch, run, draft);
 	foreach_ptr(const Call, draft, decision->actions)
-		apply_action(turn, run, draft);
+		apply_action(batch, run, draft);
 }
 
 void
@@ -382,7 +382,7 @@ status_event(const Run *run, RunStatus to)
 }
 
 void
-apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, const char *reason)
+apply_status(Batch *batch, Run *run, RunStatus status, const char *reason_code, const char *reason)
 {
 	RunStatus before = run->status;
 	const char *event = status != before ? status_event(run, status) : NULL;
@@ -399,25 +399,25 @@ apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code, co
 	run->status = status;
 	run->reason_code = apply_keep_text(run, reason_code);
 	run->reason = apply_keep_text(run, reason);
-	run->active_ms = run_active_ms(run, turn->now);
-	run->active_since = is_active ? turn->now : 0;
-	run->finished_at = run_has_ended(run) ? turn->now : 0;
+	run->active_ms = run_active_ms(run, batch->now);
+	run->active_since = is_active ? batch->now : 0;
+	run->finished_at = run_has_ended(run) ? batch->now : 0;
 	run->row.dirty = true;
 	run->status_changed |= status != before && (status > RUN_REPAIRING || before > RUN_REPAIRING);
 
 	if (event)
 		apply_event(
-			turn, run, event,
+			batch, run, event,
 			json_set_string(json_set_string(json_new_object(), "status", run_status_names[status]),
 							"reason_code", reason_code));
 }
 
 void
-apply_stopping(Turn *turn, Run *run, const Ending *ending)
+apply_stopping(Batch *batch, Run *run, const Ending *ending)
 {
 	run->stop_status = ending->status;
 	if (run->status == RUN_PAUSED)
-		apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+		apply_status(batch, run, RUN_QUEUED, NULL, NULL);
 	run->stop_code = apply_keep_text(run, ending->reason_code);
 	run->stop_reason = apply_keep_text(run, ending->reason);
 	run->stop_step_id = ending->step_id;
@@ -449,42 +449,42 @@ was_undone(const Run *run, const Step *step)
 }
 
 void
-apply_ending(Turn *turn, Run *run)
+apply_ending(Batch *batch, Run *run)
 {
 	bool failed = run->stop_status == RUN_FAILED;
 
 	foreach_ptr(Step, step, run->steps)
 	{
 		if (step->status == STEP_PENDING)
-			move_step(turn, run, step, failed ? STEP_SKIPPED : STEP_CANCELLED);
+			move_step(batch, run, step, failed ? STEP_SKIPPED : STEP_CANCELLED);
 		else if (step->status == STEP_RUNNING && failed &&
 				 (run->stop_step_id == 0 || run->stop_step_id == step->id))
-			move_step(turn, run, step, STEP_FAILED);
+			move_step(batch, run, step, STEP_FAILED);
 		else if (step->status <= STEP_PASSED && run->stop_status != RUN_COMPLETED &&
 				 was_undone(run, step))
-			move_step(turn, run, step,
+			move_step(batch, run, step,
 					  has_standing_effect(run, step) ? STEP_CANCELLED : STEP_COMPENSATED);
 		else if (step->status == STEP_RUNNING)
-			move_step(turn, run, step, STEP_CANCELLED);
+			move_step(batch, run, step, STEP_CANCELLED);
 	}
-	run->row.dirty = turn->must_last = true;
-	apply_status(turn, run, run->stop_status, run->stop_code, run->stop_reason);
+	run->row.dirty = batch->must_last = true;
+	apply_status(batch, run, run->stop_status, run->stop_code, run->stop_reason);
 }
 
 void
-apply_retry(Turn *turn, Run *run)
+apply_retry(Batch *batch, Run *run)
 {
 	TimestampTz failed_at = run->finished_at;
 
-	apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+	apply_status(batch, run, RUN_QUEUED, NULL, NULL);
 	run->retried_after = last_call_id(run);
 	run->stop_status = RUN_QUEUED;
 	run->stop_code = run->stop_reason = run->answer = NULL;
-	foreach_ptr(Step, step, revision_steps(run))
+	foreach_ptr(Step, step, present_steps(run))
 	{
 		/* A step that failed before the run did is what the new plan is for. */
 		if (step->status != STEP_PASSED && step->finished_at == failed_at)
-			move_step(turn, run, step, step->status == STEP_SKIPPED ? STEP_PENDING : STEP_RUNNING);
+			move_step(batch, run, step, step->status == STEP_SKIPPED ? STEP_PENDING : STEP_RUNNING);
 	}
 }
 

@@ -8,25 +8,25 @@
 #ifndef HARNESS_APPLY_H
 #define HARNESS_APPLY_H
 
-#include "apply/turn.h"
+#include "apply/batch.h"
 #include "model/model.h"
 
 /* Reads the contract and the plan of a run that was loaded or made. */
 extern void apply_loaded(Run *run);
 
 /* All of a decision but its ending, which is stop.c's. */
-extern void apply_decision(Turn *turn, Run *run, const Decision *decision);
+extern void apply_decision(Batch *batch, Run *run, const Decision *decision);
 
-extern Call *apply_call(Turn *turn, Run *run, const Call *draft);
-extern void apply_message(Turn *turn, Run *run, const Message *draft);
-extern void apply_event(Turn *turn, Run *run, const char *type, const Json *data);
+extern Call *apply_call(Batch *batch, Run *run, const Call *draft);
+extern void apply_message(Batch *batch, Run *run, const Message *draft);
+extern void apply_event(Batch *batch, Run *run, const char *type, const Json *data);
 
 /* A call's life: counted or attempted, perhaps put off, and ended once. */
 extern void apply_counted(Run *run, Call *call);
-extern void apply_attempt(Turn *turn, Run *run, Call *call, int64 ticket, const Json *hold);
-extern void apply_wait(Turn *turn, Run *run, Call *call, TimestampTz until, const char *reason_code,
-					   const char *reason);
-extern void apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome);
+extern void apply_attempt(Batch *batch, Run *run, Call *call, int64 ticket, const Json *hold);
+extern void apply_wait(Batch *batch, Run *run, Call *call, TimestampTz until,
+					   const char *reason_code, const char *reason);
+extern void apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome);
 
 /* A request of an HTTP or MCP call leaves, or with 0 has returned. */
 extern void apply_ticket(Run *run, Call *call, int64 ticket);
@@ -42,24 +42,24 @@ extern void apply_recovery(Run *run, Call *call);
 extern void apply_usage(Run *run, Call *call, const ModelUsage *usage, Numeric cost);
 extern void apply_queueing(Run *run, int64 queued_ms);
 
-extern void apply_status(Turn *turn, Run *run, RunStatus status, const char *reason_code,
+extern void apply_status(Batch *batch, Run *run, RunStatus status, const char *reason_code,
 						 const char *reason);
 
 /* A run is first told how it will end, and ends that way when it can. */
-extern void apply_stopping(Turn *turn, Run *run, const Ending *ending);
+extern void apply_stopping(Batch *batch, Run *run, const Ending *ending);
 extern void apply_whether_to_compensate(Run *run, bool compensates);
-extern void apply_ending(Turn *turn, Run *run);
+extern void apply_ending(Batch *batch, Run *run);
 
-extern void apply_news(Turn *turn, Run *run, const char *message);
+extern void apply_news(Batch *batch, Run *run, const char *message);
 extern void apply_replan(Run *run, const char *reason);
-extern void apply_retry(Turn *turn, Run *run);
+extern void apply_retry(Batch *batch, Run *run);
 extern void apply_contract(Run *run, const Json *contract);
 
 /* A run from another database becomes this one's, and later stops being "restored". */
 extern void apply_adoption(Run *run);
 extern void apply_release(Run *run);
 
-/* Has a command delivered to another run when the turn is saved. */
-extern void apply_post(Turn *turn, int64 run_id, const Json *command);
+/* Has a command delivered to another run when the batch is saved. */
+extern void apply_post(Batch *batch, int64 run_id, const Json *command);
 
 #endif /* HARNESS_APPLY_H */

@@ -37,10 +37,10 @@ touch(Run *run, Call *call)
 }
 
 static void
-announce_verdict(Turn *turn, Run *run, const Call *call)
+announce_verdict(Batch *batch, Run *run, const Call *call)
 {
 	if (call->purpose == PURPOSE_CHECK && call->verdict > VERDICT_PASS)
-		apply_event(turn, run, "check.failed",
+		apply_event(batch, run, "check.failed",
 					json_set(json_set_int(json_new_object(), "check_id", call->id), "criterion",
 							 json_get(call->detail, "criterion")));
 }
@@ -52,7 +52,7 @@ announce_verdict(Turn *turn, Run *run, const Call *call)
 					call_is_action(call) ? (call)->name : "-", happening)
 
 static void
-announce(Turn *turn, Run *run, const Call *call)
+announce(Batch *batch, Run *run, const Call *call)
 {
 	const char *status = call_status_names[call->status];
 	Json *data = json_new_object();
@@ -62,21 +62,21 @@ announce(Turn *turn, Run *run, const Call *call)
 	if (call_is_action(call))
 	{
 		json_set_string(json_set_int(data, "action_id", call->id), "tool", call->name);
-		apply_event(turn, run, psprintf("action.%s", status),
+		apply_event(batch, run, psprintf("action.%s", status),
 					json_set_string(data, "reason_code", call->reason_code));
 	}
 	else if (call->kind == CALL_PERSON && call->purpose != PURPOSE_RESOLVE)
 	{
 		json_set(json_set_int(data, "approval_id", call->id), "kind",
 				 json_get(call->detail, "kind"));
-		apply_event(turn, run, psprintf("approval.%s", approval_status_name(call)),
+		apply_event(batch, run, psprintf("approval.%s", approval_status_name(call)),
 					json_set_string(data, "tool", call->name));
 	}
-	announce_verdict(turn, run, call);
+	announce_verdict(batch, run, call);
 }
 
 static void
-move(Turn *turn, Run *run, Call *call, CallStatus status)
+move(Batch *batch, Run *run, Call *call, CallStatus status)
 {
 	apply_check_transition("call", call->id, call_status_names, call_transitions, call->status,
 						   status);
@@ -84,11 +84,11 @@ move(Turn *turn, Run *run, Call *call, CallStatus status)
 	if (!call_is_open(call) && call->finished_at == 0)
 	{
 		run->open_calls = list_delete_ptr(run->open_calls, call);
-		call->finished_at = turn->now;
+		call->finished_at = batch->now;
 		apply_digest(call);
 	}
 	touch(run, call);
-	announce(turn, run, call);
+	announce(batch, run, call);
 }
 
 void
@@ -105,14 +105,14 @@ apply_digest(Call *call)
 }
 
 Call *
-apply_call(Turn *turn, Run *run, const Call *draft)
+apply_call(Batch *batch, Run *run, const Call *draft)
 {
 	int64 id = store_next_id("call_id");
 	MemoryContext caller;
 	Call *call;
 
 	if (draft->kind == CALL_CHILD)
-		budget_share(&turn->ledger, run);
+		budget_share(&batch->ledger, run);
 
 	caller = MemoryContextSwitchTo(run->memory);
 	call = palloc(sizeof(Call));
@@ -123,31 +123,31 @@ apply_call(Turn *turn, Run *run, const Call *draft)
 	call->id = id;
 	call->run_id = run->id;
 	call->tenant_id = run->tenant_id;
-	call->created_at = turn->now;
+	call->created_at = batch->now;
 	if (json_get(call->detail, "timeout_ms"))
 		call->due_at =
-			TimestampTzPlusMilliseconds(turn->now, json_get_int(call->detail, "timeout_ms", 0));
+			TimestampTzPlusMilliseconds(batch->now, json_get_int(call->detail, "timeout_ms", 0));
 
 	run->calls = lappend(run->calls, call);
 	if (call_is_open(call))
 		run->open_calls = lappend(run->open_calls, call);
 	else
-		call->finished_at = turn->now;
+		call->finished_at = batch->now;
 	MemoryContextSwitchTo(caller);
 
 	apply_digest(call);
 	touch(run, call);
-	announce(turn, run, call);
+	announce(batch, run, call);
 	return call;
 }
 
 void
-apply_action(Turn *turn, Run *run, const Call *draft)
+apply_action(Batch *batch, Run *run, const Call *draft)
 {
 	Call action = *draft;
 
 	action.idempotency_key = apply_new_key();
-	apply_call(turn, run, &action);
+	apply_call(batch, run, &action);
 }
 
 static void
@@ -165,27 +165,27 @@ apply_counted(Run *run, Call *call)
 }
 
 void
-apply_attempt(Turn *turn, Run *run, Call *call, int64 ticket, const Json *hold)
+apply_attempt(Batch *batch, Run *run, Call *call, int64 ticket, const Json *hold)
 {
 	call->attempts += call->kind == CALL_MODEL;
 	call->ticket = ticket;
 	call->hold = apply_keep_json(run, hold);
 	call->due_at = 0;
-	call->started_at = call->started_at ? call->started_at : turn->now;
+	call->started_at = call->started_at ? call->started_at : batch->now;
 	set_reason(run, call, NULL, NULL);
-	move(turn, run, call, CALL_ATTEMPTED);
+	move(batch, run, call, CALL_ATTEMPTED);
 }
 
 /* A child's call stays attempted while its run waits; any other is to be attempted again. */
 void
-apply_wait(Turn *turn, Run *run, Call *call, TimestampTz until, const char *reason_code,
+apply_wait(Batch *batch, Run *run, Call *call, TimestampTz until, const char *reason_code,
 		   const char *reason)
 {
 	call->due_at = until;
 	if (!text_equal(call->reason_code, reason_code) || !text_equal(call->reason, reason))
 		set_reason(run, call, reason_code, reason);
 	if (call->status == CALL_ATTEMPTED && call->kind == CALL_MODEL && call->hold == NULL)
-		move(turn, run, call, CALL_INTENDED);
+		move(batch, run, call, CALL_INTENDED);
 	touch(run, call);
 }
 
@@ -266,12 +266,12 @@ add_cost(Run *run, Call *call, Numeric cost)
 }
 
 static void
-settle_tool(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+settle_tool(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 {
 	const ToolDef *tool = gate_passed_tool(call);
 	CallValues values = {run, tool, call->args,
 						 outcome->status == CALL_CONFIRMED ? outcome->result : NULL};
-	Json *spent = budget_settle_tool(&turn->ledger, call->hold, &values);
+	Json *spent = budget_settle_tool(&batch->ledger, call->hold, &values);
 
 	if (tool->compensate)
 		apply_notes(run, call, NULL, json_set(json_new_object(), "charged", spent));
@@ -282,7 +282,7 @@ settle_tool(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 
 /* A tool that is a criterion gets its verdict only now that its guards have seen the result. */
 static void
-end_screening(Turn *turn, Run *run, const Call *screening)
+end_screening(Batch *batch, Run *run, const Call *screening)
 {
 	Call *action = run_call(run, screening->parent_id);
 	bool passed = screening->status == CALL_CONFIRMED;
@@ -291,15 +291,15 @@ end_screening(Turn *turn, Run *run, const Call *screening)
 	if (action->purpose != PURPOSE_CHECK)
 		return;
 	action->verdict = passed ? criterion_read_tool_result(action->result) : VERDICT_FAIL;
-	announce_verdict(turn, run, action);
+	announce_verdict(batch, run, action);
 }
 
 /* The hold of a call whose outcome is unknown stays. */
 void
-apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 {
 	if (call->hold && call_is_remote(call) && outcome->status != CALL_UNKNOWN)
-		settle_tool(turn, run, call, outcome);
+		settle_tool(batch, run, call, outcome);
 	if (call->hold && outcome->status != CALL_UNKNOWN)
 		elog(ERROR, "call " INT64_FORMAT " cannot end with an open hold", call->id);
 
@@ -314,15 +314,15 @@ apply_outcome(Turn *turn, Run *run, Call *call, const Outcome *outcome)
 		call->diff = apply_keep_json(run, outcome->diff);
 	if (outcome->started_at)
 		call->started_at = outcome->started_at;
-	move(turn, run, call, outcome->status);
+	move(batch, run, call, outcome->status);
 
 	if (call->purpose == PURPOSE_ADMIT && call->parent_id != 0 && call->status != CALL_CANCELLED)
-		end_screening(turn, run, call);
+		end_screening(batch, run, call);
 }
 
 /* The action may be a child's, or that of the run which this one continues.  Those have ended. */
 void
-apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands)
+apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands)
 {
 	const Json *effect = json_get(compensation->detail, "effect");
 	int64 action_id = json_get_int(effect, "action", 0);
@@ -339,16 +339,16 @@ apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands)
 								   effect_describe(effect)));
 	if (stands)
 		return;
-	budget_credit(&turn->ledger, json_get(effect, "charged"),
+	budget_credit(&batch->ledger, json_get(effect, "charged"),
 				  &(CallValues){run, NULL, compensation->args,
 								resolution ? resolution->result : compensation->result});
 	if (own)
 	{
-		move(turn, run, own, CALL_COMPENSATED);
+		move(batch, run, own, CALL_COMPENSATED);
 		return;
 	}
 	store_mark_compensated(action_id);
-	apply_event(turn, run, "action.compensated", json_set(data, "tool", json_get(effect, "tool")));
+	apply_event(batch, run, "action.compensated", json_set(data, "tool", json_get(effect, "tool")));
 }
 
 void

@@ -21,17 +21,17 @@ const int delivery_transitions[CALL_STALE + 1] = {
 };
 
 static void
-move(Turn *turn, Run *run, Call *delivery, CallStatus status)
+move(Batch *batch, Run *run, Call *delivery, CallStatus status)
 {
 	apply_check_transition("delivery", delivery->id, call_status_names, delivery_transitions,
 						   delivery->status, status);
 	delivery->status = status;
-	delivery->finished_at = call_is_open(delivery) ? 0 : turn->now;
+	delivery->finished_at = call_is_open(delivery) ? 0 : batch->now;
 	apply_touch(run, &delivery->row, &run->unsaved_calls);
 }
 
 static void
-add_delivery(Turn *turn, Run *run, const HookDef *hook, const Event *event)
+add_delivery(Batch *batch, Run *run, const HookDef *hook, const Event *event)
 {
 	Json *args = json_set_int(json_new_object(), "id", event->id);
 	Call draft = {.id = store_next_id("call_id"),
@@ -43,7 +43,7 @@ add_delivery(Turn *turn, Run *run, const HookDef *hook, const Event *event)
 				  .args = json_set(json_set_string(args, "type", event->type), "data", event->data),
 				  .detail = json_set_string(json_new_object(), "key", apply_new_key()),
 				  .created_at = event->created_at,
-				  .started_at = turn->now};
+				  .started_at = batch->now};
 	MemoryContext caller = MemoryContextSwitchTo(run->memory);
 	Call *delivery = palloc(sizeof(Call));
 
@@ -55,17 +55,17 @@ add_delivery(Turn *turn, Run *run, const HookDef *hook, const Event *event)
 }
 
 void
-apply_deliveries(Turn *turn, Run *run, const Event *event)
+apply_deliveries(Batch *batch, Run *run, const Event *event)
 {
 	foreach_ptr(const HookDef, hook, definition_hooks())
 	{
 		if (hook_wants(hook, run->agent, event->type))
-			add_delivery(turn, run, hook, event);
+			add_delivery(batch, run, hook, event);
 	}
 }
 
 void
-apply_delivery_attempt(Turn *turn, Run *run, Call *delivery, const HookDef *hook, int64 ticket)
+apply_delivery_attempt(Batch *batch, Run *run, Call *delivery, const HookDef *hook, int64 ticket)
 {
 	delivery->attempts++;
 	if (ticket == 0)
@@ -73,32 +73,32 @@ apply_delivery_attempt(Turn *turn, Run *run, Call *delivery, const HookDef *hook
 	delivery->ticket = ticket;
 	delivery->due_at = 0;
 	apply_notes(run, delivery, NULL, json_set_int(json_new_object(), "version", hook->version));
-	move(turn, run, delivery, CALL_ATTEMPTED);
+	move(batch, run, delivery, CALL_ATTEMPTED);
 }
 
 void
-apply_delivery_withdrawal(Turn *turn, Run *run, Call *delivery)
+apply_delivery_withdrawal(Batch *batch, Run *run, Call *delivery)
 {
 	delivery->attempts--;
 	delivery->ticket = 0;
-	move(turn, run, delivery, CALL_INTENDED);
+	move(batch, run, delivery, CALL_INTENDED);
 }
 
 void
-apply_delivery_outcome(Turn *turn, Run *run, Call *delivery, Outcome outcome, TimestampTz due_at)
+apply_delivery_outcome(Batch *batch, Run *run, Call *delivery, Outcome outcome, TimestampTz due_at)
 {
 	delivery->ticket = 0;
 	delivery->due_at = due_at;
 	delivery->reason_code = apply_keep_text(run, outcome.reason_code);
 	delivery->reason = apply_keep_text(run, outcome.reason);
-	move(turn, run, delivery, outcome.status);
+	move(batch, run, delivery, outcome.status);
 }
 
 void
-apply_redelivery(Turn *turn, Run *run, Call *delivery)
+apply_redelivery(Batch *batch, Run *run, Call *delivery)
 {
 	delivery->attempts = delivery->recoveries = 0;
 	delivery->due_at = 0;
-	delivery->started_at = turn->now;
-	move(turn, run, delivery, CALL_INTENDED);
+	delivery->started_at = batch->now;
+	move(batch, run, delivery, CALL_INTENDED);
 }

@@ -5,24 +5,24 @@
 #ifndef HARNESS_APPLY_DELIVERY_H
 #define HARNESS_APPLY_DELIVERY_H
 
-#include "apply/turn.h"
+#include "apply/batch.h"
 #include "definition/hook.h"
 
 /* Adds a delivery for each hook that wants the event. */
-extern void apply_deliveries(Turn *turn, Run *run, const Event *event);
+extern void apply_deliveries(Batch *batch, Run *run, const Event *event);
 
 /* Counts an attempt.  One with a ticket is a request, made from that definition. */
-extern void apply_delivery_attempt(Turn *turn, Run *run, Call *delivery, const HookDef *hook,
+extern void apply_delivery_attempt(Batch *batch, Run *run, Call *delivery, const HookDef *hook,
 								   int64 ticket);
 
 /* harness.paused kept its request from leaving, so that was no attempt. */
-extern void apply_delivery_withdrawal(Turn *turn, Run *run, Call *delivery);
+extern void apply_delivery_withdrawal(Batch *batch, Run *run, Call *delivery);
 
 /* With the status CALL_INTENDED, it is tried again at "due_at". */
-extern void apply_delivery_outcome(Turn *turn, Run *run, Call *delivery, Outcome outcome,
+extern void apply_delivery_outcome(Batch *batch, Run *run, Call *delivery, Outcome outcome,
 								   TimestampTz due_at);
 
 /* Makes a failed or waiting one due now, with all its attempts before it. */
-extern void apply_redelivery(Turn *turn, Run *run, Call *delivery);
+extern void apply_redelivery(Batch *batch, Run *run, Call *delivery);
 
 #endif /* HARNESS_APPLY_DELIVERY_H */

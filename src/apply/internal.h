@@ -27,8 +27,8 @@ extern const Json *apply_keep_json(Run *run, const Json *json);
 /* A key by which a receiver knows a repeated request: a random UUID. */
 extern const char *apply_new_key(void);
 
-extern void apply_action(Turn *turn, Run *run, const Call *draft);
-extern void apply_compensation(Turn *turn, Run *run, Call *compensation, bool stands);
+extern void apply_action(Batch *batch, Run *run, const Call *draft);
+extern void apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands);
 extern void apply_digest(Call *call);
 
 #endif /* HARNESS_APPLY_INTERNAL_H */

@@ -102,7 +102,7 @@ step_meters(const Run *run, const Step *step)
 
 /*
  * Until a run has a child nobody else counts toward these, and keeping
- * rows would double what a turn writes.
+ * rows would double what a batch writes.
  */
 List *
 meters_standard(const Run *run)

@@ -9,7 +9,7 @@
 
 #include "decide/internal.h"
 #include "decide/prompt.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
 #include "tool/artifact.h"
@@ -270,7 +270,7 @@ converse(const Situation *situation, Decision *decision, const Step *step)
 		decision_say(decision, step_id, SAYS_BRIEF, wording_brief(situation, step));
 	else if (last->tool_calls)
 		converse_answer_calls(situation, decision, last);
-	else if (step && !revision_is_planned(situation->run) && untold_news(situation->run))
+	else if (step && !run_is_planned(situation->run) && untold_news(situation->run))
 		decision_say(decision, step_id, SAYS_NEWS, untold_news(situation->run))->call_id =
 			last->call_id;
 	else if (reply == NULL || finished_by(reply, "paused"))

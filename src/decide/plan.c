@@ -6,7 +6,7 @@
 
 #include "decide/effect.h"
 #include "decide/internal.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/subject.h"
 #include "decide/wording.h"
 #include "gate/approval.h"
@@ -19,7 +19,7 @@ add_step(const Run *run, Decision *decision, const Json *spec)
 {
 	Step *step = palloc0(sizeof(Step));
 
-	step->plan_version = revision_number(run) + 1;
+	step->plan_version = plan_version(run) + 1;
 	step->spec = spec;
 	decision->steps = lappend(decision->steps, step);
 	return step;
@@ -163,7 +163,7 @@ is_accepted(const Situation *situation, Decision *decision, const Message *reply
 						   situation->contract->user_goal);
 	draft->parent_id = form->id;
 	draft->args = form->result;
-	draft->diff = revision_recovery(situation->run, form->result, json_get(form->detail, "undone"));
+	draft->diff = replan_recovery(situation->run, form->result, json_get(form->detail, "undone"));
 	decision->calls = lappend(decision->calls, draft);
 	return false;
 }
@@ -177,7 +177,7 @@ has_undone(const Situation *situation, Decision *decision, const Json *undone)
 
 	foreach_ptr(Effect, effect, ids ? effects_standing(situation->run) : NIL)
 	{
-		if (names_contain(ids, revision_handle(situation->run, effect)))
+		if (names_contain(ids, replan_handle(situation->run, effect)))
 			effects = lappend(effects, effect);
 	}
 	return recover_undo(situation, decision, effects);
@@ -260,7 +260,7 @@ decide_replan(const Situation *situation, Decision *decision)
 {
 	const Run *run = situation->run;
 
-	if (revision_limit_is_reached(run))
+	if (replan_limit_is_reached(run))
 	{
 		decision_reach_limit(
 			decision, "max_replans",

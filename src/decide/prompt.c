@@ -13,7 +13,7 @@
 #include "utils/memutils.h"
 
 #include "decide/prompt.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
 #include "util/text.h"
@@ -26,7 +26,7 @@
 #define LEAST_SUMMARY_WORDS 20
 
 char *
-prompt_origin(const ModelDef *model)
+prompt_author(const ModelDef *model)
 {
 	return model->server ? psprintf("%s/%s", model->server, model->model) : pstrdup(model->name);
 }
@@ -94,11 +94,11 @@ written_reply(Message *reply)
 
 /* Another model gets ids of our own: nine letters and digits, which every provider takes. */
 static ModelMessage *
-add_reply(ModelRequest *request, Message *reply, const char *origin, uint64 prefix)
+add_reply(ModelRequest *request, Message *reply, const char *author, uint64 prefix)
 {
 	ModelMessage *message = add_message(request, MODEL_ROLE_ASSISTANT, reply->text);
 
-	message->native = text_equal(reply->origin, origin) ? reply->native : NULL;
+	message->native = text_equal(reply->author, author) ? reply->native : NULL;
 	message->written = message->native ? written_reply(reply) : NULL;
 	message->detached = reply->prefix != (int64) prefix;
 	message->estimate = message->native && !message->detached ? &reply->estimate : NULL;
@@ -139,7 +139,7 @@ pending_result(const Run *run, const Message *reply, int ordinal)
 }
 
 static uint64
-add_conversation(ModelRequest *request, const Run *run, const Step *step, const char *origin,
+add_conversation(ModelRequest *request, const Run *run, const Step *step, const char *author,
 				 uint64 hash)
 {
 	List *messages = prompt_conversation(run, step);
@@ -148,7 +148,7 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 	{
 		Message *stored = list_nth(messages, i++);
 		const ModelMessage *message = stored->role == MESSAGE_ASSISTANT
-										  ? add_reply(request, stored, origin, hash)
+										  ? add_reply(request, stored, author, hash)
 										  : add_message(request, MODEL_ROLE_USER, stored->text);
 
 		hash = hash_combine64(hash, stored->id);
@@ -171,12 +171,12 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 
 /* All of a step's request but its messages. */
 static ModelRequest *
-frame_request(const Situation *situation, const Step *step, const char *origin, uint64 *hash)
+frame_request(const Situation *situation, const Step *step, const char *author, uint64 *hash)
 {
 	ModelRequest *request = palloc0(sizeof(ModelRequest));
 	const char *system = wording_system(situation);
 
-	*hash = text_hash(system, text_hash(origin, 0));
+	*hash = text_hash(system, text_hash(author, 0));
 	request->system = *system ? system : NULL;
 	foreach_ptr(const ToolDef, tool, step ? scope_tools(situation->run, step->plan) : NIL)
 	{
@@ -187,7 +187,7 @@ frame_request(const Situation *situation, const Step *step, const char *origin, 
 		*hash = hash_combine64(text_hash(tool->name, *hash), tool->version);
 	}
 	if (step == NULL)
-		request->output_schema = revision_schema(situation->run);
+		request->output_schema = replan_schema(situation->run);
 	else if (step->is_final)
 		request->output_schema = situation->contract->output_schema;
 	return request;
@@ -197,11 +197,11 @@ static ModelRequest *
 conversation_request(const Situation *situation, const Step *step, const ModelDef *model,
 					 int64 *prefix)
 {
-	const char *origin = prompt_origin(model);
+	const char *author = prompt_author(model);
 	uint64 hash;
-	ModelRequest *request = frame_request(situation, step, origin, &hash);
+	ModelRequest *request = frame_request(situation, step, author, &hash);
 
-	*prefix = (int64) add_conversation(request, situation->run, step, origin, hash);
+	*prefix = (int64) add_conversation(request, situation->run, step, author, hash);
 	return request;
 }
 

@@ -13,7 +13,7 @@ extern ModelRequest *prompt_build(const Situation *situation, const Call *call,
 								  const ModelDef *model, int64 *prefix);
 
 /* Names what can take a model's own form of a reply back. */
-extern char *prompt_origin(const ModelDef *model);
+extern char *prompt_author(const ModelDef *model);
 
 /* The messages that the model now sees in a step, or as planner if that is NULL. */
 extern List *prompt_conversation(const Run *run, const Step *step);

@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "decide/internal.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/subject.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
@@ -156,7 +156,7 @@ replan_instead(const Situation *situation, Decision *decision, const Step *step)
 
 	if (!names_contain(list_make3("checks_failed", "child_failed", "no_progress"),
 					   ending->reason_code) ||
-		step->is_final || revision_limit_is_reached(run) ||
+		step->is_final || replan_limit_is_reached(run) ||
 		!(situation->contract->auto_plan || step->plan_version > 1 ||
 		  scope_agents_tool(run, "replan")))
 		return;
@@ -202,7 +202,7 @@ outputs_before(const Run *run, const Step *step)
 {
 	Json *outputs = json_new_object();
 
-	foreach_ptr(const Step, other, revision_steps(run))
+	foreach_ptr(const Step, other, present_steps(run))
 	{
 		if (!names_contain(step->plan->after, other->plan->id))
 			continue;

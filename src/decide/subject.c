@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/subject.h"
 #include "definition/contract.h"
 #include "model/model.h"
@@ -48,7 +48,7 @@ subject_values(const Run *run, const Call *subject)
 
 	if (subject_is_plan(subject))
 		return json_set(values, "plan", subject->result);
-	foreach_ptr(const Step, step, revision_steps(run))
+	foreach_ptr(const Step, step, present_steps(run))
 		json_push(plan, step->spec);
 	answer = subject_answer(run, subject);
 	json_set_string(values, "answer", answer);
@@ -80,7 +80,7 @@ read_generated_plan(const Run *run, const char *answer, Json **undone, List **pr
 	else if (json->kind != JSON_KIND_ARRAY && !json_is(json_get(json, "steps"), JSON_KIND_ARRAY))
 		*problems = list_make1("The plan must be an object with an array \"steps\".");
 	else
-		return revision_read(run, json, undone, problems);
+		return replan_read(run, json, undone, problems);
 	return NULL;
 }
 

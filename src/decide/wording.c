@@ -8,7 +8,7 @@
 #include "decide/excerpt.h"
 #include "decide/internal.h"
 #include "decide/prompt.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
 #include "tool/artifact.h"
@@ -75,7 +75,7 @@ append_past(StringInfo out, const Situation *situation)
 	List *effects = effects_standing(situation->run);
 	List *lines = NIL;
 
-	foreach_ptr(const Step, step, revision_steps(situation->run))
+	foreach_ptr(const Step, step, present_steps(situation->run))
 	{
 		lines = lappend(
 			lines, psprintf("- %s (%s)", json_write(step->spec), step_status_names[step->status]));
@@ -91,10 +91,10 @@ append_past(StringInfo out, const Situation *situation)
 	}
 	foreach_ptr(const Effect, effect, effects)
 	{
-		if (!list_member_ptr(revision_steps(situation->run),
+		if (!list_member_ptr(present_steps(situation->run),
 							 run_step(situation->run, effect->step_id)))
 			lines = lappend(lines, psprintf("- %s, left by an earlier plan, %s: %s",
-											revision_handle(situation->run, effect),
+											replan_handle(situation->run, effect),
 											effect->compensate ? "undoably" : "for good",
 											effect_describe(effect->json)));
 	}
@@ -146,7 +146,7 @@ append_planning(StringInfo out, const Situation *situation)
 			  "steps that are affected. In \"steps\", write all that is still to do, "
 			  "including what replaces an undone step; passed steps stay, and can be named "
 			  "in \"after\". Reply with JSON alone, in this schema:",
-		json_write(revision_schema(situation->run)));
+		json_write(replan_schema(situation->run)));
 }
 
 static void
@@ -157,7 +157,7 @@ append_plan(StringInfo out, const Situation *situation, const Step *step)
 	List *inputs = NIL;
 	List *others = NIL;
 
-	foreach_ptr(const Step, other, revision_steps(situation->run))
+	foreach_ptr(const Step, other, present_steps(situation->run))
 	{
 		outline = lappend(outline, psprintf("%s. %s (%s)", other->plan->id, other->plan->title,
 											step_status_names[other->status]));
@@ -184,7 +184,7 @@ append_step(StringInfo out, const Situation *situation, const Step *step)
 	const Contract *contract = situation->contract;
 	List *calls = NIL;
 
-	if (revision_is_planned(situation->run))
+	if (run_is_planned(situation->run))
 	{
 		append_plan(out, situation, step);
 		excerpt_section(out,
@@ -291,7 +291,7 @@ wording_brief(const Situation *situation, const Step *step)
 					excerpt_bullets(json_as_names(json_get(situation->run->inherited, "goals"))));
 
 	/* The one conversation of a run without a plan gets the news as messages. */
-	if (revision_is_planned(situation->run) || situation->run->messages != NIL)
+	if (run_is_planned(situation->run) || situation->run->messages != NIL)
 		excerpt_section(&out, "What has changed since the start:",
 						excerpt_bullets(json_as_names(situation->run->news)));
 

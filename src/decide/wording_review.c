@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "decide/excerpt.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/subject.h"
 #include "decide/wording.h"
 #include "model/model.h"
@@ -118,7 +118,7 @@ wording_judge(const Situation *situation, const Call *check, int64 tokens)
 	excerpt_section(&out,
 					"What has changed since the start:", excerpt_bullets(json_as_names(run->news)));
 	excerpt_section(&out, "The constraints:", excerpt_bullets(contract->constraints));
-	if (step && revision_is_planned(run))
+	if (step && run_is_planned(run))
 		excerpt_section(&out, "The step of the plan:", step->plan->title);
 	excerpt_section(
 		&out, "The recorded actions:",

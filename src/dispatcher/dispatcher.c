@@ -51,7 +51,7 @@ accept_requests(void)
 		errand->transfer = transfer;
 		transfer->errand = errand;
 		transfer_view_request(transfer, &errand->request);
-		turns_add(errand);
+		fairness_add(errand);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -61,7 +61,7 @@ errand_end(Errand *errand)
 {
 	if (errand->wire != NULL)
 		http_stop(errand->wire);
-	turns_remove(errand);
+	fairness_remove(errand);
 	list_free(errand->request.headers);
 	list_free(errand->request.secrets);
 	pfree(errand);
@@ -132,9 +132,9 @@ start_requests(void)
 {
 	Errand *errand;
 
-	while ((errand = turns_next()) != NULL)
+	while ((errand = fairness_next()) != NULL)
 	{
-		/* One cancelled just now keeps its turn until drop_cancelled(); the latch is set. */
+		/* One cancelled just now keeps its place until drop_cancelled(); the latch is set. */
 		if (exchange_begin_sending(errand->transfer))
 			start_errand(errand);
 	}
@@ -146,7 +146,7 @@ return_requests(void)
 {
 	Errand *errand;
 
-	while ((errand = turns_any_waiting()) != NULL && exchange_begin_sending(errand->transfer))
+	while ((errand = fairness_any_waiting()) != NULL && exchange_begin_sending(errand->transfer))
 	{
 		errand_post_reply(errand, &(HttpReply){HTTP_PAUSED, PAUSED_ERROR, .body = ""});
 		errand_end(errand);
@@ -161,7 +161,7 @@ report_activity(void)
 	int in_flight;
 	int waiting;
 
-	turns_count(&in_flight, &waiting);
+	fairness_count(&in_flight, &waiting);
 	if (in_flight == reported_in_flight && waiting == reported_waiting)
 		return;
 	reported_in_flight = in_flight;
@@ -200,7 +200,7 @@ work(void)
 	report_activity();
 
 	/* The descriptors of closed connections may let a waiting request start. */
-	if (turns_close_idle())
+	if (fairness_close_idle())
 		return 0;
 	timeout_ms = sooner(timeout_ms, talks_timeout());
 	return sooner(timeout_ms, sooner(http_timeout(), lanes_idle_timeout()));
@@ -227,7 +227,7 @@ harness_dispatcher_main(Datum arg)
 	sockets_init();
 	http_init();
 	lanes_init();
-	turns_init();
+	fairness_init();
 	exchange_serve();
 
 	scratch = AllocSetContextCreate(TopMemoryContext, "harness dispatcher", ALLOCSET_DEFAULT_SIZES);

@@ -2,8 +2,8 @@
  * fairness.c
  *		Which waiting request goes next.
  *
- * Destinations take turns, and so do the tenants of one destination.  Within a
- * tenant, higher priority goes first, and then the earlier arrival.
+ * Destinations are served in rotation, and so are the tenants of one destination.
+ * Within a tenant, higher priority goes first, and then the earlier arrival.
  */
 #include "postgres.h"
 
@@ -23,12 +23,12 @@ typedef struct Tenant
 {
 	TenantKey key;
 	pairingheap errands;
-	dlist_node turn;
+	dlist_node in_rotation;
 } Tenant;
 
 static HTAB *destinations;
 static HTAB *tenants;
-static dlist_head turns = DLIST_STATIC_INIT(turns);
+static dlist_head rotation = DLIST_STATIC_INIT(rotation);
 static int errands_in_flight;
 static int errands_waiting;
 
@@ -41,7 +41,7 @@ create_table(const char *name, Size key_size, Size entry_size)
 }
 
 void
-turns_init(void)
+fairness_init(void)
 {
 	destinations = create_table("harness destinations", 2 * sizeof(Oid), sizeof(Destination));
 	tenants = create_table("harness tenants", sizeof(TenantKey), sizeof(Tenant));
@@ -92,14 +92,14 @@ enter_tenant(Destination *destination, uint64 name_hash)
 	{
 		tenant->errands = (pairingheap){.ph_compare = compare_urgency};
 		if (dlist_is_empty(&destination->tenants))
-			dlist_push_tail(&turns, &destination->turn);
-		dlist_push_tail(&destination->tenants, &tenant->turn);
+			dlist_push_tail(&rotation, &destination->in_rotation);
+		dlist_push_tail(&destination->tenants, &tenant->in_rotation);
 	}
 	return tenant;
 }
 
 void
-turns_add(Errand *errand)
+fairness_add(Errand *errand)
 {
 	static uint64 arrivals = 0;
 
@@ -125,20 +125,20 @@ stop_waiting(Errand *errand)
 	if (!pairingheap_is_empty(&tenant->errands))
 		return;
 
-	dlist_delete(&tenant->turn);
+	dlist_delete(&tenant->in_rotation);
 	hash_search(tenants, &tenant->key, HASH_REMOVE, NULL);
 	if (dlist_is_empty(&errand->destination->tenants))
-		dlist_delete(&errand->destination->turn);
+		dlist_delete(&errand->destination->in_rotation);
 }
 
 static Errand *
-take_turn(Destination *destination, Slot *slot)
+serve_next(Destination *destination, Slot *slot)
 {
-	Tenant *tenant = dlist_head_element(Tenant, turn, &destination->tenants);
+	Tenant *tenant = dlist_head_element(Tenant, in_rotation, &destination->tenants);
 	Errand *errand = pairingheap_container(Errand, place, pairingheap_first(&tenant->errands));
 
-	dlist_move_tail(&destination->tenants, &tenant->turn);
-	dlist_move_tail(&turns, &destination->turn);
+	dlist_move_tail(&destination->tenants, &tenant->in_rotation);
+	dlist_move_tail(&rotation, &destination->in_rotation);
 	stop_waiting(errand);
 
 	errand->slot = slot;
@@ -149,41 +149,41 @@ take_turn(Destination *destination, Slot *slot)
 
 /* An errand that may start now, with its slot, or NULL. */
 Errand *
-turns_next(void)
+fairness_next(void)
 {
 	dlist_iter iter;
 
-	dlist_foreach(iter, &turns)
+	dlist_foreach(iter, &rotation)
 	{
-		Destination *destination = dlist_container(Destination, turn, iter.cur);
+		Destination *destination = dlist_container(Destination, in_rotation, iter.cur);
 		Slot *slot;
 
 		if (destination->max_in_flight > 0 && destination->in_flight >= destination->max_in_flight)
 			continue;
 		slot = lanes_acquire(destination);
 		if (slot != NULL)
-			return take_turn(destination, slot);
+			return serve_next(destination, slot);
 	}
 	return NULL;
 }
 
-/* An errand that has not had its turn, or NULL. */
+/* An errand that is still waiting, or NULL. */
 Errand *
-turns_any_waiting(void)
+fairness_any_waiting(void)
 {
 	Destination *destination;
 	Tenant *tenant;
 
-	if (dlist_is_empty(&turns))
+	if (dlist_is_empty(&rotation))
 		return NULL;
-	destination = dlist_head_element(Destination, turn, &turns);
-	tenant = dlist_head_element(Tenant, turn, &destination->tenants);
+	destination = dlist_head_element(Destination, in_rotation, &rotation);
+	tenant = dlist_head_element(Tenant, in_rotation, &destination->tenants);
 	return pairingheap_container(Errand, place, pairingheap_first(&tenant->errands));
 }
 
-/* For an errand that ends, whether or not it had its turn. */
+/* For an errand that ends, whether or not it was started. */
 void
-turns_remove(Errand *errand)
+fairness_remove(Errand *errand)
 {
 	if (errand->slot == NULL)
 		stop_waiting(errand);
@@ -198,7 +198,7 @@ turns_remove(Errand *errand)
 
 /* Closes one lane at a time, since that can take a while with TLS.  True if it did. */
 bool
-turns_close_idle(void)
+fairness_close_idle(void)
 {
 	Destination *destination = lanes_close_idle();
 
@@ -208,7 +208,7 @@ turns_close_idle(void)
 }
 
 void
-turns_count(int *in_flight, int *waiting)
+fairness_count(int *in_flight, int *waiting)
 {
 	*in_flight = errands_in_flight;
 	*waiting = errands_waiting;

@@ -27,11 +27,11 @@ typedef struct Destination
 	Oid database; /* with the next, the hash key */
 	Oid server;
 
-	/* For taking turns */
+	/* For the rotation */
 	int max_in_flight;
 	int in_flight;
-	dlist_head tenants; /* those with waiting errands; the first has the turn */
-	dlist_node turn;	/* among the destinations with waiting errands */
+	dlist_head tenants;		/* those with waiting errands; the first goes next */
+	dlist_node in_rotation; /* among the destinations with waiting errands */
 
 	/* For its lanes */
 	int slots;
@@ -64,7 +64,7 @@ typedef struct Errand
 	pairingheap_node place;
 	uint64 arrival;
 
-	/* Once it has its turn */
+	/* Once it has started */
 	Slot *slot;
 	Wire *wire;
 	struct Talk *talk; /* of an MCP errand */
@@ -75,13 +75,13 @@ extern void errand_post_reply(Errand *errand, HttpReply *reply);
 extern void errand_end(Errand *errand);
 
 /* dispatcher/fairness.c: which request goes next */
-extern void turns_init(void);
-extern void turns_add(Errand *errand);
-extern Errand *turns_next(void);
-extern Errand *turns_any_waiting(void);
-extern void turns_remove(Errand *errand);
-extern bool turns_close_idle(void);
-extern void turns_count(int *in_flight, int *waiting);
+extern void fairness_init(void);
+extern void fairness_add(Errand *errand);
+extern Errand *fairness_next(void);
+extern Errand *fairness_any_waiting(void);
+extern void fairness_remove(Errand *errand);
+extern bool fairness_close_idle(void);
+extern void fairness_count(int *in_flight, int *waiting);
 
 /* dispatcher/lanes.c: handles, connections and descriptors */
 extern void lanes_init(void);

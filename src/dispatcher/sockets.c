@@ -68,7 +68,7 @@ readiness(int events, int writable)
 
 #ifdef USE_EPOLL
 
-/* Replies reach executors between batches. */
+/* Replies reach executors between groups of sockets. */
 #define BATCH_SIZE 256
 
 static int poller;

@@ -43,7 +43,7 @@ typedef struct HttpReply
 	List *headers;	   /* "name: value" strings of the final response, names in lower case */
 	const char *body;  /* any bytes, followed by a NUL; never NULL */
 	size_t body_length;
-	int64 queued_ms; /* how long the request waited for its turn */
+	int64 queued_ms; /* how long the request waited to be sent */
 } HttpReply;
 
 /* The value of a header, whose name is given in lower case, or NULL. */

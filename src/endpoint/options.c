@@ -136,7 +136,7 @@ read_url(List *options, EndpointApi api)
 
 	if (api != API_SLACK)
 		return required_value(options, "url");
-	return url ? url_checked_origin(url) : DEFAULT_SLACK_URL;
+	return url ? url_checked_site(url) : DEFAULT_SLACK_URL;
 }
 
 /* The API's own path would be added to the other's. */

@@ -127,7 +127,7 @@ url_checked_host(const char *url)
 }
 
 char *
-url_checked_origin(const char *url)
+url_checked_site(const char *url)
 {
 	const char *authority = skip_scheme(url);
 	const char *rest = authority + strcspn(authority, "/?");

@@ -9,7 +9,7 @@
 extern char *url_checked_host(const char *url);
 
 /* Likewise for a URL that must end after its port.  Returns it without a trailing slash. */
-extern char *url_checked_origin(const char *url);
+extern char *url_checked_site(const char *url);
 
 /* Likewise for a user mapping's URL, which may hold a key.  Returns it. */
 extern const char *url_checked_secret(const char *url);

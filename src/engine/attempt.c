@@ -25,30 +25,30 @@
 #define MAX_LOST_ATTEMPTS 25
 
 int64
-attempt_send(Turn *turn, const Run *run, const HttpRequest *request)
+attempt_send(Batch *batch, const Run *run, const HttpRequest *request)
 {
 	Outbound *outbound = palloc(sizeof(Outbound));
 
 	*outbound = (Outbound){run, pool_new_token(), request};
-	turn->requests = lappend(turn->requests, outbound);
-	turn->unsent = ids_append(turn->unsent, outbound->ticket);
+	batch->requests = lappend(batch->requests, outbound);
+	batch->unsent = ids_append(batch->unsent, outbound->ticket);
 	return outbound->ticket;
 }
 
 static void
-withdraw(Turn *turn, Run *run, Call *call)
+withdraw(Batch *batch, Run *run, Call *call)
 {
 	if (call->kind == CALL_MODEL)
 	{
-		turn->unsent = ids_append(turn->unsent, call->ticket);
-		model_call_abandon(turn, run, call);
-		apply_wait(turn, run, call, 0, NULL, NULL);
+		batch->unsent = ids_append(batch->unsent, call->ticket);
+		model_call_abandon(batch, run, call);
+		apply_wait(batch, run, call, 0, NULL, NULL);
 	}
 	apply_withdrawal(run, call);
 }
 
 void
-attempt_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
+attempt_arrive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply)
 {
 	static const HttpReply lost = {
 		.outcome = HTTP_LOST, .error = "the server was restarted", .body = ""};
@@ -60,29 +60,29 @@ attempt_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
 			continue;
 		apply_queueing(run, reply->queued_ms);
 		if (reply->outcome == HTTP_PAUSED)
-			withdraw(turn, run, call);
+			withdraw(batch, run, call);
 		else if (call->kind == CALL_MODEL)
-			model_call_arrive(turn, run, call, reply);
+			model_call_arrive(batch, run, call, reply);
 		else
-			remote_call_receive(turn, run, call, reply);
+			remote_call_receive(batch, run, call, reply);
 		return;
 	}
-	deliver_receive(turn, run, ticket, reply);
+	deliver_receive(batch, run, ticket, reply);
 }
 
 int64
-attempt_runtime_left_ms(const Turn *turn, const Run *run)
+attempt_runtime_left_ms(const Batch *batch, const Run *run)
 {
 	if (run_is_stopping(run))
 		return LONGEST_RECOVERY_WAIT_MS;
-	return run->contract->limits.max_runtime_ms - run_active_ms(run, turn->now);
+	return run->contract->limits.max_runtime_ms - run_active_ms(run, batch->now);
 }
 
 /* A run that pauses when its time is up may be given more, and must then find its call open. */
 static int64
-longest_wait_ms(const Turn *turn, const Run *run)
+longest_wait_ms(const Batch *batch, const Run *run)
 {
-	int64 left_ms = attempt_runtime_left_ms(turn, run);
+	int64 left_ms = attempt_runtime_left_ms(batch, run);
 
 	return run->contract->on_budget == ON_BUDGET_PAUSE ? Max(left_ms, 0) : left_ms;
 }
@@ -97,7 +97,7 @@ backoff_ms(int64 failures, int64 retry_after_ms)
 }
 
 bool
-attempt_again(Turn *turn, Run *run, Call *call, const Setback *setback)
+attempt_again(Batch *batch, Run *run, Call *call, const Setback *setback)
 {
 	bool is_model = call->kind == CALL_MODEL;
 	Json *data = json_new_object();
@@ -108,7 +108,7 @@ attempt_again(Turn *turn, Run *run, Call *call, const Setback *setback)
 		apply_recovery(run, call);
 	failures = Max(call->attempts - call->recoveries, setback->lost ? 0 : 1);
 	if (call->recoveries >= MAX_LOST_ATTEMPTS || failures > run->contract->limits.max_retries ||
-		setback->retry_after_ms > longest_wait_ms(turn, run))
+		setback->retry_after_ms > longest_wait_ms(batch, run))
 		return false;
 
 	wait_ms = setback->lost ? 0 : backoff_ms(failures, setback->retry_after_ms);
@@ -116,9 +116,10 @@ attempt_again(Turn *turn, Run *run, Call *call, const Setback *setback)
 	json_set_string(data, is_model ? "model" : "tool", call->name);
 	json_set_string(data, "reason_code", setback->reason_code);
 	json_set_string(data, "error", setback->reason);
-	apply_event(turn, run, is_model ? "model.retrying" : "action.retrying",
+	apply_event(batch, run, is_model ? "model.retrying" : "action.retrying",
 				json_set_int(data, "wait_ms", wait_ms));
-	apply_wait(turn, run, call, turn->offline ? 0 : TimestampTzPlusMilliseconds(turn->now, wait_ms),
+	apply_wait(batch, run, call,
+			   batch->offline ? 0 : TimestampTzPlusMilliseconds(batch->now, wait_ms),
 			   setback->reason_code, setback->reason);
 	return true;
 }

@@ -5,7 +5,7 @@
 #ifndef HARNESS_ENGINE_ATTEMPT_H
 #define HARNESS_ENGINE_ATTEMPT_H
 
-#include "apply/turn.h"
+#include "apply/batch.h"
 
 /* Why an attempt failed. */
 typedef struct Setback
@@ -16,15 +16,15 @@ typedef struct Setback
 	bool lost;			  /* to a restart of ours, which spends no retry */
 } Setback;
 
-/* Adds a request to the turn, and returns its ticket. */
-extern int64 attempt_send(Turn *turn, const Run *run, const HttpRequest *request);
+/* Adds a request to the batch, and returns its ticket. */
+extern int64 attempt_send(Batch *batch, const Run *run, const HttpRequest *request);
 
 /* The reply to a ticket; NULL if the request was lost.  An unknown ticket is passed over. */
-extern void attempt_arrive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply);
+extern void attempt_arrive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply);
 
 /* Sets the time of the next attempt, or returns false if there is to be none. */
-extern bool attempt_again(Turn *turn, Run *run, Call *call, const Setback *setback);
+extern bool attempt_again(Batch *batch, Run *run, Call *call, const Setback *setback);
 
-extern int64 attempt_runtime_left_ms(const Turn *turn, const Run *run);
+extern int64 attempt_runtime_left_ms(const Batch *batch, const Run *run);
 
 #endif /* HARNESS_ENGINE_ATTEMPT_H */

@@ -7,7 +7,7 @@
 #include "apply/apply.h"
 #include "decide/effect.h"
 #include "decide/excerpt.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "decide/status.h"
 #include "engine/command.h"
 #include "engine/deliver.h"
@@ -45,22 +45,22 @@ command_deliver(int64 run_id, const Json *command)
 }
 
 void
-command_children(Turn *turn, const Run *run, const Json *command)
+command_children(Batch *batch, const Run *run, const Json *command)
 {
 	foreach_ptr(const Call, call, run->open_calls)
 	{
 		if (call->kind == CALL_CHILD && call->status == CALL_ATTEMPTED)
-			apply_post(turn, json_get_int(call->detail, "run_id", 0), command);
+			apply_post(batch, json_get_int(call->detail, "run_id", 0), command);
 	}
 }
 
 void
-command_pause(Turn *turn, Run *run, const char *reason_code, const char *reason)
+command_pause(Batch *batch, Run *run, const char *reason_code, const char *reason)
 {
 	if (run_is_paused(run))
 		return;
-	apply_status(turn, run, RUN_PAUSED, reason_code, reason);
-	command_children(turn, run,
+	apply_status(batch, run, RUN_PAUSED, reason_code, reason);
+	command_children(batch, run,
 					 json_set_string(command_new("pause"), "reason", "Its parent was paused."));
 }
 
@@ -77,27 +77,27 @@ take_budget(Run *run, const Json *command)
 }
 
 static void
-resume(Turn *turn, Run *run, const Json *command)
+resume(Batch *batch, Run *run, const Json *command)
 {
 	/* restore_command() chooses among the children of a run that only a restore had paused. */
 	bool tells_children = !text_equal(run->reason_code, RESTORED_CODE);
 
 	take_budget(run, command);
 	if (run->status == RUN_PAUSED)
-		apply_status(turn, run, RUN_QUEUED, NULL, NULL);
+		apply_status(batch, run, RUN_QUEUED, NULL, NULL);
 
 	/* Its ceiling may have been raised, so it need not wait for the next period. */
 	foreach_ptr(Call, call, run->open_calls)
 	{
 		if (text_equal(call->reason_code, WAITS_FOR_PERIOD))
-			apply_wait(turn, run, call, 0, NULL, NULL);
+			apply_wait(batch, run, call, 0, NULL, NULL);
 	}
 	if (tells_children)
-		command_children(turn, run, command_new("resume"));
+		command_children(batch, run, command_new("resume"));
 }
 
 static void
-take_decision(Turn *turn, Run *run, const Json *command)
+take_decision(Batch *batch, Run *run, const Json *command)
 {
 	Call *approval = run_call(run, json_get_int(command, "call", 0));
 	const char *refusal = json_get_string(command, "refusal");
@@ -106,7 +106,7 @@ take_decision(Turn *turn, Run *run, const Json *command)
 
 	outcome.detail = json_get(command, "detail");
 	if (approval && call_is_open(approval))
-		apply_outcome(turn, run, approval, &outcome);
+		apply_outcome(batch, run, approval, &outcome);
 }
 
 static Json *
@@ -125,7 +125,7 @@ actions_of(const Run *run)
 }
 
 void
-command_report_to_parent(Turn *turn, const Run *run)
+command_report_to_parent(Batch *batch, const Run *run)
 {
 	Json *report = command_new("child");
 
@@ -141,12 +141,12 @@ command_report_to_parent(Turn *turn, const Run *run)
 		json_set(report, "detail",
 				 json_set(json_set(json_new_object(), "actions", actions_of(run)), "effects",
 						  effects_export(run)));
-	apply_post(turn, run->parent_id, report);
+	apply_post(batch, run->parent_id, report);
 }
 
 /* While a child goes on, its call's reason_code is its status. */
 static void
-hear_from_child(Turn *turn, Run *run, const Json *report)
+hear_from_child(Batch *batch, Run *run, const Json *report)
 {
 	Call *call = run_call(run, json_get_int(report, "call", 0));
 	const char *status = json_get_string(report, "status");
@@ -162,9 +162,9 @@ hear_from_child(Turn *turn, Run *run, const Json *report)
 	if (outcome.detail && call_is_action(call))
 		outcome.cost = gate_passed_tool(call)->price;
 	if (outcome.detail)
-		apply_outcome(turn, run, call, &outcome);
+		apply_outcome(batch, run, call, &outcome);
 	else
-		apply_wait(turn, run, call, 0, status, reason);
+		apply_wait(batch, run, call, 0, status, reason);
 }
 
 static bool
@@ -180,61 +180,61 @@ has_begun_to_plan(const Run *run)
 
 /* A run that has not begun to plan or work finds the news in its first brief. */
 static void
-take_news(Turn *turn, Run *run, const char *message)
+take_news(Batch *batch, Run *run, const char *message)
 {
-	apply_news(turn, run, message);
+	apply_news(batch, run, message);
 	if (run_is_stopping(run) || !has_begun_to_plan(run))
 		return;
-	if (revision_is_planned(run))
+	if (run_is_planned(run))
 		apply_replan(run, message);
-	stop_stale_calls(turn, run, "Something changed before it was made.");
+	stop_stale_calls(batch, run, "Something changed before it was made.");
 }
 
 void
-command_carry_out(Turn *turn, Run *run, const Json *command)
+command_carry_out(Batch *batch, Run *run, const Json *command)
 {
 	/* A retry may have waited in the inbox, behind a hook, while the run was continued. */
 	if (command_is(command, "retry") && run->status == RUN_FAILED &&
 		store_continuation(run->id) == 0)
 	{
 		take_budget(run, command);
-		apply_retry(turn, run);
+		apply_retry(batch, run);
 	}
 	else if (command_is(command, "redeliver"))
-		deliver_again(turn, run, json_get(command, "deliveries"));
+		deliver_again(batch, run, json_get(command, "deliveries"));
 	else if (run_has_ended(run))
 		return;
 	else if (command_is(command, "pause"))
-		command_pause(turn, run, "paused", json_get_string(command, "reason"));
+		command_pause(batch, run, "paused", json_get_string(command, "reason"));
 	else if (command_is(command, "resume"))
-		resume(turn, run, command);
+		resume(batch, run, command);
 	else if (command_is(command, "cancel"))
-		stop_run(turn, run,
+		stop_run(batch, run,
 				 &(Ending){RUN_CANCELLED, "cancelled", json_get_string(command, "reason"),
 						   .compensate = json_get(command, "compensate")});
 	else if (command_is(command, "send"))
-		take_news(turn, run, json_get_string(command, "message"));
+		take_news(batch, run, json_get_string(command, "message"));
 	else if (command_is(command, "decide"))
-		take_decision(turn, run, command);
+		take_decision(batch, run, command);
 	else if (command_is(command, "child"))
-		hear_from_child(turn, run, command);
-	else if (command_is(command, "held"))
+		hear_from_child(batch, run, command);
+	else if (command_is(command, "hook_time"))
 		apply_queueing(run, json_get_int(command, "ms", 0));
 }
 
 void
-command_drain_inbox(Turn *turn)
+command_drain_inbox(Batch *batch)
 {
 	List *ids = NIL;
 
-	foreach_ptr(const Run, run, turn->runs)
+	foreach_ptr(const Run, run, batch->runs)
 		ids = ids_append(ids, run->id);
 	foreach_ptr(const Command, command, inbox_take(ids))
 	{
-		foreach_ptr(Run, run, turn->runs)
+		foreach_ptr(Run, run, batch->runs)
 		{
 			if (run->id == command->run_id)
-				command_carry_out(turn, run, command->body);
+				command_carry_out(batch, run, command->body);
 		}
 	}
 }

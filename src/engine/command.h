@@ -8,11 +8,11 @@
 #ifndef HARNESS_ENGINE_COMMAND_H
 #define HARNESS_ENGINE_COMMAND_H
 
-#include "apply/turn.h"
+#include "apply/batch.h"
 
 /*
  * The verbs are "pause", "resume", "retry", "cancel", "send", "decide",
- * "redeliver", "child", and "wake", which only brings the run a turn.
+ * "redeliver", "child", and "wake", which only brings the run a batch.
  */
 extern Json *command_new(const char *verb);
 
@@ -21,17 +21,17 @@ extern bool command_is(const Json *command, const char *verb);
 /* Leaves a command in a run's inbox.  A cancellation also interrupts the run's tool. */
 extern void command_deliver(int64 run_id, const Json *command);
 
-extern void command_carry_out(Turn *turn, Run *run, const Json *command);
+extern void command_carry_out(Batch *batch, Run *run, const Json *command);
 
-/* Carries out, in order, all that wait for the turn's runs. */
-extern void command_drain_inbox(Turn *turn);
+/* Carries out, in order, all that wait for the batch's runs. */
+extern void command_drain_inbox(Batch *batch);
 
-extern void command_pause(Turn *turn, Run *run, const char *reason_code, const char *reason);
+extern void command_pause(Batch *batch, Run *run, const char *reason_code, const char *reason);
 
 /* Tells each child that the run is waiting for. */
-extern void command_children(Turn *turn, const Run *run, const Json *command);
+extern void command_children(Batch *batch, const Run *run, const Json *command);
 
 /* Tells a run's parent how it stands. */
-extern void command_report_to_parent(Turn *turn, const Run *run);
+extern void command_report_to_parent(Batch *batch, const Run *run);
 
 #endif /* HARNESS_ENGINE_COMMAND_H */

@@ -92,12 +92,12 @@ awaits_idle_run(const Run *run, const Call *delivery)
 
 /* Each hook's oldest open delivery, unless that is in flight or cannot be attempted. */
 static List *
-heads_of_lines(const Turn *turn, const Run *run)
+heads_of_lines(const Batch *batch, const Run *run)
 {
 	List *hooks = NIL;
 	List *heads = NIL;
 
-	foreach_ptr(Call, delivery, turn_may_call(turn, run) ? run->deliveries : NIL)
+	foreach_ptr(Call, delivery, batch_may_call(batch, run) ? run->deliveries : NIL)
 	{
 		if (!call_is_open(delivery) || names_contain(hooks, delivery->name))
 			continue;
@@ -124,14 +124,14 @@ backoff_ms(int64 failures, int64 retry_after_ms)
 }
 
 static bool
-is_out_of_time(const Turn *turn, const Call *delivery)
+is_out_of_time(const Batch *batch, const Call *delivery)
 {
 	return delivery->attempts >= FEWEST_ATTEMPTS &&
-		   turn->now - delivery->started_at >= harness_delivery_retry_s * USECS_PER_SEC;
+		   batch->now - delivery->started_at >= harness_delivery_retry_s * USECS_PER_SEC;
 }
 
 static void
-take_reply(Turn *turn, Run *run, Call *delivery, const HookReply *reply)
+take_reply(Batch *batch, Run *run, Call *delivery, const HookReply *reply)
 {
 	Outcome outcome = outcome_confirmed(NULL);
 	TimestampTz due_at = 0;
@@ -139,25 +139,25 @@ take_reply(Turn *turn, Run *run, Call *delivery, const HookReply *reply)
 	if (!reply->delivered)
 		outcome =
 			outcome_of(CALL_FAILED, reply->reason_code, text_clip(reply->reason, MAX_REASON_BYTES));
-	if (!reply->delivered && reply->retryable && !is_out_of_time(turn, delivery))
+	if (!reply->delivered && reply->retryable && !is_out_of_time(batch, delivery))
 	{
 		outcome.status = CALL_INTENDED;
-		due_at = TimestampTzPlusMilliseconds(turn->now,
+		due_at = TimestampTzPlusMilliseconds(batch->now,
 											 backoff_ms(delivery->attempts, reply->retry_after_ms));
 	}
-	apply_delivery_outcome(turn, run, delivery, outcome, due_at);
+	apply_delivery_outcome(batch, run, delivery, outcome, due_at);
 }
 
 void
-deliver_record(Turn *turn, Run *run, Call *delivery, Outcome outcome)
+deliver_record(Batch *batch, Run *run, Call *delivery, Outcome outcome)
 {
 	const char *code =
 		text_equal(outcome.reason_code, "tool_error") ? "hook_error" : outcome.reason_code;
 	bool is_hopeless = text_equal(code, "crashed") || text_equal(code, "too_deep");
 
-	apply_delivery_attempt(turn, run, delivery, NULL, 0);
+	apply_delivery_attempt(batch, run, delivery, NULL, 0);
 	take_reply(
-		turn, run, delivery,
+		batch, run, delivery,
 		&(HookReply){outcome.status == CALL_CONFIRMED, !is_hopeless, -1, code, outcome.reason});
 	wake_watchers_at_commit(run->id);
 }
@@ -180,7 +180,7 @@ write_request(void *argument)
 								  json_get_string(draft->delivery->detail, "key"), &draft->problem);
 }
 
-/* An error here must not fail the turn, which would in the end fail the run. */
+/* An error here must not fail the batch, which would in the end fail the run. */
 static HttpRequest *
 try_request(const HookDef *hook, const Run *run, const Call *delivery, const char **problem)
 {
@@ -192,31 +192,31 @@ try_request(const HookDef *hook, const Run *run, const Call *delivery, const cha
 }
 
 static bool
-has_room(const Turn *turn, const HookDef *hook)
+has_room(const Batch *batch, const HookDef *hook)
 {
 	Oid server = get_foreign_server_oid(hook->server, true);
-	int open = turn->count_deliveries(server);
+	int open = batch->count_deliveries(server);
 
-	foreach_ptr(const Outbound, outbound, turn->requests)
+	foreach_ptr(const Outbound, outbound, batch->requests)
 		open += outbound->request->server == server;
 	return open < Max(harness_max_in_flight / SHARES_OF_REQUESTS, 1);
 }
 
 /* The wait grows with the delivery's age, so that a long backlog is not polled much. */
 static void
-wait_for_room(Turn *turn, Run *run, Call *delivery)
+wait_for_room(Batch *batch, Run *run, Call *delivery)
 {
-	int64 age_ms = TimestampDifferenceMilliseconds(delivery->started_at, turn->now);
+	int64 age_ms = TimestampDifferenceMilliseconds(delivery->started_at, batch->now);
 	int64 wait_ms = jittered(Min(SHORTEST_WAIT_FOR_ROOM_MS + age_ms / 2, LONGEST_BACKOFF_MS));
 	bool has_failed = delivery->attempts > 0;
 
-	apply_wait(turn, run, delivery, TimestampTzPlusMilliseconds(turn->now, wait_ms),
+	apply_wait(batch, run, delivery, TimestampTzPlusMilliseconds(batch->now, wait_ms),
 			   has_failed ? delivery->reason_code : "server_busy",
 			   has_failed ? delivery->reason : "Its server has yet to answer earlier deliveries.");
 }
 
 static void
-send_request(Turn *turn, Run *run, Call *delivery, const HookDef *hook)
+send_request(Batch *batch, Run *run, Call *delivery, const HookDef *hook)
 {
 	const char *problem = NULL;
 	HttpRequest *request = try_request(hook, run, delivery, &problem);
@@ -224,70 +224,70 @@ send_request(Turn *turn, Run *run, Call *delivery, const HookDef *hook)
 	if (request)
 	{
 		request->is_delivery = true;
-		apply_delivery_attempt(turn, run, delivery, hook, attempt_send(turn, run, request));
+		apply_delivery_attempt(batch, run, delivery, hook, attempt_send(batch, run, request));
 	}
 	else if (problem)
-		deliver_record(turn, run, delivery, outcome_of(CALL_FAILED, "not_sent", problem));
+		deliver_record(batch, run, delivery, outcome_of(CALL_FAILED, "not_sent", problem));
 	else
-		apply_delivery_outcome(turn, run, delivery, outcome_confirmed(NULL), 0);
+		apply_delivery_outcome(batch, run, delivery, outcome_confirmed(NULL), 0);
 }
 
 static void
-end_if_impossible(Turn *turn, Run *run, Call *delivery)
+end_if_impossible(Batch *batch, Run *run, Call *delivery)
 {
 	const HookDef *hook = deliver_hook(run, delivery);
 
 	if (hook == NULL)
-		apply_delivery_outcome(turn, run, delivery,
+		apply_delivery_outcome(batch, run, delivery,
 							   outcome_of(CALL_CANCELLED, "hook_changed",
 										  "The hook was undefined, or no longer wants this event."),
 							   0);
 	else if (hook->channel == NULL && !role_is_unchanged(run->role_id, run->role))
 		apply_delivery_outcome(
-			turn, run, delivery,
+			batch, run, delivery,
 			outcome_of(CALL_FAILED, "role_changed",
 					   psprintf("The role \"%s\" was dropped or renamed.", run->role)),
 			0);
 }
 
 void
-deliver_advance(Turn *turn, Run *run)
+deliver_advance(Batch *batch, Run *run)
 {
 	foreach_ptr(Call, delivery, run->deliveries)
 	{
 		if (delivery->status == CALL_INTENDED)
-			end_if_impossible(turn, run, delivery);
+			end_if_impossible(batch, run, delivery);
 	}
 
 	/* A request may be made from the tables, so it waits until they have its event. */
-	foreach_ptr(Call, head, turn->offline ? NIL : heads_of_lines(turn, run))
+	foreach_ptr(Call, head, batch->offline ? NIL : heads_of_lines(batch, run))
 	{
 		const HookDef *hook = deliver_hook(run, head);
 
-		if (hook == NULL || hook->server == NULL || !head->row.stored || head->due_at > turn->now)
+		if (hook == NULL || hook->server == NULL || !head->row.stored || head->due_at > batch->now)
 			continue;
-		if (has_room(turn, hook))
-			send_request(turn, run, head, hook);
+		if (has_room(batch, hook))
+			send_request(batch, run, head, hook);
 		else
-			wait_for_room(turn, run, head);
+			wait_for_room(batch, run, head);
 	}
 }
 
 TimestampTz
-deliver_next_time(const Turn *turn, const Run *run)
+deliver_next_time(const Batch *batch, const Run *run)
 {
 	TimestampTz next = 0;
 
-	foreach_ptr(const Call, head, heads_of_lines(turn, run))
+	foreach_ptr(const Call, head, heads_of_lines(batch, run))
 	{
 		if (next == 0 || head->due_at < next)
-			next = Max(head->due_at, turn->now);
+			next = Max(head->due_at, batch->now);
 	}
 	return next;
 }
 
 void
-deliver_receive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
+deliver_receive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply)
 {
 	foreach_ptr(Call, delivery, run->deliveries)
 	{
@@ -297,22 +297,22 @@ deliver_receive(Turn *turn, Run *run, int64 ticket, const HttpReply *reply)
 			continue;
 		if (reply->outcome == HTTP_PAUSED)
 		{
-			apply_delivery_withdrawal(turn, run, delivery);
+			apply_delivery_withdrawal(batch, run, delivery);
 			return;
 		}
 		read = hook_read_reply(
 			definition_hook_version(json_get_int(delivery->detail, "version", 0)), reply);
-		take_reply(turn, run, delivery, &read);
+		take_reply(batch, run, delivery, &read);
 		return;
 	}
 }
 
 static Call *
-first_due(const Turn *turn, const Run *run, bool for_channel)
+first_due(const Batch *batch, const Run *run, bool for_channel)
 {
-	foreach_ptr(Call, head, heads_of_lines(turn, run))
+	foreach_ptr(Call, head, heads_of_lines(batch, run))
 	{
-		const HookDef *hook = head->due_at <= turn->now ? deliver_hook(run, head) : NULL;
+		const HookDef *hook = head->due_at <= batch->now ? deliver_hook(run, head) : NULL;
 
 		if (hook && (for_channel ? hook->channel : hook->function))
 			return head;
@@ -321,9 +321,9 @@ first_due(const Turn *turn, const Run *run, bool for_channel)
 }
 
 List *
-deliver_due_notifications(const Turn *turn, const Run *run)
+deliver_due_notifications(const Batch *batch, const Run *run)
 {
-	const Call *head = first_due(turn, run, true);
+	const Call *head = first_due(batch, run, true);
 	List *line = NIL;
 
 	foreach_ptr(Call, delivery, head ? run->deliveries : NIL)
@@ -335,9 +335,9 @@ deliver_due_notifications(const Turn *turn, const Run *run)
 }
 
 List *
-deliver_due_function(const Turn *turn, const Run *run)
+deliver_due_function(const Batch *batch, const Run *run)
 {
-	Call *head = first_due(turn, run, false);
+	Call *head = first_due(batch, run, false);
 
 	return head ? list_make1(head) : NIL;
 }
@@ -416,13 +416,13 @@ deliver_check_start(const char *agent)
 }
 
 void
-deliver_again(Turn *turn, Run *run, const Json *ids)
+deliver_again(Batch *batch, Run *run, const Json *ids)
 {
 	json_foreach(id, ids)
 	{
 		Call *delivery = run_delivery(run, pg_strtoint64(id->text));
 
 		if (delivery && (delivery->status == CALL_FAILED || delivery->status == CALL_INTENDED))
-			apply_redelivery(turn, run, delivery);
+			apply_redelivery(batch, run, delivery);
 	}
 }

@@ -78,7 +78,7 @@ is_with_workers(const Run *run)
 void
 drive_command(Run *run, const Json *command)
 {
-	Turn *turn = turn_begin(list_make1(run), true);
+	Batch *batch = batch_begin(list_make1(run), true);
 
 	if (run->restored)
 	{
@@ -97,30 +97,30 @@ drive_command(Run *run, const Json *command)
 
 	if (run->thread_id)
 		keys_lock(ids_append(NIL, thread_lock_key(run)));
-	command_drain_inbox(turn);
-	command_carry_out(turn, run, command);
+	command_drain_inbox(batch);
+	command_carry_out(batch, run, command);
 
 	/* Children read their parent's ceilings from the ledger. */
 	if (json_get(command, "budget"))
-		turn_lock(turn);
-	turn_schedule(turn, run, 0, !run_is_paused(run));
-	turn_save(turn);
+		batch_lock(batch);
+	batch_schedule(batch, run, 0, !run_is_paused(run));
+	batch_save(batch);
 }
 
-/* A run that goes on is left to its next turn, which has the locks to set its status. */
+/* A run that goes on is left to its next batch, which has the locks to set its status. */
 void
 drive_redelivery(Run *run, const Json *command)
 {
-	Turn *turn = turn_begin(list_make1(run), true);
+	Batch *batch = batch_begin(list_make1(run), true);
 
 	if (!run_has_ended(run) || is_with_workers(run))
 	{
 		command_deliver(run->id, command);
 		return;
 	}
-	command_carry_out(turn, run, command);
-	turn_schedule(turn, run, 0, true);
-	turn_save(turn);
+	command_carry_out(batch, run, command);
+	batch_schedule(batch, run, 0, true);
+	batch_save(batch);
 }
 
 /* Below SERIALIZABLE, a guard is sound only while no other run can call its tool. */
@@ -162,23 +162,23 @@ perform_watched(const Job *job)
 
 /* Returns whether there was a job, so that there may be more to do. */
 static bool
-take_turn(Run *run, bool is_new)
+take_batch(Run *run, bool is_new)
 {
-	Turn *turn = turn_begin(list_make1(run), true);
+	Batch *batch = batch_begin(list_make1(run), true);
 	const Job *job;
 
-	turn_lock(turn);
+	batch_lock(batch);
 	foreach_ptr(int64, ticket, run_tickets(run))
-		attempt_arrive(turn, run, *ticket, NULL);
+		attempt_arrive(batch, run, *ticket, NULL);
 	if (!is_new)
-		command_drain_inbox(turn);
-	turn_advance(turn, run);
+		command_drain_inbox(batch);
+	batch_advance(batch, run);
 
 	/* The caller of call_tool() waits for its tool, not for hooks. */
-	job = is_new ? job_next_own(turn, run) : job_next(turn, run);
+	job = is_new ? job_next_own(batch, run) : job_next(batch, run);
 	if (job == NULL)
-		turn_schedule(turn, run, 0, false);
-	turn_save(turn);
+		batch_schedule(batch, run, 0, false);
+	batch_save(batch);
 	if (job)
 		perform_watched(job);
 	return job != NULL;
@@ -188,10 +188,10 @@ static void
 advance(Run *run, bool is_new)
 {
 	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "harness turn", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "harness batch", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 
-	while (take_turn(run, is_new))
+	while (take_batch(run, is_new))
 		MemoryContextReset(scratch);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);

@@ -39,7 +39,7 @@
 /* One call of a job, and what came of it. */
 typedef struct Attempt
 {
-	Turn *turn;
+	Batch *batch;
 	Run *run;
 	Call *call;
 	Snapshot snapshot; /* the job's */
@@ -103,19 +103,20 @@ new_job(Run *run)
 }
 
 Job *
-job_next_own(const Turn *turn, Run *run)
+job_next_own(const Batch *batch, Run *run)
 {
 	Job *job = new_job(run);
 
-	foreach_ptr(Call, call, run_is_paused(run) || !turn_may_call(turn, run) ? NIL : run->open_calls)
+	foreach_ptr(Call, call,
+				run_is_paused(run) || !batch_may_call(batch, run) ? NIL : run->open_calls)
 	{
 		if (!runs_here(call))
 			continue;
 
 		/* The calls of one reply keep their order, unless one waits for a decision. */
-		if (call->due_at > turn->now)
+		if (call->due_at > batch->now)
 			break;
-		if (!call_is_due(run, call, turn->now))
+		if (!call_is_due(run, call, batch->now))
 			continue;
 		if (job->calls != NIL && !(only_reads(call) && only_reads(linitial(job->calls))))
 			break;
@@ -140,13 +141,13 @@ delivery_job(Run *run, const List *deliveries)
 
 /* Notifications take no time.  A hook's function may, so it waits until the run does. */
 Job *
-job_next(const Turn *turn, Run *run)
+job_next(const Batch *batch, Run *run)
 {
-	Job *job = delivery_job(run, deliver_due_notifications(turn, run));
+	Job *job = delivery_job(run, deliver_due_notifications(batch, run));
 
 	if (job == NULL)
-		job = job_next_own(turn, run);
-	return job ? job : delivery_job(run, deliver_due_function(turn, run));
+		job = job_next_own(batch, run);
+	return job ? job : delivery_job(run, deliver_due_function(batch, run));
 }
 
 static Outcome
@@ -187,7 +188,7 @@ make_call(Attempt *attempt)
 
 	gate->keep = true;
 	if (call->kind == CALL_MODEL)
-		attempt->reply = model_call_function(attempt->turn, attempt->run, call);
+		attempt->reply = model_call_function(attempt->batch, attempt->run, call);
 	else if (call->kind == CALL_HOOK)
 		deliver_to_function(attempt->hook, attempt->run, call);
 	else if (call_is_action(call) || call->purpose == PURPOSE_ADMIT)
@@ -271,22 +272,22 @@ try_call(Attempt *attempt)
 }
 
 static void
-end_call(Turn *turn, Run *run, Call *call, const Outcome *outcome)
+end_call(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 {
 	if (call->kind == CALL_MODEL)
-		model_call_receive(turn, run, call,
+		model_call_receive(batch, run, call,
 						   model_failure(strcmp(outcome->reason_code, "tool_error") == 0
 											 ? "function_error"
 											 : outcome->reason_code,
 										 outcome->reason, false));
 	else if (call->kind == CALL_HOOK)
-		deliver_record(turn, run, call, *outcome);
+		deliver_record(batch, run, call, *outcome);
 	else
-		apply_outcome(turn, run, call, outcome);
+		apply_outcome(batch, run, call, outcome);
 }
 
 static void
-add_review(Turn *turn, Run *run, const Call *action)
+add_review(Batch *batch, Run *run, const Call *action)
 {
 	Json *detail = json_new_object();
 
@@ -294,19 +295,19 @@ add_review(Turn *turn, Run *run, const Call *action)
 					"The call serves the goal, keeps to the constraints, and is borne out by the "
 					"recorded actions");
 	json_set_string(json_set_string(detail, "criterion_kind", "critique"), "scope", "action");
-	apply_call(turn, run,
+	apply_call(batch, run,
 			   &(Call){.step_id = action->step_id,
 					   .parent_id = action->id,
 					   .kind = CALL_MODEL,
 					   .purpose = PURPOSE_CHECK,
-					   .name = turn_situation(turn, run).judge,
+					   .name = batch_situation(batch, run).judge,
 					   .detail = detail});
 }
 
 static void
 record_answer(Attempt *attempt)
 {
-	Turn *turn = attempt->turn;
+	Batch *batch = attempt->batch;
 	Run *run = attempt->run;
 	Call *call = attempt->call;
 	Gate *gate = &attempt->gate;
@@ -317,28 +318,28 @@ record_answer(Attempt *attempt)
 	switch (gate->answer)
 	{
 		case GATE_ENDED:
-			apply_outcome(turn, run, call, &gate->outcome);
+			apply_outcome(batch, run, call, &gate->outcome);
 			break;
 		case GATE_ASK:
-			apply_call(turn, run, gate->question);
+			apply_call(batch, run, gate->question);
 			break;
 		case GATE_REVIEW:
-			add_review(turn, run, call);
+			add_review(batch, run, call);
 			break;
 		case GATE_DELEGATE:
 			apply_notes(run, call, NULL,
 						json_set_int(json_new_object(), "run_id", attempt->child_id));
-			apply_attempt(turn, run, call, 0, NULL);
+			apply_attempt(batch, run, call, 0, NULL);
 			break;
 		case GATE_SEND:
-			apply_attempt(turn, run, call, 0, gate->hold);
+			apply_attempt(batch, run, call, 0, gate->hold);
 			break;
 		case GATE_AGAIN:
 			if (gate->approval)
-				apply_outcome(turn, run, gate->approval, &stale);
+				apply_outcome(batch, run, gate->approval, &stale);
 			break;
 		case GATE_SHORTFALL:
-			shortfall_handle(turn, run, call, gate->shortfall);
+			shortfall_handle(batch, run, call, gate->shortfall);
 			break;
 	}
 }
@@ -355,15 +356,15 @@ timeout_of(const Situation *situation, const Call *call)
 }
 
 static void
-put_off_slow(Turn *turn, Run *run, Call *call)
+put_off_slow(Batch *batch, Run *run, Call *call)
 {
-	TimestampTz until = shortfall_next_try(turn, call);
+	TimestampTz until = shortfall_next_try(batch, call);
 
 	if (call->kind == CALL_HOOK && deliver_has_timed_out(call))
-		apply_wait(turn, run, call, until, call->reason_code, call->reason);
+		apply_wait(batch, run, call, until, call->reason_code, call->reason);
 	else
 		apply_wait(
-			turn, run, call, until, WAITS_TO_BE_SLOW,
+			batch, run, call, until, WAITS_TO_BE_SLOW,
 			"It is slow, and other slow calls are using all the executors that such calls may.");
 	if (call->kind == CALL_HOOK)
 		wake_watchers_at_commit(run->id);
@@ -373,21 +374,21 @@ put_off_slow(Turn *turn, Run *run, Call *call)
 static bool
 make_attempt(Attempt *attempt, const Outcome **failure)
 {
-	Turn *turn = attempt->turn;
+	Batch *batch = attempt->batch;
 	ErrorData *error = try_call(attempt);
 	Outcome *outcome = palloc(sizeof(Outcome));
 
 	/* A cancellation that is not the watchdog's is the user's own, of drive() or call_tool(). */
 	if (error && attempt->alarm == ALARM_NONE &&
 		(job_error_is_transient(error) ||
-		 (turn->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
+		 (batch->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
 		ReThrowError(error);
 
-	turn->now = GetCurrentTimestamp();
+	batch->now = GetCurrentTimestamp();
 	if (attempt->call->kind == CALL_MODEL)
-		turn_lock(turn);
+		batch_lock(batch);
 	if (attempt->alarm == ALARM_CROWDED)
-		put_off_slow(turn, attempt->run, attempt->call);
+		put_off_slow(batch, attempt->run, attempt->call);
 	if (attempt->alarm == ALARM_CROWDED || attempt->alarm == ALARM_CANCELLED)
 		return false;
 
@@ -406,10 +407,10 @@ make_attempt(Attempt *attempt, const Outcome **failure)
 
 /* This and the next return whether the job should go on to its next call. */
 static bool
-perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
+perform_call(Batch *batch, Run *run, Call *call, Snapshot snapshot)
 {
-	Situation situation = turn_situation(turn, run);
-	Attempt attempt = {turn, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
+	Situation situation = batch_situation(batch, run);
+	Attempt attempt = {batch, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
 	const Outcome *failure;
 
 	attempt.gate =
@@ -419,9 +420,9 @@ perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
 
 	apply_notes(run, call, attempt.gate.args, attempt.gate.notes);
 	if (failure)
-		end_call(turn, run, call, failure);
+		end_call(batch, run, call, failure);
 	else if (attempt.reply)
-		model_call_receive(turn, run, call, attempt.reply);
+		model_call_receive(batch, run, call, attempt.reply);
 	else
 		record_answer(&attempt);
 	return !run_is_paused(run);
@@ -431,22 +432,22 @@ perform_call(Turn *turn, Run *run, Call *call, Snapshot snapshot)
 static bool
 attempt_hook(Attempt *attempt, const Outcome **failure)
 {
-	Turn *turn = attempt->turn;
-	TimestampTz began_at = turn->now;
+	Batch *batch = attempt->batch;
+	TimestampTz began_at = batch->now;
 	bool was_made = make_attempt(attempt, failure);
-	int64 held_ms = TimestampDifferenceMilliseconds(began_at, turn->now);
+	int64 hook_ms = TimestampDifferenceMilliseconds(began_at, batch->now);
 
-	if (attempt->run->active_since != 0 && held_ms >= LEAST_EXCUSED_MS)
-		apply_post(turn, attempt->run->id, json_set_int(command_new("held"), "ms", held_ms));
+	if (attempt->run->active_since != 0 && hook_ms >= LEAST_EXCUSED_MS)
+		apply_post(batch, attempt->run->id, json_set_int(command_new("hook_time"), "ms", hook_ms));
 	return was_made;
 }
 
-/* The hook may have changed since the job was made.  Then the next turn sees to it. */
+/* The hook may have changed since the job was made.  Then the next batch sees to it. */
 static bool
-perform_delivery(Turn *turn, Run *run, Call *delivery, Snapshot snapshot)
+perform_delivery(Batch *batch, Run *run, Call *delivery, Snapshot snapshot)
 {
 	const HookDef *hook = deliver_hook(run, delivery);
-	Attempt attempt = {turn,
+	Attempt attempt = {batch,
 					   run,
 					   delivery,
 					   snapshot,
@@ -461,21 +462,21 @@ perform_delivery(Turn *turn, Run *run, Call *delivery, Snapshot snapshot)
 		deliver_notify(hook, run, delivery);
 	else if (!attempt_hook(&attempt, &failure))
 		return false;
-	deliver_record(turn, run, delivery, failure ? *failure : outcome_confirmed(NULL));
+	deliver_record(batch, run, delivery, failure ? *failure : outcome_confirmed(NULL));
 	return hook->channel != NULL;
 }
 
 void
 job_perform(const Job *job, bool offline)
 {
-	Turn *turn = turn_begin(list_make1(job->run), offline);
+	Batch *batch = batch_begin(list_make1(job->run), offline);
 	bool is_model = ((const Call *) linitial(job->calls))->kind == CALL_MODEL;
 	Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
 
 	foreach_ptr(Call, call, job->calls)
 	{
-		if (call->kind == CALL_HOOK ? !perform_delivery(turn, job->run, call, snapshot)
-									: !perform_call(turn, job->run, call, snapshot))
+		if (call->kind == CALL_HOOK ? !perform_delivery(batch, job->run, call, snapshot)
+									: !perform_call(batch, job->run, call, snapshot))
 			break;
 
 		/* The next call's guards must find this one in calls_of(). */
@@ -484,21 +485,22 @@ job_perform(const Job *job, bool offline)
 	}
 	UnregisterSnapshot(snapshot);
 	if (is_model)
-		turn_save(turn);
+		batch_save(batch);
 	else
-		turn_save_calls(turn);
+		batch_save_calls(batch);
 }
 
 void
-job_fail(Turn *turn, const Job *job, const Call *call, const char *reason_code, const char *reason)
+job_fail(Batch *batch, const Job *job, const Call *call, const char *reason_code,
+		 const char *reason)
 {
 	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
 
-	end_call(turn, job->run, unconstify(Call *, call), &outcome);
+	end_call(batch, job->run, unconstify(Call *, call), &outcome);
 }
 
 void
-job_put_off_slow(Turn *turn, const Job *job)
+job_put_off_slow(Batch *batch, const Job *job)
 {
-	put_off_slow(turn, job->run, linitial(job->calls));
+	put_off_slow(batch, job->run, linitial(job->calls));
 }

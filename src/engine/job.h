@@ -9,7 +9,7 @@
 #ifndef HARNESS_ENGINE_JOB_H
 #define HARNESS_ENGINE_JOB_H
 
-#include "apply/turn.h"
+#include "apply/batch.h"
 
 typedef struct Job
 {
@@ -23,11 +23,11 @@ typedef struct Job
 	bool has_been_slow; /* it was put off for that */
 } Job;
 
-/* What the run can do now, after turn_advance(); or NULL. */
-extern Job *job_next(const Turn *turn, Run *run);
+/* What the run can do now, after batch_advance(); or NULL. */
+extern Job *job_next(const Batch *batch, Run *run);
 
 /* The same, leaving deliveries out. */
-extern Job *job_next_own(const Turn *turn, Run *run);
+extern Job *job_next_own(const Batch *batch, Run *run);
 
 /*
  * Makes the calls and records their outcomes.  Users' errors become outcomes,
@@ -36,9 +36,9 @@ extern Job *job_next_own(const Turn *turn, Run *run);
 extern void job_perform(const Job *job, bool offline);
 
 /* For a job that could not be performed: ends one of its calls, or puts it off. */
-extern void job_fail(Turn *turn, const Job *job, const Call *call, const char *reason_code,
+extern void job_fail(Batch *batch, const Job *job, const Call *call, const char *reason_code,
 					 const char *reason);
-extern void job_put_off_slow(Turn *turn, const Job *job);
+extern void job_put_off_slow(Batch *batch, const Job *job);
 
 extern bool job_error_is_transient(const ErrorData *error);
 

@@ -45,7 +45,7 @@ model_call_current(const Run *run, const char *model)
 
 /* The fallback gets a call of its own, so that each model's failures and spend stay its own. */
 static void
-give_up(Turn *turn, Run *run, Call *call, const char *reason_code, const char *reason)
+give_up(Batch *batch, Run *run, Call *call, const char *reason_code, const char *reason)
 {
 	const ModelDef *model = definition_model(call->name);
 	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
@@ -68,13 +68,13 @@ give_up(Turn *turn, Run *run, Call *call, const char *reason_code, const char *r
 		successor.detail = detail;
 		outcome.detail = json_set_string(json_new_object(), "fallback", model->fallback);
 	}
-	apply_outcome(turn, run, call, &outcome);
+	apply_outcome(batch, run, call, &outcome);
 	if (falls_back)
-		apply_call(turn, run, &successor);
+		apply_call(batch, run, &successor);
 }
 
 static void
-retry_or_give_up(Turn *turn, Run *run, Call *call, const ModelReply *reply)
+retry_or_give_up(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 {
 	const ModelDef *model = definition_model(call->name);
 	Setback setback = {reply->error_code, reply->error, reply->retry_after_ms,
@@ -82,13 +82,13 @@ retry_or_give_up(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 
 	if (!reply->retryable ||
 		(model && model->fallback && reply->retry_after_ms > LONGEST_WAIT_BEFORE_FALLBACK_MS) ||
-		!attempt_again(turn, run, call, &setback))
-		give_up(turn, run, call, reply->error_code, reply->error);
+		!attempt_again(batch, run, call, &setback))
+		give_up(batch, run, call, reply->error_code, reply->error);
 }
 
 /* Without the provider's figures: a reply is measured, and a lost one is charged its hold. */
 static void
-settle(Turn *turn, Run *run, Call *call, const ModelReply *reply)
+settle(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 {
 	const ModelDef *model = definition_model(call->name);
 	bool answered = reply->error_code == NULL;
@@ -116,13 +116,13 @@ settle(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 		apply_notes(run, call, NULL, json_set_bool(json_new_object(), "estimated", true));
 	}
 	cost = model ? model_cost(model, &usage) : NULL;
-	budget_settle(&turn->ledger, run, call->hold, usage.input_tokens + usage.output_tokens, cost,
+	budget_settle(&batch->ledger, run, call->hold, usage.input_tokens + usage.output_tokens, cost,
 				  answered);
 	apply_usage(run, call, &usage, cost);
 }
 
 static void
-add_reply(Turn *turn, Run *run, const Call *call, const ModelReply *reply, const Json *hold)
+add_reply(Batch *batch, Run *run, const Call *call, const ModelReply *reply, const Json *hold)
 {
 	Json *tool_calls = reply->tool_calls ? json_new_array() : NULL;
 
@@ -133,7 +133,7 @@ add_reply(Turn *turn, Run *run, const Call *call, const ModelReply *reply, const
 		json_set_string(stored, "name", tool_call->name);
 		json_push(tool_calls, json_set_string(stored, "arguments", tool_call->arguments));
 	}
-	apply_message(turn, run,
+	apply_message(batch, run,
 				  &(Message){.step_id = call->step_id,
 							 .call_id = call->id,
 							 .role = MESSAGE_ASSISTANT,
@@ -141,12 +141,12 @@ add_reply(Turn *turn, Run *run, const Call *call, const ModelReply *reply, const
 							 .content = reply->text,
 							 .tool_calls = tool_calls,
 							 .native = reply->native,
-							 .origin = json_get_string(hold, "origin"),
+							 .author = json_get_string(hold, "origin"),
 							 .prefix = json_get_int(hold, "prefix", 0)});
 }
 
 void
-model_call_receive(Turn *turn, Run *run, Call *call, const ModelReply *reply)
+model_call_receive(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 {
 	const Json *hold = call->hold;
 	bool converses = call->purpose == PURPOSE_ACT || call->purpose == PURPOSE_PLAN;
@@ -154,10 +154,10 @@ model_call_receive(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 	const char *text;
 	Outcome outcome;
 
-	settle(turn, run, call, reply);
+	settle(batch, run, call, reply);
 	if (reply->error_code)
 	{
-		retry_or_give_up(turn, run, call, reply);
+		retry_or_give_up(batch, run, call, reply);
 		return;
 	}
 
@@ -170,34 +170,34 @@ model_call_receive(Turn *turn, Run *run, Call *call, const ModelReply *reply)
 				  ? wording_read_verdict(text)
 				  : outcome_confirmed(converses ? NULL : json_new_string(text));
 	outcome.detail = detail;
-	apply_outcome(turn, run, call, &outcome);
+	apply_outcome(batch, run, call, &outcome);
 	if (converses)
-		add_reply(turn, run, call, reply, hold);
+		add_reply(batch, run, call, reply, hold);
 }
 
 void
-model_call_arrive(Turn *turn, Run *run, Call *call, const HttpReply *reply)
+model_call_arrive(Batch *batch, Run *run, Call *call, const HttpReply *reply)
 {
 	model_call_receive(
-		turn, run, call,
+		batch, run, call,
 		model_read_http_reply((EndpointApi) json_get_int(call->hold, "api", 0), reply));
 }
 
 void
-model_call_abandon(Turn *turn, Run *run, Call *call)
+model_call_abandon(Batch *batch, Run *run, Call *call)
 {
 	ModelReply *none = model_failure("lost", "", false);
 
-	none->maybe_billed = call->ticket != 0 && !ids_contain(turn->unsent, call->ticket);
+	none->maybe_billed = call->ticket != 0 && !ids_contain(batch->unsent, call->ticket);
 	if (call->ticket != 0)
-		turn->abandoned = ids_append(turn->abandoned, call->ticket);
-	settle(turn, run, call, none);
+		batch->abandoned = ids_append(batch->abandoned, call->ticket);
+	settle(batch, run, call, none);
 }
 
 ModelReply *
-model_call_function(const Turn *turn, Run *run, const Call *call)
+model_call_function(const Batch *batch, Run *run, const Call *call)
 {
-	Situation situation = turn_situation(turn, run);
+	Situation situation = batch_situation(batch, run);
 	const ModelDef *model = definition_model(call->name);
 	const Function *function =
 		model && model->function ? function_lookup(model->function, "request") : NULL;
@@ -227,7 +227,7 @@ script_position(const Run *run, const char *model)
 }
 
 static void
-send_request(Turn *turn, Run *run, Call *call, const ModelDef *model, const ModelRequest *request,
+send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const ModelRequest *request,
 			 Json *hold)
 {
 	const char *problem = NULL;
@@ -237,13 +237,13 @@ send_request(Turn *turn, Run *run, Call *call, const ModelDef *model, const Mode
 
 	if (http == NULL)
 	{
-		apply_attempt(turn, run, call, 0, hold);
-		model_call_receive(turn, run, call, model_failure("endpoint", problem, false));
+		apply_attempt(batch, run, call, 0, hold);
+		model_call_receive(batch, run, call, model_failure("endpoint", problem, false));
 		return;
 	}
 	trace_propagate(run, call, http);
-	http->timeout_ms = (int) Max(Min(http->timeout_ms, attempt_runtime_left_ms(turn, run) + 1), 1);
-	apply_attempt(turn, run, call, attempt_send(turn, run, http),
+	http->timeout_ms = (int) Max(Min(http->timeout_ms, attempt_runtime_left_ms(batch, run) + 1), 1);
+	apply_attempt(batch, run, call, attempt_send(batch, run, http),
 				  json_set_int(hold, "api", endpoint->api));
 }
 
@@ -257,9 +257,9 @@ output_cap(const ModelDef *model, int64 input_tokens)
 }
 
 void
-model_call_attempt(Turn *turn, Run *run, Call *call)
+model_call_attempt(Batch *batch, Run *run, Call *call)
 {
-	Situation situation = turn_situation(turn, run);
+	Situation situation = batch_situation(batch, run);
 	const ModelDef *model = definition_model(call->name);
 	ModelRequest *request;
 	const Shortfall *shortfall;
@@ -269,11 +269,11 @@ model_call_attempt(Turn *turn, Run *run, Call *call)
 
 	if (model == NULL)
 	{
-		give_up(turn, run, call, "not_found",
+		give_up(batch, run, call, "not_found",
 				psprintf("The model \"%s\" is no longer defined.", call->name));
 		return;
 	}
-	if (model->server && turn->offline)
+	if (model->server && batch->offline)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot drive a run whose model \"%s\" is behind a server", model->name),
 				errdetail("No transaction may stay open across a network call."),
@@ -283,21 +283,21 @@ model_call_attempt(Turn *turn, Run *run, Call *call)
 	request = prompt_build(&situation, call, model, &prefix);
 	input_tokens = model_estimate_prompt(request);
 	request->max_output_tokens = output_cap(model, input_tokens);
-	shortfall = budget_hold(&turn->ledger, run, call, model, input_tokens,
-							&request->max_output_tokens, turn->now, &hold);
+	shortfall = budget_hold(&batch->ledger, run, call, model, input_tokens,
+							&request->max_output_tokens, batch->now, &hold);
 	if (shortfall)
 	{
-		shortfall_handle(turn, run, call, shortfall);
+		shortfall_handle(batch, run, call, shortfall);
 		return;
 	}
 
-	json_set_string(json_set_int(hold, "prefix", prefix), "origin", prompt_origin(model));
+	json_set_string(json_set_int(hold, "prefix", prefix), "origin", prompt_author(model));
 
 	if (model->server)
-		send_request(turn, run, call, model, request, hold);
+		send_request(batch, run, call, model, request, hold);
 	else
-		apply_attempt(turn, run, call, 0, hold);
+		apply_attempt(batch, run, call, 0, hold);
 	if (model->replies)
-		model_call_receive(turn, run, call,
+		model_call_receive(batch, run, call,
 						   model_scripted_reply(model, script_position(run, model->name)));
 }

@@ -5,20 +5,20 @@
 #ifndef HARNESS_ENGINE_MODEL_CALL_H
 #define HARNESS_ENGINE_MODEL_CALL_H
 
-#include "apply/turn.h"
+#include "apply/batch.h"
 #include "model/model.h"
 
-/* Reserves the worst case, then adds a request to the turn or takes a scripted reply. */
-extern void model_call_attempt(Turn *turn, Run *run, Call *call);
+/* Reserves the worst case, then adds a request to the batch or takes a scripted reply. */
+extern void model_call_attempt(Batch *batch, Run *run, Call *call);
 
-extern void model_call_arrive(Turn *turn, Run *run, Call *call, const HttpReply *reply);
+extern void model_call_arrive(Batch *batch, Run *run, Call *call, const HttpReply *reply);
 
 /* For a model that is a function: calls it, as the run's role.  Its errors propagate. */
-extern ModelReply *model_call_function(const Turn *turn, Run *run, const Call *call);
-extern void model_call_receive(Turn *turn, Run *run, Call *call, const ModelReply *reply);
+extern ModelReply *model_call_function(const Batch *batch, Run *run, const Call *call);
+extern void model_call_receive(Batch *batch, Run *run, Call *call, const ModelReply *reply);
 
 /* Settles the hold of an attempt whose reply is no longer wanted. */
-extern void model_call_abandon(Turn *turn, Run *run, Call *call);
+extern void model_call_abandon(Batch *batch, Run *run, Call *call);
 
 /* The model that stands in for this one in this run, after any fallbacks. */
 extern const char *model_call_current(const Run *run, const char *model);

@@ -28,7 +28,7 @@ remote_call_may_have_acted(const Call *call)
 }
 
 static void
-confirm(Turn *turn, Run *run, Call *call, const RemoteReply *reply)
+confirm(Batch *batch, Run *run, Call *call, const RemoteReply *reply)
 {
 	bool writes = json_get_bool(call->detail, "writes");
 
@@ -38,7 +38,7 @@ confirm(Turn *turn, Run *run, Call *call, const RemoteReply *reply)
 
 	outcome.result = reply->result || !writes ? reply->result : json_new_null();
 	outcome.wrote = writes;
-	apply_outcome(turn, run, call, &outcome);
+	apply_outcome(batch, run, call, &outcome);
 }
 
 static bool
@@ -63,7 +63,7 @@ refusal_ends_doubt(const Call *call, const RemoteReply *reply)
 }
 
 static void
-take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost)
+take_reply(Batch *batch, Run *run, Call *call, const RemoteReply *reply, bool lost)
 {
 	bool writes = json_get_bool(call->detail, "writes");
 	bool maybe_done =
@@ -83,31 +83,31 @@ take_reply(Turn *turn, Run *run, Call *call, const RemoteReply *reply, bool lost
 		json_set_bool(notes, "maybe_done", true);
 	apply_notes(run, call, NULL, notes);
 	apply_ticket(run, call, 0);
-	turn->must_last |= writes;
+	batch->must_last |= writes;
 
 	if (reply->outcome == REMOTE_CONFIRMED)
-		confirm(turn, run, call, reply);
+		confirm(batch, run, call, reply);
 	else if (!may_repeat || !reply->retryable ||
 			 !attempt_again(
-				 turn, run, call,
+				 batch, run, call,
 				 &(Setback){reply->reason_code, reply->reason, reply->retry_after_ms, lost}))
-		apply_outcome(turn, run, call, &outcome);
+		apply_outcome(batch, run, call, &outcome);
 }
 
 void
-remote_call_receive(Turn *turn, Run *run, Call *call, const HttpReply *reply)
+remote_call_receive(Batch *batch, Run *run, Call *call, const HttpReply *reply)
 {
-	take_reply(turn, run, call, remote_read_reply(gate_passed_tool(call), reply),
+	take_reply(batch, run, call, remote_read_reply(gate_passed_tool(call), reply),
 			   reply->outcome == HTTP_LOST);
 }
 
 void
-remote_call_send(Turn *turn, Run *run, Call *call)
+remote_call_send(Batch *batch, Run *run, Call *call)
 {
 	const char *problem = NULL;
 	HttpRequest *request;
 
-	if (turn->offline)
+	if (batch->offline)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot drive a run whose tool \"%s\" is behind a server", call->name),
 				errdetail("No transaction may stay open across a network call."),
@@ -118,10 +118,10 @@ remote_call_send(Turn *turn, Run *run, Call *call)
 	if (request)
 	{
 		trace_propagate(run, call, request);
-		apply_ticket(run, call, attempt_send(turn, run, request));
+		apply_ticket(run, call, attempt_send(batch, run, request));
 	}
 	else
-		take_reply(turn, run, call,
+		take_reply(batch, run, call,
 				   &(RemoteReply){REMOTE_NOT_SENT, .reason_code = "not_sent", .reason = problem},
 				   false);
 }

@@ -56,7 +56,7 @@ restore_show(Run *run)
 }
 
 static void
-doubt(Turn *turn, Run *run, Call *call)
+doubt(Batch *batch, Run *run, Call *call)
 {
 	Outcome unknown = outcome_of(CALL_UNKNOWN, RESTORED_CODE, DOUBT_REASON);
 
@@ -66,67 +66,67 @@ doubt(Turn *turn, Run *run, Call *call)
 
 		gate_presume_sent(&gate);
 		apply_notes(run, call, gate.args, gate.notes);
-		apply_attempt(turn, run, call, 0, gate.hold);
+		apply_attempt(batch, run, call, 0, gate.hold);
 	}
 	apply_ticket(run, call, 0);
-	apply_outcome(turn, run, call, &unknown);
+	apply_outcome(batch, run, call, &unknown);
 }
 
 /* Whether to make a call is no longer a question. */
 static void
-cancel_what_it_awaited(Turn *turn, Run *run, const Call *call)
+cancel_what_it_awaited(Batch *batch, Run *run, const Call *call)
 {
 	Outcome cancelled = outcome_of(CALL_CANCELLED, RESTORED_CODE,
 								   "The call that it was for may have been made already.");
 
 	foreach_ptr(Call, child, run_children(run, call->id))
 	{
-		cancel_what_it_awaited(turn, run, child);
+		cancel_what_it_awaited(batch, run, child);
 		if (child->hold)
-			model_call_abandon(turn, run, child);
+			model_call_abandon(batch, run, child);
 		if (call_is_open(child))
-			apply_outcome(turn, run, child, &cancelled);
+			apply_outcome(batch, run, child, &cancelled);
 	}
 }
 
 /*
- * No worker may find it in the queue, so this stands in for turn_schedule().  A run that
+ * No worker may find it in the queue, so this stands in for batch_schedule().  A run that
  * was paused in the source keeps its reason, so that it is not resumed with the others.
  */
 static void
-keep_paused(Turn *turn, Run *run)
+keep_paused(Batch *batch, Run *run)
 {
 	if (!run_has_ended(run) && !run_is_paused(run))
-		apply_status(turn, run, RUN_PAUSED, RESTORED_CODE, RESTORED_REASON);
+		apply_status(batch, run, RUN_PAUSED, RESTORED_CODE, RESTORED_REASON);
 }
 
 void
 restore_adopt(Run *run)
 {
-	Turn *turn = turn_begin(list_make1(run), true);
+	Batch *batch = batch_begin(list_make1(run), true);
 	List *doubted = NIL;
 
 	origin_dequeue(run->id);
 	run->queue = (QueueEntry){0};
 	apply_adoption(run);
-	keep_paused(turn, run);
+	keep_paused(batch, run);
 
-	/* The gate has a ledger of its own, so this comes before the turn opens any account. */
+	/* The gate has a ledger of its own, so this comes before the batch opens any account. */
 	foreach_ptr(Call, call, list_copy(run->open_calls))
 	{
 		if (!restore_doubts(call))
 			continue;
-		doubt(turn, run, call);
+		doubt(batch, run, call);
 		doubted = lappend(doubted, call);
 	}
 	if (!run_has_ended(run))
-		turn_lock(turn);
+		batch_lock(batch);
 	foreach_ptr(int64, ticket, list_concat(run_tickets(run), run_delivery_tickets(run)))
-		attempt_arrive(turn, run, *ticket, NULL);
+		attempt_arrive(batch, run, *ticket, NULL);
 	foreach_ptr(const Call, call, doubted)
-		cancel_what_it_awaited(turn, run, call);
-	keep_paused(turn, run);
-	turn_save(turn);
+		cancel_what_it_awaited(batch, run, call);
+	keep_paused(batch, run);
+	batch_save(batch);
 }
 
 bool
@@ -139,33 +139,33 @@ restore_keeps_effects(const Json *command)
 static void
 take_command(Run *run, const Json *command)
 {
-	Turn *turn = turn_begin(list_make1(run), true);
+	Batch *batch = batch_begin(list_make1(run), true);
 
-	turn_lock(turn);
-	command_drain_inbox(turn);
+	batch_lock(batch);
+	command_drain_inbox(batch);
 	if (command)
-		command_carry_out(turn, run, command);
+		command_carry_out(batch, run, command);
 	if (restore_keeps_effects(command) && !run_has_ended(run))
-		stop_compensating(turn, run);
+		stop_compensating(batch, run);
 
 	if (command_is(command, "resume") && !run_has_ended(run))
 	{
 		apply_release(run);
-		turn_schedule(turn, run, 0, true);
+		batch_schedule(batch, run, 0, true);
 	}
 	else
 	{
 		/* A run that is stopping ends here if that takes no call. */
 		if (run_is_stopping(run) && !run_has_ended(run))
 		{
-			apply_status(turn, run, RUN_QUEUED, NULL, NULL);
-			turn_advance(turn, run);
+			apply_status(batch, run, RUN_QUEUED, NULL, NULL);
+			batch_advance(batch, run);
 		}
 		if (run_has_ended(run))
 			apply_release(run);
-		keep_paused(turn, run);
+		keep_paused(batch, run);
 	}
-	turn_save(turn);
+	batch_save(batch);
 }
 
 static bool

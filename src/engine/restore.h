@@ -22,7 +22,7 @@ extern bool restore_keeps_effects(const Json *command);
 /* drive_command() for a run that is still "restored".  Only "resume" lets anything be made. */
 extern void restore_command(Run *run, const Json *command);
 
-/* For a worker's turn: takes the foreign runs off the queue, and returns the others. */
+/* For a worker's batch: takes the foreign runs off the queue, and returns the others. */
 extern List *restore_pass_over(List *runs);
 
 #endif /* HARNESS_ENGINE_RESTORE_H */

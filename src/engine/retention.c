@@ -1,6 +1,6 @@
 /*
  * retention.c
- *		Removes old records, a bounded batch at a time.
+ *		Removes old records, a bounded portion at a time.
  */
 #include "postgres.h"
 
@@ -11,7 +11,7 @@
 
 #define STRETCH_RUNS 250
 
-/* A family goes whole.  One that is larger than a batch loses its leaves first. */
+/* A family goes whole.  One that is larger than a portion loses its leaves first. */
 static List *
 take_what_fits(Sweep *sweep, const List *lineages)
 {

@@ -1,6 +1,6 @@
 /*
  * retention.h
- *		Removes old records, a bounded batch at a time.
+ *		Removes old records, a bounded portion at a time.
  */
 #ifndef HARNESS_ENGINE_RETENTION_H
 #define HARNESS_ENGINE_RETENTION_H

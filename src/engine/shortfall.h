@@ -5,15 +5,15 @@
 #ifndef HARNESS_ENGINE_SHORTFALL_H
 #define HARNESS_ENGINE_SHORTFALL_H
 
-#include "apply/turn.h"
+#include "apply/batch.h"
 #include "budget/budget.h"
 
-extern void shortfall_handle(Turn *turn, Run *run, Call *call, const Shortfall *shortfall);
+extern void shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall);
 
 /* The same for a limit that no call counts toward, such as the run's time. */
-extern void shortfall_of_limit(Turn *turn, Run *run, const char *limit, const Ending *failure);
+extern void shortfall_of_limit(Batch *batch, Run *run, const char *limit, const Ending *failure);
 
 /* When to try again a call that waits for others: the longer it has waited, the less often. */
-extern TimestampTz shortfall_next_try(const Turn *turn, const Call *call);
+extern TimestampTz shortfall_next_try(const Batch *batch, const Call *call);
 
 #endif /* HARNESS_ENGINE_SHORTFALL_H */

@@ -10,7 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "apply/apply.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "definition/check.h"
 #include "endpoint/endpoint.h"
 #include "engine/deliver.h"
@@ -261,7 +261,7 @@ start_run(const AgentDef *agent, const Json *contract)
 	bool borrows;
 
 	run->continues = earlier ? earlier->id : 0;
-	run->inherited = earlier ? revision_bequest(earlier) : NULL;
+	run->inherited = earlier ? replan_bequest(earlier) : NULL;
 	if (run->contract->user_goal == NULL)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a run needs a goal"),
 				errhint("Give it as the argument \"goal\", or as user_goal in the contract."));

@@ -32,7 +32,7 @@ must_be_seen_through(const Run *run, const Call *call)
 }
 
 static void
-cancel_calls(Turn *turn, Run *run, const char *reason, bool spare_steps_of_agents)
+cancel_calls(Batch *batch, Run *run, const char *reason, bool spare_steps_of_agents)
 {
 	Outcome cancelled = outcome_of(CALL_CANCELLED, "cancelled", reason);
 	List *open = list_copy(run->open_calls);
@@ -47,37 +47,37 @@ cancel_calls(Turn *turn, Run *run, const char *reason, bool spare_steps_of_agent
 			  (step && step->plan->agent))))
 			continue;
 		if (call->kind == CALL_MODEL && call->hold)
-			model_call_abandon(turn, run, call);
+			model_call_abandon(batch, run, call);
 		else if (call->ticket != 0)
-			turn->abandoned = ids_append(turn->abandoned, call->ticket);
-		apply_outcome(turn, run, call, &cancelled);
+			batch->abandoned = ids_append(batch->abandoned, call->ticket);
+		apply_outcome(batch, run, call, &cancelled);
 	}
 }
 
 /* A later request must find a result for every call of a reply, even one that was never made. */
 static void
-tie_loose_ends(Turn *turn, Run *run, const char *reason, bool goes_on)
+tie_loose_ends(Batch *batch, Run *run, const char *reason, bool goes_on)
 {
 	for (;;)
 	{
 		Situation situation;
 		const Decision *loose_ends;
 
-		cancel_calls(turn, run, reason, goes_on);
+		cancel_calls(batch, run, reason, goes_on);
 		if (run->messages == NIL)
 			break;
-		situation = turn_situation(turn, run);
+		situation = batch_situation(batch, run);
 		loose_ends = decide_loose_ends(&situation);
 		if (decision_is_empty(loose_ends))
 			break;
-		apply_decision(turn, run, loose_ends);
+		apply_decision(batch, run, loose_ends);
 	}
 }
 
 void
-stop_stale_calls(Turn *turn, Run *run, const char *reason)
+stop_stale_calls(Batch *batch, Run *run, const char *reason)
 {
-	tie_loose_ends(turn, run, reason, true);
+	tie_loose_ends(batch, run, reason, true);
 }
 
 static const char *
@@ -103,13 +103,13 @@ why_cancelled(RunStatus status)
 }
 
 void
-stop_harmless_calls(Turn *turn, Run *run)
+stop_harmless_calls(Batch *batch, Run *run)
 {
-	cancel_calls(turn, run, why_cancelled(run->stop_status), false);
+	cancel_calls(batch, run, why_cancelled(run->stop_status), false);
 }
 
 void
-stop_compensating(Turn *turn, Run *run)
+stop_compensating(Batch *batch, Run *run)
 {
 	Outcome cancelled =
 		outcome_of(CALL_CANCELLED, "cancelled", "The run was cancelled without compensation.");
@@ -120,22 +120,22 @@ stop_compensating(Turn *turn, Run *run)
 		if (call->purpose != PURPOSE_COMPENSATE || call->status != CALL_INTENDED ||
 			remote_call_may_have_acted(call))
 			continue;
-		apply_outcome(turn, run, call, &cancelled);
-		apply_decision(turn, run,
+		apply_outcome(batch, run, call, &cancelled);
+		apply_decision(batch, run,
 					   &(Decision){.compensation_settled = call->id, .effect_stands = true});
 	}
-	stop_harmless_calls(turn, run);
+	stop_harmless_calls(batch, run);
 }
 
 void
-stop_finish(Turn *turn, Run *run)
+stop_finish(Batch *batch, Run *run)
 {
-	tie_loose_ends(turn, run, why_cancelled(run->stop_status), false);
-	apply_ending(turn, run);
+	tie_loose_ends(batch, run, why_cancelled(run->stop_status), false);
+	apply_ending(batch, run);
 }
 
 void
-stop_run(Turn *turn, Run *run, const Ending *ending)
+stop_run(Batch *batch, Run *run, const Ending *ending)
 {
 	Ending final = *ending;
 	Json *cancel = json_set_string(command_new("cancel"), "reason", "Its parent is ending.");
@@ -149,17 +149,17 @@ stop_run(Turn *turn, Run *run, const Ending *ending)
 	}
 	if (final.answer == NULL)
 		final.answer = last_answer(run);
-	apply_stopping(turn, run, &final);
+	apply_stopping(batch, run, &final);
 	if (ending->status == RUN_COMPLETED)
 	{
-		apply_ending(turn, run);
+		apply_ending(batch, run);
 		return;
 	}
 
 	/* The children hand their effects up, so that the whole family's are undone in one order. */
-	command_children(turn, run, json_set_bool(cancel, "compensate", false));
-	tie_loose_ends(turn, run, why_cancelled(ending->status), false);
-	situation = turn_situation(turn, run);
+	command_children(batch, run, json_set_bool(cancel, "compensate", false));
+	tie_loose_ends(batch, run, why_cancelled(ending->status), false);
+	situation = batch_situation(batch, run);
 	if (decide(&situation)->finish)
-		apply_ending(turn, run);
+		apply_ending(batch, run);
 }

@@ -243,12 +243,12 @@ is_queued(const Transfer *transfer)
 }
 
 bool
-exchange_holds(int64 ticket)
+exchange_has(int64 ticket)
 {
-	bool held = lock_and_find(ticket, LW_SHARED) != NULL;
+	bool found = lock_and_find(ticket, LW_SHARED) != NULL;
 
 	LWLockRelease(exchange->lock);
-	return held;
+	return found;
 }
 
 bool

@@ -53,9 +53,9 @@ extern bool exchange_cancel(int64 ticket);
 /* For a backend: sends one request, and waits for its reply or for an interrupt. */
 extern void exchange_call(const HttpRequest *request, HttpReply *reply);
 
-extern bool exchange_holds(int64 ticket);
+extern bool exchange_has(int64 ticket);
 
-/* Is it still waiting for its turn, with nothing sent? */
+/* Is it still waiting, with nothing sent? */
 extern bool exchange_is_queued(int64 ticket);
 
 /* The transfers of all databases, at any stage. */

@@ -40,7 +40,7 @@ scheme_length(const char *uri)
 
 /* The length of the scheme and the authority. */
 static size_t
-origin_length(const char *uri)
+length_of_site(const char *uri)
 {
 	size_t length = scheme_length(uri);
 
@@ -53,12 +53,12 @@ origin_length(const char *uri)
 static char *
 remove_dot_segments(const char *uri)
 {
-	int origin = (int) origin_length(uri);
-	const char *rest = uri + origin;
+	int site_length = (int) length_of_site(uri);
+	const char *rest = uri + site_length;
 	StringInfoData out;
 
 	initStringInfo(&out);
-	appendBinaryStringInfo(&out, uri, origin);
+	appendBinaryStringInfo(&out, uri, site_length);
 	while (*rest == '/')
 	{
 		int length = (int) strcspn(rest + 1, "/?");
@@ -66,7 +66,7 @@ remove_dot_segments(const char *uri)
 
 		if (!is_dots)
 			appendBinaryStringInfo(&out, rest, length + 1);
-		while (is_dots && length == 2 && out.len > origin && out.data[--out.len] != '/')
+		while (is_dots && length == 2 && out.len > site_length && out.data[--out.len] != '/')
 			continue;
 		rest += length + 1;
 		if (is_dots && *rest != '/')
@@ -91,14 +91,14 @@ resolve_uri(const char *base, const char *reference)
 	else if (strncmp(relative, "//", 2) == 0)
 		kept = scheme_length(base);
 	else if (relative[0] == '/')
-		kept = origin_length(base);
+		kept = length_of_site(base);
 	else if (relative[0] != '?')
 	{
-		size_t origin = origin_length(base);
+		size_t site_length = length_of_site(base);
 
-		while (kept > origin && base[kept - 1] != '/')
+		while (kept > site_length && base[kept - 1] != '/')
 			kept--;
-		if (kept == origin && origin > scheme_length(base))
+		if (kept == site_length && site_length > scheme_length(base))
 			separator = "/";
 	}
 	return remove_dot_segments(psprintf("%.*s%s%s", (int) kept, base, separator, relative));

@@ -19,7 +19,7 @@
 #include "mcp/protocol.h"
 #include "util/text.h"
 
-#define MAX_ROUNDS 8
+#define MAX_INPUT_REQUESTS 8
 #define MAX_ANSWERS 1000
 #define MAX_FRUITLESS_RESUMPTIONS 3
 #define DEFAULT_RETRY_MS 1000
@@ -55,7 +55,7 @@ struct McpDialogue
 	uint64 generation; /* of the peer, when the terms were taken */
 	bool probed_again;
 	bool renewed;
-	int rounds;
+	int input_requests;
 	int answers;
 
 	/* The request that awaits its response */
@@ -141,7 +141,7 @@ give_up(McpDialogue *dialogue, const HttpReply *cause, const char *error)
 			 cause->outcome == HTTP_UNTRUSTED)
 		reply.outcome = HTTP_BROKEN;
 
-	/* In the stateless revision, closing the connection has said this. */
+	/* In the stateless protocol, closing the connection has said this. */
 	if (reply.outcome == HTTP_TIMED_OUT && !dialogue->terms.stateless)
 		send_aside(dialogue,
 				   notification(dialogue, "notifications/cancelled",
@@ -320,7 +320,8 @@ is_response(const McpDialogue *dialogue, const Json *message)
 		   (json_member(message, "result") || json_get(message, "error"));
 }
 
-/* Was the order turned away unread, because the server has restarted or changed its revision? */
+/* Was the order turned away unread, because the server has restarted or changed its protocol
+ * version? */
 static bool
 terms_have_lapsed(const McpDialogue *dialogue, const HttpReply *reply, const Json *message)
 {
@@ -336,7 +337,7 @@ static void
 after_call(McpDialogue *dialogue, const HttpReply *reply, const Json *message)
 {
 	const Json *result = json_get(message, "result");
-	const Json *next_round = NULL;
+	const Json *follow_up = NULL;
 	bool had_run = dialogue->may_have_run;
 
 	if (!had_run && terms_have_lapsed(dialogue, reply, message))
@@ -352,15 +353,15 @@ after_call(McpDialogue *dialogue, const HttpReply *reply, const Json *message)
 
 	dialogue->may_have_run = true;
 	if (text_equal(json_get_string(result, "resultType"), "input_required") &&
-		dialogue->terms.stateless && ++dialogue->rounds < MAX_ROUNDS)
-		next_round = mcp_next_round(dialogue->params, result);
+		dialogue->terms.stateless && ++dialogue->input_requests < MAX_INPUT_REQUESTS)
+		follow_up = mcp_follow_up(dialogue->params, result);
 
 	/* An HTTP error speaks only of its own request, and a result only if it has our id. */
 	if (!is_response(dialogue, message) && (had_run || reply->status / 100 == 2))
 		give_up(dialogue, reply, mcp_describe_failure(reply));
-	else if (next_round != NULL)
+	else if (follow_up != NULL)
 	{
-		dialogue->params = next_round;
+		dialogue->params = follow_up;
 		call(dialogue);
 	}
 	else

@@ -1,6 +1,6 @@
 /*
  * header.c
- *		The headers in which the stateless revision repeats parts of a call.
+ *		The headers in which the stateless protocol repeats parts of a call.
  */
 #include "postgres.h"
 

@@ -1,6 +1,6 @@
 /*
  * header.h
- *		The headers in which the stateless revision repeats parts of a call.
+ *		The headers in which the stateless protocol repeats parts of a call.
  */
 #ifndef HARNESS_MCP_HEADER_H
 #define HARNESS_MCP_HEADER_H

@@ -88,7 +88,7 @@ input_responses(const Json *requests)
 }
 
 Json *
-mcp_next_round(const Json *params, const Json *result)
+mcp_follow_up(const Json *params, const Json *result)
 {
 	const Json *state = json_get(result, "requestState");
 	const Json *requests = json_get(result, "inputRequests");

@@ -16,8 +16,9 @@ extern Json *mcp_initialize_params(void);
 /* The answer to a request of the server. */
 extern Json *mcp_answer(const Json *request);
 
-/* The parameters for another round after "input_required", or NULL if we have no such input. */
-extern Json *mcp_next_round(const Json *params, const Json *result);
+/* The parameters for the request that follows "input_required", or NULL if we have no such input.
+ */
+extern Json *mcp_follow_up(const Json *params, const Json *result);
 
 /* "base" has the address and the credentials. */
 extern HttpRequest *mcp_post(const HttpRequest *base, const McpTerms *terms, const Json *message);

@@ -20,7 +20,7 @@ extern RemoteReply *mcp_read_reply(const ToolDef *tool, const HttpReply *reply);
 /* Adds to the _meta of what mcp_request() returned. */
 extern void mcp_add_meta(HttpRequest *request, const char *key, const char *value);
 
-/* The order for any method.  "headers" go out only in the stateless revision. */
+/* The order for any method.  "headers" go out only in the stateless protocol. */
 extern HttpRequest *mcp_order(const Endpoint *endpoint, Oid role, const char *method,
 							  const Json *params, const List *headers, const char **problem);
 

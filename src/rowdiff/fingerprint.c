@@ -88,7 +88,7 @@ hash_text(uint64 hash)
 	return psprintf(UINT64_FORMAT, hash);
 }
 
-/* Sets the change's origin, and returns its new values. */
+/* Sets the change's target, and returns its new values. */
 static char *
 summarize_change(const DiffTable *table, RowChange *change)
 {
@@ -96,7 +96,7 @@ summarize_change(const DiffTable *table, RowChange *change)
 	Json *key = json_new_array();
 	Json *old = json_new_object();
 	Json *new = json_new_object();
-	const char *origin;
+	const char *target;
 
 	foreach_ptr(DiffColumn, column, row.old ? table->key : NIL)
 		json_push(key, diff_old_value(&row, column));
@@ -109,19 +109,19 @@ summarize_change(const DiffTable *table, RowChange *change)
 		if (row.new)
 			json_set(new, column->name, diff_new_value(&row, column));
 	}
-	origin = psprintf("%s %s %s %s", diff_operation(change), table->name, json_write(key),
+	target = psprintf("%s %s %s %s", diff_operation(change), table->name, json_write(key),
 					  json_write(old));
-	change->origin = digest_bytes(origin, strlen(origin));
+	change->target = digest_bytes(target, strlen(target));
 	return json_write(new);
 }
 
-/* Inserts into a table share their origin, and so pair up in the order of writing. */
+/* Inserts into a table share their target, and so pair up in the order of writing. */
 static int
-compare_origins(const ListCell *left, const ListCell *right)
+compare_targets(const ListCell *left, const ListCell *right)
 {
 	const RowChange *a = lfirst(left);
 	const RowChange *b = lfirst(right);
-	int order = compare_digests(&a->origin, &b->origin);
+	int order = compare_digests(&a->target, &b->target);
 
 	return order != 0 ? order : a->position - b->position;
 }
@@ -150,7 +150,7 @@ diff_summarize(Execution *execution)
 		}
 		execution->changes = list_concat(execution->changes, table->changes);
 	}
-	list_sort(execution->changes, compare_origins);
+	list_sort(execution->changes, compare_targets);
 	AtEOXact_GUC(false, settings);
 	MemoryContextDelete(scratch);
 }
@@ -163,8 +163,8 @@ diff_same_rows(const Execution *a, const Execution *b)
 
 	forboth(left, a->changes, right, b->changes)
 	{
-		if (compare_digests(&((RowChange *) lfirst(left))->origin,
-							&((RowChange *) lfirst(right))->origin) != 0)
+		if (compare_digests(&((RowChange *) lfirst(left))->target,
+							&((RowChange *) lfirst(right))->target) != 0)
 			return false;
 	}
 	return list_length(a->changes) == list_length(b->changes);
@@ -438,7 +438,7 @@ digest_row(Rules *rules, int index)
 	StringInfoData text;
 
 	initStringInfo(&text);
-	appendBinaryStringInfo(&text, (const char *) &change->origin, sizeof(Digest));
+	appendBinaryStringInfo(&text, (const char *) &change->target, sizeof(Digest));
 	for (int i = 0; i < json_length(row.of[FIRST]); i++)
 	{
 		json_append_text(&text, json_new_string(part_name(row, i)));

@@ -75,7 +75,7 @@ typedef struct RowChange
 	RowVersion new;
 	int position; /* in the order of writing */
 	Jsonb *key;
-	Digest origin;			/* of the table, the operation, the key and the old values */
+	Digest target;			/* of the table, the operation, the key and the old values */
 	const char *new_values; /* a JSON object */
 	Json *entry;			/* where it is shown with its values, if it is */
 } RowChange;
@@ -96,7 +96,7 @@ typedef struct Execution
 	TimestampTz now;
 	List *tables;			 /* of DiffTable; in the end sorted by name */
 	List *heaps;			 /* of DiffHeap */
-	List *changes;			 /* of RowChange, from all tables, sorted by origin */
+	List *changes;			 /* of RowChange, from all tables, sorted by target */
 	List *gaps;				 /* an "incomplete" entry for each thing that cannot be shown */
 	List *session_values;	 /* as text: the process and transaction ids that it asked for */
 	bool changed_schema;	 /* which explains writes to the catalogs */

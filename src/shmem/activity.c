@@ -33,7 +33,7 @@ activity_show(BackendState state, const char *query)
 }
 
 void
-activity_show_turn(const List *run_ids)
+activity_show_batch(const List *run_ids)
 {
 	int count = list_length(run_ids);
 	StringInfoData query;

@@ -16,6 +16,6 @@ extern void activity_begin(const char *wait_event_name);
 
 /* Sets state, query and query_start. */
 extern void activity_show(BackendState state, const char *query);
-extern void activity_show_turn(const List *run_ids);
+extern void activity_show_batch(const List *run_ids);
 
 #endif /* HARNESS_SHMEM_ACTIVITY_H */

@@ -37,7 +37,7 @@ typedef struct WaitingDatabase
 	TimestampTz waiting_since;
 	TimestampTz wake_at;
 	TimestampTz not_before; /* throttles executors that keep failing */
-	TimestampTz prune_at;	/* for harness.retention: the next batch, and the id it follows */
+	TimestampTz prune_at;	/* for harness.retention: the next portion, and the id it follows */
 	int64 pruned_through;
 } WaitingDatabase;
 
@@ -66,7 +66,7 @@ typedef struct ExecutorSlot
 	pg_atomic_uint64 cancelled_run;
 	pg_atomic_uint32 stalled; /* inside users' code for too long to count on */
 	pg_atomic_uint32 left_orphans;
-	pg_atomic_uint32 has_mail; /* a run of its database was cancelled since its turn began */
+	pg_atomic_uint32 has_mail; /* a run of its database was cancelled since its batch began */
 } ExecutorSlot;
 
 /* A call that ignored its cancellation, so that its executor had to end. */

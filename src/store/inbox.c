@@ -1,6 +1,6 @@
 /*
  * inbox.c
- *		The commands that wait for the next turns of their runs.
+ *		The commands that wait for the next batches of their runs.
  */
 #include "postgres.h"
 
@@ -41,7 +41,7 @@ inbox_take(const List *run_ids)
 		"SELECT run_id, command FROM taken ORDER BY id",
 		{INT8ARRAYOID}};
 
-	/* Every turn asks, and there is seldom anything. */
+	/* Every batch asks, and there is seldom anything. */
 	if (run_ids == NIL || table_is_empty("inbox"))
 		return NIL;
 	return read_commands(STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids))));

@@ -1,6 +1,6 @@
 /*
  * inbox.h
- *		The commands that wait for the next turns of their runs.
+ *		The commands that wait for the next batches of their runs.
  */
 #ifndef HARNESS_INBOX_H
 #define HARNESS_INBOX_H

@@ -2,7 +2,7 @@
  * prune.c
  *		Finds and removes what is no longer needed.
  *
- * An index on a run's ending would cost every turn.  Ids rise with time, so the
+ * An index on a run's ending would cost every batch.  Ids rise with time, so the
  * old runs are found at the start of the primary key instead.
  */
 #include "postgres.h"

@@ -213,7 +213,7 @@ typedef struct Message
 	const char *content; /* NULL if it is the call's result */
 	const Json *tool_calls;
 	const Json *native; /* the provider's own form of a reply */
-	const char *origin; /* which provider and model can take that back */
+	const char *author; /* the server and model that wrote that, and can take it back */
 	int64 prefix;		/* a hash of the prompt that the reply followed */
 	TimestampTz created_at;
 
@@ -242,7 +242,7 @@ typedef struct QueueEntry
 	QueueStage stage;
 	int64 owner;
 	TimestampTz wake_at;
-	int64 failures; /* of turns that it had alone, since the last that worked */
+	int64 failures; /* of batches that it had alone, since the last that worked */
 } QueueEntry;
 
 typedef struct Run

@@ -127,7 +127,7 @@ static const Field message_fields[] = {
 	FIELD(Message, content, FIELD_TEXT),
 	FIELD(Message, tool_calls, FIELD_JSON),
 	FIELD(Message, native, FIELD_JSON),
-	FIELD(Message, origin, FIELD_TEXT),
+	FIELD_AT("origin", Message, author, FIELD_TEXT, NULL),
 	FIELD(Message, prefix, FIELD_ID),
 	FIELD(Message, created_at, FIELD_TIME),
 	FIELD(Message, text, FIELD_TEXT),

@@ -216,14 +216,14 @@ store_create(Run *run)
 	return rows_int(&first, 0, "id");
 }
 
-/* Appends the run's list to the batch's, and empties it. */
+/* Appends the run's list to that of all runs, and empties it. */
 static List *
-gather(List *batch, List **unsaved)
+gather(List *all, List **unsaved)
 {
-	batch = list_concat(batch, *unsaved);
+	all = list_concat(all, *unsaved);
 	list_free(*unsaved);
 	*unsaved = NIL;
-	return batch;
+	return all;
 }
 
 static void
@@ -252,7 +252,10 @@ store_save_calls(Run *run)
 	save_calls_and_events(list_make1(run));
 }
 
-/* Every other turn changes only the version, which the queue entry has too. */
+/*
+ * Most batches change nothing in the run's own row but its version.  The queue
+ * entry has the version too, so the row is then left alone.
+ */
 static bool
 needs_writing(Run *run)
 {

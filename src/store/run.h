@@ -35,7 +35,7 @@ extern void store_save(const List *runs);
  */
 extern void store_save_calls(Run *run);
 
-/* For a run whose turn failed, which may not even load: shows why, in place of its reason. */
+/* For a run whose batch failed, which may not even load: shows why, in place of its reason. */
 extern void store_show_fault(int64 run_id, const char *message);
 
 extern void store_replace_contract(const Run *run);

@@ -2,7 +2,7 @@
  * executor.c
  *		The background worker that advances the runs of one database.
  *
- * It goes round for as long as there is work, and leaves soon after, even if
+ * It repeats its cycle for as long as there is work, and leaves soon after, even if
  * runs are waiting: a connected process would keep its database from being
  * dropped, and its slot from serving another.
  */
@@ -27,7 +27,7 @@
 #include "util/ids.h"
 #include "util/interrupts.h"
 #include "util/settings.h"
-#include "worker/round.h"
+#include "worker/cycle.h"
 #include "worker/run_cache.h"
 #include "worker/upkeep.h"
 
@@ -36,8 +36,8 @@
 #define FAILURE_THROTTLE_MS 1000
 #define STATISTICS_DELAY_MS 1000
 
-/* Enough for most rounds, which then ask nothing of malloc(). */
-#define ROUND_MEMORY_KEPT ((Size) 1024 * 1024)
+/* Enough for most cycles, which then ask nothing of malloc(). */
+#define CYCLE_MEMORY_KEPT ((Size) 1024 * 1024)
 
 PGDLLEXPORT void harness_executor_main(Datum argument);
 
@@ -46,7 +46,7 @@ static bool has_served;
 static bool leaves_nothing;
 
 static int batch_limit = FIRST_BATCH;
-static int lone_rounds; /* still to go, after a turn has failed */
+static int lone_cycles; /* still to go, after a batch has failed */
 
 static void
 release_slot(int code, Datum argument)
@@ -179,90 +179,90 @@ rest(TimestampTz idle_since)
 }
 
 static void
-plan_round(Round *round, List *held)
+plan_cycle(Cycle *cycle, List *kept)
 {
 	bool any_left;
 
 	if (pg_atomic_read_u64(&my_slot->token) == 0)
 		pg_atomic_write_u64(&my_slot->token, pool_new_token());
-	round->token = (int64) pg_atomic_read_u64(&my_slot->token);
-	round->held = held;
-	round->alone = lone_rounds > 0;
-	round->limit = round->alone ? 1 : batch_limit;
+	cycle->token = (int64) pg_atomic_read_u64(&my_slot->token);
+	cycle->kept = kept;
+	cycle->alone = lone_cycles > 0;
+	cycle->limit = cycle->alone ? 1 : batch_limit;
 
 	/* One that is to leave takes nothing more, and gives its runs back to the queue. */
 	if (my_slot->should_leave && has_served)
-		round->limit = 0;
-	if (round->limit == 0 || (round->alone && held != NIL))
+		cycle->limit = 0;
+	if (cycle->limit == 0 || (cycle->alone && kept != NIL))
 	{
-		round->work_left = round->work;
-		round->work = 0;
+		cycle->work_left = cycle->work;
+		cycle->work = 0;
 		return;
 	}
 
-	round->replies = exchange_take(round->limit, held == NIL, &any_left);
+	cycle->replies = exchange_take(cycle->limit, kept == NIL, &any_left);
 	if (any_left)
-		round->work_left |= WORK_REPLIES;
-	if (round->limit > 1 && list_length(round->replies) == round->limit)
-		round->work_left |= WORK_BACKLOG;
+		cycle->work_left |= WORK_REPLIES;
+	if (cycle->limit > 1 && list_length(cycle->replies) == cycle->limit)
+		cycle->work_left |= WORK_BACKLOG;
 }
 
 /* The batch is as large as its jobs can be got through in their time. */
 static void
-adapt(const Round *round, bool succeeded, int jobs_done)
+adapt(const Cycle *cycle, bool succeeded, int jobs_done)
 {
-	if (!succeeded && !round->alone)
-		lone_rounds = list_length(round->claimed);
-	else if (round->alone)
-		lone_rounds--;
-	else if (jobs_done < list_length(round->jobs))
+	if (!succeeded && !cycle->alone)
+		lone_cycles = list_length(cycle->picked);
+	else if (cycle->alone)
+		lone_cycles--;
+	else if (jobs_done < list_length(cycle->jobs))
 		batch_limit = Max(jobs_done, 1);
-	else if (list_length(round->claimed) >= batch_limit)
+	else if (list_length(cycle->picked) >= batch_limit)
 		batch_limit = Min(batch_limit * 2, MAX_BATCH);
 }
 
-/* Returns the ids of the runs that the next round must take up, in the current context. */
+/* Returns the ids of the runs that the next cycle must take up, in the current context. */
 static List *
-go_round(List *held)
+run_cycle(List *kept)
 {
-	Round round = {.work = work_in_hand};
-	List *still_held;
+	Cycle cycle = {.work = work_in_hand};
+	List *still_kept;
 	bool succeeded;
 
-	plan_round(&round, held);
-	succeeded = round_turn(&round);
-	if (round.uninstalled)
+	plan_cycle(&cycle, kept);
+	succeeded = cycle_batch(&cycle);
+	if (cycle.uninstalled)
 	{
 		exchange_forget_database(MyDatabaseId);
 		leave();
 	}
 	has_served |= succeeded;
 	work_in_hand = 0;
-	if (round.work_left)
-		wake_database(MyDatabaseId, round.work_left);
+	if (cycle.work_left)
+		wake_database(MyDatabaseId, cycle.work_left);
 
-	still_held = round.locked_out;
-	foreach_ptr(const Job, job, round.jobs)
-		still_held = ids_append(still_held, job->run->id);
-	foreach_ptr(int64, run_id, held)
-		run_cache_entry(*run_id)->held = false;
-	foreach_ptr(int64, run_id, still_held)
-		run_cache_entry(*run_id)->held = true;
+	still_kept = cycle.locked_out;
+	foreach_ptr(const Job, job, cycle.jobs)
+		still_kept = ids_append(still_kept, job->run->id);
+	foreach_ptr(int64, run_id, kept)
+		run_cache_entry(*run_id)->kept = false;
+	foreach_ptr(int64, run_id, still_kept)
+		run_cache_entry(*run_id)->kept = true;
 
-	adapt(&round, succeeded, round_jobs(&round));
-	run_cache_trim(round.claimed);
+	adapt(&cycle, succeeded, cycle_jobs(&cycle));
+	run_cache_trim(cycle.picked);
 	pgstat_report_stat(false);
-	if (round.claimed == NIL && (!succeeded || still_held != NIL))
+	if (cycle.picked == NIL && (!succeeded || still_kept != NIL))
 		nap(succeeded ? NAP_MS : FAILURE_THROTTLE_MS);
-	return still_held;
+	return still_kept;
 }
 
 void
 harness_executor_main(Datum argument)
 {
-	MemoryContext rounds[2];
+	MemoryContext cycles[2];
 	TimestampTz idle_since;
-	List *held = NIL;
+	List *kept = NIL;
 
 	pqsignal(SIGTERM, die);
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
@@ -272,25 +272,25 @@ harness_executor_main(Datum argument)
 	pin_settings();
 	activity_begin("HarnessExecutorMain");
 
-	/* A round's memory lasts through the next, which reads the list of runs it held. */
-	for (size_t i = 0; i < lengthof(rounds); i++)
-		rounds[i] = AllocSetContextCreate(TopMemoryContext, "harness round", ROUND_MEMORY_KEPT,
-										  ROUND_MEMORY_KEPT, ALLOCSET_DEFAULT_MAXSIZE);
+	/* A cycle's memory lasts through the next, which reads the list of runs it kept. */
+	for (size_t i = 0; i < lengthof(cycles); i++)
+		cycles[i] = AllocSetContextCreate(TopMemoryContext, "harness cycle", CYCLE_MEMORY_KEPT,
+										  CYCLE_MEMORY_KEPT, ALLOCSET_DEFAULT_MAXSIZE);
 	idle_since = GetCurrentTimestamp();
 
 	for (unsigned int number = 0;; number++)
 	{
-		MemoryContextReset(rounds[number % 2]);
-		MemoryContextSwitchTo(rounds[number % 2]);
+		MemoryContextReset(cycles[number % 2]);
+		MemoryContextSwitchTo(cycles[number % 2]);
 		interrupts_process();
 
-		work_in_hand = take_work(held == NIL);
-		if (work_in_hand == 0 && held == NIL)
+		work_in_hand = take_work(kept == NIL);
+		if (work_in_hand == 0 && kept == NIL)
 		{
 			rest(idle_since);
 			continue;
 		}
-		held = go_round(held);
+		kept = run_cycle(kept);
 		upkeep_tend();
 		idle_since = GetCurrentTimestamp();
 	}

@@ -4,7 +4,7 @@
  *
  * It joins no database.  It has each one probed when it starts, and from then
  * on follows shared memory.  When there are more databases with work than
- * executors, they take turns.
+ * executors, each is served for a while and then makes way.
  */
 #include "postgres.h"
 
@@ -257,14 +257,14 @@ make_room(const Need *need, int waiting, TimestampTz now)
 	for (int i = 0; i < MAX_EXECUTORS; i++)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
-		bool has_had_turn = slot->state == SLOT_BUSY && !need->attended &&
-							TimestampDifferenceExceeds(slot->launched_at, now, QUANTUM_MS);
+		bool has_had_share = slot->state == SLOT_BUSY && !need->attended &&
+							 TimestampDifferenceExceeds(slot->launched_at, now, QUANTUM_MS);
 
 		if (slot->state == SLOT_FREE || pg_atomic_read_u32(&slot->stalled))
 			continue;
 		if (slot->should_leave)
 			waiting--;
-		else if (slot->database != need->database && (slot->state == SLOT_IDLE || has_had_turn) &&
+		else if (slot->database != need->database && (slot->state == SLOT_IDLE || has_had_share) &&
 				 (chosen == NULL || slot->state > chosen->state ||
 				  (slot->state == chosen->state && slot->launched_at < chosen->launched_at)))
 			chosen = slot;

@@ -112,10 +112,10 @@ is_expected(const CachedRun *entry)
 {
 	foreach_ptr(int64, ticket, entry->run ? run_tickets(entry->run) : NIL)
 	{
-		if (exchange_holds(*ticket))
+		if (exchange_has(*ticket))
 			return true;
 	}
-	return entry->held || entry->job_error != NULL || entry->conflicts > 0 || entry->crowded;
+	return entry->kept || entry->job_error != NULL || entry->conflicts > 0 || entry->crowded;
 }
 
 void
@@ -146,7 +146,7 @@ run_cache_trim(const List *run_ids)
 		if (total_bytes <= CACHE_BYTES &&
 			(hash_get_num_entries(entries) <= RECENT_RUNS || is_expected(entry)))
 			break;
-		if (!entry->held)
+		if (!entry->kept)
 			forget(entry);
 	}
 }

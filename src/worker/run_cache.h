@@ -19,7 +19,7 @@ typedef struct CachedRun
 	Size bytes;
 	dlist_node by_age;
 
-	bool held;		   /* it had a job here, and must have its next turn */
+	bool kept;		   /* it had a job here, and must have its next batch */
 	int conflicts;	   /* serialization failures of that job so far */
 	bool crowded;	   /* that job found no executor for slow calls */
 	char *job_error;   /* it failed in a way that it could not record itself */

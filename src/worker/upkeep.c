@@ -1,8 +1,8 @@
 /*
  * upkeep.c
- *		What an executor does about harness.retention, between its rounds.
+ *		What an executor does about harness.retention, between its cycles.
  *
- * The time of the next batch and the place that the sweep has reached are in
+ * The time of the next portion and the place that the sweep has reached are in
  * shared memory, so that one executor can take over from another, and none need
  * stay.  A sweep that finds nothing writes nothing.
  */
@@ -22,19 +22,19 @@
 #include "worker/transaction.h"
 #include "worker/upkeep.h"
 
-#define BATCH_RUNS 100
-#define BATCH_ROWS 1000
+#define PORTION_RUNS 100
+#define PORTION_ROWS 1000
 #define LOCK_TIMEOUT_MS 100
 
 /* Sweeps begin a tenth of the retention apart, within these bounds. */
 #define SHORTEST_INTERVAL_MS INT64CONST(1000)
 #define LONGEST_INTERVAL_MS (INT64CONST(1000) * SECS_PER_HOUR)
 
-typedef struct Batch
+typedef struct Portion
 {
 	Sweep sweep;
 	bool has_more;
-} Batch;
+} Portion;
 
 static TimestampTz
 next_sweep_after(TimestampTz time)
@@ -65,9 +65,9 @@ schedule(TimestampTz time, int64 after_id)
 	wake_at(time);
 }
 
-/* If a batch is due, puts the next one off, so that no other executor begins it too. */
+/* If a portion is due, puts the next one off, so that no other executor begins it too. */
 static bool
-claim_batch(TimestampTz now, int64 *after_id)
+take_portion(TimestampTz now, int64 *after_id)
 {
 	WaitingDatabase *entry;
 	TimestampTz due_at;
@@ -89,14 +89,14 @@ claim_batch(TimestampTz now, int64 *after_id)
 }
 
 static void
-remove_batch(void *argument)
+remove_portion(void *argument)
 {
-	Batch *batch = argument;
+	Portion *portion = argument;
 
 	transaction_begin(XACT_READ_COMMITTED);
 	if (transaction_lock_installation())
-		batch->has_more =
-			retention_sweep(&batch->sweep) || retention_tidy(batch->sweep.cutoff, BATCH_ROWS);
+		portion->has_more =
+			retention_sweep(&portion->sweep) || retention_tidy(portion->sweep.cutoff, PORTION_ROWS);
 	transaction_commit(DURABLE_LATER);
 }
 
@@ -108,7 +108,7 @@ upkeep_tend(void)
 	TimestampTz now;
 	TimestampTz next;
 	ErrorData *error;
-	Batch batch = {.sweep.max_runs = BATCH_RUNS};
+	Portion portion = {.sweep.max_runs = PORTION_RUNS};
 
 	if (harness_retention_s == 0 || pause_is_on())
 	{
@@ -119,13 +119,13 @@ upkeep_tend(void)
 	}
 	may_be_scheduled = true;
 	now = GetCurrentTimestamp();
-	if (!claim_batch(now, &batch.sweep.after_id))
+	if (!take_portion(now, &portion.sweep.after_id))
 		return;
 
 	activity_show(STATE_RUNNING, "removing old runs");
-	batch.sweep.cutoff = now - harness_retention_s * USECS_PER_SEC;
+	portion.sweep.cutoff = now - harness_retention_s * USECS_PER_SEC;
 	LockTimeout = LOCK_TIMEOUT_MS;
-	error = transaction_try(remove_batch, &batch);
+	error = transaction_try(remove_portion, &portion);
 	LockTimeout = lock_timeout;
 	if (error)
 	{
@@ -135,6 +135,6 @@ upkeep_tend(void)
 
 	/* It rests for as long as it worked, which leaves the runs half of one executor at least. */
 	next = GetCurrentTimestamp();
-	next = batch.has_more && !error ? next + (next - now) : next_sweep_after(next);
-	schedule(next, batch.sweep.after_id);
+	next = portion.has_more && !error ? next + (next - now) : next_sweep_after(next);
+	schedule(next, portion.sweep.after_id);
 }

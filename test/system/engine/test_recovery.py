@@ -99,8 +99,8 @@ FAULT_POINTS = [
     "run.completed",
     "job.before_commit",
     "job.after_commit",
-    "turn.before_commit",
-    "turn.after_commit",
+    "batch.before_commit",
+    "batch.after_commit",
 ]
 POINTS_IN_A_JOB = ["sql.confirmed", "job.before_commit"]
 
@@ -172,7 +172,7 @@ def test_a_tool_that_always_ends_its_process_fails_alone(db):
     assert effects(db) == [(before, 1), (after, 1)]
 
 
-def test_a_run_that_stalled_between_turns_frees_the_only_slot(db, cluster, stub):
+def test_a_run_that_stalled_between_batches_frees_the_only_slot(db, cluster, stub):
     cluster.configure({"harness.max_executors": 1, "harness.max_in_flight": 1})
     define_add(db)
     stub.define_model(db, "agent", [Call("add", {"n": 1}), Call("add", {"n": 2}), "Done."])

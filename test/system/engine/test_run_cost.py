@@ -5,7 +5,7 @@ import itertools
 from cluster import ROOT, wait_until
 from stub_model import Call
 
-# Commits: the start, a first and a last turn, and for each tool a turn, the call and a turn.
+# Commits: the start, a first and a last batch, and for each tool a batch, the call and a batch.
 # Flushes: the start, each request's intent, each write, and the ending.
 # Transactions that write nothing look for more work, or connect the executor.
 MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 23_000}

@@ -16,7 +16,7 @@ def test_wait_after_a_verb_in_one_transaction_says_so(db, stub):
         db.execute("SELECT harness.wait(%s)", (run,))
 
 
-def test_a_run_whose_turns_keep_failing_ends_alone(db):
+def test_a_run_whose_batches_keep_failing_ends_alone(db):
     """Executors leave between the failures, so their count must be in the tables."""
     db.cluster.configure({"harness.executor_idle_timeout": "10ms"})
     define_agent(db, replies=["Done."])

@@ -160,7 +160,7 @@ def test_tenants_take_turns_and_priority_counts_within_one(db, stub):
     assert all(goal in request.text for goal, request in zip(goals, model.requests, strict=False))
 
 
-def test_cancel_frees_a_turn_and_withdraws_a_waiting_request(db, stub):
+def test_cancel_frees_a_slot_and_withdraws_a_waiting_request(db, stub):
     model = define(db, stub, in_order(Hold(), "Done."), server={"max_in_flight": 1})
     sent = start(db)
     stub.wait_for_held()

@@ -73,7 +73,7 @@ def test_an_executor_in_guards_names_their_stage(db, stage):
     assert wait(db, run)["status"] == "completed"
 
 
-def test_an_executor_in_a_turn_names_its_runs(db):
+def test_an_executor_in_a_batch_names_its_runs(db):
     define_agent(db, replies=["Done."])
     holder = db.connect_as()
     with holder.transaction():

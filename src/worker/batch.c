@@ -1,5 +1,5 @@
 /*
- * round_turn.c
+ * batch.c
  *		The transaction in which an executor advances a batch of runs.
  *
  * It runs at READ COMMITTED and executes no user's code.  Its requests are
@@ -27,7 +27,7 @@
 #include "store/run.h"
 #include "util/fault.h"
 #include "util/ids.h"
-#include "worker/round.h"
+#include "worker/cycle.h"
 #include "worker/run_cache.h"
 #include "worker/transaction.h"
 
@@ -37,36 +37,36 @@
 #define POSTPONE_MS 250
 #define LONGEST_POSTPONE_MS 60000
 
-#define MAX_TURN_FAILURES 3
+#define MAX_BATCH_FAILURES 3
 #define MAX_RECOVERIES 10
 
 static void
-bring_in_replies(const Round *round, Turn *turn, Run *run)
+bring_in_replies(const Cycle *cycle, Batch *batch, Run *run)
 {
-	/* It may be a reply that makes its turns fail. */
-	if (run->queue.failures >= MAX_TURN_FAILURES)
+	/* It may be a reply that makes its batches fail. */
+	if (run->queue.failures >= MAX_BATCH_FAILURES)
 		return;
-	foreach_ptr(const ExchangeReply, arrival, round->replies)
+	foreach_ptr(const ExchangeReply, arrival, cycle->replies)
 	{
 		if (arrival->run_id == run->id)
-			attempt_arrive(turn, run, arrival->ticket, &arrival->reply);
+			attempt_arrive(batch, run, arrival->ticket, &arrival->reply);
 	}
 	foreach_ptr(int64, ticket, list_concat(run_tickets(run), run_delivery_tickets(run)))
 	{
-		if (!exchange_holds(*ticket))
-			attempt_arrive(turn, run, *ticket, NULL);
+		if (!exchange_has(*ticket))
+			attempt_arrive(batch, run, *ticket, NULL);
 		else if (exchange_is_queued(*ticket))
-			turn->unsent = ids_append(turn->unsent, *ticket);
+			batch->unsent = ids_append(batch->unsent, *ticket);
 	}
 }
 
 /* Records what the run's last job could not, and returns whether there was anything. */
 static bool
-settle_trouble(const Round *round, Turn *turn, const Job *job)
+settle_trouble(const Cycle *cycle, Batch *batch, const Job *job)
 {
 	CachedRun *entry = run_cache_entry(job->run->id);
 	const Call *call = linitial(job->calls);
-	bool recovered = ids_contain(round->recovered, job->run->id);
+	bool recovered = ids_contain(cycle->recovered, job->run->id);
 	const Call *overdue = NULL;
 	bool troubled = true;
 
@@ -74,14 +74,14 @@ settle_trouble(const Round *round, Turn *turn, const Job *job)
 		overdue = pool_was_overdue(suspect->id) ? suspect : overdue;
 
 	if (overdue)
-		job_fail(turn, job, overdue, "timeout",
+		job_fail(batch, job, overdue, "timeout",
 				 "The call timed out and ignored its cancellation. Nothing was changed.");
 	else if (entry->job_error && entry->failed_call == call->id)
-		job_fail(turn, job, call, "tool_error", entry->job_error);
+		job_fail(batch, job, call, "tool_error", entry->job_error);
 	else if (entry->crowded)
-		job_put_off_slow(turn, job);
+		job_put_off_slow(batch, job);
 	else if (recovered && call->recoveries >= MAX_RECOVERIES)
-		job_fail(turn, job, call, "crashed",
+		job_fail(batch, job, call, "crashed",
 				 "The process that made the call kept ending. Nothing was changed.");
 	else
 		troubled = false;
@@ -94,67 +94,67 @@ settle_trouble(const Round *round, Turn *turn, const Job *job)
 }
 
 static void
-advance(Round *round, Turn *turn, Run *run)
+advance(Cycle *cycle, Batch *batch, Run *run)
 {
 	CachedRun *entry = run_cache_entry(run->id);
 	Job *job;
 	bool keeps;
 
-	if (run->queue.failures >= MAX_TURN_FAILURES && !run_has_ended(run))
-		stop_run(turn, run, &(Ending){RUN_FAILED, "internal_error", run->reason});
+	if (run->queue.failures >= MAX_BATCH_FAILURES && !run_has_ended(run))
+		stop_run(batch, run, &(Ending){RUN_FAILED, "internal_error", run->reason});
 	do
 	{
-		turn_advance(turn, run);
-		job = job_next(turn, run);
-	} while (job && settle_trouble(round, turn, job));
+		batch_advance(batch, run);
+		job = job_next(batch, run);
+	} while (job && settle_trouble(cycle, batch, job));
 
-	keeps = job && list_length(round->jobs) < round->limit;
+	keeps = job && list_length(cycle->jobs) < cycle->limit;
 	if (keeps)
-		round->jobs = lappend(round->jobs, job);
+		cycle->jobs = lappend(cycle->jobs, job);
 	else if (job)
-		round->work_left |= WORK_QUEUE | WORK_BACKLOG;
+		cycle->work_left |= WORK_QUEUE | WORK_BACKLOG;
 	if (job == NULL)
 	{
 		entry->conflicts = 0;
 		entry->crowded = false;
 		run_cache_set_job_error(entry, NULL);
 	}
-	turn_schedule(turn, run, keeps ? round->token : 0, job && !keeps);
+	batch_schedule(batch, run, keeps ? cycle->token : 0, job && !keeps);
 }
 
 /* A notification leaves when its job commits, so its event must be safe before that. */
 static bool
-notifications_follow(const Round *round, const Turn *turn)
+notifications_follow(const Cycle *cycle, const Batch *batch)
 {
-	foreach_ptr(const Job, job, round->jobs)
+	foreach_ptr(const Job, job, cycle->jobs)
 	{
-		if (deliver_due_notifications(turn, job->run) != NIL)
+		if (deliver_due_notifications(batch, job->run) != NIL)
 			return true;
 	}
 	return false;
 }
 
 static void
-commit_and_send(const Round *round, Turn *turn)
+commit_and_send(const Cycle *cycle, Batch *batch)
 {
-	Durability durability = turn->must_last ? DURABLE_AS_SET : DURABLE_LATER;
+	Durability durability = batch->must_last ? DURABLE_AS_SET : DURABLE_LATER;
 
-	if (notifications_follow(round, turn))
+	if (notifications_follow(cycle, batch))
 		durability = DURABLE_FOR_SURE;
-	foreach_ptr(const Outbound, outbound, turn->requests)
+	foreach_ptr(const Outbound, outbound, batch->requests)
 	{
-		if (ids_contain(turn->abandoned, outbound->ticket))
+		if (ids_contain(batch->abandoned, outbound->ticket))
 			continue;
 		exchange_stage(outbound->ticket, outbound->run->id, outbound->run->queue.tenant,
 					   outbound->run->contract->priority, outbound->request);
 		durability = DURABLE_FOR_SURE;
 	}
 
-	FAULT_POINT("turn.before_commit");
+	FAULT_POINT("batch.before_commit");
 	transaction_commit(durability);
-	FAULT_POINT("turn.after_commit");
+	FAULT_POINT("batch.after_commit");
 
-	foreach_ptr(int64, ticket, turn->abandoned)
+	foreach_ptr(int64, ticket, batch->abandoned)
 		exchange_cancel(*ticket);
 	exchange_commit();
 }
@@ -165,9 +165,9 @@ commit_and_send(const Round *round, Turn *turn)
  * and the open requests are the new installation's.
  */
 static void
-give_up_database(Round *round)
+give_up_database(Cycle *cycle)
 {
-	round->uninstalled = true;
+	cycle->uninstalled = true;
 	if (OidIsValid(get_extension_oid("harness", true)))
 	{
 		(void) installation_get();
@@ -177,29 +177,29 @@ give_up_database(Round *round)
 }
 
 static void
-take_turn(void *argument)
+take_batch(void *argument)
 {
-	Round *round = argument;
-	Turn *turn;
+	Cycle *cycle = argument;
+	Batch *batch;
 
 	transaction_begin(XACT_READ_COMMITTED);
 	if (!transaction_lock_installation())
 	{
-		give_up_database(round);
+		give_up_database(cycle);
 		return;
 	}
 
-	turn = turn_begin(run_cache_load(round_claim(round), round->token), false);
-	activity_show_turn(round->claimed);
-	turn->count_deliveries = exchange_count_deliveries;
-	turn_lock(turn);
-	foreach_ptr(Run, run, turn->runs)
-		bring_in_replies(round, turn, run);
-	command_drain_inbox(turn);
-	foreach_ptr(Run, run, turn->runs)
-		advance(round, turn, run);
-	turn_save(turn);
-	commit_and_send(round, turn);
+	batch = batch_begin(run_cache_load(cycle_pick(cycle), cycle->token), false);
+	activity_show_batch(cycle->picked);
+	batch->count_deliveries = exchange_count_deliveries;
+	batch_lock(batch);
+	foreach_ptr(Run, run, batch->runs)
+		bring_in_replies(cycle, batch, run);
+	command_drain_inbox(batch);
+	foreach_ptr(Run, run, batch->runs)
+		advance(cycle, batch, run);
+	batch_save(batch);
+	commit_and_send(cycle, batch);
 }
 
 typedef struct Culprit
@@ -238,42 +238,42 @@ postpone(void *argument)
 
 /* All the runs are given up.  One that failed alone is put off, and at last failed itself. */
 static void
-recover(Round *round, ErrorData *error)
+recover(Cycle *cycle, ErrorData *error)
 {
 	bool is_transient =
 		job_error_is_transient(error) || error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
 
 	error->elevel = is_transient ? DEBUG1 : WARNING;
 	ThrowErrorData(error);
-	if (round->uninstalled)
+	if (cycle->uninstalled)
 		return;
 
 	pool_yield_runs();
-	foreach_ptr(int64, run_id, round->claimed)
+	foreach_ptr(int64, run_id, cycle->picked)
 		run_cache_distrust(run_cache_entry(*run_id));
-	foreach_ptr(const ExchangeReply, reply, list_length(round->claimed) == 1 ? round->replies : NIL)
+	foreach_ptr(const ExchangeReply, reply, list_length(cycle->picked) == 1 ? cycle->replies : NIL)
 		exchange_put_back(reply->ticket, POSTPONE_MS);
 	exchange_abort();
 
-	if (list_length(round->claimed) == 1)
-		(void) transaction_try(postpone, &(Culprit){*(int64 *) linitial(round->claimed),
+	if (list_length(cycle->picked) == 1)
+		(void) transaction_try(postpone, &(Culprit){*(int64 *) linitial(cycle->picked),
 													is_transient ? NULL : error->message});
-	round->jobs = round->locked_out = NIL;
-	round->work_left = round->work | WORK_QUEUE;
+	cycle->jobs = cycle->locked_out = NIL;
+	cycle->work_left = cycle->work | WORK_QUEUE;
 }
 
 bool
-round_turn(Round *round)
+cycle_batch(Cycle *cycle)
 {
 	int lock_timeout = LockTimeout;
 	ErrorData *error;
 
 	pg_atomic_exchange_u32(&my_slot->has_mail, 0);
 	activity_show(STATE_RUNNING, "advancing runs");
-	LockTimeout = round->alone ? LONE_LOCK_TIMEOUT_MS : BATCH_LOCK_TIMEOUT_MS;
-	error = transaction_try(take_turn, round);
+	LockTimeout = cycle->alone ? LONE_LOCK_TIMEOUT_MS : BATCH_LOCK_TIMEOUT_MS;
+	error = transaction_try(take_batch, cycle);
 	if (error)
-		recover(round, error);
+		recover(cycle, error);
 	LockTimeout = lock_timeout;
 
 	return error == NULL;

@@ -1,5 +1,5 @@
 /*
- * turn.c
+ * advance.c
  *		One transaction's work on a batch of runs.
  */
 #include "postgres.h"
@@ -29,42 +29,42 @@
 /* An active run is looked at this often, in case word of it was lost. */
 #define SAFETY_INTERVAL_MS 60000
 
-Turn *
-turn_begin(const List *runs, bool offline)
+Batch *
+batch_begin(const List *runs, bool offline)
 {
-	Turn *turn = palloc0(sizeof(Turn));
+	Batch *batch = palloc0(sizeof(Batch));
 
-	turn->now = GetCurrentTimestamp();
-	turn->runs = list_copy(runs);
-	turn->offline = offline;
-	turn->paused = !offline && pause_is_on();
+	batch->now = GetCurrentTimestamp();
+	batch->runs = list_copy(runs);
+	batch->offline = offline;
+	batch->paused = !offline && pause_is_on();
 	foreach_ptr(Run, run, runs)
 		apply_loaded(run);
-	return turn;
+	return batch;
 }
 
 void
-turn_lock(Turn *turn)
+batch_lock(Batch *batch)
 {
 	List *accounts = NIL;
 	List *threads = NIL;
 
-	foreach_ptr(const Run, run, turn->runs)
+	foreach_ptr(const Run, run, batch->runs)
 	{
-		accounts = list_concat(accounts, budget_accounts(run, turn->now));
+		accounts = list_concat(accounts, budget_accounts(run, batch->now));
 		if (run->thread_id)
 			threads = ids_append(threads, thread_lock_key(run));
 	}
-	ledger_open(&turn->ledger, accounts, threads);
+	ledger_open(&batch->ledger, accounts, threads);
 
 	/* The wait may have been long, and the order of a thread's runs rests on this time. */
-	turn->now = GetCurrentTimestamp();
+	batch->now = GetCurrentTimestamp();
 }
 
 Situation
-turn_situation(const Turn *turn, Run *run)
+batch_situation(const Batch *batch, Run *run)
 {
-	Situation situation = {.run = run, .contract = run->contract, .now = turn->now};
+	Situation situation = {.run = run, .contract = run->contract, .now = batch->now};
 
 	if (run->agent)
 	{
@@ -86,51 +86,52 @@ turn_situation(const Turn *turn, Run *run)
 }
 
 bool
-turn_may_call(const Turn *turn, const Run *run)
+batch_may_call(const Batch *batch, const Run *run)
 {
-	return !turn->paused && !run->restored;
+	return !batch->paused && !run->restored;
 }
 
 static void
-check_role(Turn *turn, Run *run)
+check_role(Batch *batch, Run *run)
 {
 	if (!role_is_unchanged(run->role_id, run->role))
-		stop_run(turn, run,
+		stop_run(batch, run,
 				 &(Ending){RUN_FAILED, "role_changed",
 						   psprintf("The role \"%s\" was dropped or renamed.", run->role)});
 }
 
 /* Attempts the first call that needs no user code, and returns whether there was one. */
 static bool
-attempt_a_call(Turn *turn, Run *run)
+attempt_a_call(Batch *batch, Run *run)
 {
-	foreach_ptr(Call, call, run_is_paused(run) || !turn_may_call(turn, run) ? NIL : run->open_calls)
+	foreach_ptr(Call, call,
+				run_is_paused(run) || !batch_may_call(batch, run) ? NIL : run->open_calls)
 	{
 		const Shortfall *shortfall;
 
 		if (call_is_remote(call) && call->status == CALL_ATTEMPTED && call->ticket == 0 &&
-			call->due_at <= turn->now)
+			call->due_at <= batch->now)
 		{
 			/* It was spared while in flight, but may since have proved not to have arrived. */
 			if (run_is_stopping(run))
-				stop_harmless_calls(turn, run);
+				stop_harmless_calls(batch, run);
 			if (call->status == CALL_ATTEMPTED)
-				remote_call_send(turn, run, call);
+				remote_call_send(batch, run, call);
 			return true;
 		}
 		if (call->status != CALL_INTENDED || (call->kind != CALL_MODEL && call->attempts > 0) ||
-			!call_is_due(run, call, turn->now))
+			!call_is_due(run, call, batch->now))
 			continue;
 		if (call->kind == CALL_MODEL)
 		{
-			model_call_attempt(turn, run, call);
+			model_call_attempt(batch, run, call);
 			return true;
 		}
 		shortfall =
-			counts_as_tool_call(call) ? budget_count_tool_call(&turn->ledger, run, call) : NULL;
+			counts_as_tool_call(call) ? budget_count_tool_call(&batch->ledger, run, call) : NULL;
 		if (shortfall)
 		{
-			shortfall_handle(turn, run, call, shortfall);
+			shortfall_handle(batch, run, call, shortfall);
 			return true;
 		}
 		apply_counted(run, call);
@@ -139,58 +140,58 @@ attempt_a_call(Turn *turn, Run *run)
 }
 
 void
-turn_advance(Turn *turn, Run *run)
+batch_advance(Batch *batch, Run *run)
 {
 	if (!run_has_ended(run))
-		check_role(turn, run);
+		check_role(batch, run);
 	while (!run_has_ended(run))
 	{
-		Situation situation = turn_situation(turn, run);
+		Situation situation = batch_situation(batch, run);
 		const Decision *decision = decide(&situation);
 
 		CHECK_FOR_INTERRUPTS();
-		if (decision_is_empty(decision) && !attempt_a_call(turn, run))
+		if (decision_is_empty(decision) && !attempt_a_call(batch, run))
 			break;
-		apply_decision(turn, run, decision);
+		apply_decision(batch, run, decision);
 		if (decision->replan)
-			stop_stale_calls(turn, run, "The plan is being made anew.");
+			stop_stale_calls(batch, run, "The plan is being made anew.");
 		if (decision->finish)
-			stop_finish(turn, run);
+			stop_finish(batch, run);
 		else if (decision->spent_limit)
-			shortfall_of_limit(turn, run, decision->spent_limit, decision->ending);
+			shortfall_of_limit(batch, run, decision->spent_limit, decision->ending);
 		else if (decision->ending)
-			stop_run(turn, run, decision->ending);
+			stop_run(batch, run, decision->ending);
 	}
-	deliver_advance(turn, run);
+	deliver_advance(batch, run);
 }
 
 /* A run that would work but for the pause is queued, which stops its clock and its parent's. */
 static Standing
-standing_in_pause(Turn *turn, const Run *run, Standing standing)
+standing_in_pause(Batch *batch, const Run *run, Standing standing)
 {
 	if (standing.status < RUN_RUNNING || standing.status > RUN_COMPENSATING ||
 		run_tickets(run) != NIL)
 		return standing;
 	if (run->parent_call_id && !text_equal(run->reason_code, WAITS_FOR_PAUSE))
-		apply_post(turn, run->parent_id, command_new("wake"));
+		apply_post(batch, run->parent_id, command_new("wake"));
 	return (Standing){RUN_QUEUED, WAITS_FOR_PAUSE, "It waits for harness.paused to be turned off."};
 }
 
 /* Sets the status of a run that goes on, and returns when it must next be looked at, or 0. */
 static TimestampTz
-update_status(Turn *turn, Run *run)
+update_status(Batch *batch, Run *run)
 {
-	Situation situation = turn_situation(turn, run);
+	Situation situation = batch_situation(batch, run);
 	Standing standing = status_derive(&situation);
 
-	if (turn->paused)
-		standing = standing_in_pause(turn, run, standing);
-	apply_status(turn, run, standing.status, standing.reason_code, standing.reason);
+	if (batch->paused)
+		standing = standing_in_pause(batch, run, standing);
+	apply_status(batch, run, standing.status, standing.reason_code, standing.reason);
 	return status_next_waking(&situation);
 }
 
 void
-turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
+batch_schedule(Batch *batch, Run *run, int64 owner, bool ready)
 {
 	QueueEntry *entry = &run->queue;
 	QueueStage stage = STAGE_WAITING;
@@ -199,13 +200,13 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 
 	if (!run_needs_queue(run))
 		return;
-	waking = run_has_ended(run) ? 0 : update_status(turn, run);
+	waking = run_has_ended(run) ? 0 : update_status(batch, run);
 
-	/* Only now, since a new status is an event.  An owner sees to what is due in its next turn. */
-	delivery = deliver_next_time(turn, run);
-	if (delivery > turn->now && (waking == 0 || delivery < waking))
+	/* Only now, since a new status is an event.  An owner sees to what is due in its next batch. */
+	delivery = deliver_next_time(batch, run);
+	if (delivery > batch->now && (waking == 0 || delivery < waking))
 		waking = delivery;
-	if (ready || (delivery == turn->now && owner == 0))
+	if (ready || (delivery == batch->now && owner == 0))
 	{
 		stage = STAGE_READY;
 		waking = 0;
@@ -216,13 +217,13 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 	if (stage == STAGE_ACTIVE)
 	{
 		/* Keeping the last time spares the index, and lets the row be updated in place. */
-		TimestampTz safety = entry->stage == STAGE_ACTIVE && entry->wake_at > turn->now
+		TimestampTz safety = entry->stage == STAGE_ACTIVE && entry->wake_at > batch->now
 								 ? entry->wake_at
-								 : TimestampTzPlusMilliseconds(turn->now, SAFETY_INTERVAL_MS);
+								 : TimestampTzPlusMilliseconds(batch->now, SAFETY_INTERVAL_MS);
 
 		waking = waking != 0 && waking < safety ? waking : safety;
 	}
-	if (turn->paused)
+	if (batch->paused)
 		waking = AFTER_THE_PAUSE;
 	if (entry->row.stored && entry->stage == stage && entry->owner == owner &&
 		entry->wake_at == waking && entry->failures == 0)
@@ -239,32 +240,32 @@ turn_schedule(Turn *turn, Run *run, int64 owner, bool ready)
 }
 
 static void
-post_commands(Turn *turn)
+post_commands(Batch *batch)
 {
-	foreach_ptr(const Command, command, turn->commands)
+	foreach_ptr(const Command, command, batch->commands)
 		command_deliver(command->run_id, command->body);
-	turn->commands = NIL;
+	batch->commands = NIL;
 }
 
 static void
-announce_status(Turn *turn, Run *run)
+announce_status(Batch *batch, Run *run)
 {
 	int64 next_in_thread = 0;
 
 	run->status_changed = false;
 	wake_watchers_at_commit(run->id);
 	if (run->parent_call_id)
-		command_report_to_parent(turn, run);
+		command_report_to_parent(batch, run);
 	if (run->thread_id && (run_has_ended(run) || status_awaits_person(run->status)))
 		next_in_thread = thread_next_run(run);
 	if (next_in_thread)
-		apply_post(turn, next_in_thread, command_new("wake"));
+		apply_post(batch, next_in_thread, command_new("wake"));
 }
 
 void
-turn_save(Turn *turn)
+batch_save(Batch *batch)
 {
-	foreach_ptr(Run, run, turn->runs)
+	foreach_ptr(Run, run, batch->runs)
 	{
 		const RowState *row = &run->queue.row;
 
@@ -273,24 +274,24 @@ turn_save(Turn *turn)
 
 		/* One that was taken as ready, and is so again, has an unchanged entry. */
 		if (((row->dirty || row->stored) && run->queue.stage == STAGE_READY) ||
-			(row->dirty && turn->offline))
+			(row->dirty && batch->offline))
 			wake_at_commit();
 		else if (row->dirty)
 			wake_after_commit_at(run->queue.wake_at);
 	}
-	ledger_save(&turn->ledger);
-	store_save(turn->runs);
-	foreach_ptr(Run, run, turn->runs)
+	ledger_save(&batch->ledger);
+	store_save(batch->runs);
+	foreach_ptr(Run, run, batch->runs)
 	{
 		if (run->status_changed)
-			announce_status(turn, run);
+			announce_status(batch, run);
 	}
-	post_commands(turn);
+	post_commands(batch);
 }
 
 void
-turn_save_calls(Turn *turn)
+batch_save_calls(Batch *batch)
 {
-	store_save_calls(linitial(turn->runs));
-	post_commands(turn);
+	store_save_calls(linitial(batch->runs));
+	post_commands(batch);
 }

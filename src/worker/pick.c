@@ -1,6 +1,6 @@
 /*
- * claim.c
- *		Finds the runs that have something to do, and locks them for a turn.
+ * pick.c
+ *		Finds the runs that have something to do, and locks them for a batch.
  *
  * No executor waits for a run's lock.  Whatever is passed over has a time set
  * at which it is looked for again.
@@ -17,7 +17,7 @@
 #include "store/queue.h"
 #include "util/ids.h"
 #include "util/settings.h"
-#include "worker/round.h"
+#include "worker/cycle.h"
 #include "worker/run_cache.h"
 
 #define RETRY_MS 50
@@ -31,11 +31,11 @@ look_again_in(int delay_ms)
 
 /* An entry that is locked now keeps its own time to wake at. */
 static void
-find_orphans(const Round *round)
+find_orphans(const Cycle *cycle)
 {
 	List *orphans = NIL;
 
-	foreach_ptr(const QueueEntry, entry, queue_active(!(round->work & WORK_RECOVERY)))
+	foreach_ptr(const QueueEntry, entry, queue_active(!(cycle->work & WORK_RECOVERY)))
 	{
 		if (!pool_owner_lives(entry->owner, entry->run_id))
 			orphans = ids_append(orphans, entry->run_id);
@@ -63,7 +63,7 @@ find_called(void)
 }
 
 static List *
-find_ready(Round *round, int room)
+find_ready(Cycle *cycle, int room)
 {
 	bool is_full = exchange_count() >= harness_max_in_flight;
 	bool any_left;
@@ -75,9 +75,9 @@ find_ready(Round *round, int room)
 		room = Min(room, Max(harness_max_in_flight - exchange_count(), 1));
 	ready = queue_take_ready(is_full ? 1 : room, is_full, &any_left);
 	if (any_left)
-		round->work_left |= WORK_READY;
+		cycle->work_left |= WORK_READY;
 	if (list_length(ready) >= room && room > 1)
-		round->work_left |= WORK_BACKLOG;
+		cycle->work_left |= WORK_BACKLOG;
 	return ready;
 }
 
@@ -90,33 +90,33 @@ add_all(List *ids, const List *more)
 }
 
 static List *
-wanted_runs(Round *round)
+wanted_runs(Cycle *cycle)
 {
 	List *wanted = NIL;
 	int room;
 
-	foreach_ptr(const ExchangeReply, reply, round->replies)
+	foreach_ptr(const ExchangeReply, reply, cycle->replies)
 		wanted = ids_append_unique(wanted, reply->run_id);
-	room = round->limit - list_length(wanted) - list_length(round->held);
+	room = cycle->limit - list_length(wanted) - list_length(cycle->kept);
 
-	if (round->work & (WORK_ORPHANS | WORK_RECOVERY))
+	if (cycle->work & (WORK_ORPHANS | WORK_RECOVERY))
 	{
-		find_orphans(round);
-		round->work |= WORK_QUEUE;
+		find_orphans(cycle);
+		cycle->work |= WORK_QUEUE;
 	}
-	if (round->limit == 0 || (round->alone && room <= 0))
-		round->work_left |= round->work & (WORK_QUEUE | WORK_READY);
-	else if (round->work & (WORK_QUEUE | WORK_READY))
+	if (cycle->limit == 0 || (cycle->alone && room <= 0))
+		cycle->work_left |= cycle->work & (WORK_QUEUE | WORK_READY);
+	else if (cycle->work & (WORK_QUEUE | WORK_READY))
 	{
-		wanted = add_all(wanted, round->work & WORK_QUEUE ? find_called() : NIL);
-		wanted = add_all(wanted, find_ready(round, Max(room, 1)));
+		wanted = add_all(wanted, cycle->work & WORK_QUEUE ? find_called() : NIL);
+		wanted = add_all(wanted, find_ready(cycle, Max(room, 1)));
 	}
 
 	/* Those that have just had a job go last, so that none keeps the others out. */
-	wanted = add_all(wanted, round->held);
-	if (round->alone && list_length(wanted) > 1)
+	wanted = add_all(wanted, cycle->kept);
+	if (cycle->alone && list_length(wanted) > 1)
 	{
-		round->work_left |= WORK_QUEUE;
+		cycle->work_left |= WORK_QUEUE;
 		wanted = list_truncate(wanted, 1);
 	}
 	return wanted;
@@ -124,7 +124,7 @@ wanted_runs(Round *round)
 
 /* A reply or a command for a run that has ended is dropped.  Any other must come again. */
 static void
-pass_over(Round *round, const List *missed, const List *owned_elsewhere)
+pass_over(Cycle *cycle, const List *missed, const List *owned_elsewhere)
 {
 	List *unfinished = queue_existing(missed);
 	List *ended = NIL;
@@ -134,34 +134,34 @@ pass_over(Round *round, const List *missed, const List *owned_elsewhere)
 	{
 		if (!ids_contain(unfinished, *run_id))
 			ended = ids_append(ended, *run_id);
-		else if (ids_contain(round->held, *run_id) && !ids_contain(owned_elsewhere, *run_id))
-			round->locked_out = ids_append(round->locked_out, *run_id);
+		else if (ids_contain(cycle->kept, *run_id) && !ids_contain(owned_elsewhere, *run_id))
+			cycle->locked_out = ids_append(cycle->locked_out, *run_id);
 		else
 			look_again_in(RETRY_MS);
 	}
 	inbox_discard_for_ended(ended);
 
-	foreach_ptr(ExchangeReply, reply, round->replies)
+	foreach_ptr(ExchangeReply, reply, cycle->replies)
 	{
 		if (ids_contain(unfinished, reply->run_id))
 			exchange_put_back(reply->ticket, RETRY_MS / 5);
 		else
 			taken = lappend(taken, reply);
 	}
-	round->replies = taken;
+	cycle->replies = taken;
 }
 
 List *
-round_claim(Round *round)
+cycle_pick(Cycle *cycle)
 {
-	List *wanted = wanted_runs(round);
+	List *wanted = wanted_runs(cycle);
 	List *entries = NIL;
 	List *owned_elsewhere = NIL;
 	List *missed = NIL;
 
 	foreach_ptr(QueueEntry, entry, wanted ? queue_try_lock(wanted) : NIL)
 	{
-		if (entry->owner != round->token && pool_owner_lives(entry->owner, entry->run_id))
+		if (entry->owner != cycle->token && pool_owner_lives(entry->owner, entry->run_id))
 		{
 			/* Its time came while its owner was in a tool.  Left ready, it would keep coming. */
 			if (entry->stage == STAGE_READY)
@@ -170,19 +170,19 @@ round_claim(Round *round)
 			owned_elsewhere = ids_append(owned_elsewhere, entry->run_id);
 			continue;
 		}
-		if (entry->owner != 0 && entry->owner != round->token &&
-			!run_cache_entry(entry->run_id)->held)
-			round->recovered = ids_append(round->recovered, entry->run_id);
-		round->claimed = ids_append(round->claimed, entry->run_id);
+		if (entry->owner != 0 && entry->owner != cycle->token &&
+			!run_cache_entry(entry->run_id)->kept)
+			cycle->recovered = ids_append(cycle->recovered, entry->run_id);
+		cycle->picked = ids_append(cycle->picked, entry->run_id);
 		entries = lappend(entries, entry);
 	}
 
 	foreach_ptr(int64, run_id, wanted)
 	{
-		if (!ids_contain(round->claimed, *run_id))
+		if (!ids_contain(cycle->picked, *run_id))
 			missed = ids_append(missed, *run_id);
 	}
 	if (missed != NIL)
-		pass_over(round, missed, owned_elsewhere);
+		pass_over(cycle, missed, owned_elsewhere);
 	return entries;
 }

@@ -1,13 +1,13 @@
 /*
- * turn.h
+ * batch.h
  *		One transaction's work on a batch of runs.
  *
- * The caller locks the runs' queue entries, opens a turn, brings in replies and
- * commands, advances each run, and closes the turn.  After the commit it sends
- * the turn's requests, and performs each run's job in a transaction of its own.
+ * The caller locks the runs' queue entries, opens a batch, brings in replies and
+ * commands, advances each run, and closes the batch.  After the commit it sends
+ * the batch's requests, and performs each run's job in a transaction of its own.
  */
-#ifndef HARNESS_APPLY_TURN_H
-#define HARNESS_APPLY_TURN_H
+#ifndef HARNESS_APPLY_BATCH_H
+#define HARNESS_APPLY_BATCH_H
 
 #include "decide/decide.h"
 #include "endpoint/http.h"
@@ -20,7 +20,7 @@ typedef struct Outbound
 	const HttpRequest *request;
 } Outbound;
 
-typedef struct Turn
+typedef struct Batch
 {
 	TimestampTz now;
 	List *runs;
@@ -28,7 +28,7 @@ typedef struct Turn
 	bool offline; /* in a user's transaction: no requests, and no waiting */
 	bool paused;  /* a worker's, while harness.paused is on */
 
-	/* A worker's: how many deliveries earlier turns have open to a server. */
+	/* A worker's: how many deliveries earlier batches have open to a server. */
 	int (*count_deliveries)(Oid server);
 
 	List *requests;	 /* of Outbound */
@@ -36,29 +36,29 @@ typedef struct Turn
 	List *unsent;	 /* the tickets of requests known not to have left */
 	List *commands;	 /* for other runs */
 	bool must_last;	 /* it records an ending, or the outcome of a write outside */
-} Turn;
+} Batch;
 
-extern Turn *turn_begin(const List *runs, bool offline);
+extern Batch *batch_begin(const List *runs, bool offline);
 
 /* Locks the runs' threads and the accounts that they will need, all in one order. */
-extern void turn_lock(Turn *turn);
+extern void batch_lock(Batch *batch);
 
-extern Situation turn_situation(const Turn *turn, Run *run);
+extern Situation batch_situation(const Batch *batch, Run *run);
 
 /* May anything at all be sent or executed for the run, even though it is not paused itself? */
-extern bool turn_may_call(const Turn *turn, const Run *run);
+extern bool batch_may_call(const Batch *batch, const Run *run);
 
 /* Decides and applies until the run must wait, and attempts the calls that are due. */
-extern void turn_advance(Turn *turn, Run *run);
+extern void batch_advance(Batch *batch, Run *run);
 
 /*
  * Sets the run's status and its queue entry.  "owner" is the executor that
  * keeps it, or 0; "ready" asks for one.
  */
-extern void turn_schedule(Turn *turn, Run *run, int64 owner, bool ready);
+extern void batch_schedule(Batch *batch, Run *run, int64 owner, bool ready);
 
 /* Saves everything, or only what a serializable transaction should. */
-extern void turn_save(Turn *turn);
-extern void turn_save_calls(Turn *turn);
+extern void batch_save(Batch *batch);
+extern void batch_save_calls(Batch *batch);
 
-#endif /* HARNESS_APPLY_TURN_H */
+#endif /* HARNESS_APPLY_BATCH_H */

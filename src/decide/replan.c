@@ -1,5 +1,5 @@
 /*
- * revision.c
+ * replan.c
  *		A new plan for a run that has done part of its old one.
  *
  * The model only names the steps that a change affects, and writes the steps
@@ -9,51 +9,51 @@
 #include "postgres.h"
 
 #include "decide/effect.h"
-#include "decide/revision.h"
+#include "decide/replan.h"
 #include "definition/contract.h"
 #include "gate/scope.h"
 #include "tool/tool.h"
 #include "util/text.h"
 
 int64
-revision_number(const Run *run)
+plan_version(const Run *run)
 {
 	return run->steps ? ((const Step *) llast(run->steps))->plan_version : 0;
 }
 
 bool
-revision_limit_is_reached(const Run *run)
+replan_limit_is_reached(const Run *run)
 {
 	/* The steps that a run inherits are its first version, and no plan of its own. */
-	return revision_number(run) - (run->inherited ? 1 : 0) > run->contract->limits.max_replans;
+	return plan_version(run) - (run->inherited ? 1 : 0) > run->contract->limits.max_replans;
 }
 
 bool
-revision_is_planned(const Run *run)
+run_is_planned(const Run *run)
 {
 	return run->contract->plan || run->contract->auto_plan || run->inherited || run->replan ||
-		   revision_number(run) > 1;
+		   plan_version(run) > 1;
 }
 
 List *
-revision_steps(const Run *run)
+present_steps(const Run *run)
 {
 	List *steps = NIL;
 
 	foreach_ptr(Step, step, run->steps)
 	{
-		if (step->status == STEP_PASSED || step->plan_version == revision_number(run))
+		if (step->status == STEP_PASSED || step->plan_version == plan_version(run))
 			steps = lappend(steps, step);
 	}
 	return steps;
 }
 
 const char *
-revision_handle(const Run *run, const Effect *effect)
+replan_handle(const Run *run, const Effect *effect)
 {
 	const Step *step = run_step(run, effect->step_id);
 
-	return step && list_member_ptr(revision_steps(run), step)
+	return step && list_member_ptr(present_steps(run), step)
 			   ? step->plan->id
 			   : psprintf("action-" INT64_FORMAT, effect->action_id);
 }
@@ -63,7 +63,7 @@ names_an_effect(const Run *run, const char *handle)
 {
 	foreach_ptr(const Effect, effect, effects_standing(run))
 	{
-		if (strcmp(revision_handle(run, effect), handle) == 0)
+		if (strcmp(replan_handle(run, effect), handle) == 0)
 			return true;
 	}
 	return false;
@@ -221,9 +221,9 @@ outline_of(const Step *step)
 }
 
 const Json *
-revision_read(const Run *run, const Json *reply, Json **undone, List **problems)
+replan_read(const Run *run, const Json *reply, Json **undone, List **problems)
 {
-	List *present = revision_steps(run);
+	List *present = present_steps(run);
 	List *affected = affected_steps(run, present, json_get(reply, "undo"), problems);
 	List *kept = NIL;
 	Json *draft = json_new_array();
@@ -267,7 +267,7 @@ revision_read(const Run *run, const Json *reply, Json **undone, List **problems)
 }
 
 Json *
-revision_schema(const Run *run)
+replan_schema(const Run *run)
 {
 	Json *schema = plan_schema();
 	Json *properties = json_get(schema, "properties");
@@ -343,7 +343,7 @@ undoing_of(const Run *run, const char *handle)
 
 	foreach_ptr(const Effect, effect, effects_standing(run))
 	{
-		if (strcmp(revision_handle(run, effect), handle) == 0)
+		if (strcmp(replan_handle(run, effect), handle) == 0)
 			json_push(effect->compensate ? undone : standing,
 					  json_new_string(effect_describe(effect->json)));
 	}
@@ -351,9 +351,9 @@ undoing_of(const Run *run, const char *handle)
 }
 
 Json *
-revision_recovery(const Run *run, const Json *plan, const Json *undone)
+replan_recovery(const Run *run, const Json *plan, const Json *undone)
 {
-	List *present = revision_steps(run);
+	List *present = present_steps(run);
 	List *undone_ids = json_as_names(undone);
 	Json *entries = json_new_array();
 
@@ -376,7 +376,7 @@ revision_recovery(const Run *run, const Json *plan, const Json *undone)
 }
 
 Json *
-revision_bequest(const Run *run)
+replan_bequest(const Run *run)
 {
 	Json *bequest = run->inherited ? json_copy(run->inherited) : json_new_object();
 	Json *goals = json_get(bequest, "goals") ? json_get(bequest, "goals") : json_new_array();

@@ -1,5 +1,5 @@
 /*
- * round_jobs.c
+ * jobs.c
  *		The transactions in which an executor runs users' code, one for each job.
  */
 #include "postgres.h"
@@ -20,7 +20,7 @@
 #include "util/fault.h"
 #include "util/ids.h"
 #include "util/settings.h"
-#include "worker/round.h"
+#include "worker/cycle.h"
 #include "worker/run_cache.h"
 #include "worker/transaction.h"
 
@@ -95,7 +95,7 @@ perform(void *argument)
 	FAULT_POINT("job.after_commit");
 }
 
-/* Whatever went wrong is left for the run's next turn, which will have its record anew. */
+/* Whatever went wrong is left for the run's next batch, which will have its record anew. */
 static void
 note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, WatchdogAlarm alarm)
 {
@@ -118,7 +118,7 @@ shown_name(const Call *call)
 }
 
 static void
-run_job(const Round *round, const Job *job)
+run_job(const Cycle *cycle, const Job *job)
 {
 	CachedRun *entry = run_cache_entry(job->run->id);
 	const Call *call = linitial(job->calls);
@@ -137,7 +137,7 @@ run_job(const Round *round, const Job *job)
 		return;
 	}
 	entry->failed_call = call->id;
-	if (ids_contain(round->recovered, job->run->id))
+	if (ids_contain(cycle->recovered, job->run->id))
 		error = transaction_try(count_recovery, unconstify(Job *, job));
 	if (error == NULL)
 		error = transaction_try(perform, &attempt);
@@ -152,7 +152,7 @@ run_job(const Round *round, const Job *job)
 }
 
 int
-round_jobs(Round *round)
+cycle_jobs(Cycle *cycle)
 {
 	static bool registered;
 	MemoryContext scratch =
@@ -165,7 +165,7 @@ round_jobs(Round *round)
 		RegisterXactCallback(relax_before_commit, NULL);
 	registered = true;
 
-	foreach_ptr(const Job, job, round->jobs)
+	foreach_ptr(const Job, job, cycle->jobs)
 	{
 		/* After a cancellation the inboxes come first: it may be for one of these runs. */
 		if (pg_atomic_read_u64(&my_slot->token) == 0 || pg_atomic_read_u32(&my_slot->has_mail) ||
@@ -177,7 +177,7 @@ round_jobs(Round *round)
 
 		pg_atomic_write_u64(&my_slot->cancelled_run, 0);
 		pg_atomic_write_u64(&my_slot->current_run, job->run->id);
-		run_job(round, job);
+		run_job(cycle, job);
 		pg_atomic_write_u64(&my_slot->current_run, 0);
 		MemoryContextReset(scratch);
 		done++;

@@ -1,0 +1,37 @@
+/*
+ * cycle.h
+ *		One cycle of an executor: a batch, then the jobs of its runs.
+ */
+#ifndef HARNESS_WORKER_CYCLE_H
+#define HARNESS_WORKER_CYCLE_H
+
+#include "engine/job.h"
+
+#define MAX_BATCH 64
+
+typedef struct Cycle
+{
+	int work;		  /* the WORK_* flags to attend to */
+	int limit;		  /* about how many runs to take, and the most jobs to keep */
+	bool alone;		  /* exactly one run, to find the one that makes batches fail */
+	int64 token;	  /* this executor's */
+	List *kept;		  /* the ids of the runs that it kept in its last cycle */
+	List *replies;	  /* of ExchangeReply */
+	List *picked;	  /* the ids of the runs of this batch */
+	List *jobs;		  /* of Job */
+	List *recovered;  /* the ids of the runs that another executor left in mid-job */
+	List *locked_out; /* the ids of kept runs that somebody had locked */
+	int work_left;	  /* flags to raise again afterwards */
+	bool uninstalled;
+} Cycle;
+
+/* pick.c: locks the runs that have something to do, and returns their QueueEntry. */
+extern List *cycle_pick(Cycle *cycle);
+
+/* batch.c: the batch's transaction.  Returns false if it failed, after dealing with that. */
+extern bool cycle_batch(Cycle *cycle);
+
+/* jobs.c: performs jobs until the time for that is up; returns how many. */
+extern int cycle_jobs(Cycle *cycle);
+
+#endif /* HARNESS_WORKER_CYCLE_H */
