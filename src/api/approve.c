@@ -16,6 +16,7 @@
 #include "definition/check.h"
 #include "engine/command.h"
 #include "engine/drive.h"
+#include "engine/run_lock.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
 #include "store/inbox.h"
@@ -88,7 +89,7 @@ begin_deciding(int64 id, const char *actor, bool resolves)
 						  (access_has(ACCESS_APPROVE) && access_in_tenant(seen))))
 		report_absent(id);
 
-	deciding.run = drive_lock(seen->id);
+	deciding.run = run_lock(seen->id);
 	deciding.approval = run_call(deciding.run, id);
 	if (deciding.approval == NULL || deciding.approval->kind != CALL_PERSON ||
 		(deciding.approval->purpose == PURPOSE_RESOLVE) != resolves)

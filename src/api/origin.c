@@ -6,7 +6,7 @@
 
 #include "fmgr.h"
 
-#include "engine/restore.h"
+#include "engine/adopt.h"
 #include "gate/gate.h"
 #include "store/origin.h"
 #include "util/compat.h"
@@ -26,5 +26,5 @@ harness_is_in_doubt(PG_FUNCTION_ARGS)
 {
 	const Call *call = gate_current_run() ? NULL : origin_foreign_call(PG_GETARG_INT64(0));
 
-	PG_RETURN_BOOL(call && restore_doubts(call));
+	PG_RETURN_BOOL(call && adopt_doubts(call));
 }

@@ -12,6 +12,7 @@
 #include "definition/hook.h"
 #include "engine/command.h"
 #include "engine/drive.h"
+#include "engine/run_lock.h"
 #include "store/delivery.h"
 
 PG_FUNCTION_INFO_V1(harness_redeliver);
@@ -42,7 +43,7 @@ harness_redeliver(PG_FUNCTION_ARGS)
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 
 		CHECK_FOR_INTERRUPTS();
-		drive_redelivery(drive_lock(of_run->run_id),
+		drive_redelivery(run_lock(of_run->run_id),
 						 json_set(command_new("redeliver"), "deliveries", of_run->ids));
 		count += json_length(of_run->ids);
 		MemoryContextSwitchTo(caller);

@@ -9,7 +9,7 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
-#include "engine/restore.h"
+#include "engine/adopt.h"
 #include "report/report.h"
 
 PG_FUNCTION_INFO_V1(harness_report);
@@ -33,7 +33,7 @@ harness_report(PG_FUNCTION_ARGS)
 	/* Whoever may read a run may read the children that it waits for. */
 	family = store_family(access_read_run(id)->id, as_html);
 	foreach_ptr(Run, run, family.runs)
-		restore_show(run);
+		adopt_show(run);
 	now = GetCurrentTimestamp();
 	report = report_build(&family, now);
 	if (as_html)

@@ -11,6 +11,7 @@
 #include "engine/command.h"
 #include "engine/drive.h"
 #include "engine/restore.h"
+#include "engine/run_lock.h"
 #include "gate/gate.h"
 #include "store/run.h"
 #include "util/text.h"
@@ -54,7 +55,7 @@ steer(int64 run_id, const Json *command)
 	Run *run = access_steer_run(run_id);
 
 	if (gate_current_run() == NULL)
-		run = drive_lock(run_id);
+		run = run_lock(run_id);
 	if (run_has_ended(run) || (run_is_stopping(run) && command_is(command, "send")))
 		return false;
 	refuse_to_stop_compensation(run, command);
@@ -172,7 +173,7 @@ harness_retry(PG_FUNCTION_ARGS)
 
 	access_refuse_inside_run("retry a run");
 	budget = checked_budget(access_steer_run(run_id), optional_json(fcinfo, 1, "budget"));
-	run = drive_lock(run_id);
+	run = run_lock(run_id);
 	if (run->status != RUN_FAILED)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot retry run " INT64_FORMAT ", which is %s", run_id,

@@ -18,7 +18,7 @@
 #include "api/start.h"
 #include "engine/command.h"
 #include "engine/deliver.h"
-#include "engine/drive.h"
+#include "engine/run_lock.h"
 #include "shmem/wake.h"
 #include "store/inbox.h"
 #include "store/origin.h"
@@ -100,7 +100,7 @@ harness_wait(PG_FUNCTION_ARGS)
 	access_read_run(run_id);
 
 	/* Starting a run takes no lock, and a command that is left in its inbox writes no row. */
-	is_locked = store_written_here(run_id) || drive_has_locked(run_id);
+	is_locked = store_written_here(run_id) || run_is_locked_here(run_id);
 	MemoryContextSwitchTo(scratch);
 	for (;;)
 	{

@@ -4,14 +4,9 @@
  */
 #include "postgres.h"
 
-#include "utils/fmgrprotos.h"
-
-#include "apply/delivery.h"
 #include "apply/internal.h"
 #include "decide/effect.h"
 #include "decide/replan.h"
-#include "store/event.h"
-#include "store/inbox.h"
 #include "store/mapping.h"
 #include "store/run.h"
 #include "store/thread.h"
@@ -51,53 +46,6 @@ const int step_transitions[STEP_CANCELLED + 1] = {
 };
 
 void
-apply_check_transition(const char *what, int64 id, const char *const *names, const int *transitions,
-					   int from, int to)
-{
-	if (!(transitions[from] & TO(to)))
-		elog(ERROR, "%s " INT64_FORMAT " cannot go from %s to %s", what, id, names[from],
-			 names[to]);
-	if (from != to)
-		FAULT_AT_COMMIT("%s.%s.%s", what, names[from], names[to]);
-}
-
-void
-apply_touch(Run *run, RowState *row, List **unsaved)
-{
-	MemoryContext caller = MemoryContextSwitchTo(run->memory);
-
-	if (!row->dirty)
-		*unsaved = lappend(*unsaved, row);
-	row->dirty = run->row.dirty = true;
-	MemoryContextSwitchTo(caller);
-}
-
-const char *
-apply_keep_text(Run *run, const char *text)
-{
-	return text ? MemoryContextStrdup(run->memory, text) : NULL;
-}
-
-const Json *
-apply_keep_json(Run *run, const Json *json)
-{
-	MemoryContext caller = MemoryContextSwitchTo(run->memory);
-	const Json *copy = json_copy(json);
-
-	MemoryContextSwitchTo(caller);
-	return copy;
-}
-
-const char *
-apply_new_key(void)
-{
-	LOCAL_FCINFO(no_arguments, 0);
-
-	InitFunctionCallInfoData(*no_arguments, NULL, 0, InvalidOid, NULL, NULL);
-	return DatumGetCString(DirectFunctionCall1(uuid_out, gen_random_uuid(no_arguments)));
-}
-
-void
 apply_loaded(Run *run)
 {
 	MemoryContext caller = MemoryContextSwitchTo(run->memory);
@@ -116,30 +64,6 @@ apply_loaded(Run *run)
 		if (call->digest == 0)
 			apply_digest(call);
 	}
-}
-
-/* An event lives only until it is saved, which is in this transaction. */
-void
-apply_event(Batch *batch, Run *run, const char *type, const Json *data)
-{
-	Event *event = palloc(sizeof(Event));
-
-	*event = (Event){.run_id = run->id,
-					 .id = event_next_id(),
-					 .type = type,
-					 .data = data ? data : json_new_object(),
-					 .created_at = batch->now};
-	apply_touch(run, &event->row, &run->unsaved_events);
-	apply_deliveries(batch, run, event);
-}
-
-void
-apply_post(Batch *batch, int64 run_id, const Json *command)
-{
-	Command *post = palloc(sizeof(Command));
-
-	*post = (Command){run_id, command};
-	batch->commands = lappend(batch->commands, post);
 }
 
 static void
@@ -242,56 +166,6 @@ retire_steps(Batch *batch, Run *run, const List *undone)
 	}
 }
 
-static int64
-last_call_id(const Run *run)
-{
-	return run->calls ? ((const Call *) llast(run->calls))->id : 0;
-}
-
-static bool
-is_undoing(const Run *run)
-{
-	foreach_newest(const Call, call, run->replan ? run->calls : NIL)
-	{
-		if (call->id <= json_get_int(run->replan, "since", 0))
-			break;
-		if (call->purpose == PURPOSE_COMPENSATE)
-			return true;
-	}
-	return false;
-}
-
-/* Once steps are being undone for one new plan, a further reason waits for the next. */
-void
-apply_replan(Run *run, const char *reason)
-{
-	Json *replan = run->replan ? json_copy(run->replan) : json_new_object();
-	const char *key = is_undoing(run) ? "later" : "reasons";
-	Json *reasons = json_get(replan, key) ? json_get(replan, key) : json_new_array();
-	int64 briefs = 1;
-
-	foreach_ptr(const Message, message, run->messages)
-		briefs += message->purpose == SAYS_REPLAN;
-	json_set(replan, key, json_push(reasons, json_new_string(reason)));
-	if (!is_undoing(run))
-	{
-		json_set_int(replan, "briefs", briefs);
-		json_set_int(replan, "since", last_call_id(run));
-	}
-	run->replan = apply_keep_json(run, replan);
-	run->row.dirty = true;
-}
-
-static void
-end_replan(Run *run)
-{
-	const Json *later = json_get(run->replan, "later");
-
-	run->replan = NULL;
-	json_foreach(reason, later)
-		apply_replan(run, reason->text);
-}
-
 void
 apply_news(Batch *batch, Run *run, const char *message)
 {
@@ -324,7 +198,7 @@ apply_decision(Batch *batch, Run *run, const Decision *decision)
 					json_set_int(json_set_int(json_new_object(), "version", plan_version(run)),
 								 "steps", list_length(decision->steps)));
 	if (decision->replaces_plan)
-		end_replan(run);
+		apply_replan_ended(run);
 	if (step)
 	{
 		*(decision->step_passed ? &step->output : &step->input) =
@@ -477,7 +351,7 @@ apply_retry(Batch *batch, Run *run)
 	TimestampTz failed_at = run->finished_at;
 
 	apply_status(batch, run, RUN_QUEUED, NULL, NULL);
-	run->retried_after = last_call_id(run);
+	run->retried_after = run_last_call_id(run);
 	run->stop_status = RUN_QUEUED;
 	run->stop_code = run->stop_reason = run->answer = NULL;
 	foreach_ptr(Step, step, present_steps(run))

@@ -1,9 +1,10 @@
 /*
  * apply.h
- *		The only code that changes a run's record.
+ *		The code that changes a run's calls, steps, messages and status.
  *
- * Each change is checked against a table of transitions, and appends its event.
- * Whatever is passed in is copied into the run's memory.
+ * A new status of a call or a step is checked against a table of transitions,
+ * and appends its event.  Whatever is passed in is copied into the run's memory,
+ * and reaches the tables when the batch is saved.
  */
 #ifndef HARNESS_APPLY_H
 #define HARNESS_APPLY_H

@@ -1,6 +1,6 @@
 /*
  * batch.h
- *		One transaction's work on a batch of runs.
+ *		One transaction in which one or more runs are advanced.
  *
  * The caller locks the runs' queue entries, opens a batch, brings in replies and
  * commands, advances each run, and closes the batch.  After the commit it sends
@@ -47,18 +47,5 @@ extern Situation batch_situation(const Batch *batch, Run *run);
 
 /* May anything at all be sent or executed for the run, even though it is not paused itself? */
 extern bool batch_may_call(const Batch *batch, const Run *run);
-
-/* Decides and applies until the run must wait, and attempts the calls that are due. */
-extern void batch_advance(Batch *batch, Run *run);
-
-/*
- * Sets the run's status and its queue entry.  "owner" is the executor that
- * keeps it, or 0; "ready" asks for one.
- */
-extern void batch_schedule(Batch *batch, Run *run, int64 owner, bool ready);
-
-/* Saves everything, or only what a serializable transaction should. */
-extern void batch_save(Batch *batch);
-extern void batch_save_calls(Batch *batch);
 
 #endif /* HARNESS_APPLY_BATCH_H */

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "utils/timestamp.h"
 
 #include "apply/internal.h"
@@ -89,19 +88,6 @@ move(Batch *batch, Run *run, Call *call, CallStatus status)
 	}
 	touch(run, call);
 	announce(batch, run, call);
-}
-
-void
-apply_digest(Call *call)
-{
-	const Json *outcome;
-
-	if (!call_is_action(call) || call_is_open(call))
-		return;
-	outcome = call->result ? call->result : json_new_string(call->reason);
-	call->digest = hash_combine64(text_hash(call->name, json_hash(call->args)),
-								  json_hash(outcome) + call->status) |
-				   1;
 }
 
 Call *
@@ -210,25 +196,6 @@ apply_withdrawal(Run *run, Call *call)
 		call->started_at = 0;
 	call->ticket = 0;
 	touch(run, call);
-}
-
-void
-apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
-{
-	if (args && !json_equal(args, call->args))
-	{
-		call->args = apply_keep_json(run, args);
-		touch(run, call);
-	}
-	if (json_length(notes) > 0)
-	{
-		Json *detail = call->detail ? json_copy(call->detail) : json_new_object();
-
-		json_foreach(note, notes)
-			json_set(detail, json_key(note, notes), note);
-		call->detail = apply_keep_json(run, detail);
-		touch(run, call);
-	}
 }
 
 /* A check that could not be made has not passed. */

@@ -31,4 +31,7 @@ extern void apply_action(Batch *batch, Run *run, const Call *draft);
 extern void apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands);
 extern void apply_digest(Call *call);
 
+/* The new plan is in place.  Reasons that came too late for it start the next. */
+extern void apply_replan_ended(Run *run);
+
 #endif /* HARNESS_APPLY_INTERNAL_H */

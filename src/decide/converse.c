@@ -10,6 +10,7 @@
 #include "decide/internal.h"
 #include "decide/prompt.h"
 #include "decide/replan.h"
+#include "decide/shown.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
 #include "tool/artifact.h"
@@ -129,7 +130,7 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 	{
 		purpose = SAYS_EXCERPT;
 		text = artifact_page(artifact_name_for_result(action), text, 0, tokens,
-							 prompt_offers(situation->run, step, "read_artifact"));
+							 shown_tool(situation->run, step, "read_artifact"));
 	}
 	if (edit)
 		text = psprintf("%s\n%s", edit, text);

@@ -2,28 +2,15 @@
  * decide.h
  *		What a run should do next.
  *
- * Deciding reads a run's record and its definitions, and nothing else: no SQL,
- * no I/O, no clock.  It changes nothing, so it can be repeated after any crash.
+ * Deciding reads a run's record and its definitions, and returns a Decision.  It
+ * writes no row, sends nothing and reads no clock, so it can be repeated after
+ * any crash.  It does fill caches: a definition is read from its table the first
+ * time that it is needed, and a message remembers its size in tokens.
  */
 #ifndef HARNESS_DECIDE_H
 #define HARNESS_DECIDE_H
 
-#include "definition/contract.h"
-#include "definition/definition.h"
-#include "store/record.h"
-
-typedef struct Situation
-{
-	const Run *run;
-	const Contract *contract;
-	TimestampTz now;
-	const AgentDef *agent; /* NULL for call_tool() */
-	const char *model;	   /* these two are past any fallbacks taken */
-	const char *judge;
-	int64 context_tokens; /* the model's window; 0 if unknown */
-	bool has_start_guards;
-	int64 run_ahead; /* in its thread, if it has not begun */
-} Situation;
+#include "decide/situation.h"
 
 typedef struct Ending
 {
@@ -73,14 +60,5 @@ extern Decision *decide(const Situation *situation);
 extern Decision *decide_loose_ends(const Situation *situation);
 
 extern bool decision_is_empty(const Decision *decision);
-
-/* When the run's time will be up, if it goes on as it is; 0 for never. */
-extern TimestampTz situation_deadline(const Situation *situation);
-
-/* How many tokens one result may take up in a prompt. */
-extern int64 situation_page_tokens(const Situation *situation);
-
-/* The same for one action, whose reply's results share a page. */
-extern int64 situation_result_tokens(const Situation *situation, const Call *action);
 
 #endif /* HARNESS_DECIDE_H */

@@ -14,6 +14,7 @@
 
 #include "decide/prompt.h"
 #include "decide/replan.h"
+#include "decide/shown.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
 #include "util/text.h"
@@ -31,38 +32,10 @@ prompt_author(const ModelDef *model)
 	return model->server ? psprintf("%s/%s", model->server, model->model) : pstrdup(model->name);
 }
 
-List *
-prompt_conversation(const Run *run, const Step *step)
-{
-	List *messages = list_copy(run->history);
-
-	foreach_ptr(Message, message, run->messages)
-	{
-		if (message->step_id == (step ? step->id : 0))
-			messages = lappend(messages, message);
-	}
-	for (int i = list_length(messages) - 1; i > 0; i--)
-	{
-		MessagePurpose purpose = ((Message *) list_nth(messages, i))->purpose;
-
-		if (purpose == SAYS_SUMMARY || purpose == SAYS_REPLAN)
-			return list_copy_tail(messages, i);
-	}
-	return messages;
-}
-
-bool
-prompt_offers(const Run *run, const Step *step, const char *tool)
-{
-	const ToolDef *definition = scope_agents_tool(run, tool);
-
-	return step && definition && !scope_objection(run->contract, step->plan, definition);
-}
-
 bool
 prompt_can_shrink(const Situation *situation, const Step *step)
 {
-	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
+	foreach_ptr(const Message, message, shown_messages(situation->run, step))
 	{
 		if (message->role == MESSAGE_ASSISTANT)
 			return true;
@@ -142,7 +115,7 @@ static uint64
 add_conversation(ModelRequest *request, const Run *run, const Step *step, const char *author,
 				 uint64 hash)
 {
-	List *messages = prompt_conversation(run, step);
+	List *messages = shown_messages(run, step);
 
 	for (int i = 0; i < list_length(messages);)
 	{
@@ -218,7 +191,7 @@ rough_tokens(const Situation *situation, const Step *step)
 	uint64 hash;
 	int64 tokens = model_estimate_prompt(frame_request(situation, step, NULL, &hash));
 
-	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
+	foreach_ptr(const Message, message, shown_messages(situation->run, step))
 	{
 		const Json *form = message->native ? message->native : message->tool_calls;
 
@@ -252,8 +225,7 @@ prompt_wants_summary(const Situation *situation, const Step *step)
 
 	if (!prompt_nears_window(situation, step))
 		return false;
-	foreach_ptr(const Message, message,
-				list_copy_tail(prompt_conversation(situation->run, step), 1))
+	foreach_ptr(const Message, message, list_copy_tail(shown_messages(situation->run, step), 1))
 	{
 		if (message->role == MESSAGE_ASSISTANT)
 		{
@@ -291,7 +263,7 @@ summary_question(const Situation *situation, const Call *call, const ModelDef *m
 			Min(tokens,
 				model_estimate_prompt(conversation_request(situation, step, model, &prefix)) / 2);
 	return wording_summariser(
-		situation, prompt_conversation(situation->run, step), tokens >> shrinking,
+		situation, shown_messages(situation->run, step), tokens >> shrinking,
 		Max((model->max_output_tokens / 3) >> shrinking, LEAST_SUMMARY_WORDS));
 }
 

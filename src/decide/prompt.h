@@ -15,11 +15,6 @@ extern ModelRequest *prompt_build(const Situation *situation, const Call *call,
 /* Names what can take a model's own form of a reply back. */
 extern char *prompt_author(const ModelDef *model);
 
-/* The messages that the model now sees in a step, or as planner if that is NULL. */
-extern List *prompt_conversation(const Run *run, const Step *step);
-
-extern bool prompt_offers(const Run *run, const Step *step, const char *tool);
-
 /* Is the window near, and would a summary free enough of it to be worth its call? */
 extern bool prompt_wants_summary(const Situation *situation, const Step *step);
 

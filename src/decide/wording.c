@@ -7,8 +7,8 @@
 #include "decide/effect.h"
 #include "decide/excerpt.h"
 #include "decide/internal.h"
-#include "decide/prompt.h"
 #include "decide/replan.h"
+#include "decide/shown.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
 #include "tool/artifact.h"
@@ -49,7 +49,7 @@ context_results(const Situation *situation, const Step *step)
 		text = json_display(call->result);
 		if (text[artifact_fit(text, tokens)] != '\0')
 			text = artifact_page(artifact_name_for_result(call), text, 0, tokens,
-								 prompt_offers(run, step, "read_artifact"));
+								 shown_tool(run, step, "read_artifact"));
 		lines = lcons(psprintf("%s %s: %s", call->name, json_write(call->args), text), lines);
 	}
 	return names_join(lines, "\n");
@@ -324,7 +324,7 @@ wording_summary(const Situation *situation, const Step *step, const char *summar
 		if (message->step_id == (step ? step->id : 0) && message->purpose == SAYS_REPAIR)
 			repair = message;
 	}
-	foreach_ptr(const Message, message, prompt_conversation(situation->run, step))
+	foreach_ptr(const Message, message, shown_messages(situation->run, step))
 	{
 		if (message->role == MESSAGE_ASSISTANT)
 			said = results = NIL;

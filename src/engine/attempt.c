@@ -1,18 +1,15 @@
 /*
  * attempt.c
- *		What all calls through the network share: sending, arriving, trying again.
+ *		What all calls through the network share: sending, and trying again.
  */
 #include "postgres.h"
 
-#include "common/pg_prng.h"
 #include "utils/timestamp.h"
 
 #include "apply/apply.h"
 #include "engine/attempt.h"
-#include "engine/deliver.h"
-#include "engine/model_call.h"
-#include "engine/remote_call.h"
 #include "shmem/pool.h"
+#include "util/backoff.h"
 #include "util/ids.h"
 
 #define FIRST_BACKOFF_MS 500
@@ -35,41 +32,6 @@ attempt_send(Batch *batch, const Run *run, const HttpRequest *request)
 	return outbound->ticket;
 }
 
-static void
-withdraw(Batch *batch, Run *run, Call *call)
-{
-	if (call->kind == CALL_MODEL)
-	{
-		batch->unsent = ids_append(batch->unsent, call->ticket);
-		model_call_abandon(batch, run, call);
-		apply_wait(batch, run, call, 0, NULL, NULL);
-	}
-	apply_withdrawal(run, call);
-}
-
-void
-attempt_arrive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply)
-{
-	static const HttpReply lost = {
-		.outcome = HTTP_LOST, .error = "the server was restarted", .body = ""};
-
-	reply = reply ? reply : &lost;
-	foreach_ptr(Call, call, run->open_calls)
-	{
-		if (call->ticket != ticket)
-			continue;
-		apply_queueing(run, reply->queued_ms);
-		if (reply->outcome == HTTP_PAUSED)
-			withdraw(batch, run, call);
-		else if (call->kind == CALL_MODEL)
-			model_call_arrive(batch, run, call, reply);
-		else
-			remote_call_receive(batch, run, call, reply);
-		return;
-	}
-	deliver_receive(batch, run, ticket, reply);
-}
-
 int64
 attempt_runtime_left_ms(const Batch *batch, const Run *run)
 {
@@ -87,13 +49,13 @@ longest_wait_ms(const Batch *batch, const Run *run)
 	return run->contract->on_budget == ON_BUDGET_PAUSE ? Max(left_ms, 0) : left_ms;
 }
 
+/* A wait that the receiver names is kept, and a little is added to spread the retries. */
 static int64
 backoff_ms(int64 failures, int64 retry_after_ms)
 {
-	int64 most = Min((int64) FIRST_BACKOFF_MS << Min(failures - 1, 16), LONGEST_BACKOFF_MS);
-	int64 jitter = (int64) pg_prng_uint64_range(&pg_global_prng_state, 0, most / 2);
+	int64 own_ms = backoff_after_failures(failures, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
 
-	return retry_after_ms >= 0 ? retry_after_ms + jitter / 2 : most - jitter;
+	return retry_after_ms >= 0 ? retry_after_ms + own_ms / 4 : own_ms;
 }
 
 bool

@@ -1,6 +1,6 @@
 /*
  * attempt.h
- *		What all calls through the network share: sending, arriving, trying again.
+ *		What all calls through the network share: sending, and trying again.
  */
 #ifndef HARNESS_ENGINE_ATTEMPT_H
 #define HARNESS_ENGINE_ATTEMPT_H
@@ -18,9 +18,6 @@ typedef struct Setback
 
 /* Adds a request to the batch, and returns its ticket. */
 extern int64 attempt_send(Batch *batch, const Run *run, const HttpRequest *request);
-
-/* The reply to a ticket; NULL if the request was lost.  An unknown ticket is passed over. */
-extern void attempt_arrive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply);
 
 /* Sets the time of the next attempt, or returns false if there is to be none. */
 extern bool attempt_again(Batch *batch, Run *run, Call *call, const Setback *setback);

@@ -12,7 +12,7 @@
 
 /*
  * The verbs are "pause", "resume", "retry", "cancel", "send", "decide",
- * "redeliver", "child", and "wake", which only brings the run a batch.
+ * "redeliver", "child", "hook_time", and "wake", which only has the run advanced.
  */
 extern Json *command_new(const char *verb);
 
@@ -20,11 +20,6 @@ extern bool command_is(const Json *command, const char *verb);
 
 /* Leaves a command in a run's inbox.  A cancellation also interrupts the run's tool. */
 extern void command_deliver(int64 run_id, const Json *command);
-
-extern void command_carry_out(Batch *batch, Run *run, const Json *command);
-
-/* Carries out, in order, all that wait for the batch's runs. */
-extern void command_drain_inbox(Batch *batch);
 
 extern void command_pause(Batch *batch, Run *run, const char *reason_code, const char *reason);
 

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "commands/async.h"
-#include "common/pg_prng.h"
 #include "foreign/foreign.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
@@ -26,6 +25,7 @@
 #include "store/delivery.h"
 #include "tool/tool.h"
 #include "tool/value.h"
+#include "util/backoff.h"
 #include "util/settings.h"
 #include "util/subtransaction.h"
 #include "util/text.h"
@@ -109,18 +109,11 @@ heads_of_lines(const Batch *batch, const Run *run)
 }
 
 static int64
-jittered(int64 most)
-{
-	return (int64) pg_prng_uint64_range(&pg_global_prng_state, most / 2, most);
-}
-
-static int64
 backoff_ms(int64 failures, int64 retry_after_ms)
 {
-	int64 most = Min((int64) FIRST_BACKOFF_MS << Min(failures - 1, 16), LONGEST_BACKOFF_MS);
-	int64 own = jittered(most);
+	int64 own_ms = backoff_after_failures(failures, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
 
-	return Max(own, Min(retry_after_ms, LONGEST_RETRY_AFTER_MS));
+	return Max(own_ms, Min(retry_after_ms, LONGEST_RETRY_AFTER_MS));
 }
 
 static bool
@@ -202,12 +195,11 @@ has_room(const Batch *batch, const HookDef *hook)
 	return open < Max(harness_max_in_flight / SHARES_OF_REQUESTS, 1);
 }
 
-/* The wait grows with the delivery's age, so that a long backlog is not polled much. */
 static void
 wait_for_room(Batch *batch, Run *run, Call *delivery)
 {
 	int64 age_ms = TimestampDifferenceMilliseconds(delivery->started_at, batch->now);
-	int64 wait_ms = jittered(Min(SHORTEST_WAIT_FOR_ROOM_MS + age_ms / 2, LONGEST_BACKOFF_MS));
+	int64 wait_ms = backoff_while_waiting(age_ms, SHORTEST_WAIT_FOR_ROOM_MS, LONGEST_BACKOFF_MS);
 	bool has_failed = delivery->attempts > 0;
 
 	apply_wait(batch, run, delivery, TimestampTzPlusMilliseconds(batch->now, wait_ms),

@@ -5,69 +5,24 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "storage/proc.h"
 #include "utils/memutils.h"
 
 #include "apply/apply.h"
-#include "engine/attempt.h"
+#include "engine/advance.h"
+#include "engine/arrival.h"
 #include "engine/command.h"
 #include "engine/drive.h"
 #include "engine/job.h"
+#include "engine/obey.h"
 #include "engine/restore.h"
+#include "engine/run_lock.h"
 #include "gate/guard.h"
 #include "shmem/pool.h"
-#include "shmem/wake.h"
 #include "shmem/watchdog.h"
 #include "store/inbox.h"
 #include "store/key_lock.h"
-#include "store/origin.h"
-#include "store/queue.h"
-#include "store/run.h"
 #include "store/thread.h"
 #include "util/ids.h"
-
-/* The runs that one transaction has locked, in its memory. */
-static LocalTransactionId locking_transaction;
-static List *locked_runs;
-
-bool
-drive_has_locked(int64 run_id)
-{
-	return locking_transaction == my_local_transaction() && ids_contain(locked_runs, run_id);
-}
-
-static void
-note_lock(int64 run_id)
-{
-	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-
-	locked_runs =
-		ids_append(locking_transaction == my_local_transaction() ? locked_runs : NIL, run_id);
-	locking_transaction = my_local_transaction();
-	MemoryContextSwitchTo(caller);
-}
-
-Run *
-drive_lock(int64 run_id)
-{
-	const QueueEntry *entry = queue_lock(run_id);
-	Run *run = run_allocate(CurrentMemoryContext, run_id);
-
-	/* Workers pass over a locked run, and need telling when it is free again. */
-	wake_at_commit();
-	note_lock(run_id);
-	if (entry)
-		run->queue = *entry;
-	store_load(list_make1(run));
-	if (!run->row.stored)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("run " INT64_FORMAT " does not exist", run_id));
-
-	apply_loaded(run);
-	if (origin_is_foreign(run))
-		restore_adopt(run);
-	return run;
-}
 
 static bool
 is_with_workers(const Run *run)
@@ -97,8 +52,8 @@ drive_command(Run *run, const Json *command)
 
 	if (run->thread_id)
 		keys_lock(ids_append(NIL, thread_lock_key(run)));
-	command_drain_inbox(batch);
-	command_carry_out(batch, run, command);
+	obey_inboxes(batch);
+	obey_command(batch, run, command);
 
 	/* Children read their parent's ceilings from the ledger. */
 	if (json_get(command, "budget"))
@@ -118,7 +73,7 @@ drive_redelivery(Run *run, const Json *command)
 		command_deliver(run->id, command);
 		return;
 	}
-	command_carry_out(batch, run, command);
+	obey_command(batch, run, command);
 	batch_schedule(batch, run, 0, true);
 	batch_save(batch);
 }
@@ -169,9 +124,9 @@ take_batch(Run *run, bool is_new)
 
 	batch_lock(batch);
 	foreach_ptr(int64, ticket, run_tickets(run))
-		attempt_arrive(batch, run, *ticket, NULL);
+		arrival_take(batch, run, *ticket, NULL);
 	if (!is_new)
-		command_drain_inbox(batch);
+		obey_inboxes(batch);
 	batch_advance(batch, run);
 
 	/* The caller of call_tool() waits for its tool, not for hooks. */
@@ -207,7 +162,7 @@ drive_new_run(Run *run)
 static bool
 drive_member(int64 run_id, List **family)
 {
-	Run *run = drive_lock(run_id);
+	Run *run = run_lock(run_id);
 	int64 version = run->version;
 	bool changed;
 

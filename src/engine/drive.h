@@ -7,11 +7,6 @@
 
 #include "store/record.h"
 
-/* Locks a run's queue entry and loads the run. */
-extern Run *drive_lock(int64 run_id);
-
-extern bool drive_has_locked(int64 run_id);
-
 /* Carries a command out on a locked run, or leaves it in the inbox of one that is busy. */
 extern void drive_command(Run *run, const Json *command);
 

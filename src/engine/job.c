@@ -14,6 +14,7 @@
 #include "decide/status.h"
 #include "decide/subject.h"
 #include "decide/wording.h"
+#include "engine/advance.h"
 #include "engine/command.h"
 #include "engine/deliver.h"
 #include "engine/job.h"

@@ -28,21 +28,6 @@ static const char *const finish_names[] = {[MODEL_FINISH_STOP] = "stop",
 										   [MODEL_FINISH_LENGTH] = "length",
 										   [MODEL_FINISH_PAUSED] = "paused"};
 
-const char *
-model_call_current(const Run *run, const char *model)
-{
-	foreach_ptr(const Call, call, run->calls)
-	{
-		const char *next = call->kind == CALL_MODEL && call->status == CALL_FAILED
-							   ? json_get_string(call->detail, "fallback")
-							   : NULL;
-
-		if (next && call->id > run->retried_after && strcmp(call->name, model) == 0)
-			model = next;
-	}
-	return model;
-}
-
 /* The fallback gets a call of its own, so that each model's failures and spend stay its own. */
 static void
 give_up(Batch *batch, Run *run, Call *call, const char *reason_code, const char *reason)

@@ -20,7 +20,4 @@ extern void model_call_receive(Batch *batch, Run *run, Call *call, const ModelRe
 /* Settles the hold of an attempt whose reply is no longer wanted. */
 extern void model_call_abandon(Batch *batch, Run *run, Call *call);
 
-/* The model that stands in for this one in this run, after any fallbacks. */
-extern const char *model_call_current(const Run *run, const char *model);
-
 #endif /* HARNESS_ENGINE_MODEL_CALL_H */

@@ -7,15 +7,6 @@
 
 #include "store/record.h"
 
-/* Of a foreign run's open call: is it a write that the source may have made? */
-extern bool restore_doubts(const Call *call);
-
-/* Changes the statuses in a record that is only being read to those that the views show. */
-extern void restore_show(Run *run);
-
-/* Makes a locked, foreign run this database's own: paused, with its losses recorded. */
-extern void restore_adopt(Run *run);
-
 /* Is it a cancel without compensation?  A restored run obeys that even if it was compensating. */
 extern bool restore_keeps_effects(const Json *command);
 

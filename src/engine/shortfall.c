@@ -4,44 +4,32 @@
  */
 #include "postgres.h"
 
-#include "common/pg_prng.h"
 #include "utils/timestamp.h"
 
 #include "apply/apply.h"
 #include "decide/status.h"
 #include "engine/command.h"
 #include "engine/shortfall.h"
-#include "engine/stop.h"
+#include "util/backoff.h"
 
-#define SHORTEST_POLL_MS 20
-#define LONGEST_POLL_MS 2000
+#define SHORTEST_POLL_MS 40
+#define LONGEST_POLL_MS 4000
 
 TimestampTz
 shortfall_next_try(const Batch *batch, const Call *call)
 {
 	int64 waited_ms = TimestampDifferenceMilliseconds(call->created_at, batch->now);
-	int64 delay_ms = Min(SHORTEST_POLL_MS + waited_ms / 8, LONGEST_POLL_MS);
+	int64 delay_ms = backoff_while_waiting(waited_ms, SHORTEST_POLL_MS, LONGEST_POLL_MS);
 
-	return TimestampTzPlusMilliseconds(
-		batch->now, (int64) pg_prng_uint64_range(&pg_global_prng_state, delay_ms, 2 * delay_ms));
+	return TimestampTzPlusMilliseconds(batch->now, delay_ms);
 }
 
-static void
-announce(Batch *batch, Run *run, const char *budget, const char *key)
+void
+shortfall_announce(Batch *batch, Run *run, const char *budget, const char *key)
 {
 	Json *data = json_set_string(json_new_object(), "budget", budget);
 
 	apply_event(batch, run, "budget.exhausted", json_set_string(data, "key", key));
-}
-
-void
-shortfall_of_limit(Batch *batch, Run *run, const char *limit, const Ending *failure)
-{
-	announce(batch, run, psprintf("run.%s", limit), psprintf(INT64_FORMAT, run->id));
-	if (run->contract->on_budget == ON_BUDGET_PAUSE)
-		command_pause(batch, run, failure->reason_code, failure->reason);
-	else
-		stop_run(batch, run, failure);
 }
 
 void
@@ -59,7 +47,7 @@ shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall)
 		return;
 	}
 	if (shortfall->kind == SHORT_SPENT)
-		announce(batch, run, shortfall->budget, shortfall->key);
+		shortfall_announce(batch, run, shortfall->budget, shortfall->key);
 
 	if (response == ON_BUDGET_WAIT && shortfall->resets_at != 0)
 		apply_wait(batch, run, call, shortfall->resets_at, WAITS_FOR_PERIOD, shortfall->reason);

@@ -10,10 +10,10 @@
 
 extern void shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall);
 
-/* The same for a limit that no call counts toward, such as the run's time. */
-extern void shortfall_of_limit(Batch *batch, Run *run, const char *limit, const Ending *failure);
-
 /* When to try again a call that waits for others: the longer it has waited, the less often. */
 extern TimestampTz shortfall_next_try(const Batch *batch, const Call *call);
+
+/* Appends the event that says which budget is spent. */
+extern void shortfall_announce(Batch *batch, Run *run, const char *budget, const char *key);
 
 #endif /* HARNESS_ENGINE_SHORTFALL_H */

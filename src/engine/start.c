@@ -14,7 +14,7 @@
 #include "definition/check.h"
 #include "endpoint/endpoint.h"
 #include "engine/deliver.h"
-#include "engine/drive.h"
+#include "engine/run_lock.h"
 #include "engine/start.h"
 #include "function/role.h"
 #include "gate/approval.h"
@@ -233,7 +233,7 @@ run_to_continue(const AgentDef *agent, const Json *contract)
 			errhint(
 				"A run can continue only one that the same role started, for the same tenant."));
 
-	earlier = drive_lock(id);
+	earlier = run_lock(id);
 	next = store_peek(store_continuation(id));
 	if (!run_has_ended(earlier))
 		problem = "It has not ended. Use harness.send() to tell it of a change.";

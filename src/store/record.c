@@ -265,3 +265,9 @@ outcome_of(CallStatus status, const char *reason_code, const char *reason)
 {
 	return (Outcome){.status = status, .reason_code = reason_code, .reason = reason};
 }
+
+int64
+run_last_call_id(const Run *run)
+{
+	return run->calls ? ((const Call *) llast(run->calls))->id : 0;
+}

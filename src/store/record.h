@@ -360,6 +360,9 @@ extern Message *run_last_message(const Run *run, int64 step_id);
 extern Message *run_reply(const Run *run, int64 model_call_id);
 extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purpose);
 
+/* The id of its newest call, or 0. */
+extern int64 run_last_call_id(const Run *run);
+
 /* The calls with that parent, oldest first. */
 extern List *run_children(const Run *run, int64 parent_id);
 

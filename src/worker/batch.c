@@ -14,9 +14,10 @@
 #include "storage/proc.h"
 #include "utils/timestamp.h"
 
-#include "engine/attempt.h"
-#include "engine/command.h"
+#include "engine/advance.h"
+#include "engine/arrival.h"
 #include "engine/deliver.h"
+#include "engine/obey.h"
 #include "engine/stop.h"
 #include "exchange/exchange.h"
 #include "shmem/activity.h"
@@ -25,6 +26,7 @@
 #include "store/installation.h"
 #include "store/queue.h"
 #include "store/run.h"
+#include "util/backoff.h"
 #include "util/fault.h"
 #include "util/ids.h"
 #include "worker/cycle.h"
@@ -49,12 +51,12 @@ bring_in_replies(const Cycle *cycle, Batch *batch, Run *run)
 	foreach_ptr(const ExchangeReply, arrival, cycle->replies)
 	{
 		if (arrival->run_id == run->id)
-			attempt_arrive(batch, run, arrival->ticket, &arrival->reply);
+			arrival_take(batch, run, arrival->ticket, &arrival->reply);
 	}
 	foreach_ptr(int64, ticket, list_concat(run_tickets(run), run_delivery_tickets(run)))
 	{
 		if (!exchange_has(*ticket))
-			attempt_arrive(batch, run, *ticket, NULL);
+			arrival_take(batch, run, *ticket, NULL);
 		else if (exchange_is_queued(*ticket))
 			batch->unsent = ids_append(batch->unsent, *ticket);
 	}
@@ -195,7 +197,7 @@ take_batch(void *argument)
 	batch_lock(batch);
 	foreach_ptr(Run, run, batch->runs)
 		bring_in_replies(cycle, batch, run);
-	command_drain_inbox(batch);
+	obey_inboxes(batch);
 	foreach_ptr(Run, run, batch->runs)
 		advance(cycle, batch, run);
 	batch_save(batch);
@@ -220,7 +222,7 @@ postpone(void *argument)
 	{
 		TimestampTz until = TimestampTzPlusMilliseconds(
 			GetCurrentTimestamp(),
-			Min(POSTPONE_MS << Min(entry->failures, 10), LONGEST_POSTPONE_MS));
+			backoff_after_failures(entry->failures + 1, 2 * POSTPONE_MS, LONGEST_POSTPONE_MS));
 
 		if (pool_owner_lives(entry->owner, entry->run_id))
 			continue;

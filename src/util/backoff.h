@@ -1,0 +1,17 @@
+/*
+ * backoff.h
+ *		How long to wait before something is tried again.
+ *
+ * Every wait is between half of its ceiling and the whole, chosen at random, so
+ * that what failed together is not tried again together.
+ */
+#ifndef HARNESS_UTIL_BACKOFF_H
+#define HARNESS_UTIL_BACKOFF_H
+
+/* The ceiling is "first_ms" after one failure, and doubles with each further one. */
+extern int64 backoff_after_failures(int64 failures, int64 first_ms, int64 longest_ms);
+
+/* For what waits for room: the ceiling grows with the wait, so a long backlog is polled less. */
+extern int64 backoff_while_waiting(int64 waited_ms, int64 first_ms, int64 longest_ms);
+
+#endif /* HARNESS_UTIL_BACKOFF_H */
