@@ -1,5 +1,5 @@
 -- The shop, a role that runs agents in it, and ways to make a call and see what came of it.
-\ir ../../system/refund_desk.sql
+\ir ../../system/support/refund_desk.sql
 
 -- start() warns that there are no workers.
 SET LOCAL client_min_messages = error;
