@@ -1,14 +1,14 @@
 -- Tries the planner's, judge's, repair and summary prompts on a real model.
 --
--- examples/demo/run plays this file, so the shop and the server "provider"
--- exist.  Scripted models set each case up, and the real one makes the call
--- under trial.  A poor reply is shown, and is no failure: the trial fails only
--- if that call was not answered, or if the harness acted wrongly on the reply.
+-- examples/demo/run plays this file, so the shop, the server "provider" and the
+-- variables of model.sql exist.  Scripted models set each case up, and the real
+-- one makes the call under trial.  A poor reply is shown, and is no failure: the
+-- trial fails only if that call was not answered, or if the harness acted
+-- wrongly on the reply.
 
-\getenv model HARNESS_DEMO_MODEL
 \o /dev/null
 SELECT harness.define_model('real', server => 'provider', model => :'model',
-    max_output_tokens => 150, options => '{"structured_output": true}');
+    max_output_tokens => 150, options => :'options'::jsonb || '{"structured_output": true}');
 SELECT harness.define_tool('find_order', function => 'shop.find_order');
 SELECT harness.define_tool('issue_refund', function => 'shop.issue_refund', risk => 'low');
 

@@ -1,13 +1,12 @@
-"""Download a SmolLM2 checkpoint and convert it to the 8-bit GGUF file that llama.cpp serves.
+"""Download a SmolLM3 checkpoint into a directory, and convert it to model.gguf there.
 
-usage: convert.py REPOSITORY OUTPUT_FILE
+usage: convert.py REPOSITORY DIRECTORY
 
-llama.cpp's own converter handles every architecture, at the price of
-installing PyTorch and transformers.
+Ollama runs this architecture, but does not import it from safetensors.
+llama.cpp's converter does, at the price of installing PyTorch and transformers.
 """
 
 import json
-import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,8 +14,10 @@ from typing import Any
 
 import gguf
 import numpy as np
+from gguf import GGMLQuantizationType, TokenType
 from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 Tensor = NDArray[np.float32]
 
@@ -37,12 +38,12 @@ def read_tensors(path: Path) -> Iterator[tuple[str, Tensor]]:
 
 
 def interleave_heads(weights: Tensor, heads: int) -> Tensor:
-    """llama.cpp rotates neighbouring rows of a head; the checkpoint pairs its two halves."""
+    """Ollama rotates neighbouring rows of a head; the checkpoint pairs its two halves."""
     return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
 
 
 def add_dimensions(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -56,25 +57,39 @@ def add_dimensions(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 def add_vocabulary(
     writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]
 ) -> None:
-    vocabulary = tokenizer["model"]["vocab"]
+    added = tokenizer["added_tokens"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(vocabulary, key=vocabulary.get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    # A control token is left out of a reply, and <tool_call> must stay in it.
+    types = {
+        token["content"]: TokenType.CONTROL if token["special"] else TokenType.USER_DEFINED
+        for token in added
+    }
 
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("smaug-bpe")
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([types.get(token, TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges([" ".join(pair) for pair in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
 
 
-def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any], path: Path) -> None:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, weights in read_tensors(path):
+def precision(name: str, weights: Tensor) -> GGMLQuantizationType:
+    """The feed-forward weights are most of the model, so they alone go down to 4 bits."""
+    if weights.ndim == 1:
+        return GGMLQuantizationType.F32
+    return GGMLQuantizationType.Q4_0 if ".mlp." in name else GGMLQuantizationType.Q8_0
+
+
+def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any], checkpoint: Path) -> None:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
+    index = json.loads((checkpoint / "model.safetensors.index.json").read_bytes())["weight_map"]
+    files = sorted(set(index.values()))
+    tensors = (tensor for file in files for tensor in read_tensors(checkpoint / file))
+
+    for name, weights in tqdm(tensors, "Converting", total=len(index), unit="tensor"):
         if name.endswith("q_proj.weight"):
             weights = interleave_heads(weights, config["num_attention_heads"])
         elif name.endswith("k_proj.weight"):
@@ -82,32 +97,27 @@ def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any], path: Path) -> 
 
         gguf_name = names.get_name(name, try_suffixes=[".weight"])
         if gguf_name is None:
-            raise ValueError(f"{name} is not a tensor of a Llama model")
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim > 1 else gguf.GGMLQuantizationType.F32
+            raise ValueError(f"{name} is not a tensor of a SmolLM3 model")
+        kind = precision(name, weights)
         writer.add_tensor(gguf_name, gguf.quantize(weights, kind), raw_dtype=kind)
 
 
-def convert(checkpoint: Path, output: Path) -> None:
+def convert(checkpoint: Path) -> None:
     config = json.loads((checkpoint / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(output, "llama", use_temp_file=True)
+    writer = gguf.GGUFWriter(checkpoint / "model.gguf", "smollm3")
     add_dimensions(writer, config)
     add_vocabulary(writer, config, json.loads((checkpoint / "tokenizer.json").read_bytes()))
-    add_weights(writer, config, checkpoint / "model.safetensors")
+    add_weights(writer, config, checkpoint)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
 
 
-def main(repository: str, output: Path) -> None:
-    """Work beside the output, so that a broken download resumes and no half file is served."""
-    checkpoint = output.with_suffix(".download")
-    files = ["config.json", "tokenizer.json", "model.safetensors"]
+def main(repository: str, checkpoint: Path) -> None:
+    files = ["config.json", "tokenizer.json", "model*.safetensors", "model.safetensors.index.json"]
     snapshot_download(repository, local_dir=checkpoint, allow_patterns=files)
-    print(f"Converting it to {output}", file=sys.stderr)
-    convert(checkpoint, checkpoint / output.name)
-    (checkpoint / output.name).rename(output)
-    shutil.rmtree(checkpoint)
+    convert(checkpoint)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,20 @@
--- A support agent settles a complaint.
+-- A support agent, with scripted replies, settles a complaint.
 
 \echo
 \echo '== The orders of a small shop'
 SELECT * FROM shop.orders ORDER BY id;
 
-\echo '== Two of its functions become the tools of an agent'
+\echo '== Two of its functions become the tools of an agent, whose replies are scripted'
 \o /dev/null
+SELECT harness.define_model('script', replies => '[
+    {"tool": "find_order", "args": {"order_id": 1042}},
+    {"tool": "issue_refund", "args": {"order_id": 1042, "amount": 34.50}},
+    "(Scripted.) I am sorry about the teapot. I have refunded $34.50."]');
 \set ECHO queries
 SELECT harness.define_tool('find_order', function => 'shop.find_order');
 SELECT harness.define_tool('issue_refund', function => 'shop.issue_refund', risk => 'low');
-SELECT harness.define_agent('support', model => 'demo', tools => '{find_order,issue_refund}',
-    instructions => 'You settle complaints for a small shop. First call find_order. '
-        'Then call issue_refund with the amount paid. '
-        'Then tell the customer in one sentence what you refunded.',
-    contract => '{"budget": {"max_model_calls": 6, "max_retries": 2}}');
+SELECT harness.define_agent('support', model => 'script', tools => '{find_order,issue_refund}',
+    instructions => 'You settle complaints for a small shop.');
 \o
 
 \echo
@@ -25,7 +26,6 @@ CALL harness.run('support', 'Order 1042 arrived broken. Please refund it.');
 \echo '== The run is in tables'
 \set ECHO queries
 SELECT id, agent, role, status, reason, tool_calls, tokens FROM harness.runs;
-SELECT model, status, input_tokens, output_tokens, duration, error FROM harness.model_calls;
 SELECT tool, args, status, coalesce(result::text, reason) AS outcome FROM harness.actions ORDER BY id;
 \set ECHO none
 
@@ -38,6 +38,6 @@ BEGIN
     IF EXISTS (SELECT FROM harness.runs WHERE status <> 'completed') THEN
         RAISE EXCEPTION 'the run did not complete: %', (SELECT reason FROM harness.runs);
     ELSIF NOT EXISTS (SELECT FROM shop.orders WHERE id = 1042 AND status = 'refunded') THEN
-        RAISE EXCEPTION 'the model answered without refunding order 1042 in full';
+        RAISE EXCEPTION 'order 1042 was not refunded in full';
     END IF;
 END $$;
