@@ -14,13 +14,15 @@ DATA = $(wildcard sql/harness--*--*.sql) $(EARLIER_SCRIPTS)
 
 CURL_CONFIG ?= curl-config
 PG_CPPFLAGS = -Isrc -DHARNESS_VERSION='"$(EXTVERSION)"' $(shell $(CURL_CONFIG) --cflags)
-PG_CFLAGS = -MMD -MP
+# A switch that misses a kind of call, or any other value of its enum, must not build.
+PG_CFLAGS = -MMD -MP -Werror=switch
 SHLIB_LINK = $(shell $(CURL_CONFIG) --libs)
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
-# Only the test build can be told to fail.
+# Only the test build can be told to fail.  It also checks our assertions, which
+# need no server that was built with them.
 ifdef FAULT_POINTS
-PG_CPPFLAGS += -DHARNESS_FAULT_POINTS
+PG_CPPFLAGS += -DHARNESS_FAULT_POINTS -DUSE_ASSERT_CHECKING=1
 endif
 
 # Nothing here is worth inlining into a JIT-compiled expression.

@@ -17,7 +17,7 @@ have() { command -v "$1" >/dev/null; }
 
 pg_major() { "$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'; }
 
-# The build that is staged and run: test, release or sanitize.
+# The build that is staged and run: test, release, demo or sanitize.
 # shellcheck disable=SC2034 # the scripts that source this use it
 flavor=${HARNESS_FLAVOR:-test}
 

@@ -21,6 +21,7 @@
 #include "gate/gate.h"
 #include "store/inbox.h"
 #include "store/run.h"
+#include "util/spelling.h"
 #include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_approve);
@@ -33,7 +34,7 @@ typedef struct Deciding
 	Run *run;
 	const Call *approval;
 	Json *command;
-	Json *detail;
+	CallDetail detail; /* who decided, and what besides yes or no */
 } Deciding;
 
 static pg_noreturn void
@@ -46,7 +47,7 @@ report_absent(int64 id)
 static void
 check_may_decide(const Run *run, const Call *approval)
 {
-	const char *approver = json_get_string(approval->detail, "approver");
+	const char *approver = approval->detail.approver;
 	bool approves = access_has(ACCESS_APPROVE) && access_in_tenant(run);
 
 	if (!approval_may_decide(approval_risk(approval), approver, GetUserId(), approves,
@@ -78,7 +79,7 @@ why_not_pending(const Run *run, const Call *approval)
 static Deciding
 begin_deciding(int64 id, const char *actor, bool resolves)
 {
-	Deciding deciding = {.command = command_new("decide"), .detail = json_new_object()};
+	Deciding deciding = {.command = command_new("decide")};
 	const Run *seen;
 	const char *status;
 
@@ -100,16 +101,17 @@ begin_deciding(int64 id, const char *actor, bool resolves)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("approval " INT64_FORMAT " is already %s", id, status));
 
-	json_set_string(deciding.detail, "decided_by", GetUserNameFromId(GetUserId(), false));
-	json_set_string(deciding.detail, "actor", actor);
-	json_set(json_set_int(deciding.command, "call", id), "detail", deciding.detail);
+	deciding.detail.decided_by = GetUserNameFromId(GetUserId(), false);
+	deciding.detail.actor = actor;
+	json_set_int(deciding.command, "call", id);
 	return deciding;
 }
 
-static bool
-is_of_kind(const Call *approval, const char *kind)
+static void
+end_deciding(const Deciding *deciding)
 {
-	return text_equal(json_get_string(approval->detail, "kind"), kind);
+	drive_command(deciding->run,
+				  json_set(deciding->command, "detail", call_detail_to_json(&deciding->detail)));
 }
 
 /* The edit is laid over the call's arguments.  NULL if it changes nothing. */
@@ -122,7 +124,7 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 	const char *problem;
 	Json *args;
 
-	if (!is_of_kind(approval, "action") || edit->kind != JSON_KIND_OBJECT)
+	if (approval->detail.matter != MATTER_ACTION || edit->kind != JSON_KIND_OBJECT)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg(
@@ -169,12 +171,11 @@ harness_approve(PG_FUNCTION_ARGS)
 				errhint("Use harness.answer()."));
 	if (edit)
 		json_set(deciding.command, "result", edited_arguments(&deciding, edit));
-	if (is_of_kind(deciding.approval, "plan"))
-		json_set(deciding.detail, "calls",
-				 approval_plan_calls(deciding.approval->args, GetUserId(), true,
-									 access_owns(deciding.run)));
-	json_set_string(deciding.detail, "comment", optional_text(fcinfo, 1));
-	drive_command(deciding.run, deciding.command);
+	if (deciding.approval->detail.matter == MATTER_PLAN)
+		deciding.detail.calls = approval_plan_calls(deciding.approval->args, GetUserId(), true,
+													access_owns(deciding.run));
+	deciding.detail.comment = optional_text(fcinfo, 1);
+	end_deciding(&deciding);
 	PG_RETURN_VOID();
 }
 
@@ -185,10 +186,10 @@ harness_reject(PG_FUNCTION_ARGS)
 		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
 	const char *reason = optional_text(fcinfo, 1);
 
-	json_set_string(deciding.detail, "comment", reason);
+	deciding.detail.comment = reason;
 	json_set_string(deciding.command, "refusal",
 					reason ? psprintf("A person said no: %s", reason) : "A person said no.");
-	drive_command(deciding.run, deciding.command);
+	end_deciding(&deciding);
 	PG_RETURN_VOID();
 }
 
@@ -203,7 +204,7 @@ harness_answer(PG_FUNCTION_ARGS)
 				errmsg("approval " INT64_FORMAT " is not a question", deciding.approval->id),
 				errhint("Use harness.approve() or harness.reject()."));
 	json_set_string(deciding.command, "result", required_text(fcinfo, 1, "text"));
-	drive_command(deciding.run, deciding.command);
+	end_deciding(&deciding);
 	PG_RETURN_VOID();
 }
 
@@ -247,7 +248,8 @@ harness_resolve(PG_FUNCTION_ARGS)
 	if (result && (strcmp(outcome, "failed") == 0 || strcmp(outcome, "stands") == 0))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("outcome \"%s\" takes no result", outcome));
-	json_set_string(deciding.detail, "outcome", outcome);
-	drive_command(deciding.run, json_set(deciding.command, "result", result));
+	deciding.detail.outcome = spelling_position(resolution_names + 1, outcome) + 1;
+	json_set(deciding.command, "result", result);
+	end_deciding(&deciding);
 	PG_RETURN_VOID();
 }

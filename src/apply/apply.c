@@ -316,7 +316,7 @@ was_undone(const Run *run, const Step *step)
 	foreach_ptr(const Call, call, run->calls)
 	{
 		if (call->purpose == PURPOSE_COMPENSATE && call->step_id == step->id &&
-			text_equal(json_get_string(call->detail, "settled"), "compensated"))
+			call->detail.settled == RESOLUTION_COMPENSATED)
 			return true;
 	}
 	return false;
@@ -326,6 +326,8 @@ void
 apply_ending(Batch *batch, Run *run)
 {
 	bool failed = run->stop_status == RUN_FAILED;
+
+	Assert(run_is_stopping(run));
 
 	foreach_ptr(Step, step, run->steps)
 	{

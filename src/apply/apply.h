@@ -35,8 +35,8 @@ extern void apply_ticket(Run *run, Call *call, int64 ticket);
 /* The pause kept its request from leaving, so that was no attempt. */
 extern void apply_withdrawal(Run *run, Call *call);
 
-/* Sets the arguments, unless NULL, and adds members to the detail. */
-extern void apply_notes(Run *run, Call *call, const Json *args, const Json *notes);
+/* Sets the arguments, unless NULL, and those members of the detail that "notes" has. */
+extern void apply_notes(Run *run, Call *call, const Json *args, const CallDetail *notes);
 extern void apply_recovery(Run *run, Call *call);
 
 /* Ends an attempt's hold, and adds what it used to the call. */

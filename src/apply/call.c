@@ -38,10 +38,10 @@ touch(Run *run, Call *call)
 static void
 announce_verdict(Batch *batch, Run *run, const Call *call)
 {
-	if (call->purpose == PURPOSE_CHECK && call->verdict > VERDICT_PASS)
+	if (call->purpose == PURPOSE_CHECK && call_did_not_pass(call))
 		apply_event(batch, run, "check.failed",
-					json_set(json_set_int(json_new_object(), "check_id", call->id), "criterion",
-							 json_get(call->detail, "criterion")));
+					json_set_string(json_set_int(json_new_object(), "check_id", call->id),
+									"criterion", call->detail.criterion));
 }
 
 /* The same transition is another case for each kind and purpose, and each tool. */
@@ -66,8 +66,8 @@ announce(Batch *batch, Run *run, const Call *call)
 	}
 	else if (call->kind == CALL_PERSON && call->purpose != PURPOSE_RESOLVE)
 	{
-		json_set(json_set_int(data, "approval_id", call->id), "kind",
-				 json_get(call->detail, "kind"));
+		json_set_string(json_set_int(data, "approval_id", call->id), "kind",
+						matter_names[call->detail.matter]);
 		apply_event(batch, run, psprintf("approval.%s", approval_status_name(call)),
 					json_set_string(data, "tool", call->name));
 	}
@@ -110,9 +110,8 @@ apply_call(Batch *batch, Run *run, const Call *draft)
 	call->run_id = run->id;
 	call->tenant_id = run->tenant_id;
 	call->created_at = batch->now;
-	if (json_get(call->detail, "timeout_ms"))
-		call->due_at =
-			TimestampTzPlusMilliseconds(batch->now, json_get_int(call->detail, "timeout_ms", 0));
+	if (call->detail.timeout_ms != 0)
+		call->due_at = TimestampTzPlusMilliseconds(batch->now, call->detail.timeout_ms);
 
 	run->calls = lappend(run->calls, call);
 	if (call_is_open(call))
@@ -146,6 +145,7 @@ set_reason(Run *run, Call *call, const char *reason_code, const char *reason)
 void
 apply_counted(Run *run, Call *call)
 {
+	Assert(call_phase(call) == PHASE_NEW && call->kind != CALL_MODEL);
 	call->attempts = 1;
 	touch(run, call);
 }
@@ -153,6 +153,7 @@ apply_counted(Run *run, Call *call)
 void
 apply_attempt(Batch *batch, Run *run, Call *call, int64 ticket, const Json *hold)
 {
+	Assert(call->hold == NULL && call->ticket == 0);
 	call->attempts += call->kind == CALL_MODEL;
 	call->ticket = ticket;
 	call->hold = apply_keep_json(run, hold);
@@ -178,8 +179,10 @@ apply_wait(Batch *batch, Run *run, Call *call, TimestampTz until, const char *re
 void
 apply_ticket(Run *run, Call *call, int64 ticket)
 {
-	/* Only an attempt that failed leaves a reason behind. */
-	call->attempts += ticket != 0 && call->reason_code != NULL;
+	Assert(call_is_remote(call) && call->status == CALL_ATTEMPTED);
+
+	/* The first attempt was counted before the gate. */
+	call->attempts += ticket != 0 && call_has_had_setback(call);
 	call->ticket = ticket;
 	call->due_at = 0;
 	touch(run, call);
@@ -191,7 +194,7 @@ apply_ticket(Run *run, Call *call, int64 ticket)
 void
 apply_withdrawal(Run *run, Call *call)
 {
-	call->attempts -= call->kind == CALL_MODEL || call->reason_code != NULL;
+	call->attempts -= call->kind == CALL_MODEL || call_has_had_setback(call);
 	if (call->attempts == 0)
 		call->started_at = 0;
 	call->ticket = 0;
@@ -205,15 +208,12 @@ verdict_of(const Call *call, const Outcome *outcome)
 	/* A receiver may well say "not found" as a refusal.  No other is recorded. */
 	if (call->purpose == PURPOSE_RECONCILE)
 	{
-		const Json *said = outcome->result ? outcome->result : json_get(call->detail, "response");
+		const Json *said = outcome->result ? outcome->result : call->detail.response;
 
-		return said ? criterion_read_reconciliation(json_get(call->detail, "effect"), said)
-					: VERDICT_UNSURE;
+		return said ? criterion_read_reconciliation(call->detail.effect, said) : VERDICT_UNSURE;
 	}
 	if (call->purpose == PURPOSE_CHECK && call_is_action(call) && outcome->result)
-		return json_get_bool(call->detail, "withheld")
-				   ? VERDICT_NONE
-				   : criterion_read_tool_result(outcome->result);
+		return call->detail.withheld ? VERDICT_NONE : criterion_read_tool_result(outcome->result);
 	if (outcome->verdict != VERDICT_NONE || call->purpose != PURPOSE_CHECK ||
 		call->kind == CALL_MODEL || outcome->status == CALL_CANCELLED ||
 		outcome->status == CALL_UNKNOWN)
@@ -241,7 +241,7 @@ settle_tool(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 	Json *spent = budget_settle_tool(&batch->ledger, call->hold, &values);
 
 	if (tool->compensate)
-		apply_notes(run, call, NULL, json_set(json_new_object(), "charged", spent));
+		apply_notes(run, call, NULL, &(CallDetail){.charged = spent});
 	add_cost(run, call, values.result ? tool->price : NULL);
 	call->hold = NULL;
 	call->ticket = 0;
@@ -254,7 +254,8 @@ end_screening(Batch *batch, Run *run, const Call *screening)
 	Call *action = run_call(run, screening->parent_id);
 	bool passed = screening->status == CALL_CONFIRMED;
 
-	apply_notes(run, action, NULL, json_set_bool(json_new_object(), "withheld", !passed));
+	action->detail.withheld = !passed;
+	touch(run, action);
 	if (action->purpose != PURPOSE_CHECK)
 		return;
 	action->verdict = passed ? criterion_read_tool_result(action->result) : VERDICT_FAIL;
@@ -271,7 +272,7 @@ apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 		elog(ERROR, "call " INT64_FORMAT " cannot end with an open hold", call->id);
 
 	set_reason(run, call, outcome->reason_code, outcome->reason);
-	apply_notes(run, call, NULL, outcome->detail);
+	apply_notes(run, call, NULL, &outcome->detail);
 	add_cost(run, call, outcome->cost);
 	call->verdict = verdict_of(call, outcome);
 	call->wrote = outcome->wrote;
@@ -291,14 +292,15 @@ apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 void
 apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands)
 {
-	const Json *effect = json_get(compensation->detail, "effect");
+	const Json *effect = compensation->detail.effect;
 	int64 action_id = json_get_int(effect, "action", 0);
 	Call *own = run_call(run, action_id);
 	const Call *resolution = run_last_child(run, compensation, PURPOSE_RESOLVE);
 	Json *data = json_set_int(json_new_object(), "action_id", action_id);
 
+	Assert(compensation->purpose == PURPOSE_COMPENSATE && !call_is_open(compensation));
 	apply_notes(run, compensation, NULL,
-				json_set_string(json_new_object(), "settled", stands ? "stands" : "compensated"));
+				&(CallDetail){.settled = stands ? RESOLUTION_STANDS : RESOLUTION_COMPENSATED});
 
 	/* The new plan was made on the footing that this would be undone. */
 	if (stands && run->replan && !run_is_stopping(run))

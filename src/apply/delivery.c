@@ -41,7 +41,7 @@ add_delivery(Batch *batch, Run *run, const HookDef *hook, const Event *event)
 				  .purpose = PURPOSE_DELIVER,
 				  .name = hook->name,
 				  .args = json_set(json_set_string(args, "type", event->type), "data", event->data),
-				  .detail = json_set_string(json_new_object(), "key", apply_new_key()),
+				  .detail.key = apply_new_key(),
 				  .created_at = event->created_at,
 				  .started_at = batch->now};
 	MemoryContext caller = MemoryContextSwitchTo(run->memory);
@@ -72,7 +72,7 @@ apply_delivery_attempt(Batch *batch, Run *run, Call *delivery, const HookDef *ho
 		return;
 	delivery->ticket = ticket;
 	delivery->due_at = 0;
-	apply_notes(run, delivery, NULL, json_set_int(json_new_object(), "version", hook->version));
+	apply_notes(run, delivery, NULL, &(CallDetail){.version = hook->version});
 	move(batch, run, delivery, CALL_ATTEMPTED);
 }
 

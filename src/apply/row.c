@@ -73,20 +73,14 @@ apply_digest(Call *call)
 }
 
 void
-apply_notes(Run *run, Call *call, const Json *args, const Json *notes)
+apply_notes(Run *run, Call *call, const Json *args, const CallDetail *notes)
 {
-	if (args && !json_equal(args, call->args))
-	{
-		call->args = apply_keep_json(run, args);
-		apply_touch(run, &call->row, &run->unsaved_calls);
-	}
-	if (json_length(notes) > 0)
-	{
-		Json *detail = call->detail ? json_copy(call->detail) : json_new_object();
+	bool has_new_args = args && !json_equal(args, call->args);
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
 
-		json_foreach(note, notes)
-			json_set(detail, json_key(note, notes), note);
-		call->detail = apply_keep_json(run, detail);
+	if (has_new_args)
+		call->args = json_copy(args);
+	if (call_detail_add(&call->detail, notes) || has_new_args)
 		apply_touch(run, &call->row, &run->unsaved_calls);
-	}
+	MemoryContextSwitchTo(caller);
 }

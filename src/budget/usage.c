@@ -9,8 +9,7 @@
 bool
 counts_as_tool_call(const Call *call)
 {
-	return call_is_action(call) && call->purpose != PURPOSE_COMPENSATE &&
-		   call->purpose != PURPOSE_RECONCILE;
+	return call_is_action(call) && !call_is_recovery(call);
 }
 
 int64

@@ -20,12 +20,6 @@
 #define MAX_NAME_BYTES 200
 
 static bool
-finished_by(const Call *model_call, const char *finish)
-{
-	return text_equal(json_get_string(model_call->detail, "finish"), finish);
-}
-
-static bool
 awaits_person_in_thread(const Run *run, const ToolDef *tool, const Json *args)
 {
 	json_foreach(pending, run->thread_pending)
@@ -59,7 +53,7 @@ screen(const Situation *situation, const Message *reply, const Call *action,
 	const ToolDef *tool = scope_agents_tool(run, action->name);
 	const char *objection;
 
-	if (finished_by(run_call(run, reply->call_id), "length"))
+	if (run_call(run, reply->call_id)->detail.finish == FINISH_LENGTH)
 		return outcome_of(CALL_FAILED, "cut_off",
 						  "Your reply was cut off at the output limit, so this call was not made. "
 						  "Try again with a shorter reply.");
@@ -117,9 +111,9 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 {
 	int64 tokens = situation_result_tokens(situation, action);
 	const Step *step = run_step(situation->run, action->step_id);
-	const char *edit = json_get_bool(action->detail, "edited") ? wording_edit(action) : NULL;
-	bool is_usable = action->result && !action->reason &&
-					 !json_get_bool(action->detail, "withheld") && action->status == CALL_CONFIRMED;
+	const char *edit = action->detail.edited ? wording_edit(action) : NULL;
+	bool is_usable = action->result && !action->reason && !action->detail.withheld &&
+					 action->status == CALL_CONFIRMED;
 	const char *text =
 		is_usable ? json_display(action->result) : wording_failure(situation->run, action);
 	MessagePurpose purpose = is_usable ? SAYS_RESULT : SAYS_ERROR;
@@ -154,8 +148,8 @@ converse_answer_calls(const Situation *situation, Decision *decision, const Mess
 		const Call *screening = run_last_child(situation->run, action, PURPOSE_ADMIT);
 
 		if (call_is_open(action) || (screening && call_is_open(screening)) ||
-			(screening == NULL && action->status == CALL_CONFIRMED &&
-			 json_get_bool(action->detail, "withheld") && !run_is_stopping(situation->run)))
+			(screening == NULL && action->status == CALL_CONFIRMED && action->detail.withheld &&
+			 !run_is_stopping(situation->run)))
 			return;
 	}
 	foreach_ptr(const Call, action, actions)
@@ -165,7 +159,7 @@ converse_answer_calls(const Situation *situation, Decision *decision, const Mess
 static bool
 is_unusable(const Call *model_call)
 {
-	return finished_by(model_call, "length") || json_get_bool(model_call->detail, "empty");
+	return model_call->detail.finish == FINISH_LENGTH || model_call->detail.empty;
 }
 
 /* How many of the conversation's latest replies were cut off or empty. */
@@ -274,11 +268,11 @@ converse(const Situation *situation, Decision *decision, const Step *step)
 	else if (step && !run_is_planned(situation->run) && untold_news(situation->run))
 		decision_say(decision, step_id, SAYS_NEWS, untold_news(situation->run))->call_id =
 			last->call_id;
-	else if (reply == NULL || finished_by(reply, "paused"))
+	else if (reply == NULL || reply->detail.finish == FINISH_PAUSED)
 		ask_model(situation, decision, step, last);
 	else if (is_unusable(reply))
 		decision_say(decision, step_id, SAYS_NOTICE,
-					 finished_by(reply, "length")
+					 reply->detail.finish == FINISH_LENGTH
 						 ? "Your reply was cut off at the output limit. Give it again, shorter."
 						 : "Your reply was empty. Call a tool, or give your answer.")
 			->call_id = reply->id;

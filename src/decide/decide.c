@@ -33,7 +33,7 @@ has_budget(const Run *run, Decision *decision)
 	{
 		if (call->id <= run->retried_after)
 			break;
-		if (call->status == CALL_BLOCKED && json_get_bool(call->detail, "ends_run"))
+		if (call->status == CALL_BLOCKED && call->detail.ends_run)
 			return !decision_fail(decision, call->step_id, call->reason_code, call->reason);
 	}
 	return true;
@@ -79,9 +79,8 @@ screen_results(const Run *run, Decision *decision)
 	{
 		if (call->id <= run->retried_after)
 			break;
-		if (call_is_action(call) && call->status == CALL_CONFIRMED &&
-			json_get_bool(call->detail, "withheld") && call->purpose != PURPOSE_COMPENSATE &&
-			run_last_child(run, call, PURPOSE_ADMIT) == NULL)
+		if (call_is_action(call) && call->status == CALL_CONFIRMED && call->detail.withheld &&
+			call->purpose != PURPOSE_COMPENSATE && run_last_child(run, call, PURPOSE_ADMIT) == NULL)
 			decision_screen(decision, call);
 	}
 }

@@ -93,10 +93,9 @@ void
 decision_screen(Decision *decision, const Call *action)
 {
 	Call *screening = decision_call(decision, CALL_BUILTIN, PURPOSE_ADMIT, action->step_id, NULL);
-	const Json *effect = json_get(action->detail, "effect");
 
 	screening->parent_id = action->id;
-	screening->detail = effect ? json_set(json_new_object(), "effect", effect) : NULL;
+	screening->detail.effect = action->detail.effect;
 }
 
 const Call *

@@ -15,8 +15,7 @@
 Json *
 effect_of(const Run *run, const Call *action)
 {
-	static const char *const registered[] = {"compensate", "reconcile", "confirmed_if",
-											 "failed_if",  "charged",	"withheld"};
+
 	Json *effect = json_new_object();
 	const char *role;
 
@@ -29,8 +28,13 @@ effect_of(const Run *run, const Call *action)
 	json_set_int(effect, "role_id", effect_role(run, action, &role));
 	json_set_string(effect, "role", role);
 	json_set_int(effect, "origin", run->origin);
-	for (size_t i = 0; i < lengthof(registered); i++)
-		json_set(effect, registered[i], json_get(action->detail, registered[i]));
+	json_set_string(effect, "compensate", action->detail.compensate);
+	json_set_string(effect, "reconcile", action->detail.reconcile);
+	json_set_string(effect, "confirmed_if", action->detail.confirmed_if);
+	json_set_string(effect, "failed_if", action->detail.failed_if);
+	json_set(effect, "charged", action->detail.charged);
+	if (action->detail.withheld)
+		json_set_bool(effect, "withheld", true);
 	return effect;
 }
 
@@ -41,19 +45,18 @@ effect_compensation(const Run *run, int64 action_id)
 	{
 		if (call->id <= action_id)
 			break;
-		if (call->purpose == PURPOSE_COMPENSATE &&
-			json_get_int(json_get(call->detail, "effect"), "action", 0) == action_id)
+		if (call->purpose == PURPOSE_COMPENSATE && call_recovered_action(call) == action_id)
 			return call;
 	}
 	return NULL;
 }
 
-static const char *
+static Resolution
 settlement(const Run *run, int64 action_id)
 {
 	const Call *compensation = effect_compensation(run, action_id);
 
-	return compensation ? json_get_string(compensation->detail, "settled") : NULL;
+	return compensation ? compensation->detail.settled : RESOLUTION_NONE;
 }
 
 static List *
@@ -63,7 +66,7 @@ add_effect(List *effects, const Run *run, const Json *json, int64 step_id, bool 
 
 	*effect = (Effect){json, json_get_int(json, "action", 0), step_id, inherited,
 					   json_get_string(json, "compensate")};
-	if (text_equal(settlement(run, effect->action_id), "compensated"))
+	if (settlement(run, effect->action_id) == RESOLUTION_COMPENSATED)
 		return effects;
 	return lappend(effects, effect);
 }
@@ -101,7 +104,7 @@ effects_standing(const Run *run)
 	{
 		if (call->wrote && call->status == CALL_CONFIRMED && call->purpose == PURPOSE_ACT)
 			effects = add_effect(effects, run, effect_of(run, call), call->step_id, false);
-		json_foreach(json, call->kind == CALL_CHILD ? json_get(call->detail, "effects") : NULL)
+		json_foreach(json, call->kind == CALL_CHILD ? call->detail.effects : NULL)
 			effects = add_effect(effects, run, json, call->step_id, false);
 	}
 	list_sort(effects, compare_effects);
@@ -115,7 +118,7 @@ effects_to_undo(const Run *run, const List *effects)
 
 	foreach_ptr(Effect, effect, effects)
 	{
-		if (effect->compensate && settlement(run, effect->action_id) == NULL)
+		if (effect->compensate && settlement(run, effect->action_id) == RESOLUTION_NONE)
 			undoable = lappend(undoable, effect);
 	}
 	return undoable;
@@ -135,7 +138,7 @@ effects_export(const Run *run)
 			json_remove(json, "step");
 		if (step && step->status == STEP_PASSED)
 			json_set_string(json, "step", step->plan->id);
-		if (settlement(run, effect->action_id))
+		if (settlement(run, effect->action_id) != RESOLUTION_NONE)
 			json_remove(json, "compensate");
 		json_push(exported, json);
 	}
@@ -175,7 +178,7 @@ effect_arguments(const Run *run, const Json *effect, const char *name)
 Oid
 effect_role(const Run *run, const Call *call, const char **name)
 {
-	const Json *effect = json_get(call->detail, "effect");
+	const Json *effect = call->detail.effect;
 
 	if (name)
 		*name = effect ? json_get_string(effect, "role") : run->role;

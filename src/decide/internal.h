@@ -35,8 +35,8 @@ extern bool makes_progress(const Situation *situation, Decision *decision, const
 typedef struct Requirement
 {
 	const Criterion *criterion;
-	const char *scope; /* "run", "step" or "plan" */
-	bool is_critique;  /* a judge in doubt calls a person */
+	CheckScope scope;
+	bool is_critique; /* a judge in doubt calls a person */
 } Requirement;
 
 typedef enum Verification
@@ -46,7 +46,7 @@ typedef enum Verification
 	VERIFICATION_FAILED
 } Verification;
 
-extern List *requirements_for(const List *criteria, const char *scope);
+extern List *requirements_for(const List *criteria, CheckScope scope);
 extern List *requirements_of_step(const Situation *situation, const Step *step);
 
 /* Checks what the call "subject" produced.  On failure *failed lists the failed checks. */

@@ -109,9 +109,9 @@ checked_form(const Situation *situation, Decision *decision, const Message *repl
 	check = decision_call(decision, CALL_BUILTIN, PURPOSE_CHECK, 0, PLAN_FORM_CHECK);
 	check->parent_id = planner;
 	check->detail =
-		json_set_string(json_set_string(json_set_string(json_new_object(), "scope", "plan"),
-										"criterion_kind", "plan"),
-						"criterion", "The plan is well formed, and within the run's scope");
+		(CallDetail){.scope = SCOPE_PLAN,
+					 .criterion_kind = "plan",
+					 .criterion = "The plan is well formed, and within the run's scope"};
 	return NULL;
 }
 
@@ -159,11 +159,11 @@ is_accepted(const Situation *situation, Decision *decision, const Message *reply
 	if (approval && approval->status != CALL_CANCELLED)
 		return approval->status == CALL_CONFIRMED;
 
-	draft = approval_draft(PURPOSE_APPROVE, "plan", RISK_HIGH, "Accept the plan",
+	draft = approval_draft(PURPOSE_APPROVE, MATTER_PLAN, RISK_HIGH, "Accept the plan",
 						   situation->contract->user_goal);
 	draft->parent_id = form->id;
 	draft->args = form->result;
-	draft->diff = replan_recovery(situation->run, form->result, json_get(form->detail, "undone"));
+	draft->diff = replan_recovery(situation->run, form->result, form->detail.undone);
 	decision->calls = lappend(decision->calls, draft);
 	return false;
 }
@@ -215,13 +215,13 @@ make_plan(const Situation *situation, Decision *decision, bool generated)
 	failed = list_make1(unconstify(Call *, form));
 	if (form->verdict == VERDICT_PASS)
 		verification = verify(situation, decision, form,
-							  requirements_for(contract->plan_criteria, "plan"), &failed);
+							  requirements_for(contract->plan_criteria, SCOPE_PLAN), &failed);
 	if (verification == VERIFICATION_FAILED)
 		send_back(situation, decision, reply, failed);
 	else if (verification == VERIFICATION_PASSED &&
 			 (!contract->approve_plan || is_accepted(situation, decision, reply, form)) &&
-			 has_undone(situation, decision, json_get(form->detail, "undone")))
-		adopt(situation->run, decision, form->result, json_get(form->detail, "undone"));
+			 has_undone(situation, decision, form->detail.undone))
+		adopt(situation->run, decision, form->result, form->detail.undone);
 }
 
 /* The earlier run's passed steps become this one's, and its goal is the reason to plan again. */

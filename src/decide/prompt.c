@@ -273,7 +273,7 @@ prompt_build(const Situation *situation, const Call *call, const ModelDef *model
 	ModelRequest *request;
 
 	*prefix = 0;
-	if (call->purpose == PURPOSE_ACT || call->purpose == PURPOSE_PLAN)
+	if (call_converses(call))
 		return conversation_request(situation, run_step(situation->run, call->step_id), model,
 									prefix);
 

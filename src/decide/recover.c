@@ -18,7 +18,7 @@ add_recovery(const Situation *situation, Decision *decision, CallPurpose purpose
 	Call *call = decision_action(decision, purpose, step_id, tool,
 								 effect_arguments(situation->run, effect, tool));
 
-	call->detail = json_set(json_new_object(), "effect", effect);
+	call->detail.effect = effect;
 	return call;
 }
 
@@ -42,41 +42,40 @@ shows_absence(const Call *check)
 {
 	return check->verdict == VERDICT_FAIL ||
 		   (check->verdict == VERDICT_UNSURE && check->status == CALL_CONFIRMED &&
-			!json_get(json_get(check->detail, "effect"), "failed_if"));
+			!json_get(check->detail.effect, "failed_if"));
 }
 
 static void
-ask_to_resolve(Decision *decision, const Call *call, const char *kind, const char *request)
+ask_to_resolve(Decision *decision, const Call *call, Matter matter, const char *request)
 {
-	Call *question = approval_draft(PURPOSE_RESOLVE, kind, RISK_HIGH, request, NULL);
-	Json *detail = unconstify(Json *, question->detail);
+	Call *question = approval_draft(PURPOSE_RESOLVE, matter, RISK_HIGH, request, NULL);
 
-	json_remove(detail, "timeout_ms");
-	json_set(detail, "undoes", json_get(json_get(call->detail, "effect"), "action"));
+	question->detail.timeout_ms = 0;
+	question->detail.undoes = call_recovered_action(call);
 	question->parent_id = call->id;
 	question->step_id = call->step_id;
 	decision->calls = lappend(decision->calls, question);
 }
 
 static bool
-resolved_as(const Call *resolution, const char *outcome)
+resolved_as(const Call *resolution, Resolution outcome)
 {
-	return resolution && text_equal(json_get_string(resolution->detail, "outcome"), outcome);
+	return resolution && resolution->detail.outcome == outcome;
 }
 
 static void
 settle_unknown(Decision *decision, const Call *action, bool happened, const Json *result,
-			   const char *how)
+			   Resolver resolver)
 {
 	Outcome outcome =
 		happened ? outcome_confirmed(result ? result : json_new_null())
 				 : outcome_of(CALL_FAILED, "not_done",
 							  psprintf("No reply came, and %s that the call had no effect.",
-									   strcmp(how, "person") == 0 ? "a person found"
-																  : "the receiver later said"));
+									   resolver == RESOLVER_PERSON ? "a person found"
+																   : "the receiver later said"));
 
 	outcome.wrote = happened;
-	outcome.detail = json_set_string(json_new_object(), "resolved_by", how);
+	outcome.detail.resolved_by = resolver;
 	decision_end_call(decision, action, outcome);
 }
 
@@ -84,20 +83,19 @@ void
 recover_unknown(const Situation *situation, Decision *decision, const Call *action)
 {
 	const Call *resolution = run_last_child(situation->run, action, PURPOSE_RESOLVE);
-	const Json *undone =
-		action->purpose == PURPOSE_COMPENSATE ? json_get(action->detail, "effect") : NULL;
+	const Json *undone = action->purpose == PURPOSE_COMPENSATE ? action->detail.effect : NULL;
 	const Call *check = NULL;
 
 	if (resolution)
 	{
 		if (!call_is_open(resolution))
 			settle_unknown(decision, action,
-						   resolved_as(resolution, "confirmed") ||
-							   resolved_as(resolution, "compensated"),
-						   resolution->result, "person");
+						   resolved_as(resolution, RESOLUTION_CONFIRMED) ||
+							   resolved_as(resolution, RESOLUTION_COMPENSATED),
+						   resolution->result, RESOLVER_PERSON);
 		return;
 	}
-	if (json_get(action->detail, "reconcile"))
+	if (action->detail.reconcile)
 	{
 		check = reconciliation(situation, decision, action, effect_of(situation->run, action));
 		if (check == NULL)
@@ -113,15 +111,15 @@ recover_unknown(const Situation *situation, Decision *decision, const Call *acti
 		if (state->verdict == VERDICT_FAIL)
 		{
 			/* The look-up says nothing of what came back, so it is no result to credit. */
-			settle_unknown(decision, action, true, NULL, "reconcile");
+			settle_unknown(decision, action, true, NULL, RESOLVER_RECONCILE);
 			return;
 		}
 	}
 	if (check && (check->verdict == VERDICT_PASS || check->verdict == VERDICT_FAIL))
 		settle_unknown(decision, action, check->verdict == VERDICT_PASS, check->result,
-					   "reconcile");
+					   RESOLVER_RECONCILE);
 	else
-		ask_to_resolve(decision, action, "unknown_outcome",
+		ask_to_resolve(decision, action, MATTER_UNKNOWN_OUTCOME,
 					   psprintf("Action " INT64_FORMAT ", a call of \"%s\", may or may not have "
 								"happened. %s",
 								action->id, action->name, action->reason));
@@ -137,8 +135,8 @@ what_stands(const Situation *situation, const Call *compensation, const char *pr
 											  json_get_string(effect->json, "tool")));
 	return psprintf("Action " INT64_FORMAT
 					" could not be compensated by \"%s\". %s Still standing: %s.",
-					json_get_int(json_get(compensation->detail, "effect"), "action", 0),
-					compensation->name, problem, names_join(standing, ", "));
+					call_recovered_action(compensation), compensation->name, problem,
+					names_join(standing, ", "));
 }
 
 /* Have the "after" guards of a remote compensation spoken?  A refusal is put in *problem. */
@@ -148,7 +146,7 @@ is_screened(const Situation *situation, Decision *decision, const Call *compensa
 {
 	const Call *screening = run_last_child(situation->run, compensation, PURPOSE_ADMIT);
 
-	if (!json_get_bool(compensation->detail, "withheld"))
+	if (!compensation->detail.withheld)
 		return true;
 	if (screening == NULL)
 		decision_screen(decision, compensation);
@@ -162,11 +160,12 @@ is_screened(const Situation *situation, Decision *decision, const Call *compensa
 static void
 follow_compensation(const Situation *situation, Decision *decision, const Call *compensation)
 {
-	const Json *effect = json_get(compensation->detail, "effect");
+	const Json *effect = compensation->detail.effect;
 	const Call *resolution = run_last_child(situation->run, compensation, PURPOSE_RESOLVE);
 	const char *problem = compensation->status == CALL_CONFIRMED ? NULL : compensation->reason;
-	bool by_person = resolved_as(resolution, "compensated") || resolved_as(resolution, "stands");
-	bool needs_checking = !by_person && !json_get(compensation->detail, "resolved_by");
+	bool by_person = resolved_as(resolution, RESOLUTION_COMPENSATED) ||
+					 resolved_as(resolution, RESOLUTION_STANDS);
+	bool needs_checking = !by_person && compensation->detail.resolved_by == RESOLVER_NONE;
 
 	if (resolution && call_is_open(resolution))
 		return;
@@ -188,12 +187,12 @@ follow_compensation(const Situation *situation, Decision *decision, const Call *
 	}
 
 	if (problem && !by_person)
-		ask_to_resolve(decision, compensation, "compensation_failed",
+		ask_to_resolve(decision, compensation, MATTER_COMPENSATION_FAILED,
 					   what_stands(situation, compensation, problem));
 	else
 	{
 		decision->compensation_settled = compensation->id;
-		decision->effect_stands = resolved_as(resolution, "stands");
+		decision->effect_stands = resolved_as(resolution, RESOLUTION_STANDS);
 	}
 }
 

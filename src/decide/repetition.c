@@ -63,7 +63,7 @@ repeated_turns(const List *actions)
 static void
 ask_for_guidance(Decision *decision, const Message *last, const char *reason)
 {
-	Call *question = approval_draft(PURPOSE_ASK, "stuck", RISK_LOW,
+	Call *question = approval_draft(PURPOSE_ASK, MATTER_STUCK, RISK_LOW,
 									"The run is stuck. What should it do?", reason);
 
 	question->step_id = last->step_id;
@@ -80,9 +80,8 @@ take_guidance(Decision *decision, const Message *last, const Call *question)
 							  json_display(question->result)))
 			->call_id = question->id;
 	else
-		decision_fail(
-			decision, last->step_id, "no_progress",
-			psprintf("%s %s", json_get_string(question->detail, "reason"), question->reason));
+		decision_fail(decision, last->step_id, "no_progress",
+					  psprintf("%s %s", question->detail.reason, question->reason));
 }
 
 bool

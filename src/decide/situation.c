@@ -66,9 +66,8 @@ situation_model(const Run *run, const char *model)
 {
 	foreach_ptr(const Call, call, run->calls)
 	{
-		const char *next = call->kind == CALL_MODEL && call->status == CALL_FAILED
-							   ? json_get_string(call->detail, "fallback")
-							   : NULL;
+		const char *next =
+			call->kind == CALL_MODEL && call->status == CALL_FAILED ? call->detail.fallback : NULL;
 
 		if (next && call->id > run->retried_after && strcmp(call->name, model) == 0)
 			model = next;

@@ -29,28 +29,45 @@ call_is_due(const Run *run, const Call *call, TimestampTz now)
 	return call->due_at <= now && !waits_for_another_call(run, call);
 }
 
+static Standing
+standing_for_person(const Call *call)
+{
+	const char *matter = matter_names[call->detail.matter];
+
+	if (call->purpose == PURPOSE_RESOLVE)
+		return (Standing){RUN_UNRESOLVED, matter, call->detail.request};
+	return (Standing){
+		call->purpose == PURPOSE_ASK ? RUN_WAITING_FOR_INPUT : RUN_WAITING_FOR_APPROVAL, matter,
+		psprintf("Approval " INT64_FORMAT " awaits a person: %s", call->id,
+				 text_clip(call->detail.request, 200))};
+}
+
 /* What the run would be if this were its only open call. */
 static Standing
 standing_of(const Call *call)
 {
-	if (call->purpose == PURPOSE_RESOLVE)
-		return (Standing){RUN_UNRESOLVED, json_get_string(call->detail, "kind"),
-						  json_get_string(call->detail, "request")};
-	if (call->kind == CALL_PERSON)
-		return (Standing){call->purpose == PURPOSE_ASK ? RUN_WAITING_FOR_INPUT
-													   : RUN_WAITING_FOR_APPROVAL,
-						  json_get_string(call->detail, "kind"),
-						  psprintf("Approval " INT64_FORMAT " awaits a person: %s", call->id,
-								   text_clip(json_get_string(call->detail, "request"), 200))};
+	switch (call->kind)
+	{
+		case CALL_PERSON:
+			return standing_for_person(call);
+		case CALL_CHILD:
+			for (RunStatus status = RUN_WAITING_FOR_APPROVAL; status <= RUN_PAUSED; status++)
+			{
+				if (text_equal(call->reason_code, run_status_names[status]))
+					return (Standing){status, status == RUN_PAUSED ? PAUSED_BY_CHILD : "child",
+									  call->reason};
+			}
+			break;
+		case CALL_MODEL:
+		case CALL_SQL:
+		case CALL_BUILTIN:
+		case CALL_HTTP:
+		case CALL_MCP:
+		case CALL_HOOK:
+			break;
+	}
 	if (text_equal(call->reason_code, WAITS_FOR_PERIOD))
 		return (Standing){RUN_QUEUED, WAITS_FOR_PERIOD, call->reason};
-
-	for (RunStatus status = RUN_WAITING_FOR_APPROVAL; status <= RUN_PAUSED; status++)
-	{
-		if (call->kind == CALL_CHILD && text_equal(call->reason_code, run_status_names[status]))
-			return (Standing){status, status == RUN_PAUSED ? PAUSED_BY_CHILD : "child",
-							  call->reason};
-	}
 	return (Standing){RUN_RUNNING};
 }
 

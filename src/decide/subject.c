@@ -96,7 +96,7 @@ subject_check_plan(const Run *run, const Call *check)
 	Outcome outcome;
 
 	outcome = outcome_confirmed(problems ? json_new_names(problems) : plan);
-	outcome.detail = json_set(json_new_object(), "undone", undone);
+	outcome.detail.undone = undone;
 	outcome.verdict = problems ? VERDICT_FAIL : VERDICT_PASS;
 	return outcome;
 }

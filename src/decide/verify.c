@@ -14,7 +14,7 @@
 #define MAX_JUDGE_TRIES 3
 
 static Requirement *
-requirement(const Criterion *criterion, const char *scope)
+requirement(const Criterion *criterion, CheckScope scope)
 {
 	Requirement *result = palloc0(sizeof(Requirement));
 
@@ -33,7 +33,7 @@ implied_criterion(CriterionKind kind, const char *text, const Json *value)
 }
 
 List *
-requirements_for(const List *criteria, const char *scope)
+requirements_for(const List *criteria, CheckScope scope)
 {
 	List *requirements = NIL;
 
@@ -46,7 +46,7 @@ List *
 requirements_of_step(const Situation *situation, const Step *step)
 {
 	const Contract *contract = situation->contract;
-	List *requirements = requirements_for(step->plan->done_criteria, "step");
+	List *requirements = requirements_for(step->plan->done_criteria, SCOPE_STEP);
 
 	if (!step->is_final)
 		return requirements;
@@ -56,8 +56,9 @@ requirements_of_step(const Situation *situation, const Step *step)
 					requirement(implied_criterion(CRITERION_SCHEMA,
 												  "The answer is JSON that matches the schema",
 												  contract->output_schema),
-								"run"));
-	requirements = list_concat(requirements, requirements_for(contract->success_criteria, "run"));
+								SCOPE_RUN));
+	requirements =
+		list_concat(requirements, requirements_for(contract->success_criteria, SCOPE_RUN));
 	if (contract->critique != CRITIQUE_NONE)
 	{
 		Requirement *critique = requirement(
@@ -65,7 +66,7 @@ requirements_of_step(const Situation *situation, const Step *step)
 							  "The answer meets the goal and the constraints, and the recorded "
 							  "actions bear out what it claims",
 							  NULL),
-			"run");
+			SCOPE_RUN);
 
 		critique->is_critique = true;
 		requirements = lappend(requirements, critique);
@@ -105,8 +106,9 @@ ask_person(const Situation *situation, Decision *decision, const Call *subject,
 {
 	const Json *values = subject_values(situation->run, subject);
 	const char *shown = subject_is_plan(subject) ? "plan" : "answer";
-	Call *check = approval_draft(PURPOSE_CHECK, required->is_critique ? "critique" : "check",
-								 RISK_HIGH, required->criterion->text, reason);
+	Call *check =
+		approval_draft(PURPOSE_CHECK, required->is_critique ? MATTER_CRITIQUE : MATTER_CHECK,
+					   RISK_HIGH, required->criterion->text, reason);
 
 	check->step_id = subject->step_id;
 	check->args = json_set(json_new_object(), shown, json_get(values, shown));
@@ -121,7 +123,7 @@ add_check(const Situation *situation, Decision *decision, const Call *subject,
 {
 	const Criterion *criterion = required->criterion;
 	CriterionKind kind = doubt ? CRITERION_HUMAN : criterion->kind;
-	Json *detail;
+
 	Call *check;
 
 	if (kind == CRITERION_HUMAN)
@@ -139,12 +141,10 @@ add_check(const Situation *situation, Decision *decision, const Call *subject,
 		check->args = criterion->value;
 	}
 
-	detail = check->detail ? json_copy(check->detail) : json_new_object();
-	json_set_string(detail, "criterion", criterion->text);
-	json_set_string(detail, "criterion_kind",
-					required->is_critique && !doubt ? "critique" : criterion_kind_name(kind));
-	json_set_string(detail, "scope", required->scope);
-	check->detail = detail;
+	check->detail.criterion = criterion->text;
+	check->detail.criterion_kind =
+		required->is_critique && !doubt ? "critique" : criterion_kind_name(kind);
+	check->detail.scope = required->scope;
 	check->parent_id = subject->id;
 	check->ordinal = ordinal;
 }

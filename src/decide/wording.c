@@ -130,10 +130,12 @@ append_planning(StringInfo out, const Situation *situation)
 	}
 	excerpt_section(out, "The tools that steps can use:", excerpt_bullets(tools));
 	excerpt_section(out, "The agents that a step can be given to:", excerpt_bullets(agents));
-	excerpt_section(out, "The final answer will be checked against these criteria:",
-					criteria_texts(requirements_for(situation->contract->success_criteria, "run")));
-	excerpt_section(out, "The plan must meet these criteria:",
-					criteria_texts(requirements_for(situation->contract->plan_criteria, "plan")));
+	excerpt_section(
+		out, "The final answer will be checked against these criteria:",
+		criteria_texts(requirements_for(situation->contract->success_criteria, SCOPE_RUN)));
+	excerpt_section(
+		out, "The plan must meet these criteria:",
+		criteria_texts(requirements_for(situation->contract->plan_criteria, SCOPE_PLAN)));
 	if (situation->run->replan)
 		append_past(out, situation);
 	excerpt_section(
@@ -226,12 +228,12 @@ what_people_said(const Run *run)
 
 	foreach_ptr(const Call, call, run->calls)
 	{
-		const char *request = json_get_string(call->detail, "request");
+		const char *request = call->detail.request;
 		const Call *parent = run_call(run, call->parent_id);
 
 		if (call->kind != CALL_PERSON || call->purpose == PURPOSE_CHECK)
 			continue;
-		if (json_get_bool(parent ? parent->detail : NULL, "withheld"))
+		if (parent && parent->detail.withheld)
 			continue;
 		if (call->purpose == PURPOSE_ASK && call->status == CALL_CONFIRMED)
 			lines =
@@ -356,7 +358,7 @@ wording_failed_checks(const Situation *situation, const List *failed)
 
 	foreach_ptr(const Call, check, failed)
 	{
-		const char *criterion = json_get_string(check->detail, "criterion");
+		const char *criterion = check->detail.criterion;
 
 		lines = lappend(lines, psprintf("- %s\n  Evidence: %s",
 										criterion ? criterion : "A person must accept the plan",

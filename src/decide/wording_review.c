@@ -76,9 +76,9 @@ recorded_actions(const Run *run, const Call *check, int64 tokens)
 		else if (call_is_action(call))
 			lines = lappend(lines, excerpt_action(call));
 
-		if (json_get(call->detail, "actions"))
+		if (call->detail.actions)
 			lines = lappend(lines, psprintf("- agent %s made these calls:\n%s", call->name,
-											json_get_string(call->detail, "actions")));
+											call->detail.actions));
 	}
 	return lines ? excerpt_lines(lines, tokens) : "None: no tool was called.";
 }
@@ -125,7 +125,7 @@ wording_judge(const Situation *situation, const Call *check, int64 tokens)
 		recorded_actions(run, check,
 						 tokens - model_estimate_text(out.data) - model_estimate_text(shown)));
 	excerpt_section(&out, heading, shown);
-	excerpt_section(&out, "Is this criterion met?", json_get_string(check->detail, "criterion"));
+	excerpt_section(&out, "Is this criterion met?", check->detail.criterion);
 	return out.data;
 }
 

@@ -25,7 +25,7 @@ adopt_doubts(const Call *call)
 	if (!call_is_remote(call) || call->purpose == PURPOSE_RECONCILE)
 		return false;
 	if (call->status != CALL_INTENDED)
-		return call->status == CALL_ATTEMPTED && json_get_bool(call->detail, "writes");
+		return call->status == CALL_ATTEMPTED && call->detail.writes;
 	tool = definition_tool(call->name);
 	return tool && tool_is_remote(tool) && tool_writes(tool);
 }
@@ -52,10 +52,10 @@ doubt(Batch *batch, Run *run, Call *call)
 
 	if (call->status == CALL_INTENDED)
 	{
-		Gate gate = {run, call, .notes = json_new_object()};
+		Gate gate = {run, call};
 
 		gate_presume_sent(&gate);
-		apply_notes(run, call, gate.args, gate.notes);
+		apply_notes(run, call, gate.args, &gate.notes);
 		apply_attempt(batch, run, call, 0, gate.hold);
 	}
 	apply_ticket(run, call, 0);
@@ -96,6 +96,7 @@ adopt_run(Run *run)
 	Batch *batch = batch_begin(list_make1(run), true);
 	List *doubted = NIL;
 
+	Assert(origin_is_foreign(run));
 	origin_dequeue(run->id);
 	run->queue = (QueueEntry){0};
 	apply_adoption(run);

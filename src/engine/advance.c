@@ -27,41 +27,59 @@ check_role(Batch *batch, Run *run)
 						   psprintf("The role \"%s\" was dropped or renamed.", run->role)});
 }
 
+/* Returns false if the call was only counted, which gives nothing new to decide on. */
+static bool
+take_up(Batch *batch, Run *run, Call *call)
+{
+	const Shortfall *shortfall;
+
+	if (call->kind == CALL_MODEL)
+	{
+		model_call_attempt(batch, run, call);
+		return true;
+	}
+
+	shortfall =
+		counts_as_tool_call(call) ? budget_count_tool_call(&batch->ledger, run, call) : NULL;
+	if (shortfall)
+		shortfall_handle(batch, run, call, shortfall);
+	else
+		apply_counted(run, call);
+	return shortfall != NULL;
+}
+
 /* Attempts the first call that needs no user code, and returns whether there was one. */
 static bool
 attempt_a_call(Batch *batch, Run *run)
 {
-	foreach_ptr(Call, call,
-				run_is_paused(run) || !batch_may_call(batch, run) ? NIL : run->open_calls)
-	{
-		const Shortfall *shortfall;
+	if (run_is_paused(run) || !batch_may_call(batch, run))
+		return false;
 
-		if (call_is_remote(call) && call->status == CALL_ATTEMPTED && call->ticket == 0 &&
-			call->due_at <= batch->now)
+	foreach_ptr(Call, call, run->open_calls)
+	{
+		switch (call_phase(call))
 		{
-			/* It was spared while in flight, but may since have proved not to have arrived. */
-			if (run_is_stopping(run))
-				stop_harmless_calls(batch, run);
-			if (call->status == CALL_ATTEMPTED)
-				remote_call_send(batch, run, call);
-			return true;
+			case PHASE_NEW:
+				if (call_is_due(run, call, batch->now) && take_up(batch, run, call))
+					return true;
+				break;
+			case PHASE_TO_SEND:
+				if (call->due_at > batch->now)
+					break;
+
+				/* It was spared while in flight, but may since have proved not to have arrived. */
+				if (run_is_stopping(run))
+					stop_harmless_calls(batch, run);
+				if (call_is_open(call))
+					remote_call_send(batch, run, call);
+				return true;
+			case PHASE_FOR_JOB:
+			case PHASE_IN_FLIGHT:
+			case PHASE_AWAITED:
+			case PHASE_IN_DOUBT:
+			case PHASE_ENDED:
+				break;
 		}
-		if (call->status != CALL_INTENDED || (call->kind != CALL_MODEL && call->attempts > 0) ||
-			!call_is_due(run, call, batch->now))
-			continue;
-		if (call->kind == CALL_MODEL)
-		{
-			model_call_attempt(batch, run, call);
-			return true;
-		}
-		shortfall =
-			counts_as_tool_call(call) ? budget_count_tool_call(&batch->ledger, run, call) : NULL;
-		if (shortfall)
-		{
-			shortfall_handle(batch, run, call, shortfall);
-			return true;
-		}
-		apply_counted(run, call);
 	}
 	return false;
 }

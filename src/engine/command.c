@@ -42,7 +42,7 @@ command_children(Batch *batch, const Run *run, const Json *command)
 	foreach_ptr(const Call, call, run->open_calls)
 	{
 		if (call->kind == CALL_CHILD && call->status == CALL_ATTEMPTED)
-			apply_post(batch, json_get_int(call->detail, "run_id", 0), command);
+			apply_post(batch, call->detail.run_id, command);
 	}
 }
 
@@ -56,7 +56,7 @@ command_pause(Batch *batch, Run *run, const char *reason_code, const char *reaso
 					 json_set_string(command_new("pause"), "reason", "Its parent was paused."));
 }
 
-static Json *
+static const char *
 actions_of(const Run *run)
 {
 	List *lines = NIL;
@@ -65,10 +65,10 @@ actions_of(const Run *run)
 	{
 		if (call_is_action(call))
 			lines = lappend(lines, excerpt_action(call));
-		if (json_get(call->detail, "actions"))
-			lines = lappend(lines, pstrdup(json_get_string(call->detail, "actions")));
+		if (call->detail.actions)
+			lines = lappend(lines, pstrdup(call->detail.actions));
 	}
-	return lines ? json_new_string(excerpt_lines(lines, CHILD_ACTIONS_TOKENS)) : NULL;
+	return lines ? excerpt_lines(lines, CHILD_ACTIONS_TOKENS) : NULL;
 }
 
 void
@@ -86,7 +86,7 @@ command_report_to_parent(Batch *batch, const Run *run)
 		json_set(report, "result", run->output ? run->output : json_new_string(run->answer));
 	if (run_has_ended(run))
 		json_set(report, "detail",
-				 json_set(json_set(json_new_object(), "actions", actions_of(run)), "effects",
-						  effects_export(run)));
+				 call_detail_to_json(
+					 &(CallDetail){.actions = actions_of(run), .effects = effects_export(run)}));
 	apply_post(batch, run->parent_id, report);
 }

@@ -170,7 +170,7 @@ write_request(void *argument)
 	RequestDraft *draft = argument;
 
 	draft->request = hook_request(draft->hook, draft->run, event_of(draft->delivery),
-								  json_get_string(draft->delivery->detail, "key"), &draft->problem);
+								  draft->delivery->detail.key, &draft->problem);
 }
 
 /* An error here must not fail the batch, which would in the end fail the run. */
@@ -292,8 +292,7 @@ deliver_receive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply)
 			apply_delivery_withdrawal(batch, run, delivery);
 			return;
 		}
-		read = hook_read_reply(
-			definition_hook_version(json_get_int(delivery->detail, "version", 0)), reply);
+		read = hook_read_reply(definition_hook_version(delivery->detail.version), reply);
 		take_reply(batch, run, delivery, &read);
 		return;
 	}

@@ -35,6 +35,7 @@ drive_command(Run *run, const Json *command)
 {
 	Batch *batch = batch_begin(list_make1(run), true);
 
+	Assert(run_is_locked_here(run->id));
 	if (run->restored)
 	{
 		restore_command(run, command);
@@ -174,8 +175,8 @@ drive_member(int64 run_id, List **family)
 		advance(run, false);
 	foreach_ptr(const Call, call, run->calls)
 	{
-		if (call->kind == CALL_CHILD && json_get(call->detail, "run_id"))
-			*family = ids_append_unique(*family, json_get_int(call->detail, "run_id", 0));
+		if (call->kind == CALL_CHILD && call->detail.run_id != 0)
+			*family = ids_append_unique(*family, call->detail.run_id);
 	}
 	changed = run->version != version;
 	MemoryContextDelete(run->memory);

@@ -52,14 +52,6 @@ typedef struct Attempt
 	WatchdogAlarm alarm;
 } Attempt;
 
-static bool
-runs_here(const Call *call)
-{
-	if (call->kind == CALL_MODEL)
-		return call->status == CALL_ATTEMPTED && call->ticket == 0;
-	return call->status == CALL_INTENDED && call->attempts > 0;
-}
-
 static const ToolDef *
 tool_of(const Call *call)
 {
@@ -70,8 +62,7 @@ static bool
 only_reads(const Call *call)
 {
 	if (call_is_action(call))
-		return tool_of(call) && tool_changes_no_table(tool_of(call)) &&
-			   !json_get(call->detail, "effect");
+		return tool_of(call) && tool_changes_no_table(tool_of(call)) && !call->detail.effect;
 	return call->purpose == PURPOSE_CHECK && call->kind != CALL_MODEL;
 }
 
@@ -111,7 +102,7 @@ job_next_own(const Batch *batch, Run *run)
 	foreach_ptr(Call, call,
 				run_is_paused(run) || !batch_may_call(batch, run) ? NIL : run->open_calls)
 	{
-		if (!runs_here(call))
+		if (call_phase(call) != PHASE_FOR_JOB)
 			continue;
 
 		/* The calls of one reply keep their order, unless one waits for a decision. */
@@ -171,7 +162,7 @@ earlier_children(const Run *run, const Call *call)
 
 	foreach_ptr(const Call, other, run->calls)
 	{
-		int64 id = other->kind == CALL_CHILD ? json_get_int(other->detail, "run_id", 0) : 0;
+		int64 id = other->kind == CALL_CHILD ? other->detail.run_id : 0;
 
 		if (id != 0 && other->step_id == call->step_id && !call_is_action(other))
 			children = lappend(children, run_allocate(CurrentMemoryContext, id));
@@ -188,16 +179,35 @@ make_call(Attempt *attempt)
 	const Call *call = attempt->call;
 
 	gate->keep = true;
-	if (call->kind == CALL_MODEL)
-		attempt->reply = model_call_function(attempt->batch, attempt->run, call);
-	else if (call->kind == CALL_HOOK)
-		deliver_to_function(attempt->hook, attempt->run, call);
-	else if (call_is_action(call) || call->purpose == PURPOSE_ADMIT)
-		gate_pass(gate);
-	else if (call->kind == CALL_CHILD)
-		gate->answer = GATE_DELEGATE;
-	else
-		gate->outcome = evaluate_check(attempt->run, call);
+	switch (call->kind)
+	{
+		case CALL_MODEL:
+			attempt->reply = model_call_function(attempt->batch, attempt->run, call);
+			break;
+		case CALL_HOOK:
+			deliver_to_function(attempt->hook, attempt->run, call);
+			break;
+		case CALL_HTTP:
+		case CALL_MCP:
+			gate_pass(gate);
+			break;
+		case CALL_SQL:
+		case CALL_BUILTIN:
+			if (call_is_action(call) || call->purpose == PURPOSE_ADMIT)
+				gate_pass(gate);
+			else
+				gate->outcome = evaluate_check(attempt->run, call);
+			break;
+		case CALL_CHILD:
+			/* A step that a plan gives to another agent passes no gate. */
+			if (call_is_action(call))
+				gate_pass(gate);
+			else
+				gate->answer = GATE_DELEGATE;
+			break;
+		case CALL_PERSON:
+			elog(ERROR, "call " INT64_FORMAT " is a person's to answer", call->id);
+	}
 
 	if (gate->answer == GATE_DELEGATE && call_is_action(call))
 		attempt->child_id = start_child(attempt->run, call, tool_of(call)->agent,
@@ -275,27 +285,38 @@ try_call(Attempt *attempt)
 static void
 end_call(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 {
-	if (call->kind == CALL_MODEL)
-		model_call_receive(batch, run, call,
-						   model_failure(strcmp(outcome->reason_code, "tool_error") == 0
-											 ? "function_error"
-											 : outcome->reason_code,
-										 outcome->reason, false));
-	else if (call->kind == CALL_HOOK)
-		deliver_record(batch, run, call, *outcome);
-	else
-		apply_outcome(batch, run, call, outcome);
+	switch (call->kind)
+	{
+		case CALL_MODEL:
+			model_call_receive(batch, run, call,
+							   model_failure(strcmp(outcome->reason_code, "tool_error") == 0
+												 ? "function_error"
+												 : outcome->reason_code,
+											 outcome->reason, false));
+			break;
+		case CALL_HOOK:
+			deliver_record(batch, run, call, *outcome);
+			break;
+		case CALL_SQL:
+		case CALL_BUILTIN:
+		case CALL_PERSON:
+		case CALL_CHILD:
+		case CALL_HTTP:
+		case CALL_MCP:
+			apply_outcome(batch, run, call, outcome);
+			break;
+	}
 }
 
 static void
 add_review(Batch *batch, Run *run, const Call *action)
 {
-	Json *detail = json_new_object();
+	CallDetail detail = {
+		.criterion = "The call serves the goal, keeps to the constraints, and is borne out by the "
+					 "recorded actions",
+		.criterion_kind = "critique",
+		.scope = SCOPE_ACTION};
 
-	json_set_string(detail, "criterion",
-					"The call serves the goal, keeps to the constraints, and is borne out by the "
-					"recorded actions");
-	json_set_string(json_set_string(detail, "criterion_kind", "critique"), "scope", "action");
 	apply_call(batch, run,
 			   &(Call){.step_id = action->step_id,
 					   .parent_id = action->id,
@@ -328,8 +349,7 @@ record_answer(Attempt *attempt)
 			add_review(batch, run, call);
 			break;
 		case GATE_DELEGATE:
-			apply_notes(run, call, NULL,
-						json_set_int(json_new_object(), "run_id", attempt->child_id));
+			apply_notes(run, call, NULL, &(CallDetail){.run_id = attempt->child_id});
 			apply_attempt(batch, run, call, 0, NULL);
 			break;
 		case GATE_SEND:
@@ -414,12 +434,12 @@ perform_call(Batch *batch, Run *run, Call *call, Snapshot snapshot)
 	Attempt attempt = {batch, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
 	const Outcome *failure;
 
-	attempt.gate =
-		(Gate){run, call, situation_result_tokens(&situation, call), .notes = json_new_object()};
+	attempt.gate = (Gate){run, call, situation_result_tokens(&situation, call)};
+	Assert(call_phase(call) == PHASE_FOR_JOB);
 	if (!make_attempt(&attempt, &failure))
 		return false;
 
-	apply_notes(run, call, attempt.gate.args, attempt.gate.notes);
+	apply_notes(run, call, attempt.gate.args, &attempt.gate.notes);
 	if (failure)
 		end_call(batch, run, call, failure);
 	else if (attempt.reply)
@@ -429,7 +449,11 @@ perform_call(Batch *batch, Run *run, Call *call, Snapshot snapshot)
 	return !run_is_paused(run);
 }
 
-/* A hook's time is not its run's.  A job saves only calls, so a command takes it off. */
+/*
+ * The time that a hook's function takes should not count against the run's
+ * runtime.  That figure is in the run's own row, which a job does not write, so
+ * a command has the next batch take the time off.
+ */
 static bool
 attempt_hook(Attempt *attempt, const Outcome **failure)
 {
@@ -473,6 +497,9 @@ job_perform(const Job *job, bool offline)
 	Batch *batch = batch_begin(list_make1(job->run), offline);
 	bool is_model = ((const Call *) linitial(job->calls))->kind == CALL_MODEL;
 	Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
+
+	/* A worker begins the transaction for the job, but drive() must take the one that it finds. */
+	Assert(offline || XactIsoLevel == job->isolation);
 
 	foreach_ptr(Call, call, job->calls)
 	{

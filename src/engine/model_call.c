@@ -23,10 +23,10 @@
 /* The estimate errs high, so a window that seems to leave less may well leave more. */
 #define LEAST_WINDOW_LEFT 256
 
-static const char *const finish_names[] = {[MODEL_FINISH_STOP] = "stop",
-										   [MODEL_FINISH_TOOL_CALLS] = "tool_calls",
-										   [MODEL_FINISH_LENGTH] = "length",
-										   [MODEL_FINISH_PAUSED] = "paused"};
+static const Finish finishes[] = {[MODEL_FINISH_STOP] = FINISH_STOP,
+								  [MODEL_FINISH_TOOL_CALLS] = FINISH_TOOL_CALLS,
+								  [MODEL_FINISH_LENGTH] = FINISH_LENGTH,
+								  [MODEL_FINISH_PAUSED] = FINISH_PAUSED};
 
 /* The fallback gets a call of its own, so that each model's failures and spend stay its own. */
 static void
@@ -46,12 +46,10 @@ give_up(Batch *batch, Run *run, Call *call, const char *reason_code, const char 
 
 	if (falls_back)
 	{
-		Json *detail = call->detail ? json_copy(call->detail) : json_new_object();
-
-		json_remove(detail, "estimated");
 		successor.name = model->fallback;
-		successor.detail = detail;
-		outcome.detail = json_set_string(json_new_object(), "fallback", model->fallback);
+		successor.detail = call->detail;
+		successor.detail.estimated = false;
+		outcome.detail.fallback = model->fallback;
 	}
 	apply_outcome(batch, run, call, &outcome);
 	if (falls_back)
@@ -98,7 +96,7 @@ settle(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 		/* A count of the output alone still includes reasoning, which the text does not show. */
 		if (reply->has_usage && reply->usage.output_tokens > 0)
 			usage.output_tokens = reply->usage.output_tokens;
-		apply_notes(run, call, NULL, json_set_bool(json_new_object(), "estimated", true));
+		apply_notes(run, call, NULL, &(CallDetail){.estimated = true});
 	}
 	cost = model ? model_cost(model, &usage) : NULL;
 	budget_settle(&batch->ledger, run, call->hold, usage.input_tokens + usage.output_tokens, cost,
@@ -134,11 +132,11 @@ void
 model_call_receive(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 {
 	const Json *hold = call->hold;
-	bool converses = call->purpose == PURPOSE_ACT || call->purpose == PURPOSE_PLAN;
-	Json *detail = json_new_object();
+	bool converses = call_converses(call);
 	const char *text;
 	Outcome outcome;
 
+	Assert(call->kind == CALL_MODEL && call->status == CALL_ATTEMPTED);
 	settle(batch, run, call, reply);
 	if (reply->error_code)
 	{
@@ -147,14 +145,13 @@ model_call_receive(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 	}
 
 	text = text_trim(model_final_text(reply->text, reply->native));
-	json_set_string(detail, "finish", finish_names[reply->finish]);
-	if (*text == '\0' && reply->finish != MODEL_FINISH_PAUSED &&
-		(reply->tool_calls == NIL || !converses))
-		json_set_bool(detail, "empty", true);
+
 	outcome = call->purpose == PURPOSE_CHECK
 				  ? wording_read_verdict(text)
 				  : outcome_confirmed(converses ? NULL : json_new_string(text));
-	outcome.detail = detail;
+	outcome.detail.finish = finishes[reply->finish];
+	outcome.detail.empty = *text == '\0' && reply->finish != MODEL_FINISH_PAUSED &&
+						   (reply->tool_calls == NIL || !converses);
 	apply_outcome(batch, run, call, &outcome);
 	if (converses)
 		add_reply(batch, run, call, reply, hold);

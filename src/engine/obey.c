@@ -58,7 +58,7 @@ take_decision(Batch *batch, Run *run, const Json *command)
 	Outcome outcome = refusal ? outcome_of(CALL_REJECTED, "rejected", refusal)
 							  : outcome_confirmed(json_get(command, "result"));
 
-	outcome.detail = json_get(command, "detail");
+	outcome.detail = call_detail_from_json(json_get(command, "detail"));
 	if (approval && call_is_open(approval))
 		apply_outcome(batch, run, approval, &outcome);
 }
@@ -70,20 +70,24 @@ hear_from_child(Batch *batch, Run *run, const Json *report)
 	Call *call = run_call(run, json_get_int(report, "call", 0));
 	const char *status = json_get_string(report, "status");
 	const char *reason = json_get_string(report, "reason");
+	const Json *ending = json_get(report, "detail");
 	Outcome outcome = json_member(report, "result")
 						  ? outcome_confirmed(json_member(report, "result"))
 						  : outcome_of(CALL_FAILED, psprintf("child_%s", status), reason);
 
 	if (call == NULL || !call_is_open(call))
 		return;
-	outcome.detail = json_get(report, "detail");
-	/* The gate has charged the tool's price, however the child ends. */
-	if (outcome.detail && call_is_action(call))
-		outcome.cost = gate_passed_tool(call)->price;
-	if (outcome.detail)
-		apply_outcome(batch, run, call, &outcome);
-	else
+	if (ending == NULL)
+	{
 		apply_wait(batch, run, call, 0, status, reason);
+		return;
+	}
+
+	outcome.detail = call_detail_from_json(ending);
+	/* The gate has charged the tool's price, however the child ends. */
+	if (call_is_action(call))
+		outcome.cost = gate_passed_tool(call)->price;
+	apply_outcome(batch, run, call, &outcome);
 }
 
 static bool

@@ -23,14 +23,14 @@
 bool
 remote_call_may_have_acted(const Call *call)
 {
-	return call_is_remote(call) && json_get_bool(call->detail, "writes") &&
-		   (call->ticket != 0 || json_get_bool(call->detail, "maybe_done"));
+	return call_is_remote(call) && call->detail.writes &&
+		   (call->ticket != 0 || call->detail.maybe_done);
 }
 
 static void
 confirm(Batch *batch, Run *run, Call *call, const RemoteReply *reply)
 {
-	bool writes = json_get_bool(call->detail, "writes");
+	bool writes = call->detail.writes;
 
 	/* A write has happened even if its reply is useless; a read has not. */
 	Outcome outcome = outcome_of(reply->result || writes ? CALL_CONFIRMED : CALL_FAILED,
@@ -58,30 +58,26 @@ refusal_ends_doubt(const Call *call, const RemoteReply *reply)
 {
 	return call->kind == CALL_HTTP && !reply->inconclusive && !says_not_found(call, reply) &&
 		   json_get_int(reply->response, "status", 0) != HTTP_PRECONDITION_FAILED &&
-		   !json_get(call->detail, "reconcile") &&
-		   !json_get(json_get(call->detail, "effect"), "reconcile");
+		   !call->detail.reconcile && !json_get(call->detail.effect, "reconcile");
 }
 
 static void
 take_reply(Batch *batch, Run *run, Call *call, const RemoteReply *reply, bool lost)
 {
-	bool writes = json_get_bool(call->detail, "writes");
-	bool maybe_done =
-		writes && (reply->outcome == REMOTE_UNKNOWN || json_get_bool(call->detail, "maybe_done"));
+	bool writes = call->detail.writes;
+	bool maybe_done = writes && (reply->outcome == REMOTE_UNKNOWN || call->detail.maybe_done);
 	bool is_settled = reply->outcome == REMOTE_REFUSED && refusal_ends_doubt(call, reply);
 	bool may_repeat =
 		!maybe_done || gate_passed_tool(call)->idempotent ||
 		(call->purpose == PURPOSE_COMPENSATE && !gate_passed_tool(call)->never_repeats);
-	Json *notes = json_new_object();
+	CallDetail notes = {.maybe_done = maybe_done};
 	Outcome outcome = outcome_of(maybe_done && !is_settled ? CALL_UNKNOWN : CALL_FAILED,
 								 reply->reason_code, reply->reason);
 
 	if (says_not_found(call, reply) ||
 		(reply->outcome == REMOTE_CONFIRMED && reply->reason == NULL))
-		json_set(notes, "response", reply->response);
-	if (maybe_done)
-		json_set_bool(notes, "maybe_done", true);
-	apply_notes(run, call, NULL, notes);
+		notes.response = reply->response;
+	apply_notes(run, call, NULL, &notes);
 	apply_ticket(run, call, 0);
 	batch->must_last |= writes;
 
@@ -107,6 +103,7 @@ remote_call_send(Batch *batch, Run *run, Call *call)
 	const char *problem = NULL;
 	HttpRequest *request;
 
+	Assert(call_phase(call) == PHASE_TO_SEND);
 	if (batch->offline)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot drive a run whose tool \"%s\" is behind a server", call->name),

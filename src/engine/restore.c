@@ -75,8 +75,7 @@ restored_children(const Run *run, bool spare_paused)
 
 	foreach_ptr(const Call, call, run->open_calls)
 	{
-		Run *child =
-			call->kind == CALL_CHILD ? store_peek(json_get_int(call->detail, "run_id", 0)) : NULL;
+		Run *child = call->kind == CALL_CHILD ? store_peek(call->detail.run_id) : NULL;
 
 		if (child && origin_show_restored(child) && !(spare_paused && was_paused_in_source(child)))
 			ids = ids_append(ids, child->id);

@@ -56,8 +56,7 @@ shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall)
 	else
 	{
 		/* The model can tell its user that a refund was refused, but cannot go on for free. */
-		if (shortfall->own || call->kind == CALL_MODEL)
-			blocked.detail = json_set_bool(json_new_object(), "ends_run", true);
+		blocked.detail.ends_run = shortfall->own || call->kind == CALL_MODEL;
 		apply_outcome(batch, run, call, &blocked);
 	}
 }

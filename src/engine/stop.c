@@ -18,8 +18,7 @@ must_be_seen_through(const Run *run, const Call *call)
 {
 	const Call *parent = run_call(run, call->parent_id);
 
-	if (call->purpose == PURPOSE_COMPENSATE || call->purpose == PURPOSE_RECONCILE ||
-		call->purpose == PURPOSE_RESOLVE)
+	if (call_is_recovery(call) || call->purpose == PURPOSE_RESOLVE)
 		return true;
 	/* Its approval, the guards on its result, and their approval. */
 	for (; parent; parent = run_call(run, parent->parent_id))
@@ -130,6 +129,7 @@ stop_compensating(Batch *batch, Run *run)
 void
 stop_finish(Batch *batch, Run *run)
 {
+	Assert(run_is_stopping(run) && run->open_calls == NIL);
 	tie_loose_ends(batch, run, why_cancelled(run->stop_status), false);
 	apply_ending(batch, run);
 }

@@ -14,21 +14,19 @@
 #define MAX_REASON_BYTES 4000
 
 Call *
-approval_draft(CallPurpose purpose, const char *kind, Risk risk, const char *request,
+approval_draft(CallPurpose purpose, Matter matter, Risk risk, const char *request,
 			   const char *reason)
 {
 	Call *draft = palloc0(sizeof(Call));
-	Json *detail = json_new_object();
 
-	json_set_string(detail, "kind", kind);
-	json_set_string(detail, "risk_tier", risk_name(risk));
-	json_set_string(detail, "request", request);
-	json_set_string(detail, "reason", reason && *reason ? reason : NULL);
-	json_set_int(detail, "timeout_ms", DEFAULT_TIMEOUT_MS);
 	draft->kind = CALL_PERSON;
 	draft->purpose = purpose;
 	draft->status = CALL_ATTEMPTED;
-	draft->detail = detail;
+	draft->detail = (CallDetail){.matter = matter,
+								 .risk_tier = risk_name(risk),
+								 .request = request,
+								 .reason = reason && *reason ? reason : NULL,
+								 .timeout_ms = DEFAULT_TIMEOUT_MS};
 	return draft;
 }
 
@@ -61,15 +59,14 @@ approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const 
 				   const Need *need)
 {
 	Call *draft =
-		approval_draft(PURPOSE_APPROVE, tool ? "action" : "input", need->risk,
+		approval_draft(PURPOSE_APPROVE, tool ? MATTER_ACTION : MATTER_INPUT, need->risk,
 					   tool ? tool->name : run->contract->user_goal, reason_for(run, call, need));
-	Json *detail = unconstify(Json *, draft->detail);
 
-	json_set_string(detail, "approver", need->approver);
-	json_set(detail, "objectors", json_new_names(need->objectors));
-	json_set_string(detail, "callee", need->callee);
+	draft->detail.approver = need->approver;
+	draft->detail.objectors = json_new_names(need->objectors);
+	draft->detail.callee = need->callee;
 	if (tool && tool->approval_timeout_ms > 0)
-		json_set_int(detail, "timeout_ms", tool->approval_timeout_ms);
+		draft->detail.timeout_ms = tool->approval_timeout_ms;
 	draft->parent_id = call->id;
 	draft->step_id = call->step_id;
 	draft->name = tool ? tool->name : NULL;
@@ -86,12 +83,11 @@ approval_status_name(const Call *approval)
 }
 
 static Risk
-risk_in(const Json *terms)
+risk_in(const CallDetail *terms)
 {
 	Risk risk = RISK_LOW;
 
-	while (risk < RISK_CRITICAL &&
-		   !text_equal(risk_name(risk), json_get_string(terms, "risk_tier")))
+	while (risk < RISK_CRITICAL && !text_equal(risk_name(risk), terms->risk_tier))
 		risk++;
 	return risk;
 }
@@ -99,28 +95,37 @@ risk_in(const Json *terms)
 Risk
 approval_risk(const Call *approval)
 {
-	return risk_in(approval->detail);
+	return risk_in(&approval->detail);
 }
 
 static bool
-terms_cover(const Json *terms, const Need *need)
+terms_cover(const CallDetail *terms, const Need *need)
 {
-	List *known = json_as_names(json_get(terms, "objectors"));
+	List *known = json_as_names(terms->objectors);
 
 	foreach_ptr(const char, objector, need->objectors)
 	{
 		if (!names_contain(known, objector))
 			return false;
 	}
-	return risk_in(terms) >= need->risk &&
-		   text_equal(json_get_string(terms, "callee"), need->callee) &&
-		   (!need->approver || text_equal(json_get_string(terms, "approver"), need->approver));
+	return risk_in(terms) >= need->risk && text_equal(terms->callee, need->callee) &&
+		   (!need->approver || text_equal(terms->approver, need->approver));
 }
 
 bool
 approval_covers(const Call *approval, const Need *need)
 {
-	return terms_cover(approval->detail, need);
+	return terms_cover(&approval->detail, need);
+}
+
+/* The same for one of the calls that approval_plan_calls() lists. */
+static bool
+listing_covers(const Json *listed, const Need *need)
+{
+	return terms_cover(&(CallDetail){.risk_tier = json_get_string(listed, "risk_tier"),
+									 .callee = json_get_string(listed, "callee"),
+									 .approver = json_get_string(listed, "approver")},
+					   need);
 }
 
 static Json *
@@ -130,9 +135,9 @@ calls_approved_for(const Run *run, const Step *step)
 
 	foreach_newest(const Call, call, step->plan->calls ? run->calls : NIL)
 	{
-		if (call->kind != CALL_PERSON || !json_get(call->detail, "calls"))
+		if (call->kind != CALL_PERSON || !call->detail.calls)
 			continue;
-		json_foreach(listed, json_get(call->detail, "calls"))
+		json_foreach(listed, call->detail.calls)
 		{
 			if (text_equal(json_get_string(listed, "step"), step->plan->id))
 				json_push(approved, listed);
@@ -168,7 +173,7 @@ approval_by_plan(const Run *run, const Call *call, const Json *args, const Need 
 		inherited ? run->approved_calls : calls_approved_for(run, run_step(run, call->step_id));
 	json_foreach(listed, approved)
 		left += text_equal(json_get_string(listed, "tool"), call->name) &&
-				json_equal(json_get(listed, "args"), free_args) && terms_cover(listed, need);
+				json_equal(json_get(listed, "args"), free_args) && listing_covers(listed, need);
 
 	foreach_ptr(const Call, other, left > 0 ? run->calls : NIL)
 		left -= call_is_action(other) && other->started_at != 0 &&

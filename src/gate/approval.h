@@ -21,8 +21,8 @@ typedef struct Need
 /* What stands behind a tool's name.  An approval does not pass to anything else of that name. */
 extern const char *approval_callee(const ToolDef *tool);
 
-/* A draft of a call on a person.  "kind" is what harness.approvals shows. */
-extern Call *approval_draft(CallPurpose purpose, const char *kind, Risk risk, const char *request,
+/* A draft of a call on a person.   */
+extern Call *approval_draft(CallPurpose purpose, Matter matter, Risk risk, const char *request,
 							const char *reason);
 
 /* The same, for a tool's call or a run's input. */

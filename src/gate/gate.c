@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "utils/timestamp.h"
 
 #include "gate/approval.h"
@@ -52,13 +53,6 @@ end_with(Gate *gate, CallStatus status, const char *reason_code, const char *rea
 	return answer(gate, GATE_ENDED);
 }
 
-/* The approval of an action covers finding out about it, and undoing it. */
-static bool
-is_recovery(const Gate *gate)
-{
-	return gate->call->purpose == PURPOSE_COMPENSATE || gate->call->purpose == PURPOSE_RECONCILE;
-}
-
 static bool
 refuse_by_guard(Gate *gate)
 {
@@ -89,7 +83,7 @@ take_arguments(Passage *passage, const Json *args)
 		return end_with(gate, CALL_FAILED, "invalid_arguments",
 						psprintf("The arguments are not valid.\n%s", problem));
 	passage->values.args = args;
-	if (!is_recovery(gate))
+	if (!call_is_recovery(gate->call))
 		passage->values.args = value_bind(&passage->values, &problem);
 	if (passage->values.args == NULL)
 		return end_with(gate, CALL_BLOCKED, "unbound_argument", problem);
@@ -112,7 +106,8 @@ is_in_scope(Passage *passage)
 		return end_with(
 			gate, CALL_FAILED, "unknown_tool",
 			psprintf("The tool \"%s\" was redefined as another kind. Call it again.", tool->name));
-	if (is_recovery(gate))
+	/* The approval of an action covers finding out about it, and undoing it. */
+	if (call_is_recovery(gate->call))
 		return true;
 	objection = scope_objection(
 		gate->run->contract, step && gate->call->purpose == PURPOSE_ACT ? step->plan : NULL, tool);
@@ -139,7 +134,7 @@ charge(Passage *passage, Charging charging)
 		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now,
 											 charging, &entries);
 	}
-	if (gate->shortfall && !is_recovery(gate) && !passage->is_presumed)
+	if (gate->shortfall && !call_is_recovery(gate->call) && !passage->is_presumed)
 		return answer(gate, GATE_SHORTFALL);
 	if (charging == CHARGE_NOTHING)
 		return true;
@@ -148,7 +143,7 @@ charge(Passage *passage, Charging charging)
 	if (charging == CHARGE_HOLD)
 		gate->hold = json_set(json_new_object(), "accounts", entries);
 	else if (passage->values.tool->compensate)
-		json_set(gate->notes, "charged", entries);
+		gate->notes.charged = entries;
 	return true;
 }
 
@@ -156,25 +151,25 @@ charge(Passage *passage, Charging charging)
 static void
 register_recovery(Gate *gate, const ToolDef *tool)
 {
-	json_set_string(gate->notes, "compensate", tool->compensate);
-	json_set_string(gate->notes, "reconcile", tool->reconcile);
-	json_set_string(gate->notes, "confirmed_if", tool->confirmed_if);
-	json_set_string(gate->notes, "failed_if", tool->failed_if);
+	gate->notes.compensate = tool->compensate;
+	gate->notes.reconcile = tool->reconcile;
+	gate->notes.confirmed_if = tool->confirmed_if;
+	gate->notes.failed_if = tool->failed_if;
 }
 
 /* For a result that comes in a later transaction: it is withheld until its guards have seen it. */
 static void
 screen_later(Gate *gate, const ToolDef *tool)
 {
-	json_set_int(gate->notes, "version", tool->version);
+	gate->notes.version = tool->version;
 	if (gate->call->purpose != PURPOSE_RECONCILE && guards_for(gate->run, tool, GUARD_AFTER) != NIL)
-		json_set_bool(gate->notes, "withheld", true);
+		gate->notes.withheld = true;
 }
 
 const ToolDef *
 gate_passed_tool(const Call *call)
 {
-	return definition_tool_version(json_get_int(call->detail, "version", 0));
+	return definition_tool_version(call->detail.version);
 }
 
 static bool
@@ -187,8 +182,7 @@ send_out(Passage *passage)
 		return false;
 	register_recovery(gate, tool);
 	screen_later(gate, tool);
-	json_set_bool(gate->notes, "writes",
-				  tool_writes(tool) && gate->call->purpose != PURPOSE_RECONCILE);
+	gate->notes.writes = tool_writes(tool) && gate->call->purpose != PURPOSE_RECONCILE;
 	return answer(gate, GATE_SEND);
 }
 
@@ -223,10 +217,10 @@ is_reviewed(Passage *passage)
 static Need
 need_of(const Gate *gate, const ToolDef *tool)
 {
-	Need need = {tool && !is_recovery(gate) ? tool->risk : RISK_LOW, tool ? tool->approver : NULL,
-				 list_copy(gate->guards.asking), list_copy(gate->guards.reasons),
-				 tool ? approval_callee(tool) : NULL};
-	const Json *earlier = json_get(gate->call->detail, "objections");
+	Need need = {tool && !call_is_recovery(gate->call) ? tool->risk : RISK_LOW,
+				 tool ? tool->approver : NULL, list_copy(gate->guards.asking),
+				 list_copy(gate->guards.reasons), tool ? approval_callee(tool) : NULL};
+	const Json *earlier = gate->call->detail.objections;
 
 	/* An "after" guard objects only once the tool has run, so the call remembers it. */
 	json_foreach(reason, earlier)
@@ -346,7 +340,7 @@ hand_on(Passage *passage)
 	if (passage->values.tool->kind == TOOL_AGENT)
 		return answer(gate, GATE_DELEGATE);
 
-	gate->question = approval_draft(PURPOSE_ASK, "question", RISK_LOW,
+	gate->question = approval_draft(PURPOSE_ASK, MATTER_QUESTION, RISK_LOW,
 									json_get_string(gate->args, "question"), NULL);
 	gate->question->parent_id = gate->call->id;
 	gate->question->step_id = gate->call->step_id;
@@ -381,7 +375,7 @@ execute(Passage *passage)
 
 		for (int i = 0; i < list_length(need.objectors); i++)
 			json_set_string(objections, list_nth(need.objectors, i), list_nth(need.reasons, i));
-		json_set(gate->notes, "objections", objections);
+		gate->notes.objections = objections;
 		return answer(gate, GATE_AGAIN);
 	}
 	if (diff && !approval->result && !row_diff_matches(approval->fingerprint, diff))
@@ -408,7 +402,7 @@ pass_tool_call(Gate *gate)
 	Passage passage = {gate, {gate->run, tool}, CurrentMemoryContext, GetCurrentTimestamp()};
 
 	if (edited)
-		json_set_bool(gate->notes, "edited", true);
+		gate->notes.edited = true;
 	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
 		return false;
 	tool_check_privileges(tool);
@@ -434,7 +428,7 @@ pass_input(Gate *gate)
 		values = (CallValues){gate->run,
 							  action->kind == CALL_BUILTIN ? definition_tool(action->name)
 														   : gate_passed_tool(action),
-							  action->args, action->result, json_get(action->detail, "response")};
+							  action->args, action->result, action->detail.response};
 	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
 		return refuse_by_guard(gate);
 	need = need_of(gate, NULL);
@@ -446,8 +440,8 @@ pass_input(Gate *gate)
 							   action ? action->args : gate->run->contract->input, &need);
 		if (action)
 		{
-			json_set_string(unconstify(Json *, gate->question->detail), "kind", "result");
-			json_set_int(unconstify(Json *, gate->question->detail), "action", action->id);
+			gate->question->detail.matter = MATTER_RESULT;
+			gate->question->detail.action = action->id;
 			gate->question->diff = json_set(json_new_object(), "result", action->result);
 		}
 		return answer(gate, GATE_ASK);
@@ -465,6 +459,7 @@ gate_pass(Gate *gate)
 {
 	Call *approval = run_last_child(gate->run, gate->call, PURPOSE_APPROVE);
 
+	Assert(IsSubTransaction() && gate_current_call() == gate->call);
 	gate->approval = approval && approval->status == CALL_CONFIRMED ? approval : NULL;
 	if (gate->call->purpose == PURPOSE_ADMIT)
 		pass_input(gate);

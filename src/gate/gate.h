@@ -31,7 +31,7 @@ typedef struct Gate
 	GateAnswer answer;
 	bool keep; /* commit the subtransaction, rather than roll it back */
 	const Json *args;
-	Json *notes; /* to add to the call's detail */
+	CallDetail notes; /* to add to the call's detail */
 	Outcome outcome;
 	const Json *hold;
 	Call *question;

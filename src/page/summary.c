@@ -90,7 +90,7 @@ write_call_cause(const Page *page, const Span *span)
 	html_put(page->html, "</p><dl>");
 	if (!text_equal(call->reason, page->run->reason))
 		page_text(page->html, "Reason", call->reason);
-	page_text(page->html, "Why", json_get_string(call->detail, "reason"));
+	page_text(page->html, "Why", call->detail.reason);
 	page_value(page->html, "Arguments", call->args);
 	page_diff(page->html, call->diff);
 	page_text(page->html, call->kind == CALL_PERSON ? "Expires" : "Next attempt",
@@ -106,7 +106,7 @@ holds_up(const Span *span)
 
 	if (call == NULL || call->purpose == PURPOSE_RESOLVE)
 		return false;
-	if (call->purpose == PURPOSE_COMPENSATE && !json_get(call->detail, "settled"))
+	if (call->purpose == PURPOSE_COMPENSATE && call->detail.settled == RESOLUTION_NONE)
 		return true;
 	return call_is_open(call) && (call->status != CALL_INTENDED || call->reason);
 }
@@ -204,9 +204,9 @@ way_on(const Page *page)
 		if (call->purpose != PURPOSE_RESOLVE)
 			return psprintf("harness.approve(" INT64_FORMAT ") or harness.reject(" INT64_FORMAT ")",
 							call->id, call->id);
-		if (json_get(call->detail, "undoes"))
+		if (call->detail.undoes != 0)
 			return psprintf("harness.resolve(" INT64_FORMAT ", 'compensated' or 'stands')",
-							json_get_int(call->detail, "undoes", 0));
+							call->detail.undoes);
 		return psprintf("harness.resolve(" INT64_FORMAT ", 'confirmed' or 'failed')",
 						call->parent_id);
 	}

@@ -82,7 +82,7 @@ write_usage(Html *html, const Call *call)
 				 "<dt>Tokens</dt><dd>" INT64_FORMAT " in (" INT64_FORMAT " cached), " INT64_FORMAT
 				 " out%s</dd>",
 				 call->input_tokens, call->cached_tokens, call->output_tokens,
-				 json_get_bool(call->detail, "estimated") ? ", estimated" : "");
+				 call->detail.estimated ? ", estimated" : "");
 	page_text(html, "Cost", call->cost ? amount_text(call->cost) : NULL);
 	if (call->attempts > 1)
 		html_put(html, "<dt>Attempts</dt><dd>" INT64_FORMAT "</dd>", call->attempts);
@@ -91,13 +91,9 @@ write_usage(Html *html, const Call *call)
 static void
 write_call(Html *html, const Run *run, const Call *call)
 {
-	static const char *const details[][2] = {
-		{"criterion", "Criterion"},	  {"request", "Request"},		 {"reason", "Why"},
-		{"decided_by", "Decided by"}, {"actor", "On behalf of"},	 {"comment", "Comment"},
-		{"finish", "Finish"},		  {"resolved_by", "Settled by"}, {"run_id", "Child run"},
-	};
+	const CallDetail *detail = &call->detail;
 	const Message *reply = call->kind == CALL_MODEL ? run_reply(run, call->id) : NULL;
-	int64 recovered = json_get_int(json_get(call->detail, "effect"), "action", 0);
+	int64 recovered = call_recovered_action(call);
 
 	html_put(html, "<dt id=\"call-" INT64_FORMAT "\">Call</dt><dd>" INT64_FORMAT " (%s%s%s)",
 			 call->id, call->id, call_kind_names[call->kind], call->name ? ": " : "", call->name);
@@ -106,11 +102,18 @@ write_call(Html *html, const Run *run, const Call *call)
 	page_call_link(html, recovered);
 	html_put(html, "</dd>");
 	page_text(html, call->reason_code ? call->reason_code : "Reason", call->reason);
-	for (size_t i = 0; i < lengthof(details); i++)
-		page_value(html, details[i][1], json_get(call->detail, details[i][0]));
+	page_text(html, "Criterion", detail->criterion);
+	page_text(html, "Request", detail->request);
+	page_text(html, "Why", detail->reason);
+	page_text(html, "Decided by", detail->decided_by);
+	page_text(html, "On behalf of", detail->actor);
+	page_text(html, "Comment", detail->comment);
+	page_text(html, "Finish", finish_names[detail->finish]);
+	page_text(html, "Settled by", resolver_names[detail->resolved_by]);
+	page_value(html, "Child run", detail->run_id != 0 ? json_new_int(detail->run_id) : NULL);
 	page_value(html, "Arguments", call->args);
 	page_value(html, call->purpose == PURPOSE_CHECK ? "Evidence" : "Result", call->result);
-	if (json_get_bool(call->detail, "withheld"))
+	if (call->detail.withheld)
 		page_text(html, "Withheld", "A guard kept the result from the model.");
 	page_diff(html, call->diff);
 	page_text(html, "Idempotency key", call_is_remote(call) ? call->idempotency_key : NULL);

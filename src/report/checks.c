@@ -11,31 +11,18 @@
 #include "report/internal.h"
 #include "util/text.h"
 
-static bool
-has_detail(const Call *check, const char *key, const char *value)
-{
-	return text_equal(json_get_string(check->detail, key), value);
-}
-
 /* A judge's call that was handed to a fallback model is checked by that one's call. */
 static bool
 is_check(const Call *call)
 {
-	return call->purpose == PURPOSE_CHECK && json_get(call->detail, "criterion") &&
-		   !json_get(call->detail, "fallback");
+	return call->purpose == PURPOSE_CHECK && call->detail.criterion && !call->detail.fallback;
 }
 
 /* The check of a plan's form is itself the subject of the plan's other checks. */
 static int64
 round_of(const Call *check)
 {
-	return has_detail(check, "criterion_kind", "plan") ? check->id : check->parent_id;
-}
-
-static bool
-has_failed(const Call *check)
-{
-	return check->verdict > VERDICT_PASS;
+	return text_equal(check->detail.criterion_kind, "plan") ? check->id : check->parent_id;
 }
 
 static bool
@@ -45,8 +32,8 @@ supersedes(const Call *later, const Call *check)
 		return false;
 	if (later->parent_id == check->parent_id && later->ordinal == check->ordinal)
 		return true;
-	return round_of(later) != round_of(check) && !has_detail(later, "scope", "action") &&
-		   !has_detail(check, "scope", "action");
+	return round_of(later) != round_of(check) && later->detail.scope != SCOPE_ACTION &&
+		   check->detail.scope != SCOPE_ACTION;
 }
 
 /* "standing" holds the later checks that stand.  A write that was sent back is over. */
@@ -58,7 +45,7 @@ stands(const Call *check, const List *standing)
 		if (supersedes(later, check))
 			return false;
 	}
-	return !(has_detail(check, "scope", "action") && has_failed(check));
+	return !(check->detail.scope == SCOPE_ACTION && call_did_not_pass(check));
 }
 
 static bool
@@ -75,11 +62,11 @@ evidence_of(const Call *check)
 {
 	if (check->result)
 		return check->result;
-	if (check->reason || !json_get(check->detail, "decided_by"))
+	if (check->reason || !check->detail.decided_by)
 		return json_new_string(check->reason);
-	return json_set(
-		json_set(json_new_object(), "decided_by", json_get(check->detail, "decided_by")), "comment",
-		json_get(check->detail, "comment"));
+	return json_set_string(
+		json_set_string(json_new_object(), "decided_by", check->detail.decided_by), "comment",
+		check->detail.comment);
 }
 
 static void
@@ -89,26 +76,27 @@ add_check(Json *report, const char *list, const Run *run, const Call *check)
 	const Step *step = run_step(run, check->step_id);
 
 	json_set_int(entry, "round", round_of(check));
-	json_set(entry, "scope", json_get(check->detail, "scope"));
+	json_set_string(entry, "scope", check_scope_names[check->detail.scope]);
 	json_set_string(entry, "step", step ? step->plan->id : NULL);
-	json_set(entry, "criterion", json_get(check->detail, "criterion"));
-	json_set(entry, "kind", json_get(check->detail, "criterion_kind"));
+	json_set_string(entry, "criterion", check->detail.criterion);
+	json_set_string(entry, "kind", check->detail.criterion_kind);
 	json_set_string(entry, "verdict", verdict_names[check->verdict]);
 	json_set(entry, "evidence", evidence_of(check));
 }
 
-/* Does a check with this detail, in that scope and step (0 for any), have a verdict? */
-static bool
-was_checked(const List *standing, const char *scope, int64 step_id, const char *key,
-			const char *value)
+/* The details of the checks in that scope and step (0 for any) that have a verdict. */
+static List *
+checked_in(const List *standing, CheckScope scope, int64 step_id)
 {
-	foreach_ptr(const Call, check, standing)
+	List *details = NIL;
+
+	foreach_ptr(Call, check, standing)
 	{
-		if (check->verdict != VERDICT_NONE && has_detail(check, "scope", scope) &&
-			(step_id == 0 || check->step_id == step_id) && has_detail(check, key, value))
-			return true;
+		if (check->verdict != VERDICT_NONE && check->detail.scope == scope &&
+			(step_id == 0 || check->step_id == step_id))
+			details = lappend(details, &check->detail);
 	}
-	return false;
+	return details;
 }
 
 static void
@@ -119,11 +107,15 @@ add_unchecked(Json *report, const Run *run, const char *text)
 
 static void
 add_unchecked_of(Json *report, const Run *run, const List *standing, const List *criteria,
-				 const char *scope, int64 step_id)
+				 CheckScope scope, int64 step_id)
 {
+	List *checked = NIL;
+
+	foreach_ptr(const CallDetail, detail, checked_in(standing, scope, step_id))
+		checked = lappend(checked, unconstify(char *, detail->criterion));
 	foreach_ptr(const Criterion, criterion, criteria)
 	{
-		if (!was_checked(standing, scope, step_id, "criterion", criterion->text))
+		if (!names_contain(checked, criterion->text))
 			add_unchecked(report, run, criterion->text);
 	}
 }
@@ -133,19 +125,25 @@ static void
 add_unchecked_criteria(Json *report, const Run *run, const List *standing)
 {
 	const Contract *contract = run->contract;
+	bool has_schema_check = false;
+	bool has_critique = false;
 
-	add_unchecked_of(report, run, standing, contract->plan_criteria, "plan", 0);
+	add_unchecked_of(report, run, standing, contract->plan_criteria, SCOPE_PLAN, 0);
 	foreach_ptr(const Step, step, run->steps)
-		add_unchecked_of(report, run, standing, step->plan->done_criteria, "step", step->id);
+		add_unchecked_of(report, run, standing, step->plan->done_criteria, SCOPE_STEP, step->id);
 	json_foreach(step, run->steps == NIL ? contract->plan : NULL)
-		add_unchecked_of(report, run, NIL, plan_read_step(step)->done_criteria, "step", 0);
-	add_unchecked_of(report, run, standing, contract->success_criteria, "run", 0);
+		add_unchecked_of(report, run, NIL, plan_read_step(step)->done_criteria, SCOPE_STEP, 0);
+	add_unchecked_of(report, run, standing, contract->success_criteria, SCOPE_RUN, 0);
 
-	if (contract->output_schema && !was_checked(standing, "run", 0, "criterion_kind", "schema"))
+	foreach_ptr(const CallDetail, detail, checked_in(standing, SCOPE_RUN, 0))
+	{
+		has_schema_check |= text_equal(detail->criterion_kind, "schema");
+		has_critique |=
+			text_equal(detail->criterion_kind, "critique") || detail->matter == MATTER_CRITIQUE;
+	}
+	if (contract->output_schema && !has_schema_check)
 		add_unchecked(report, run, "The answer matches the output schema");
-	if (contract->critique != CRITIQUE_NONE &&
-		!was_checked(standing, "run", 0, "criterion_kind", "critique") &&
-		!was_checked(standing, "run", 0, "kind", "critique"))
+	if (contract->critique != CRITIQUE_NONE && !has_critique)
 		add_unchecked(report, run, "The judge's critique of the answer");
 }
 
@@ -182,17 +180,17 @@ report_add_checks(Json *report, const Run *run)
 			continue;
 		if (!is_of_replaced_step(run, check) && stands(check, standing))
 			standing = lcons(check, standing);
-		else if (has_failed(check))
+		else if (call_did_not_pass(check))
 			add_check(report, "repairs", run, check);
 	}
 	foreach_ptr(const Call, check, standing)
 	{
 		add_check(report, "checks", run, check);
-		if (!has_failed(check))
+		if (!call_did_not_pass(check))
 			continue;
 		failed = true;
 		report_unresolved(report, run, check->id, "check_failed",
-						  psprintf("Not met: %s", json_get_string(check->detail, "criterion")));
+						  psprintf("Not met: %s", check->detail.criterion));
 	}
 
 	if (run->status != RUN_COMPLETED)

@@ -10,6 +10,7 @@
 
 #include "json/datetime.h"
 #include "report/event.h"
+#include "report/internal.h"
 
 Json *
 hook_event_json(const Run *run, const Event *event)
@@ -41,28 +42,20 @@ status_in(const Event *event)
 	return strchr(event->type, '.') + 1;
 }
 
-static void
-copy_details(Json *object, const Call *call, const char *const *keys)
-{
-	for (; *keys != NULL; keys++)
-		json_set(object, *keys, json_get(call->detail, *keys));
-}
-
 static Json *
 describe_approval(const Call *call, const Event *event)
 {
-	static const char *const terms[] = {"kind", "risk_tier", "approver", "reason", NULL};
-	static const char *const decision[] = {"decided_by", "actor", "comment", NULL};
+
 	Json *approval = json_set_int(json_new_object(), "id", call->id);
 
 	json_set_string(approval, "status", status_in(event));
-	json_set(approval, "requested_action", json_get(call->detail, "request"));
-	copy_details(approval, call, terms);
+	json_set_string(approval, "requested_action", call->detail.request);
+	report_add_terms(approval, call);
 	json_set(approval, "args", call->args);
 	json_set(approval, "diff", call->diff);
 	if (strcmp(status_in(event), "pending") == 0)
 		return json_set(approval, "expires_at", optional_timestamp_to_json(call->due_at));
-	copy_details(approval, call, decision);
+	report_add_decision(approval, call);
 	return json_set(approval, call->purpose == PURPOSE_ASK ? "answer" : "edited_args",
 					call->result);
 }
@@ -75,7 +68,7 @@ describe_action(const Call *call, const Event *event)
 	json_set_string(action, "tool", call->name);
 	json_set(action, "args", call->args);
 	if (strcmp(event->type, "action.confirmed") == 0)
-		json_set(action, "result", json_get_bool(call->detail, "withheld") ? NULL : call->result);
+		json_set(action, "result", call->detail.withheld ? NULL : call->result);
 	else if (!call_is_open(call) && strcmp(status_in(event), call_status_names[call->status]) == 0)
 		json_set_string(action, "reason", call->reason);
 	return action;
@@ -95,8 +88,8 @@ list_unresolved(const Run *run, TimestampTz time)
 			(call->finished_at != 0 && call->finished_at <= time))
 			continue;
 		entry = json_set_int(json_new_object(), "action_id", call->parent_id);
-		json_set(entry, "kind", json_get(call->detail, "kind"));
-		json_push(list, json_set(entry, "text", json_get(call->detail, "request")));
+		json_set_string(entry, "kind", matter_names[call->detail.matter]);
+		json_push(list, json_set_string(entry, "text", call->detail.request));
 	}
 	return list;
 }

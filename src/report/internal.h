@@ -23,4 +23,9 @@ extern bool report_has_criteria(const Run *run);
 /* The spend of all the runs, against the limits of the first. */
 extern Json *report_spend(const List *runs, TimestampTz now);
 
+/* Of a call on a person: how it stands, on what terms they were asked, and who decided. */
+extern const char *report_person_status(const Call *call);
+extern void report_add_terms(Json *entry, const Call *call);
+extern void report_add_decision(Json *entry, const Call *call);
+
 #endif /* HARNESS_REPORT_INTERNAL_H */

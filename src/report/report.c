@@ -118,8 +118,8 @@ add_change(Json *report, const Run *run, const Call *call)
 	Json *entry = add_call(report, "changes", run, call);
 
 	json_set_string(entry, "status", call_status_names[call->status]);
-	json_set(entry, "undoes", json_get(json_get(call->detail, "effect"), "action"));
-	json_set(entry, "resolved_by", json_get(call->detail, "resolved_by"));
+	json_set(entry, "undoes", json_get(call->detail.effect, "action"));
+	json_set_string(entry, "resolved_by", resolver_names[call->detail.resolved_by]);
 	json_set(json_set(entry, "result", call->result), "diff", call->diff);
 }
 
@@ -143,18 +143,40 @@ add_confirmed_action(Json *report, const Run *run, const Call *call)
 		add_call(report, "reads", run, call);
 }
 
+const char *
+report_person_status(const Call *call)
+{
+	return call->detail.outcome != RESOLUTION_NONE ? resolution_names[call->detail.outcome]
+												   : approval_status_name(call);
+}
+
+void
+report_add_terms(Json *entry, const Call *call)
+{
+	json_set_string(entry, "kind", matter_names[call->detail.matter]);
+	json_set_string(entry, "risk_tier", call->detail.risk_tier);
+	json_set_string(entry, "approver", call->detail.approver);
+	json_set_string(entry, "reason", call->detail.reason);
+}
+
+void
+report_add_decision(Json *entry, const Call *call)
+{
+	json_set_string(entry, "decided_by", call->detail.decided_by);
+	json_set_string(entry, "actor", call->detail.actor);
+	json_set_string(entry, "comment", call->detail.comment);
+}
+
 static void
 add_approval(Json *report, const Run *run, const Call *call)
 {
-	static const char *const details[] = {"kind",	"request",	  "risk_tier", "approver",
-										  "reason", "decided_by", "actor",	   "comment"};
+
 	Json *entry = report_add(report, "approvals", run, call->id);
 
-	json_set_string(entry, "status",
-					json_get(call->detail, "outcome") ? json_get_string(call->detail, "outcome")
-													  : approval_status_name(call));
-	for (size_t i = 0; i < lengthof(details); i++)
-		json_set(entry, details[i], json_get(call->detail, details[i]));
+	json_set_string(entry, "status", report_person_status(call));
+	json_set_string(entry, "request", call->detail.request);
+	report_add_terms(entry, call);
+	report_add_decision(entry, call);
 	json_set(entry, "args", call->args);
 	json_set(entry, "diff", call->diff);
 	json_set(entry, call->purpose == PURPOSE_ASK ? "answer" : "edited_args", call->result);
@@ -171,12 +193,12 @@ add_open_call(Json *report, const Run *run, const Call *call)
 	const char *what = call->name ? call->name : call_purpose_names[call->purpose];
 
 	if (call->purpose == PURPOSE_RESOLVE)
-		report_unresolved(report, run, call->parent_id, json_get_string(call->detail, "kind"),
-						  json_get_string(call->detail, "request"));
+		report_unresolved(report, run, call->parent_id, matter_names[call->detail.matter],
+						  call->detail.request);
 	else if (call->kind == CALL_PERSON)
 		report_unresolved(report, run, call->id, "awaits_person",
 						  psprintf("Approval " INT64_FORMAT " awaits a person: %s", call->id,
-								   json_get_string(call->detail, "request")));
+								   call->detail.request));
 	else
 		report_unresolved(report, run, call->id, "open_call",
 						  psprintf("Call " INT64_FORMAT " of %s is %s, and has no outcome yet.%s%s",
@@ -192,11 +214,10 @@ add_calls(Json *report, const Run *run)
 		if (call_is_open(call))
 			add_open_call(report, run, call);
 
-		if (text_equal(json_get_string(call->detail, "settled"), "stands"))
-			report_unresolved(
-				report, run, call->id, "not_undone",
-				psprintf("Action " INT64_FORMAT " could not be undone, and stands.",
-						 json_get_int(json_get(call->detail, "effect"), "action", 0)));
+		if (call->detail.settled == RESOLUTION_STANDS)
+			report_unresolved(report, run, call->id, "not_undone",
+							  psprintf("Action " INT64_FORMAT " could not be undone, and stands.",
+									   call_recovered_action(call)));
 
 		if (call->kind == CALL_PERSON)
 			add_approval(report, run, call);
@@ -215,8 +236,8 @@ has_compensated(const Run *run, int64 action_id)
 {
 	foreach_ptr(const Call, call, run->calls)
 	{
-		if (json_get_int(json_get(call->detail, "effect"), "action", 0) == action_id &&
-			text_equal(json_get_string(call->detail, "settled"), "compensated"))
+		if (call_recovered_action(call) == action_id &&
+			call->detail.settled == RESOLUTION_COMPENSATED)
 			return true;
 	}
 	return false;

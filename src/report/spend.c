@@ -23,12 +23,12 @@ static void
 count_call(Spend *spend, const Call *call)
 {
 	int64 tokens = call->input_tokens + call->output_tokens;
-	bool estimated = json_get_bool(call->detail, "estimated");
+	bool estimated = call->detail.estimated;
 
 	spend->tokens += tokens;
 	if (call->cost)
 		spend->cost = amount_add(spend->cost, call->cost);
-	spend->model_calls += call->kind == CALL_MODEL && json_get(call->detail, "finish") != NULL;
+	spend->model_calls += call->kind == CALL_MODEL && call->detail.finish != FINISH_NONE;
 	spend->tool_calls += call_is_action(call) && call->attempts > 0;
 	spend->estimated |= estimated;
 	spend->cost_estimated |= estimated && call->cost != NULL;

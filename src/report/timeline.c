@@ -8,7 +8,7 @@
 #include "utils/timestamp.h"
 
 #include "definition/contract.h"
-#include "gate/approval.h"
+#include "report/internal.h"
 #include "report/timeline.h"
 #include "util/text.h"
 
@@ -42,11 +42,26 @@ lane_of(const Call *call)
 {
 	if (call->kind == CALL_PERSON || call->kind == CALL_CHILD)
 		return LANE_WAIT;
-	if (call->purpose == PURPOSE_RECONCILE || call->purpose == PURPOSE_COMPENSATE)
-		return LANE_REPAIR;
-	if (call->purpose == PURPOSE_CHECK || call->purpose == PURPOSE_ADMIT)
-		return LANE_CHECK;
-	return call->kind == CALL_MODEL ? LANE_MODEL : LANE_TOOL;
+	switch (call->purpose)
+	{
+		case PURPOSE_RECONCILE:
+		case PURPOSE_COMPENSATE:
+			return LANE_REPAIR;
+		case PURPOSE_CHECK:
+		case PURPOSE_ADMIT:
+			return LANE_CHECK;
+		case PURPOSE_APPROVE:
+		case PURPOSE_ASK:
+		case PURPOSE_RESOLVE:
+			return LANE_WAIT;
+		case PURPOSE_ACT:
+		case PURPOSE_CONTEXT:
+		case PURPOSE_PLAN:
+		case PURPOSE_SUMMARISE:
+		case PURPOSE_DELIVER:
+			return call->kind == CALL_MODEL ? LANE_MODEL : LANE_TOOL;
+	}
+	pg_unreachable();
 }
 
 static const char *
@@ -54,17 +69,30 @@ title_of(const Call *call)
 {
 	const char *name = call->name ? call->name : "guards";
 
-	if (call->kind == CALL_PERSON && call->purpose == PURPOSE_APPROVE)
-		return "Approval";
-	if (call->kind == CALL_PERSON && call->purpose != PURPOSE_CHECK)
-		return call->purpose == PURPOSE_ASK ? "Question" : "Resolution";
-	if (call->purpose == PURPOSE_CHECK)
-		return call->kind == CALL_PERSON ? "Check by a person" : "Check";
-	if (call->purpose != PURPOSE_ACT)
-		return psprintf("%s: %s", call_purpose_names[call->purpose], name);
-	if (call->kind == CALL_MODEL || call->kind == CALL_CHILD)
-		return psprintf("%s %s", call->kind == CALL_MODEL ? "Model" : "Agent", name);
-	return name;
+	switch (call->purpose)
+	{
+		case PURPOSE_APPROVE:
+			return "Approval";
+		case PURPOSE_ASK:
+			return "Question";
+		case PURPOSE_RESOLVE:
+			return "Resolution";
+		case PURPOSE_CHECK:
+			return call->kind == CALL_PERSON ? "Check by a person" : "Check";
+		case PURPOSE_ACT:
+			if (call->kind == CALL_MODEL || call->kind == CALL_CHILD)
+				return psprintf("%s %s", call->kind == CALL_MODEL ? "Model" : "Agent", name);
+			return name;
+		case PURPOSE_ADMIT:
+		case PURPOSE_CONTEXT:
+		case PURPOSE_PLAN:
+		case PURPOSE_SUMMARISE:
+		case PURPOSE_RECONCILE:
+		case PURPOSE_COMPENSATE:
+		case PURPOSE_DELIVER:
+			return psprintf("%s: %s", call_purpose_names[call->purpose], name);
+	}
+	pg_unreachable();
 }
 
 static const char *
@@ -74,8 +102,7 @@ status_of(const Call *call)
 		return verdict_names[call->verdict];
 	if (call->kind != CALL_PERSON)
 		return call_status_names[call->status];
-	return json_get(call->detail, "outcome") ? json_get_string(call->detail, "outcome")
-											 : approval_status_name(call);
+	return report_person_status(call);
 }
 
 static const char *
@@ -94,9 +121,9 @@ note_on(const Run *run, const Call *call)
 	const Message *reply = call->kind == CALL_MODEL ? run_reply(run, call->id) : NULL;
 
 	if (call->purpose == PURPOSE_CHECK)
-		return json_get_string(call->detail, "criterion");
+		return call->detail.criterion;
 	if (call->kind == CALL_PERSON)
-		return json_get_string(call->detail, "request");
+		return call->detail.request;
 	if (call->reason)
 		return call->reason;
 	if (reply)
@@ -159,7 +186,7 @@ add_call(Timeline *timeline, const Run *run, const Call *call)
 	span->title = title_of(call);
 	span->status = status_of(call);
 	span->note = note_on(run, call);
-	span->is_notable = call->kind == CALL_PERSON || call->verdict > VERDICT_PASS ||
+	span->is_notable = call->kind == CALL_PERSON || call_did_not_pass(call) ||
 					   (call->status != CALL_CONFIRMED && call->status != CALL_COMPENSATED);
 	place_call(timeline, span);
 }

@@ -17,16 +17,24 @@ key_for(const char *space, const char *name)
 	return (int64) text_hash(name, text_hash(space, 0));
 }
 
+/* An object of no catalog, which nothing else locks. */
+static LOCKTAG
+tag_of(int64 key)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, InvalidOid, (uint32) key, (uint16) (key >> 32));
+	return tag;
+}
+
 static void
 lock_keys(List *keys, LOCKMODE mode)
 {
 	ids_sort(keys);
 	foreach_ptr(int64, key, keys)
 	{
-		LOCKTAG tag;
+		LOCKTAG tag = tag_of(*key);
 
-		/* An object of no catalog, which nothing else locks. */
-		SET_LOCKTAG_OBJECT(tag, MyDatabaseId, InvalidOid, (uint32) *key, (uint16) (*key >> 32));
 		(void) LockAcquire(&tag, mode, false, false);
 	}
 }
@@ -41,4 +49,12 @@ void
 keys_lock_shared(List *keys)
 {
 	lock_keys(keys, ShareLock);
+}
+
+bool
+key_is_locked(int64 key)
+{
+	LOCKTAG tag = tag_of(key);
+
+	return lock_is_held(&tag, ExclusiveLock);
 }

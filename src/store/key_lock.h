@@ -16,4 +16,7 @@ extern int64 key_for(const char *space, const char *name);
 extern void keys_lock(List *keys);
 extern void keys_lock_shared(List *keys);
 
+/* For assertions: does this transaction hold the key exclusively? */
+extern bool key_is_locked(int64 key);
+
 #endif /* HARNESS_KEY_LOCK_H */

@@ -189,6 +189,7 @@ ledger_existing_account(Ledger *ledger, const Account *name)
 void
 ledger_change(Account *account, Numeric used, Numeric held)
 {
+	Assert(ledger_lock_key(account) == 0 || key_is_locked(ledger_lock_key(account)));
 	account->used = amount_add(account->used, used);
 	account->held = amount_add(account->held, held);
 	account->dirty = true;

@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "store/call_detail.h"
 #include "store/installation.h"
 #include "store/mapping.h"
 #include "store/record.h"
@@ -20,12 +21,19 @@
 #define MEMBER(type, record, field) (*(type *) ((char *) (record) + (field)->offset))
 
 static const Oid column_types[] = {
-	[FIELD_BOOL] = BOOLOID,		   [FIELD_INT] = INT8OID,
-	[FIELD_ID] = INT8OID,		   [FIELD_REVISION] = INT8OID,
-	[FIELD_ROLE] = REGROLEOID,	   [FIELD_TEXT] = TEXTOID,
-	[FIELD_JSON] = JSONOID,		   [FIELD_FIXED_JSON] = JSONOID,
-	[FIELD_NUMERIC] = NUMERICOID,  [FIELD_ENUM] = TEXTOID,
-	[FIELD_TIME] = TIMESTAMPTZOID, [FIELD_REQUIRED_TIME] = TIMESTAMPTZOID,
+	[FIELD_BOOL] = BOOLOID,
+	[FIELD_INT] = INT8OID,
+	[FIELD_ID] = INT8OID,
+	[FIELD_REVISION] = INT8OID,
+	[FIELD_ROLE] = REGROLEOID,
+	[FIELD_TEXT] = TEXTOID,
+	[FIELD_JSON] = JSONOID,
+	[FIELD_FIXED_JSON] = JSONOID,
+	[FIELD_DETAIL] = JSONOID,
+	[FIELD_NUMERIC] = NUMERICOID,
+	[FIELD_ENUM] = TEXTOID,
+	[FIELD_TIME] = TIMESTAMPTZOID,
+	[FIELD_REQUIRED_TIME] = TIMESTAMPTZOID,
 };
 
 /* Fields are listed in the table's order, so the search starts at the column's position. */
@@ -103,6 +111,10 @@ read_field(const Field *field, Datum value, bool isnull, void *record)
 			if (string)
 				pfree(string);
 			break;
+		case FIELD_DETAIL:
+			MEMBER(CallDetail, record, field) = call_detail_from_json(
+				isnull ? NULL : json_parse_stored(TextDatumGetCString(value)));
+			break;
 		case FIELD_ENUM:
 			string = TextDatumGetCString(value);
 			MEMBER(int, record, field) = enum_value(field, string);
@@ -170,6 +182,8 @@ field_datum(const Field *field, const void *record, Oid type)
 		case FIELD_JSON:
 		case FIELD_FIXED_JSON:
 			return json_datum(MEMBER(Json *, record, field), type);
+		case FIELD_DETAIL:
+			return json_datum(call_detail_to_json(&MEMBER(CallDetail, record, field)), type);
 		case FIELD_ENUM:
 			return param_text(field->names[MEMBER(int, record, field)]);
 	}
@@ -250,6 +264,8 @@ member_size(FieldType type)
 			return sizeof(int);
 		case FIELD_ROLE:
 			return sizeof(Oid);
+		case FIELD_DETAIL:
+			return sizeof(CallDetail);
 		case FIELD_INT:
 		case FIELD_ID:
 		case FIELD_REVISION:
@@ -289,6 +305,8 @@ mapping_own(const Mapping *mapping, void *record)
 			MEMBER(char *, record, field) = text_copy(MEMBER(char *, record, field));
 		else if (field->type == FIELD_JSON || field->type == FIELD_FIXED_JSON)
 			MEMBER(Json *, record, field) = json_copy(MEMBER(Json *, record, field));
+		else if (field->type == FIELD_DETAIL)
+			call_detail_add(&MEMBER(CallDetail, record, field), &MEMBER(CallDetail, record, field));
 		else if (field->type == FIELD_NUMERIC)
 			MEMBER(Numeric, record, field) = amount_copy(MEMBER(Numeric, record, field));
 	}

@@ -19,6 +19,7 @@ typedef enum FieldType
 	FIELD_TEXT,
 	FIELD_JSON,
 	FIELD_FIXED_JSON, /* written only with a new row */
+	FIELD_DETAIL,	  /* a CallDetail, stored as JSON */
 	FIELD_NUMERIC,
 	FIELD_TIME, /* 0 is null */
 	FIELD_REQUIRED_TIME,

@@ -26,15 +26,6 @@ const char *const run_status_names[] = {"queued",
 										NULL};
 const char *const step_status_names[] = {"pending", "running",	   "passed",	"failed",
 										 "skipped", "compensated", "cancelled", NULL};
-const char *const call_kind_names[] = {"model", "sql", "builtin", "person", "child",
-									   "http",	"mcp", "hook",	  NULL};
-const char *const call_purpose_names[] = {
-	"act", "admit",		"context",	  "plan",	 "check",	"summarise", "approve",
-	"ask", "reconcile", "compensate", "resolve", "deliver", NULL};
-const char *const call_status_names[] = {"intended",	"attempted", "unknown",	 "confirmed",
-										 "failed",		"blocked",	 "rejected", "cancelled",
-										 "compensated", "expired",	 "stale",	 NULL};
-const char *const verdict_names[] = {"none", "pass", "fail", "unsure", "unreadable", NULL};
 const char *const message_role_names[] = {"user", "assistant", "tool", NULL};
 const char *const message_purpose_names[] = {"brief",	"reply",  "result", "excerpt",
 											 "error",	"notice", "repair", "guidance",
@@ -222,48 +213,11 @@ run_message_text(const Run *run, const Message *message)
 							: json_display(run_call(run, message->call_id)->result);
 }
 
-bool
-call_is_open(const Call *call)
-{
-	return call->status <= CALL_UNKNOWN;
-}
-
-bool
-call_is_action(const Call *call)
-{
-	return call->idempotency_key != NULL;
-}
-
-bool
-call_is_remote(const Call *call)
-{
-	return call->kind == CALL_HTTP || call->kind == CALL_MCP;
-}
-
-const Json *
-call_shown_result(const Call *call)
-{
-	return json_get_bool(call->detail, "withheld") ? json_new_string("(withheld by a guard)")
-												   : call->result;
-}
-
 int64
 run_active_ms(const Run *run, TimestampTz now)
 {
 	return run->active_ms +
 		   (run->active_since ? TimestampDifferenceMilliseconds(run->active_since, now) : 0);
-}
-
-Outcome
-outcome_confirmed(const Json *result)
-{
-	return (Outcome){.status = CALL_CONFIRMED, .result = result};
-}
-
-Outcome
-outcome_of(CallStatus status, const char *reason_code, const char *reason)
-{
-	return (Outcome){.status = status, .reason_code = reason_code, .reason = reason};
 }
 
 int64

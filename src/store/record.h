@@ -9,9 +9,14 @@
 #define HARNESS_RECORD_H
 
 #include "datatype/timestamp.h"
+#include "store/call.h"
 
 #include "json/json.h"
 
+/*
+ * The order matters.  From RUN_RUNNING to RUN_COMPENSATING a run works, from
+ * there to RUN_UNRESOLVED it awaits a person, and from RUN_COMPLETED on it has ended.
+ */
 typedef enum RunStatus
 {
 	RUN_QUEUED,
@@ -27,6 +32,7 @@ typedef enum RunStatus
 	RUN_CANCELLED
 } RunStatus;
 
+/* The order matters: a step has ended once it is past STEP_RUNNING. */
 typedef enum StepStatus
 {
 	STEP_PENDING,
@@ -37,60 +43,6 @@ typedef enum StepStatus
 	STEP_COMPENSATED,
 	STEP_CANCELLED
 } StepStatus;
-
-/* How a call is made. */
-typedef enum CallKind
-{
-	CALL_MODEL,
-	CALL_SQL,
-	CALL_BUILTIN,
-	CALL_PERSON,
-	CALL_CHILD,
-	CALL_HTTP,
-	CALL_MCP,
-	CALL_HOOK
-} CallKind;
-
-/* Why it is made. */
-typedef enum CallPurpose
-{
-	PURPOSE_ACT,
-	PURPOSE_ADMIT, /* the guards on a run's input, or on a result from outside */
-	PURPOSE_CONTEXT,
-	PURPOSE_PLAN,
-	PURPOSE_CHECK,
-	PURPOSE_SUMMARISE,
-	PURPOSE_APPROVE,
-	PURPOSE_ASK,
-	PURPOSE_RECONCILE,
-	PURPOSE_COMPENSATE,
-	PURPOSE_RESOLVE,
-	PURPOSE_DELIVER /* an event, to a hook */
-} CallPurpose;
-
-typedef enum CallStatus
-{
-	CALL_INTENDED,
-	CALL_ATTEMPTED,
-	CALL_UNKNOWN, /* still open: it awaits its one outcome */
-	CALL_CONFIRMED,
-	CALL_FAILED,
-	CALL_BLOCKED,
-	CALL_REJECTED,
-	CALL_CANCELLED,
-	CALL_COMPENSATED,
-	CALL_EXPIRED,
-	CALL_STALE
-} CallStatus;
-
-typedef enum Verdict
-{
-	VERDICT_NONE,
-	VERDICT_PASS,
-	VERDICT_FAIL,
-	VERDICT_UNSURE,
-	VERDICT_UNREADABLE
-} Verdict;
 
 typedef enum MessageRole
 {
@@ -123,20 +75,9 @@ typedef enum QueueStage
 
 extern const char *const run_status_names[];
 extern const char *const step_status_names[];
-extern const char *const call_kind_names[];
-extern const char *const call_purpose_names[];
-extern const char *const call_status_names[];
-extern const char *const verdict_names[];
 extern const char *const message_role_names[];
 extern const char *const message_purpose_names[];
 extern const char *const queue_stage_names[];
-
-/* The start of every struct that is a row. */
-typedef struct RowState
-{
-	bool stored;
-	bool dirty;
-} RowState;
 
 typedef struct Step
 {
@@ -156,49 +97,6 @@ typedef struct Step
 
 	const struct PlanStep *plan; /* "spec", read */
 } Step;
-
-typedef struct Call
-{
-	RowState row;
-	int64 id;
-	int64 run_id;
-	int64 version;
-	int64 revision; /* counts writes, which fences off a former owner */
-	const char *tenant_id;
-	int64 step_id;
-	int64 parent_id;  /* the call that asked for it, or that it checks or approves */
-	int64 message_id; /* the message that it follows from */
-	int64 ordinal;	  /* its place among its siblings */
-	CallKind kind;
-	CallPurpose purpose;
-	const char *name; /* of a model, tool, agent or function */
-	CallStatus status;
-	const char *reason_code;
-	const char *reason;
-	Verdict verdict;
-	const Json *args;
-	const Json *result;
-	const Json *detail; /* what only its kind or purpose needs */
-	const Json *diff;
-	const Json *fingerprint;
-	bool wrote;
-	const char *idempotency_key; /* set on exactly the calls of tools */
-	int64 attempts;
-	int64 recoveries; /* how often a process of ours ended while making it */
-	int64 ticket;	  /* of the request in flight */
-	const Json *hold; /* what the current attempt has reserved */
-	int64 input_tokens;
-	int64 cached_tokens;
-	int64 cache_write_tokens;
-	int64 output_tokens;
-	Numeric cost;
-	TimestampTz due_at; /* not to be made before; for a person's, its expiry */
-	TimestampTz created_at;
-	TimestampTz started_at;
-	TimestampTz finished_at;
-
-	uint64 digest; /* of an ended action, to notice repetition */
-} Call;
 
 typedef struct Message
 {
@@ -321,21 +219,6 @@ typedef struct Run
 	int64 loaded_version;	/* all rows up to this version are here */
 } Run;
 
-/* What ends a call. */
-typedef struct Outcome
-{
-	CallStatus status;
-	const char *reason_code;
-	const char *reason;
-	Verdict verdict;
-	const Json *result;
-	const Json *detail; /* members to add */
-	const Json *diff;
-	bool wrote;
-	Numeric cost;			/* of a tool */
-	TimestampTz started_at; /* of a call that was not attempted first */
-} Outcome;
-
 #define foreach_newest(type, var, list)                                                            \
 	for (type *var = NULL, *var##__once = (type *) 1; var##__once; var##__once = NULL)             \
 		for (int var##__i = list_length(list) - 1;                                                 \
@@ -375,17 +258,7 @@ extern bool run_needs_queue(const Run *run);
 
 extern const char *run_message_text(const Run *run, const Message *message);
 
-extern bool call_is_open(const Call *call);
-extern bool call_is_action(const Call *call);
-extern bool call_is_remote(const Call *call);
-
-/* Its result, unless a guard keeps that from the model. */
-extern const Json *call_shown_result(const Call *call);
-
 /* Milliseconds of its runtime budget that the run has used. */
 extern int64 run_active_ms(const Run *run, TimestampTz now);
-
-extern Outcome outcome_confirmed(const Json *result);
-extern Outcome outcome_of(CallStatus status, const char *reason_code, const char *reason);
 
 #endif /* HARNESS_RECORD_H */

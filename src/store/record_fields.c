@@ -95,7 +95,7 @@ static const Field call_fields[] = {
 	ENUM_FIELD(Call, verdict, verdict_names),
 	FIELD(Call, args, FIELD_JSON),
 	FIELD(Call, result, FIELD_JSON),
-	FIELD(Call, detail, FIELD_JSON),
+	FIELD(Call, detail, FIELD_DETAIL),
 	FIELD(Call, diff, FIELD_JSON),
 	FIELD(Call, fingerprint, FIELD_FIXED_JSON),
 	FIELD(Call, wrote, FIELD_BOOL),

@@ -166,9 +166,9 @@ reply_parts(const Message *reply, size_t limit)
 static void
 set_conversation(Json *span, const Run *run, const Call *call, size_t limit)
 {
-	bool converses = call->purpose == PURPOSE_ACT || call->purpose == PURPOSE_PLAN;
+	bool converses = call_converses(call);
 	const Message *reply = converses ? run_reply(run, call->id) : NULL;
-	const char *finish = json_get_string(call->detail, "finish");
+	const char *finish = finish_names[call->detail.finish];
 
 	/* The conventions' word for it, in a message. */
 	if (text_equal(finish, "tool_calls"))
@@ -184,11 +184,11 @@ set_conversation(Json *span, const Run *run, const Call *call, size_t limit)
 void
 trace_content_of_call(Json *span, const Run *run, const Call *call, size_t limit)
 {
-	set_value(span, "harness.check.criterion", json_get(call->detail, "criterion"), limit);
+	set_value(span, "harness.check.criterion", json_new_string(call->detail.criterion), limit);
 	if (call->kind == CALL_MODEL)
 		set_conversation(span, run, call, limit);
 	else if (call->kind == CALL_PERSON)
-		set_value(span, "harness.approval.request", json_get(call->detail, "request"), limit);
+		set_value(span, "harness.approval.request", json_new_string(call->detail.request), limit);
 	else if (call_is_action(call))
 	{
 		set_value(span, "gen_ai.tool.call.arguments", call->args, limit);

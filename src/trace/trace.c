@@ -264,7 +264,7 @@ describe_model_call(Json *span, const Run *run, const Call *call)
 	attribute_string(span, "gen_ai.request.model", provider_model(call));
 	attribute_string(span, "gen_ai.conversation.id", run->thread_id);
 	attribute_string_array(span, "gen_ai.response.finish_reasons",
-						   json_get_string(call->detail, "finish"));
+						   finish_names[call->detail.finish]);
 	attribute_int(span, "gen_ai.usage.input_tokens", call->input_tokens);
 	attribute_int(span, "gen_ai.usage.output_tokens", call->output_tokens);
 	if (call->cached_tokens > 0)
@@ -286,23 +286,30 @@ describe_action(Json *span, const Run *run, const Call *call)
 static void
 describe_wait(Json *span, const Call *call)
 {
-	attribute_string(span, "harness.approval.risk_tier",
-					 json_get_string(call->detail, "risk_tier"));
-	attribute_string(span, "harness.approval.decided_by",
-					 json_get_string(call->detail, "decided_by"));
+	attribute_string(span, "harness.approval.risk_tier", call->detail.risk_tier);
+	attribute_string(span, "harness.approval.decided_by", call->detail.decided_by);
 }
 
 static const char *
 call_span_name(const Call *call)
 {
-	if (call->kind == CALL_MODEL)
-		return psprintf("chat %s", provider_model(call));
 	if (call_is_action(call))
 		return psprintf("execute_tool %s", call->name);
-	if (call->kind == CALL_PERSON)
-		return psprintf("wait %s", json_get_string(call->detail, "kind"));
-	if (call->kind == CALL_CHILD)
-		return psprintf("delegate %s", call->name);
+	switch (call->kind)
+	{
+		case CALL_MODEL:
+			return psprintf("chat %s", provider_model(call));
+		case CALL_PERSON:
+			return psprintf("wait %s", matter_names[call->detail.matter]);
+		case CALL_CHILD:
+			return psprintf("delegate %s", call->name);
+		case CALL_SQL:
+		case CALL_BUILTIN:
+		case CALL_HTTP:
+		case CALL_MCP:
+		case CALL_HOOK:
+			break;
+	}
 	if (call->purpose == PURPOSE_CHECK && call->name != NULL)
 		return psprintf("check %s", call->name);
 	return call_purpose_names[call->purpose];

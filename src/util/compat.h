@@ -56,12 +56,14 @@ typedef bool TU_UpdateIndexes;
 #define create_wait_event_set(size) CreateWaitEventSet(TopMemoryContext, size)
 #define my_local_transaction() (MyProc->lxid)
 #define new_wait_event(name) PG_WAIT_EXTENSION
+#define lock_is_held(tag, mode) LockHeldByMe(tag, mode)
 #else
 #define make_json_lexer(text, length)                                                              \
 	makeJsonLexContextCstringLen(NULL, text, length, PG_UTF8, true)
 #define create_wait_event_set(size) CreateWaitEventSet(NULL, size)
 #define my_local_transaction() (MyProc->vxid.lxid)
 #define new_wait_event(name) WaitEventExtensionNew(name)
+#define lock_is_held(tag, mode) LockHeldByMe(tag, mode, false)
 #endif
 
 #if PG_VERSION_NUM < 180000
