@@ -6,14 +6,19 @@ SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
 OBJS = $(SOURCES:.c=.o)
 
 SQL_PARTS := $(sort $(wildcard sql/[0-9][0-9]_*.sql))
-DATA_built = sql/harness--$(EXTVERSION).sql
 
 # An earlier release's dump is restored at its own version, and then updated.
-EARLIER_SCRIPTS := $(filter-out %--$(EXTVERSION).sql,$(wildcard test/releases/*/harness--*.sql))
-DATA = $(wildcard sql/harness--*--*.sql) $(EARLIER_SCRIPTS)
+DATA := $(filter-out %--$(EXTVERSION).sql,$(wildcard sql/released/*.sql))
+RELEASES := $(sort $(foreach script,$(DATA),$(lastword $(subst --, ,$(basename $(script))))))
+LAST_RELEASE = 0.1.0
+
+INSTALL_SCRIPT_FILE = sql/harness--$(EXTVERSION).sql
+UPDATE_SCRIPT_FILE = sql/harness--$(LAST_RELEASE)--$(EXTVERSION).sql
+DATA_built = $(INSTALL_SCRIPT_FILE) $(UPDATE_SCRIPT_FILE)
 
 CURL_CONFIG ?= curl-config
-PG_CPPFLAGS = -Isrc -DHARNESS_VERSION='"$(EXTVERSION)"' $(shell $(CURL_CONFIG) --cflags)
+PG_CPPFLAGS = -Isrc -DHARNESS_VERSION='"$(EXTVERSION)"' -DHARNESS_EARLIER_VERSIONS='"$(RELEASES)"' \
+	 $(shell $(CURL_CONFIG) --cflags)
 # A switch that misses a kind of call, or any other value of its enum, must not build.
 PG_CFLAGS = -MMD -MP -Werror=switch
 SHLIB_LINK = $(shell $(CURL_CONFIG) --libs)
@@ -61,10 +66,28 @@ override CFLAGS := $(filter-out $(NEWER_FLAGS),$(CFLAGS))
 endif
 endif
 
-$(DATA_built): $(SQL_PARTS)
+$(INSTALL_SCRIPT_FILE): $(SQL_PARTS)
 	cat $^ > $@
 
+$(UPDATE_SCRIPT_FILE): sql/update.sql $(SQL_PARTS)
+	awk '$$1 != "\\i" { print; next } { while ((getline line < $$2) > 0) { \
+		if (line ~ /^CREATE (FUNCTION|PROCEDURE|VIEW) /) sub(/CREATE/, "& OR REPLACE", line); print line } }' $< > $@
+
+# The version is in no header.
+$(OBJS): harness.control
+
 -include $(OBJS:.o=.d)
+
+# For the installed extension, on a running server.  Each test needs a new
+# database, which REGRESS would not give it.
+.PHONY: installcheck installcheck-each
+installcheck: installcheck-each
+installcheck-each:
+	@mkdir -p build/installcheck
+	@set -e; for test in $(basename $(notdir $(wildcard $(srcdir)/test/sql/*.sql))); do \
+		$(pg_regress_installcheck) --inputdir=$(srcdir)/test --outputdir=build/installcheck \
+			--dbname=contrib_regression --encoding=UTF8 --no-locale --load-extension=harness $$test; \
+	done
 
 # Development; see docs/development.md.  These build under build/ and run on
 # throwaway clusters.  T selects tests.
@@ -113,10 +136,10 @@ test-upgrade:
 		HARNESS_NEW_PG_CONFIG="$$new" \
 		$(MAKE) --no-print-directory test-system PG_CONFIG="$$old" T=test/system/on_request/test_pg_upgrade.py
 
-# The scene fails unless the model has refunded the order through its tool.
+# Unlike the demo, this fails unless the model has refunded the order.
 test-model: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve \
-		examples/demo/run examples/demo/scenes/1_complaint.sql
+		examples/demo/run examples/demo/live.sql test/model/refunded.sql
 
 test-prompts: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve \

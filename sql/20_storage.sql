@@ -1,7 +1,7 @@
 -- The record of runs.  Users read it through the views; only src/store writes it.
 --
 -- JSON is stored as json, which keeps the order of keys.  Statuses are checked
--- by the transition tables in src/loop/apply*.c: a CHECK constraint would be
+-- by the transition tables in src/apply: a CHECK constraint would be
 -- parsed again by every statement on the hot path.  For the same reason there
 -- are no foreign keys.  A row's "version" is that of its run when the row was
 -- last written, so that a worker reads only what has changed.

@@ -1,8 +1,5 @@
 -- doctor(), and its parts.  Each part returns only what is wrong; only doctor() is granted.
 
-CREATE TYPE harness.diagnosis AS (check_name text, status text, finding text, fix text);
-COMMENT ON TYPE harness.diagnosis IS 'A row of doctor()';
-
 CREATE FUNCTION harness.library_facts(
     OUT version text, OUT preloaded boolean, OUT other_workers integer, OUT max_open_files bigint,
     OUT curl_has_async_dns boolean, OUT curl_has_tls boolean, OUT builtin_tools text[]
@@ -120,6 +117,17 @@ FROM (SELECT format('Process %s', pid), GREATEST(age(backend_xmin), age(backend_
              'End the old transaction on its standby, or drop the slot if it is not in use.'
       FROM pg_replication_slots) holders (holder, behind, fix)
 WHERE behind > 100000
+UNION ALL
+SELECT 'tables', 'error', format('harness.%s is not an ordinary table, so no run can be recorded.', name),
+       'Put the extension''s own table back, and bound its size with harness.retention.'
+FROM unnest('{run,step,call,message,event,queue,inbox,account,ceiling,origin}'::text[]) name
+WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = to_regclass('harness.' || name) AND relkind = 'r')
+UNION ALL
+SELECT 'tables', 'warning',
+       format('The runs that %s refers to through "%s" are never removed.', conrelid::regclass, conname),
+       'If they should be, make that foreign key ON DELETE CASCADE or SET NULL.'
+FROM pg_constraint k JOIN pg_class c ON c.oid = k.confrelid
+WHERE c.relnamespace = 'harness'::regnamespace AND k.confdeltype IN ('a', 'r')
 UNION ALL
 SELECT 'retention', 'warning', 'harness.retention is not set, so ended runs are kept for good.',
        'Set harness.retention, or call harness.prune() regularly.'
@@ -257,7 +265,7 @@ DECLARE
     library CONSTANT text := (harness.library_facts()).version;
     installed CONSTANT text := (SELECT extversion FROM pg_extension WHERE extname = 'harness');
 BEGIN
-    -- The library refuses to work with another version's tables, so nothing else can be checked.
+    -- No run is advanced in another version's tables, so nothing else is worth checking.
     IF library <> installed THEN
         RETURN QUERY SELECT 'version', 'error',
             format('The extension is at version %s, but the loaded library is at %s.', installed, library),
@@ -287,7 +295,8 @@ BEGIN
         (16, 'replication', 'No standby is missing or asynchronous.'),
         (17, 'autovacuum', 'Autovacuum is on.'),
         (18, 'old_snapshot', 'No old transaction holds vacuum back.'),
-        (19, 'retention', format('Ended runs are removed after %s.', current_setting('harness.retention')))
+        (19, 'retention', format('Ended runs are removed after %s.', current_setting('harness.retention'))),
+        (20, 'tables', 'Nothing that was added to the extension''s tables is in their way.')
     ) c (place, name, if_ok)
     LEFT JOIN (SELECT * FROM harness.diagnose_workers()
                UNION ALL SELECT * FROM harness.diagnose_storage()

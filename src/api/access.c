@@ -84,6 +84,7 @@ access_require_admin_command(const char *what)
 	access_refuse_inside_run(what);
 	access_require(ACCESS_ADMIN);
 	access_require_primary(what);
+	installation_require_current();
 }
 
 /* NULL if tenants are not kept apart; empty, which no tenant is, if none is set. */

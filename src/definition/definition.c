@@ -16,6 +16,7 @@
 #include "definition/spec.h"
 #include "store/definition.h"
 #include "store/installation.h"
+#include "util/invalidation.h"
 #include "util/text.h"
 
 #define INITIAL_ENTRIES 16
@@ -60,7 +61,7 @@ static SpecReader *const readers[] = {
 };
 
 static void
-invalidate(Datum argument, Oid relation)
+invalidate(Oid relation)
 {
 	if (!OidIsValid(relation) || relation == cache.relation)
 		cache.valid = false;
@@ -78,12 +79,9 @@ create_table(Size key_size, Size entry_size, int flags)
 static void
 reset_cache(uint64 generation)
 {
-	static bool registered;
 	MemoryContext old = cache.context;
 
-	if (!registered)
-		CacheRegisterRelcacheCallback(invalidate, 0);
-	registered = true;
+	invalidation_listen(invalidate);
 
 	/* Callers may hold on to what they were given until the transaction ends. */
 	memset(&cache, 0, sizeof(cache));

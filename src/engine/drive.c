@@ -20,6 +20,7 @@
 #include "shmem/pool.h"
 #include "shmem/watchdog.h"
 #include "store/inbox.h"
+#include "store/installation.h"
 #include "store/key_lock.h"
 #include "store/thread.h"
 #include "util/ids.h"
@@ -42,8 +43,12 @@ drive_command(Run *run, const Json *command)
 		return;
 	}
 
-	/* Only a worker can end a request, and the holds of one are better not locked from here. */
+	/*
+	 * The command waits in the inbox if a worker owns the run, or the tables await
+	 * their update.  So does one that would end a request, which only a worker can.
+	 */
 	if (pool_owner_lives(run->queue.owner, run->id) ||
+		(installation_awaits_update() && !run_has_ended(run)) ||
 		(is_with_workers(run) && (command_is(command, "cancel") || command_is(command, "send") ||
 								  inbox_peek(run->id) != NIL)))
 	{
@@ -122,6 +127,8 @@ take_batch(Run *run, bool is_new)
 {
 	Batch *batch = batch_begin(list_make1(run), true);
 	const Job *job;
+
+	installation_require_current();
 
 	batch_lock(batch);
 	foreach_ptr(int64, ticket, run_tickets(run))

@@ -8,6 +8,7 @@
 #include "engine/retention.h"
 #include "store/prune.h"
 #include "util/ids.h"
+#include "util/subtransaction.h"
 
 #define STRETCH_RUNS 250
 
@@ -65,12 +66,43 @@ lock_and_check(const List *lineages, TimestampTz cutoff)
 	foreach_ptr(const Lineage, lineage, prune_unneeded(roots, cutoff))
 		still_unneeded = ids_append(still_unneeded, lineage->root_id);
 
-	foreach_ptr(const Lineage, lineage, lineages)
+	foreach_ptr(Lineage, lineage, lineages)
 	{
 		if (ids_contain(still_unneeded, lineage->root_id) && !has_any(lineage, busy))
-			doomed = list_concat(doomed, lineage->ids);
+			doomed = lappend(doomed, lineage);
 	}
 	return doomed;
+}
+
+static void
+delete_runs(void *ids)
+{
+	prune_delete_runs(ids);
+}
+
+/*
+ * A user's table may have a foreign key to a run, which then stays.  Such families
+ * are found by halving the list.  Returns how many runs were removed.
+ */
+static int
+delete_unreferenced(const List *lineages)
+{
+	int half = list_length(lineages) / 2;
+	List *ids = NIL;
+	ErrorData *error;
+
+	foreach_ptr(const Lineage, lineage, lineages)
+		ids = list_concat(ids, lineage->ids);
+	error = ids ? subtransaction_try(delete_runs, ids) : NULL;
+	if (error == NULL)
+		return list_length(ids);
+	if (error->sqlerrcode != ERRCODE_FOREIGN_KEY_VIOLATION &&
+		error->sqlerrcode != ERRCODE_RESTRICT_VIOLATION)
+		ReThrowError(error);
+	if (half == 0)
+		return 0;
+	return delete_unreferenced(list_truncate(list_copy(lineages), half)) +
+		   delete_unreferenced(list_copy_tail(lineages, half));
 }
 
 bool
@@ -83,10 +115,9 @@ retention_sweep(Sweep *sweep)
 	sweep->after_id = stretch.is_last ? 0 : stretch.last_id;
 	lineages = take_what_fits(sweep, lineages);
 	doomed = lineages ? lock_and_check(lineages, sweep->cutoff) : NIL;
-	prune_delete_runs(doomed);
-	sweep->removed += list_length(doomed);
+	sweep->removed += delete_unreferenced(doomed);
 
-	/* A large family that somebody has locked must not hold up all that come after it. */
+	/* A large family that is locked or referenced must not hold up all that come after it. */
 	if (sweep->is_full && sweep->removed == 0)
 	{
 		sweep->after_id = ((const Lineage *) llast(lineages))->root_id;

@@ -9,6 +9,7 @@
 #include "engine/command.h"
 #include "shmem/wake.h"
 #include "store/inbox.h"
+#include "store/installation.h"
 #include "store/run.h"
 #include "store/thread.h"
 
@@ -38,6 +39,7 @@ announce_status(Batch *batch, Run *run)
 void
 batch_save(Batch *batch)
 {
+	installation_require_current();
 	foreach_ptr(Run, run, batch->runs)
 	{
 		const RowState *row = &run->queue.row;

@@ -12,11 +12,12 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "store/installation.h"
+#include "util/invalidation.h"
+#include "util/text.h"
 
 static Installation installation;
 static Oid extension_oid;
@@ -25,7 +26,7 @@ static uint64 invalidations;
 static char installed_version[NAMEDATALEN];
 
 static void
-forget_installation(Datum argument, Oid relation)
+forget_installation(Oid relation)
 {
 	is_current = false;
 	invalidations++;
@@ -35,7 +36,7 @@ forget_installation(Datum argument, Oid relation)
 static bool
 read_installation(void)
 {
-	static bool registered;
+
 	uint64 invalidations_before = invalidations;
 	bool matches;
 	Relation catalog;
@@ -45,9 +46,7 @@ read_installation(void)
 
 	if (is_current)
 		return true;
-	if (!registered)
-		CacheRegisterRelcacheCallback(forget_installation, 0);
-	registered = true;
+	invalidation_listen(forget_installation);
 
 	catalog = table_open(ExtensionRelationId, AccessShareLock);
 	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
@@ -78,11 +77,11 @@ read_installation(void)
 	return matches;
 }
 
-const Installation *
-installation_get(void)
+void
+installation_require_current(void)
 {
 	if (read_installation())
-		return &installation;
+		return;
 	if (installed_version[0] == '\0')
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("extension \"harness\" is not installed"));
@@ -90,6 +89,21 @@ installation_get(void)
 			errmsg("extension \"harness\" is at version %s, but its library is at version %s",
 				   installed_version, HARNESS_VERSION),
 			errhint("Run ALTER EXTENSION harness UPDATE."));
+}
+
+bool
+installation_awaits_update(void)
+{
+	return !read_installation() && installed_version[0] != '\0' &&
+		   names_contain(names_split(HARNESS_EARLIER_VERSIONS, ' '), installed_version);
+}
+
+const Installation *
+installation_get(void)
+{
+	if (!installation_awaits_update())
+		installation_require_current();
+	return &installation;
 }
 
 bool
@@ -115,4 +129,20 @@ installation_relation(const char *name)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("relation \"harness.%s\" does not exist", name));
 	return relation;
+}
+
+/* Other kinds of relation have no rows of their own to look up by key. */
+Relation
+installation_open_table(const char *name, LOCKMODE mode)
+{
+	Relation table = table_open(installation_relation(name), mode);
+
+	if (table->rd_rel->relkind != RELKIND_RELATION)
+		ereport(
+			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("cannot keep runs in relation \"harness.%s\"", name),
+			errdetail_relkind_not_supported(table->rd_rel->relkind),
+			errhint(
+				"Put the extension's own table back, and bound its size with harness.retention."));
+	return table;
 }

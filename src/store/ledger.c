@@ -11,6 +11,7 @@
 #include "store/mapping.h"
 #include "store/record.h"
 #include "store/table.h"
+#include "store/table_sql.h"
 #include "util/amount.h"
 #include "util/ids.h"
 
@@ -82,11 +83,10 @@ ledger_lock_key(const Account *account)
 static List *
 lock_rows(const List *wanted)
 {
-	static Statement statement = {
-		"INSERT INTO harness.account AS a SELECT * FROM unnest($1) ORDER BY key, budget, "
-		"period_start ON CONFLICT (key, budget, period_start) DO UPDATE "
-		"SET max = coalesce(excluded.max, a.max) RETURNING *"};
-	Rows rows = mapping_write(&account_mapping, &statement, wanted);
+	Rows rows = table_sql_insert(&account_mapping, wanted,
+								 "ORDER BY key, budget, period_start "
+								 "ON CONFLICT (key, budget, period_start) DO UPDATE "
+								 "SET max = coalesce(excluded.max, t.max) RETURNING *");
 	List *locked = NIL;
 
 	for (int i = 0; i < rows.count; i++)
@@ -120,7 +120,7 @@ fetch_rows(const List *wanted)
 		else
 			to_lock = lappend(to_lock, row);
 	}
-	return list_concat(found, lock_rows(to_lock));
+	return to_lock ? list_concat(found, lock_rows(to_lock)) : found;
 }
 
 void
@@ -212,7 +212,7 @@ ledger_save(Ledger *ledger)
 void
 ledger_set_ceiling(const char *budget, const char *key, Numeric max)
 {
-	static Statement set = {"INSERT INTO harness.ceiling VALUES ($1, $2, $3) "
+	static Statement set = {"INSERT INTO harness.ceiling (budget, key, max) VALUES ($1, $2, $3) "
 							"ON CONFLICT (budget, key) DO UPDATE SET max = excluded.max",
 							{TEXTOID, TEXTOID, NUMERICOID}};
 	static Statement clear = {"DELETE FROM harness.ceiling WHERE budget = $1 AND key = $2",

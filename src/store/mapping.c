@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "executor/spi.h"
 #include "funcapi.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -57,13 +57,45 @@ field_for(const Mapping *mapping, TupleDesc descriptor, int position)
 	return NULL;
 }
 
-const Field **
-mapping_columns(const Mapping *mapping, TupleDesc descriptor)
+static const Field **
+match_columns(const Mapping *mapping, TupleDesc descriptor)
 {
 	const Field **fields = palloc(descriptor->natts * sizeof(Field *));
 
 	for (int i = 0; i < descriptor->natts; i++)
 		fields[i] = field_for(mapping, descriptor, i);
+	return fields;
+}
+
+static void
+report_missing_column(const Mapping *mapping, TupleDesc descriptor)
+{
+	for (const Field *field = mapping->fields; field < mapping->fields + mapping->field_count;
+		 field++)
+	{
+		if (!field->is_derived && SPI_fnumber(descriptor, field->column) <= 0)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("column \"%s\" of relation \"harness.%s\" does not exist", field->column,
+						   mapping->table));
+	}
+}
+
+const Field **
+mapping_columns(const Mapping *mapping, TupleDesc descriptor)
+{
+	const Field **fields = match_columns(mapping, descriptor);
+	int missing = 0;
+
+	for (int i = 0; i < mapping->field_count; i++)
+		missing += !mapping->fields[i].is_derived;
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		if (fields[i] && fields[i]->is_derived)
+			fields[i] = NULL;
+		missing -= fields[i] != NULL;
+	}
+	if (missing > 0 && !installation_awaits_update())
+		report_missing_column(mapping, descriptor);
 	return fields;
 }
 
@@ -139,7 +171,7 @@ mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record)
 {
 	Datum values[MaxTupleAttributeNumber];
 	bool nulls[MaxTupleAttributeNumber];
-	const Field **fields = mapping_columns(mapping, rows->descriptor);
+	const Field **fields = match_columns(mapping, rows->descriptor);
 
 	heap_deform_tuple(rows->tuples[row], rows->descriptor, values, nulls);
 	mapping_set(fields, rows->descriptor->natts, values, nulls, record);
@@ -205,13 +237,13 @@ mapping_values(const Field **fields, TupleDesc descriptor, const void *record, b
 	}
 }
 
-static Datum
-form_row(const Mapping *mapping, TupleDesc descriptor, const void *record)
+Datum
+mapping_form_row(const Field **fields, TupleDesc descriptor, const void *record)
 {
 	Datum *values = palloc(descriptor->natts * sizeof(Datum));
 	bool *nulls = palloc(descriptor->natts * sizeof(bool));
 
-	mapping_values(mapping_columns(mapping, descriptor), descriptor, record, false, values, nulls);
+	mapping_values(fields, descriptor, record, false, values, nulls);
 	return HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls));
 }
 
@@ -220,37 +252,10 @@ mapping_form(const Mapping *mapping, const char *relation, const void *record)
 {
 	TupleDesc descriptor =
 		lookup_rowtype_tupdesc(get_rel_type_id(installation_relation(relation)), -1);
-	Datum row = form_row(mapping, descriptor, record);
+	Datum row = mapping_form_row(match_columns(mapping, descriptor), descriptor, record);
 
 	ReleaseTupleDesc(descriptor);
 	return row;
-}
-
-Rows
-mapping_write(const Mapping *mapping, Statement *statement, const List *records)
-{
-	Oid type;
-	TupleDesc descriptor;
-	Datum *elements;
-	int count = 0;
-
-	if (records == NIL)
-		return (Rows){0};
-
-	type = get_rel_type_id(installation_relation(mapping->table));
-	descriptor = lookup_rowtype_tupdesc(type, -1);
-	elements = palloc(list_length(records) * sizeof(Datum));
-	foreach_ptr(RowState, row, records)
-	{
-		elements[count++] = form_row(mapping, descriptor, row);
-		*row = (RowState){.stored = true};
-	}
-	ReleaseTupleDesc(descriptor);
-
-	statement->types[0] = get_array_type(type);
-	return STATEMENT_RUN(
-		statement,
-		PARAM(PointerGetDatum(construct_array(elements, count, type, -1, false, TYPALIGN_DOUBLE))));
 }
 
 static size_t

@@ -32,6 +32,7 @@ typedef struct Field
 	size_t offset;
 	FieldType type;
 	const char *const *names; /* of an enum's values */
+	bool is_derived;		  /* a view or a query has this column, and the table has not */
 } Field;
 
 #define FIELD_AT(column, type, member, kind, names)                                                \
@@ -39,6 +40,10 @@ typedef struct Field
 		column, offsetof(type, member), kind, names                                                \
 	}
 #define FIELD(type, member, kind) FIELD_AT(#member, type, member, kind, NULL)
+#define DERIVED_FIELD(type, member, kind)                                                          \
+	{                                                                                              \
+#member, offsetof(type, member), kind, NULL, true                                          \
+	}
 #define ENUM_FIELD(type, member, names) FIELD_AT(#member, type, member, FIELD_ENUM, names)
 
 /* For a struct that begins with a RowState. */
@@ -61,7 +66,10 @@ extern const Mapping message_mapping;
 extern const Mapping event_mapping;
 extern const Mapping queue_mapping;
 
-/* The field of each column, or NULL for a column that has none. */
+/*
+ * The field of each column of the table, or NULL for a column that is not ours.
+ * Only a table that awaits its update may lack the column of a field.
+ */
 extern const Field **mapping_columns(const Mapping *mapping, TupleDesc descriptor);
 
 /* The record's value for each of those columns. */
@@ -78,8 +86,8 @@ extern void mapping_read(const Mapping *mapping, const Rows *rows, int row, void
 /* The record as a value of the row type of "relation", which may be a view. */
 extern Datum mapping_form(const Mapping *mapping, const char *relation, const void *record);
 
-/* Runs a statement whose only parameter is an array of the table's rows, which are new. */
-extern Rows mapping_write(const Mapping *mapping, Statement *statement, const List *records);
+/* The same for the table's own row type, with null in the columns that are not ours. */
+extern Datum mapping_form_row(const Field **fields, TupleDesc descriptor, const void *record);
 
 /* Have two records the same values and the same pointers? */
 extern bool mapping_is_same(const Mapping *mapping, const void *a, const void *b);

@@ -8,20 +8,20 @@
 #include "access/tableam.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
-#include "utils/inval.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "store/installation.h"
 #include "store/mapping.h"
 #include "store/origin.h"
+#include "util/invalidation.h"
 
 static Oid seed_relation;
 static uint64 read_for; /* the installation's generation, or 0 */
 
 /* mark_as_copy() replaces the seed. */
 static void
-forget_seed(Datum argument, Oid relation)
+forget_seed(Oid relation)
 {
 	if (relation == seed_relation || !OidIsValid(relation))
 		read_for = 0;
@@ -31,14 +31,13 @@ forget_seed(Datum argument, Oid relation)
 static int64
 read_seed(void)
 {
-	Relation table = table_open(installation_relation("origin"), AccessShareLock);
+	Relation table = installation_open_table("origin", AccessShareLock);
 	TupleTableSlot *slot = table_slot_create(table, NULL);
 	TableScanDesc scan = table_beginscan(table, SnapshotSelf, 0, NULL);
 	bool isnull;
 	int64 seed;
 
-	if (!OidIsValid(seed_relation))
-		CacheRegisterRelcacheCallback(forget_seed, 0);
+	invalidation_listen(forget_seed);
 	seed_relation = RelationGetRelid(table);
 	if (!table_scan_getnextslot(scan, ForwardScanDirection, slot))
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("table \"harness.origin\" is empty"),

@@ -55,8 +55,8 @@ static const Field run_fields[] = {
 	FIELD(Run, created_at, FIELD_TIME),
 	FIELD(Run, started_at, FIELD_TIME),
 	FIELD(Run, finished_at, FIELD_TIME),
-	FIELD(Run, goal, FIELD_TEXT),
-	FIELD(Run, input, FIELD_JSON),
+	DERIVED_FIELD(Run, goal, FIELD_TEXT),
+	DERIVED_FIELD(Run, input, FIELD_JSON),
 };
 const Mapping run_mapping = MAPPING("run", run_fields);
 
@@ -130,7 +130,7 @@ static const Field message_fields[] = {
 	FIELD_AT("origin", Message, author, FIELD_TEXT, NULL),
 	FIELD(Message, prefix, FIELD_ID),
 	FIELD(Message, created_at, FIELD_TIME),
-	FIELD(Message, text, FIELD_TEXT),
+	DERIVED_FIELD(Message, text, FIELD_TEXT),
 };
 const Mapping message_mapping = MAPPING("message", message_fields);
 

@@ -12,6 +12,7 @@
 #include "store/queue.h"
 #include "store/run.h"
 #include "store/table.h"
+#include "store/table_sql.h"
 #include "util/ids.h"
 
 /* OFFSET keeps the planner from reading the whole table, which it may have last seen empty. */
@@ -193,9 +194,7 @@ store_written_here(int64 id)
 int64
 store_create(Run *run)
 {
-	static Statement insert = {"INSERT INTO harness.run SELECT * FROM unnest($1) "
-							   "ON CONFLICT (task_id, agent, started_by, tenant_id) "
-							   "WHERE task_id IS NOT NULL DO NOTHING"};
+
 	static Statement find = {
 		"SELECT id FROM harness.run WHERE task_id = $1 AND agent IS NOT DISTINCT FROM $2 "
 		"AND started_by = $3 AND tenant_id IS NOT DISTINCT FROM $4",
@@ -205,7 +204,8 @@ store_create(Run *run)
 	run->version = run->loaded_version = run->queue.version = 1;
 	if (run->task_id == NULL)
 		table_write(&run_mapping, list_make1(run));
-	if (run->task_id == NULL || mapping_write(&run_mapping, &insert, list_make1(run)).count == 1)
+	if (run->task_id == NULL ||
+		table_sql_insert(&run_mapping, list_make1(run), "ON CONFLICT DO NOTHING").count == 1)
 		return run->id;
 
 	first = STATEMENT_RUN(&find, param_text(run->task_id), param_text(run->agent),

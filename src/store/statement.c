@@ -136,8 +136,7 @@ statement_run(Statement *statement, const NullableDatum *parameters)
 	Rows rows;
 
 	GetUserIdAndSecContext(&user, &context);
-	SetUserIdAndSecContext(installation_get()->owner,
-						   context | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+	SetUserIdAndSecContext(installation_get()->owner, context | SECURITY_LOCAL_USERID_CHANGE);
 	if (strcmp(namespace_search_path, SAFE_SEARCH_PATH) != 0)
 	{
 		settings_level = NewGUCNestLevel();

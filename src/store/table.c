@@ -1,10 +1,10 @@
 /*
  * table.c
- *		Writes and reads records by their primary keys, without the executor.
+ *		Writes and reads records by their primary keys.
  *
  * Starting a plan costs several times as much as the one or two rows that most
- * transactions write to a table.  Constraints and indexes are maintained here;
- * triggers are not fired.
+ * transactions write to a table.  So rows go straight to the heap and its indexes,
+ * unless somebody has added to the table what only a statement would honour.
  *
  * A row to replace is found with SnapshotSelf, which takes no predicate locks:
  * the bookkeeping of one serializable transaction never aborts another.
@@ -18,8 +18,8 @@
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "store/predicate.h"
 #include "tcop/utility.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -28,13 +28,16 @@
 #include "store/installation.h"
 #include "store/record.h"
 #include "store/table.h"
+#include "store/table_sql.h"
 
 typedef struct Table
 {
 	MemoryContext caller;
+	const Mapping *mapping;
 	Snapshot snapshot; /* in which rows are looked for */
 	Relation relation;
 	const Field **fields; /* by column */
+	bool needs_statements;
 	EState *estate;
 	ResultRelInfo *target;
 	TupleTableSlot *columns; /* the row in hand, as separate values */
@@ -46,81 +49,37 @@ typedef struct Table
 	TupleTableSlot *old_row;
 } Table;
 
-/* The condition of a partial index, compiled. */
-typedef struct Predicate
+/* A foreign key, a deferrable constraint and a running pg_repack all show as triggers. */
+static bool
+needs_statements(Relation relation, const Field **fields)
 {
-	Oid index;
-	ExprState *state;
-} Predicate;
+	TupleDesc descriptor = RelationGetDescr(relation);
 
-static MemoryContext predicate_memory;
-static List *predicates;
-static bool predicates_are_current;
-
-static void
-distrust_predicates(Datum argument, Oid relation)
-{
-	predicates_are_current = false;
-}
-
-static void
-refresh_predicates(void)
-{
-	if (predicate_memory == NULL)
+	for (int i = 0; i < descriptor->natts; i++)
 	{
-		predicate_memory =
-			AllocSetContextCreate(TopMemoryContext, "harness predicates", ALLOCSET_SMALL_SIZES);
-		CacheRegisterRelcacheCallback(distrust_predicates, 0);
+		if (fields[i] == NULL && !TupleDescAttr(descriptor, i)->attisdropped)
+			return true;
 	}
-	if (predicates_are_current)
-		return;
-	predicates = NIL;
-	MemoryContextReset(predicate_memory);
-	predicates_are_current = true;
-}
-
-static ExprState *
-predicate_of(Relation index, const IndexInfo *info)
-{
-	MemoryContext caller;
-	Predicate *predicate;
-
-	foreach_ptr(const Predicate, known, predicates)
-	{
-		if (known->index == RelationGetRelid(index))
-			return known->state;
-	}
-
-	caller = MemoryContextSwitchTo(predicate_memory);
-	predicate = palloc(sizeof(Predicate));
-	predicate->index = RelationGetRelid(index);
-	predicate->state = ExecInitQual(copyObjectImpl(info->ii_Predicate), NULL);
-	predicates = lappend(predicates, predicate);
-	MemoryContextSwitchTo(caller);
-	return predicate->state;
+	return relation->trigdesc != NULL || relation->rd_rules != NULL ||
+		   relation->rd_rel->relispartition;
 }
 
 static void
 open_table(Table *table, const Mapping *mapping)
 {
-	Relation relation = table_open(installation_relation(mapping->table), RowExclusiveLock);
+	Relation relation = installation_open_table(mapping->table, RowExclusiveLock);
 	TupleDesc descriptor = RelationGetDescr(relation);
 	ResultRelInfo *target = makeNode(ResultRelInfo);
 
 	InitResultRelInfo(target, relation, 0, NULL, 0);
 	ExecOpenIndices(target, false);
-	refresh_predicates();
-	for (int i = 0; i < target->ri_NumIndices; i++)
-	{
-		IndexInfo *info = target->ri_IndexRelationInfo[i];
+	predicates_supply(target);
 
-		if (info->ii_Predicate != NIL)
-			info->ii_PredicateState = predicate_of(target->ri_IndexRelationDescs[i], info);
-	}
-
+	table->mapping = mapping;
 	table->relation = relation;
 	table->target = target;
 	table->fields = mapping_columns(mapping, descriptor);
+	table->needs_statements = needs_statements(relation, table->fields);
 	table->columns = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	table->new_row = MakeSingleTupleTableSlot(descriptor, &TTSOpsHeapTuple);
 }
@@ -264,19 +223,50 @@ take_in_hand(Table *table, const RowState *record)
 }
 
 static void
-write_row(Table *table, RowState *record)
+write_directly(Table *table, bool is_stored)
 {
-	TupleTableSlot *columns = table->columns;
-
-	if (record->stored)
-		merge_old_row(table);
-	ExecConstraints(table->target, columns, table->estate);
-	ExecStoreHeapTuple(ExecCopySlotHeapTuple(columns), table->new_row, true);
-	if (record->stored)
+	ExecConstraints(table->target, table->columns, table->estate);
+	ExecStoreHeapTuple(ExecCopySlotHeapTuple(table->columns), table->new_row, true);
+	if (is_stored)
 		replace_row(table);
 	else
 		insert_row(table);
 	ExecClearTuple(table->new_row);
+}
+
+static void
+report_skipped(const Table *table)
+{
+	ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
+			errmsg("a trigger or rule kept a row from being written to \"harness.%s\"",
+				   table->mapping->table),
+			errdetail("A run cannot go on without its record."));
+}
+
+static void
+update_by_statement(Table *table, const RowState *record)
+{
+	ItemPointerData place = table->old_row->tts_tid;
+
+	if (table_sql_update(table->mapping, table->relation, record, &place))
+		return;
+	if (find_old_row(table) && ItemPointerEquals(&place, &table->old_row->tts_tid))
+		report_skipped(table);
+	report_conflict(table);
+}
+
+static void
+write_row(Table *table, RowState *record)
+{
+	if (record->stored)
+		merge_old_row(table);
+
+	if (!table->needs_statements)
+		write_directly(table, record->stored);
+	else if (record->stored)
+		update_by_statement(table, record);
+	else if (table_sql_insert(table->mapping, list_make1(record), "").count != 1)
+		report_skipped(table);
 	*record = (RowState){.stored = true};
 }
 
@@ -342,7 +332,7 @@ table_read(const Mapping *mapping, const List *records)
 bool
 table_is_empty(const char *name)
 {
-	Relation relation = table_open(installation_relation(name), AccessShareLock);
+	Relation relation = installation_open_table(name, AccessShareLock);
 	Oid index = get_primary_key(relation);
 	SysScanDesc scan =
 		systable_beginscan(relation, index, OidIsValid(index), SnapshotSelf, 0, NULL);

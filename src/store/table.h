@@ -1,6 +1,6 @@
 /*
  * table.h
- *		Writes and reads records by their primary keys, without the executor.
+ *		Writes and reads records by their primary keys.
  */
 #ifndef HARNESS_TABLE_H
 #define HARNESS_TABLE_H

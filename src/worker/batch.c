@@ -172,7 +172,7 @@ give_up_database(Cycle *cycle)
 	cycle->uninstalled = true;
 	if (OidIsValid(get_extension_oid("harness", true)))
 	{
-		(void) installation_get();
+		installation_require_current();
 		proc_exit(0);
 	}
 	transaction_commit(DURABLE_LATER);

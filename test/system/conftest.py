@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import Cluster
+from cluster import ROOT, Cluster
 
 pytest_plugins = ["stub_model", "books_service", "model_bench", "saga_support", "example_support"]
 
@@ -64,8 +64,8 @@ def db(cluster):
 def make_cluster(request):
     """Start a cluster for this test alone, to configure, restart or crash."""
 
-    def make(settings=None, *, preload=True, env=None):
-        cluster = Cluster(env)
+    def make(settings=None, *, preload=True, env=None, root=ROOT):
+        cluster = Cluster(env, root)
         request.addfinalizer(cluster.destroy)
         cluster.start(({} if preload else {"shared_preload_libraries": ""}) | (settings or {}))
         request.addfinalizer(lambda: check_log(cluster))

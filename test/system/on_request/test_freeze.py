@@ -2,9 +2,11 @@
 
 import json
 import re
+import shutil
+import subprocess
 
 from cluster import ROOT
-from release import RELEASES, VERSION, dump, interface, record
+from release import RELEASES, SCRIPTS, VERSION, dump, interface, record
 from release_sample import populate
 
 
@@ -12,8 +14,11 @@ def test_freeze(db, stub, office, clerk):
     directory = RELEASES / VERSION
     directory.mkdir(parents=True)
 
-    parts = sorted(ROOT.glob("sql/[0-9][0-9]_*.sql"))
-    (directory / f"harness--{VERSION}.sql").write_text("".join(p.read_text() for p in parts))
+    for script in db.cluster.directory.glob(f"install/**/extension/harness*--{VERSION}.sql"):
+        shutil.copy(script, SCRIPTS)
+    (directory / "commit").write_bytes(
+        subprocess.check_output(["git", "-C", ROOT, "rev-parse", "HEAD"])
+    )
 
     populate(db, stub, office)
     (directory / "dump.sql").write_text(dump(db))

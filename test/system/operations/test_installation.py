@@ -31,7 +31,7 @@ def test_only_utf8_is_accepted(cluster, encoding):
         cluster.create_database(options=options)
 
 
-def test_a_new_library_leaves_an_old_schema_alone_until_the_update(make_cluster, stub):
+def test_a_schema_of_no_known_release_is_left_alone(make_cluster, stub):
     cluster = make_cluster()
     db = cluster.create_database("old")
     stub.define_model(db, "agent", in_order(Hold(), "Done."))
@@ -66,4 +66,11 @@ def test_columns_are_found_by_name_and_their_types_are_checked(db):
 
     db.execute("ALTER TABLE harness.queue ALTER failures TYPE text")
     with refused("XX000", 'column "failures" of "queue" is not of type bigint'):
+        start(db)
+
+
+def test_a_missing_column_is_an_error(db):
+    define_agent(db, replies=["Done."])
+    db.execute("ALTER TABLE harness.run RENAME news TO olds")
+    with refused("42703", 'column "news" of relation "harness.run" does not exist'):
         start(db)

@@ -1,40 +1,29 @@
 """Every release's programs keep working, and its data opens whole, in this version."""
 
 import json
-import shutil
 
 import pytest
 
-from release import LEVELS, RECORD, RELEASES, VERSION, interface, record, schema
+from release import LEVELS, RECORD, RELEASED, RELEASES, SCRIPTS, VERSION, interface, record, schema
 from release_sample import finish, redirect
 from saga_support import Office
 
-RELEASED = sorted(directory.name for directory in RELEASES.iterdir())
 every_release = pytest.mark.parametrize("release", RELEASED)
 
 
-def script(release):
-    return RELEASES / release / f"harness--{release}.sql"
-
-
-def installed_script(cluster):
-    [path] = cluster.directory.glob(f"install/**/extension/harness--{VERSION}.sql")
-    return path
-
-
 def database_at(cluster, release):
-    if release != VERSION:
-        shutil.copy(script(release), installed_script(cluster).parent)
     db = cluster.create_database(extension=False)
     db.execute(f"CREATE EXTENSION harness VERSION '{release}'")
     return db
 
 
-@pytest.mark.skipif(VERSION not in RELEASED, reason="this version is not released yet")
 def test_a_released_script_never_changes(cluster):
-    assert installed_script(cluster).read_text() == script(VERSION).read_text(), (
-        "sql/ differs from its release: raise the version, and write an update script"
-    )
+    assert list(SCRIPTS.iterdir())
+    for released in SCRIPTS.iterdir():
+        [installed] = cluster.directory.glob(f"install/**/extension/{released.name}")
+        assert installed.read_text() == released.read_text(), (
+            f"sql/ differs from release {VERSION}: raise the version, and write an update script"
+        )
 
 
 def restored(cluster, release):

@@ -72,9 +72,10 @@ class Database(psycopg.Connection):
 
 
 class Cluster:
-    """A server of its own, run by scripts/cluster."""
+    """A server of its own, run by scripts/cluster. Each start takes the build under `root`."""
 
-    def __init__(self, env=None):
+    def __init__(self, env=None, root=ROOT):
+        self.root = root
         self.directory = Path(tempfile.mkdtemp(prefix="harness.", dir="/tmp"))
         self.port = 5432
         self.env = env or {}
@@ -85,7 +86,7 @@ class Cluster:
         self._configured = False
 
     def _script(self, *arguments, **options):
-        command = [ROOT / "scripts/cluster", "-d", self.directory, *arguments]
+        command = [self.root / "scripts/cluster", "-d", self.directory, *arguments]
         return subprocess.run(command, env=os.environ | self.env, check=True, **options)
 
     def start(self, settings=None):

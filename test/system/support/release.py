@@ -1,10 +1,16 @@
 """What a release promises, in forms that a later version can be compared with."""
 
+import os
 import re
+import subprocess
+
+import pytest
 
 from cluster import ROOT
 
 RELEASES = ROOT / "test/releases"
+RELEASED = sorted(directory.name for directory in RELEASES.iterdir())
+SCRIPTS = ROOT / "sql/released"
 REFERENCE = ROOT / "docs/reference"
 VERSION = re.search(r"default_version = '(.*)'", (ROOT / "harness.control").read_text())[1]
 LEVELS = ["run", "approve", "monitor", "admin"]
@@ -18,7 +24,7 @@ RECORD += ["models", "tools", "agents", "guards", "budgets", "hooks"]
 WORDS = {
     "run status": ("store/record.c", "run_status_names"),
     "step status": ("store/record.c", "step_status_names"),
-    "call status": ("store/record.c", "call_status_names"),
+    "call status": ("store/call.c", "call_status_names"),
     "event": ("definition/hook_spec.c", "event_types"),
     "api": ("endpoint/options.c", "apis"),
     "server option": ("endpoint/options.c", "server_options"),
@@ -128,3 +134,18 @@ def record(db):
     """The rows of each relation, as JSON."""
     query = 'SELECT to_jsonb(r) FROM harness.{} r ORDER BY to_jsonb(r)::text COLLATE "C"'
     return {name: db.column(query.format(name)) for name in RECORD}
+
+
+def checkout_of(release):
+    """The release's own source, from this repository's history, built and staged."""
+    commit = (RELEASES / release / "commit").read_text().strip()
+    tree = ROOT / "build/releases" / release
+    if not (tree / "harness.control").exists():
+        archive = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
+        if archive.returncode != 0:
+            pytest.skip(f"this copy of the source has no history with the commit of {release}")
+        tree.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["tar", "-x", "-C", tree], input=archive.stdout, check=True)
+    environment = os.environ | {"MAKEFLAGS": "", "COPT": "-O0"}
+    subprocess.run([tree / "scripts/stage", "test"], env=environment, check=True)
+    return tree

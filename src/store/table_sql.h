@@ -1,0 +1,27 @@
+/*
+ * table_sql.h
+ *		Writes records with INSERT and UPDATE statements.
+ *
+ * That is slower than table.c's own writes, but does all that a table can ask for:
+ * triggers, foreign keys, rules, and columns that have a default or are generated.
+ */
+#ifndef HARNESS_STORE_TABLE_SQL_H
+#define HARNESS_STORE_TABLE_SQL_H
+
+#include "storage/itemptr.h"
+#include "utils/relcache.h"
+
+#include "store/mapping.h"
+#include "store/statement.h"
+
+/*
+ * Inserts records, which are then stored.  "tail" is a constant that ends the
+ * statement, as with ORDER BY, ON CONFLICT or RETURNING.  It calls the table "t".
+ */
+extern Rows table_sql_insert(const Mapping *mapping, const List *records, const char *tail);
+
+/* Replaces the row at that place, and returns whether it did. */
+extern bool table_sql_update(const Mapping *mapping, Relation table, const void *record,
+							 ItemPointer place);
+
+#endif /* HARNESS_STORE_TABLE_SQL_H */
