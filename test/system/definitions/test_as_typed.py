@@ -97,7 +97,7 @@ DEFINITIONS = [
         "model",
         {
             "server": "llm",
-            "model": "gpt-5",
+            "model": "some-model",
             "context_tokens": 9000,
             "max_output_tokens": 100,
             "price": {"input": 1, "output": 2, "cached_input": 3, "cache_write": 4},

@@ -109,7 +109,7 @@ def test_the_sql_of_a_page_runs(page, cluster, stub, tracker, tmp_path):
     for block in script:
         block.sql = on_loopback(block.sql, stub, tracker)
 
-    stub.add_model("gpt-5", lambda _: "Done.", api="openai_responses")
+    stub.add_model("gpt-6.1-sol", lambda _: "Done.", api="openai_responses")
     cluster.configure({})  # so that what a page sets with ALTER SYSTEM is reset
     cluster.create_database("shop", extension=False).close()
     outputs, messages = play(cluster, script, tmp_path)
