@@ -14,11 +14,11 @@ CREATE FUNCTION shop.still_owed() RETURNS TABLE (order_id integer, status text) 
 BEGIN ATOMIC
     SELECT id, status FROM shop.orders WHERE id = 1043 AND status <> 'refunded';
 END;
-SELECT harness.define_agent('live_support', model => 'live', tools => '{find_order,issue_refund}',
-    instructions => 'You settle complaints for a small shop. Call one tool at a time. '
-        'First call find_order. When you have its result, call issue_refund with the amount paid. '
+SELECT harness.define_agent('live_support', model => 'live', tools => '{issue_refund}',
+    instructions => 'You settle complaints for a small shop. Call issue_refund with the amount paid. '
         'Then tell the customer in one sentence what you refunded.',
-    contract => '{"success_criteria": [{"text": "The order is refunded in full", "function": "shop.still_owed"}],
+    contract => '{"context": [{"tool": "find_order", "args": {"order_id": 1043}}],
+        "success_criteria": [{"text": "The order is refunded in full", "function": "shop.still_owed"}],
         "budget": {"max_runtime_minutes": 3, "max_model_calls": 6, "max_repairs": 1, "max_retries": 1}}');
 \set ECHO none
 \o

@@ -13,7 +13,6 @@ from stub_model import Call, Error
 LIVE = ROOT / "examples/demo/live.sql"
 MUST_REFUND = ROOT / "test/model/refunded.sql"
 SKIPPED = "The live scene is skipped"
-FIND = Call("find_order", {"order_id": 1043})
 
 
 def refund(amount):
@@ -81,7 +80,7 @@ def test_the_download_is_announced_last_and_can_be_declined(demo):
 
 
 def test_the_demo_ends_with_a_model_that_does_the_job(demo, stub):
-    shown = demo(**serving(stub, [FIND, refund(59), "I refunded $59."]))
+    shown = demo(**serving(stub, [refund(59), "I refunded $59."]))
 
     _, live = shown.split("LIVE SCENE")
     assert "The order is refunded in full | t" in live
@@ -89,7 +88,7 @@ def test_the_demo_ends_with_a_model_that_does_the_job(demo, stub):
     assert live.splitlines()[-1].startswith("== The model did the job")
 
 
-@pytest.mark.parametrize(("first", "refunded"), [(FIND, "0"), (refund(5), "5.00")])
+@pytest.mark.parametrize(("first", "refunded"), [(refund(100), "0"), (refund(5), "5.00")])
 def test_a_false_claim_is_shown_as_caught(demo, stub, first, refunded):
     shown = demo(LIVE, **serving(stub, [first, "I refunded it all.", "I really did."]))
 
@@ -101,7 +100,7 @@ def test_a_false_claim_is_shown_as_caught(demo, stub, first, refunded):
 
 def test_a_model_that_never_answers_is_stopped(demo, stub):
     def wander(request):
-        return Call("find_order", {"order_id": request.turn})
+        return refund(100 + request.turn)
 
     shown = demo(LIVE, **serving(stub, wander))
 
