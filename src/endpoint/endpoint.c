@@ -58,7 +58,7 @@ endpoint_find(const char *name, const char **problem)
 bool
 endpoint_serves_models(const Endpoint *endpoint)
 {
-	return endpoint->api <= API_ANTHROPIC;
+	return apis[endpoint->api].provider != NULL;
 }
 
 /* Unlike GetUserMapping(), this accepts that there is none: a local model needs no key. */
@@ -261,16 +261,11 @@ request_url(const Endpoint *endpoint, const char *path)
 {
 	const char *url = endpoint->url;
 
-	if (!endpoint_serves_models(endpoint) && endpoint->api != API_OTLP)
+	if (endpoint->api != API_OTLP)
 		return url_below(url, path ? path : "");
 
-	/* Anthropic's own clients take a base URL without the version, so documentation gives those. */
-	if (endpoint->api == API_ANTHROPIC && !url_has_segment(url, "v1") &&
-		!url_has_segment(url, "messages"))
-		url = url_with_path(url, "v1");
-
 	/* OTLP's path begins with the version. */
-	if (endpoint->api == API_OTLP && url_ends_with(url, "v1"))
+	if (url_ends_with(url, "v1"))
 		path += strcspn(path, "/");
 	return url_with_path(url, path);
 }
@@ -300,7 +295,7 @@ endpoint_request_with_headers(const Endpoint *endpoint, Oid role, const char *pa
 
 	endpoint_set_header(request, "Content-Type: application/json");
 	endpoint_set_header(request, "Accept: application/json");
-	if (endpoint->api == API_ANTHROPIC)
+	if (endpoint->api == API_ANTHROPIC && endpoint->platform == PLATFORM_DIRECT)
 		endpoint_set_header(request,
 							psprintf("anthropic-version: %s", endpoint->anthropic_version));
 	foreach_ptr(const char, header, list_concat_copy(endpoint->headers, headers))
@@ -312,6 +307,17 @@ HttpRequest *
 endpoint_request(const Endpoint *endpoint, Oid role, const char *path, const char **problem)
 {
 	return endpoint_request_with_headers(endpoint, role, path, NIL, problem);
+}
+
+HttpRequest *
+endpoint_model_request(const Endpoint *endpoint, Oid role, const char *model, const char **problem)
+{
+	HttpRequest *request = endpoint_request(endpoint, role, NULL, problem);
+
+	if (request != NULL)
+		request->url =
+			api_model_url(&apis[endpoint->api].routes[endpoint->platform], endpoint->url, model);
+	return request;
 }
 
 char *

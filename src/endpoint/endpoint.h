@@ -5,21 +5,10 @@
 #ifndef HARNESS_ENDPOINT_H
 #define HARNESS_ENDPOINT_H
 
+#include "endpoint/api.h"
 #include "endpoint/http.h"
 
 #define IDEMPOTENCY_HEADER "Idempotency-Key"
-
-typedef enum EndpointApi
-{
-	API_OPENAI_CHAT,
-	API_OPENAI_RESPONSES,
-	API_ANTHROPIC,
-	API_HTTP,
-	API_MCP,
-	API_WEBHOOK,
-	API_SLACK,
-	API_OTLP
-} EndpointApi;
 
 /* A server's public options, with the defaults for its API filled in. */
 typedef struct Endpoint
@@ -28,8 +17,11 @@ typedef struct Endpoint
 	Oid owner;
 	const char *name;
 	EndpointApi api;
-	const char *url; /* slack: only the scheme, host and port */
+	Platform platform;
+	const char *provider; /* for models: as OpenTelemetry names it */
+	const char *url;	  /* slack: only the scheme, host and port */
 	int timeout_ms;
+	bool has_own_timeout;
 	int max_in_flight; /* 0 is no limit */
 	const char *auth_header;
 	List *headers; /* "Name: value" strings that are no secret */
@@ -46,7 +38,7 @@ extern bool endpoint_serves_models(const Endpoint *endpoint);
 
 /*
  * A POST to "path" below the server's URL, with the role's credentials and no
- * body yet; Content-Type and anthropic-version are set.  NULL, with *problem
+ * body yet; Content-Type is set.  NULL, with *problem
  * set, if the role lacks USAGE or the key cannot be had.  Raises no error for
  * either, and never puts a secret in *problem.
  */
@@ -57,6 +49,10 @@ extern HttpRequest *endpoint_request(const Endpoint *endpoint, Oid role, const c
 extern HttpRequest *endpoint_request_with_headers(const Endpoint *endpoint, Oid role,
 												  const char *path, const List *headers,
 												  const char **problem);
+
+/* The same, to where the server answers for that model. */
+extern HttpRequest *endpoint_model_request(const Endpoint *endpoint, Oid role, const char *model,
+										   const char **problem);
 
 /* Adds "Name: value", in place of an earlier header of that name. */
 extern void endpoint_set_header(HttpRequest *request, const char *header);

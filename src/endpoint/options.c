@@ -19,19 +19,13 @@
 /* A reasoning model can think for many minutes before its first byte. */
 #define DEFAULT_TIMEOUT_MS (10 * 60 * 1000)
 
-/* The version that compatible servers speak too. */
-#define DEFAULT_ANTHROPIC_VERSION "2023-06-01"
-
 #define DEFAULT_SLACK_URL "https://hooks.slack.com"
 
-/* These lists end with NULL.  The first is in the order of EndpointApi. */
-static const char *const apis[] = {"openai_chat", "openai_responses", "anthropic", "http",
-								   "mcp",		  "webhook",		  "slack",	   "otlp",
-								   NULL};
+/* These lists end with NULL. */
 static const char *const server_options[] = {
-	"api",	   "url",	  "timeout",		  "max_in_flight",	   "auth_header",
-	"headers", "ca_file", "max_tokens_field", "anthropic_version", "idempotency_format",
-	NULL};
+	"api",		"url",	   "timeout",		   "max_in_flight",		"auth_header",
+	"headers",	"ca_file", "max_tokens_field", "anthropic_version", "idempotency_format",
+	"platform", NULL};
 static const char *const idempotency_formats[] = {"quoted", "bare", NULL};
 static const char *const mapping_options[] = {"api_key", "api_key_env", "api_key_file",
 											  "headers", "url",			NULL};
@@ -143,17 +137,22 @@ read_url(List *options, EndpointApi api)
 static void
 refuse_path_of_other_api(const Endpoint *endpoint)
 {
-	static const char *const paths[] = {[API_OPENAI_CHAT] = "chat/completions",
-										[API_OPENAI_RESPONSES] = "responses",
-										[API_ANTHROPIC] = "v1/messages"};
-
-	for (size_t api = 0; api < lengthof(paths); api++)
+	for (EndpointApi api = 0; api < API_COUNT; api++)
 	{
-		if (api != endpoint->api && url_ends_with(endpoint->url, paths[api]))
+		const char *path = apis[api].routes[PLATFORM_DIRECT].path;
+
+		if (api == endpoint->api || path == NULL)
+			continue;
+		if (api == API_ANTHROPIC)
+			path = "v1/messages";
+		else if (api == API_OPENAI_CHAT && endpoint->api == API_GEMINI &&
+				 url_ends_with(endpoint->url, "openai"))
+			path = "openai";
+		if (url_ends_with(endpoint->url, path))
 			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
 					errmsg("invalid value for option \"url\""),
-					errdetail("It ends in \"/%s\", which belongs to api \"%s\", not \"%s\".",
-							  paths[api], apis[api], apis[endpoint->api]),
+					errdetail("It ends in \"/%s\", which belongs to api \"%s\", not \"%s\".", path,
+							  apis[api].name, apis[endpoint->api].name),
 					errhint("Give the base URL, or change option \"api\"."));
 	}
 }
@@ -279,47 +278,43 @@ read_headers(const char *value)
 	return headers;
 }
 
-static bool
-is_in_domain(const char *host, const char *domain)
+static Platform
+read_platform(const char *value, const Endpoint *endpoint, const char *host)
 {
-	size_t length = strlen(host);
-	size_t suffix = strlen(domain);
+	Platform platform;
 
-	return length >= suffix && strcmp(host + length - suffix, domain) == 0 &&
-		   (length == suffix || host[length - suffix - 1] == '.');
-}
-
-static bool
-is_azure_openai(const char *host)
-{
-	return is_in_domain(host, "openai.azure.com") ||
-		   is_in_domain(host, "cognitiveservices.azure.com");
+	if (value == NULL)
+		return api_default_platform(endpoint->api, endpoint->url, host);
+	platform = (Platform) read_choice("platform", value, platform_names);
+	if (apis[endpoint->api].routes[platform].path == NULL)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+				errmsg("platform \"%s\" does not apply to api \"%s\"", platform_names[platform],
+					   apis[endpoint->api].name));
+	return platform;
 }
 
 static const char *
-read_auth_header(const char *value, EndpointApi api, const char *host)
+read_auth_header(const char *value, const Endpoint *endpoint, const KnownHost *known)
 {
-	if (value != NULL && (api == API_WEBHOOK || api == API_SLACK))
-		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
-				errmsg("option \"auth_header\" does not apply to api \"%s\"", apis[api]),
-				errdetail("It sends no key."),
-				errhint("Put a secret header in the \"headers\" of a user mapping."));
+	const char *usual = apis[endpoint->api].routes[endpoint->platform].auth_header;
+
+	if (value != NULL && usual == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+			errmsg("option \"auth_header\" does not apply to api \"%s\"", apis[endpoint->api].name),
+			errdetail("It sends no key."),
+			errhint("Put a secret header in the \"headers\" of a user mapping."));
 	if (value != NULL)
 		return checked_header_name("auth_header", value);
-	if (api == API_ANTHROPIC)
-		return "x-api-key";
-	return is_azure_openai(host) ? "api-key" : "Authorization";
+	return known->auth_header && text_equal(usual, "Authorization") ? known->auth_header : usual;
 }
 
-/* OpenAI's reasoning models refuse the older name, and many other servers ignore the newer. */
 static const char *
-read_max_tokens_field(const char *value, const char *host)
+read_max_tokens_field(const char *value, const KnownHost *known)
 {
 	if (value != NULL)
 		return max_tokens_fields[read_choice("max_tokens_field", value, max_tokens_fields)];
-	if (is_in_domain(host, "api.openai.com") || is_azure_openai(host))
-		return "max_completion_tokens";
-	return "max_tokens";
+	return known->max_tokens_field ? known->max_tokens_field : "max_tokens";
 }
 
 /* The value of an option that means something to one API only. */
@@ -330,7 +325,7 @@ value_for_api(List *options, const char *name, EndpointApi api, EndpointApi need
 
 	if (value != NULL && api != needed)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
-				errmsg("option \"%s\" applies only to api \"%s\"", name, apis[needed]));
+				errmsg("option \"%s\" applies only to api \"%s\"", name, apis[needed].name));
 	return value;
 }
 
@@ -338,22 +333,26 @@ Endpoint *
 endpoint_read_server_options(List *options)
 {
 	Endpoint *endpoint = palloc0(sizeof(Endpoint));
+	const KnownHost *known;
 	const char *host;
 	const char *value;
 
 	check_option_names(options, server_options, "server", mapping_options, "user mapping");
 
-	endpoint->api = (EndpointApi) read_choice("api", required_value(options, "api"), apis);
+	endpoint->api = (EndpointApi) read_choice("api", required_value(options, "api"), api_names());
 	endpoint->url = read_url(options, endpoint->api);
 	host = url_checked_host(endpoint->url);
+	known = api_known_host(host);
+	endpoint->platform = read_platform(option_value(options, "platform"), endpoint, host);
+	endpoint->provider = known->provider ? known->provider : apis[endpoint->api].provider;
 	if (endpoint_serves_models(endpoint))
 		refuse_path_of_other_api(endpoint);
 	endpoint->timeout_ms = read_timeout(option_value(options, "timeout"),
 										endpoint_serves_models(endpoint) ? DEFAULT_TIMEOUT_MS
 																		 : harness_tool_timeout_ms);
+	endpoint->has_own_timeout = option_value(options, "timeout") != NULL;
 	endpoint->max_in_flight = read_max_in_flight(option_value(options, "max_in_flight"));
-	endpoint->auth_header =
-		read_auth_header(option_value(options, "auth_header"), endpoint->api, host);
+	endpoint->auth_header = read_auth_header(option_value(options, "auth_header"), endpoint, known);
 	endpoint->headers = read_headers(option_value(options, "headers"));
 
 	endpoint->ca_file = read_path(options, "ca_file");
@@ -362,10 +361,11 @@ endpoint_read_server_options(List *options)
 				errmsg("option \"ca_file\" applies only to an https URL"));
 
 	value = value_for_api(options, "max_tokens_field", endpoint->api, API_OPENAI_CHAT);
-	endpoint->max_tokens_field = read_max_tokens_field(value, host);
+	endpoint->max_tokens_field = read_max_tokens_field(value, known);
 	value = value_for_api(options, "anthropic_version", endpoint->api, API_ANTHROPIC);
 	endpoint->anthropic_version =
-		value ? checked_header_value("anthropic_version", value) : DEFAULT_ANTHROPIC_VERSION;
+		value ? checked_header_value("anthropic_version", value)
+			  : apis[endpoint->api].routes[endpoint->platform].anthropic_version;
 	value = value_for_api(options, "idempotency_format", endpoint->api, API_HTTP);
 	endpoint->bare_idempotency_key =
 		value && read_choice("idempotency_format", value, idempotency_formats) > 0;

@@ -85,12 +85,18 @@ url_is_plain(const char *text)
 char *
 url_escape(const char *text)
 {
+	return url_escape_except(text, "");
+}
+
+char *
+url_escape_except(const char *text, const char *kept)
+{
 	StringInfoData out;
 
 	initStringInfo(&out);
 	for (const char *c = text; *c; c++)
 	{
-		if (strchr(UNRESERVED, *c) != NULL)
+		if (strchr(UNRESERVED, *c) != NULL || strchr(kept, *c) != NULL)
 			appendStringInfoChar(&out, *c);
 		else
 			appendStringInfo(&out, "%%%02X", (unsigned char) *c);
@@ -191,6 +197,18 @@ url_with_path(const char *url, const char *path)
 	if (url_ends_with(url, path))
 		end -= strlen(path) + 1;
 	return psprintf("%.*s/%s%s", (int) (end - url), url, path, url + strcspn(url, "?"));
+}
+
+const char *
+url_without_tail(const char *url, const char *start)
+{
+	const char *authority = skip_scheme(url);
+	const char *path = authority + strcspn(authority, "/?");
+	const char *query = url + strcspn(url, "?");
+	char *segments = psprintf("%.*s/", (int) (query - path), path);
+	const char *tail = strstr(segments, psprintf("/%s", start));
+
+	return tail ? psprintf("%.*s%s", (int) (path - url + (tail - segments)), url, query) : url;
 }
 
 char *

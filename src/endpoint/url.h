@@ -23,6 +23,9 @@ extern bool url_ends_with(const char *url, const char *path);
 /* Adds to the URL's path, unless it already ends that way.  The query string stays last. */
 extern char *url_with_path(const char *url, const char *path);
 
+/* Cuts the path off where the segments "start", which end in a slash, begin. */
+extern const char *url_without_tail(const char *url, const char *start);
+
 /* Adds a path and its query, if any, to those of the URL. */
 extern char *url_below(const char *url, const char *target);
 
@@ -31,6 +34,7 @@ extern bool url_is_plain(const char *text);
 
 /* Percent-encodes all but letters, digits and "-._~". */
 extern char *url_escape(const char *text);
+extern char *url_escape_except(const char *text, const char *kept);
 
 /* Is that one of the segments of the URL's path? */
 extern bool url_has_segment(const char *url, const char *segment);

@@ -147,7 +147,11 @@ write_body(const Prompt *prompt)
 {
 	Json *body = json_new_object();
 
-	json_set_string(body, "model", prompt->model->model);
+	/* A cloud has the model in its path, and reads no version from a header. */
+	if (prompt->endpoint->platform == PLATFORM_DIRECT)
+		json_set_string(body, "model", prompt->model->model);
+	else
+		json_set_string(body, "anthropic_version", prompt->endpoint->anthropic_version);
 	if (!is_blank(prompt->request->system))
 		json_set_string(body, "system", prompt->request->system);
 	json_set(body, "tools", write_tools(prompt->request->tools));
@@ -280,7 +284,6 @@ read_body(const Json *body, ModelReply *reply)
 
 const Provider anthropic_provider = {
 	.name = "anthropic",
-	.path = "/messages",
 	.write_body = write_body,
 	.read_body = read_body,
 };

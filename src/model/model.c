@@ -39,7 +39,7 @@ model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 		*problem = psprintf("server \"%s\" does not serve models", endpoint->name);
 		return NULL;
 	}
-	http = endpoint_request(endpoint, role, provider->path, problem);
+	http = endpoint_model_request(endpoint, role, model->model, problem);
 	if (http == NULL)
 		return NULL;
 

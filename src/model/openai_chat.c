@@ -260,7 +260,6 @@ read_body(const Json *body, ModelReply *reply)
 
 const Provider openai_chat_provider = {
 	.name = "openai_chat",
-	.path = "/chat/completions",
 	.write_body = write_body,
 	.read_body = read_body,
 };

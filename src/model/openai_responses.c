@@ -221,7 +221,6 @@ read_body(const Json *body, ModelReply *reply)
 
 const Provider openai_responses_provider = {
 	.name = "openai_responses",
-	.path = "/responses",
 	.write_body = write_body,
 	.read_body = read_body,
 };

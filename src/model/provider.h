@@ -19,7 +19,7 @@ typedef struct Prompt
 typedef struct Provider
 {
 	const char *name; /* marks the turns that it can replay */
-	const char *path;
+
 	Json *(*write_body)(const Prompt *prompt);
 
 	/* Fills in a blank reply, and returns the turn to replay. */

@@ -242,8 +242,7 @@ describe_provider(Json *span, const ModelDef *model)
 						 model && !model->server ? "harness" : "unknown");
 		return;
 	}
-	attribute_string(span, "gen_ai.provider.name",
-					 endpoint->api == API_ANTHROPIC ? "anthropic" : "openai");
+	attribute_string(span, "gen_ai.provider.name", endpoint->provider);
 	attribute_string(span, "server.address", url_checked_host(endpoint->url));
 	attribute_int(span, "server.port", url_port(endpoint->url));
 }

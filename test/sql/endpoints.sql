@@ -25,7 +25,10 @@ CREATE FOREIGN TABLE f (a int) SERVER s OPTIONS (path '/a');
 
 -- APIs
 ALTER SERVER s OPTIONS (SET api 'openai-chat');
-ALTER SERVER s OPTIONS (SET api 'gemini');
+ALTER SERVER s OPTIONS (SET api 'cohere');
+ALTER SERVER s OPTIONS (SET api 'gemini', SET url 'http://models.example/v1beta/openai/');
+ALTER SERVER s OPTIONS (ADD platform 'vertex');
+ALTER SERVER s OPTIONS (SET api 'gemini', ADD platform 'bedrock');
 ALTER SERVER s OPTIONS (ADD idempotency_format 'uuid');
 
 -- The APIs of hooks

@@ -26,7 +26,6 @@ WORDS = {
     "step status": ("store/record.c", "step_status_names"),
     "call status": ("store/call.c", "call_status_names"),
     "event": ("definition/hook_spec.c", "event_types"),
-    "api": ("endpoint/options.c", "apis"),
     "server option": ("endpoint/options.c", "server_options"),
     "mapping option": ("endpoint/options.c", "mapping_options"),
     "contract key": ("definition/contract.c", "contract_keys"),
@@ -83,6 +82,9 @@ def words():
         source = (ROOT / "src" / file).read_text()
         [listed] = re.findall(rf"\b{array}\[\] = {{(.*?)}};", source, re.DOTALL)
         yield from (f"{what} {word}" for word in re.findall(r'"([a-z_.]+)"', listed))
+
+    apis = re.findall(r'\[API_\w+\] =\s+{"(\w+)"', (ROOT / "src/endpoint/api.c").read_text())
+    yield from (f"api {name}" for name in apis)
 
     builtins = re.findall(r'(?m)^\t{"(\w+)",', (ROOT / "src/definition/builtin.c").read_text())
     yield from (f"built-in tool {name}" for name in builtins)
