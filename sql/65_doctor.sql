@@ -128,6 +128,13 @@ SELECT 'tables', 'warning',
        'If they should be, make that foreign key ON DELETE CASCADE or SET NULL.'
 FROM pg_constraint k JOIN pg_class c ON c.oid = k.confrelid
 WHERE c.relnamespace = 'harness'::regnamespace AND k.confdeltype IN ('a', 'r')
+  AND k.conrelid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e' AND refobjid =
+                         (SELECT oid FROM pg_extension WHERE extname = 'harness'))
+UNION ALL
+SELECT 'tables', 'error', format('%s has a rule, so no run can be recorded.', c.oid::regclass),
+       format('DROP RULE %I ON %s, and use a trigger.', r.rulename, c.oid::regclass)
+FROM pg_rewrite r JOIN pg_class c ON c.oid = r.ev_class
+WHERE c.relnamespace = 'harness'::regnamespace AND c.relkind = 'r'
 UNION ALL
 SELECT 'retention', 'warning', 'harness.retention is not set, so ended runs are kept for good.',
        'Set harness.retention, or call harness.prune() regularly.'

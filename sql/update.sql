@@ -15,17 +15,21 @@ DECLARE
     give_up_at CONSTANT timestamptz := clock_timestamp() + NULLIF(old_timeout, '0')::interval;
     deadline timestamptz;
     relation regclass;
+    is_view boolean;
 BEGIN
     LOOP
         deadline := clock_timestamp() + patience;
         BEGIN
-            FOR relation IN
-                SELECT oid FROM pg_class
-                WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'v') ORDER BY oid
+            FOR relation, is_view IN
+                SELECT oid, relkind = 'v' FROM pg_class
+                WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'v')
+                  AND oid IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
+                ORDER BY oid
             LOOP
                 PERFORM set_config('lock_timeout', GREATEST(
                     1000 * extract(epoch FROM deadline - clock_timestamp()), 1)::bigint::text, true);
-                EXECUTE format('LOCK %s', relation);
+                -- LOCK on a view would lock all that it reads too, such as pg_database.
+                EXECUTE format(CASE WHEN is_view THEN 'ALTER VIEW %s RESET (check_option)' ELSE 'LOCK %s' END, relation);
             END LOOP;
             EXIT;
         EXCEPTION WHEN lock_not_available THEN
@@ -48,21 +52,42 @@ WHERE command ->> 'verb' = 'held';
 
 \i sql/65_doctor.sql
 
--- Access.  A REVOKE here would make all grants on its object part of the extension,
--- so it is made only on the routines that are new, which have no privileges set yet.
+-- Access.  Only what is new is touched, so that a DBA's own grants and revocations
+-- stand.  A new object is one of the extension's with no privileges set yet.
+
+CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'harness_execute_outside_script';
 
 DO $$
 DECLARE
+    new_columns CONSTANT text[] := '{}';
+    members CONSTANT oid[] := ARRAY(
+        SELECT objid FROM pg_depend WHERE deptype = 'e'
+          AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'harness'));
+    routines CONSTANT oid[] := ARRAY(SELECT oid FROM pg_proc WHERE oid = ANY (members) AND proacl IS NULL);
     routine regprocedure;
+    command text;
 BEGIN
-    FOR routine IN
-        SELECT oid FROM pg_proc WHERE pronamespace = 'harness'::regnamespace AND proacl IS NULL
-    LOOP
+    FOREACH routine IN ARRAY routines LOOP
         EXECUTE format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', routine);
+    END LOOP;
+
+    FOR command IN
+        SELECT format('GRANT %s TO %s', privilege, holder.grantee::regrole)
+        FROM unnest('{run,approve,monitor,admin}'::text[]) level, pg_proc marker, aclexplode(marker.proacl) holder,
+             LATERAL (SELECT format('EXECUTE ON ROUTINE %s', oid::regprocedure) FROM pg_proc
+                      WHERE oid = ANY (routines) AND proname = ANY (harness.level_routines(level))
+                      UNION ALL
+                      SELECT format('SELECT ON %s', oid::regclass) FROM pg_class
+                      WHERE oid = ANY (members) AND relkind IN ('r', 'v') AND relacl IS NULL
+                        AND relname NOT IN ('run', 'call', 'queue', 'inbox')
+                      UNION ALL
+                      SELECT format('SELECT %s', columns) FROM unnest(new_columns) columns) new (privilege)
+        WHERE marker.oid = format('harness.level_%s()', level)::regprocedure AND holder.grantee <> marker.proowner
+    LOOP
+        PERFORM harness.execute_outside_script(command);
     END LOOP;
 END
 $$;
 
-CREATE FUNCTION harness.regrant() RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_regrant';
-SELECT harness.regrant();
-DROP FUNCTION harness.regrant();
+DROP FUNCTION harness.execute_outside_script;

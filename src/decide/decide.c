@@ -27,13 +27,13 @@ has_time(const Situation *situation, Decision *decision)
 }
 
 static bool
-has_budget(const Run *run, Decision *decision)
+may_go_on(const Run *run, Decision *decision)
 {
 	foreach_newest(const Call, call, run->calls)
 	{
 		if (call->id <= run->retried_after)
 			break;
-		if (call->status == CALL_BLOCKED && call->detail.ends_run)
+		if (call->detail.ends_run)
 			return !decision_fail(decision, call->step_id, call->reason_code, call->reason);
 	}
 	return true;
@@ -148,7 +148,7 @@ decide(const Situation *situation)
 	const Run *run = situation->run;
 	Decision *decision = palloc0(sizeof(Decision));
 
-	if (!run_is_stopping(run) && (!has_budget(run, decision) || !has_time(situation, decision)))
+	if (!run_is_stopping(run) && (!may_go_on(run, decision) || !has_time(situation, decision)))
 		return decision;
 	foreach_ptr(const Call, call, run->open_calls)
 		follow_up(situation, decision, call);

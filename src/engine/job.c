@@ -519,11 +519,8 @@ job_perform(const Job *job, bool offline)
 }
 
 void
-job_fail(Batch *batch, const Job *job, const Call *call, const char *reason_code,
-		 const char *reason)
+job_fail(Batch *batch, const Job *job, const Call *call, Outcome outcome)
 {
-	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
-
 	end_call(batch, job->run, unconstify(Call *, call), &outcome);
 }
 

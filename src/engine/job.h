@@ -36,8 +36,7 @@ extern Job *job_next_own(const Batch *batch, Run *run);
 extern void job_perform(const Job *job, bool offline);
 
 /* For a job that could not be performed: ends one of its calls, or puts it off. */
-extern void job_fail(Batch *batch, const Job *job, const Call *call, const char *reason_code,
-					 const char *reason);
+extern void job_fail(Batch *batch, const Job *job, const Call *call, Outcome outcome);
 extern void job_put_off_slow(Batch *batch, const Job *job);
 
 extern bool job_error_is_transient(const ErrorData *error);

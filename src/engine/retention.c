@@ -78,11 +78,12 @@ static void
 delete_runs(void *ids)
 {
 	prune_delete_runs(ids);
+	prune_check_deferred_keys();
 }
 
 /*
- * A user's table may have a foreign key to a run, which then stays.  Such families
- * are found by halving the list.  Returns how many runs were removed.
+ * A user's foreign key or trigger may keep a run, which then stays whole.  Such
+ * families are found by halving the list.  Returns how many runs were removed.
  */
 static int
 delete_unreferenced(const List *lineages)
@@ -97,7 +98,8 @@ delete_unreferenced(const List *lineages)
 	if (error == NULL)
 		return list_length(ids);
 	if (error->sqlerrcode != ERRCODE_FOREIGN_KEY_VIOLATION &&
-		error->sqlerrcode != ERRCODE_RESTRICT_VIOLATION)
+		error->sqlerrcode != ERRCODE_RESTRICT_VIOLATION &&
+		error->sqlerrcode != ERRCODE_TRIGGERED_ACTION_EXCEPTION)
 		ReThrowError(error);
 	if (half == 0)
 		return 0;

@@ -21,6 +21,7 @@
 #include "gate/gate.h"
 #include "gate/scope.h"
 #include "shmem/wake.h"
+#include "store/installation.h"
 #include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
@@ -205,9 +206,11 @@ enqueue(Run *run)
 								  .stage = waits ? STAGE_WAITING : STAGE_READY,
 								  .wake_at = waits ? start_at : 0};
 		queue_save(list_make1(run));
-		if (waits)
+
+		/* The update wakes the workers, which until then would only start, complain and leave. */
+		if (waits && !installation_awaits_update())
 			wake_at_commit();
-		else
+		else if (!installation_awaits_update())
 			wake_for_new_run_at_commit();
 	}
 	MemoryContextDelete(run->memory);

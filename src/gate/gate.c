@@ -131,15 +131,19 @@ charge(Passage *passage, Charging charging)
 	if (gate->call->purpose != PURPOSE_RECONCILE && budget_covers_tool(gate->run, measured.tool))
 	{
 		measured.args = tool_normal_arguments(measured.tool, measured.args);
+		gate->is_keeping_books = true;
 		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now,
 											 charging, &entries);
+		gate->is_keeping_books = false;
 	}
 	if (gate->shortfall && !call_is_recovery(gate->call) && !passage->is_presumed)
 		return answer(gate, GATE_SHORTFALL);
 	if (charging == CHARGE_NOTHING)
 		return true;
 
+	gate->is_keeping_books = true;
 	ledger_save(&passage->ledger);
+	gate->is_keeping_books = false;
 	if (charging == CHARGE_HOLD)
 		gate->hold = json_set(json_new_object(), "accounts", entries);
 	else if (passage->values.tool->compensate)
@@ -488,6 +492,8 @@ gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 {
 	StringInfoData reason;
 
+	if (gate->is_keeping_books)
+		return outcome_of_internal_error(error->message);
 	if (gate->guards.running)
 		return outcome_of(
 			CALL_BLOCKED, "guard",

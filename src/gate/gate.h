@@ -39,6 +39,7 @@ typedef struct Gate
 	Shortfall *shortfall;
 
 	GuardReport guards;
+	bool is_keeping_books; /* still set after an error in the ledger, which is not the tool's */
 } Gate;
 
 /* For a tool's call, or for the guards on a run's input.  Errors propagate. */

@@ -145,3 +145,12 @@ outcome_of(CallStatus status, const char *reason_code, const char *reason)
 {
 	return (Outcome){.status = status, .reason_code = reason_code, .reason = reason};
 }
+
+Outcome
+outcome_of_internal_error(const char *message)
+{
+	return (Outcome){.status = CALL_FAILED,
+					 .reason_code = "internal_error",
+					 .reason = message,
+					 .detail.ends_run = true};
+}

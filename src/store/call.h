@@ -174,4 +174,7 @@ extern const Json *call_shown_result(const Call *call);
 extern Outcome outcome_confirmed(const Json *result);
 extern Outcome outcome_of(CallStatus status, const char *reason_code, const char *reason);
 
+/* The record could not be written, so no other call would fare better. */
+extern Outcome outcome_of_internal_error(const char *message);
+
 #endif /* HARNESS_STORE_CALL_H */

@@ -80,7 +80,7 @@ typedef struct CallDetail
 	const char *fallback; /* the model that took over from this one */
 
 	/* A model's or a tool's. */
-	bool ends_run; /* a budget blocked it, and the run cannot go on without it */
+	bool ends_run; /* a budget or an internal error stopped it, and so stops the run */
 
 	/* A tool's call. */
 	int64 version;			/* of the tool as it passed the gate, or of a delivery's hook */

@@ -131,7 +131,7 @@ installation_relation(const char *name)
 	return relation;
 }
 
-/* Other kinds of relation have no rows of their own to look up by key. */
+/* Other kinds of relation have no rows to look up by key, and rules rule out ON CONFLICT. */
 Relation
 installation_open_table(const char *name, LOCKMODE mode)
 {
@@ -144,5 +144,9 @@ installation_open_table(const char *name, LOCKMODE mode)
 			errdetail_relkind_not_supported(table->rd_rel->relkind),
 			errhint(
 				"Put the extension's own table back, and bound its size with harness.retention."));
+	if (table->rd_rules != NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot keep runs in table \"harness.%s\", which has rules", name),
+				errhint("Use a trigger instead."));
 	return table;
 }

@@ -76,6 +76,21 @@ ledger_lock_key(const Account *account)
 	return account->run_id ? 0 : key_for(account->budget, account->key);
 }
 
+/* A user's trigger may skip the upsert's update, which leaves the row locked but not returned. */
+static List *
+read_skipped(const List *wanted)
+{
+	foreach_ptr(AccountRow, row, wanted)
+		row->row.stored = false;
+	table_read(&account_mapping, wanted);
+	foreach_ptr(const AccountRow, row, wanted)
+	{
+		if (!row->row.stored)
+			table_sql_report_skipped("account");
+	}
+	return list_copy(wanted);
+}
+
 /*
  * The upsert locks a row whether or not it existed, takes no predicate lock,
  * and fails in a serializable transaction whose snapshot is out of date.
@@ -94,7 +109,7 @@ lock_rows(const List *wanted)
 		locked = lappend(locked, palloc0(sizeof(AccountRow)));
 		mapping_read(&account_mapping, &rows, i, llast(locked));
 	}
-	return locked;
+	return rows.count == list_length(wanted) ? locked : read_skipped(wanted);
 }
 
 /* Every writer of a shared account locks its key, so at READ COMMITTED a read will do. */

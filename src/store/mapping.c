@@ -49,10 +49,14 @@ field_for(const Mapping *mapping, TupleDesc descriptor, int position)
 
 		if (strcmp(field->column, NameStr(column->attname)) != 0)
 			continue;
-		if (column->atttypid != type && !(type == JSONOID && column->atttypid == JSONBOID))
+		if (column->atttypid == type || (type == JSONOID && column->atttypid == JSONBOID))
+			return field;
+
+		/* The table lacks a derived field's column, so a user may have given the name to another.
+		 */
+		if (!field->is_derived)
 			elog(ERROR, "column \"%s\" of \"%s\" is not of type %s", field->column, mapping->table,
 				 format_type_be(type));
-		return field;
 	}
 	return NULL;
 }

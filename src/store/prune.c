@@ -9,6 +9,7 @@
 
 #include "store/prune.h"
 #include "store/statement.h"
+#include "store/table_sql.h"
 #include "util/ids.h"
 
 Stretch
@@ -111,9 +112,13 @@ prune_delete_runs(const List *run_ids)
 		"DELETE FROM harness.run WHERE id = ANY ($1)",
 		{INT8ARRAYOID},
 		.latest = true};
+	static Statement kept = {
+		"SELECT FROM harness.run WHERE id = ANY ($1)", {INT8ARRAYOID}, .latest = true};
+	NullableDatum ids = PARAM(ids_to_array(run_ids));
 
-	if (run_ids != NIL)
-		STATEMENT_RUN(&statement, PARAM(ids_to_array(run_ids)));
+	if (run_ids != NIL && STATEMENT_RUN(&statement, ids).count < list_length(run_ids) &&
+		STATEMENT_RUN(&kept, ids).count > 0)
+		table_sql_report_skipped("run");
 }
 
 List *
@@ -197,4 +202,17 @@ prune_definitions(TimestampTz cutoff, int64 limit)
 
 	/* Even a DELETE of nothing would empty every cache of definitions. */
 	return versions ? STATEMENT_RUN(&statement, PARAM(ids_to_array(versions))).count : 0;
+}
+
+void
+prune_check_deferred_keys(void)
+{
+	static Statement statement = {
+		"DO $$ DECLARE key text; BEGIN FOR key IN"
+		"  SELECT format('%s.%I', connamespace::regnamespace, conname) FROM pg_constraint"
+		"  WHERE condeferrable AND confrelid IN"
+		"    (SELECT oid FROM pg_class WHERE relnamespace = 'harness'::regnamespace) "
+		"LOOP EXECUTE format('SET CONSTRAINTS %s IMMEDIATE', key); END LOOP; END $$"};
+
+	statement_run(&statement, NULL);
 }

@@ -46,4 +46,7 @@ extern List *prune_windowed_budgets(void);
 extern int prune_windows(const char *budget, TimestampTz started_before, int64 limit);
 extern int prune_definitions(TimestampTz cutoff, int64 limit);
 
+/* Checks now, and for the rest of the transaction, the foreign keys that refer to the record. */
+extern void prune_check_deferred_keys(void);
+
 #endif /* HARNESS_PRUNE_H */

@@ -6,6 +6,7 @@
 
 #include "access/xact.h"
 #include "commands/sequence.h"
+#include "utils/ruleutils.h"
 
 #include "store/installation.h"
 #include "store/mapping.h"
@@ -20,7 +21,7 @@
 	"SELECT t.* FROM unnest($1, $2) AS wanted (id, since), "                                       \
 	"LATERAL (SELECT * FROM harness." table " WHERE " condition " OFFSET 0) t"
 #define CHANGED_PARTS(table)                                                                       \
-	CHANGED_ROWS(table, "run_id = wanted.id AND version > since ORDER BY id")
+	CHANGED_ROWS(table, "run_id = wanted.id AND version > wanted.since ORDER BY id")
 
 int64
 store_next_id(const char *sequence)
@@ -191,29 +192,43 @@ store_written_here(int64 id)
 								 DatumGetTransactionId(rows_datum(&rows, 0, "xmin", XIDOID).value));
 }
 
+/* The index is asked for its columns, since an earlier release's may have others. */
+static char *
+unless_task_is_taken(void)
+{
+	return psprintf("ON CONFLICT (%s) WHERE task_id IS NOT NULL DO NOTHING",
+					pg_get_indexdef_columns(installation_relation("run_task"), false));
+}
+
 int64
 store_create(Run *run)
 {
-
 	static Statement find = {
 		"SELECT id FROM harness.run WHERE task_id = $1 AND agent IS NOT DISTINCT FROM $2 "
 		"AND started_by = $3 AND tenant_id IS NOT DISTINCT FROM $4",
 		{TEXTOID, TEXTOID, TEXTOID, TEXTOID}};
-	Rows first;
 
 	run->version = run->loaded_version = run->queue.version = 1;
 	if (run->task_id == NULL)
+	{
 		table_write(&run_mapping, list_make1(run));
-	if (run->task_id == NULL ||
-		table_sql_insert(&run_mapping, list_make1(run), "ON CONFLICT DO NOTHING").count == 1)
 		return run->id;
+	}
 
-	first = STATEMENT_RUN(&find, param_text(run->task_id), param_text(run->agent),
-						  param_text(run->started_by), param_text(run->tenant_id));
-	if (first.count == 0)
-		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				errmsg("could not serialize access due to concurrent delete"));
-	return rows_int(&first, 0, "id");
+	/* The first run of the task may be pruned between the insertion and the search, but only once.
+	 */
+	for (int tries = 0; tries < 2; tries++)
+	{
+		Rows first;
+
+		if (table_sql_insert(&run_mapping, list_make1(run), unless_task_is_taken()).count == 1)
+			return run->id;
+		first = STATEMENT_RUN(&find, param_text(run->task_id), param_text(run->agent),
+							  param_text(run->started_by), param_text(run->tenant_id));
+		if (first.count > 0)
+			return rows_int(&first, 0, "id");
+	}
+	table_sql_report_skipped("run");
 }
 
 /* Appends the run's list to that of all runs, and empties it. */

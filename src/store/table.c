@@ -20,6 +20,7 @@
 #include "miscadmin.h"
 #include "store/predicate.h"
 #include "tcop/utility.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -60,8 +61,7 @@ needs_statements(Relation relation, const Field **fields)
 		if (fields[i] == NULL && !TupleDescAttr(descriptor, i)->attisdropped)
 			return true;
 	}
-	return relation->trigdesc != NULL || relation->rd_rules != NULL ||
-		   relation->rd_rel->relispartition;
+	return relation->trigdesc != NULL || relation->rd_rel->relispartition;
 }
 
 static void
@@ -234,13 +234,27 @@ write_directly(Table *table, bool is_stored)
 	ExecClearTuple(table->new_row);
 }
 
-static void
-report_skipped(const Table *table)
+/* A trigger may skip an update that changes nothing, as suppress_redundant_updates_trigger() does.
+ */
+static bool
+is_redundant(Table *table)
 {
-	ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
-			errmsg("a trigger or rule kept a row from being written to \"harness.%s\"",
-				   table->mapping->table),
-			errdetail("A run cannot go on without its record."));
+	TupleTableSlot *old = table->old_row;
+	TupleTableSlot *new = table->columns;
+
+	slot_getallattrs(old);
+	for (int i = 0; i < old->tts_nvalid; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(old->tts_tupleDescriptor, i);
+
+		if (table->fields[i] == NULL || table->fields[i]->type == FIELD_FIXED_JSON)
+			continue;
+		if (old->tts_isnull[i] != new->tts_isnull[i] ||
+			(!old->tts_isnull[i] && !datum_image_eq(old->tts_values[i], new->tts_values[i],
+													column->attbyval, column->attlen)))
+			return false;
+	}
+	return true;
 }
 
 static void
@@ -250,9 +264,10 @@ update_by_statement(Table *table, const RowState *record)
 
 	if (table_sql_update(table->mapping, table->relation, record, &place))
 		return;
-	if (find_old_row(table) && ItemPointerEquals(&place, &table->old_row->tts_tid))
-		report_skipped(table);
-	report_conflict(table);
+	if (!find_old_row(table) || !ItemPointerEquals(&place, &table->old_row->tts_tid))
+		report_conflict(table);
+	if (!is_redundant(table))
+		table_sql_report_skipped(table->mapping->table);
 }
 
 static void
@@ -266,7 +281,7 @@ write_row(Table *table, RowState *record)
 	else if (record->stored)
 		update_by_statement(table, record);
 	else if (table_sql_insert(table->mapping, list_make1(record), "").count != 1)
-		report_skipped(table);
+		table_sql_report_skipped(table->mapping->table);
 	*record = (RowState){.stored = true};
 }
 

@@ -102,3 +102,11 @@ table_sql_update(const Mapping *mapping, Relation table, const void *record, Ite
 						 PARAM(PointerGetDatum(place)))
 			   .count == 1;
 }
+
+void
+table_sql_report_skipped(const char *table)
+{
+	ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
+			errmsg("a trigger kept a row of \"harness.%s\" from being written", table),
+			errdetail("The record of a run must be whole."));
+}

@@ -76,15 +76,20 @@ settle_trouble(const Cycle *cycle, Batch *batch, const Job *job)
 		overdue = pool_was_overdue(suspect->id) ? suspect : overdue;
 
 	if (overdue)
-		job_fail(batch, job, overdue, "timeout",
-				 "The call timed out and ignored its cancellation. Nothing was changed.");
+		job_fail(
+			batch, job, overdue,
+			outcome_of(CALL_FAILED, "timeout",
+					   "The call timed out and ignored its cancellation. Nothing was changed."));
 	else if (entry->job_error && entry->failed_call == call->id)
-		job_fail(batch, job, call, "tool_error", entry->job_error);
+		job_fail(batch, job, call,
+				 entry->failed_to_record ? outcome_of_internal_error(entry->job_error)
+										 : outcome_of(CALL_FAILED, "tool_error", entry->job_error));
 	else if (entry->crowded)
 		job_put_off_slow(batch, job);
 	else if (recovered && call->recoveries >= MAX_RECOVERIES)
-		job_fail(batch, job, call, "crashed",
-				 "The process that made the call kept ending. Nothing was changed.");
+		job_fail(batch, job, call,
+				 outcome_of(CALL_FAILED, "crashed",
+							"The process that made the call kept ending. Nothing was changed."));
 	else
 		troubled = false;
 

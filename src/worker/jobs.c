@@ -71,6 +71,7 @@ typedef struct JobRun
 {
 	const Job *job;
 	bool has_begun; /* it is past waiting for its locks */
+	bool is_committing;
 } JobRun;
 
 static void
@@ -89,6 +90,7 @@ perform(void *argument)
 
 	role_adopt_session(job->role);
 	job_perform(job, false);
+	attempt->is_committing = true;
 	FAULT_POINT("job.before_commit");
 	watchdog_watch(((const Call *) linitial(job->calls))->id, harness_tool_timeout_ms);
 	transaction_commit(job->isolation == XACT_SERIALIZABLE ? DURABLE_AS_SET : DURABLE_LATER);
@@ -100,6 +102,10 @@ static void
 note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, WatchdogAlarm alarm)
 {
 	run_cache_distrust(entry);
+
+	/* The job itself catches the errors of users' code, but for what that leaves for the commit. */
+	entry->failed_to_record =
+		!attempt->is_committing && alarm == ALARM_NONE && !job_error_is_transient(error);
 	if (alarm == ALARM_CROWDED)
 		entry->crowded = true;
 	else if (job_error_is_transient(error) && entry->conflicts < MAX_CONFLICTS)

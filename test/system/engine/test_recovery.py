@@ -145,8 +145,12 @@ def test_an_error_before_a_tool_commits_fails_the_call_and_undoes_it(db, cluster
     define_agent(db, replies=[call("add", n=1), call("add", n=2), "Done."])
     arm(cluster, point, "error")
     run = wait(db, start(db))["id"]
-    assert actions(db, run) == [("failed", "tool_error"), ("confirmed", None)]
-    assert effects(db) == [(run, 2)]
+    if point == "job.before_commit":
+        assert actions(db, run) == [("failed", "tool_error"), ("confirmed", None)]
+        assert effects(db) == [(run, 2)]
+    else:
+        # An error in keeping the record is not the tool's, and ends the run.
+        assert (actions(db, run), effects(db)) == ([("failed", "internal_error")], [])
 
 
 def test_a_tool_whose_executor_is_terminated_is_made_once(db):

@@ -104,6 +104,7 @@ def test_an_application_goes_on_through_the_restart_and_the_update(make_cluster,
             db.execute(early)
     application.wait_for_progress()
     assert (status(app, meanwhile), effects(db)) == ("queued", [])
+    assert cluster.log().count("WARNING:  extension") < 10 < application.filed
 
     db.execute("ALTER EXTENSION harness UPDATE")
     application.wait_for_progress()
@@ -134,3 +135,32 @@ def test_the_update_gives_way_to_a_transaction_that_it_would_deadlock_with(clust
     update.join()
     assert db.value("SELECT extversion FROM pg_extension WHERE extname = 'harness'") == VERSION
     assert "deadlock" not in cluster.log()
+
+
+@pytest.mark.parametrize("release", EARLIER)
+def test_the_update_touches_nothing_that_is_not_its_own(cluster, release):
+    db = cluster.create_database(extension=False)
+    db.execute(f"CREATE EXTENSION harness VERSION '{release}'")
+    db.create_role("app", "run")
+    db.execute("""
+        REVOKE EXECUTE ON FUNCTION harness.call_tool FROM app;
+        CREATE TABLE harness.mine (); CREATE FUNCTION harness.my_function() RETURNS int RETURN 1""")
+    with db.transaction():
+        db.execute("ALTER EXTENSION harness UPDATE")
+        catalogs = "SELECT FROM pg_locks WHERE relation < 16384 AND mode = 'AccessExclusiveLock'"
+        assert db.rows(catalogs) == []
+    assert db.rows("""
+        SELECT has_function_privilege('app', 'harness.call_tool'::regproc, 'EXECUTE'),
+               has_table_privilege('app', 'harness.mine', 'SELECT'),
+               has_function_privilege('app', 'harness.my_function()', 'EXECUTE')""") == [
+        (False, False, True)
+    ]
+
+
+def test_a_stored_command_of_0_1_0_keeps_its_meaning(cluster):
+    db = cluster.create_database(extension=False)
+    db.execute("""
+        CREATE EXTENSION harness VERSION '0.1.0';
+        INSERT INTO harness.inbox (run_id, command) VALUES (1, '{"verb": "held", "ms": 250}');
+        ALTER EXTENSION harness UPDATE""")
+    assert db.value("SELECT command FROM harness.inbox") == {"verb": "hook_time", "ms": 250}

@@ -68,6 +68,7 @@ def test_added_columns_get_their_defaults_and_generated_values(db, advance, cont
                        ADD serial_number int GENERATED ALWAYS AS IDENTITY;
                        ALTER TABLE harness.{table} DROP gone""")
     db.execute("ALTER TABLE harness.run ADD shout text GENERATED ALWAYS AS (upper(status)) STORED")
+    db.execute("ALTER TABLE harness.run ADD input text; ALTER TABLE harness.call ADD since date")
     assert advance(db, **contract)["status"] == "completed"
     assert db.rows("SELECT site, serial_number, shout FROM harness.run") == [("eu", 1, "COMPLETED")]
     for table in set(TABLES) - {"queue"}:
@@ -86,11 +87,12 @@ def test_a_foreign_key_from_the_record_is_checked(db, timing):
         start(db, tenant_id="nobody")
 
 
-def test_a_run_that_a_foreign_key_refers_to_is_kept_and_the_others_are_pruned(db):
+@pytest.mark.parametrize("timing", ["", "DEFERRABLE INITIALLY DEFERRED"])
+def test_a_run_that_a_foreign_key_refers_to_is_kept_and_the_others_are_pruned(db, timing):
     assert finding(db)["status"] == "ok"
     runs = start_many(db, 20)
     wait_for_all(db)
-    db.execute("CREATE TABLE invoice (run_id bigint REFERENCES harness.run)")
+    db.execute(f"CREATE TABLE invoice (run_id bigint REFERENCES harness.run {timing})")
     db.execute("INSERT INTO invoice VALUES (%s), (%s)", (runs[0], runs[13]))
     assert db.value("SELECT harness.prune('0')") == 18
     assert db.column("SELECT DISTINCT run_id FROM harness.actions ORDER BY 1") == [
@@ -120,7 +122,7 @@ def test_a_partial_index_has_the_right_rows(db, cluster, condition):
 @pytest.mark.parametrize("operation", ["INSERT", "UPDATE"])
 def test_a_trigger_that_swallows_a_row_is_an_error(db, operation):
     add_trigger(db, f"BEFORE {operation}", "call", "RETURN NULL;")
-    with refused("09000", 'kept a row from being written to "harness.call"'):
+    with refused("09000", 'kept a row of "harness.call" from being written'):
         db.execute("SELECT harness.drive(harness.start('agent', 'Go.'))")
     assert effects(db) == []
 
@@ -133,4 +135,52 @@ def test_a_partitioned_table_is_refused(db):
     run = start(db)
     reason = wait_until(lambda: db.value("SELECT reason FROM harness.runs WHERE id = %s", (run,)))
     assert reason == 'cannot keep runs in relation "harness.event"'
+    assert finding(db)["status"] == "error"
+
+
+def test_a_run_that_a_trigger_keeps_stays_whole(db):
+    kept, _ = start_many(db, 2)
+    wait_for_all(db)
+    add_trigger(db, "BEFORE DELETE", "run", f"RETURN CASE WHEN OLD.id <> {kept} THEN OLD END;")
+    assert db.value("SELECT harness.prune('0')") == 1
+    assert db.column("SELECT run_id FROM harness.actions") == [kept]
+
+
+@both_ways
+def test_redundant_updates_may_be_suppressed(db, advance):
+    for table in TABLES:
+        db.execute(f"""CREATE TRIGGER own BEFORE UPDATE ON harness.{table}
+                       FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""")
+    assert [advance(db)["status"] for _ in range(3)] == ["completed"] * 3
+    assert db.value("SELECT used FROM harness.budget_usage") == 3
+
+
+@pytest.mark.parametrize(
+    ("table", "body"),
+    [
+        ("account", "RETURN NULL;"),
+        ("account", "RAISE 'no';"),
+        ("call", "IF NEW.wrote THEN RAISE 'no'; END IF; RETURN NEW;"),
+    ],
+)
+def test_a_failure_to_record_fails_the_run_and_is_not_blamed_on_the_tool(db, table, body):
+    add_trigger(db, "BEFORE INSERT OR UPDATE", table, body)
+    run = by_workers(db)
+    assert (run["status"], run["reason_code"], effects(db)) == ("failed", "internal_error", [])
+
+
+def test_a_task_id_hides_no_other_error(db):
+    db.execute("CREATE UNIQUE INDEX own ON harness.run (user_id)")
+    start(db, user_id="ann")
+    with refused("23505", "own"):
+        start(db, user_id="ann", task_id="a")
+    add_trigger(db, "BEFORE INSERT", "run", "RETURN NULL;")
+    with refused("09000"):
+        start(db, task_id="b")
+
+
+def test_a_rule_is_refused(db):
+    db.execute("CREATE RULE own AS ON INSERT TO harness.run DO ALSO NOTIFY runs")
+    with refused("0A000", '"harness.run", which has rules'):
+        start(db)
     assert finding(db)["status"] == "error"
