@@ -21,7 +21,8 @@ PG_CPPFLAGS = -Isrc -DHARNESS_VERSION='"$(EXTVERSION)"' -DHARNESS_EARLIER_VERSIO
 	 $(shell $(CURL_CONFIG) --cflags)
 # A switch that misses a kind of call, or any other value of its enum, must not build.
 PG_CFLAGS = -MMD -MP -Werror=switch
-SHLIB_LINK = $(shell $(CURL_CONFIG) --libs)
+# ICU_LIBS says where the server's own ICU is, if it was built with one.
+SHLIB_LINK = $(shell $(CURL_CONFIG) --libs) $(filter -L%,$(ICU_LIBS)) -licuuc
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
 # Only the test build can be told to fail.  It also checks our assertions, which

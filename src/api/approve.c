@@ -150,7 +150,7 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 					errmsg("cannot edit argument \"%s\", which is bound to %s", binding->argument,
 						   binding->source.text));
 	}
-	problem = gate_check_arguments(deciding->run, tool, args);
+	problem = gate_check_arguments(deciding->run, tool, args, PURPOSE_ACT);
 	if (problem)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the edited arguments are not valid for tool \"%s\"", tool->name),

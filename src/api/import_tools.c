@@ -18,6 +18,7 @@
 #include "definition/check.h"
 #include "definition/define.h"
 #include "exchange/exchange.h"
+#include "jsonschema/schema.h"
 #include "mcp/header.h"
 #include "mcp/message.h"
 #include "remote/mcp.h"
@@ -219,6 +220,22 @@ problem_of(const Json *entry)
 	return mcp_header_problem(json_get(entry, "inputSchema"));
 }
 
+/* The tool can be called all the same, and its server still knows what it returns. */
+static const Json *
+usable_output_schema(const Json *entry)
+{
+	const Json *schema = json_get(entry, "outputSchema");
+	const SchemaViolation *fault = schema ? json_schema_check(json_to_jsonb(schema)) : NULL;
+
+	if (fault == NULL)
+		return schema;
+	ereport(WARNING, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("ignoring the output schema of tool \"%s\"",
+				   text_clip(json_get_string(entry, "name"), MAX_QUOTED_NAME)),
+			errdetail_internal("%s %s.", fault->path, fault->message));
+	return NULL;
+}
+
 static const char *
 define_listed(const char *server, const Json *entry, const char *risk)
 {
@@ -227,6 +244,7 @@ define_listed(const char *server, const Json *entry, const char *risk)
 	const char *name = choose_name(server, path);
 	const char *description = json_get_string(entry, "description");
 	Json *arguments = kept_arguments(name);
+	Json *input_schema = json_get(entry, "inputSchema");
 
 	if (problem != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s", problem));
@@ -235,8 +253,12 @@ define_listed(const char *server, const Json *entry, const char *risk)
 	json_set_string(arguments, "path", path);
 	json_set_string(arguments, "risk", risk);
 	json_set_string(arguments, "description", text_equal(description, "") ? NULL : description);
-	json_set(arguments, "input_schema", json_get(entry, "inputSchema"));
-	json_set(arguments, "output_schema", json_get(entry, "outputSchema"));
+
+	/* The protocol makes the arguments an object, whether or not the schema says so. */
+	if (json_get(input_schema, "type") == NULL)
+		json_set_string(input_schema, "type", "object");
+	json_set(arguments, "input_schema", input_schema);
+	json_set(arguments, "output_schema", usable_output_schema(entry));
 	definition_define(DEFINITION_TOOL, arguments);
 	return name;
 }

@@ -14,6 +14,7 @@
 #include "decide/wording.h"
 #include "gate/scope.h"
 #include "tool/artifact.h"
+#include "tool/coerce.h"
 #include "tool/value.h"
 #include "util/text.h"
 
@@ -86,12 +87,11 @@ add_actions(const Situation *situation, Decision *decision, const Message *reply
 	{
 		const char *written = json_get_string(call, "arguments");
 		const char *problem = NULL;
-		Json *args = *text_trim(written) ? json_parse_fenced(written, &problem) : json_new_object();
+		const Json *args = coerce_arguments(
+			scope_agents_tool(situation->run, json_get_string(call, "name")), written, &problem);
 		Call *action;
 		Outcome screened;
 
-		if (json_is(args, JSON_KIND_NULL))
-			args = json_new_object();
 		action = decision_action(decision, PURPOSE_ACT, reply->step_id,
 								 text_clip(json_get_string(call, "name"), MAX_NAME_BYTES),
 								 args ? args : json_new_string(written));

@@ -9,6 +9,7 @@
 
 #include "utils/timestamp.h"
 
+#include "decide/address.h"
 #include "decide/internal.h"
 
 static bool
@@ -170,7 +171,7 @@ decide(const Situation *situation)
 	else if (run->messages != NIL ||
 			 (is_admitted(situation, decision) && has_context(situation, decision)))
 		decide_plan(situation, decision);
-	return decision;
+	return address_results(run, decision);
 }
 
 Decision *
@@ -189,5 +190,5 @@ decide_loose_ends(const Situation *situation)
 		if (last && last->tool_calls)
 			converse_answer_calls(situation, decision, last);
 	}
-	return decision;
+	return address_results(situation->run, decision);
 }

@@ -155,7 +155,7 @@ frame_request(const Situation *situation, const Step *step, const char *author, 
 	{
 		ModelTool *offered = palloc(sizeof(ModelTool));
 
-		*offered = (ModelTool){tool->name, tool->description, tool->input_schema};
+		*offered = (ModelTool){tool->name, tool->description, tool->flat_schema};
 		request->tools = lappend(request->tools, offered);
 		*hash = hash_combine64(text_hash(tool->name, *hash), tool->version);
 	}

@@ -46,7 +46,7 @@ repairs_made(const Run *run, const Step *step)
 static void
 pass(const Situation *situation, Decision *decision, const Step *step, const char *answer)
 {
-	const Json *output = subject_output(answer);
+	const Json *output = subject_output(situation->run, step, answer);
 	const Contract *contract = situation->contract;
 
 	/* Prose that quotes some JSON in a fence is still prose. */

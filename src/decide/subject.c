@@ -7,6 +7,8 @@
 #include "decide/replan.h"
 #include "decide/subject.h"
 #include "definition/contract.h"
+#include "json/prose.h"
+#include "jsonschema/schema.h"
 #include "model/model.h"
 #include "tool/value.h"
 #include "util/text.h"
@@ -32,10 +34,13 @@ subject_answer(const Run *run, const Call *subject)
 }
 
 const Json *
-subject_output(const char *answer)
+subject_output(const Run *run, const Step *step, const char *answer)
 {
-	const Json *json = json_parse_fenced(answer, NULL);
+	const Json *json;
 
+	if (run->contract->output_schema && step && step->is_final)
+		return json_schema_read_answer(run->contract->output_schema, answer);
+	json = json_parse_fenced(answer, NULL);
 	return json ? json : json_new_string(answer);
 }
 
@@ -52,7 +57,7 @@ subject_values(const Run *run, const Call *subject)
 		json_push(plan, step->spec);
 	answer = subject_answer(run, subject);
 	json_set_string(values, "answer", answer);
-	json_set(values, "output", subject_output(answer));
+	json_set(values, "output", subject_output(run, run_step(run, subject->step_id), answer));
 	return json_set(values, "plan", plan);
 }
 
@@ -75,6 +80,8 @@ read_generated_plan(const Run *run, const char *answer, Json **undone, List **pr
 	const char *problem;
 	const Json *json = json_parse_fenced(answer, &problem);
 
+	if (json == NULL)
+		json = json_find_in_prose(answer, "{[");
 	if (json == NULL)
 		*problems = list_make1(psprintf("The plan is not valid JSON. %s", problem));
 	else if (json->kind != JSON_KIND_ARRAY && !json_is(json_get(json, "steps"), JSON_KIND_ARRAY))

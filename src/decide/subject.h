@@ -16,7 +16,7 @@ extern bool subject_is_plan(const Call *subject);
 extern const char *subject_answer(const Run *run, const Call *subject);
 
 /* The answer as JSON if it is that, else as a string. */
-extern const Json *subject_output(const char *answer);
+extern const Json *subject_output(const Run *run, const Step *step, const char *answer);
 
 /* What a check's function can declare, by name. */
 extern Json *subject_values(const Run *run, const Call *subject);

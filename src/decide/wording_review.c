@@ -7,10 +7,13 @@
  */
 #include "postgres.h"
 
+#include "common/string.h"
+
 #include "decide/excerpt.h"
 #include "decide/replan.h"
 #include "decide/subject.h"
 #include "decide/wording.h"
+#include "json/prose.h"
 #include "model/model.h"
 #include "tool/artifact.h"
 #include "util/text.h"
@@ -40,10 +43,20 @@ wording_verdict_schema(void)
 		"\"required\":[\"reason\",\"verdict\"],\"additionalProperties\":false}");
 }
 
+/* A judge may quote what it reviews, so JSON within a sentence is not taken for its own. */
+static const Json *
+find_verdict(const char *reply)
+{
+	const char *trimmed = text_trim(reply);
+	bool stands_apart = trimmed[0] == '{' || pg_str_endswith(trimmed, "}");
+
+	return stands_apart ? json_parse_written(reply, NULL) : json_parse_fenced(reply, NULL);
+}
+
 Outcome
 wording_read_verdict(const char *reply)
 {
-	const Json *json = json_parse_fenced(reply, NULL);
+	const Json *json = find_verdict(reply);
 	const char *word = json_get_string(json, "verdict");
 	const char *reason = json_get_string(json, "reason");
 	Outcome outcome = {.status = CALL_CONFIRMED, .verdict = VERDICT_UNREADABLE};

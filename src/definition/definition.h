@@ -100,6 +100,7 @@ typedef struct ToolDef
 	const char *description;
 	const Json *input_schema; /* what the model sees: no bound arguments */
 	Jsonb *input_validator;	  /* the same, as jsonb */
+	const Json *flat_schema;  /* the same, as providers are to be shown it */
 	Jsonb *output_validator;  /* NULL if there is no output_schema */
 	List *bindings;			  /* of Binding */
 	List *sources;			  /* names */

@@ -8,6 +8,7 @@
 
 #include "definition/spec.h"
 #include "json/datetime.h"
+#include "jsonschema/schema.h"
 #include "util/text.h"
 
 #define DEFAULT_APPROVAL_DAYS 3
@@ -57,11 +58,27 @@ check_approval_timeout(Checker *checker, const Json *value, const char *path)
 	return check_duration(checker, value, path, MAX_APPROVAL_DAYS);
 }
 
+/* Generators leave the type out of a union or a reference.  Bare property names are a slip. */
+static bool
+implies_object(const Json *schema)
+{
+	static const char *const signs[] = {"properties", "allOf", "anyOf", "oneOf", "$ref"};
+
+	for (size_t i = 0; i < lengthof(signs); i++)
+	{
+		if (json_get(schema, signs[i]))
+			return true;
+	}
+	return json_is(schema, JSON_KIND_OBJECT) && json_length(schema) == 0;
+}
+
 static Json *
 check_input_schema(Checker *checker, const Json *value, const char *path)
 {
 	Json *schema = check_schema(checker, value, path);
 
+	if (implies_object(schema))
+		spec_set_default(schema, "type", json_new_string("object"));
 	if (!text_equal(json_get_string(schema, "type"), "object"))
 		return check_refuse(checker, path_to_key(path, "type"),
 							"A tool's arguments are one JSON object.", "expected \"object\"");
@@ -326,6 +343,7 @@ tool_spec_read(const char *name, int64 version, const Json *spec)
 		.description = json_get_string(spec, "description"),
 		.input_schema = json_get(spec, "input_schema"),
 		.input_validator = json_to_jsonb(json_get(spec, "input_schema")),
+		.flat_schema = json_schema_flatten(json_get(spec, "input_schema")),
 		.output_validator = output_schema ? json_to_jsonb(output_schema) : NULL,
 		.bindings = read_bindings(json_get(spec, "bind")),
 		.sources = json_as_names(json_get(spec, "sources")),

@@ -16,6 +16,7 @@
 
 #include "dispatcher/dispatcher.h"
 #include "dispatcher/internal.h"
+#include "remote/charset.h"
 #include "shmem/activity.h"
 #include "shmem/pause.h"
 #include "util/interrupts.h"
@@ -85,6 +86,7 @@ drop_cancelled(void)
 void
 errand_post_reply(Errand *errand, HttpReply *reply)
 {
+	charset_convert_reply(reply, errand->request.max_reply_bytes);
 	redact_reply(reply, errand->request.secrets);
 	exchange_post_reply(errand->transfer, reply);
 	errand->transfer = NULL;

@@ -60,7 +60,7 @@ refuse_by_guard(Gate *gate)
 }
 
 const char *
-gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args)
+gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args, CallPurpose purpose)
 {
 	const ToolDef *offered = scope_agents_tool(run, tool->name);
 	Jsonb *free_args = json_to_jsonb(value_unbind(tool, args));
@@ -69,7 +69,12 @@ gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args)
 	/* The model is held to the schema that it was shown, unless the bindings have changed. */
 	if (offered == NULL || offered->bindings != NIL || tool->bindings != NIL)
 		offered = tool;
-	violations = json_schema_validate(offered->input_validator, free_args);
+
+	/* Formats are for what a model writes.  A compensation must go ahead with what it was given. */
+	violations = json_schema_validate_formats(offered->input_validator, free_args,
+											  purpose != PURPOSE_ACT   ? FORMATS_IGNORED
+											  : tool->kind == TOOL_SQL ? FORMATS_FOR_SQL
+																	   : FORMATS_ENFORCED);
 	return violations ? json_schema_describe(violations) : NULL;
 }
 
@@ -77,7 +82,8 @@ static bool
 take_arguments(Passage *passage, const Json *args)
 {
 	Gate *gate = passage->gate;
-	const char *problem = gate_check_arguments(gate->run, passage->values.tool, args);
+	const char *problem =
+		gate_check_arguments(gate->run, passage->values.tool, args, gate->call->purpose);
 
 	if (problem)
 		return end_with(gate, CALL_FAILED, "invalid_arguments",

@@ -58,7 +58,8 @@ extern Outcome gate_outcome_of_error(const Gate *gate, const ErrorData *error);
 extern bool gate_is_guarded(const Run *run, const ToolDef *tool);
 
 /* What is wrong with these arguments, or NULL. */
-extern const char *gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args);
+extern const char *gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args,
+										CallPurpose purpose);
 
 /* The budget keys that the call is likely to need. */
 extern List *gate_lock_keys(const Run *run, const Call *call, const ToolDef *tool);

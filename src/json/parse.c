@@ -20,6 +20,7 @@
 
 #define ESCAPE_LENGTH 6 /* \uXXXX */
 #define FENCE "```"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct TreeBuilder
 {
@@ -195,6 +196,9 @@ json_parse(const char *bytes, size_t length, const char **problem)
 	TreeBuilder builder = {0};
 	const char *failure;
 
+	/* RFC 8259 lets a parser ignore the mark, which .NET writes. */
+	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		memset(text, ' ', strlen(BYTE_ORDER_MARK));
 	if (mend_and_measure(text) > harness_max_json_depth)
 		failure = psprintf("The nesting is deeper than %d levels (harness.max_json_depth).",
 						   harness_max_json_depth);

@@ -90,6 +90,12 @@ passes(Validation *v, const SchemaNode *node, const Json *value, const Place *pl
 	return valid;
 }
 
+bool
+schema_passes(Validation *v, const SchemaNode *node, const Json *value)
+{
+	return passes(v, node, value, NULL, NULL);
+}
+
 /* The first thing that is wrong with a value that is known to fail. */
 static const SchemaViolation *
 first_violation(Validation *v, const SchemaNode *node, const Json *value, const Place *place)
@@ -516,6 +522,8 @@ evaluate(Validation *v, const SchemaNode *node, const Json *value, const Place *
 		schema_give_up(v, NULL, "it is nested too deeply for this schema");
 	if (v->gave_up)
 		return false;
+	if (node->nullable && value->kind == JSON_KIND_NULL)
+		return true;
 
 	if (node->resource->dynamic_anchors)
 		v->scope = enter_resource(v, node->resource, place);
@@ -528,10 +536,10 @@ evaluate(Validation *v, const SchemaNode *node, const Json *value, const Place *
 
 /* A NULL value is one that was too deep to read. */
 List *
-schema_evaluate(const Schema *schema, const Json *value)
+schema_evaluate(const Schema *schema, const Json *value, SchemaFormats formats)
 {
 	Scope outermost = {0};
-	Validation v = {.schema = schema, .scope = &outermost};
+	Validation v = {.schema = schema, .formats = formats, .scope = &outermost};
 
 	if (value == NULL)
 		schema_give_up(&v, NULL, psprintf("it is nested deeper than %d levels", SCHEMA_MAX_DEPTH));

@@ -168,6 +168,9 @@ assert_string(Validation *v, const SchemaNode *node, const Json *value, const Pl
 		valid = schema_fail(v, place, "must match the regular expression %s, which %s does not",
 							text_clip(pattern_source(node->pattern), LONGEST_CHOICES),
 							schema_show(value));
+	if (node->format && !format_admits(node->format, value->text, v->formats))
+		valid = schema_fail(v, place, "must be %s, not %s", format_phrase(node->format),
+							schema_show(value));
 	return valid;
 }
 

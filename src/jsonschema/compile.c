@@ -4,6 +4,9 @@
  *
  * A fault is noted rather than raised, and compiling runs on harmlessly to
  * the end.  Unknown keywords and annotations are ignored, as the standard asks.
+ *
+ * Few schemas say which draft they follow.  So a spelling of an older draft or
+ * of OpenAPI is taken wherever 2020-12 would find it meaningless.
  */
 #include "postgres.h"
 
@@ -14,7 +17,7 @@
 #include "jsonschema/node.h"
 #include "util/text.h"
 
-static const char *const type_names[] = {
+const char *const schema_type_names[TYPE_INTEGER + 1] = {
 	[JSON_KIND_NULL] = "null",	   [JSON_KIND_BOOL] = "boolean", [JSON_KIND_NUMBER] = "number",
 	[JSON_KIND_STRING] = "string", [JSON_KIND_ARRAY] = "array",	 [JSON_KIND_OBJECT] = "object",
 	[TYPE_INTEGER] = "integer",
@@ -53,10 +56,14 @@ static const Json *
 read_keyword(Schema *schema, const SchemaNode *node, const char *keyword, JsonKind kind,
 			 const char *wanted)
 {
-	const Json *value = schema_member(node->source, keyword);
+	const Json *value = schema_keyword(node, keyword);
 
 	if (value == NULL || value->kind == kind)
 		return value;
+
+	/* PHP has one empty collection, and writes it as an array. */
+	if (kind == JSON_KIND_OBJECT && value->kind == JSON_KIND_ARRAY && json_length(value) == 0)
+		return NULL;
 	reject_value(schema, place_of(node, keyword), wanted, value);
 	return NULL;
 }
@@ -64,9 +71,9 @@ read_keyword(Schema *schema, const SchemaNode *node, const char *keyword, JsonKi
 static int
 read_type_name(Schema *schema, const Json *name, const Place *place)
 {
-	for (size_t i = 0; i < lengthof(type_names); i++)
+	for (size_t i = 0; i < lengthof(schema_type_names); i++)
 	{
-		if (text_equal(json_as_string(name), type_names[i]))
+		if (text_equal(json_as_string(name), schema_type_names[i]))
 			return TYPE_BIT(i);
 	}
 	reject_value(
@@ -79,11 +86,11 @@ read_type_name(Schema *schema, const Json *name, const Place *place)
 static int
 read_types(Schema *schema, const SchemaNode *node)
 {
-	const Json *value = schema_member(node->source, "type");
+	const Json *value = schema_keyword(node, "type");
 	const Place *place;
 	int types = 0;
 
-	if (value == NULL)
+	if (value == NULL || text_equal(json_as_string(value), "any"))
 		return 0;
 	place = place_of(node, "type");
 	if (value->kind != JSON_KIND_ARRAY)
@@ -98,7 +105,7 @@ read_types(Schema *schema, const SchemaNode *node)
 static int
 read_count(Schema *schema, const SchemaNode *node, const char *keyword, int otherwise)
 {
-	const Json *value = schema_member(node->source, keyword);
+	const Json *value = schema_keyword(node, keyword);
 	double count;
 
 	if (value == NULL)
@@ -128,15 +135,15 @@ read_number(Schema *schema, const SchemaNode *node, const char *keyword)
 	return json_as_numeric(read_keyword(schema, node, keyword, JSON_KIND_NUMBER, "a number"));
 }
 
-/* In draft 4 the exclusive keyword is a boolean that modifies the other. */
+/* In draft 4 and OpenAPI 3.0 the exclusive keyword is a boolean that modifies the other. */
 static void
 read_bound(Schema *schema, const SchemaNode *node, const char *keyword, Numeric *bound,
 		   const char *exclusive_keyword, Numeric *exclusive_bound)
 {
-	const Json *modifier = schema_member(node->source, exclusive_keyword);
+	const Json *modifier = schema_keyword(node, exclusive_keyword);
 
 	*bound = read_number(schema, node, keyword);
-	if (node->resource->draft != 4 || !json_is(modifier, JSON_KIND_BOOL))
+	if (!json_is(modifier, JSON_KIND_BOOL))
 		*exclusive_bound = read_number(schema, node, exclusive_keyword);
 	else if (modifier->boolean)
 	{
@@ -188,7 +195,7 @@ read_assertions(Schema *schema, SchemaNode *node)
 {
 	const Json *pattern = read_keyword(schema, node, "pattern", JSON_KIND_STRING, "a string");
 	const Json *unique = read_keyword(schema, node, "uniqueItems", JSON_KIND_BOOL, "a boolean");
-	const Json *required = schema_member(node->source, "required");
+	const Json *required = schema_keyword(node, "required");
 
 	node->types = read_types(schema, node);
 	node->constant = schema_member(node->source, "const");
@@ -198,9 +205,10 @@ read_assertions(Schema *schema, SchemaNode *node)
 	node->item_count = read_range(schema, node, "minItems", "maxItems");
 	node->property_count = read_range(schema, node, "minProperties", "maxProperties");
 	node->unique_items = unique && unique->boolean;
+	node->format = format_find(json_as_string(schema_keyword(node, "format")));
 	if (pattern)
 		node->pattern = read_pattern(schema, pattern->text, place_of(node, "pattern"));
-	if (required)
+	if (required && !(required->kind == JSON_KIND_BOOL && node->place != NULL))
 		node->required = read_names(schema, required, place_of(node, "required"));
 }
 
@@ -216,7 +224,7 @@ use_schema(Schema *schema, const SchemaNode *parent, const Json *source, const P
 static SchemaNode *
 read_schema(Schema *schema, const SchemaNode *node, const char *keyword)
 {
-	const Json *source = schema_member(node->source, keyword);
+	const Json *source = schema_keyword(node, keyword);
 
 	return source ? use_schema(schema, node, source, place_of(node, keyword)) : NULL;
 }
@@ -239,7 +247,7 @@ read_branches(Schema *schema, const SchemaNode *node, const char *keyword)
 {
 	List *branches = read_schema_list(schema, node, keyword);
 
-	if (branches == NIL && schema_member(node->source, keyword))
+	if (branches == NIL && schema_keyword(node, keyword))
 		schema_reject(schema, place_of(node, keyword), "must not be empty");
 	return branches;
 }
@@ -324,20 +332,19 @@ read_logic(Schema *schema, SchemaNode *node)
 static void
 read_array_keywords(Schema *schema, SchemaNode *node)
 {
-	if (!json_is(schema_member(node->source, "items"), JSON_KIND_ARRAY))
+	if (!json_is(schema_keyword(node, "items"), JSON_KIND_ARRAY))
 	{
 		node->prefix_items = read_schema_list(schema, node, "prefixItems");
 		node->items = read_schema(schema, node, "items");
 	}
-	else if (node->resource->draft < 2020)
+	else if (schema_keyword(node, "prefixItems") == NULL)
 	{
 		node->prefix_items = read_schema_list(schema, node, "items");
 		node->items = read_schema(schema, node, "additionalItems");
 	}
 	else
-		schema_reject(
-			schema, place_of(node, "items"),
-			"must be one schema; for a tuple use \"prefixItems\", or declare draft-07 in \"$schema\"");
+		schema_reject(schema, place_of(node, "items"),
+					  "must be one schema, since \"prefixItems\" is there");
 
 	node->contains = read_schema(schema, node, "contains");
 	node->contains_count.min = read_count(schema, node, "minContains", 1);
@@ -345,11 +352,24 @@ read_array_keywords(Schema *schema, SchemaNode *node)
 	node->unevaluated_items = read_schema(schema, node, "unevaluatedItems");
 }
 
+/* In draft 3 a property says itself that it is required. */
+static void
+read_required_flags(SchemaNode *node)
+{
+	foreach_ptr(NamedNode, property, node->properties)
+	{
+		if (json_get_bool(property->node->source, "required"))
+			node->required = json_new_names(
+				lappend(json_as_names(node->required), unconstify(char *, property->name)));
+	}
+}
+
 static void
 read_object_keywords(Schema *schema, SchemaNode *node)
 {
-	node->property_keys = schema_member(node->source, "properties");
+	node->property_keys = schema_keyword(node, "properties");
 	node->properties = read_schema_map(schema, node, "properties");
+	read_required_flags(node);
 	node->pattern_properties = read_schema_map(schema, node, "patternProperties");
 	foreach_ptr(NamedNode, named, node->pattern_properties)
 		named->pattern = read_pattern(schema, named->name, named->node->place);
@@ -358,14 +378,21 @@ read_object_keywords(Schema *schema, SchemaNode *node)
 	node->unevaluated_properties = read_schema(schema, node, "unevaluatedProperties");
 }
 
+/* Up to draft 7, a reference replaces the schema that it stands in. */
+bool
+schema_is_replaced_by_reference(const SchemaNode *node)
+{
+	return node->resource->draft <= 7 && schema_keyword(node, "$ref") != NULL;
+}
+
 static void
 read_keywords(Schema *schema, SchemaNode *node)
 {
 	read_definitions(schema, node, "$defs");
 	read_definitions(schema, node, "definitions");
+	node->nullable = json_get_bool(node->source, "nullable");
 
-	/* Up to draft 7, a reference replaces the schema that it stands in. */
-	if (node->resource->draft <= 7 && schema_member(node->source, "$ref"))
+	if (schema_is_replaced_by_reference(node))
 		return;
 
 	read_assertions(schema, node);

@@ -1,6 +1,6 @@
 /*
  * node.h
- *		A compiled schema, and its evaluation.  Private to the json_schema_* files.
+ *		A compiled schema, and its evaluation.  Private to jsonschema/.
  *
  * Every Json here was read from jsonb, so its keys are unique and sorted, and
  * its numbers have no exponent.
@@ -29,6 +29,7 @@ typedef struct Place
 	int index;
 } Place;
 
+typedef struct Format Format;
 typedef struct Pattern Pattern;
 typedef struct SchemaNode SchemaNode;
 
@@ -89,12 +90,14 @@ struct SchemaNode
 
 	/* Assertions. */
 	bool never;
-	int types; /* 0 for any */
+	bool nullable; /* OpenAPI's: null passes, whatever else is said */
+	int types;	   /* 0 for any */
 	const Json *constant;
 	const Json *choices;
 	Numeric numbers[NUMBER_KEYWORDS];
 	Range length;
 	Pattern *pattern;
+	const Format *format;
 	Range item_count;
 	bool unique_items;
 	Range property_count;
@@ -155,6 +158,7 @@ typedef struct Scope
 typedef struct Validation
 {
 	const Schema *schema;
+	SchemaFormats formats;
 	Scope *scope;
 	int scope_count;
 	HTAB *verdicts;
@@ -168,14 +172,20 @@ typedef struct Validation
 extern Json *schema_read_jsonb(Jsonb *jsonb);
 extern int schema_find_key(const Json *object, const char *key);
 extern const Json *schema_member(const Json *object, const char *key);
+extern const Json *schema_keyword(const SchemaNode *node, const char *keyword);
 extern int schema_compare(const Json *a, const Json *b);
 extern int schema_types_of(const Json *value);
 extern const char *schema_show(const Json *value);
 extern const char *schema_quote(const char *text);
 extern SchemaViolation *schema_violation(const Place *place, const char *message);
 
+/* jsonschema/schema.c */
+extern Schema *schema_get(Jsonb *source);
+
 /* jsonschema/compile.c */
+extern const char *const schema_type_names[TYPE_INTEGER + 1];
 extern Schema *schema_compile(Jsonb *source);
+extern bool schema_is_replaced_by_reference(const SchemaNode *node);
 extern SchemaNode *schema_compile_node(Schema *schema, const Json *source, const Place *place,
 									   Resource *resource);
 extern Place *schema_place(const Place *parent, const char *key, int index);
@@ -191,6 +201,15 @@ extern Pattern *pattern_compile(const char *source, const char **problem);
 extern bool pattern_matches(Pattern *pattern, const char *text, const char **problem);
 extern const char *pattern_source(const Pattern *pattern);
 
+/* jsonschema/unicode.c; both give the first and the last code point of each range. */
+extern List *unicode_property_ranges(const char *name, bool negated, bool caseless);
+extern List *unicode_caseless_ranges(int first, int last);
+
+/* jsonschema/format.c; format_find() gives NULL for a format that is only an annotation. */
+extern const Format *format_find(const char *name);
+extern bool format_admits(const Format *format, const char *text, SchemaFormats formats);
+extern const char *format_phrase(const Format *format);
+
 /* jsonschema/assert.c */
 extern bool schema_assert(Validation *v, const SchemaNode *node, const Json *value,
 						  const Place *place);
@@ -198,7 +217,8 @@ extern bool schema_assert_type(Validation *v, int types, const Json *value, cons
 extern bool schema_matches(Validation *v, Pattern *pattern, const char *text, const Place *place);
 
 /* jsonschema/apply.c */
-extern List *schema_evaluate(const Schema *schema, const Json *value);
+extern List *schema_evaluate(const Schema *schema, const Json *value, SchemaFormats formats);
+extern bool schema_passes(Validation *v, const SchemaNode *node, const Json *value);
 extern void schema_report(Validation *v, const Place *place, const char *message);
 extern void schema_give_up(Validation *v, const Place *place, const char *reason);
 

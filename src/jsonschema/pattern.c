@@ -5,6 +5,9 @@
  * The two syntaxes look alike and differ quietly: \b, the dot, \s, [[:a:]].
  * So nothing is passed through; each piece is read, and written anew.  Only
  * whether a text matches is ever asked, which makes captures and laziness moot.
+ *
+ * Servers publish the patterns of their own languages.  So what Python, Go and
+ * Rust write is taken too, where ECMA-262 has no use for the same spelling.
  */
 #include "postgres.h"
 
@@ -16,9 +19,10 @@
 #include "regex/regex.h"
 
 #include "jsonschema/node.h"
+#include "util/text.h"
 
 #define LARGEST_BOUND 255 /* that the engine takes in {m,n} */
-#define LARGEST_TRANSLATION (256 * 1024)
+#define LARGEST_TRANSLATION (1024 * 1024)
 #define LAST_CODE_POINT 0x10FFFF
 #define UNBOUNDED (-1)
 #define NO_ATOM (-1)
@@ -38,6 +42,8 @@ typedef struct Translator
 	List *groups; /* where each open one begins in "out" */
 	int atom;	  /* where the piece that a quantifier would repeat begins */
 	const char *problem;
+	bool ignores_case;
+	bool dot_takes_all;
 } Translator;
 
 /* What \s stands for, in ascending order. */
@@ -132,8 +138,6 @@ take_escape(Translator *t)
 		return take_code_point(t);
 	if (letter == 'c' && !IS_HIGHBIT_SET(*t->in) && isalpha((unsigned char) *t->in))
 		return *t->in++ % 32;
-	if (letter == 'p' || letter == 'P')
-		return refuse(t, "Unicode property classes (\\p) are not supported");
 
 	/* With them, matching can take exponential time. */
 	if (letter == 'k' || (letter >= '1' && letter <= '9'))
@@ -155,10 +159,48 @@ put_range(Translator *t, int first, int last)
 	put_character(t, last);
 }
 
+/* Takes over the list. */
+static void
+put_ranges(Translator *t, List *ranges)
+{
+	if (t->out.len > LARGEST_TRANSLATION)
+		refuse(t, "it is too long");
+	for (int i = 0; i < list_length(ranges); i += 2)
+		put_range(t, list_nth_int(ranges, i), list_nth_int(ranges, i + 1));
+	list_free(ranges);
+}
+
+/* Between brackets.  The engine could ignore case itself, but in the C collation only for ASCII. */
+static void
+put_literals(Translator *t, int first, int last)
+{
+	if (t->ignores_case && t->problem == NULL && first <= last)
+		put_ranges(t, unicode_caseless_ranges(first, last));
+	else
+		put_range(t, first, last);
+}
+
 static bool
 at_class_escape(const Translator *t)
 {
-	return t->in[0] == '\\' && t->in[1] != '\0' && strchr("dDwWsS", t->in[1]);
+	return t->in[0] == '\\' && t->in[1] != '\0' && strchr("dDwWsSpP", t->in[1]);
+}
+
+/* After \p or \P.  A name of one letter needs no braces. */
+static void
+translate_property(Translator *t, bool negated)
+{
+	bool is_braced = take(t, "{");
+	size_t length = is_braced ? strcspn(t->in, "}") : Min(strspn(t->in, ASCII_LETTERS), 1);
+	const char *name = pnstrdup(t->in, length);
+	List *ranges = unicode_property_ranges(name, negated, t->ignores_case);
+
+	t->in += length;
+	if (is_braced && !take(t, "}"))
+		refuse(t, "an escape lacks its closing brace");
+	if (ranges == NIL)
+		refuse(t, psprintf("no character has the Unicode property %s", schema_quote(name)));
+	put_ranges(t, ranges);
 }
 
 /* Writes what goes between brackets.  The C collation keeps \d and \w to ASCII. */
@@ -169,6 +211,11 @@ translate_class_escape(Translator *t)
 	int gap = 0;
 
 	t->in += 2;
+	if (letter == 'p' || letter == 'P')
+	{
+		translate_property(t, letter == 'P');
+		return;
+	}
 	if (letter != 's' && letter != 'S')
 	{
 		appendStringInfo(&t->out, "\\%c", letter);
@@ -203,19 +250,21 @@ translate_class_member(Translator *t)
 		return;
 	}
 	first = take_literal(t);
-	put_character(t, first);
 	if (t->in[0] != '-' || t->in[1] == ']' || t->in[1] == '\0')
+	{
+		put_literals(t, first, first);
 		return;
+	}
 
 	/* Beside a class escape, the hyphen is itself. */
 	t->in++;
 	if (at_class_escape(t))
-		put_character(t, '-');
-	else
 	{
-		appendStringInfoChar(&t->out, '-');
-		put_character(t, take_literal(t));
+		put_literals(t, first, first);
+		put_character(t, '-');
 	}
+	else
+		put_literals(t, first, take_literal(t));
 }
 
 /* After the opening bracket. */
@@ -254,10 +303,10 @@ open_group(Translator *t)
 			return;
 		}
 	}
-	if (take(t, "?<") && strchr(t->in, '>'))
+	if ((take(t, "?<") || take(t, "?P<")) && strchr(t->in, '>'))
 		t->in = strchr(t->in, '>') + 1;
 	else if (*t->in == '?' || t->in[-1] != '(')
-		refuse(t, "flags and other extensions in \"(?\" are not supported");
+		refuse(t, "\"(?\" begins neither a group nor, at the start, the flags i, s and u");
 	appendStringInfoString(&t->out, "(?:");
 }
 
@@ -351,11 +400,19 @@ translate_atom(Translator *t)
 	else if (take(t, "["))
 		translate_class(t);
 	else if (take(t, "."))
-		appendStringInfoString(&t->out, "[^\\n\\r\\u2028\\u2029]");
+		appendStringInfoString(&t->out, t->dot_takes_all ? "." : "[^\\n\\r\\u2028\\u2029]");
 	else if (at_class_escape(t))
 	{
 		appendStringInfoChar(&t->out, '[');
 		translate_class_escape(t);
+		appendStringInfoChar(&t->out, ']');
+	}
+	else if (t->ignores_case)
+	{
+		int character = take_literal(t);
+
+		appendStringInfoChar(&t->out, '[');
+		put_literals(t, character, character);
 		appendStringInfoChar(&t->out, ']');
 	}
 	else
@@ -376,6 +433,10 @@ translate_piece(Translator *t)
 		appendStringInfoString(&t->out, "\\y");
 	else if (take(t, "\\B"))
 		appendStringInfoString(&t->out, "\\Y");
+	else if (take(t, "\\A"))
+		appendStringInfoChar(&t->out, '^');
+	else if (take(t, "\\Z") || take(t, "\\z"))
+		appendStringInfoChar(&t->out, '$');
 	else if (strchr("^$|", *t->in))
 		appendStringInfoChar(&t->out, *t->in++);
 	else
@@ -384,6 +445,19 @@ translate_piece(Translator *t)
 		return;
 	}
 	t->atom = NO_ATOM;
+}
+
+/* Such as (?i) at the start.  Every pattern is read as Unicode, so u adds nothing. */
+static void
+take_flags(Translator *t)
+{
+	size_t count = strncmp(t->in, "(?", 2) == 0 ? strspn(t->in + 2, "isu") : 0;
+
+	if (count == 0 || t->in[2 + count] != ')')
+		return;
+	t->ignores_case = memchr(t->in + 2, 'i', count) != NULL;
+	t->dot_takes_all = memchr(t->in + 2, 's', count) != NULL;
+	t->in += count + strlen("(?)");
 }
 
 static pg_wchar *
@@ -424,6 +498,7 @@ pattern_compile(const char *source, const char **problem)
 	int status;
 
 	initStringInfo(&t.out);
+	take_flags(&t);
 	while (*t.in && t.problem == NULL)
 	{
 		translate_piece(&t);

@@ -26,7 +26,9 @@ static const struct
 	{"//json-schema.org/draft-07/schema", 7},
 	{"//json-schema.org/draft-06/schema", 6},
 	{"//json-schema.org/draft-04/schema", 4},
+	{"//json-schema.org/draft-03/schema", 4},
 	{"//json-schema.org/schema", 2020},
+	{"//spec.openapis.org/oas/3.1/dialect/base", 2020},
 };
 
 /* With its colon; 0 if there is none. */
@@ -136,7 +138,7 @@ reject_keyword(Schema *schema, const SchemaNode *node, const char *keyword, cons
 static const char *
 read_string(Schema *schema, const SchemaNode *node, const char *keyword)
 {
-	const Json *value = schema_member(node->source, keyword);
+	const Json *value = schema_keyword(node, keyword);
 
 	if (value && value->kind != JSON_KIND_STRING)
 		reject_keyword(schema, node, keyword,
@@ -325,16 +327,22 @@ link_node(Schema *schema, SchemaNode *node)
 {
 	const char *reference = read_string(schema, node, "$ref");
 	const char *dynamic = read_string(schema, node, "$dynamicRef");
+	const char *recursive = read_string(schema, node, "$recursiveRef");
 
-	if (schema_member(node->source, "$recursiveRef"))
-		reject_keyword(schema, node, "$recursiveRef", "is not supported; use \"$dynamicRef\"");
 	if (reference)
 		node->ref = follow_reference(schema, node, "$ref", reference);
 	if (dynamic)
 		node->dynamic_ref = follow_reference(schema, node, "$dynamicRef", dynamic);
 
+	/* With no other resource that could extend the schema, this is an ordinary reference. */
+	if (recursive && (dynamic || list_length(schema->resources) > 1))
+		reject_keyword(schema, node, "$recursiveRef",
+					   "is not supported in a schema with several \"$id\"; use \"$dynamicRef\"");
+	else if (recursive)
+		node->dynamic_ref = follow_reference(schema, node, "$recursiveRef", recursive);
+
 	/* Unless its first target is a dynamic anchor, it is an ordinary reference. */
-	if (node->dynamic_ref &&
+	if (dynamic && node->dynamic_ref &&
 		schema_find_anchor(node->dynamic_ref->resource->dynamic_anchors, fragment_of(dynamic)))
 		node->dynamic_anchor = fragment_of(dynamic);
 }

@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "json/prose.h"
 #include "lib/ilist.h"
 #include "utils/memutils.h"
 
 #include "jsonschema/node.h"
 #include "util/spelling.h"
+#include "util/text.h"
 
 #define CACHED_SCHEMAS 128
 #define LARGEST_CACHED_SCHEMA (64 * 1024)
@@ -67,8 +69,8 @@ add_to_cache(MemoryContext context, Jsonb *source, Schema *schema)
 }
 
 /* A schema that is bad or too large to cache goes with the current memory context. */
-static Schema *
-get_schema(Jsonb *source)
+Schema *
+schema_get(Jsonb *source)
 {
 	Schema *schema = find_cached(source);
 	MemoryContext context;
@@ -89,7 +91,7 @@ get_schema(Jsonb *source)
 SchemaViolation *
 json_schema_check(Jsonb *schema)
 {
-	return get_schema(schema)->problem;
+	return schema_get(schema)->problem;
 }
 
 List *
@@ -111,7 +113,7 @@ json_schema_misspellings(Jsonb *schema)
 
 	for (size_t i = 0; i < lengthof(keywords); i++)
 		known = lappend(known, unconstify(char *, keywords[i]));
-	foreach_ptr(const SchemaNode, node, get_schema(schema)->nodes)
+	foreach_ptr(const SchemaNode, node, schema_get(schema)->nodes)
 	{
 		foreach_ptr(const char, key, node->source->keys)
 		{
@@ -141,23 +143,46 @@ copy_violations(const List *violations)
 }
 
 List *
-json_schema_validate(Jsonb *schema, Jsonb *value)
+json_schema_validate_formats(Jsonb *schema, Jsonb *value, SchemaFormats formats)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness validation", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	Schema *compiled = get_schema(schema);
+	Schema *compiled = schema_get(schema);
 	List *violations;
 
 	if (compiled->problem)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid JSON Schema"),
 				errdetail_internal("%s %s.", compiled->problem->path, compiled->problem->message));
-	violations = schema_evaluate(compiled, schema_read_jsonb(value));
+	violations = schema_evaluate(compiled, schema_read_jsonb(value), formats);
 
 	MemoryContextSwitchTo(caller);
 	violations = copy_violations(violations);
 	MemoryContextDelete(scratch);
 	return violations;
+}
+
+List *
+json_schema_validate(Jsonb *schema, Jsonb *value)
+{
+	return json_schema_validate_formats(schema, value, FORMATS_IGNORED);
+}
+
+const Json *
+json_schema_read_answer(const Json *schema, const char *answer)
+{
+	const char *type = json_get_string(schema, "type");
+	const Json *json = json_parse_fenced(answer, NULL);
+	const Json *whole = json_new_string(answer);
+
+	if (json != NULL)
+		return json;
+	if (json_schema_validate(json_to_jsonb(schema), json_to_jsonb(whole)) == NIL)
+		return whole;
+	json = json_find_in_prose(answer, text_equal(type, "object")  ? "{"
+									  : text_equal(type, "array") ? "["
+																  : "{[");
+	return json ? json : whole;
 }
 
 char *

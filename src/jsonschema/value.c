@@ -106,6 +106,15 @@ schema_member(const Json *object, const char *key)
 	return position < 0 ? NULL : list_nth(object->items, position);
 }
 
+/* Generators in typed languages write null for a keyword that they have no value for. */
+const Json *
+schema_keyword(const SchemaNode *node, const char *keyword)
+{
+	const Json *value = schema_member(node->source, keyword);
+
+	return json_is(value, JSON_KIND_NULL) ? NULL : value;
+}
+
 /* The length of a number without the zeros that end its fraction, or a point before nothing. */
 static size_t
 significant_length(const char *number)

@@ -67,7 +67,8 @@ struct McpDialogue
 	int fruitless_resumptions;
 };
 
-static const char *const handshake_versions[] = {MCP_HANDSHAKE_VERSION, "2025-06-18", "2025-03-26"};
+static const char *const handshake_versions[] = {MCP_HANDSHAKE_VERSION, "2025-06-18", "2025-03-26",
+												 "2024-11-05"};
 
 static List *
 copy_strings(const List *strings)

@@ -153,10 +153,26 @@ mcp_resumption(const HttpRequest *base, const McpTerms *terms, const char *last_
 	return request;
 }
 
+/* What a redirect or a refusal of credentials says besides its status. */
+static const char *
+explain_status(const HttpReply *reply, const Json *body)
+{
+	const char *location = http_reply_header(reply, "location");
+	const char *challenge = http_reply_header(reply, "www-authenticate");
+	const char *description = json_get_string(body, "error_description");
+
+	if (reply->status / 100 == 3 && location != NULL)
+		return psprintf(", a redirect to %s, which is not followed", location);
+	if (description != NULL && challenge != NULL && !strstr(challenge, description))
+		return psprintf(": %s (%s)", description, challenge);
+	return challenge || description ? psprintf(": %s", challenge ? challenge : description) : "";
+}
+
 const char *
 mcp_describe_failure(const HttpReply *reply)
 {
-	const Json *error = json_get(json_parse(reply->body, reply->body_length, NULL), "error");
+	const Json *body = json_parse(reply->body, reply->body_length, NULL);
+	const Json *error = json_get(body, "error");
 	const char *message = json_get_string(error, "message");
 
 	if (reply->outcome != HTTP_ANSWERED)
@@ -165,6 +181,7 @@ mcp_describe_failure(const HttpReply *reply)
 		return psprintf("the server answered with error " INT64_FORMAT ": %s",
 						json_get_int(error, "code", 0), message);
 	if (reply->status / 100 != 2)
-		return psprintf("the server answered with HTTP status %d", reply->status);
+		return psprintf("the server answered with HTTP status %d%s", reply->status,
+						explain_status(reply, body));
 	return "the server's answer is not an MCP result";
 }

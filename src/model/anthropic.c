@@ -105,7 +105,7 @@ write_tools(const List *tools)
 	Json *array = json_new_array();
 
 	foreach_ptr(const ModelTool, tool, tools)
-		json_push(array, schema_describe_tool(json_new_object(), tool, "input_schema"));
+		json_push(array, schema_describe_tool(json_new_object(), tool, SCHEMA_FOR_ANTHROPIC));
 	return tools ? array : NULL;
 }
 

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "json/prose.h"
 #include "model/provider.h"
 #include "util/text.h"
 
@@ -67,7 +68,7 @@ replayable_name(const char *name)
 Json *
 replayable_input(const char *arguments)
 {
-	Json *input = json_parse_fenced(arguments, NULL);
+	Json *input = json_parse_written(arguments, NULL);
 
 	return json_is(input, JSON_KIND_OBJECT) ? input : json_new_object();
 }

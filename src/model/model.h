@@ -46,8 +46,8 @@ typedef struct ModelMessage
 typedef struct ModelTool
 {
 	const char *name;
-	const char *description; /* may be NULL */
-	const Json *input_schema;
+	const char *description;  /* may be NULL */
+	const Json *input_schema; /* from json_schema_flatten() */
 } ModelTool;
 
 typedef struct ModelRequest

@@ -115,7 +115,7 @@ write_messages(const Prompt *prompt)
 }
 
 static Json *
-write_tools(const List *tools)
+write_tools(const List *tools, SchemaProfile profile)
 {
 	Json *array = json_new_array();
 
@@ -123,7 +123,7 @@ write_tools(const List *tools)
 	{
 		Json *entry = json_set_string(json_new_object(), "type", "function");
 
-		json_set(entry, "function", schema_describe_tool(json_new_object(), tool, "parameters"));
+		json_set(entry, "function", schema_describe_tool(json_new_object(), tool, profile));
 		json_push(array, entry);
 	}
 	return array;
@@ -138,7 +138,8 @@ write_body(const Prompt *prompt)
 	json_set_string(body, "model", prompt->endpoint ? prompt->model->model : prompt->model->name);
 	json_set(body, "messages", write_messages(prompt));
 	if (prompt->request->tools != NIL)
-		json_set(body, "tools", write_tools(prompt->request->tools));
+		json_set(body, "tools",
+				 write_tools(prompt->request->tools, schema_chat_profile(prompt->model)));
 	if (fit != SCHEMA_FIT_NONE)
 	{
 		Json *format = json_set_string(json_new_object(), "type", "json_schema");

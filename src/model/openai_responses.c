@@ -61,7 +61,7 @@ write_tools(const List *tools)
 
 	foreach_ptr(const ModelTool, tool, tools)
 	{
-		Json *entry = schema_describe_tool(new_item("function", NULL), tool, "parameters");
+		Json *entry = schema_describe_tool(new_item("function", NULL), tool, SCHEMA_FOR_RESPONSES);
 
 		/* Left to itself, the server would make optional arguments required. */
 		json_push(array, json_set_bool(entry, "strict", false));

@@ -6,6 +6,7 @@
 #define HARNESS_PROVIDER_H
 
 #include "model/model.h"
+#include "model/schema.h"
 
 /* All that a request body is made from. */
 typedef struct Prompt
@@ -51,7 +52,7 @@ extern bool has_type(const Json *object, const char *type);
 extern void options_apply(const Prompt *prompt, Json *body, const char *cap_field);
 extern bool options_allow_structured_output(const ModelDef *model);
 
-/* schema.c */
+/* output_schema.c */
 typedef enum SchemaFit
 {
 	SCHEMA_FIT_NONE,  /* not to be sent */
@@ -61,7 +62,6 @@ typedef enum SchemaFit
 
 extern SchemaFit schema_output_fit(const Prompt *prompt);
 extern Json *schema_describe_output(Json *into, const Prompt *prompt, SchemaFit fit);
-extern Json *schema_describe_tool(Json *into, const ModelTool *tool, const char *schema_key);
 
 /* reply.c */
 extern ModelReply *reply_new(void);

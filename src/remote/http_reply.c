@@ -8,9 +8,12 @@
 #include "postgres.h"
 
 #include "common/string.h"
+#include "mb/pg_wchar.h"
 #include "utils/formatting.h"
 
 #include "jsonschema/schema.h"
+#include "remote/address.h"
+#include "remote/charset.h"
 #include "remote/http.h"
 #include "util/text.h"
 
@@ -54,65 +57,141 @@ body_text(const HttpReply *reply)
 	return text_clean(reply->body, reply->body_length);
 }
 
-/* In lower case and without parameters; JSON if the reply does not say. */
+/* In lower case and without parameters; empty if the reply does not say. */
 static char *
 media_type(const HttpReply *reply)
 {
 	const char *type = http_reply_header(reply, "content-type");
 
-	if (type == NULL || type[0] == '\0')
-		type = "application/json";
-	return text_trim(asc_tolower(type, strcspn(type, ";")));
+	return type ? text_trim(asc_tolower(type, strcspn(type, ";,"))) : "";
 }
 
 static bool
-is_text(const char *type)
+starts_with(const char *text, const char *start)
 {
-	return strncmp(type, "text/", strlen("text/")) == 0 || pg_str_endswith(type, "/xml") ||
-		   pg_str_endswith(type, "+xml") || pg_str_endswith(type, "yaml") ||
-		   pg_str_endswith(type, "ndjson") || pg_str_endswith(type, "urlencoded");
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool
+is_json(const char *type)
+{
+	return pg_str_endswith(type, "/json") || pg_str_endswith(type, "+json") ||
+		   pg_str_endswith(type, "/x-json") || pg_str_endswith(type, "/json-rpc") ||
+		   starts_with(type, "application/x-amz-json");
+}
+
+/* In valid UTF-8, and with no control character that text does not have. */
+static bool
+reads_as_text(const HttpReply *reply)
+{
+	for (size_t i = 0; i < reply->body_length; i++)
+	{
+		char c = reply->body[i];
+
+		if (c == '\0' || ((unsigned char) c < ' ' && !strchr("\t\n\f\r\x1b\x1e", c)))
+			return false;
+	}
+	return pg_verify_mbstr(PG_UTF8, reply->body, (int) reply->body_length, true);
+}
+
+/* Text goes under more types of "application/" than can be listed, and under none. */
+static bool
+is_text(const HttpReply *reply, const char *type)
+{
+	if (starts_with(type, "text/") || pg_str_endswith(type, "/xml") ||
+		pg_str_endswith(type, "+xml") || pg_str_endswith(type, "yaml") ||
+		pg_str_endswith(type, "ndjson") || pg_str_endswith(type, "urlencoded"))
+		return true;
+	return !starts_with(type, "image/") && !starts_with(type, "audio/") &&
+		   !starts_with(type, "video/") && !pg_str_endswith(type, "/pdf") && reads_as_text(reply);
+}
+
+static List *
+violations_of(const ToolDef *tool, const Json *result)
+{
+	return tool->output_validator
+			   ? json_schema_validate(tool->output_validator, json_to_jsonb(result))
+			   : NIL;
+}
+
+/* JSON is often served as plain text.  It is parsed if the output schema will not have a string. */
+static Json *
+read_text(const ToolDef *tool, const HttpReply *reply)
+{
+	Json *text = json_new_string(body_text(reply));
+	Json *json =
+		violations_of(tool, text) ? json_parse(reply->body, reply->body_length, NULL) : NULL;
+
+	return json ? json : text;
+}
+
+static bool
+is_empty(const HttpReply *reply)
+{
+	return strspn(reply->body, " \t\r\n") == reply->body_length;
 }
 
 static Json *
-read_body(const HttpReply *reply, RemoteReply *read)
+read_body(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 {
 	const char *type = media_type(reply);
+	const char *charset = charset_unknown(reply);
 	const char *problem = NULL;
-	Json *result = NULL;
+	Json *json = is_json(type) || type[0] == '\0'
+					 ? json_parse(reply->body, reply->body_length, &problem)
+					 : NULL;
 
-	if (strspn(reply->body, " \t\r\n") == reply->body_length)
+	/* Without a type, what begins as JSON and breaks off must not pass for text. */
+	bool must_be_json =
+		is_json(type) ||
+		(type[0] == '\0' && strspn(reply->body + strspn(reply->body, " \t\r\n"), "{[") > 0);
+
+	if (is_empty(reply))
 		give_reason(read, "empty_result", "The server's reply was empty.");
-	else if (pg_str_endswith(type, "/json") || pg_str_endswith(type, "+json"))
-	{
-		result = json_parse(reply->body, reply->body_length, &problem);
-		if (result == NULL)
-			give_reason(read, "invalid_result",
-						psprintf("The server's reply is not valid JSON: %s", problem));
-	}
-	else if (is_text(type))
-		result = json_new_string(body_text(reply));
-	else
+	else if (!must_be_json && json == NULL && !is_text(reply, type))
 		give_reason(read, "invalid_result",
 					psprintf("The server's reply is of type %s, which is neither JSON nor text.",
-							 text_clip(type, MAX_QUOTED_BYTES)));
-	return result;
+							 type[0] ? text_clip(type, MAX_QUOTED_BYTES) : "unknown"));
+	else if (charset != NULL)
+		give_reason(
+			read, "invalid_result",
+			psprintf("The server's reply is in the unknown character set \"%s\".", charset));
+	else if (must_be_json && json == NULL)
+		give_reason(read, "invalid_result",
+					psprintf("The server's reply is not valid JSON: %s", problem));
+	else
+		return json ? json : read_text(tool, reply);
+	return NULL;
+}
+
+/* These statuses say all that there is to say of a write, and so does an address. */
+static bool
+needs_no_body(const ToolDef *tool, const HttpReply *reply, const char *location)
+{
+	return !tool->remote_reads && reply->status != 204 &&
+		   (reply->status == 201 || reply->status == 202 || reply->status == 205 ||
+			location != NULL);
 }
 
 static void
 read_success(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 {
-	List *violations = NIL;
+	const char *location = address_location(read->response);
+	List *violations;
 
 	read->outcome = REMOTE_CONFIRMED;
 	if (strcmp(tool->method, "HEAD") == 0)
 		read->result = json_copy(read->response);
 	else if (reply->status == 204 && tool->output_validator == NULL)
 		read->result = json_new_null();
+	else if (is_empty(reply) && needs_no_body(tool, reply, location) &&
+			 tool->output_validator == NULL)
+		read->result = json_set_string(json_set_int(json_new_object(), "status", reply->status),
+									   "location", location);
 	else
-		read->result = read_body(reply, read);
+		read->result = read_body(tool, reply, read);
 
-	if (read->result != NULL && tool->output_validator != NULL)
-		violations = json_schema_validate(tool->output_validator, json_to_jsonb(read->result));
+	violations = read->result ? violations_of(tool, read->result) : NIL;
 	if (violations != NIL)
 	{
 		read->result = NULL;
@@ -120,13 +199,20 @@ read_success(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 					psprintf("The server's reply does not match the tool's output schema.\n%s",
 							 json_schema_describe(violations)));
 	}
+	if (read->reason != NULL && location != NULL)
+		read->reason = psprintf("%s\nLocation: %s", read->reason, location);
 }
 
 static char *
 describe_status(const HttpReply *reply)
 {
-	const char *body = text_clip(text_trim(body_text(reply)), MAX_QUOTED_BYTES);
+	const char *body = text_trim(body_text(reply));
+	const char *challenge = http_reply_header(reply, "www-authenticate");
 
+	/* OAuth says in this header why a token is refused. */
+	if (body[0] == '\0' && challenge != NULL)
+		body = challenge;
+	body = text_clip(body, MAX_QUOTED_BYTES);
 	return psprintf("The server answered with status %d%s%s", reply->status, body[0] ? ": " : ".",
 					body);
 }
@@ -159,12 +245,15 @@ read_answer(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 		read_refusal(tool, reply, read);
 	else if (reply->status / 100 == 3)
 	{
+		const char *location = address_location(read->response);
+
 		/* A write may be done, and the redirect point at what it made. */
 		read->outcome = tool->remote_reads ? REMOTE_REFUSED : REMOTE_UNKNOWN;
 		read->retryable = !tool->remote_reads;
-		give_reason(read, "redirected",
-					psprintf("The server answered with status %d, and redirects are not followed.",
-							 reply->status));
+		give_reason(
+			read, "redirected",
+			psprintf("The server answered with status %d, and redirects are not followed.%s%s",
+					 reply->status, location ? " It points to " : "", location ? location : ""));
 	}
 	else
 	{

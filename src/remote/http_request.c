@@ -43,6 +43,17 @@ fill(Draft *draft, const char *text, char *(*escape)(const char *) )
 	return complete && !draft->problem ? template_fill(text, draft->args, escape) : NULL;
 }
 
+static bool
+is_list_of_scalars(const Json *value)
+{
+	json_foreach(item, value)
+	{
+		if (item->kind == JSON_KIND_ARRAY || item->kind == JSON_KIND_OBJECT)
+			return false;
+	}
+	return json_is(value, JSON_KIND_ARRAY);
+}
+
 /* Some servers decode a path before they resolve it, and some ignore what follows a semicolon. */
 static bool
 leaves_its_place(const char *segment)
@@ -83,6 +94,39 @@ fill_path(Draft *draft, const char *path)
 	return names_join(segments, "/");
 }
 
+/* A server decodes a parameter before it splits it, so an item's own comma would add an item. */
+static char *
+join_with_commas(Draft *draft, const char *name, const Json *list)
+{
+	List *items = NIL;
+
+	json_foreach(item, list)
+	{
+		if (strchr(json_display(item), ','))
+			draft->problem = psprintf("an item of the argument \"%s\" holds a comma", name);
+		if (item->kind != JSON_KIND_NULL)
+			items = lappend(items, url_escape(json_display(item)));
+	}
+	return items ? names_join(items, ",") : NULL;
+}
+
+/* In a placeholder, an array's items are joined by commas, as in a URI template. */
+static char *
+fill_pair(Draft *draft, const char *pair)
+{
+	List *names = template_names(pair);
+	const char *name = list_length(names) == 1 ? linitial(names) : NULL;
+	const Json *list = name ? json_get(draft->args, name) : NULL;
+	const char *items;
+
+	if (!is_list_of_scalars(list))
+		return fill(draft, pair, url_escape);
+	json_remove(draft->rest, name);
+	items = join_with_commas(draft, name, list);
+	return items ? template_fill(pair, json_set_string(json_new_object(), name, items), NULL)
+				 : NULL;
+}
+
 /* A parameter or a header whose argument is absent is left out. */
 static List *
 fill_query(Draft *draft, const char *query)
@@ -91,7 +135,7 @@ fill_query(Draft *draft, const char *query)
 
 	foreach_ptr(const char, pair, names_split(query, '&'))
 	{
-		char *filled = fill(draft, pair, url_escape);
+		char *filled = fill_pair(draft, pair);
 
 		if (filled != NULL && filled[0] != '\0')
 			pairs = lappend(pairs, filled);
@@ -163,7 +207,15 @@ remaining_pairs(Draft *draft)
 
 		if (!names_contain(declared, name))
 			check_key(draft, name);
-		pairs = add_pairs(draft, pairs, name, value);
+
+		/* OpenAPI's default for a query repeats the key. */
+		if (draft->tool->encoding == ENCODING_QUERY && is_list_of_scalars(value))
+		{
+			json_foreach(item, value)
+				pairs = add_pairs(draft, pairs, name, item);
+		}
+		else
+			pairs = add_pairs(draft, pairs, name, value);
 	}
 	return pairs;
 }

@@ -8,6 +8,7 @@
 #include "mcp/header.h"
 #include "mcp/message.h"
 #include "mcp/protocol.h"
+#include "remote/charset.h"
 #include "remote/http.h"
 #include "remote/mcp.h"
 #include "util/text.h"
@@ -201,6 +202,10 @@ mcp_read_reply(const ToolDef *tool, const HttpReply *reply)
 	else
 		read = read_result(tool, result);
 
+	if (read->result != NULL && charset_unknown(reply))
+		read = new_reply(REMOTE_CONFIRMED, "invalid_result",
+						 psprintf("The server's reply is in the unknown character set \"%s\".",
+								  charset_unknown(reply)));
 	if (read->reason != NULL)
 		read->reason = text_clip(read->reason, MAX_REASON_BYTES);
 

@@ -35,13 +35,17 @@ value_of(const Json *subject)
 static Outcome
 evaluate_schema(const Json *schema, const Json *subject)
 {
-	List *violations =
-		json_schema_validate(json_to_jsonb(schema), json_to_jsonb(value_of(subject)));
 	const char *answer = json_get_string(subject, "answer");
+	const Json *value = answer ? json_schema_read_answer(schema, answer) : value_of(subject);
+	List *violations =
+		json_schema_validate_formats(json_to_jsonb(schema), json_to_jsonb(value), FORMATS_ENFORCED);
 	const char *problem;
 	Json *evidence = json_new_array();
 
-	if (violations != NIL && answer && !json_parse_fenced(answer, &problem))
+	/* A string that is wrong only in its format needs no quotes. */
+	if (violations != NIL && answer && value->kind == JSON_KIND_STRING &&
+		json_schema_validate(json_to_jsonb(schema), json_to_jsonb(value)) != NIL &&
+		!json_parse_fenced(answer, &problem))
 		return judged(
 			false,
 			json_push(evidence, json_set_string(json_new_object(), "message",

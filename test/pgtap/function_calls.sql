@@ -94,7 +94,7 @@ FROM (VALUES
     ('shop.line[]', '{"x": [{}]}', '$.x[0] must have the property "count"'),
     ('shop.even', '{"x": 3}', 'violates check constraint'),
     ('shop.price', '{"x": 1000}', 'numeric field overflow'),
-    ('date', '{"x": "soon"}', 'invalid input syntax for type date')
+    ('date', '{"x": "soon"}', 'must be a date such as')
 ) AS cases (declaration, args, expected);
 
 CREATE FUNCTION shop.pick(a int, OUT sum int, b int DEFAULT 20, c int DEFAULT 300)

@@ -57,6 +57,16 @@ SELECT judge('{"$schema": "http://json-schema.org/draft-07/schema#",
 SELECT judge('{"$schema": "http://json-schema.org/draft-04/schema#",
                "minimum": 1, "exclusiveMinimum": true}', '1');
 
+-- Their spellings, and OpenAPI's, where no draft is declared.
+SELECT judge(schema::jsonb, value::jsonb) FROM (VALUES
+    ('{"items": [{"type": "null"}], "additionalItems": false}', '[1, 2]'),
+    ('{"minimum": 1, "exclusiveMinimum": true, "maximum": 1, "exclusiveMaximum": false}', '1'),
+    ('{"items": {"type": "string", "enum": ["a"], "nullable": true}}', '["a", null, "b"]'),
+    ('{"properties": {"a": {"type": "any", "required": true}, "b": {"required": false}}}', '{}'),
+    ('{"required": null, "items": null, "$ref": null, "properties": [], "const": null}', '1'),
+    ('{"$recursiveAnchor": true, "type": "array", "items": {"$recursiveRef": "#"}}', '[[1]]')
+) AS cases (schema, value);
+
 -- References are resolved as URIs, and may point under unknown keywords.
 SELECT judge('{"$id": "https://example.com/a/b/c.json", "$ref": "../d/./e.json#/x/a~1b%20c/0",
                "$defs": {"e": {"$id": "/a/d/e.json", "x": {"a/b c": [{"type": "null"}]}}}}', '1');
@@ -64,9 +74,9 @@ SELECT judge('{"$id": "https://example.com/a/b/c.json", "$ref": "../d/./e.json#/
 -- A bad schema is refused whatever the value, even where it would not be reached.
 SELECT judge(schema::jsonb, 'null') FROM (VALUES
     ('3'), ('{"type": "int"}'), ('{"type": []}'), ('{"properties": {"a": "string"}}'),
-    ('{"properties": []}'), ('{"required": true}'), ('{"required": [1]}'), ('{"enum": "a"}'),
+    ('{"properties": [1]}'), ('{"required": true}'), ('{"required": [1]}'), ('{"enum": "a"}'),
     ('{"minLength": -1}'), ('{"maxItems": 1.5}'), ('{"minimum": "1"}'), ('{"multipleOf": 0.0}'),
-    ('{"anyOf": []}'), ('{"items": [true]}'), ('{"$defs": {"unused": {"pattern": "("}}}'),
+    ('{"anyOf": []}'), ('{"items": [true], "prefixItems": [true]}'), ('{"$defs": {"unused": {"pattern": "("}}}'),
     ('{"patternProperties": {"[": true}}'), ('{"$schema": "https://example.com/mine"}'),
     ('{"$ref": 1}'), ('{"$ref": "#/$defs/gone"}'), ('{"$ref": "#gone"}'), ('{"$ref": "#/%00%ff"}'),
     ('{"$ref": "https://example.com/schema.json"}'), ('{"$recursiveRef": "#"}'),
@@ -88,6 +98,9 @@ FROM (VALUES
     ('^(?=.*\d)(?!a).(?<=b)(?<!c)', 'b1', 'a1'), ('^{a}x{,2}$', '{a}x{,2}', '{a}x'),
     ('^.{1,1000}$', repeat('a', 1000), repeat('a', 1001)),
     ('^(ab){300,}$', repeat('ab', 300), repeat('ab', 299)),
+    ('^[\p{L}\p{N} ]{1,200}$', 'Zoë 2 東京', 'a-b'), ('^\P{Lu}\pL$', 'éÉ', 'Éé'),
+    ('^[^\p{Script=Greek}\P{Letter}]$', 'a', 'α'), ('^(\p{Extended_Pictographic}|\p{Emoji_Component})+$', '👍🏽', 'a'),
+    ('(?i)^é[a-c][^x]$', 'ÉBy', 'éaX'), ('(?s)^a.$', E'a\n', 'a'), ('\A(?P<n>a)\Z', 'a', 'ab'),
     ('^(a+)+$', 'aaa', repeat('a', 10000) || '!')
 ) AS cases (pattern, hit, miss), jsonb_build_object('pattern', pattern) AS schema
 WHERE judge(schema, to_jsonb(hit)) <> 'valid' OR judge(schema, to_jsonb(miss)) NOT LIKE '$ must%';
@@ -97,7 +110,8 @@ SELECT array_agg(n) FROM unnest('{0,259,260,261,514,515,516,770,1025,1029,1030,1
 WHERE judge('{"pattern": "^a{260,1030}$"}', to_jsonb(repeat('a', n))) = 'valid';
 
 SELECT judge(jsonb_build_object('pattern', pattern), '""')
-FROM unnest(ARRAY['\p{L}', '(a)\1', '(?i)a', '\Aa', '***=a', 'a**', 'a{2,1}', 'a)', '[z-a]', 'a\',
+FROM unnest(ARRAY['\p{Nope}', '\p{L', '(a)\1', 'a(?i)', '(?x)a', '\Ga',
+                  '***=a', 'a**', 'a{2,1}', 'a)', '[z-a]', 'a\',
                   '\u12', '\u{110000}', 'a{99999999999999999999}']) AS pattern;
 
 -- There are 2^100 ways through this schema.

@@ -17,19 +17,6 @@ def schema_of(db, tool):
     return db.execute(query, (tool,)).fetchone()[0]
 
 
-def allow_nulls(db, call):
-    """The suite passes null for a boolean, which the gate would refuse before the client saw it."""
-    schema = schema_of(db, call["name"])
-    for name, value in call["arguments"].items():
-        if value is None:
-            schema["properties"][name]["type"] = [schema["properties"][name]["type"], "null"]
-    db.execute(
-        """SELECT harness.define_tool(%s, server => 'srv', description => 'A tool.',
-                                      risk => 'low', input_schema => %s)""",
-        (call["name"], json.dumps(schema)),
-    )
-
-
 def choose_calls(db, scenario, tools):
     if scenario == "tools_call":
         return [("add_numbers", {"a": 2, "b": 3})]
@@ -37,8 +24,6 @@ def choose_calls(db, scenario, tools):
         return [("json_schema_echo", {"schema": schema_of(db, "json_schema_2020_12_tool")})]
     if scenario == "http-custom-headers":
         given = json.loads(os.environ["MCP_CONFORMANCE_CONTEXT"])["toolCalls"]
-        for call in given:
-            allow_nulls(db, call)
         return [(call["name"], call["arguments"]) for call in given]
     return [
         (tool, dict.fromkeys(schema_of(db, tool).get("required", []), "x"))

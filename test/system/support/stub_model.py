@@ -32,6 +32,7 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
+from stub_schemas import check_schemas
 from stub_wire import DIALECTS, NAME, Call, Message, Reply, Usage, Violation, require
 
 __all__ = ["APIS", "Call", "Error", "Half", "Hold", "Message", "Raw", "Reply", "Usage", "in_order"]
@@ -130,9 +131,9 @@ class Request:
 def check_shape(request):
     require(request.max_output_tokens > 0, "the output cap is not positive")
     require(request.messages, "there are no messages")
-    for name, tool in request.tools.items():
+    for name in request.tools:
         require(NAME.match(name), f"bad tool name {name!r}")
-        require(tool["schema"].get("type") == "object", f"the schema of {name} is no object")
+    check_schemas(request)
     if request.api == "anthropic":
         require("anthropic-version" in request.headers, "anthropic-version is missing")
 

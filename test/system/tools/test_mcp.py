@@ -1,6 +1,7 @@
 """The MCP client and import_tools, through the workers, against strict servers of both eras."""
 
 import json
+import re
 import threading
 
 import psycopg
@@ -117,6 +118,12 @@ def test_a_server_changes_its_era(db, mock):
     for mock.version in (HANDSHAKE, STATELESS, "2025-06-18"):
         assert call(db, "t")["status"] == "confirmed"
     assert len(mock.calls) == 3
+
+
+@pytest.mark.parametrize("mock", ["2024-11-05", "2025-03-26"], indirect=True)
+def test_older_revisions(db, mock):
+    mock.add("t", lambda _: text("old"))
+    assert call(db, import_tools(db)["t"])["result"] == "old"
 
 
 def test_each_key_has_its_own_session_and_is_never_stored(db, mock):
@@ -391,6 +398,48 @@ def test_import_maps_names_and_passes_over_unusable_tools(db, mock):
     assert [notice.split('"')[1] for notice in db.notices] == [*unusable, "task"]
     mock.tools.reverse()
     assert import_tools(db) == names
+
+
+def test_import_takes_schemas_as_servers_write_them(db, mock):
+    schemas = {
+        "bare": {},
+        "untyped": {"additionalProperties": False},
+        "php": {"type": "object", "properties": [], "required": None},
+        "union": {"anyOf": [holding(a={"type": "string", "pattern": r"(?i)^\p{L}+$"}), holding()]},
+    }
+    for name, schema in schemas.items():
+        mock.add(name, inputSchema=schema)
+    mock.add("dangling", outputSchema={"$ref": "#/$defs/gone"})
+
+    names = import_tools(db)
+
+    assert list(names) == [*schemas, "dangling"]
+    assert db.notices == ['ignoring the output schema of tool "dangling"']
+    made = actions(db, start(db, [(name, {}) for name in names]))
+    assert {action["status"] for action in made} == {"confirmed"}
+
+
+def test_a_redirect_and_a_challenge_are_named(db, mock):
+    define(db, mock, "t")
+    challenge = {"WWW-Authenticate": 'Bearer resource_metadata="/meta"'}
+    for fault, words in [
+        (lambda x: x.send(307, headers={"Location": "/mcp/"}), "307, a redirect to /mcp/"),
+        (lambda x: x.send(401, {"error_description": "Expired"}, challenge), "Expired.*/meta"),
+    ]:
+        mock.overrides["server/discover"] = fault
+        with pytest.raises(psycopg.Error, match=words):
+            import_tools(db)
+        assert re.search(words, call(db, "t")["reason"])
+
+
+def test_a_reply_is_read_in_its_character_set(db, mock):
+    def latin(x):
+        body = json.dumps(x.response(text("Köln")), ensure_ascii=False).encode("latin1")
+        x.send(200, body, {"Content-Type": f"application/json; charset={x.args['name']}"})
+
+    define(db, mock, "t", latin)
+    assert call(db, "t", {"name": "ISO-8859-1"})["result"] == "Köln"
+    assert outcome(call(db, "t", {"name": "klingon"})) == ("confirmed", "invalid_result")
 
 
 def test_import_keeps_the_schema_and_trusts_no_annotation(db, mock):

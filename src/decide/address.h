@@ -1,0 +1,13 @@
+/*
+ * address.h
+ *		Tells the model of the addresses that came with a tool's result.
+ */
+#ifndef HARNESS_DECIDE_ADDRESS_H
+#define HARNESS_DECIDE_ADDRESS_H
+
+#include "decide/decide.h"
+
+/* Adds to the decision's messages, and returns it. */
+extern Decision *address_results(const Run *run, Decision *decision);
+
+#endif /* HARNESS_DECIDE_ADDRESS_H */

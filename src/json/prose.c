@@ -1,0 +1,73 @@
+/*
+ * prose.c
+ *		Finds the JSON that a model has put amid sentences.
+ *
+ * A part of a broken value must never pass for the whole, nor a first attempt
+ * for its correction.  So the text has a value only if all else in it is prose.
+ */
+#include "postgres.h"
+
+#include "json/prose.h"
+
+/* Just past the bracket that closes the one at "start", or NULL. */
+static const char *
+end_of_brackets(const char *start)
+{
+	bool in_string = false;
+	int depth = 0;
+
+	for (const char *c = start; *c; c++)
+	{
+		if (in_string && c[0] == '\\' && c[1] != '\0')
+			c++;
+		else if (*c == '"')
+			in_string = !in_string;
+		else if (!in_string && (*c == '{' || *c == '['))
+			depth++;
+		else if (!in_string && (*c == '}' || *c == ']') && --depth == 0)
+			return c + 1;
+	}
+	return NULL;
+}
+
+/* Such as [sic] or {name}. */
+static bool
+is_prose(const char *start, const char *end)
+{
+	return start + 1 + strcspn(start + 1, *start == '{' ? "{[\":}" : "{[\",]") == end - 1;
+}
+
+Json *
+json_find_in_prose(const char *text, const char *openers)
+{
+	Json *found = NULL;
+
+	while ((text = strpbrk(text, "{[]}")) != NULL)
+	{
+		const char *end = *text == '{' || *text == '[' ? end_of_brackets(text) : NULL;
+		Json *value = end ? json_parse(text, end - text, NULL) : NULL;
+
+		if (end == NULL || (value == NULL && !is_prose(text, end)))
+			return NULL;
+		if (value != NULL && strchr(openers, *text) != NULL)
+		{
+			if (found != NULL && !json_equal(found, value))
+				return NULL;
+			found = value;
+		}
+		text = end;
+	}
+	return found;
+}
+
+Json *
+json_parse_written(const char *text, const char **problem)
+{
+	Json *json = json_parse_fenced(text, problem);
+	const char *quoted = json_as_string(json);
+	Json *inner = quoted ? json_parse(quoted, strlen(quoted), NULL) : NULL;
+
+	if (json_is(inner, JSON_KIND_OBJECT))
+		return inner;
+	return json ? json : json_find_in_prose(text, "{");
+}

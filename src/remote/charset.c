@@ -1,0 +1,128 @@
+/*
+ * charset.c
+ *		Turns a reply's body into UTF-8, from the character set that it declares.
+ *
+ * The dispatcher does this before it blanks out secrets, which it would not
+ * recognise in UTF-16.  Nothing is guessed: with no declaration it is UTF-8.
+ */
+#include "postgres.h"
+
+#include <unicode/ucnv.h>
+
+#include "common/string.h"
+#include "utils/formatting.h"
+#include "utils/memutils.h"
+
+#include "remote/charset.h"
+#include "util/text.h"
+
+/* As far as HTML looks for its <meta>. */
+#define PROLOGUE_BYTES 1024
+#define LONGEST_NAME 40
+
+/* The value of the first "key=" between "start" and "end", quoted or not.  NULL for none. */
+static char *
+parameter(const char *start, const char *end, const char *key)
+{
+	const char *value = strstr(pnstrdup(start, end - start), key);
+	size_t length;
+
+	if (value == NULL)
+		return NULL;
+	value += strlen(key);
+	value += strspn(value, " =\"'");
+	length = strspn(value, ASCII_ALPHANUMERIC "-_.:");
+	return length > 0 ? pnstrdup(value, Min(length, LONGEST_NAME)) : NULL;
+}
+
+static const char *
+declared_in_markup(const HttpReply *reply, bool is_html)
+{
+	const char *start = asc_tolower(reply->body, Min(reply->body_length, PROLOGUE_BYTES));
+	const char *name = NULL;
+
+	if (strncmp(start, "<?xml", strlen("<?xml")) == 0)
+		name = parameter(start, start + strcspn(start, ">"), "encoding");
+	for (const char *tag = start; is_html && !name && (tag = strstr(tag, "<meta")); tag++)
+		name = parameter(tag, tag + strcspn(tag, ">"), "charset");
+
+	/* What could be read as ASCII is not in UTF-16, whatever .NET has written there. */
+	return name && strncmp(name, "utf-", strlen("utf-")) == 0 ? NULL : name;
+}
+
+static const char *
+declared_name(const HttpReply *reply, const char *type)
+{
+	const char *name = parameter(type, type + strlen(type), "charset");
+
+	return name ? name : declared_in_markup(reply, strstr(type, "html") != NULL);
+}
+
+static const char *
+content_type(const HttpReply *reply)
+{
+	const char *type = http_reply_header(reply, "content-type");
+
+	return type ? asc_tolower(type, strlen(type)) : "";
+}
+
+static bool
+is_known(const char *name)
+{
+	UErrorCode status = U_ZERO_ERROR;
+
+	return ucnv_countAliases(name, &status) > 0;
+}
+
+void
+charset_convert_reply(HttpReply *reply, size_t limit)
+{
+	const char *type = content_type(reply);
+	UErrorCode status = U_ZERO_ERROR;
+	int32 mark_length = 0;
+	const char *name =
+		ucnv_detectUnicodeSignature(reply->body, (int32) reply->body_length, &mark_length, &status);
+	size_t room;
+	char *converted;
+
+	/* The order is that of browsers.  ICU also knows marks that are plain ASCII, or obsolete. */
+	if (name == NULL || strncmp(name, "UTF-", strlen("UTF-")) != 0 || strcmp(name, "UTF-7") == 0)
+	{
+		mark_length = 0;
+		name = declared_name(reply, type);
+	}
+
+	/* An event stream is always in UTF-8. */
+	if (reply->outcome != HTTP_ANSWERED || name == NULL || strstr(type, "text/event-stream") ||
+		!is_known(name))
+		return;
+	reply->body += mark_length;
+	reply->body_length -= mark_length;
+	if (ucnv_compareNames(name, "UTF-8") == 0 || ucnv_compareNames(name, "US-ASCII") == 0)
+		return;
+
+	/* No byte becomes more than one character. */
+	room = Min(Min(reply->body_length * U8_MAX_LENGTH, limit), MaxAllocSize - 1);
+	converted = palloc0(room + 1);
+	reply->body_length = ucnv_convert("UTF-8", name, converted, (int32) room, reply->body,
+									  (int32) reply->body_length, &status);
+	reply->body = converted;
+	if (U_FAILURE(status))
+	{
+		reply->outcome = status == U_BUFFER_OVERFLOW_ERROR ? HTTP_TOO_LARGE : HTTP_BROKEN;
+		reply->error =
+			status == U_BUFFER_OVERFLOW_ERROR
+				? psprintf("the reply is larger than %zu bytes in UTF-8", limit)
+				: psprintf("could not convert the reply from %s: %s", name, u_errorName(status));
+		reply->body = "";
+		reply->body_length = 0;
+	}
+}
+
+const char *
+charset_unknown(const HttpReply *reply)
+{
+	const char *name = declared_name(reply, content_type(reply));
+
+	return name && !is_known(name) && !pg_is_ascii(reply->body) ? name : NULL;
+}
