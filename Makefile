@@ -99,7 +99,7 @@ PG_VERSIONS = test-pg15 test-pg16 test-pg17 test-pg18
 # What those targets and test-sanitizers run.
 SUITES = test
 
-.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-prompts \
+.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-llama test-prompts \
 	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz freeze dist test-dist \
 	test-ha test-upgrade bench bench-verification soak lint
 
@@ -141,6 +141,10 @@ test-upgrade:
 test-model: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve \
 		examples/demo/run examples/demo/live.sql test/model/refunded.sql
+
+test-llama: stage
+	@HARNESS_FLAVOR=test examples/demo/local-model/serve --llama.cpp \
+		examples/demo/run test/model/one_tool.sql
 
 test-prompts: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve \

@@ -103,7 +103,8 @@ SELECT id, run_id, step_id, tenant_id, name AS model, purpose, status, reason_co
        reason AS error, detail ->> 'finish' AS finish, attempts,
        input_tokens, cached_tokens, cache_write_tokens, output_tokens, cost,
        detail -> 'estimated' IS NOT NULL AS estimated,
-       finished_at - started_at AS duration, created_at, started_at, finished_at
+       finished_at - started_at AS duration, created_at, started_at, finished_at,
+       detail ->> 'request_id' AS request_id
 FROM harness.call
 WHERE kind = 'model';
 COMMENT ON VIEW harness.model_calls IS 'Every call of a model, with the spend of all its attempts';

@@ -20,6 +20,9 @@
 
 #define MAX_NAME_BYTES 200
 
+/* Each such reply costs a whole output cap, and the model has little say in how long it thinks. */
+#define MAX_RETRIES_OF_SPENT_CAP 1
+
 static bool
 awaits_person_in_thread(const Run *run, const ToolDef *tool, const Json *args)
 {
@@ -162,21 +165,53 @@ is_unusable(const Call *model_call)
 	return model_call->detail.finish == FINISH_LENGTH || model_call->detail.empty;
 }
 
-/* How many of the conversation's latest replies were cut off or empty. */
-static int
-unusable_replies(const Run *run, int64 step_id)
+static bool
+spent_cap(const Call *model_call)
 {
+	return model_call->detail.finish == FINISH_LENGTH && model_call->detail.empty;
+}
+
+/* Why the conversation is given up, if too many of its latest replies were unusable, or NULL. */
+static const char *
+too_many_unusable(const Situation *situation, int64 step_id)
+{
+	const Run *run = situation->run;
 	int count = 0;
+	int spent = 0;
+	int stray = 0;
 
 	foreach_newest(const Message, message, run->messages)
 	{
+		const Call *call;
+
 		if (message->step_id != step_id || message->role != MESSAGE_ASSISTANT)
 			continue;
-		if (message->call_id <= run->retried_after || !is_unusable(run_call(run, message->call_id)))
+		call = run_call(run, message->call_id);
+		if (message->call_id <= run->retried_after || !is_unusable(call))
 			break;
 		count++;
+		spent += spent_cap(call);
+		stray += call->detail.stray_call;
 	}
-	return count;
+	if (count <= situation->contract->limits.max_retries && spent <= MAX_RETRIES_OF_SPENT_CAP)
+		return NULL;
+	if (spent > MAX_RETRIES_OF_SPENT_CAP || spent == count)
+		return wording_cap_spent;
+	if (stray > 0)
+		return "The model kept writing tool calls as text. Its server may need a tool-call parser for this model.";
+	return "The model's replies kept being cut off at the output limit, or empty.";
+}
+
+static const char *
+notice_of_unusable(const Call *reply)
+{
+	if (spent_cap(reply))
+		return "You reached the output limit before you wrote anything. Think less, then call a tool or give your answer.";
+	if (reply->detail.finish == FINISH_LENGTH)
+		return "Your reply was cut off at the output limit. Give it again, shorter.";
+	if (reply->detail.stray_call)
+		return "Your reply had a tool call in its text, so no call was made. Make it as a real tool call, or give your answer without it.";
+	return "Your reply was empty. Call a tool, or give your answer.";
 }
 
 static Call *
@@ -209,8 +244,10 @@ take_summary(const Situation *situation, Decision *decision, const Step *step, c
 	else if (call->id <= situation->run->retried_after)
 		add_model_call(situation, decision, last, PURPOSE_SUMMARISE);
 	else if (call->ordinal >= situation->contract->limits.max_retries)
-		decision_fail(decision, last->step_id, "summary_failed",
-					  "The history is too long, and the model gave no complete summary of it.");
+		decision_fail(
+			decision, last->step_id, "summary_failed",
+			psprintf("The history is too long, and the model gave no complete summary of it.%s%s",
+					 spent_cap(call) ? " " : "", spent_cap(call) ? wording_cap_spent : ""));
 	else
 		add_model_call(situation, decision, last, PURPOSE_SUMMARISE)->ordinal = call->ordinal + 1;
 }
@@ -221,6 +258,7 @@ ask_model(const Situation *situation, Decision *decision, const Step *step, cons
 	const Run *run = situation->run;
 	const Call *call = latest_call_after(run, last);
 	CallPurpose purpose = step ? PURPOSE_ACT : PURPOSE_PLAN;
+	const char *unusable;
 
 	if (call && call_is_open(call))
 		return;
@@ -234,9 +272,8 @@ ask_model(const Situation *situation, Decision *decision, const Step *step, cons
 		else
 			decision_fail(decision, last->step_id, call->reason_code, call->reason);
 	}
-	else if (unusable_replies(run, last->step_id) > situation->contract->limits.max_retries)
-		decision_fail(decision, last->step_id, "unusable_replies",
-					  "The model's replies kept being cut off at the output limit, or empty.");
+	else if ((unusable = too_many_unusable(situation, last->step_id)) != NULL)
+		decision_fail(decision, last->step_id, "unusable_replies", unusable);
 	else if (makes_progress(situation, decision, last))
 		add_model_call(situation, decision, last,
 					   prompt_wants_summary(situation, step) ? PURPOSE_SUMMARISE : purpose);
@@ -271,11 +308,8 @@ converse(const Situation *situation, Decision *decision, const Step *step)
 	else if (reply == NULL || reply->detail.finish == FINISH_PAUSED)
 		ask_model(situation, decision, step, last);
 	else if (is_unusable(reply))
-		decision_say(decision, step_id, SAYS_NOTICE,
-					 reply->detail.finish == FINISH_LENGTH
-						 ? "Your reply was cut off at the output limit. Give it again, shorter."
-						 : "Your reply was empty. Call a tool, or give your answer.")
-			->call_id = reply->id;
+		decision_say(decision, step_id, SAYS_NOTICE, notice_of_unusable(reply))->call_id =
+			reply->id;
 	else
 		return last;
 	return NULL;

@@ -54,6 +54,25 @@ add_message(ModelRequest *request, ModelRole role, const char *text)
 	return message;
 }
 
+/*
+ * Turns that were written before the call with this id go without their
+ * reasoning.  A provider refuses reasoning that it cannot verify, and then takes
+ * what it writes afterwards; one that refuses twice takes none at all.
+ */
+static int64
+reasoning_refused_before(const Run *run, const ModelDef *model)
+{
+	int64 refusal = 0;
+
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call->kind == CALL_MODEL && text_equal(call->reason_code, REPLAY_REFUSED) &&
+			strcmp(call->name, model->name) == 0)
+			refusal = refusal == 0 ? call->id : PG_INT64_MAX;
+	}
+	return refusal;
+}
+
 static const Json *
 written_reply(Message *reply)
 {
@@ -67,11 +86,11 @@ written_reply(Message *reply)
 
 /* Another model gets ids of our own: nine letters and digits, which every provider takes. */
 static ModelMessage *
-add_reply(ModelRequest *request, Message *reply, const char *author, uint64 prefix)
+add_reply(ModelRequest *request, Message *reply, bool is_replayed, uint64 prefix)
 {
 	ModelMessage *message = add_message(request, MODEL_ROLE_ASSISTANT, reply->text);
 
-	message->native = text_equal(reply->author, author) ? reply->native : NULL;
+	message->native = is_replayed ? reply->native : NULL;
 	message->written = message->native ? written_reply(reply) : NULL;
 	message->detached = reply->prefix != (int64) prefix;
 	message->estimate = message->native && !message->detached ? &reply->estimate : NULL;
@@ -112,16 +131,19 @@ pending_result(const Run *run, const Message *reply, int ordinal)
 }
 
 static uint64
-add_conversation(ModelRequest *request, const Run *run, const Step *step, const char *author,
+add_conversation(ModelRequest *request, const Run *run, const Step *step, const ModelDef *model,
 				 uint64 hash)
 {
 	List *messages = shown_messages(run, step);
+	const char *author = prompt_author(model);
+	int64 refusal = reasoning_refused_before(run, model);
 
 	for (int i = 0; i < list_length(messages);)
 	{
 		Message *stored = list_nth(messages, i++);
+		bool is_replayed = text_equal(stored->author, author) && stored->call_id >= refusal;
 		const ModelMessage *message = stored->role == MESSAGE_ASSISTANT
-										  ? add_reply(request, stored, author, hash)
+										  ? add_reply(request, stored, is_replayed, hash)
 										  : add_message(request, MODEL_ROLE_USER, stored->text);
 
 		hash = hash_combine64(hash, stored->id);
@@ -142,27 +164,44 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 	return hash;
 }
 
-/* All of a step's request but its messages. */
+/* What a reply in that conversation may be: calls of these tools, or an answer of this schema. */
 static ModelRequest *
-frame_request(const Situation *situation, const Step *step, const char *author, uint64 *hash)
+offer(const Run *run, const Step *step)
 {
 	ModelRequest *request = palloc0(sizeof(ModelRequest));
-	const char *system = wording_system(situation);
 
-	*hash = text_hash(system, text_hash(author, 0));
-	request->system = *system ? system : NULL;
-	foreach_ptr(const ToolDef, tool, step ? scope_tools(situation->run, step->plan) : NIL)
+	foreach_ptr(const ToolDef, tool, step ? scope_tools(run, step->plan) : NIL)
 	{
 		ModelTool *offered = palloc(sizeof(ModelTool));
 
 		*offered = (ModelTool){tool->name, tool->description, tool->flat_schema};
 		request->tools = lappend(request->tools, offered);
-		*hash = hash_combine64(text_hash(tool->name, *hash), tool->version);
 	}
 	if (step == NULL)
-		request->output_schema = replan_schema(situation->run);
+		request->output_schema = replan_schema(run);
 	else if (step->is_final)
-		request->output_schema = situation->contract->output_schema;
+		request->output_schema = run->contract->output_schema;
+	return request;
+}
+
+ModelRequest *
+prompt_offer(const Run *run, const Call *call)
+{
+	return call_converses(call) ? offer(run, run_step(run, call->step_id))
+								: palloc0(sizeof(ModelRequest));
+}
+
+/* All of a step's request but its messages. */
+static ModelRequest *
+frame_request(const Situation *situation, const Step *step, const char *author, uint64 *hash)
+{
+	ModelRequest *request = offer(situation->run, step);
+	const char *system = wording_system(situation);
+
+	*hash = text_hash(system, text_hash(author, 0));
+	request->system = *system ? system : NULL;
+	foreach_ptr(const ToolDef, tool, step ? scope_tools(situation->run, step->plan) : NIL)
+		*hash = hash_combine64(text_hash(tool->name, *hash), tool->version);
 	return request;
 }
 
@@ -170,11 +209,14 @@ static ModelRequest *
 conversation_request(const Situation *situation, const Step *step, const ModelDef *model,
 					 int64 *prefix)
 {
-	const char *author = prompt_author(model);
 	uint64 hash;
-	ModelRequest *request = frame_request(situation, step, author, &hash);
+	ModelRequest *request = frame_request(situation, step, prompt_author(model), &hash);
 
-	*prefix = (int64) add_conversation(request, situation->run, step, author, hash);
+	*prefix = (int64) add_conversation(request, situation->run, step, model, hash);
+
+	/* Without tools, the first reply is the answer. */
+	request->is_last = request->tools == NIL && list_length(request->messages) == 1 &&
+					   situation->run->thread_id == NULL;
 	return request;
 }
 
@@ -278,6 +320,7 @@ prompt_build(const Situation *situation, const Call *call, const ModelDef *model
 									prefix);
 
 	request = palloc0(sizeof(ModelRequest));
+	request->is_last = true;
 	if (call->purpose == PURPOSE_SUMMARISE)
 	{
 		request->system = wording_summariser_system;

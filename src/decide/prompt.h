@@ -8,9 +8,15 @@
 #include "decide/decide.h"
 #include "model/model.h"
 
+/* The reason code of a call that is made again without earlier turns' reasoning. */
+#define REPLAY_REFUSED "replay_refused"
+
 /* The request of a model call, without its output cap.  *prefix is a hash of it. */
 extern ModelRequest *prompt_build(const Situation *situation, const Call *call,
 								  const ModelDef *model, int64 *prefix);
+
+/* Only the tools and the output schema of that request. */
+extern ModelRequest *prompt_offer(const Run *run, const Call *call);
 
 /* Names what can take a model's own form of a reply back. */
 extern char *prompt_author(const ModelDef *model);

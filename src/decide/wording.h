@@ -23,6 +23,7 @@ extern char *wording_delegation(const Run *run, const Call *call, const List *ea
 
 /* wording_review.c: for the judge and the summariser, each within so many tokens. */
 extern const char *const wording_judge_system;
+extern const char *const wording_cap_spent;
 extern char *wording_judge(const Situation *situation, const Call *check, int64 tokens);
 extern Json *wording_verdict_schema(void);
 extern Outcome wording_read_verdict(const char *reply);

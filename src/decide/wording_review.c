@@ -53,6 +53,10 @@ find_verdict(const char *reply)
 	return stands_apart ? json_parse_written(reply, NULL) : json_parse_fenced(reply, NULL);
 }
 
+const char *const wording_cap_spent =
+	"The model reached its output limit before it wrote anything, as when reasoning uses it up. "
+	"Raise the model's max_output_tokens, or lower the reasoning effort in its options.";
+
 Outcome
 wording_read_verdict(const char *reply)
 {

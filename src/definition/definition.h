@@ -41,6 +41,8 @@ typedef struct ModelPrice
 	Numeric output;
 	Numeric cached_input;
 	Numeric cache_write;
+	List *tiers; /* of ModelPrice: the rates for long prompts */
+	int64 above; /* of a tier: it is for prompts of more tokens than this */
 } ModelPrice;
 
 typedef struct ModelDef

@@ -5,12 +5,19 @@
 #include "postgres.h"
 
 #include "catalog/pg_type_d.h"
+#include "utils/fmgrprotos.h"
 
 #include "definition/spec.h"
 #include "endpoint/endpoint.h"
 #include "util/spelling.h"
+#include "util/text.h"
 
+/*
+ * Reasoning counts against the cap.  But many of the servers that speak Chat
+ * Completions have a small window, and refuse a cap that does not fit in it.
+ */
 #define DEFAULT_MAX_OUTPUT_TOKENS 8192
+#define DEFAULT_WITH_REASONING 16000
 
 #define CAP_HINT "Use the argument \"max_output_tokens\"."
 
@@ -28,10 +35,13 @@ static const struct
 	{"n_predict", CAP_HINT},
 	{"system", "Give the agent \"instructions\"."},
 	{"instructions", "Give the agent \"instructions\"."},
+	{"systemInstruction", "Give the agent \"instructions\"."},
 	{"tools", "Give the agent \"tools\"."},
 	{"functions", "Give the agent \"tools\"."},
 	{"messages"},
 	{"input"},
+	{"contents"},
+	{"candidateCount"},
 	{"stream"},
 	{"stream_options"},
 	{"n"},
@@ -65,7 +75,18 @@ check_options(Checker *checker, const Json *value, const char *path)
 
 	check_any_object(checker, value, path);
 	foreach_ptr(const char, key, value->keys)
-		check_option_name(checker, key, path_to_key(path, key));
+	{
+		const Json *option = json_member(value, key);
+		const char *option_path = path_to_key(path, key);
+
+		check_option_name(checker, key, option_path);
+		if (names_contain(list_make2("generationConfig", "generation_config"), key))
+		{
+			check_any_object(checker, option, option_path);
+			foreach_ptr(const char, inner, option->keys)
+				check_option_name(checker, inner, path_to_key(option_path, inner));
+		}
+	}
 	if (structured != NULL)
 		check_boolean(checker, structured, path_to_key(path, "structured_output"));
 	return unconstify(Json *, value);
@@ -89,6 +110,35 @@ check_tokens(Checker *checker, const Json *value, const char *path)
 }
 
 static Json *
+check_tier(Checker *checker, const Json *value, const char *path)
+{
+	static const Key keys[] = {
+		{"above", check_tokens, KEY_REQUIRED},	{"input", check_amount, KEY_REQUIRED},
+		{"output", check_amount, KEY_REQUIRED}, {"cached_input", check_amount},
+		{"cache_write", check_amount},			{NULL},
+	};
+
+	return check_object(checker, value, path, keys);
+}
+
+static Json *
+check_tiers(Checker *checker, const Json *value, const char *path)
+{
+	Json *tiers = check_array(checker, value, path, check_tier);
+	List *thresholds = NIL;
+
+	json_foreach(tier, tiers)
+	{
+		int above = (int) json_get_int(tier, "above", 0);
+
+		if (list_member_int(thresholds, above))
+			check_refuse(checker, path, NULL, "two tiers are for prompts above %d tokens", above);
+		thresholds = lappend_int(thresholds, above);
+	}
+	return tiers;
+}
+
+static Json *
 check_price(Checker *checker, const Json *value, const char *path)
 {
 	static const Key keys[] = {
@@ -96,6 +146,7 @@ check_price(Checker *checker, const Json *value, const char *path)
 		{"output", check_amount, KEY_REQUIRED},
 		{"cached_input", check_amount},
 		{"cache_write", check_amount},
+		{"tiers", check_tiers},
 		{NULL},
 	};
 
@@ -162,12 +213,23 @@ resolve_function(Checker *checker, Json *spec)
 	spec_set_function(spec, function);
 }
 
+static int64
+default_output_tokens(const Json *spec)
+{
+	const char *server = json_get_string(spec, "server");
+	const char *problem;
+	const Endpoint *endpoint = server ? endpoint_find(server, &problem) : NULL;
+
+	return endpoint && endpoint->api != API_OPENAI_CHAT ? DEFAULT_WITH_REASONING
+														: DEFAULT_MAX_OUTPUT_TOKENS;
+}
+
 static void
 fill_output_tokens(Checker *checker, Json *spec)
 {
 	int64 context = json_get_int(spec, "context_tokens", PG_INT64_MAX);
 	int64 output = json_get_int(spec, "max_output_tokens",
-								Max(Min(DEFAULT_MAX_OUTPUT_TOKENS, context / 4), 1));
+								Max(Min(default_output_tokens(spec), context / 4), 1));
 
 	if (output >= context)
 		check_refuse(checker, "max_output_tokens", "The context holds the prompt and the output.",
@@ -213,26 +275,42 @@ model_check_fallbacks(Checker *checker, const ModelDef *model)
 	}
 }
 
-static Numeric
-read_rate(const Json *price, const char *key)
+/* Where providers bill a write to the cache at all, this is its share of the input rate. */
+static int
+cache_write_percent(const Json *spec)
 {
-	const Json *rate = json_get(price, key);
+	const Json *cache = json_get(json_get(spec, "options"), "cache_control");
 
-	return json_as_numeric(rate ? rate : json_get(price, "input"));
+	if (json_get(spec, "server") == NULL)
+		return 100;
+	return text_equal(json_get_string(cache, "ttl"), "1h") ? 200 : 125;
+}
+
+static Numeric
+read_rate(const Json *price, const char *key, int percent_of_input)
+{
+	if (json_get(price, key))
+		return json_as_numeric(json_get(price, key));
+	return DatumGetNumeric(
+		DirectFunctionCall2(numeric_mul, NumericGetDatum(json_as_numeric(json_get(price, "input"))),
+							NumericGetDatum(int64_div_fast_to_numeric(percent_of_input, 2))));
 }
 
 static ModelPrice *
-read_price(const Json *json)
+read_price(const Json *json, int write_percent)
 {
 	ModelPrice *price;
 
 	if (json == NULL)
 		return NULL;
-	price = palloc(sizeof(ModelPrice));
-	price->input = read_rate(json, "input");
-	price->output = read_rate(json, "output");
-	price->cached_input = read_rate(json, "cached_input");
-	price->cache_write = read_rate(json, "cache_write");
+	price = palloc0(sizeof(ModelPrice));
+	price->input = json_as_numeric(json_get(json, "input"));
+	price->output = json_as_numeric(json_get(json, "output"));
+	price->cached_input = read_rate(json, "cached_input", 100);
+	price->cache_write = read_rate(json, "cache_write", write_percent);
+	price->above = json_get_int(json, "above", 0);
+	json_foreach(tier, json_get(json, "tiers"))
+		price->tiers = lappend(price->tiers, read_price(tier, write_percent));
 	return price;
 }
 
@@ -250,7 +328,7 @@ model_spec_read(const char *name, int64 version, const Json *spec)
 		.replies = json_get(spec, "replies"),
 		.context_tokens = json_get_int(spec, "context_tokens", 0),
 		.max_output_tokens = json_get_int(spec, "max_output_tokens", DEFAULT_MAX_OUTPUT_TOKENS),
-		.price = read_price(json_get(spec, "price")),
+		.price = read_price(json_get(spec, "price"), cache_write_percent(spec)),
 		.options = json_get(spec, "options"),
 		.fallback = json_get_string(spec, "fallback"),
 	};

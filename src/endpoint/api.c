@@ -29,7 +29,7 @@ const Api apis[API_COUNT] = {
 					"gcp.gemini",
 					{
 						[PLATFORM_DIRECT] = {"x-goog-api-key", "models/{model}:generateContent",
-											 "v1beta v1 v1alpha"},
+											 "v1 v1beta v1alpha"},
 						[PLATFORM_VERTEX] = {"Authorization",
 											 "publishers/google/models/{model}:generateContent",
 											 "v1 v1beta1"},

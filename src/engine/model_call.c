@@ -28,32 +28,60 @@ static const Finish finishes[] = {[MODEL_FINISH_STOP] = FINISH_STOP,
 								  [MODEL_FINISH_LENGTH] = FINISH_LENGTH,
 								  [MODEL_FINISH_PAUSED] = FINISH_PAUSED};
 
-/* The fallback gets a call of its own, so that each model's failures and spend stay its own. */
+/* The same question as a new call, so that the failure and the spend of this one stay its own. */
 static void
-give_up(Batch *batch, Run *run, Call *call, const char *reason_code, const char *reason)
+ask_anew(Batch *batch, Run *run, Call *call, const Outcome *outcome, const char *model)
 {
-	const ModelDef *model = definition_model(call->name);
-	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
-	bool falls_back =
-		model && model->fallback &&
-		(strcmp(reason_code, "context_overflow") != 0 || call->purpose == PURPOSE_CHECK);
 	Call successor = {.step_id = call->step_id,
 					  .parent_id = call->parent_id,
 					  .message_id = call->message_id,
 					  .ordinal = call->ordinal,
 					  .kind = CALL_MODEL,
-					  .purpose = call->purpose};
+					  .purpose = call->purpose,
+					  .name = model,
+					  .detail = call->detail};
 
-	if (falls_back)
+	successor.detail.estimated = false;
+	successor.detail.request_id = NULL;
+	apply_outcome(batch, run, call, outcome);
+	apply_call(batch, run, &successor);
+}
+
+static void
+give_up(Batch *batch, Run *run, Call *call, const char *reason_code, const char *reason)
+{
+	const ModelDef *model = definition_model(call->name);
+	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
+
+	if (model && model->fallback &&
+		(strcmp(reason_code, "context_overflow") != 0 || call->purpose == PURPOSE_CHECK))
 	{
-		successor.name = model->fallback;
-		successor.detail = call->detail;
-		successor.detail.estimated = false;
 		outcome.detail.fallback = model->fallback;
+		ask_anew(batch, run, call, &outcome, model->fallback);
 	}
-	apply_outcome(batch, run, call, &outcome);
-	if (falls_back)
-		apply_call(batch, run, &successor);
+	else
+		apply_outcome(batch, run, call, &outcome);
+}
+
+/*
+ * Servers refuse reasoning that they cannot verify, or do not know, in too many
+ * wordings to list.  A refused request is not billed, so any that had reasoning
+ * in it is tried without.
+ */
+static bool
+ask_without_reasoning(Batch *batch, Run *run, Call *call, const ModelReply *reply)
+{
+	Situation situation = batch_situation(batch, run);
+	const ModelDef *model = definition_model(call->name);
+	Outcome outcome = outcome_of(CALL_FAILED, REPLAY_REFUSED, reply->error);
+	int64 prefix;
+
+	if (strcmp(reply->error_code, "invalid_request") != 0 || model == NULL ||
+		!call_converses(call) ||
+		!model_replays_reasoning(prompt_build(&situation, call, model, &prefix)))
+		return false;
+	ask_anew(batch, run, call, &outcome, call->name);
+	return true;
 }
 
 static void
@@ -98,7 +126,12 @@ settle(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 			usage.output_tokens = reply->usage.output_tokens;
 		apply_notes(run, call, NULL, &(CallDetail){.estimated = true});
 	}
-	cost = model ? model_cost(model, &usage) : NULL;
+	if (model == NULL)
+		cost = NULL;
+	else if (estimated && !answered)
+		cost = model_worst_cost(model, usage.input_tokens, usage.output_tokens);
+	else
+		cost = model_cost(model, &usage);
 	budget_settle(&batch->ledger, run, call->hold, usage.input_tokens + usage.output_tokens, cost,
 				  answered);
 	apply_usage(run, call, &usage, cost);
@@ -129,7 +162,7 @@ add_reply(Batch *batch, Run *run, const Call *call, const ModelReply *reply, con
 }
 
 void
-model_call_receive(Batch *batch, Run *run, Call *call, const ModelReply *reply)
+model_call_receive(Batch *batch, Run *run, Call *call, ModelReply *reply)
 {
 	const Json *hold = call->hold;
 	bool converses = call_converses(call);
@@ -138,19 +171,27 @@ model_call_receive(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 
 	Assert(call->kind == CALL_MODEL && call->status == CALL_ATTEMPTED);
 	settle(batch, run, call, reply);
+	apply_notes(run, call, NULL, &(CallDetail){.request_id = reply->request_id});
+	if (reply->error_code == NULL && reply->finish == MODEL_FINISH_STOP)
+		model_read_text_calls(reply, prompt_offer(run, call));
 	if (reply->error_code)
 	{
-		retry_or_give_up(batch, run, call, reply);
+		if (!ask_without_reasoning(batch, run, call, reply))
+			retry_or_give_up(batch, run, call, reply);
 		return;
 	}
 
 	text = text_trim(model_final_text(reply->text, reply->native));
 
 	outcome = call->purpose == PURPOSE_CHECK
-				  ? wording_read_verdict(text)
+				  ? wording_read_verdict(*text == '\0' && reply->finish == MODEL_FINISH_LENGTH
+											 ? wording_cap_spent
+											 : text)
 				  : outcome_confirmed(converses ? NULL : json_new_string(text));
 	outcome.detail.finish = finishes[reply->finish];
-	outcome.detail.empty = *text == '\0' && reply->finish != MODEL_FINISH_PAUSED &&
+	outcome.detail.stray_call = reply->has_stray_call;
+	outcome.detail.empty = (*text == '\0' || reply->has_stray_call) &&
+						   reply->finish != MODEL_FINISH_PAUSED &&
 						   (reply->tool_calls == NIL || !converses);
 	apply_outcome(batch, run, call, &outcome);
 	if (converses)

@@ -15,7 +15,7 @@ extern void model_call_arrive(Batch *batch, Run *run, Call *call, const HttpRepl
 
 /* For a model that is a function: calls it, as the run's role.  Its errors propagate. */
 extern ModelReply *model_call_function(const Batch *batch, Run *run, const Call *call);
-extern void model_call_receive(Batch *batch, Run *run, Call *call, const ModelReply *reply);
+extern void model_call_receive(Batch *batch, Run *run, Call *call, ModelReply *reply);
 
 /* Settles the hold of an attempt whose reply is no longer wanted. */
 extern void model_call_abandon(Batch *batch, Run *run, Call *call);

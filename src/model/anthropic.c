@@ -143,6 +143,41 @@ fit_thinking_budget(Json *body)
 }
 
 static Json *
+last_of(const Json *array)
+{
+	return json_is(array, JSON_KIND_ARRAY) && array->items ? llast(array->items) : NULL;
+}
+
+static void
+mark_last(const Json *blocks, const Json *mark)
+{
+	if (last_of(blocks) != NULL)
+		json_set(last_of(blocks), "cache_control", mark);
+}
+
+/*
+ * The cache is written only at a mark.  An agent's runs share its tools and its
+ * instructions, so each gets one.  The request's own mark stands for the end of
+ * the conversation, and writing costs extra, so it stays only if a later request
+ * can read that.  The clouds refuse it for some models, and take one on a block.
+ */
+static void
+place_cache_marks(const Prompt *prompt, Json *body)
+{
+	const Json *mark = json_get(body, "cache_control");
+	const Json *last_turn = last_of(json_get(body, "messages"));
+	bool is_direct = prompt->endpoint->platform == PLATFORM_DIRECT;
+
+	mark_last(json_get(body, "tools"), mark);
+	mark_last(json_get(body, "system"), mark);
+	if (prompt->request->is_last || !is_direct)
+		json_remove(body, "cache_control");
+	if (!prompt->request->is_last && !is_direct &&
+		text_equal(json_get_string(last_turn, "role"), "user"))
+		mark_last(json_get(last_turn, "content"), mark);
+}
+
+static Json *
 write_body(const Prompt *prompt)
 {
 	Json *body = json_new_object();
@@ -153,7 +188,7 @@ write_body(const Prompt *prompt)
 	else
 		json_set_string(body, "anthropic_version", prompt->endpoint->anthropic_version);
 	if (!is_blank(prompt->request->system))
-		json_set_string(body, "system", prompt->request->system);
+		json_set(body, "system", json_push(json_new_array(), text_block(prompt->request->system)));
 	json_set(body, "tools", write_tools(prompt->request->tools));
 	json_set(body, "messages", write_messages(prompt->history));
 	if (schema_output_fit(prompt) == SCHEMA_FIT_STRICT)
@@ -163,10 +198,10 @@ write_body(const Prompt *prompt)
 		json_set(body, "output_config", json_set(json_new_object(), "format", format));
 	}
 
-	/* Unlike a mark on the last block, this leaves earlier turns as they were sent. */
 	json_set(body, "cache_control", new_block("ephemeral"));
 	options_apply(prompt, body, "max_tokens");
 	fit_thinking_budget(body);
+	place_cache_marks(prompt, body);
 	if (json_get(body, "tools") == NULL)
 		declare_past_tool(body, prompt->history);
 	return body;
@@ -254,36 +289,35 @@ read_content(const Json *content, ModelReply *reply)
 	return turn;
 }
 
-static void
-read_stop_reason(const Json *body, ModelReply *reply)
-{
-	const char *reason = json_get_string(body, "stop_reason");
-	const Json *details = json_get(body, "stop_details");
-	const Json *explanation = json_get(details, "explanation");
-
-	if (text_equal(reason, "refusal"))
-		reply_refuse(reply, details ? json_display(explanation ? explanation : details) : NULL);
-	else if (text_equal(reason, "schema_enforcement_failed"))
-		reply_fail(reply, "malformed", "the provider could not hold the reply to its schema", true);
-	else if (text_equal(reason, "max_tokens") ||
-			 text_equal(reason, "model_context_window_exceeded"))
-		reply->finish = MODEL_FINISH_LENGTH;
-	else if (text_equal(reason, "pause_turn"))
-		reply->finish = MODEL_FINISH_PAUSED;
-}
-
 static Json *
 read_body(const Json *body, ModelReply *reply)
 {
 	const Json *content = json_get(body, "content");
+	const Json *details = json_get(body, "stop_details");
+	const Json *explanation = json_get(details, "explanation");
+	Json *turn;
 
 	read_usage(json_get(body, "usage"), reply);
-	read_stop_reason(body, reply);
-	return json_is(content, JSON_KIND_ARRAY) ? read_content(content, reply) : NULL;
+	turn = json_is(content, JSON_KIND_ARRAY) ? read_content(content, reply) : NULL;
+	reply_read_stop(reply, json_get_string(body, "stop_reason"),
+					details ? json_display(explanation ? explanation : details) : NULL);
+	return turn;
+}
+
+static bool
+holds_reasoning(const Json *turn)
+{
+	json_foreach(block, turn)
+	{
+		if (anthropic_is_thinking(block))
+			return true;
+	}
+	return false;
 }
 
 const Provider anthropic_provider = {
 	.name = "anthropic",
 	.write_body = write_body,
 	.read_body = read_body,
+	.holds_reasoning = holds_reasoning,
 };

@@ -32,6 +32,20 @@ dearer(Numeric a, Numeric b)
 		DirectFunctionCall2(numeric_larger, NumericGetDatum(a), NumericGetDatum(b)));
 }
 
+/* A prompt that passes a tier's threshold pays that tier's rates for every token. */
+static const ModelPrice *
+price_for_prompt(const ModelPrice *base, int64 input_tokens)
+{
+	const ModelPrice *price = base;
+
+	foreach_ptr(const ModelPrice, tier, base->tiers)
+	{
+		if (input_tokens > tier->above && tier->above > price->above)
+			price = tier;
+	}
+	return price;
+}
+
 Numeric
 model_cost(const ModelDef *model, const ModelUsage *usage)
 {
@@ -41,21 +55,35 @@ model_cost(const ModelDef *model, const ModelUsage *usage)
 
 	if (price == NULL)
 		return NULL;
+	price = price_for_prompt(price, usage->input_tokens);
 	cost = price_of(Max(uncached, 0), price->input);
 	cost = plus(cost, price_of(usage->cached_tokens, price->cached_input));
 	cost = plus(cost, price_of(usage->cache_write_tokens, price->cache_write));
 	return DatumGetNumeric(plus(cost, price_of(usage->output_tokens, price->output)));
 }
 
+static Numeric
+worst_at(const ModelPrice *price, int64 input_tokens, int64 output_tokens)
+{
+	Numeric rate = dearer(price->input, dearer(price->cached_input, price->cache_write));
+
+	return DatumGetNumeric(
+		plus(price_of(input_tokens, rate), price_of(output_tokens, price->output)));
+}
+
+/* The prompt may turn out shorter, and so fall in any tier up to its own. */
 Numeric
 model_worst_cost(const ModelDef *model, int64 input_tokens, int64 output_tokens)
 {
-	const ModelPrice *price = model->price;
-	Numeric rate;
+	Numeric worst;
 
-	if (price == NULL)
+	if (model->price == NULL)
 		return NULL;
-	rate = dearer(price->input, dearer(price->cached_input, price->cache_write));
-	return DatumGetNumeric(
-		plus(price_of(input_tokens, rate), price_of(output_tokens, price->output)));
+	worst = worst_at(model->price, input_tokens, output_tokens);
+	foreach_ptr(const ModelPrice, tier, model->price->tiers)
+	{
+		if (input_tokens > tier->above)
+			worst = dearer(worst, worst_at(tier, input_tokens, output_tokens));
+	}
+	return worst;
 }

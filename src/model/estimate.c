@@ -93,7 +93,8 @@ estimate_json(const Json *json)
 static bool
 is_opaque(const char *key)
 {
-	return strstr(key, "signature") || strstr(key, "encrypted") || strcmp(key, "data") == 0;
+	return strstr(key, "signature") || strstr(key, "Signature") || strstr(key, "encrypted") ||
+		   strcmp(key, "data") == 0;
 }
 
 static bool
@@ -110,7 +111,7 @@ estimate_native(const Json *json, const char *key, bool detached)
 	int64 tokens = 0;
 
 	check_stack_depth();
-	if (strcmp(key, "input") == 0)
+	if (strcmp(key, "input") == 0 || strcmp(key, "args") == 0)
 		return estimate_json(json);
 	if (json->kind == JSON_KIND_STRING && is_opaque(key))
 		return (int64) strlen(json->text) / OPAQUE_BYTES_PER_TOKEN + 1;

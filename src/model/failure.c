@@ -39,6 +39,10 @@ static const ErrorSign known_codes[] = {
 	{"tool_use_failed", "tool_use_failed"},
 	{"content_filter", "refused"},
 	{"content_policy_violation", "refused"},
+	{"bio_policy", "refused"},
+	{"cyber_policy", "refused"},
+	{"misalignment_policy_violation", "refused"},
+	{"image_content_policy_violation", "refused"},
 	{NULL},
 };
 
@@ -50,6 +54,8 @@ static const ErrorSign codes_without_status[] = {
 	{"permission_error", "auth"},
 	{"not_found_error", "not_found"},
 	{"invalid_prompt", "invalid_request"},
+	{"invalid_encrypted_content", "invalid_request"},
+	{"data_residency_mismatch", "invalid_request"},
 	{"invalid_request_error", "invalid_request"},
 	{NULL},
 };
@@ -64,6 +70,20 @@ static const ErrorSign known_phrases[] = {
 	{"reduce the length of the messages", "context_overflow"},
 	{"maximum prompt length", "context_overflow"},
 	{"exceed context limit", "context_overflow"},
+	{"input is too long", "context_overflow"},
+	{"input tokens exceeded", "context_overflow"},
+	{"exceed model maximum", "context_overflow"},
+	{"than the model's context length", "context_overflow"},
+	{"`max_new_tokens` must be", "context_overflow"},
+	{"context length is only", "context_overflow"},
+	{"greater than the context length", "context_overflow"},
+	{"exceeded model token limit", "context_overflow"},
+	{"exceeds the available context size", "context_overflow"},
+	{"exceeds the context length", "context_overflow"},
+	{"blocked by content filtering policy", "refused"},
+	{"violating our usage policy", "refused"},
+	{"specified api usage limits", "quota"},
+	{"specified workspace api usage limits", "quota"},
 	{"credit balance is too low", "quota"},
 	{"incorrect api key", "auth"},
 	{"api key not valid", "auth"},
@@ -152,11 +172,31 @@ match_status(int status, const Json *error)
 	}
 }
 
+/* Google answers 429 both for a minute's limit and for a day's. */
+static bool
+is_daily_quota(const Json *error)
+{
+	json_foreach(detail, json_get(error, "details"))
+	{
+		json_foreach(violation, json_get(detail, "violations"))
+		{
+			const char *quota = json_get_string(violation, "quotaId");
+
+			if (quota != NULL && strstr(quota, "PerDay") != NULL)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* "status" is 0 if there is none. */
 static const char *
 classify(int status, const Json *error, const char *message)
 {
 	const char *error_code = match_code(known_codes, error);
+
+	if (error_code == NULL && is_daily_quota(error))
+		error_code = "quota";
 
 	/* A rate limit's message may well speak of tokens and of length. */
 	if (error_code == NULL && status != 429)
@@ -186,7 +226,7 @@ find_error(const Json *body)
 static const char *
 error_message(const Json *error)
 {
-	static const char *const keys[] = {"message", "error", "detail"};
+	static const char *const keys[] = {"message", "error", "detail", "Message"};
 	const Json *upstream = json_get(json_get(error, "metadata"), "raw");
 	const Json *message = NULL;
 

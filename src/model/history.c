@@ -11,7 +11,6 @@
 #include "model/provider.h"
 #include "util/text.h"
 
-#define NAME_CHARACTERS ASCII_ALPHANUMERIC "_-"
 #define MAX_NAME_LENGTH 64
 
 bool
@@ -56,7 +55,7 @@ replayable_name(const char *name)
 	initStringInfo(&mended);
 	while (*name && mended.len < MAX_NAME_LENGTH)
 	{
-		size_t invalid = strcspn(name, NAME_CHARACTERS);
+		size_t invalid = strcspn(name, TOOL_NAME_CHARACTERS);
 
 		appendStringInfoChar(&mended, invalid > 0 ? '_' : *name);
 		name += Max(invalid, 1);

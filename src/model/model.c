@@ -7,23 +7,23 @@
 #include "model/provider.h"
 #include "util/text.h"
 
-#define THINK_OPEN "<think>"
-#define THINK_CLOSE "</think>"
+#define MAX_REQUEST_ID_BYTES 200
+
+/* Anthropic's clients reckon an hour for 128,000 tokens. */
+#define SLOW_MS_PER_OUTPUT_TOKEN 28
+#define LONGEST_DEFAULT_TIMEOUT_MS (60 * 60 * 1000)
+
+static const Provider *const providers[API_COUNT] = {
+	[API_OPENAI_CHAT] = &openai_chat_provider,
+	[API_OPENAI_RESPONSES] = &openai_responses_provider,
+	[API_ANTHROPIC] = &anthropic_provider,
+	[API_GEMINI] = &gemini_provider,
+};
 
 static const Provider *
 provider_of(EndpointApi api)
 {
-	switch (api)
-	{
-		case API_OPENAI_CHAT:
-			return &openai_chat_provider;
-		case API_OPENAI_RESPONSES:
-			return &openai_responses_provider;
-		case API_ANTHROPIC:
-			return &anthropic_provider;
-		default:
-			return NULL;
-	}
+	return api < API_COUNT ? providers[api] : NULL;
 }
 
 HttpRequest *
@@ -43,9 +43,29 @@ model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 	if (http == NULL)
 		return NULL;
 
+	if (!endpoint->has_own_timeout)
+		http->timeout_ms =
+			(int) Max(http->timeout_ms, Min(request->max_output_tokens * SLOW_MS_PER_OUTPUT_TOKEN,
+											LONGEST_DEFAULT_TIMEOUT_MS));
 	prompt.history = history_prepare(provider, request->messages);
 	http->body = json_write(provider->write_body(&prompt));
 	return http;
+}
+
+/* What the provider's support asks for.  Gemini and local servers have it only in the body. */
+static const char *
+read_request_id(const HttpReply *http, const Json *body)
+{
+	static const char *const headers[] = {"request-id", "x-amzn-requestid", "x-request-id",
+										  "apim-request-id"};
+	static const char *const members[] = {"request_id", "responseId", "id"};
+	const char *id = NULL;
+
+	for (size_t i = 0; i < lengthof(headers) && is_blank(id); i++)
+		id = http_reply_header(http, headers[i]);
+	for (size_t i = 0; i < lengthof(members) && is_blank(id); i++)
+		id = json_get_string(body, members[i]);
+	return is_blank(id) ? NULL : text_clip(text_clean(id, strlen(id)), MAX_REQUEST_ID_BYTES);
 }
 
 ModelReply *
@@ -69,6 +89,7 @@ model_read_http_reply(EndpointApi api, const HttpReply *http)
 		reply = failure_from_unreadable_body(http, problem);
 	else
 		reply = reply_read(provider, body);
+	reply->request_id = read_request_id(http, body);
 	if (reply->error_code == NULL)
 		return reply;
 
@@ -91,18 +112,31 @@ model_write_native(const Json *native)
 	return turn ? json_new_written(turn) : NULL;
 }
 
+bool
+model_replays_reasoning(const ModelRequest *request)
+{
+	foreach_ptr(const ModelMessage, message, request->messages)
+	{
+		for (int api = 0; api < API_COUNT; api++)
+		{
+			const Json *turn = providers[api] ? native_turn(providers[api], message->native) : NULL;
+
+			if (turn && providers[api]->holds_reasoning(turn))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Tags that instructions might ask for count only on Chat Completions, which has no place for
+ * reasoning. */
 const char *
 model_final_text(const char *text, const Json *native)
 {
-	const Json *items = native_turn(&openai_responses_provider, native);
-	const char *answer = responses_text_without_commentary(items);
-	const char *start = text + strspn(text, " \t\r\n");
-	const char *end;
+	const char *uncommented =
+		responses_text_without_commentary(native_turn(&openai_responses_provider, native));
+	const char *whole = uncommented ? uncommented : text;
+	const char *answer = after_reasoning(whole, native_turn(&openai_chat_provider, native) != NULL);
 
-	if (answer)
-		return answer;
-	if (strncmp(start, THINK_OPEN, strlen(THINK_OPEN)) != 0)
-		return text;
-	end = strstr(start, THINK_CLOSE);
-	return end ? text_trim(end + strlen(THINK_CLOSE)) : text;
+	return answer == whole ? whole : text_trim(answer);
 }

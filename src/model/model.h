@@ -57,6 +57,7 @@ typedef struct ModelRequest
 	List *tools;			   /* of ModelTool */
 	const Json *output_schema; /* a hint: the caller states and validates it too */
 	int64 max_output_tokens;
+	bool is_last; /* no later request is expected to begin with its messages */
 } ModelRequest;
 
 typedef enum ModelFinish
@@ -80,21 +81,23 @@ typedef struct ModelReply
 	/*
 	 * NULL on success.  Otherwise one of: auth, quota, rate_limit, not_found,
 	 * context_overflow, invalid_request, refused, tool_use_failed, malformed,
-	 * server_error, unreachable, timeout, lost, reply_too_large.
-	 */
+	 * server_error, unreachable, timeout, lost, reply_too_large, unfinished. */
 	const char *error_code;
 	const char *error;	  /* the provider's reason, clipped */
 	bool retryable;		  /* another attempt may succeed */
 	int64 retry_after_ms; /* -1 if the provider did not say */
+
+	const char *request_id; /* the provider's, or NULL */
 
 	bool has_usage;	   /* the provider reported "usage" */
 	bool maybe_billed; /* without usage: the model may have done the work */
 	ModelUsage usage;
 
 	ModelFinish finish;
-	const char *text; /* never NULL on success */
-	List *tool_calls; /* of ModelToolCall */
-	Json *native;	  /* the turn, ready to replay; NULL if there is nothing to replay */
+	const char *text;	 /* never NULL on success */
+	List *tool_calls;	 /* of ModelToolCall */
+	Json *native;		 /* the turn, ready to replay; NULL if there is nothing to replay */
+	bool has_stray_call; /* its text holds a call that was not made, so it is no answer */
 } ModelReply;
 
 /* A model behind a server.  NULL, with *problem set, as for endpoint_request(). */
@@ -108,6 +111,12 @@ extern ModelReply *model_read_function_reply(const Json *result);
 
 /* A model that is a script: the reply at "position", counted from 0. */
 extern ModelReply *model_scripted_reply(const ModelDef *model, int position);
+
+/* Finds calls in the text of a reply that has no others.  The request needs no messages. */
+extern void model_read_text_calls(ModelReply *reply, const ModelRequest *request);
+
+/* Does the request send back reasoning, or signatures that stand for it? */
+extern bool model_replays_reasoning(const ModelRequest *request);
 
 /* A failure that the caller itself found. */
 extern ModelReply *model_failure(const char *error_code, const char *error, bool retryable);

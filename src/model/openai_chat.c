@@ -7,9 +7,6 @@
 #include "model/provider.h"
 #include "util/text.h"
 
-/* What Gemini takes in place of a signature on a call that it did not write. */
-#define GEMINI_NO_SIGNATURE "skip_thought_signature_validator"
-
 /* What one family of servers demands and others would refuse. */
 typedef struct Quirks
 {
@@ -209,10 +206,15 @@ read_calls(const Json *message, ModelReply *reply)
 	return reply->tool_calls ? calls : NULL;
 }
 
-/* Servers refuse some of their own members in a request, so only these go back. */
+/*
+ * Servers refuse some of their own members in a request, so only these go back.
+ * Beside "reasoning_details", "reasoning" is a copy for display.
+ */
 static bool
-is_replayed(const char *key)
+is_replayed(const char *key, const Json *message)
 {
+	if (strcmp(key, "reasoning") == 0)
+		return json_length(json_get(message, "reasoning_details")) == 0;
 	return strcmp(key, "content") == 0 || strcmp(key, "reasoning_content") == 0 ||
 		   strcmp(key, "reasoning_details") == 0 || strcmp(key, "extra_content") == 0 ||
 		   strstr(key, "signature") != NULL;
@@ -221,21 +223,14 @@ is_replayed(const char *key)
 static void
 read_finish(const Json *choice, ModelReply *reply)
 {
-	const char *reason = json_get_string(choice, "finish_reason");
 	const char *refusal = json_get_string(json_get(choice, "message"), "refusal");
 
 	if (json_get(choice, "error"))
 		reply_fail_with_error(reply, choice);
-	else if (text_equal(reason, "error") || text_equal(reason, "aborted") ||
-			 text_equal(reason, "insufficient_system_resource"))
-		reply_fail(reply, "server_error", psprintf("the model stopped for reason \"%s\"", reason),
-				   true);
 	else if (!is_blank(refusal))
 		reply_refuse(reply, refusal);
-	else if (text_equal(reason, "content_filter"))
-		reply_refuse(reply, reason);
-	else if (text_equal(reason, "length") || text_equal(reason, "model_length"))
-		reply->finish = MODEL_FINISH_LENGTH;
+	else
+		reply_read_stop(reply, json_get_string(choice, "finish_reason"), NULL);
 }
 
 static Json *
@@ -246,21 +241,59 @@ read_body(const Json *body, ModelReply *reply)
 	Json *turn = new_text_message("assistant", NULL);
 
 	reply_read_openai_usage(reply, json_get(body, "usage"), "prompt_tokens", "completion_tokens");
-	read_finish(choice, reply);
-	if (!json_is(message, JSON_KIND_OBJECT))
-		return NULL;
-
 	reply->text = read_text(json_get(message, "content"));
 	json_foreach(member, message)
 	{
-		if (member->kind != JSON_KIND_NULL && is_replayed(json_key(member, message)))
+		if (message->kind == JSON_KIND_OBJECT && member->kind != JSON_KIND_NULL &&
+			is_replayed(json_key(member, message), message))
 			json_set(turn, json_key(member, message), member);
 	}
-	return json_set(turn, "tool_calls", read_calls(message, reply));
+	json_set(turn, "tool_calls", read_calls(message, reply));
+	read_finish(choice, reply);
+	return json_is(message, JSON_KIND_OBJECT) ? turn : NULL;
+}
+
+/*
+ * Puts calls in the place of the last "length" bytes of the text, trailing space
+ * aside, as if the server had parsed them.  False if the turn is another API's.
+ */
+bool
+chat_adopt_calls(ModelReply *reply, size_t length, const Json *calls)
+{
+	Json *turn = json_get(reply->native, openai_chat_provider.name);
+	Json *replayed = json_new_array();
+	char *text = text_trim(reply->text);
+
+	if (turn == NULL)
+		return false;
+	text[strlen(text) - length] = '\0';
+	reply->text = text_trim(text);
+	reply->finish = MODEL_FINISH_TOOL_CALLS;
+	json_foreach(call, calls)
+		json_push(replayed, read_call(json_new_object(), call, reply));
+	json_set(json_set_string(turn, "content", reply->text), "tool_calls", replayed);
+	return true;
+}
+
+static bool
+holds_reasoning(const Json *turn)
+{
+	json_foreach(call, json_get(turn, "tool_calls"))
+	{
+		if (json_length(call) > json_length(write_call("", "", "")))
+			return true;
+	}
+	foreach_ptr(const char, key, turn->keys)
+	{
+		if (!names_contain(list_make3("role", "content", "tool_calls"), key))
+			return true;
+	}
+	return json_is(json_get(turn, "content"), JSON_KIND_ARRAY);
 }
 
 const Provider openai_chat_provider = {
 	.name = "openai_chat",
 	.write_body = write_body,
 	.read_body = read_body,
+	.holds_reasoning = holds_reasoning,
 };

@@ -197,30 +197,43 @@ read_status(const Json *body, ModelReply *reply)
 
 	if (!is_blank(refusal))
 		reply_refuse(reply, refusal);
-	else if (text_equal(reason, "content_filter"))
-		reply_refuse(reply, reason);
+	else if (!is_blank(reason))
+		reply_read_stop(reply, reason, NULL);
 	else if (text_equal(status, "incomplete"))
 		reply->finish = MODEL_FINISH_LENGTH;
-	else if (text_equal(status, "failed") || text_equal(status, "cancelled") ||
-			 text_equal(status, "queued") || text_equal(status, "in_progress"))
-		reply_fail(reply, "server_error", psprintf("the response has status \"%s\"", status), true);
+	else
+		reply_read_stop(reply, status, NULL);
 }
 
 static Json *
 read_body(const Json *body, ModelReply *reply)
 {
 	const Json *output = json_get(body, "output");
+	Json *turn = NULL;
 
 	reply_read_openai_usage(reply, json_get(body, "usage"), "input_tokens", "output_tokens");
-	read_status(body, reply);
-	if (!json_is(output, JSON_KIND_ARRAY))
-		return NULL;
 	reply->text = join_parts(output, "output_text", "text");
-	return read_output(output, reply);
+	if (json_is(output, JSON_KIND_ARRAY))
+		turn = read_output(output, reply);
+	read_status(body, reply);
+	return turn;
+}
+
+/* An item's id can refer to reasoning too. */
+static bool
+holds_reasoning(const Json *turn)
+{
+	json_foreach(item, turn)
+	{
+		if (has_type(item, "reasoning") || json_get(item, "id"))
+			return true;
+	}
+	return false;
 }
 
 const Provider openai_responses_provider = {
 	.name = "openai_responses",
 	.write_body = write_body,
 	.read_body = read_body,
+	.holds_reasoning = holds_reasoning,
 };

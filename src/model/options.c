@@ -45,13 +45,19 @@ lay_over(Json *body, const char *key, const Json *option)
 }
 
 void
-options_apply(const Prompt *prompt, Json *body, const char *cap_field)
+options_lay_over(Json *body, const Json *options)
 {
-	const Json *options = prompt->model->options;
-	int64 cap = prompt->request->max_output_tokens;
-
 	json_foreach(option, options)
 		lay_over(body, json_key(option, options), option);
+}
+
+void
+options_apply(const Prompt *prompt, Json *body, const char *cap_field)
+{
+
+	int64 cap = prompt->request->max_output_tokens;
+
+	options_lay_over(body, prompt->model->options);
 	json_remove(body, STRUCTURED_OUTPUT);
 
 	for (size_t i = 0; i < lengthof(cap_fields); i++)

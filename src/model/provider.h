@@ -8,6 +8,11 @@
 #include "model/model.h"
 #include "model/schema.h"
 
+#define TOOL_NAME_CHARACTERS ASCII_ALPHANUMERIC "_-"
+
+/* What Gemini takes in place of a signature on a call that it did not write. */
+#define GEMINI_NO_SIGNATURE "skip_thought_signature_validator"
+
 /* All that a request body is made from. */
 typedef struct Prompt
 {
@@ -25,11 +30,18 @@ typedef struct Provider
 
 	/* Fills in a blank reply, and returns the turn to replay. */
 	Json *(*read_body)(const Json *body, ModelReply *reply);
+
+	/* Has that turn more than text and calls? */
+	bool (*holds_reasoning)(const Json *turn);
 } Provider;
 
 extern const Provider openai_chat_provider;
 extern const Provider openai_responses_provider;
 extern const Provider anthropic_provider;
+extern const Provider gemini_provider;
+
+/* openai_chat.c */
+extern bool chat_adopt_calls(ModelReply *reply, size_t length, const Json *calls);
 
 /* openai_responses.c: NULL if the turn has no commentary */
 extern const char *responses_text_without_commentary(const Json *turn);
@@ -48,7 +60,21 @@ extern Json *new_text_message(const char *role, const char *text);
 extern bool is_blank(const char *text);
 extern bool has_type(const Json *object, const char *type);
 
+/* markup.c */
+typedef bool (*MarkupTest)(const char *text, const char *at, const void *argument);
+
+extern const char *skip_space(const char *text);
+extern const char *after_prefix(const char *text, const char *prefix);
+extern bool begins_line(const char *text, const char *at);
+extern const char *find_outside_code(const char *text, MarkupTest matches, const void *argument);
+extern Json *parse_whole_json(const char *text);
+extern const char *after_reasoning(const char *text, bool with_ordinary);
+
+/* stop.c */
+extern void reply_read_stop(ModelReply *reply, const char *reason, const char *explanation);
+
 /* options.c */
+extern void options_lay_over(Json *body, const Json *options);
 extern void options_apply(const Prompt *prompt, Json *body, const char *cap_field);
 extern bool options_allow_structured_output(const ModelDef *model);
 

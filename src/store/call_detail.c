@@ -52,6 +52,8 @@ typedef struct Key
 static const Key keys[] = {
 	KEY(finish, KEY_ENUM, finish_names),
 	KEY(empty, KEY_BOOL, NULL),
+	KEY(stray_call, KEY_BOOL, NULL),
+	KEY(request_id, KEY_TEXT, NULL),
 	KEY(estimated, KEY_BOOL, NULL),
 	KEY(fallback, KEY_TEXT, NULL),
 	KEY(ends_run, KEY_BOOL, NULL),

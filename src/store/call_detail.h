@@ -75,9 +75,11 @@ typedef struct CallDetail
 {
 	/* A model's call. */
 	Finish finish;
-	bool empty;			  /* the reply had neither text nor usable calls */
-	bool estimated;		  /* the provider did not count the tokens */
-	const char *fallback; /* the model that took over from this one */
+	bool empty;				/* the reply had neither text nor usable calls */
+	bool stray_call;		/* it counts as empty because its text held a call */
+	const char *request_id; /* the provider's, of the last attempt that got one */
+	bool estimated;			/* the provider did not count the tokens */
+	const char *fallback;	/* the model that took over from this one */
 
 	/* A model's or a tool's. */
 	bool ends_run; /* a budget or an internal error stopped it, and so stops the run */

@@ -269,7 +269,12 @@ describe_model_call(Json *span, const Run *run, const Call *call)
 	if (call->cached_tokens > 0)
 		attribute_int(span, "gen_ai.usage.cache_read.input_tokens", call->cached_tokens);
 	if (call->cache_write_tokens > 0)
+	{
+		/* Instrumentations disagree on the name. */
 		attribute_int(span, "gen_ai.usage.cache_write.input_tokens", call->cache_write_tokens);
+		attribute_int(span, "gen_ai.usage.cache_creation.input_tokens", call->cache_write_tokens);
+	}
+	attribute_string(span, "harness.request_id", call->detail.request_id);
 	attribute_string(span, "harness.model", call->name);
 }
 

@@ -27,6 +27,8 @@ static const struct
 	{"openai_chat", fuzz_openai_chat},
 	{"openai_responses", fuzz_openai_responses},
 	{"anthropic", fuzz_anthropic},
+	{"gemini", fuzz_gemini},
+	{"reply_text", fuzz_reply_text},
 	{"http_tool", fuzz_http_tool},
 	{"mcp", fuzz_mcp},
 };

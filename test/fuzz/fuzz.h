@@ -27,6 +27,8 @@ extern Target fuzz_plan;
 extern Target fuzz_openai_chat;
 extern Target fuzz_openai_responses;
 extern Target fuzz_anthropic;
+extern Target fuzz_gemini;
+extern Target fuzz_reply_text;
 extern Target fuzz_http_tool;
 extern Target fuzz_mcp;
 

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+import text_forms
 from cluster import ROOT
 from stub_wire import DIALECTS, Call, Reply, Usage
 
@@ -96,10 +97,16 @@ def reply_seeds(api):
     yield response(429, dialect.out_of_credit(), RETRY_AT)
     yield response(502, "<html>Bad gateway</html>")
     yield response(4, "")
-    for file in public_data(f"provider-replies/{RECORDED[api]}.jsonl"):
+    for file in public_data(f"provider-replies/{RECORDED.get(api, api)}.jsonl"):
         for line in file.read_bytes().splitlines():
             recorded = json.loads(line)
             yield response(recorded["status"], recorded["body"])
+
+
+def reply_text_seeds():
+    for forms in text_forms.READABLE_CALLS, text_forms.UNREADABLE_CALLS, text_forms.REASONING:
+        yield from forms.values()
+    yield from text_forms.ANSWERS
 
 
 def http_tool_seeds():
@@ -146,6 +153,7 @@ TARGETS = {
     "contract": (contract_seeds, "definition/[cp]*.c"),
     "plan": (plan_seeds, "definition/[cp]*.c"),
     **{api: (partial(reply_seeds, api), "model/*.c") for api in DIALECTS},
+    "reply_text": (reply_text_seeds, "model/text_calls.c"),
     "http_tool": (http_tool_seeds, "remote/http_reply.c"),
     "mcp": (mcp_seeds, "mcp/* remote/mcp.c"),
 }

@@ -9,9 +9,10 @@
 #include "model/provider.h"
 
 static const Provider *const providers[] = {
-	[API_OPENAI_CHAT] = &openai_chat_provider,
-	[API_OPENAI_RESPONSES] = &openai_responses_provider,
-	[API_ANTHROPIC] = &anthropic_provider,
+	&openai_chat_provider,
+	&openai_responses_provider,
+	&anthropic_provider,
+	&gemini_provider,
 };
 
 /* The conversation once every call of the reply has its result. */
@@ -22,8 +23,8 @@ conversation_after(const ModelReply *reply)
 	List *messages = list_make2(&message[0], &message[1]);
 
 	*message++ = (ModelMessage){MODEL_ROLE_USER, "Go."};
-	*message++ =
-		(ModelMessage){MODEL_ROLE_ASSISTANT, reply->text, reply->tool_calls, reply->native};
+	*message++ = (ModelMessage){MODEL_ROLE_ASSISTANT, reply->text, .tool_calls = reply->tool_calls,
+								.native = reply->native};
 	foreach_ptr(ModelToolCall, call, reply->tool_calls)
 	{
 		*message = (ModelMessage){MODEL_ROLE_TOOL, "Done.", .tool_call_id = call->id};
@@ -41,6 +42,7 @@ replay(const ModelReply *reply)
 	ModelRequest request = {.messages = conversation_after(reply), .max_output_tokens = 100};
 
 	require(model_estimate_prompt(&request) > 0);
+	require(reply->native != NULL || !model_replays_reasoning(&request));
 	for (size_t i = 0; i < lengthof(providers); i++)
 	{
 		Prompt prompt = {&model, &endpoint, &request,
@@ -51,12 +53,16 @@ replay(const ModelReply *reply)
 }
 
 static void
-examine(const ModelReply *reply)
+examine(ModelReply *reply)
 {
+	ModelTool tool = {.name = "note"};
 	const ModelUsage *usage = &reply->usage;
 	List *ids = NIL;
 
+	if (reply->error_code == NULL && reply->finish == MODEL_FINISH_STOP)
+		model_read_text_calls(reply, &(ModelRequest){.tools = list_make1(&tool)});
 	require_storable_text(reply->error);
+	require_storable_text(reply->request_id);
 	require(reply->retry_after_ms >= -1);
 	require(usage->output_tokens >= 0 && usage->cached_tokens >= 0 &&
 			usage->cache_write_tokens >= 0);
@@ -100,4 +106,18 @@ void
 fuzz_anthropic(Bytes input)
 {
 	examine(model_read_http_reply(API_ANTHROPIC, read_response(input)));
+}
+
+void
+fuzz_gemini(Bytes input)
+{
+	examine(model_read_http_reply(API_GEMINI, read_response(input)));
+}
+
+/* The input is a reply's text, so that mutations fall on its markup. */
+void
+fuzz_reply_text(Bytes input)
+{
+	examine(model_read_function_reply(
+		json_set_string(json_new_object(), "content", text_clean(input.data, input.length))));
 }

@@ -331,9 +331,9 @@ def test_the_prefix_is_byte_stable_within_a_step(db, agent, api):
     approve_next(db)
     complete(db, run)
 
-    history = "input" if api == "openai_responses" else "messages"
+    history = {"openai_responses": "input", "gemini": "contents"}.get(api, "messages")
     assert len(model.requests) == len(turns)
     for earlier, later in zip(model.requests, model.requests[1:], strict=False):
         assert raw_member(later, history).startswith(raw_member(earlier, history)[:-1])
-        for key in {"system", "instructions", "tools"} & earlier.body.keys():
+        for key in {"system", "instructions", "systemInstruction", "tools"} & earlier.body.keys():
             assert raw_member(later, key) == raw_member(earlier, key)

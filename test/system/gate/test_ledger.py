@@ -15,7 +15,7 @@ from stub_model import APIS, Error, Half, Hold, Reply, Usage, in_order
 
 OUTPUT = 100
 LEAST_OUTPUT = 16
-PRICE = {"input": 1000, "output": 3000}
+PRICE = {"input": 1000, "output": 3000, "cache_write": 1000}
 
 
 def cost_of(input_tokens, output_tokens):

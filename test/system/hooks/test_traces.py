@@ -88,6 +88,7 @@ def test_run_with_a_retry_an_approval_and_a_check(db, stub, books):
         "gen_ai.usage.output_tokens": 30,
         "gen_ai.usage.cache_read.input_tokens": 100,
         "gen_ai.usage.cache_write.input_tokens": 5,
+        "gen_ai.usage.cache_creation.input_tokens": 5,
         "server.address": "127.0.0.1",
         "server.port": int(stub.url.split(":")[2].split("/")[0]),
         "harness.run.id": run,
@@ -97,7 +98,7 @@ def test_run_with_a_retry_an_approval_and_a_check(db, stub, books):
         "harness.call.attempts": 2,
         "harness.model": "m",
         "harness.status": "confirmed",
-        "harness.cost": 150.0,
+        "harness.cost": 151.25,
     }
     [setback] = chat.events
     assert attributes(setback) == {"harness.reason_code": "rate_limit"}

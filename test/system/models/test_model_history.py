@@ -130,6 +130,73 @@ def test_chat_replays_provider_state_and_nothing_else(bench):
     assert b'{"z":1,"a":2}' in model.requests[1].raw
 
 
+def thinking_turn(**members):
+    call = {"id": "c1", "type": "function", "function": {"name": "ping", "arguments": "{}"}}
+    return Raw({"choices": [{"message": {"role": "assistant", "tool_calls": [call], **members}}]})
+
+
+def test_the_reasoning_of_vllm_and_ollama_is_sent_back(bench):
+    details = [{"text": "So."}]
+    turns = [
+        thinking_turn(reasoning="Hm."),
+        thinking_turn(reasoning="So.", reasoning_details=details),
+    ]
+    model = bench.model([*turns, "Done."])
+    assert bench.answer() == "Done."
+    sent = [m.state for m in model.requests[-1].messages if m.role == "assistant"]
+    assert sent == [["Hm."], [details]]
+
+
+def reasoning_sent(model):
+    return [[bool(m.state) for m in r.messages if m.role == "assistant"] for r in model.requests]
+
+
+@every_api
+def test_reasoning_that_is_refused_is_left_out_and_later_reasoning_is_not(bench, api):
+    refusal = Error(400, "It could not be verified.", "invalid_encrypted_content")
+    spare = bench.model(["No."], name="spare")
+    respond = in_order(note("a"), refusal, note("b"), "Done.")
+    model = bench.model(respond, api, signed=True, fallback="spare")
+    model.accepts_unknown_turns = True
+    assert bench.answer(budget={"max_retries": 0, "max_model_calls": 3}) == "Done."
+    assert (bench.notes(), spare.requests) == (["a", "b"], [])
+    assert reasoning_sent(model) == [[], [True], [False], [False, True]]
+    refused = bench.model_calls()[1]
+    assert refused["reason_code"] == "replay_refused" and refusal.message in refused["error"]
+
+
+def test_a_server_that_takes_no_reasoning_is_soon_sent_none(bench):
+    def respond(request):
+        if any(message.state for message in request.messages):
+            return Error(400, "property 'reasoning' is unsupported")
+        return note(str(request.turn)) if request.turn < 5 else "Done."
+
+    model = bench.model(respond, signed=True)
+    model.accepts_unknown_turns = True
+    assert bench.answer() == "Done."
+    assert sum(map(any, reasoning_sent(model))) == 2
+
+
+@pytest.mark.parametrize("signed, requests", [(True, 3), (False, 2)])
+def test_a_request_that_is_refused_for_another_cause_still_fails(bench, signed, requests):
+    model = bench.model([note("a"), Error(400, "Bad option.")], signed=signed)
+    model.accepts_unknown_turns = True
+    run = bench.run()
+    assert (run["reason_code"], len(model.requests)) == ("invalid_request", requests)
+
+
+def test_anthropics_cache_is_shared_between_an_agents_runs(bench):
+    model = bench.model(["Done."], "anthropic", options={"cache_control": {"ttl": "1h"}})
+    bench.answer(goal="One.")
+    bench.answer(goal="Two.")
+    bench.answer(tools=[])
+    one, two, single_turn = (request.body for request in model.requests)
+    mark = {"type": "ephemeral", "ttl": "1h"}
+    assert (one["tools"], one["system"]) == (two["tools"], two["system"])
+    assert one["tools"][-1]["cache_control"] == one["system"][-1]["cache_control"] == mark
+    assert model.dialect.cache_marks(single_turn) == [single_turn["system"][0]["cache_control"]]
+
+
 def test_responses_leaves_out_reasoning_that_it_cannot_replay(bench):
     call = {"type": "function_call", "call_id": "c1", "name": "ping", "arguments": "{}"}
     bare = {"type": "reasoning", "id": "rs_1", "summary": []}
@@ -198,7 +265,7 @@ def test_signed_turns_stay_valid_across_summaries(bench, api):
     assert sum(not request.tools for request in model.requests) >= 2
 
 
-@every_api
+@pytest.mark.parametrize("api", [api for api in APIS if api != "gemini"])
 def test_options_are_laid_over_the_request(bench, api):
     options = {"top_p": 0.5, "tool_choice": "auto", "metadata": {"team": "a"}}
     model = bench.model(["Done."], api, options=options, max_output_tokens=300)
@@ -220,10 +287,10 @@ def test_defaults_that_options_can_change(bench):
     ]
     for model in models:
         bench.answer(model.name)
-    a, b, c, d = (model.requests[0].body for model in models)
+    a, b, _, d = (model.requests[0].body for model in models)
     assert a["cache_control"] == {"type": "ephemeral"}
     assert b["cache_control"] == {"type": "ephemeral", "ttl": "1h"}
-    assert "cache_control" not in c
+    assert b"cache_control" not in models[2].requests[0].raw
     assert (d["store"], d["include"]) == (False, ["reasoning.encrypted_content"])
 
 
@@ -237,6 +304,8 @@ def test_a_thinking_budget_stays_below_the_cap(bench, cap, budget):
 
 def output_format(request):
     body = request.body
+    if schema := body.get("generationConfig", {}).get("responseJsonSchema"):
+        return {"schema": schema}
     holder = body.get("text") or body.get("output_config") or {}
     return body.get("response_format", {}).get("json_schema") or holder.get("format")
 
@@ -255,6 +324,8 @@ def test_an_output_schema_is_sent_only_where_it_is_safe(bench, api):
     assert closed["schema"] == CLOSED
     if api == "anthropic":
         assert loose is None
+    elif api == "gemini":
+        assert loose["schema"] == OPEN
     else:
         assert (closed["strict"], loose["strict"]) == (True, False)
     assert "structured_output" not in model.requests[0].body

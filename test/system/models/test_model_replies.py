@@ -3,18 +3,19 @@
 import json
 from decimal import Decimal
 
+import psycopg
 import pytest
 
 from model_bench import every_api
-from stub_model import Call, Error, Half, Raw, Reply, Usage
+from stub_model import Call, Error, Half, Raw, Reply, Usage, in_order
 
 ONE_ATTEMPT = {"max_retries": 0, "max_model_calls": 1}
-CHAT, RESPONSES, ANTHROPIC = "openai_chat", "openai_responses", "anthropic"
+CHAT, RESPONSES, ANTHROPIC, GEMINI = "openai_chat", "openai_responses", "anthropic", "gemini"
 PRICE = {"input": 10, "output": 50, "cached_input": 1, "cache_write": 20}
 
 # Gemini bills its thinking as output, but shows it only in total_tokens.
-GEMINI = "test_compatible_api_with_tool_calls_without_id.yaml"
-CORRECTIONS = {f"{GEMINI}#0": {"output_tokens": 74}, f"{GEMINI}#1": {"output_tokens": 34}}
+CASSETTE = "test_compatible_api_with_tool_calls_without_id.yaml"
+CORRECTIONS = {f"{CASSETTE}#0": {"output_tokens": 74}, f"{CASSETTE}#1": {"output_tokens": 34}}
 
 
 def outcomes(bench, api, answers):
@@ -86,6 +87,25 @@ def error(status=200, message="No.", **members):
     return Raw({"error": {"message": message, **members}}, status)
 
 
+def candidate(reason, text="Half of"):
+    return Raw({"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": reason}]})
+
+
+def stopped(reason, *texts):
+    content = [{"type": "text", "text": text} for text in texts]
+    return Raw({"content": content, "stop_reason": reason})
+
+
+OVERFLOWS = [
+    "Input is too long for requested model.",
+    "prompt tokens (9) exceed model maximum (8)",
+    "The input (9 tokens) is longer than the model's context length (8 tokens).",
+    "`inputs` tokens + `max_new_tokens` must be <= 8",
+    "You passed 9 input tokens. However, the model's context length is only 8 tokens",
+    "The number of tokens to keep is greater than the context length",
+    "Your request exceeded model token limit: 8",
+]
+
 FAILURES = {
     CHAT: [
         (error(429, type="insufficient_quota"), "quota"),
@@ -114,6 +134,14 @@ FAILURES = {
         (Raw(chat("content_filter", content="Ha")), "refused"),
         (Raw(chat(tool_calls=[{"function": {"name": "ping"}}] * 1001)), "reply_too_large"),
         (Raw({"choices": []}), "malformed"),
+        (Raw({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}), "refused"),
+        (Raw(chat("function_call_filter: MALFORMED_FUNCTION_CALL")), "tool_use_failed"),
+        (Raw(chat("guardrail_intervened", content="Sorry.")), "refused"),
+        (Raw(chat("abort", content="Half of")), "server_error"),
+        (Raw(chat("repetition", content="Ha ha ha")), "unfinished"),
+        (Raw(chat("time_limit", tool_calls=[{"function": {"name": "ping"}}])), "unfinished"),
+        (error(400, code="cyber_policy"), "refused"),
+        *((error(400, message), "context_overflow") for message in OVERFLOWS),
         (Raw({"choices": [{"message": "Hello."}]}), "malformed"),
     ],
     RESPONSES: [
@@ -127,6 +155,10 @@ FAILURES = {
         (Raw({"status": "in_progress", "output": []}), "server_error"),
         (Raw({"output": [], "incomplete_details": {"reason": "content_filter"}}), "refused"),
         (Raw({"output": "Hello."}), "malformed"),
+        (Raw({"status": "failed", "error": {"code": "bio_policy"}}), "refused"),
+        (Raw({"status": "failed", "error": {"code": "misalignment_policy_violation"}}), "refused"),
+        (Raw({"status": "suspended", "output": []}), "unfinished"),
+        (Raw({"output": [], "incomplete_details": {"reason": "steered"}}), "unfinished"),
     ],
     ANTHROPIC: [
         (error(529, type="overloaded_error"), "server_error"),
@@ -137,6 +169,23 @@ FAILURES = {
         (error(413, type="request_too_large"), "context_overflow"),
         (error(type="overloaded_error"), "server_error"),
         (Raw({"content": [], "stop_reason": "schema_enforcement_failed"}), "malformed"),
+        (stopped("server_timeout", "Half of"), "unfinished"),
+        (stopped("model_context_window_exceeded"), "context_overflow"),
+        (error(400, "You have reached your specified API usage limits."), "quota"),
+        (error(400, "Output blocked by content filtering policy"), "refused"),
+        (Raw({"message": OVERFLOWS[0]}, 400), "context_overflow"),
+    ],
+    GEMINI: [
+        (Raw({"promptFeedback": {"blockReason": "OTHER"}}), "refused"),
+        (Raw({"candidates": [{"finishReason": "PROHIBITED_CONTENT"}]}), "refused"),
+        (candidate("RECITATION"), "refused"),
+        (candidate("MALFORMED_FUNCTION_CALL"), "tool_use_failed"),
+        (candidate("MALFORMED_RESPONSE"), "malformed"),
+        (candidate("MISSING_THOUGHT_SIGNATURE"), "invalid_request"),
+        (candidate("OTHER"), "unfinished"),
+        (candidate(None), "unfinished"),
+        (error(400, "API key not valid.", code=400), "auth"),
+        (Raw({"candidates": []}), "malformed"),
     ],
 }
 NONSENSE = [b"", b"null", b"[]", b'{"choices": [', b"\xff\x00\xfe", b"[" * 100_000, b"<p>Hi</p>"]
@@ -168,15 +217,108 @@ def test_variants_of_chat_completions(bench):
         assert got["finish"] == "tool_calls"
 
 
+def test_other_servers_words_for_a_finished_reply(bench):
+    found = outcomes(bench, CHAT, [Raw(chat(word, content="Hi.")) for word in ("eos", "STOP")])
+    assert [got["finish"] for got in found] == ["stop", "stop"]
+
+
+def test_a_reply_that_stopped_for_an_unknown_reason_is_asked_for_again(bench):
+    bench.model(in_order(stopped("server_timeout", "Half of"), "Done."), ANTHROPIC)
+    assert bench.answer() == "Done."
+
+
+@every_api
+def test_reasoning_that_uses_up_the_cap_ends_the_run_early_and_is_named(bench, api):
+    model = bench.model(Reply(finish="length"), api, signed=True)
+    run = bench.run()
+    assert (run["status"], run["reason_code"]) == ("failed", "unusable_replies")
+    assert "max_output_tokens" in run["reason"] and "reasoning effort" in run["reason"]
+    _, second = model.requests
+    assert "Think less" in second.last.text
+    assert second.max_output_tokens == (8192 if api == CHAT else 16000)
+
+
+def test_a_judge_whose_reasoning_uses_up_the_cap_is_named(bench):
+    bench.model(["Done."])
+    bench.model(Reply("<think>Hm", finish="length"), name="judge")
+    bench.db.execute("SELECT harness.define_agent('judged', model => 'm', judge => 'judge')")
+    contract = {"success_criteria": ["It is polite."], "budget": {"max_retries": 0}}
+    bench.wait(bench.db.value("SELECT harness.start('judged', 'Go.', %s)", (contract,)))
+    assert "max_output_tokens" in bench.db.column("SELECT c::text FROM harness.checks c")[0]
+
+
+def test_the_providers_request_id_is_kept(bench):
+    done = chat(content="Done.")
+    answers = [
+        Raw(done | {"id": "chatcmpl-1"}, headers={"X-Request-Id": "req_1"}),
+        Error(400, headers={"request-id": "req_2"}),
+        Raw(b"<html>", 403, {"x-amzn-RequestId": "req_3"}),
+        Raw(done | {"responseId": "req_4"}),
+        Raw(done, headers={"x-request-id": "x" * 5000}),
+        Raw(done),
+    ]
+    outcomes(bench, CHAT, answers)
+    query = "SELECT request_id FROM harness.model_calls WHERE attempts > 0 ORDER BY run_id"
+    assert bench.db.column(query) == ["req_1", "req_2", "req_3", "req_4", "x" * 197 + "...", None]
+
+
+def test_a_fallback_has_a_request_id_of_its_own(bench):
+    bench.model(["Done."], name="spare")
+    bench.model(Error(401, headers={"request-id": "req_1"}), fallback="spare")
+    bench.answer()
+    assert [call["request_id"] for call in bench.model_calls()] == ["req_1", None]
+
+
+@pytest.mark.parametrize("options, cost", [({}, "0.25"), ({"cache_control": {"ttl": "1h"}}, "0.4")])
+def test_a_cache_write_costs_more_than_input_by_default(bench, options, cost):
+    reply = Reply("Done.", usage=Usage(100_000, 0, cache_write=100_000))
+    bench.model([reply], ANTHROPIC, price={"input": 2, "output": 10}, options=options)
+    assert bench.run(budget={"max_tokens": 10**6})["cost"] == Decimal(cost)
+
+
+TIERS = [
+    {"above": 2000, "input": 100, "output": 500},
+    {"above": 1000, "input": 20, "output": 75, "cached_input": 2},
+]
+
+
+def test_a_long_prompt_pays_its_tier_for_every_token(bench):
+    usages = [Usage(1000, 10), Usage(1001, 10, cached=900), Usage(2001, 10, cache_write=1000)]
+    replies = in_order(*(Reply("Done.", usage=usage) for usage in usages))
+    bench.model(replies, price=PRICE | {"tiers": TIERS})
+    assert [bench.run()["cost"] * 10**6 for _ in usages] == [
+        1000 * 10 + 10 * 50,
+        101 * 20 + 900 * 2 + 10 * 75,
+        1001 * 100 + 1000 * 125 + 10 * 500,
+    ]
+
+
+def test_a_long_prompt_is_held_at_its_tier(bench):
+    flat = bench.model(["Done."], name="flat", price=PRICE)
+    tiered = bench.model(["Done."], name="tiered", price=PRICE | {"tiers": TIERS})
+    for model in flat, tiered:
+        bench.run(model.name, goal="1 " * 2000, budget={"max_cost": 0.2})
+    assert (len(flat.requests), len(tiered.requests)) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "tiers, complaint", [(TIERS[:1] * 2, "two tiers"), ([{"above": 5, "input": 1}], "output")]
+)
+def test_a_tier_is_checked(bench, tiers, complaint):
+    with pytest.raises(psycopg.Error, match=complaint):
+        bench.model(["Done."], price=PRICE | {"tiers": tiers})
+
+
 @every_api
 def test_cached_tokens_are_charged_once(bench, api):
-    bench.model(
-        [Reply("Done.", usage=Usage(1000, 10, cached=900, cache_write=40))], api, price=PRICE
-    )
+    written = 0 if api == GEMINI else 40  # Gemini bills no writes
+    usage = Usage(1000, 10, cached=900, cache_write=written)
+    bench.model([Reply("Done.", usage=usage)], api, price=PRICE)
     run = bench.run()
     [call] = bench.model_calls()
     assert (call["input_tokens"], call["cached_tokens"], call["output_tokens"]) == (1000, 900, 10)
-    assert call["cost"] == run["cost"] == Decimal(60 * 10 + 900 * 1 + 40 * 20 + 10 * 50) / 10**6
+    millionths = (100 - written) * 10 + 900 * 1 + written * 20 + 10 * 50
+    assert call["cost"] == run["cost"] == Decimal(millionths) / 10**6
     assert run["tokens"] == 1010
 
 
@@ -220,6 +362,12 @@ def test_half_a_reply_is_charged_each_time(bench, api):
     assert (run["status"], len(model.requests), bench.notes()) == ("failed", 2, [])
     assert bench.model_calls()[0]["reason_code"] == "server_error"
     assert run["tokens"] >= 2 * (model.requests[0].tokens + 100)
+
+
+def test_a_lost_reply_is_charged_its_whole_hold(bench):
+    bench.model(Half(), ANTHROPIC, price={"input": 4, "output": 0})
+    run = bench.run(budget=ONE_ATTEMPT)
+    assert run["cost"] * 10**6 == 5 * bench.model_calls()[0]["input_tokens"]
 
 
 def test_a_refused_request_costs_nothing(bench):

@@ -98,10 +98,12 @@ def populate(db, stub, office):
 
 def redirect(db, stub, office):
     """Gives the sample's servers new addresses, and returns the models that were in flight."""
-    models = [stub.add_model(api, [*TWO_CALLS, "Done."], api, signed=True) for api in APIS]
+    servers = db.column("SELECT srvname FROM pg_foreign_server")
+    apis = [api for api in APIS if api in servers]  # those that the release had
+    models = [stub.add_model(api, [*TWO_CALLS, "Done."], api, signed=True) for api in apis]
     for model in [*models, stub.add_model("clerk", Clerk())]:
         model.accepts_unknown_turns = True
-    for server in db.column("SELECT srvname FROM pg_foreign_server"):
+    for server in servers:
         url = office.service.url if server == "office" else stub.url
         db.execute(f"ALTER SERVER {server} OPTIONS (SET url '{url}')")
     return models
@@ -113,15 +115,15 @@ def finish(db, models):
         SELECT harness.approve(id) FROM harness.approvals WHERE status = 'pending';
         SELECT harness.resume(id) FROM harness.runs WHERE status = 'paused' AND parent_id IS NULL;
         SELECT harness.resolve(id, 'confirmed') FROM harness.actions WHERE tool = 'burn'""")
-    wait_until(lambda: db.value("SELECT count(*) FROM written_back") == 11)
-    assert wait_for_all(db) == {"completed": 11, "failed": 1, "cancelled": 1}
+    wait_until(lambda: db.value("SELECT count(*) FROM written_back") == 8 + len(models))
+    assert wait_for_all(db) == {"completed": 8 + len(models), "failed": 1, "cancelled": 1}
 
     for model in models:
         [request] = model.requests
         signed = [bool(turn.state) for turn in request.messages if turn.role == "assistant"]
         assert signed == [True] * len(TWO_CALLS), model.api
     effects = db.rows("SELECT n, count(*) FROM effect GROUP BY n ORDER BY n")
-    assert effects == [(1, len(APIS)), (2, len(APIS)), (3, 1), (4, 1)]
+    assert effects == [(1, len(models)), (2, len(models)), (3, 1), (4, 1)]
 
     # Two bookings were undone and one stands. The one in flight never reached the new office.
     cap = "SELECT used FROM harness.budget_usage WHERE budget = 'cap'"

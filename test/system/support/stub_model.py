@@ -1,4 +1,4 @@
-"""A model server on loopback that speaks all three provider APIs, as strictly as they do.
+"""A model server on loopback that speaks all four provider APIs, as strictly as they do.
 
     def test_refund(db, stub):
         model = stub.define_model(db, "m", [Call("find_order", {"id": 7}), "Refunded."])
@@ -27,8 +27,10 @@ import socket
 import socketserver
 import threading
 import traceback
+from base64 import b64encode
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from urllib.parse import unquote
 
 import pytest
 
@@ -39,6 +41,7 @@ __all__ = ["APIS", "Call", "Error", "Half", "Hold", "Message", "Raw", "Reply", "
 
 APIS = list(DIALECTS)
 API_KEY = "sk-stub-5f1c9e27a4d8b360"
+MODEL_IN_PATH = re.compile(r"/models?/([^/]+)(:generateContent|:rawPredict|/invoke)$")
 BYTES_PER_TOKEN = 4
 PATIENCE = 60  # seconds
 
@@ -134,8 +137,6 @@ def check_shape(request):
     for name in request.tools:
         require(NAME.match(name), f"bad tool name {name!r}")
     check_schemas(request)
-    if request.api == "anthropic":
-        require("anthropic-version" in request.headers, "anthropic-version is missing")
 
     awaited = []
     for message in request.messages:
@@ -215,6 +216,12 @@ class Model:
                 first = issued.results.setdefault(message.call_id, message.text)
                 require(message.text == first, f"the result of {message.call_id} was altered")
 
+    def check_signatures(self, request):
+        """A Gemini model that signs wants each turn's first call signed, whoever wrote it."""
+        for content in request.body["contents"] if self.api == "gemini" and self.signed else []:
+            calls = [part for part in content["parts"] if "functionCall" in part]
+            require(not calls or "thoughtSignature" in calls[0], "a call lacks a thought_signature")
+
     def check_turn(self, turn):
         """Returns the turn as this model issued it, or None if it is another's."""
         ids = [call.id for call in turn.calls]
@@ -274,7 +281,9 @@ class Model:
         usage = reply.usage
         if usage is True:
             usage = Usage(request.tokens, min(1 + turn_tokens(reply), request.max_output_tokens))
-        signature = f"c2lnbmVk+{serial}/==" if reply.signed or self.signed else None
+        signature = (
+            b64encode(b"\xfb\xef\xff%d" % serial).decode() if reply.signed or self.signed else None
+        )
         body, state = self.dialect.render(reply, usage, signature)
         ids = [call.id for call in calls]
         prefix = self.dialect.prefix(request.body)
@@ -370,9 +379,11 @@ class Stub(socketserver.ThreadingTCPServer):
     def serve(self, path, headers, body):
         dialect = DIALECTS["openai_chat"]
         try:
-            model = self.models[json.loads(body)["model"]]
+            address, parsed = path.partition("?")[0], json.loads(body)
+            named = MODEL_IN_PATH.search(address)
+            model = self.models[unquote(named[1]) if named else parsed["model"]]
             dialect = model.dialect
-            require(path.partition("?")[0].endswith(dialect.path), f"wrong path {path}")
+            dialect.check_address(address, headers, parsed)
             request = Request(model.api, path, headers, body)
             with self.changed:
                 self.requests.append(request)
@@ -380,6 +391,7 @@ class Stub(socketserver.ThreadingTCPServer):
                 self.changed.notify_all()
             check_shape(request)
             model.check_history(request)
+            model.check_signatures(request)
             return model.answer(request)
         except Violation as violation:
             complaint = str(violation)

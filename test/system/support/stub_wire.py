@@ -1,4 +1,4 @@
-"""The three provider APIs as the stub model reads and writes them.
+"""The provider APIs as the stub model reads and writes them.
 
 Each dialect turns a request body into neutral messages, refusing what the provider
 would refuse, and a neutral reply into a response body.
@@ -57,7 +57,7 @@ class Message:
     text: str = ""
     calls: list = field(default_factory=list)
     call_id: str | None = None
-    is_error: bool = False  # only Anthropic has the flag
+    is_error: bool = False  # OpenAI's APIs have no such flag
     state: list = field(default_factory=list)  # thinking, reasoning items or signatures
     prefix: str | None = None  # Anthropic: a digest of all that came before
 
@@ -81,12 +81,17 @@ def text_of(content):
     return content or ""
 
 
-class OpenAIDialect:
+class Dialect:
     binds_state_to_prefix = False
 
     def prefix(self, body):
         return None
 
+    def check_address(self, path, headers, body):
+        require(path.endswith(self.path), f"wrong path {path}")
+
+
+class OpenAIDialect(Dialect):
     def error(self, status, message, code=None):
         kind = "server_error" if status >= 500 else "invalid_request_error"
         return {"error": {"message": message, "type": kind, "param": None, "code": code}}
@@ -139,7 +144,7 @@ class Chat(OpenAIDialect):
 
     def state(self, turn):
         holders = [turn, *turn.get("tool_calls", [])]
-        keys = ("reasoning_content", "reasoning_details", "extra_content")
+        keys = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
         return [holder[key] for holder in holders for key in keys if key in holder]
 
     def render(self, reply, usage, signature):
@@ -227,7 +232,8 @@ class Responses(OpenAIDialect):
             part = {"type": "output_text", "text": reply.text, "annotations": []}
             if reply.finish == "refusal":
                 part = {"type": "refusal", "refusal": reply.text}
-            output.append({"type": "message", "role": "assistant", "content": [part]})
+            item = {"type": "message", "id": "msg_1", "status": "completed"}
+            output.append({**item, "role": "assistant", "content": [part]})
         for call in reply.calls:
             item = {"type": "function_call", "call_id": call.id, "name": call.name}
             output.append({**item, "arguments": call.arguments, "created_by": "stub"})
@@ -246,9 +252,32 @@ class Responses(OpenAIDialect):
         return body, state
 
 
-class Anthropic:
+def unmarked(blocks):
+    """Marks for the cache may move without changing what thinking is bound to."""
+    if not isinstance(blocks, list):
+        return blocks
+    return [{k: v for k, v in block.items() if k != "cache_control"} for block in blocks]
+
+
+class Anthropic(Dialect):
     path = "/messages"
     binds_state_to_prefix = True
+
+    def check_address(self, path, headers, body):
+        if cloud := re.search(r"/anthropic/models/[^/]+:(rawPredict)$|/model/[^/]+/invoke$", path):
+            version = body.get("anthropic_version", "")
+            own = "vertex-2023-10-16" if cloud[1] else "bedrock-2023-05-31"
+            require(version in (own, "2026-10-21"), f"bad anthropic_version {version!r}")
+            require(not {"model", "cache_control"} & set(body), "extra inputs are not permitted")
+        else:
+            super().check_address(path, headers, body)
+            require("anthropic-version" in headers, "anthropic-version is missing")
+            require("anthropic_version" not in body, "extra inputs are not permitted")
+
+    def cache_marks(self, body):
+        groups = [body.get("tools"), body.get("system"), *(m["content"] for m in body["messages"])]
+        holders = [holder for group in groups if isinstance(group, list) for holder in group]
+        return [holder["cache_control"] for holder in [*holders, body] if "cache_control" in holder]
 
     def error(self, status, message, code=None):
         kinds = {401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error"}
@@ -278,10 +307,12 @@ class Anthropic:
 
     def prefixes(self, body):
         """The digest of what precedes each turn, and last that of the whole request."""
-        digest = hashlib.sha256(json.dumps([body.get("system"), body.get("tools")]).encode())
+        digest = hashlib.sha256(
+            json.dumps([unmarked(body.get(key)) for key in ("system", "tools")]).encode()
+        )
         for turn in body["messages"]:
             yield digest.hexdigest()
-            digest.update(json.dumps(turn).encode())
+            digest.update(json.dumps([turn["role"], unmarked(turn["content"])]).encode())
         yield digest.hexdigest()
 
     def prefix(self, body):
@@ -289,6 +320,9 @@ class Anthropic:
 
     def messages(self, body):
         require(body["messages"][0]["role"] == "user", "the first turn is not the user's")
+        lifetimes = [mark.get("ttl", "5m") for mark in self.cache_marks(body)]
+        require(len(lifetimes) <= 4, "more than four marks for the cache")
+        require(lifetimes == sorted(lifetimes), "a mark for an hour follows one for five minutes")
         messages = []
         for turn, prefix in zip(body["messages"], self.prefixes(body), strict=False):
             blocks = turn["content"]
@@ -348,4 +382,128 @@ class Anthropic:
         return body, state
 
 
-DIALECTS = {"openai_chat": Chat(), "openai_responses": Responses(), "anthropic": Anthropic()}
+class Gemini(Dialect):
+    path = ":generateContent"
+    MEMBERS = frozenset(
+        [
+            "contents",
+            "systemInstruction",
+            "tools",
+            "toolConfig",
+            "generationConfig",
+            "safetySettings",
+            "labels",
+        ]
+    )
+    FUNCTION_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}\Z")
+    NO_SIGNATURE = "skip_thought_signature_validator"
+
+    def error(self, status, message, code=None):
+        names = {401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
+        name = "UNAVAILABLE" if status >= 500 else names.get(status, "INVALID_ARGUMENT")
+        return {"error": {"code": status, "message": message, "status": code or name}}
+
+    def overflow(self, tokens, window):
+        return self.error(
+            400,
+            f"The input token count ({tokens}) exceeds the maximum number of tokens ({window}).",
+        )
+
+    def out_of_credit(self):
+        body = self.error(429, "You exceeded your current quota.")
+        daily = {"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}
+        kind = "type.googleapis.com/google.rpc.QuotaFailure"
+        body["error"]["details"] = [{"@type": kind, "violations": [daily]}]
+        return body
+
+    def output_cap(self, body):
+        require(set(body) <= self.MEMBERS, f"unknown names: {set(body) - self.MEMBERS}")
+        config = body["generationConfig"]
+        is_json = config.get("responseMimeType") == "application/json"
+        require(is_json or "responseJsonSchema" not in config, "a schema needs its media type")
+        require(not (is_json and "tools" in body), "function calling cannot go with JSON output")
+        require("max_output_tokens" not in config, "the output cap is given twice")
+        return config["maxOutputTokens"]
+
+    def tools(self, body):
+        require("tools" in body or "toolConfig" not in body, "toolConfig without functions")
+        declared = [f for tool in body.get("tools", []) for f in tool["functionDeclarations"]]
+        require(all(self.FUNCTION_NAME.match(f["name"]) for f in declared), "invalid function name")
+        return {
+            f["name"]: {"description": f.get("description"), "schema": f["parametersJsonSchema"]}
+            for f in declared
+        }
+
+    def system(self, body):
+        return text_of(body.get("systemInstruction", {}).get("parts"))
+
+    def messages(self, body):
+        require(body["contents"][0]["role"] == "user", "the first turn is not the user's")
+        require(body["contents"][-1]["role"] == "user", "the last turn is not the user's")
+        messages = []
+        for content in body["contents"]:
+            parts = content["parts"]
+            require(parts, "contents.parts must not be empty")
+            require(content["role"] in ("user", "model"), f"bad role {content['role']}")
+            require({"text": ""} not in parts, "a text part is empty")
+            if content["role"] == "model":
+                messages.append(self.model_turn(parts, len(messages)))
+            elif any("functionResponse" in part for part in parts):
+                messages.extend(self.results(parts, messages[-1].calls))
+            else:
+                messages.extend(Message("user", part["text"]) for part in parts)
+        return messages
+
+    def model_turn(self, parts, position):
+        turn = Message("assistant")
+        for part in parts:
+            if part.get("thoughtSignature", self.NO_SIGNATURE) != self.NO_SIGNATURE:
+                turn.state.append(part["thoughtSignature"])
+            if call := part.get("functionCall"):
+                require(isinstance(call.get("args", {}), dict), "args is not an object")
+                require(self.FUNCTION_NAME.match(call["name"]), "invalid function name")
+                id = call.get("id", f"unnamed_{position}_{len(turn.calls)}")
+                turn.calls.append(Call(call["name"], call.get("args", {}), id))
+            elif not part.get("thought"):
+                turn.text += part["text"]
+        return turn
+
+    def results(self, parts, calls):
+        require(len(parts) == len(calls), "there must be one response part for each call")
+        for part, call in zip(parts, calls, strict=True):
+            result = part["functionResponse"]
+            require(result["name"] == call.name, "a response has another name than its call")
+            require(("id" in result) != call.id.startswith("unnamed_"), "only one has an id")
+            [(key, text)] = result["response"].items()
+            yield Message("tool", text, call_id=result.get("id", call.id), is_error=key == "error")
+
+    def render(self, reply, usage, signature):
+        parts = [{"text": reply.text}] if reply.text or not reply.calls else []
+        for call in reply.calls:
+            try:
+                args = json.loads(call.arguments)
+            except ValueError:
+                args = call.args
+            id = {"id": call.id} if call.id else {}
+            parts.append({"functionCall": {**id, "name": call.name, "args": args}})
+        if signature:
+            parts[-len(reply.calls)]["thoughtSignature"] = signature
+        reason = {"length": "MAX_TOKENS", "refusal": "SAFETY"}.get(reply.finish, "STOP")
+        candidate = {"content": {"role": "model", "parts": parts}, "finishReason": reason}
+        body = {"candidates": [candidate]}
+        if usage:
+            body["usageMetadata"] = {
+                "promptTokenCount": usage.input,
+                "cachedContentTokenCount": usage.cached,
+                "candidatesTokenCount": usage.output - usage.output // 2,
+                "thoughtsTokenCount": usage.output // 2,
+            }
+        return body, [signature] if signature else []
+
+
+DIALECTS = {
+    "openai_chat": Chat(),
+    "openai_responses": Responses(),
+    "anthropic": Anthropic(),
+    "gemini": Gemini(),
+}

@@ -1,0 +1,366 @@
+/*
+ * text_calls.c
+ *		Tool calls that a server left in a reply's text.
+ *
+ * Such a text is no answer.  Where it ends in calls that can be read in only one
+ * way, they are made, as the server's own parser would have had it.  Otherwise the
+ * reply is marked, and the model is told.
+ */
+#include "postgres.h"
+
+#include "json/prose.h"
+#include "model/provider.h"
+#include "util/text.h"
+
+typedef struct CallTags
+{
+	const char *open;
+	const char *close; /* NULL for a notation that is recognised but not read */
+} CallTags;
+
+#define FUNCTION_OPEN "<function="
+
+/* Each is compared with the others. */
+#define MAX_TAGGED_ARGUMENTS 1000
+
+static const CallTags call_tags[] = {
+	{"<tool_call>", "</tool_call>"},
+	{"<tool_calls>", "</tool_calls>"},
+	{"<seed:tool_call>", "</seed:tool_call>"},
+	{"<TOOLCALL>", "</TOOLCALL>"},
+	{"[TOOL_REQUEST]", "[END_TOOL_REQUEST]"},
+	{"[TOOL_CALLS]", "[TOOL_CALLS]"},
+	{"<|python_tag|>", "<|eom_id|>"},
+	{"<|tool_call|>", "<|/tool_call|>"},
+	{FUNCTION_OPEN, "</function>"},
+	{"</tool_call>"},
+	{"<|tool_call"},
+	{"<｜tool▁call"},
+	{"<｜DSML｜"},
+	{"<|channel|>commentary"},
+	{"<minimax:tool_call>"},
+	{"<function_call"},
+	{"<invoke name="},
+	{"<tool_use>"},
+	{"```tool_call"},
+	{"```tool_code"},
+};
+
+typedef struct Reader
+{
+	const List *tools; /* of ModelTool: those on offer */
+	Json *calls;	   /* those read so far, each with "name" and "arguments" */
+} Reader;
+
+static bool
+ends_with(const char *text, char last)
+{
+	const char *found = strrchr(text, last);
+
+	return found != NULL && is_blank(found + 1);
+}
+
+static const ModelTool *
+offered_tool(const List *tools, const char *name)
+{
+	foreach_ptr(const ModelTool, tool, tools)
+	{
+		if (text_equal(tool->name, name))
+			return tool;
+	}
+	return NULL;
+}
+
+static const CallTags *
+tags_at(const char *at)
+{
+	for (size_t i = 0; i < lengthof(call_tags); i++)
+	{
+		if (*at == call_tags[i].open[0] && after_prefix(at, call_tags[i].open))
+			return &call_tags[i];
+	}
+	return NULL;
+}
+
+/* Prose that speaks of a tag goes on after it. */
+static bool
+opens_call(const char *text, const char *at, const void *unused)
+{
+	const CallTags *tags = tags_at(at);
+	const char *next = tags ? at + strlen(tags->open) : NULL;
+
+	return tags && (begins_line(text, at) || *next == '\0' || strchr(" .,;:)'\"", *next) == NULL ||
+					*skip_space(next) == '{' || *skip_space(next) == '[');
+}
+
+/* The text from *cursor up to "end", which is passed.  NULL if that never comes. */
+static char *
+read_until(const char **cursor, const char *end)
+{
+	const char *start = *cursor;
+	const char *found = strstr(start, end);
+
+	if (found == NULL)
+		return NULL;
+	*cursor = found + strlen(end);
+	return pnstrdup(start, found - start);
+}
+
+/* The arguments may be NULL. */
+static void
+add_call(Reader *reader, const char *name, const Json *arguments)
+{
+	json_push(reader->calls,
+			  json_set(json_set_string(json_new_object(), "name", name), "arguments", arguments));
+}
+
+/* An object with nothing but a call's members. */
+static bool
+read_json_call(Reader *reader, const Json *json)
+{
+	const Json *function = json_get(json, "function");
+	const Json *call = json_is(function, JSON_KIND_OBJECT) ? function : json;
+	const char *name = NULL;
+	const Json *arguments = NULL;
+
+	if (!json_is(call, JSON_KIND_OBJECT))
+		return false;
+	json_foreach(member, call)
+	{
+		const char *key = json_key(member, call);
+
+		if (names_contain(list_make3("name", "tool", "function"), key))
+			name = json_as_string(member);
+		else if (names_contain(list_make4("arguments", "parameters", "args", "input"), key))
+			arguments = member;
+		else if (!names_contain(list_make2("id", "type"), key))
+			return false;
+	}
+	add_call(reader, name, arguments);
+	return !is_blank(name);
+}
+
+static bool
+read_json_calls(Reader *reader, const Json *json)
+{
+	if (json_length(json) == 1 && json_get(json, "tool_calls"))
+		json = json_get(json, "tool_calls");
+	if (!json_is(json, JSON_KIND_ARRAY))
+		return read_json_call(reader, json);
+	json_foreach(call, json)
+	{
+		if (!read_json_call(reader, call))
+			return false;
+	}
+	return json_length(json) > 0;
+}
+
+static bool
+names_string(const Json *schema)
+{
+	return has_type(schema, "string") ||
+		   names_contain(json_as_names(json_get(schema, "type")), "string");
+}
+
+static bool
+takes_string(const Json *schema)
+{
+	json_foreach(branch, json_get(schema, "anyOf"))
+	{
+		if (names_string(branch))
+			return true;
+	}
+	return names_string(schema);
+}
+
+/* Between tags a value has no quotes, so only the schema tells 7 from "7". */
+static const Json *
+tagged_value(const ModelTool *tool, const char *key, char *text)
+{
+	const Json *schema = tool ? json_get(json_get(tool->input_schema, "properties"), key) : NULL;
+	size_t length = strlen(text);
+	const Json *json = json_parse(text, length, NULL);
+
+	if (json != NULL && !takes_string(schema))
+		return json;
+
+	/* The templates set a value on lines of its own. */
+	if (length > 0 && text[length - 1] == '\n')
+		text[length - 1] = '\0';
+	return json_new_string(text + (text[0] == '\n'));
+}
+
+/* Qwen's <parameter=KEY>VALUE</parameter>, or GLM's <arg_key> and <arg_value>.  NULL if neither. */
+static const Json *
+read_tagged_arguments(const ModelTool *tool, const char *text)
+{
+	Json *arguments = json_new_object();
+
+	while (*(text = skip_space(text)) != '\0')
+	{
+		bool is_qwen = after_prefix(text, "<parameter=") != NULL;
+		char *key;
+		char *value;
+
+		text = after_prefix(text, is_qwen ? "<parameter=" : "<arg_key>");
+		key = text ? read_until(&text, is_qwen ? ">" : "</arg_key>") : NULL;
+		if (key && !is_qwen)
+			text = after_prefix(skip_space(text), "<arg_value>");
+		value = key && text ? read_until(&text, is_qwen ? "</parameter>" : "</arg_value>") : NULL;
+		if (value == NULL || json_member(arguments, key) ||
+			json_length(arguments) >= MAX_TAGGED_ARGUMENTS)
+			return NULL;
+		json_set(arguments, key, tagged_value(tool, key, value));
+	}
+	return arguments;
+}
+
+/* A name, and then its arguments in JSON or in tags. */
+static bool
+read_named_call(Reader *reader, const char *text)
+{
+	char *name = pnstrdup(text, strspn(text, TOOL_NAME_CHARACTERS));
+	const char *rest = text + strlen(name);
+	const Json *arguments;
+
+	if (after_prefix(rest, "[ARGS]"))
+		rest += strlen("[ARGS]");
+	else if (*rest == '>')
+		rest++;
+	arguments = *skip_space(rest) == '{'
+					? parse_whole_json(rest)
+					: read_tagged_arguments(offered_tool(reader->tools, name), rest);
+	add_call(reader, name, arguments);
+	return *name != '\0' && arguments != NULL;
+}
+
+/*
+ * False unless the text is nothing but calls in tags.  A server may take the
+ * last closing tag for the end of the turn, and leave it out.
+ */
+static bool
+read_tagged_calls(Reader *reader, const char *text, bool is_nested)
+{
+	while (*(text = skip_space(text)) != '\0')
+	{
+		const CallTags *tags = tags_at(text);
+		const char *inside;
+		const char *end;
+		bool is_read;
+
+		if (tags == NULL || tags->close == NULL)
+			return false;
+		text += strlen(tags->open);
+		end = strstr(text, tags->close);
+		inside = skip_space(end ? pnstrdup(text, end - text) : text);
+		if (end == NULL)
+			text = "";
+		else
+			text = strcmp(tags->open, tags->close) == 0 ? end : end + strlen(tags->close);
+
+		if (after_prefix(inside, FUNCTION_OPEN))
+			is_read = !is_nested && read_tagged_calls(reader, inside, true);
+		else if (*inside == '{' || *inside == '[' || *inside == '`')
+			is_read = read_json_calls(reader, parse_whole_json(inside));
+		else
+			is_read = (end != NULL || ends_with(inside, '}')) && read_named_call(reader, inside);
+		if (!is_read)
+			return false;
+	}
+	return true;
+}
+
+/* An answer that is to be a description of a call looks just like one. */
+static bool
+answer_may_be(const ModelRequest *request, const Json *json)
+{
+	const char *schema = request->output_schema ? json_write(request->output_schema) : NULL;
+	const Json *object = json_is(json, JSON_KIND_ARRAY) ? json_at(json, 0) : json;
+
+	if (schema == NULL || !json_is(object, JSON_KIND_OBJECT))
+		return false;
+	foreach_ptr(const char, key, object->keys)
+	{
+		if (strstr(schema, json_write(json_new_string(key))) == NULL)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Without tags, only the name of a tool that is on offer makes JSON a call.
+ * It needs arguments too, since {"name": "search"} may well be an answer.
+ */
+static bool
+read_bare_calls(Reader *reader, const ModelRequest *request, const Json *json)
+{
+	if (answer_may_be(request, json) || !read_json_calls(reader, json))
+		return false;
+	json_foreach(call, reader->calls)
+	{
+		if (!offered_tool(reader->tools, json_get_string(call, "name")) ||
+			json_get(call, "arguments") == NULL)
+			return false;
+	}
+	return true;
+}
+
+/* The JSON that ends a text: from the last line that opens a value, or else the only one in it. */
+static const Json *
+final_json(const char *text)
+{
+	const char *end = text + strlen(text);
+	const char *start;
+	const Json *json;
+
+	while (end > text && strchr("`. \t\r\n", end[-1]) != NULL)
+		end--;
+	if (end == text || (end[-1] != '}' && end[-1] != ']'))
+		return NULL;
+	for (start = end - 1; start > text; start--)
+	{
+		if (start[-1] == '\n' && (*start == '{' || *start == '['))
+			break;
+	}
+	json = json_parse(start, end - start, NULL);
+	return json ? json : json_parse_written(text, NULL);
+}
+
+/* Llama's and Gemma's notation: refund(id=7), perhaps in brackets. */
+static bool
+is_python_call(const List *tools, const char *text)
+{
+	const char *name = text + (*text == '[');
+	size_t length = strspn(name, TOOL_NAME_CHARACTERS);
+
+	return name[length] == '(' && offered_tool(tools, pnstrdup(name, length)) &&
+		   (ends_with(text, ')') || ends_with(text, ']'));
+}
+
+void
+model_read_text_calls(ModelReply *reply, const ModelRequest *request)
+{
+	Reader reader = {request->tools, json_new_array()};
+	const char *answer;
+	const char *start;
+	const Json *json;
+	bool is_read = false;
+
+	/* A script says what it means. */
+	if (reply->native == NULL)
+		return;
+	answer = text_trim(model_final_text(reply->text, reply->native));
+	json = parse_whole_json(answer);
+	start = json ? NULL : find_outside_code(answer, opens_call, NULL);
+	if (start != NULL)
+		is_read = read_tagged_calls(&reader, start, false);
+	else if (read_bare_calls(&reader, request, json ? json : final_json(answer)))
+	{
+		/* After prose, it may be an example. */
+		start = answer;
+		is_read = json != NULL;
+	}
+	else if (!is_python_call(request->tools, answer))
+		return;
+	reply->has_stray_call = !is_read || !chat_adopt_calls(reply, strlen(start), reader.calls);
+}
