@@ -146,14 +146,29 @@ for_format(const Profile *profile, const Json *value)
 
 /* Whether the engines of Python, Go and Rust all compile it: no lookaround, \p or the like. */
 static bool
+is_class_escape(const char *text)
+{
+	return text[0] == '\\' && text[1] != '\0' && strchr("dDwWsS", text[1]) != NULL;
+}
+
+/* Whether the engines of Python, Go and Rust all compile it: no lookaround, \p, [\w-.] or the like.
+ */
+static bool
 is_common_pattern(const char *pattern)
 {
+	const char *members = NULL; /* just past the open bracket, if there is one */
+
 	for (const char *c = pattern; *c; c++)
 	{
 		if (strncmp(c, "(?", 2) == 0 && c[2] != ':')
 			return false;
 		if (strncmp(c, "[]", 2) == 0 || strncmp(c, "[^]", 3) == 0)
 			return false;
+		if (members && ((is_class_escape(c) && c[2] == '-' && c[3] != ']') ||
+						(*c == '-' && c > members && is_class_escape(c + 1))))
+			return false;
+		if (*c == '[' || *c == ']')
+			members = *c == '[' ? c + 1 : NULL;
 		if (*c == '\\' && strchr("dDwWsSbBtnr^$\\.*+?()[]{}|/-", *++c) == NULL)
 			return false;
 	}

@@ -24,6 +24,7 @@ AWKWARD = {
     "big": ({"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1}, 2**62, 2**63),
     "ahead": (TEXT | {"pattern": r"^(?!\.)[a-z.]+$"}, "a.b", ".a"),
     "letters": (TEXT | {"pattern": r"^\p{L}+$"}, "Zoë", "Zoë2"),
+    "ranged": (TEXT | {"pattern": r"^[\w-.]+$"}, "a-b.c", "a,b"),
     "loose": (TEXT | {"pattern": r"\d"}, "a1", "a"),
     "long": (TEXT | {"minLength": 2, "maxLength": 65536}, "ab", "a"),
     "day": (TEXT | {"format": "date"}, "2030-01-31", "next Tuesday"),
