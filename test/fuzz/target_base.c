@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "json/prose.h"
 #include "jsonschema/schema.h"
+#include "model/schema.h"
 #include "util/pii.h"
 #include "endpoint/sse.h"
 #include "util/text.h"
@@ -20,7 +22,7 @@ fuzz_json(Bytes input)
 	require((json == NULL) == (problem != NULL));
 	require_storable_text(problem);
 	require_storable_json(json);
-	require_storable_json(json_parse_fenced(text_clean(input.data, input.length), NULL));
+	require_storable_json(json_parse_written(text_clean(input.data, input.length), NULL));
 	if (json == NULL)
 		return;
 	require(text_equal(json_write(json), json_write(json_parse_stored(json_write(json)))));
@@ -81,6 +83,7 @@ fuzz_schema(Bytes input)
 	const Json *schema = take_json(&input);
 	const SchemaViolation *fault;
 	const char *problem = NULL;
+	ModelTool tool = {.name = "tool"};
 	Jsonb *validator;
 
 	if (schema == NULL)
@@ -93,6 +96,9 @@ fuzz_schema(Bytes input)
 		require_storable_text(fault->message);
 		return;
 	}
+	tool.input_schema = json_schema_flatten(schema);
+	for (SchemaProfile profile = SCHEMA_FOR_CHAT; profile <= SCHEMA_FOR_GEMINI; profile++)
+		require_storable_json(schema_describe_tool(json_new_object(), &tool, profile));
 	while (input.length > 0)
 	{
 		const Json *value = take_json(&input);
@@ -100,7 +106,10 @@ fuzz_schema(Bytes input)
 
 		if (value == NULL)
 			continue;
-		violations = json_schema_validate(validator, json_to_jsonb(value));
+		violations =
+			json_schema_validate_formats(validator, json_to_jsonb(value), FORMATS_ENFORCED);
+		require_storable_json(json_schema_coerce(validator, value));
+		require(violations != NIL || json_schema_coerce(validator, value) == value);
 		require_storable_text(json_schema_describe(violations));
 		if (violations == NIL && mcp_header_problem(schema) == NULL)
 			require(strpbrk(names_join(mcp_call_headers("tool", schema, value, &problem), ""),

@@ -5,6 +5,8 @@
 #include "postgres.h"
 
 #include "fuzz.h"
+#include "remote/address.h"
+#include "remote/charset.h"
 #include "remote/http.h"
 #include "remote/mcp.h"
 #include "mcp/dialogue.h"
@@ -27,8 +29,13 @@ void
 fuzz_http_tool(Bytes input)
 {
 	ToolDef tool = {.name = "tool", .kind = TOOL_HTTP, .method = "POST", .idempotent = true};
+	HttpReply *reply = read_response(input);
+	const RemoteReply *read;
 
-	examine(http_tool_read_reply(&tool, read_response(input)));
+	charset_convert_reply(reply, input.length);
+	read = http_tool_read_reply(&tool, reply);
+	examine(read);
+	require_storable_text(address_next_page(read->response));
 }
 
 static Bytes
