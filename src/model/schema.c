@@ -298,6 +298,20 @@ without(const Json *schema, const char *keyword)
 	return copy;
 }
 
+/* The schema less what says nothing of this type, so that no subschema is shown twice. */
+static Json *
+narrowed_to(const Json *schema, const char *type)
+{
+	Json *branch = without(schema, "description");
+
+	if (strcmp(type, "array") != 0)
+		branch = without(without(branch, "items"), "prefixItems");
+	if (strcmp(type, "object") != 0)
+		branch =
+			without(without(without(branch, "properties"), "additionalProperties"), "required");
+	return branch;
+}
+
 /* Gemini has no list of types, and no null among choices. */
 static Json *
 with_one_type_each(const Json *schema)
@@ -308,7 +322,7 @@ with_one_type_each(const Json *schema)
 	json_foreach(type, json_get(schema, "type"))
 	{
 		bool is_null = strcmp(type->text, "null") == 0;
-		Json *branch = is_null ? json_new_object() : without(schema, "description");
+		Json *branch = is_null ? json_new_object() : narrowed_to(schema, type->text);
 		Json *choices = json_new_array();
 
 		json_foreach(choice, json_get(branch, "enum"))
@@ -319,21 +333,39 @@ with_one_type_each(const Json *schema)
 	return json_set(whole, "anyOf", branches);
 }
 
+/*
+ * Local servers read "items" alone, so that must admit every item of a tuple.
+ * It has only their types, or tuples within tuples would double at each level.
+ */
+static Json *
+items_of_tuple(const Profile *profile, const Json *schema, const Json *rest)
+{
+	const Json *tuple = json_get(schema, "prefixItems");
+	Json *kinds = json_new_array();
+
+	if (rest == NULL && json_get_int(schema, "maxItems", PG_INT64_MAX) > json_length(tuple))
+		return json_new_object();
+	json_foreach(item, tuple)
+		json_push(kinds,
+				  adapt(profile, json_set(json_new_object(), "type", json_get(item, "type"))));
+	return json_set(json_new_object(), "anyOf", json_push(kinds, rest));
+}
+
 /* Adds what a provider wants to see although JSON Schema does not. */
 static void
 complete(const Profile *profile, Json *shown, const Json *schema)
 {
 	const Json *type = json_get(shown, "type");
 
+	if (json_get(schema, "prefixItems") && (profile->is_gemini || profile->may_be_local))
+		json_set(shown, "items", items_of_tuple(profile, schema, json_get(shown, "items")));
 	if ((has_type(shown, "array") || names_contain(json_as_names(type), "array")) &&
 		!json_get(shown, "items"))
 		json_set(shown, "items", json_new_object());
 
-	/* These speak of what another keyword leaves over, and are wrong without it. */
+	/* This speaks of what the patterns leave over, and is wrong without them. */
 	if (json_get(schema, "patternProperties"))
 		json_remove(shown, "additionalProperties");
-	if (json_get(schema, "prefixItems") && !json_get(shown, "prefixItems"))
-		json_set(shown, "items", json_new_object());
 
 	json_foreach(name, profile->is_gemini ? json_get(shown, "required") : NULL)
 	{
@@ -371,7 +403,7 @@ adapt(const Profile *profile, const Json *schema)
 	Json *shown;
 
 	if (profile->is_gemini && json_is(json_get(schema, "type"), JSON_KIND_ARRAY))
-		schema = with_one_type_each(schema);
+		schema = json_get(schema, "anyOf") ? without(schema, "type") : with_one_type_each(schema);
 	shown = sort_keywords(profile, schema, told);
 	if (json_length(told) > 0)
 		describe(shown, in_words(told));

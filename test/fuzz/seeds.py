@@ -47,7 +47,7 @@ def response(status, body, *headers):
 
 
 def json_seeds():
-    yield from sql_strings("regress/validate_json.sql")
+    yield from sql_strings("sql/validate_json.sql")
     yield r'["\ud83d\ude00", "\ud83d", "\u0000", "\\", "é", 1e1000, -0.0, {"a": 1, "a": 2}]'
     yield 'Here:\n```json\n{"a": "```"}\n```'
     yield "[" * 60 + "]" * 60
@@ -59,7 +59,7 @@ def sse_seeds():
 
 
 def schema_seeds():
-    for pair in pairwise(sql_json("regress/validate_json.sql")):
+    for pair in pairwise(sql_json("sql/validate_json.sql")):
         yield lines(*pair)
     yield lines({"properties": {"a": {"type": "string", "x-mcp-header": "A"}}}, {"a": "é\n"})
     for file in public_data("json-schema-suite/tests/draft2020-12/*.json"):
@@ -68,14 +68,14 @@ def schema_seeds():
 
 
 def contract_seeds():
-    for contract in sql_json("regress/contract.sql"):
+    for contract in sql_json("sql/contract.sql"):
         yield lines(contract, contract)
-    for pair in pairwise(sql_json("regress/contract_merge.sql")):
+    for pair in pairwise(sql_json("sql/contract_merge.sql")):
         yield lines(*pair)
 
 
 def plan_seeds():
-    for contract in sql_json("regress/contract.sql"):
+    for contract in sql_json("sql/contract.sql"):
         if isinstance(contract, dict) and "plan" in contract:
             yield lines(contract["plan"])
         if isinstance(contract, dict) and "success_criteria" in contract:

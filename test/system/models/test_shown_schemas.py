@@ -125,6 +125,12 @@ def test_what_a_local_server_would_drop_is_said_in_words(bench, offer):
     }
 
 
+def test_a_tuple_is_shown_for_servers_that_read_only_its_items(bench, offer):
+    offer(holding(pair={"type": "array", "items": [TEXT, {"type": "number"}], "maxItems": 2}))
+    pair = shown(bench, "openai_chat")["schema"]["properties"]["pair"]
+    assert pair["prefixItems"] == pair["items"]["anyOf"] == [TEXT, {"type": "number"}]
+
+
 @every_reader
 def test_a_union_at_the_root_shows_its_arguments(bench, offer, api, name):
     def pet(kind, **properties):
@@ -163,6 +169,16 @@ def test_definitions_that_multiply_are_cut_short(bench, offer):
     schema = shown(bench)["schema"]
     assert list(schema["properties"]) == list("abcd")
     assert len(json.dumps(schema)) < 50_000
+
+
+@pytest.mark.parametrize("api", ["openai_chat", "gemini"])
+def test_nested_tuples_and_lists_of_types_do_not_multiply(bench, offer, api):
+    tuples = lists = TEXT
+    for _ in range(16):
+        tuples = {"prefixItems": [tuples], "items": False}
+        lists = {"type": ["array", "string"], "items": lists}
+    offer(holding(tuples=tuples, lists=lists))
+    assert len(json.dumps(shown(bench, api))) < 10_000
 
 
 @pytest.mark.parametrize("api", ["openai_chat", "openai_responses"])
