@@ -99,7 +99,7 @@ PG_VERSIONS = test-pg15 test-pg16 test-pg17 test-pg18
 # What those targets and test-sanitizers run.
 SUITES = test
 
-.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-model test-llama test-prompts \
+.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-outage test-model test-llama test-prompts \
 	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz freeze dist test-dist \
 	test-ha test-upgrade bench bench-verification soak lint
 
@@ -121,6 +121,9 @@ test-system: stage
 
 test-mcp: stage
 	@scripts/test-mcp $(T)
+
+test-outage: stage
+	@build/venv/bin/pytest test/system/on_request/test_backlog.py $(T)
 
 test-ha:
 	@scripts/setup ha

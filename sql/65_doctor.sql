@@ -237,6 +237,15 @@ FROM harness.stuck_runs
 WHERE cause IN ('overdue', 'internal_error', 'unknown_outcome', 'compensation_failed')
 GROUP BY cause
 UNION ALL
+SELECT 'servers', 'warning',
+       format('Runs that wait for the server of model "%s": %s, since %s, such as run %s.',
+              c.name, count(DISTINCT c.run_id), date_trunc('second', min(c.created_at)), min(c.run_id)),
+       'They go on by themselves when it does. For its reason: '
+       'SELECT * FROM harness.stuck_runs WHERE cause = ''server_wait'''
+FROM harness.queue q JOIN harness.call c ON c.run_id = q.run_id
+WHERE c.kind = 'model' AND c.finished_at IS NULL AND c.reason_code = 'server_wait'
+GROUP BY c.name
+UNION ALL
 -- A dump has no queue, so stuck_runs cannot find these.
 SELECT 'runs', 'warning',
        format('Runs that were restored or copied, and are paused: %s, such as run %s.', count(*), min(id)),
@@ -303,7 +312,8 @@ BEGIN
         (17, 'autovacuum', 'Autovacuum is on.'),
         (18, 'old_snapshot', 'No old transaction holds vacuum back.'),
         (19, 'retention', format('Ended runs are removed after %s.', current_setting('harness.retention'))),
-        (20, 'tables', 'Nothing that was added to the extension''s tables is in their way.')
+        (20, 'tables', 'Nothing that was added to the extension''s tables is in their way.'),
+        (21, 'servers', 'No run waits for a model''s server.')
     ) c (place, name, if_ok)
     LEFT JOIN (SELECT * FROM harness.diagnose_workers()
                UNION ALL SELECT * FROM harness.diagnose_storage()

@@ -51,6 +51,7 @@ WHERE command ->> 'verb' = 'held';
 -- Functions and views.
 
 \i sql/40_views.sql
+\i sql/41_monitoring.sql
 \i sql/65_doctor.sql
 
 -- Access.  Only what is new is touched, so that a DBA's own grants and revocations

@@ -7,6 +7,7 @@
 #include "apply/internal.h"
 #include "decide/effect.h"
 #include "decide/replan.h"
+#include "decide/status.h"
 #include "store/mapping.h"
 #include "store/run.h"
 #include "store/thread.h"
@@ -222,6 +223,13 @@ apply_queueing(Run *run, int64 queued_ms)
 		run->active_ms -= queued_ms;
 }
 
+void
+apply_working_time(Batch *batch, Run *run, int64 change_ms)
+{
+	run->active_ms += Max(change_ms, -run_active_ms(run, batch->now));
+	run->row.dirty = true;
+}
+
 static void
 add_up_spending(Run *run)
 {
@@ -269,6 +277,10 @@ apply_status(Batch *batch, Run *run, RunStatus status, const char *reason_code, 
 		return;
 	apply_check_transition("run", run->id, run_status_names, run_transitions, before, status);
 	FAULT_POINT(psprintf("run.%s", run_status_names[status]));
+
+	/* A parent's clock stops while its child waits for a server. */
+	run->status_changed |=
+		text_equal(reason_code, WAITS_FOR_SERVER) != text_equal(run->reason_code, WAITS_FOR_SERVER);
 
 	run->status = status;
 	run->reason_code = apply_keep_text(run, reason_code);

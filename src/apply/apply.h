@@ -43,6 +43,9 @@ extern void apply_recovery(Run *run, Call *call);
 extern void apply_usage(Run *run, Call *call, const ModelUsage *usage, Numeric cost);
 extern void apply_queueing(Run *run, int64 queued_ms);
 
+/* Corrects the time that the run has worked, whether or not its clock runs. */
+extern void apply_working_time(Batch *batch, Run *run, int64 change_ms);
+
 extern void apply_status(Batch *batch, Run *run, RunStatus status, const char *reason_code,
 						 const char *reason);
 

@@ -68,6 +68,8 @@ standing_of(const Call *call)
 	}
 	if (text_equal(call->reason_code, WAITS_FOR_PERIOD))
 		return (Standing){RUN_QUEUED, WAITS_FOR_PERIOD, call->reason};
+	if (text_equal(call->reason_code, WAITS_FOR_SERVER))
+		return (Standing){RUN_QUEUED, WAITS_FOR_SERVER, call->reason};
 	return (Standing){RUN_RUNNING};
 }
 

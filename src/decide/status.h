@@ -10,6 +10,10 @@
 /* The reason_code of an open call that waits for its budget's next period. */
 #define WAITS_FOR_PERIOD "budget_period"
 
+/* That of a model's call that waits out its server's trouble, and of the runs and calls above it.
+ */
+#define WAITS_FOR_SERVER "server_wait"
+
 typedef struct Standing
 {
 	RunStatus status;

@@ -13,6 +13,7 @@
 #include "postmaster/interrupt.h"
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "dispatcher/dispatcher.h"
 #include "dispatcher/internal.h"
@@ -37,6 +38,14 @@ dispatcher_register(void)
 	};
 
 	RegisterBackgroundWorker(&worker);
+}
+
+HTAB *
+dispatcher_create_table(const char *name, Size key_size, Size entry_size)
+{
+	HASHCTL control = {.keysize = key_size, .entrysize = entry_size};
+
+	return hash_create(name, 64, &control, HASH_ELEM | HASH_BLOBS);
 }
 
 static void
@@ -98,6 +107,8 @@ post_reply(Errand *errand)
 	HttpReply reply;
 
 	http_read_reply(errand->wire, &reply);
+	reply.flight_ms = TimestampDifferenceMilliseconds(errand->started_at, GetCurrentTimestamp());
+	pace_note_reply(errand, &reply);
 	errand_post_reply(errand, &reply);
 	errand_end(errand);
 	MemoryContextReset(CurrentMemoryContext);
@@ -130,15 +141,27 @@ start_errand(Errand *errand)
 }
 
 static void
+defer_errand(Errand *errand)
+{
+	HttpReply reply;
+
+	pace_write_deferral(errand, &reply);
+	errand_post_reply(errand, &reply);
+	errand_end(errand);
+}
+
+static void
 start_requests(void)
 {
 	Errand *errand;
 
-	while ((errand = fairness_next()) != NULL)
+	/* One cancelled just now keeps its place until drop_cancelled(); the latch is set. */
+	while ((errand = fairness_next()) != NULL && exchange_begin_sending(errand->transfer))
 	{
-		/* One cancelled just now keeps its place until drop_cancelled(); the latch is set. */
-		if (exchange_begin_sending(errand->transfer))
+		if (errand->slot != NULL)
 			start_errand(errand);
+		else
+			defer_errand(errand);
 	}
 }
 
@@ -204,7 +227,7 @@ work(void)
 	/* The descriptors of closed connections may let a waiting request start. */
 	if (fairness_close_idle())
 		return 0;
-	timeout_ms = sooner(timeout_ms, talks_timeout());
+	timeout_ms = sooner(timeout_ms, sooner(talks_timeout(), fairness_timeout()));
 	return sooner(timeout_ms, sooner(http_timeout(), lanes_idle_timeout()));
 }
 
@@ -230,6 +253,8 @@ harness_dispatcher_main(Datum arg)
 	http_init();
 	lanes_init();
 	fairness_init();
+	pace_init();
+	served_init();
 	exchange_serve();
 
 	scratch = AllocSetContextCreate(TopMemoryContext, "harness dispatcher", ALLOCSET_DEFAULT_SIZES);

@@ -9,6 +9,7 @@
 
 #include "lib/ilist.h"
 #include "lib/pairingheap.h"
+#include "utils/hsearch.h"
 
 #include "exchange/dispatcher_side.h"
 
@@ -30,8 +31,7 @@ typedef struct Destination
 	/* For the rotation */
 	int max_in_flight;
 	int in_flight;
-	dlist_head tenants;		/* those with waiting errands; the first goes next */
-	dlist_node in_rotation; /* among the destinations with waiting errands */
+	int lines;
 
 	/* For its lanes */
 	int slots;
@@ -63,8 +63,11 @@ typedef struct Errand
 	struct Tenant *tenant;
 	pairingheap_node place;
 	uint64 arrival;
+	dlist_node among_paced; /* if its line has a pace */
+	TimestampTz defer_at;
 
 	/* Once it has started */
+	TimestampTz started_at;
 	Slot *slot;
 	Wire *wire;
 	struct Talk *talk; /* of an MCP errand */
@@ -73,15 +76,40 @@ typedef struct Errand
 /* dispatcher.c */
 extern void errand_post_reply(Errand *errand, HttpReply *reply);
 extern void errand_end(Errand *errand);
+extern HTAB *dispatcher_create_table(const char *name, Size key_size, Size entry_size);
 
 /* dispatcher/fairness.c: which request goes next */
 extern void fairness_init(void);
 extern void fairness_add(Errand *errand);
 extern Errand *fairness_next(void);
+extern long fairness_timeout(void);
 extern Errand *fairness_any_waiting(void);
 extern void fairness_remove(Errand *errand);
 extern bool fairness_close_idle(void);
 extern void fairness_count(int *in_flight, int *waiting);
+
+/* dispatcher/pace.c: when a model's server may be sent a request */
+typedef enum PaceVerdict
+{
+	PACE_SEND,
+	PACE_WAIT, /* here, for its turn */
+	PACE_DEFER /* give it back to its run */
+} PaceVerdict;
+
+/* A request waits no longer than this for its pace before it is deferred. */
+#define PACE_PATIENCE_MS 10000
+
+extern void pace_init(void);
+extern bool pace_restricts(const Errand *errand, TimestampTz now);
+extern PaceVerdict pace_consider(const Errand *errand, TimestampTz now, TimestampTz *turn);
+extern void pace_note_start(const Errand *errand);
+extern void pace_note_reply(const Errand *errand, HttpReply *reply);
+extern void pace_write_deferral(const Errand *errand, HttpReply *reply);
+
+/* dispatcher/served.c: the addresses that have answered */
+extern void served_init(void);
+extern bool served_ever(uint64 address);
+extern void served_add(uint64 address);
 
 /* dispatcher/lanes.c: handles, connections and descriptors */
 extern void lanes_init(void);

@@ -11,9 +11,6 @@
 #include "endpoint/http.h"
 #include "util/compat.h"
 
-/* A year: longer than anyone waits, and safe to add to a timestamp. */
-#define LONGEST_WAIT_MS (365.0 * 24 * 3600 * 1000)
-
 const char *
 http_reply_header(const HttpReply *reply, const char *name)
 {
@@ -65,5 +62,5 @@ http_retry_after_ms(const HttpReply *reply)
 
 	/* Where both are sent they can disagree, and the longer wait satisfies both. */
 	wait_ms = Max(wait_ms, seconds * 1000);
-	return wait_ms < 0 ? -1 : (int64) ceil(Min(wait_ms, LONGEST_WAIT_MS));
+	return wait_ms < 0 ? -1 : (int64) ceil(Min(wait_ms, HTTP_LONGEST_WAIT_MS));
 }

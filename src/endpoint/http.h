@@ -5,7 +5,19 @@
 #ifndef HARNESS_ENDPOINT_HTTP_H
 #define HARNESS_ENDPOINT_HTTP_H
 
+#include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
+
+/*
+ * What a model's request has in common with others, as hashes, each narrower
+ * than the last.  All are 0 in a request that is neither paced nor deferred.
+ */
+typedef struct Pacing
+{
+	uint64 address; /* the server and its URL: a wrong one has never answered */
+	uint64 model;	/* and the model: they go down together */
+	uint64 account; /* and the credentials: they share a rate limit */
+} Pacing;
 
 typedef struct HttpRequest
 {
@@ -21,6 +33,7 @@ typedef struct HttpRequest
 	int max_in_flight; /* for that server; 0 is no limit */
 	bool is_mcp;	   /* the body is an order for a dialogue: see remote/mcp.h */
 	bool is_delivery;  /* to a hook */
+	Pacing pacing;
 } HttpRequest;
 
 typedef enum HttpOutcome
@@ -32,7 +45,8 @@ typedef enum HttpOutcome
 	HTTP_TOO_LARGE, /* the reply passed max_reply_bytes */
 	HTTP_TIMED_OUT, /* sent, or perhaps sent */
 	HTTP_BROKEN,	/* likewise: the connection ended before the reply did */
-	HTTP_LOST		/* likewise: a process of ours ended */
+	HTTP_LOST,		/* likewise: a process of ours ended */
+	HTTP_DEFERRED	/* not sent, and no attempt: the server turns others away, with that status */
 } HttpOutcome;
 
 typedef struct HttpReply
@@ -44,10 +58,18 @@ typedef struct HttpReply
 	const char *body;  /* any bytes, followed by a NUL; never NULL */
 	size_t body_length;
 	int64 queued_ms; /* how long the request waited to be sent */
+	int64 flight_ms; /* and how long it took from there */
+
+	/* Of a paced request. */
+	bool has_served;		 /* its address has given a good reply at some time */
+	TimestampTz last_served; /* when the last request of its account that got one left, or 0 */
 } HttpReply;
 
 /* The value of a header, whose name is given in lower case, or NULL. */
 extern const char *http_reply_header(const HttpReply *reply, const char *name);
+
+/* A year: longer than anyone waits, and safe to add to a timestamp. */
+#define HTTP_LONGEST_WAIT_MS (365.0 * 24 * 3600 * 1000)
 
 /* The wait that the reply asks for, by retry-after-ms or Retry-After, or -1. */
 extern int64 http_retry_after_ms(const HttpReply *reply);

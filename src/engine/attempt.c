@@ -58,28 +58,35 @@ backoff_ms(int64 failures, int64 retry_after_ms)
 	return retry_after_ms >= 0 ? retry_after_ms + own_ms / 4 : own_ms;
 }
 
-bool
-attempt_again(Batch *batch, Run *run, Call *call, const Setback *setback)
+Json *
+attempt_describe(const Call *call, const Setback *setback, int64 wait_ms)
 {
 	bool is_model = call->kind == CALL_MODEL;
 	Json *data = json_new_object();
+
+	json_set_int(data, is_model ? "model_call_id" : "action_id", call->id);
+	json_set_string(data, is_model ? "model" : "tool", call->name);
+	json_set_string(data, "reason_code", setback->reason_code);
+	json_set_string(data, "error", setback->reason);
+	return json_set_int(data, "wait_ms", wait_ms);
+}
+
+bool
+attempt_again(Batch *batch, Run *run, Call *call, const Setback *setback)
+{
 	int64 failures;
 	int64 wait_ms;
 
 	if (setback->lost)
 		apply_recovery(run, call);
-	failures = Max(call->attempts - call->recoveries, setback->lost ? 0 : 1);
+	failures = Max(call->attempts - call->recoveries - call->detail.excused, setback->lost ? 0 : 1);
 	if (call->recoveries >= MAX_LOST_ATTEMPTS || failures > run->contract->limits.max_retries ||
 		setback->retry_after_ms > longest_wait_ms(batch, run))
 		return false;
 
 	wait_ms = setback->lost ? 0 : backoff_ms(failures, setback->retry_after_ms);
-	json_set_int(data, is_model ? "model_call_id" : "action_id", call->id);
-	json_set_string(data, is_model ? "model" : "tool", call->name);
-	json_set_string(data, "reason_code", setback->reason_code);
-	json_set_string(data, "error", setback->reason);
-	apply_event(batch, run, is_model ? "model.retrying" : "action.retrying",
-				json_set_int(data, "wait_ms", wait_ms));
+	apply_event(batch, run, call->kind == CALL_MODEL ? "model.retrying" : "action.retrying",
+				attempt_describe(call, setback, wait_ms));
 	apply_wait(batch, run, call,
 			   batch->offline ? 0 : TimestampTzPlusMilliseconds(batch->now, wait_ms),
 			   setback->reason_code, setback->reason);

@@ -22,6 +22,9 @@ extern int64 attempt_send(Batch *batch, const Run *run, const HttpRequest *reque
 /* Sets the time of the next attempt, or returns false if there is to be none. */
 extern bool attempt_again(Batch *batch, Run *run, Call *call, const Setback *setback);
 
+/* The data of an event that says that a call is to be tried again. */
+extern Json *attempt_describe(const Call *call, const Setback *setback, int64 wait_ms);
+
 extern int64 attempt_runtime_left_ms(const Batch *batch, const Run *run);
 
 #endif /* HARNESS_ENGINE_ATTEMPT_H */

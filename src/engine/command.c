@@ -7,6 +7,7 @@
 #include "apply/apply.h"
 #include "decide/effect.h"
 #include "decide/excerpt.h"
+#include "decide/status.h"
 #include "engine/command.h"
 #include "shmem/wake.h"
 #include "store/inbox.h"
@@ -77,7 +78,9 @@ command_report_to_parent(Batch *batch, const Run *run)
 	Json *report = command_new("child");
 
 	json_set_int(report, "call", run->parent_call_id);
-	json_set_string(report, "status", run_status_names[run->status]);
+	json_set_string(report, "status",
+					text_equal(run->reason_code, WAITS_FOR_SERVER) ? WAITS_FOR_SERVER
+																   : run_status_names[run->status]);
 	if (run->reason)
 		json_set_string(report, "reason",
 						psprintf("Run " INT64_FORMAT " of agent \"%s\", %s: %s", run->id,

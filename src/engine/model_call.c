@@ -7,18 +7,26 @@
 #include "apply/apply.h"
 #include "budget/budget.h"
 #include "decide/prompt.h"
+#include "decide/status.h"
 #include "decide/wording.h"
 #include "engine/attempt.h"
+#include "engine/command.h"
 #include "engine/model_call.h"
+#include "engine/server_wait.h"
 #include "engine/shortfall.h"
 #include "function/function.h"
+#include "model/trouble.h"
 #include "tool/tool.h"
 #include "trace/context.h"
 #include "util/ids.h"
 #include "util/text.h"
 
-/* A provider that asks for a longer wait than this is left for the fallback. */
+/* With retries alone, a provider that asks for a longer wait than this is left for the fallback. */
 #define LONGEST_WAIT_BEFORE_FALLBACK_MS 60000
+
+/* An address that has never answered is likely wrong, and one slow failure to reach it is enough.
+ */
+#define SLOW_FAILURE_MS 10000
 
 /* The estimate errs high, so a window that seems to leave less may well leave more. */
 #define LEAST_WINDOW_LEFT 256
@@ -28,9 +36,17 @@ static const Finish finishes[] = {[MODEL_FINISH_STOP] = FINISH_STOP,
 								  [MODEL_FINISH_LENGTH] = FINISH_LENGTH,
 								  [MODEL_FINISH_PAUSED] = FINISH_PAUSED};
 
+static const char *
+fallback_of(const Call *call)
+{
+	const ModelDef *model = definition_model(call->name);
+
+	return model && !call->detail.waits_alone ? model->fallback : NULL;
+}
+
 /* The same question as a new call, so that the failure and the spend of this one stay its own. */
 static void
-ask_anew(Batch *batch, Run *run, Call *call, const Outcome *outcome, const char *model)
+ask_anew(Batch *batch, Run *run, Call *call, Outcome outcome, const char *model, CallDetail detail)
 {
 	Call successor = {.step_id = call->step_id,
 					  .parent_id = call->parent_id,
@@ -39,28 +55,70 @@ ask_anew(Batch *batch, Run *run, Call *call, const Outcome *outcome, const char 
 					  .kind = CALL_MODEL,
 					  .purpose = call->purpose,
 					  .name = model,
-					  .detail = call->detail};
+					  .detail = detail};
 
 	successor.detail.estimated = false;
+	successor.detail.refused_at = successor.detail.excused = 0;
 	successor.detail.request_id = NULL;
-	apply_outcome(batch, run, call, outcome);
+	apply_outcome(batch, run, call, &outcome);
 	apply_call(batch, run, &successor);
+}
+
+/* After the last fallback comes the model that only gave way to them, since it may recover. */
+static void
+turn_to_another(Batch *batch, Run *run, Call *call, Outcome outcome, bool is_for_good)
+{
+	const char *next = fallback_of(call);
+	CallDetail detail = call->detail;
+
+	if (next == NULL)
+	{
+		next = detail.stands_in_for;
+		detail.stands_in_for = NULL;
+		detail.waits_alone = is_for_good;
+	}
+	else if (!is_for_good && detail.stands_in_for == NULL)
+		detail.stands_in_for = call->name;
+
+	outcome.detail.fallback = next;
+	if (next != NULL)
+		ask_anew(batch, run, call, outcome, next, detail);
+	else
+		apply_outcome(batch, run, call, &outcome);
 }
 
 static void
 give_up(Batch *batch, Run *run, Call *call, const char *reason_code, const char *reason)
 {
-	const ModelDef *model = definition_model(call->name);
 	Outcome outcome = outcome_of(CALL_FAILED, reason_code, reason);
 
-	if (model && model->fallback &&
-		(strcmp(reason_code, "context_overflow") != 0 || call->purpose == PURPOSE_CHECK))
-	{
-		outcome.detail.fallback = model->fallback;
-		ask_anew(batch, run, call, &outcome, model->fallback);
-	}
-	else
+	if (strcmp(reason_code, "context_overflow") == 0 && call->purpose != PURPOSE_CHECK)
 		apply_outcome(batch, run, call, &outcome);
+	else
+		turn_to_another(batch, run, call, outcome, true);
+}
+
+/*
+ * A child cannot be retried, and a new one would make its writes again.  So it
+ * is paused instead, with a call that has not waited yet.
+ */
+static void
+stop_waiting(Batch *batch, Run *run, Call *call, const ModelReply *reply)
+{
+	Outcome outcome = outcome_of(
+		CALL_FAILED, reply->error_code,
+		psprintf("The server's trouble outlasts harness.max_server_wait: %s", reply->error));
+	CallDetail detail = call->detail;
+
+	if (run->parent_call_id == 0 || run_is_stopping(run))
+	{
+		apply_outcome(batch, run, call, &outcome);
+		return;
+	}
+	detail.waiting_since = 0;
+	outcome.detail.fallback = call->name;
+	ask_anew(batch, run, call, outcome, call->name, detail);
+	command_pause(batch, run, outcome.reason_code, outcome.reason);
 }
 
 /*
@@ -80,21 +138,47 @@ ask_without_reasoning(Batch *batch, Run *run, Call *call, const ModelReply *repl
 		!call_converses(call) ||
 		!model_replays_reasoning(prompt_build(&situation, call, model, &prefix)))
 		return false;
-	ask_anew(batch, run, call, &outcome, call->name);
+	ask_anew(batch, run, call, outcome, call->name, call->detail);
 	return true;
 }
 
 static void
 retry_or_give_up(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 {
-	const ModelDef *model = definition_model(call->name);
 	Setback setback = {reply->error_code, reply->error, reply->retry_after_ms,
 					   strcmp(reply->error_code, "lost") == 0};
 
 	if (!reply->retryable ||
-		(model && model->fallback && reply->retry_after_ms > LONGEST_WAIT_BEFORE_FALLBACK_MS) ||
+		(fallback_of(call) && reply->retry_after_ms > LONGEST_WAIT_BEFORE_FALLBACK_MS) ||
 		!attempt_again(batch, run, call, &setback))
 		give_up(batch, run, call, reply->error_code, reply->error);
+}
+
+/* False if the failure is not one that is waited out. */
+static bool
+wait_for_server(Batch *batch, Run *run, Call *call, const ModelReply *reply, const HttpReply *http)
+{
+	switch (server_wait_consider(batch, run, call, http, reply, fallback_of(call) != NULL))
+	{
+		case WAIT_NOT_CALLED_FOR:
+			if (http->outcome != HTTP_NOT_SENT || http->flight_ms < SLOW_FAILURE_MS)
+				return false;
+			give_up(batch, run, call, reply->error_code, reply->error);
+			break;
+		case WAIT_GOES_ON:
+			break;
+		case WAIT_GIVES_WAY:
+			turn_to_another(batch, run, call,
+							outcome_of(CALL_FAILED, reply->error_code, reply->error), false);
+			break;
+		case WAIT_IN_VAIN:
+			if (call->detail.stands_in_for != NULL)
+				give_up(batch, run, call, reply->error_code, reply->error);
+			else
+				stop_waiting(batch, run, call, reply);
+			break;
+	}
+	return true;
 }
 
 /* Without the provider's figures: a reply is measured, and a lost one is charged its hold. */
@@ -161,8 +245,9 @@ add_reply(Batch *batch, Run *run, const Call *call, const ModelReply *reply, con
 							 .prefix = json_get_int(hold, "prefix", 0)});
 }
 
-void
-model_call_receive(Batch *batch, Run *run, Call *call, ModelReply *reply)
+/* "http" is NULL unless a server gave the reply. */
+static void
+take_reply(Batch *batch, Run *run, Call *call, ModelReply *reply, const HttpReply *http)
 {
 	const Json *hold = call->hold;
 	bool converses = call_converses(call);
@@ -176,7 +261,8 @@ model_call_receive(Batch *batch, Run *run, Call *call, ModelReply *reply)
 		model_read_text_calls(reply, prompt_offer(run, call));
 	if (reply->error_code)
 	{
-		if (!ask_without_reasoning(batch, run, call, reply))
+		if (!ask_without_reasoning(batch, run, call, reply) &&
+			(http == NULL || !wait_for_server(batch, run, call, reply, http)))
 			retry_or_give_up(batch, run, call, reply);
 		return;
 	}
@@ -199,11 +285,21 @@ model_call_receive(Batch *batch, Run *run, Call *call, ModelReply *reply)
 }
 
 void
-model_call_arrive(Batch *batch, Run *run, Call *call, const HttpReply *reply)
+model_call_receive(Batch *batch, Run *run, Call *call, ModelReply *reply)
 {
-	model_call_receive(
-		batch, run, call,
-		model_read_http_reply((EndpointApi) json_get_int(call->hold, "api", 0), reply));
+	take_reply(batch, run, call, reply, NULL);
+}
+
+void
+model_call_arrive(Batch *batch, Run *run, Call *call, const HttpReply *http)
+{
+	ModelReply *reply =
+		model_read_http_reply((EndpointApi) json_get_int(call->hold, "api", 0), http);
+
+	if (reply->error_code)
+		reply->retry_after_ms = trouble_stated_wait_ms(http);
+	server_wait_count_flight(batch, run, http);
+	take_reply(batch, run, call, reply, http);
 }
 
 void
@@ -253,6 +349,7 @@ static void
 send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const ModelRequest *request,
 			 Json *hold)
 {
+	const char *wait = text_equal(call->reason_code, WAITS_FOR_SERVER) ? call->reason : NULL;
 	const char *problem = NULL;
 	const Endpoint *endpoint = endpoint_find(model->server, &problem);
 	HttpRequest *http =
@@ -265,9 +362,14 @@ send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const Mo
 		return;
 	}
 	trace_propagate(run, call, http);
+	server_wait_mark(http, endpoint, model);
 	http->timeout_ms = (int) Max(Min(http->timeout_ms, attempt_runtime_left_ms(batch, run) + 1), 1);
 	apply_attempt(batch, run, call, attempt_send(batch, run, http),
 				  json_set_int(hold, "api", endpoint->api));
+
+	/* Most attempts of a wait are deferred at once, so only a reply ends it. */
+	if (wait != NULL)
+		apply_wait(batch, run, call, 0, WAITS_FOR_SERVER, wait);
 }
 
 static int64

@@ -11,7 +11,7 @@
 /* Reserves the worst case, then adds a request to the batch or takes a scripted reply. */
 extern void model_call_attempt(Batch *batch, Run *run, Call *call);
 
-extern void model_call_arrive(Batch *batch, Run *run, Call *call, const HttpReply *reply);
+extern void model_call_arrive(Batch *batch, Run *run, Call *call, const HttpReply *http);
 
 /* For a model that is a function: calls it, as the run's role.  Its errors propagate. */
 extern ModelReply *model_call_function(const Batch *batch, Run *run, const Call *call);

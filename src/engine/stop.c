@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "engine/server_wait.h"
+
 #include "apply/apply.h"
 #include "decide/subject.h"
 #include "engine/command.h"
@@ -149,6 +151,8 @@ stop_run(Batch *batch, Run *run, const Ending *ending)
 	}
 	if (final.answer == NULL)
 		final.answer = last_answer(run);
+	if (final.compensate == NULL && server_wait_ends_run(run, ending))
+		final.compensate = json_new_bool(false);
 	apply_stopping(batch, run, &final);
 	if (ending->status == RUN_COMPLETED)
 	{

@@ -14,6 +14,7 @@ typedef struct PackedRequest
 	Oid server;
 	int max_in_flight;
 	bool is_mcp;
+	Pacing pacing;
 	int header_count;
 	int secret_count;
 	char strings[FLEXIBLE_ARRAY_MEMBER]; /* method, URL, CA file, headers, secrets */
@@ -23,6 +24,9 @@ typedef struct PackedReply
 {
 	HttpOutcome outcome;
 	int status;
+	int64 flight_ms;
+	bool has_served;
+	TimestampTz last_served;
 	int header_count;
 	size_t body_length;
 	size_t strings_size;
@@ -110,6 +114,7 @@ transfer_pack_request(Transfer *transfer, const HttpRequest *request)
 	packed->server = request->server;
 	packed->max_in_flight = request->max_in_flight;
 	packed->is_mcp = request->is_mcp;
+	packed->pacing = request->pacing;
 	packed->header_count = list_length(request->headers);
 	packed->secret_count = list_length(request->secrets);
 	write_string(&cursor, request->method);
@@ -137,6 +142,7 @@ transfer_view_request(const Transfer *transfer, HttpRequest *request)
 	request->server = packed->server;
 	request->max_in_flight = packed->max_in_flight;
 	request->is_mcp = packed->is_mcp;
+	request->pacing = packed->pacing;
 	request->method = read_string(&cursor);
 	request->url = read_string(&cursor);
 	request->ca_file = read_string(&cursor);
@@ -154,6 +160,9 @@ transfer_pack_reply(Transfer *transfer, const HttpReply *reply)
 
 	packed->outcome = reply->outcome;
 	packed->status = reply->status;
+	packed->flight_ms = reply->flight_ms;
+	packed->has_served = reply->has_served;
+	packed->last_served = reply->last_served;
 	packed->header_count = list_length(reply->headers);
 	packed->body_length = reply->body_length;
 	packed->strings_size = size;
@@ -180,6 +189,9 @@ transfer_copy_reply(const Transfer *transfer, HttpReply *reply)
 	cursor = memcpy(palloc(packed->strings_size), packed->strings, packed->strings_size);
 	reply->outcome = packed->outcome;
 	reply->status = packed->status;
+	reply->flight_ms = packed->flight_ms;
+	reply->has_served = packed->has_served;
+	reply->last_served = packed->last_served;
 	reply->error = read_string(&cursor);
 	reply->headers = read_strings(&cursor, packed->header_count);
 	reply->body = cursor;

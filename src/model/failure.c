@@ -198,6 +198,10 @@ classify(int status, const Json *error, const char *message)
 	if (error_code == NULL && is_daily_quota(error))
 		error_code = "quota";
 
+	/* One request alone is above the limit on tokens a minute, so only a shorter one can pass. */
+	if (error_code == NULL && status == 429 && strstr(message, "Request too large") != NULL)
+		error_code = "context_overflow";
+
 	/* A rate limit's message may well speak of tokens and of length. */
 	if (error_code == NULL && status != 429)
 		error_code = match_phrase(message);
@@ -311,6 +315,11 @@ failure_from_transport(const HttpReply *http)
 		case HTTP_NOT_SENT:
 		case HTTP_UNTRUSTED:
 			return model_failure("unreachable", http->error, http->outcome == HTTP_NOT_SENT);
+		case HTTP_DEFERRED:
+			return model_failure(http->status == 0	   ? "unreachable"
+								 : http->status == 429 ? "rate_limit"
+													   : "server_error",
+								 http->error, true);
 		case HTTP_TOO_LARGE:
 			reply_fail(reply, "reply_too_large", http->error, false);
 			break;

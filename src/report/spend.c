@@ -55,7 +55,7 @@ add_highest_counts(Json *measures, const Run *run)
 	int64 repairs = 0;
 
 	foreach_ptr(const Call, call, run->calls)
-		retries = Max(retries, call->attempts - call->recoveries - 1);
+		retries = Max(retries, call->attempts - call->recoveries - call->detail.excused - 1);
 	foreach_ptr(const Step, step, run->steps)
 		repairs = Max(repairs, step->retry_count);
 	add_measure(measures, run, "retries", json_new_int(retries));

@@ -81,6 +81,13 @@ typedef struct CallDetail
 	bool estimated;			/* the provider did not count the tokens */
 	const char *fallback;	/* the model that took over from this one */
 
+	/* A model's call whose server has been in trouble; see engine/server_wait.c. */
+	int64 waiting_since;	   /* a timestamp, like the next */
+	int64 refused_at;		   /* when its last attempt failed */
+	int64 excused;			   /* how many of its attempts spent no retry for that reason */
+	const char *stands_in_for; /* the first model that gave way because of such trouble */
+	bool waits_alone;		   /* its fallbacks have failed for good */
+
 	/* A model's or a tool's. */
 	bool ends_run; /* a budget or an internal error stopped it, and so stops the run */
 

@@ -243,6 +243,7 @@ def test_a_read_cannot_be_declared_unsafe_to_repeat(db, office):
 
 
 def test_a_429_has_one_reason_code_for_tools_and_models(db, office, stub):
+    db.cluster.configure({"harness.max_server_wait": 0})
     office.trouble("book a", 429)
     stub.define_model(db, "agent", [Call("burn", {"item": "a"}), Error(429)])
     define_agent(db)

@@ -44,7 +44,7 @@ def test_a_429_for_rate_waits_as_long_as_it_is_told(bench, api, headers):
 
 
 def test_transient_failures_back_off(bench):
-    arrivals, respond = timed(Error(529), Half(), Raw(b"<html>"), "Done.")
+    arrivals, respond = timed(Error(500), Half(), Raw(b"<html>"), "Done.")
     model = bench.model(respond)
     assert bench.answer(budget={"max_retries": 3}) == "Done."
     assert len({request.raw for request in model.requests}) == 1
@@ -53,10 +53,10 @@ def test_transient_failures_back_off(bench):
 
 
 def test_retries_run_out(bench):
-    model = bench.model(Error(503, "No capacity."))
+    model = bench.model(Error(500, "No template."))
     run = bench.run(budget={"max_retries": 1})
     assert (run["status"], len(model.requests)) == ("failed", 2)
-    assert "No capacity." in run["reason"]
+    assert "No template." in run["reason"]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_silent_server_times_out(bench):
 def test_a_fallback_takes_over_when_retries_run_out(bench):
     last = bench.model(["Done."], "anthropic", "last")
     spare = bench.model(Error(402), "openai_responses", "spare", fallback="last")
-    first = bench.model(Error(503), fallback="spare")
+    first = bench.model(Error(500), fallback="spare")
     assert bench.answer(budget={"max_retries": 1}) == "Done."
     assert [len(model.requests) for model in (first, spare, last)] == [2, 1, 1]
 

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from cluster import ROOT, wait_until
-from endpoint_support import define, ended, failure, run_once, start
+from endpoint_support import define, ended, failure, run_once, start, wait_for_no_server
 from stub_model import Half, Hold, Raw, in_order
 
 DISPATCHER = "FROM pg_stat_activity WHERE backend_type = 'harness dispatcher'"
@@ -66,6 +66,7 @@ def test_connection_is_reused_but_nothing_is_resent(db, stub):
         stub.connections[0].shutdown(socket.SHUT_RDWR)
         return "Nobody reads this."
 
+    wait_for_no_server(db)
     model = define(db, stub, in_order("First.", "Second.", hang_up, "Sent twice."))
     assert [run_once(db)["answer"] for _ in range(2)] == ["First.", "Second."]
     assert len(stub.connections) == 1

@@ -8,7 +8,15 @@ from urllib.parse import quote
 import psycopg
 import pytest
 
-from endpoint_support import define, ended, failure, run_once, set_mapping, start
+from endpoint_support import (
+    define,
+    ended,
+    failure,
+    run_once,
+    set_mapping,
+    start,
+    wait_for_no_server,
+)
 from stub_model import API_KEY, Error, Raw, Stub
 
 
@@ -164,6 +172,7 @@ def test_environment_gives_keys_but_no_proxy(make_cluster, stub, other_stub):
 def test_proxy_setting(db, stub, other_stub):
     define(db, stub, ["Direct."])
     proxied = other_stub.add_model("m", ["Proxied."])
+    wait_for_no_server(db)
     db.cluster.configure({"harness.proxy": other_stub.url.removesuffix("/v1")})
     assert run_once(db)["answer"] == "Proxied."
     assert proxied.requests[0].path == f"{stub.url}/chat/completions"
@@ -224,6 +233,7 @@ def test_echoed_secrets_are_blanked(db, stub):
     ]
     quoted = " ".join(spellings)
     blanked = " ".join(["[redacted]"] * len(spellings))
+    wait_for_no_server(db)
     model = define(db, stub, [quoted])
     set_mapping(db, f"""api_key '{key}', headers '{{"X-Org": "Token {token}"}}'""")
 

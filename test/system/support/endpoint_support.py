@@ -34,6 +34,11 @@ def run_once(db, agent="m"):
     return ended(db, start(db, agent=agent, **NO_RETRIES))
 
 
+def wait_for_no_server(db):
+    """Makes a server's trouble a failure like any other."""
+    db.cluster.configure({"harness.max_server_wait": 0})
+
+
 def failure(db, agent="m"):
     run = run_once(db, agent)
     assert run["status"] == "failed"

@@ -1,0 +1,153 @@
+/*
+ * trouble.c
+ *		Tells a server's passing trouble from a mistake, and reads the wait that it asks for.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/formatting.h"
+
+#include "model/provider.h"
+#include "model/trouble.h"
+#include "util/text.h"
+
+/* The dispatcher reads errors too, and must not be kept from its sockets by a huge one. */
+#define MAX_ERROR_BYTES 65536
+
+/* After each of these, an error's text may give a wait. */
+static const char *const wait_phrases[] = {"try again in ",
+										   "try again after ",
+										   "retry in ",
+										   "retry after ",
+										   "please wait ",
+										   "\"retry_after\":",
+										   "\"retry_after_seconds\":",
+										   "\"retrydelay\":"};
+
+/* A unit is known by its beginning, so the longer of two alike comes first. */
+static const struct
+{
+	const char *name;
+	double ms;
+} units[] = {{"ms", 1},		   {"milli", 1},	   {"s", 1000},
+			 {"m", 60 * 1000}, {"h", 3600 * 1000}, {"day", 24 * 3600 * 1000}};
+
+static bool
+says_unavailable(int status)
+{
+	/* 529 is Anthropic's, and 521 to 523 are Cloudflare's for a server that it cannot reach. */
+	return status == 502 || status == 503 || status == 529 || (status >= 521 && status <= 523);
+}
+
+Trouble
+trouble_of_reply(const HttpReply *http, const ModelReply *reply)
+{
+	if (!reply->retryable)
+		return TROUBLE_NONE;
+	if (text_equal(reply->error_code, "rate_limit"))
+		return TROUBLE_RATE_LIMIT;
+	if (http->outcome == HTTP_DEFERRED ||
+		(http->outcome == HTTP_ANSWERED && says_unavailable(http->status)))
+		return TROUBLE_OUTAGE;
+	if (text_equal(reply->error_code, "server_error") || text_equal(reply->error_code, "timeout") ||
+		text_equal(reply->error_code, "unreachable"))
+		return TROUBLE_POSSIBLE;
+	return TROUBLE_NONE;
+}
+
+static const Json *
+parse_error(const HttpReply *http)
+{
+	return http->body_length <= MAX_ERROR_BYTES ? json_parse(http->body, http->body_length, NULL)
+												: NULL;
+}
+
+/* Some gateways send their status before they know it.  Most answers are spared the parsing. */
+static ModelReply *
+failure_within_success(const HttpReply *http)
+{
+	bool may_hold_one = strstr(http->body, "\"error\":{") || strstr(http->body, "\"error\": {");
+	const Json *body = may_hold_one ? parse_error(http) : NULL;
+	ModelReply *reply = NULL;
+
+	if (json_is(json_get(body, "error"), JSON_KIND_OBJECT))
+	{
+		reply = reply_new();
+		reply_fail_with_error(reply, body);
+	}
+	return reply;
+}
+
+Trouble
+trouble_at_a_glance(const HttpReply *http, bool *is_answer)
+{
+	const ModelReply *failure;
+
+	if (http->outcome != HTTP_ANSWERED)
+		failure = failure_from_transport(http);
+	else if (http->status / 100 != 2)
+		failure = failure_from_status(http, parse_error(http));
+	else
+		failure = failure_within_success(http);
+
+	*is_answer = failure == NULL;
+	if (failure == NULL || text_equal(http_reply_header(http, "x-should-retry"), "false"))
+		return TROUBLE_NONE;
+	return trouble_of_reply(http, failure);
+}
+
+static double
+unit_ms(const char *text)
+{
+	for (size_t i = 0; i < lengthof(units); i++)
+	{
+		if (strncmp(text, units[i].name, strlen(units[i].name)) == 0)
+			return units[i].ms;
+	}
+	return 0;
+}
+
+/* Reads "20ms", "1m30.5s", "7 seconds", or a number of seconds that ends a JSON member. */
+static double
+read_duration_ms(const char *text)
+{
+	double total = -1;
+
+	text += strspn(text, " \"");
+	while (isdigit((unsigned char) *text))
+	{
+		char *end;
+		double number = strtod(text, &end);
+		double unit;
+
+		text = end + strspn(end, " \r\n");
+		unit = total < 0 && *text != '\0' && strchr(",}\"", *text) ? 1000 : unit_ms(text);
+		if (unit == 0)
+			break;
+		total = Max(total, 0) + number * unit;
+		text += strspn(text, ASCII_LETTERS);
+		text += strspn(text, " ");
+	}
+	return total;
+}
+
+/* Gemini names its wait only in the body, and others only in their message.  The longest counts. */
+int64
+trouble_stated_wait_ms(const HttpReply *http)
+{
+	int64 in_header = http_retry_after_ms(http);
+	const char *text = asc_tolower(http->body, Min(http->body_length, MAX_ERROR_BYTES));
+	double wait_ms = -1;
+
+	if (in_header >= 0)
+		return in_header;
+	for (size_t i = 0; i < lengthof(wait_phrases); i++)
+	{
+		const char *found = strstr(text, wait_phrases[i]);
+
+		if (found != NULL)
+			wait_ms = Max(wait_ms, read_duration_ms(found + strlen(wait_phrases[i])));
+	}
+	return (int64) ceil(Min(wait_ms, HTTP_LONGEST_WAIT_MS));
+}
