@@ -18,6 +18,7 @@
 #include "model/trouble.h"
 #include "tool/tool.h"
 #include "trace/context.h"
+#include "util/fault.h"
 #include "util/ids.h"
 #include "util/text.h"
 
@@ -110,6 +111,7 @@ stop_waiting(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 		psprintf("The server's trouble outlasts harness.max_server_wait: %s", reply->error));
 	CallDetail detail = call->detail;
 
+	FAULT_AT_COMMIT("server_wait.%s", "in_vain");
 	if (run->parent_call_id == 0 || run_is_stopping(run))
 	{
 		apply_outcome(batch, run, call, &outcome);

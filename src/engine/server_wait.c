@@ -17,6 +17,7 @@
 #include "engine/server_wait.h"
 #include "model/trouble.h"
 #include "util/backoff.h"
+#include "util/fault.h"
 #include "util/settings.h"
 #include "util/text.h"
 
@@ -113,6 +114,7 @@ put_off(Batch *batch, Run *run, Call *call, const Setback *setback, int64 wait_m
 	bool was_waiting = text_equal(call->reason_code, WAITS_FOR_SERVER);
 	const char *reason = call->reason;
 
+	FAULT_AT_COMMIT("server_wait.%s", was_sent ? "refused" : "deferred");
 	if (!was_waiting)
 		apply_event(batch, run, "model.waiting", attempt_describe(call, setback, wait_ms));
 	if (was_sent)

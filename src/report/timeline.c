@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "common/string.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
@@ -290,7 +291,7 @@ add_events(Timeline *timeline, const Run *run, const List *events)
 											   .end = timeline->end, .title = "Paused",
 											   .note = json_get_string(event->data, "reason_code"),
 											   .is_notable = true});
-		else if (json_get(event->data, "wait_ms"))
+		else if (pg_str_endswith(event->type, ".retrying"))
 			add_backoff(timeline, run, event);
 		else
 			add_mark(timeline, run, event);

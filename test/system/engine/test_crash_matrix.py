@@ -6,7 +6,7 @@ at anew for each kind, purpose and tool, and so is the commit that lets a reques
 
 import pytest
 
-from crash_scenarios import SAGA, SCENARIOS
+from crash_scenarios import OUTAGE, SAGA, SCENARIOS
 from crash_stage import PRICE, SIDES, Stage
 
 # Little to set up again after each crash.
@@ -23,6 +23,9 @@ SAGA_LANDMARKS = [
     "http.compensate.unbook.sent",
     "sql.compensate.repay.confirmed",
 ]
+
+
+OUTAGE_LANDMARKS = ["server_wait.refused", "server_wait.in_vain"]
 
 
 @pytest.mark.timeout(900)
@@ -53,6 +56,10 @@ def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books
         "gone": "failed",
         "hopeless": "cancelled",
     }
+
+    assert {f"{side}.{name}" for name in OUTAGE_LANDMARKS for side in SIDES} <= stage.marked()
+    paid = [effect for effect in stage.effects() if stage.endings.get(effect[0]) is OUTAGE]
+    assert [tool for _, tool, _, _ in paid] == ["pay"]
 
     assert {f"{side}.{name}" for name in SAGA_LANDMARKS for side in SIDES} <= saga_stops
     undone = {"pay": "repay", "pay_risky": "repay", "book": "unbook"}

@@ -133,6 +133,7 @@ BAD_SUMMARIES = {"429": BUSY, "empty": "", "cut off": Reply("Half a summ", finis
 @pytest.mark.parametrize("bad", BAD_SUMMARIES)
 def test_only_a_whole_summary_is_used(db, agent, bad):
     act = by_count(lambda n: read(n * 100, 100) if n < 6 else "Done.")
+    db.cluster.configure({"harness.max_server_wait": 0})
     model = agent(with_summaries(act, BAD_SUMMARIES[bad]), **SMALL)
     run = start(db, {"budget": {"max_retries": 1}})
     assert reach(db, run)["status"] == "failed"

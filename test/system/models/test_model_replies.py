@@ -6,6 +6,7 @@ from decimal import Decimal
 import psycopg
 import pytest
 
+from endpoint_support import wait_for_no_server
 from model_bench import every_api
 from stub_model import Call, Error, Half, Raw, Reply, Usage, in_order
 
@@ -24,6 +25,7 @@ def outcomes(bench, api, answers):
     def respond(request):
         return answers[int(request.text.partition("Case #")[2].partition(".")[0])]
 
+    wait_for_no_server(bench.db)
     bench.model(respond, api)
     runs = [
         bench.start(tools=[], goal=f"Case #{number}.", budget=ONE_ATTEMPT)
@@ -378,6 +380,7 @@ def test_a_refused_request_costs_nothing(bench):
 
 def test_an_html_error_page_is_quoted_as_text(bench):
     page = b"<html>\n<h1>502 Bad Gateway</h1>\xff\x00<hr>nginx" + b"<p>more</p>" * 10_000
+    wait_for_no_server(bench.db)
     bench.model(Raw(page, 502, {"Content-Type": "text/html"}))
     assert bench.run(budget=ONE_ATTEMPT)["status"] == "failed"
     [call] = bench.model_calls()

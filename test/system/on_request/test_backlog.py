@@ -1,4 +1,4 @@
-"""A long backlog meets a rate limit and an outage, against the clock. `make test-outage` runs it."""
+"""A backlog meets a rate limit and an outage, against the clock. `make test-outage` runs it."""
 
 import time
 
@@ -32,8 +32,9 @@ def test_a_backlog_outlasts_its_provider(db, stub, record_property, headers):
 
     record_property(
         "summary",
-        f"{endings} in {took:.0f} s, {took / IDEAL:.2f} times the ideal; {provider.served} requests "
-        f"served, {provider.refused} refused for their rate, {provider.failed} sent into the outage",
+        f"{endings} in {took:.0f} s, {took / IDEAL:.2f} times the ideal\n"
+        f"requests: {provider.served} served, {provider.refused} refused for their rate, "
+        f"{provider.failed} sent into the outage",
     )
     assert endings == {"completed": RUNS}
     assert len(effects(db)) == RUNS

@@ -89,7 +89,8 @@ def test_runs_that_are_paused_or_out_of_budget(db, cluster):
 
 
 def test_runs_whose_model_fails_or_is_silent(db, stub):
-    busy = stub.define_model(db, "busy", [Error(429, "Slow down.", headers={"Retry-After": "99"})])
+    later = {"Retry-After": "99"}
+    busy = stub.define_model(db, "busy", [Error(500, "Slow down.", headers=later)])
     silent = stub.define_model(db, "silent", [Hold()])
     for name in ("busy", "silent"):
         define_agent(db, name)

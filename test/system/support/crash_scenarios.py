@@ -19,11 +19,12 @@ CRITERIA = [{"text": "It is good", "jsonpath": f'$ == "{GOOD}"'}]
 @dataclass
 class Scenario:
     name: str
-    replies: list | None  # None for the saga, whose model is behind a server
+    replies: list | None  # None if its model is behind a server
     moves: list
     ending: str = "completed"
     contract: dict = field(default_factory=dict)
     hooks: dict = field(default_factory=dict)  # for each name, a function or a server
+    model: str = "saga"  # behind a server
 
 
 def write(tool, item=None, amount=1):
@@ -231,4 +232,21 @@ SAGA = Scenario(
     "the saga", None, [[APPROVE], [APPROVE]], "failed", {"plan": "auto", "approve_plan": True}
 )
 
-SCENARIOS = [SAGA, *waits(), *cancellations(), *children(), *replans(), *mishaps(), *deliveries()]
+
+def change_key(stage, runs):
+    stage.db.execute("ALTER USER MAPPING FOR PUBLIC SERVER outage OPTIONS (SET api_key 'fresh')")
+
+
+# After a write its server is overloaded, and then asks for a longer wait than a run may take.
+OUTAGE = Scenario("an outage", None, [[change_key, verb("retry")]], model="outage")
+
+SCENARIOS = [
+    SAGA,
+    OUTAGE,
+    *waits(),
+    *cancellations(),
+    *children(),
+    *replans(),
+    *mishaps(),
+    *deliveries(),
+]

@@ -54,7 +54,7 @@ def saga_model():
     def respond(request):
         titles = re.findall(r"Do this step now.*\n\S+\. (.*)", request.messages[0].text)
         if next(requests) == 0:
-            return Error(503, headers={"Retry-After": "0"})
+            return Error(500)
         if not titles:
             return json.dumps({"steps": [{"id": name, "step": name} for name in SAGA_STEPS]})
         if titles[-1] == "fail":
@@ -62,6 +62,19 @@ def saga_model():
         if request.turn == 0 or "had no effect" in request.last.text:
             return Call(titles[-1], {"item": titles[-1], "amount": PRICE})
         return GOOD
+
+    return respond
+
+
+def outage_model(stage):
+    def respond(request):
+        if request.turn == 0:
+            return Call("pay", {"item": "pay", "amount": 1})
+        if "fresh" in request.headers["authorization"]:
+            return GOOD
+        if "after.server_wait.refused" not in stage.marked():
+            return Error(529)
+        return Error(429, headers={"Retry-After": "86400"})
 
     return respond
 
@@ -164,6 +177,7 @@ class Stage:
             define(db, "tool", status, agent=status, risk="low", description="Waits")
         self.tools += WAITS
         stub.define_model(db, "saga", saga_model())
+        stub.define_model(db, "outage", outage_model(self))
         per_run = {"per": ["run_id"]}
         define(db, "budget", "spend", max=CEILING, measure="args.amount", tools=charged, **per_run)
         ration = {"tools": ["pay_rationed"], "period": "1 year"}
@@ -219,7 +233,7 @@ class Stage:
                 return done[0][0]
 
     def _start(self, scenario):
-        agent = scenario.name if scenario.replies else "saga"
+        agent = scenario.name if scenario.replies else scenario.model
         define_agent(self.db, agent, scenario.replies, tools=self.tools)
         for name, target in scenario.hooks.items():
             define(self.db, "hook", name, events=["run.completed"], agent=agent, **target)
