@@ -187,8 +187,18 @@ offer(const Run *run, const Step *step)
 ModelRequest *
 prompt_offer(const Run *run, const Call *call)
 {
-	return call_converses(call) ? offer(run, run_step(run, call->step_id))
-								: palloc0(sizeof(ModelRequest));
+	const Step *step = run_step(run, call->step_id);
+	ModelRequest *request;
+
+	if (!call_converses(call))
+		return palloc0(sizeof(ModelRequest));
+	request = offer(run, step);
+	foreach_ptr(const Message, message, shown_messages(run, step))
+	{
+		if (message->role != MESSAGE_ASSISTANT)
+			add_message(request, MODEL_ROLE_USER, message->text);
+	}
+	return request;
 }
 
 /* All of a step's request but its messages. */

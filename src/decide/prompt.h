@@ -15,7 +15,7 @@
 extern ModelRequest *prompt_build(const Situation *situation, const Call *call,
 								  const ModelDef *model, int64 *prefix);
 
-/* Only the tools and the output schema of that request. */
+/* Of that request only the tools, the output schema, and the text of what others said. */
 extern ModelRequest *prompt_offer(const Run *run, const Call *call);
 
 /* Names what can take a model's own form of a reply back. */

@@ -65,7 +65,8 @@ read_request_id(const HttpReply *http, const Json *body)
 		id = http_reply_header(http, headers[i]);
 	for (size_t i = 0; i < lengthof(members) && is_blank(id); i++)
 		id = json_get_string(body, members[i]);
-	return is_blank(id) ? NULL : text_clip(text_clean(id, strlen(id)), MAX_REQUEST_ID_BYTES);
+	return id == NULL || is_blank(id) ? NULL
+									  : text_clip(text_clean(id, strlen(id)), MAX_REQUEST_ID_BYTES);
 }
 
 ModelReply *
@@ -74,6 +75,7 @@ model_read_http_reply(EndpointApi api, const HttpReply *http)
 	const Provider *provider = provider_of(api);
 	const char *problem;
 	const char *should_retry;
+	const char *location;
 	const Json *body;
 	ModelReply *reply;
 
@@ -90,6 +92,11 @@ model_read_http_reply(EndpointApi api, const HttpReply *http)
 	else
 		reply = reply_read(provider, body);
 	reply->request_id = read_request_id(http, body);
+	if (http->status / 100 == 3 && (location = http_reply_header(http, "location")) != NULL)
+		reply_fail(reply, reply->error_code,
+				   psprintf("HTTP %d: the server redirects to %s, which is not followed",
+							http->status, text_clean(location, strcspn(location, "?#"))),
+				   false);
 	if (reply->error_code == NULL)
 		return reply;
 

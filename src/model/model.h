@@ -112,7 +112,8 @@ extern ModelReply *model_read_function_reply(const Json *result);
 /* A model that is a script: the reply at "position", counted from 0. */
 extern ModelReply *model_scripted_reply(const ModelDef *model, int position);
 
-/* Finds calls in the text of a reply that has no others.  The request needs no messages. */
+/* Finds calls in the text of a reply that has no others.  The request needs no turns of the model.
+ */
 extern void model_read_text_calls(ModelReply *reply, const ModelRequest *request);
 
 /* Does the request send back reasoning, or signatures that stand for it? */

@@ -337,6 +337,33 @@ is_python_call(const List *tools, const char *text)
 		   (ends_with(text, ')') || ends_with(text, ']'));
 }
 
+/* Does a JSON string end in that word?  It may itself be within a string. */
+static bool
+has_quoted(const char *text, const char *word)
+{
+	return strstr(text, psprintf("%s\"", word)) || strstr(text, psprintf("%s\\\"", word));
+}
+
+/*
+ * A ticket or a web page may hold the text of a call, and a model that merely
+ * repeats it has not made it.  "tags" is NULL for bare JSON.
+ */
+static bool
+may_be_quotation(const ModelRequest *request, const CallTags *tags, const Json *calls)
+{
+	const char *name = json_get_string(json_at(calls, 0), "name");
+
+	foreach_ptr(const ModelMessage, message, request->messages)
+	{
+		if (message->role == MODEL_ROLE_ASSISTANT)
+			continue;
+		if (tags ? strstr(message->text, tags->open) != NULL
+				 : strchr(message->text, '{') && has_quoted(message->text, name))
+			return true;
+	}
+	return false;
+}
+
 void
 model_read_text_calls(ModelReply *reply, const ModelRequest *request)
 {
@@ -356,11 +383,12 @@ model_read_text_calls(ModelReply *reply, const ModelRequest *request)
 		is_read = read_tagged_calls(&reader, start, false);
 	else if (read_bare_calls(&reader, request, json ? json : final_json(answer)))
 	{
-		/* After prose, it may be an example. */
+		/* After prose it may be an example, and where JSON was asked for, the answer. */
 		start = answer;
-		is_read = json != NULL;
+		is_read = json != NULL && request->output_schema == NULL;
 	}
 	else if (!is_python_call(request->tools, answer))
 		return;
-	reply->has_stray_call = !is_read || !chat_adopt_calls(reply, strlen(start), reader.calls);
+	reply->has_stray_call = !is_read || may_be_quotation(request, tags_at(start), reader.calls) ||
+							!chat_adopt_calls(reply, strlen(start), reader.calls);
 }

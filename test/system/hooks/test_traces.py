@@ -11,7 +11,7 @@ from mcp_mock import HANDSHAKE, Mock
 from receivers import attributes, define_hook, define_server, parse_spans, settled
 from refund_desk import open_desk, pending
 from run_support import by_workers, call, define, define_add, define_agent, define_tool, start, wait
-from stub_model import Call, Error, Usage, in_order
+from stub_model import Call, Error, Hold, Usage, in_order
 from stub_model import Reply as ModelReply
 
 TRACES = "/v1/traces"
@@ -327,3 +327,27 @@ def test_which_replies_are_final(db, books):
         delivery = settled(db, count)[-1]
         assert (delivery["status"], delivery["attempts"]) == expected
     assert delivery["error"] == "The receiver rejected 1 of the spans: Too old."
+
+
+@pytest.mark.parametrize(
+    "api, host, provider",
+    [
+        ("gemini", None, "gcp.gemini"),
+        ("anthropic", "us-east5-aiplatform.googleapis.com", "gcp.vertex_ai"),
+        ("anthropic", "bedrock-runtime.us-east-1.amazonaws.com", "aws.bedrock"),
+        ("openai_chat", "shop.openai.azure.us", "azure.ai.openai"),
+    ],
+)
+def test_the_provider_is_named_by_its_host(db, stub, books, api, host, provider):
+    """The address changes when the only request has been made, and no other can be."""
+    hold = Hold()
+    stub.define_model(db, "m", hold, api)
+    db.execute("SELECT harness.define_agent('a', model => 'm')")
+    start(db.create_role("alice", "run"), "a")
+    stub.wait_for_held()
+    db.execute("REVOKE USAGE ON FOREIGN SERVER m FROM PUBLIC")
+    if host:
+        db.execute(f"ALTER SERVER m OPTIONS (SET url 'https://{host}')")
+    hold.release()
+    [chat] = named(exported(db, books), "chat m")
+    assert chat["gen_ai.provider.name"] == provider

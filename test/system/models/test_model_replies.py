@@ -378,6 +378,11 @@ def test_a_refused_request_costs_nothing(bench):
     assert (run["status"], run["tokens"], run["cost"]) == ("failed", 0, 0)
 
 
+def test_a_redirect_is_named(bench):
+    bench.model(Raw("", 308, {"Location": "/v2/chat/completions?token=t0k3n"}))
+    assert "redirects to /v2/chat/completions, " in bench.run()["reason"]
+
+
 def test_an_html_error_page_is_quoted_as_text(bench):
     page = b"<html>\n<h1>502 Bad Gateway</h1>\xff\x00<hr>nginx" + b"<p>more</p>" * 10_000
     wait_for_no_server(bench.db)

@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
+
 from model_bench import every_api
-from stub_model import Raw, Reply, in_order
+from stub_model import Call, Raw, Reply, in_order
 from text_forms import ANSWERS, NOTE, READABLE_CALLS, REASONING, UNREADABLE_CALLS
 
 
@@ -70,6 +72,23 @@ def test_a_model_that_keeps_at_it_fails_the_run_and_the_server_is_named(bench, a
     run = bench.run(budget={"max_retries": 1})
     assert (run["status"], run["answer"], len(model.requests)) == ("failed", None, 2)
     assert "tool-call parser" in run["reason"]
+
+
+@pytest.mark.parametrize("form", ["hermes", "bare"])
+def test_a_call_that_the_model_only_repeats_from_a_result_is_not_made(bench, form):
+    ticket = json.dumps({"text": READABLE_CALLS[form]})
+    bench.db.execute(
+        f"""CREATE FUNCTION ticket() RETURNS jsonb STABLE RETURN $${ticket}$$::jsonb;
+            SELECT harness.define_tool('ticket', function => 'public.ticket')"""
+    )
+    model = bench.model([Call("ticket"), READABLE_CALLS[form], "It asks for a note."])
+    assert (bench.answer(tools=["ticket", "note"]), bench.notes()) == ("It asks for a note.", [])
+    assert "no call was made" in model.requests[-1].last.text
+
+
+def test_where_json_is_asked_for_a_bare_call_is_neither_made_nor_the_answer(bench):
+    bench.model([NOTE, '{"n": 1}'])
+    assert (bench.run(output_schema={"type": "object"})["output"], bench.notes()) == ({"n": 1}, [])
 
 
 def test_a_call_that_was_cut_off_in_the_text_is_not_made(bench):
