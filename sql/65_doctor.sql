@@ -10,6 +10,10 @@ CREATE FUNCTION harness.key_problem(server text, role oid) RETURNS text
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'harness_key_problem';
 COMMENT ON FUNCTION harness.key_problem IS 'For doctor(): why a mapping''s key cannot be had, or null';
 
+CREATE FUNCTION harness.server_exposure(server text) RETURNS text
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'harness_server_exposure';
+COMMENT ON FUNCTION harness.server_exposure IS 'For doctor(): where a server''s options hold a credential, or null';
+
 CREATE FUNCTION harness.is_readable(path text) RETURNS boolean
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'harness_is_readable';
 COMMENT ON FUNCTION harness.is_readable IS 'For doctor(): whether the server may read a file';
@@ -160,22 +164,26 @@ FROM mapping, LATERAL (SELECT CASE WHEN options && '{api_key_env,api_key_file}':
                                    THEN harness.key_problem(srvname, umuser) END AS problem) p
 WHERE problem IS NOT NULL
 UNION ALL
-SELECT 'keys', 'error', format('The ca_file of server "%s" cannot be read.', srvname),
+SELECT 'keys', 'error', format('The %s of server "%s" cannot be read.', o.option_name, srvname),
        format('Let the server''s user read "%s", or change the option.', o.option_value)
 FROM server, pg_options_to_table(srvoptions) o
-WHERE CASE WHEN o.option_name = 'ca_file'
+WHERE CASE WHEN o.option_name IN ('ca_file', 'token_ca_file')
            THEN NOT harness.is_readable(btrim(o.option_value, E' \t\r\n')) END
+UNION ALL
+SELECT 'secrets', 'error', exposure,
+       'Move it to a user mapping, as "api_key", "headers" or "url", and replace the key.'
+FROM server, harness.server_exposure(srvname::text) exposure WHERE exposure IS NOT NULL
 UNION ALL
 SELECT 'secrets', 'warning',
        format('Role %s can read the secret in its own user mapping for server "%s".', grantee, srvname),
        'Move it to the mapping for PUBLIC, or use api_key_env or api_key_file.'
-FROM mapping WHERE NOT rolsuper AND options && '{api_key,headers,url}'::text[]
+FROM mapping WHERE NOT rolsuper AND options && '{api_key,tenant_keys,headers,url}'::text[]
 UNION ALL
 SELECT DISTINCT 'secrets', 'warning',
        format('Server "%s" is on another host, and is sent its key without TLS.', srvname),
        'Give it an https URL.'
 FROM mapping, pg_options_to_table(srvoptions) o
-WHERE options <> '{}'::text[] AND o.option_name = 'url'
+WHERE options <> '{}'::text[] AND o.option_name IN ('url', 'token_url')
   AND o.option_value ~* '^\W*http://(?!(localhost|127(\.\d+){3}|\[::1\])([:/?]|$))'
   -- A webhook's key only signs.
   AND NOT (options <@ '{api_key,api_key_env,api_key_file}'::text[]
@@ -302,7 +310,7 @@ BEGIN
         (7, 'libcurl', 'libcurl has TLS and asynchronous name resolution.'),
         (8, 'open_files', 'The limit on open files allows harness.max_in_flight requests.'),
         (9, 'keys', 'Every key and certificate that an option refers to can be read.'),
-        (10, 'secrets', 'No secret is in a role''s own mapping, or sent to another host without TLS.'),
+        (10, 'secrets', 'No secret is in a server''s options or a role''s own mapping, or sent to another host without TLS.'),
         (11, 'privileges', 'Row security is on, and nothing is granted to PUBLIC.'),
         (12, 'definitions', 'All that the definitions use exists.'),
         (13, 'runs', 'No run is overdue, unresolved or waiting after a restore.'),

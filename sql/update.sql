@@ -54,6 +54,23 @@ WHERE command ->> 'verb' = 'held';
 \i sql/41_monitoring.sql
 \i sql/65_doctor.sql
 
+-- Servers go on working as they are, but their options cannot be altered until this is mended.
+
+DO $$
+DECLARE
+    exposed record;
+BEGIN
+    FOR exposed IN
+        SELECT srvname, place FROM pg_foreign_server, harness.server_exposure(srvname::text) place
+        WHERE place IS NOT NULL ORDER BY srvname
+    LOOP
+        RAISE WARNING 'server "%" has a credential in its options', exposed.srvname USING
+            ERRCODE = '01000', DETAIL = exposed.place,
+            HINT = 'Move it to a user mapping, as "api_key", "headers" or "url", and replace the key.';
+    END LOOP;
+END
+$$;
+
 -- Access.  Only what is new is touched, so that a DBA's own grants and revocations
 -- stand.  A new object is one of the extension's with no privileges set yet.
 

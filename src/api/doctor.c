@@ -13,6 +13,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type_d.h"
+#include "endpoint/credentials.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "pgstat.h"
@@ -22,11 +23,13 @@
 
 #include "definition/spec.h"
 #include "endpoint/endpoint.h"
+#include "endpoint/exposure.h"
 #include "shmem/pool.h"
 #include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_library_facts);
 PG_FUNCTION_INFO_V1(harness_key_problem);
+PG_FUNCTION_INFO_V1(harness_server_exposure);
 PG_FUNCTION_INFO_V1(harness_is_readable);
 
 /* Those of parallel queries come and go, and are not counted. */
@@ -94,10 +97,23 @@ harness_key_problem(PG_FUNCTION_ARGS)
 	const char *problem = NULL;
 	const Endpoint *endpoint = endpoint_find(text_to_cstring(PG_GETARG_TEXT_PP(0)), &problem);
 
-	/* This fetches a key as a request would, whatever the API. */
-	if (endpoint && endpoint_signing_key(endpoint, PG_GETARG_OID(1), &problem))
+	if (endpoint && credentials_check(endpoint, PG_GETARG_OID(1), &problem))
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(cstring_to_text(problem));
+}
+
+Datum
+harness_server_exposure(PG_FUNCTION_ARGS)
+{
+	const char *problem;
+	const char *option;
+	const Endpoint *endpoint = endpoint_find(text_to_cstring(PG_GETARG_TEXT_PP(0)), &problem);
+	const char *found = endpoint ? exposure_in_server(endpoint, &option) : NULL;
+
+	if (found == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(cstring_to_text(psprintf(
+		"Every role can read option \"%s\" of server \"%s\". %s", option, endpoint->name, found)));
 }
 
 Datum

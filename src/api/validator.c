@@ -10,7 +10,9 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "nodes/parsenodes.h"
+#include "utils/guc.h"
 
+#include "endpoint/exposure.h"
 #include "endpoint/options.h"
 #include "util/compat.h"
 
@@ -35,17 +37,40 @@ require_superuser(const char *option, const char *value)
 					"Only a superuser may set it, or alter the options of an object that has it."));
 }
 
+/* A dump of an earlier version must still be restored, and a restore turns that setting off. */
+static void
+refuse_exposure(const Endpoint *endpoint)
+{
+	const char *option;
+	const char *found = exposure_in_server(endpoint, &option);
+
+	if (found != NULL)
+		ereport(
+			check_function_bodies ? ERROR : WARNING, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("option \"%s\" holds a credential, and every role can read a server's options",
+				   option),
+			errdetail("%s", found),
+			errhint("Put it in a user mapping, as \"api_key\", \"headers\" or \"url\"."));
+}
+
 static void
 validate_options(List *options, Oid catalog)
 {
 	if (catalog == ForeignServerRelationId)
-		require_superuser("ca_file", endpoint_read_server_options(options)->ca_file);
+	{
+		const Endpoint *endpoint = endpoint_read_server_options(options);
+
+		require_superuser("ca_file", endpoint->ca_file);
+		require_superuser("token_ca_file", endpoint->token.ca_file);
+		refuse_exposure(endpoint);
+	}
 	else if (catalog == UserMappingRelationId)
 	{
 		Credentials *credentials = endpoint_read_mapping_options(options);
 
 		require_superuser("api_key_env", credentials->api_key_env);
 		require_superuser("api_key_file", credentials->api_key_file);
+		require_superuser("tenant_key_dir", credentials->tenant_key_dir);
 	}
 	else if (options != NIL)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),

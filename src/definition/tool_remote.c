@@ -6,6 +6,7 @@
 
 #include "definition/spec.h"
 #include "endpoint/endpoint.h"
+#include "endpoint/exposure.h"
 #include "endpoint/options.h"
 #include "endpoint/url.h"
 #include "json/template.h"
@@ -63,6 +64,9 @@ check_path(Checker *checker, const char *path)
 	if (strstr(segments, "/../") != NULL || strstr(segments, "/./") != NULL)
 		check_refuse(checker, "path", "A tool stays below its server's URL.",
 					 "the path has a \".\" or \"..\" segment");
+	if (exposure_in_url(path) != NULL)
+		check_refuse(checker, "path", "Credentials belong in a user mapping.",
+					 "the path holds a credential");
 }
 
 static void
@@ -85,6 +89,10 @@ check_headers(Checker *checker, const Json *headers, const Endpoint *endpoint)
 						 "a tool cannot set this header");
 		if (!endpoint_is_header_value(check_text(checker, value, path)->text))
 			check_refuse(checker, path, NULL, "expected one line of printable ASCII");
+
+		if (exposure_in_header(name, value->text) != NULL)
+			check_refuse(checker, path, "Credentials belong in a user mapping.",
+						 "the header holds a credential");
 
 		/* A value in JSON has braces of its own. */
 		if (template_has_stray_brace(value->text) && !strchr(value->text, '"'))

@@ -21,6 +21,7 @@
 #include "shmem/activity.h"
 #include "shmem/pause.h"
 #include "util/interrupts.h"
+#include "util/text.h"
 
 PGDLLEXPORT void harness_dispatcher_main(Datum arg);
 
@@ -61,6 +62,8 @@ accept_requests(void)
 		errand->transfer = transfer;
 		transfer->errand = errand;
 		transfer_view_request(transfer, &errand->request);
+		errand->aws_scope = text_copy(errand->request.aws_scope);
+		errand->aws_key = text_copy(errand->request.aws_key);
 		fairness_add(errand);
 	}
 	MemoryContextSwitchTo(caller);
@@ -71,7 +74,13 @@ errand_end(Errand *errand)
 {
 	if (errand->wire != NULL)
 		http_stop(errand->wire);
+	tokens_leave(errand);
 	fairness_remove(errand);
+	if (errand->aws_scope != NULL)
+	{
+		pfree(errand->aws_scope);
+		pfree(errand->aws_key);
+	}
 	list_free(errand->request.headers);
 	list_free(errand->request.secrets);
 	pfree(errand);
@@ -97,21 +106,37 @@ errand_post_reply(Errand *errand, HttpReply *reply)
 {
 	charset_convert_reply(reply, errand->request.max_reply_bytes);
 	redact_reply(reply, errand->request.secrets);
+	redact_reply(reply, http_proxy_secrets());
+	if (errand->bearer != NULL)
+	{
+		redact_reply(reply, list_make1(errand->bearer));
+		tokens_note_reply(errand, reply);
+	}
 	exchange_post_reply(errand->transfer, reply);
 	errand->transfer = NULL;
 }
 
 static void
+finish(Errand *errand, HttpReply *reply)
+{
+	reply->flight_ms = TimestampDifferenceMilliseconds(errand->started_at, GetCurrentTimestamp());
+	pace_note_reply(errand, reply);
+	errand_post_reply(errand, reply);
+	errand_end(errand);
+}
+
+static void
 post_reply(Errand *errand)
 {
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "harness reply", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
 	HttpReply reply;
 
 	http_read_reply(errand->wire, &reply);
-	reply.flight_ms = TimestampDifferenceMilliseconds(errand->started_at, GetCurrentTimestamp());
-	pace_note_reply(errand, &reply);
-	errand_post_reply(errand, &reply);
-	errand_end(errand);
-	MemoryContextReset(CurrentMemoryContext);
+	finish(errand, &reply);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(memory);
 }
 
 static void
@@ -121,15 +146,41 @@ post_replies(void)
 
 	while ((errand = http_next_finished()) != NULL)
 	{
-		if (errand->talk == NULL)
+		if (errand->awaited != NULL)
+			tokens_receive(errand);
+		else if (errand->talk == NULL)
 			post_reply(errand);
 	}
 	talks_advance();
 }
 
-static void
-start_errand(Errand *errand)
+/* Ends an errand that is not sent.  One that was cancelled just now waits for drop_cancelled(). */
+void
+errand_return(Errand *errand, HttpReply reply)
 {
+	if (!exchange_begin_sending(errand->transfer))
+		return;
+	if (reply.outcome != HTTP_PAUSED)
+		finish(errand, &reply);
+	else
+	{
+		errand_post_reply(errand, &reply);
+		errand_end(errand);
+	}
+}
+
+/* For an errand that has its slot, and its token if it needs one. */
+void
+errand_send(Errand *errand)
+{
+	/* The pause may have begun while it waited for that. */
+	if (pause_is_on())
+	{
+		errand_return(errand, (HttpReply){HTTP_PAUSED, PAUSED_ERROR, .body = ""});
+		return;
+	}
+	if (!exchange_begin_sending(errand->transfer))
+		return;
 	if (errand->request.is_mcp)
 	{
 		talk_begin(errand);
@@ -155,13 +206,16 @@ start_requests(void)
 {
 	Errand *errand;
 
-	/* One cancelled just now keeps its place until drop_cancelled(); the latch is set. */
-	while ((errand = fairness_next()) != NULL && exchange_begin_sending(errand->transfer))
+	while ((errand = fairness_next()) != NULL)
 	{
-		if (errand->slot != NULL)
-			start_errand(errand);
-		else
+		if (errand->slot != NULL && errand->request.grant != NULL)
+			tokens_lend(errand);
+		else if (errand->slot != NULL)
+			errand_send(errand);
+		else if (exchange_begin_sending(errand->transfer))
 			defer_errand(errand);
+		else
+			break; /* it was cancelled, and the latch is set for drop_cancelled() */
 	}
 }
 

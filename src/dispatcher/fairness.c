@@ -205,7 +205,7 @@ serve(Errand *errand, TimestampTz now)
 
 	if (destination->max_in_flight > 0 && destination->in_flight >= destination->max_in_flight)
 		return false;
-	errand->slot = lanes_acquire(destination);
+	errand->slot = lanes_acquire(destination, errand->request.is_unrepeatable);
 	if (errand->slot == NULL)
 		return false;
 

@@ -13,6 +13,8 @@
 #include "utils/memutils.h"
 
 #include "dispatcher/internal.h"
+#include "endpoint/credentials.h"
+#include "endpoint/url.h"
 #include "util/compat.h"
 #include "util/settings.h"
 #include "util/text.h"
@@ -28,6 +30,11 @@
 /* A replaced file of certificates is noticed within this time. */
 #define CA_CACHE_SECONDS 60L
 
+/* Version 8.14.0. */
+#define CURL_ENCODES_SIGNED_PATHS 0x080e00
+
+#define HTTP_PROXY_AUTHENTICATION_REQUIRED 407
+
 typedef struct Bytes
 {
 	char *data;
@@ -35,14 +42,15 @@ typedef struct Bytes
 	size_t capacity;
 } Bytes;
 
-/* Why one of our callbacks stopped a transfer. */
+/* Why we stopped a transfer. */
 typedef enum Stop
 {
 	STOP_NONE,
 	STOP_RESEND,
 	STOP_BODY_TOO_LARGE,
 	STOP_HEADERS_TOO_LARGE,
-	STOP_OUT_OF_MEMORY
+	STOP_OUT_OF_MEMORY,
+	STOP_NO_PROXY_CREDENTIALS
 } Stop;
 
 struct Wire
@@ -62,6 +70,9 @@ struct Wire
 };
 
 static CURLM *multi;
+
+/* The proxy's password as it was last read, and as it is sent. */
+static List *proxy_secrets;
 
 static int
 on_socket(CURL *easy, curl_socket_t socket, int events, void *arg, void *socket_arg)
@@ -111,7 +122,7 @@ on_progress(void *arg, curl_off_t to_receive, curl_off_t received, curl_off_t to
 	Wire *wire = arg;
 
 	/* This frees memory that is already mapped, which raises no error. */
-	if (sent > 0 && sent == to_send && wire->errand->talk == NULL)
+	if (sent > 0 && sent == to_send && wire->request == &wire->errand->request)
 		exchange_release(&wire->errand->transfer->request_body);
 	return 0;
 }
@@ -205,10 +216,12 @@ set_connection(Wire *wire)
 	/* With a connection to each request, one that breaks leaves only one outcome in doubt. */
 	SET(wire, CURLOPT_HTTP_VERSION, (long) CURL_HTTP_VERSION_1_1);
 
-	/* Even when empty, these keep libcurl from reading the environment. */
-	SET(wire, CURLOPT_PROXY, harness_proxy);
-	SET(wire, CURLOPT_NOPROXY, "");
-	SET(wire, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+	/*
+	 * A server may close an idle connection just as a request sets out on it, and
+	 * nothing then tells whether the request was read.
+	 */
+	SET(wire, CURLOPT_FRESH_CONNECT, (long) wire->slot->is_fresh);
+	SET(wire, CURLOPT_FORBID_REUSE, (long) wire->slot->is_fresh);
 
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
 	SET(wire, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -219,6 +232,55 @@ set_connection(Wire *wire)
 	/* Ending a transfer is not to wait for its resolver thread. */
 	SET(wire, CURLOPT_QUICK_EXIT, 1L);
 #endif
+}
+
+const List *
+http_proxy_secrets(void)
+{
+	return proxy_secrets;
+}
+
+static void
+remember_proxy_secrets(const char *pair, const char *password)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+	list_free_deep(proxy_secrets);
+	proxy_secrets = list_make2(pstrdup(password), text_base64(pair, strlen(pair)));
+	MemoryContextSwitchTo(caller);
+}
+
+/* The file is read for each request, so that a new password needs no reload. */
+static void
+set_proxy_credentials(Wire *wire)
+{
+	const char *problem = "the file does not hold one line of the form USER:PASSWORD";
+	const char *pair = credentials_read_file(harness_proxy_credentials_file, &problem);
+	const char *colon = pair ? strchr(pair, ':') : NULL;
+
+	if (colon == NULL || strpbrk(pair, "\r\n") != NULL)
+	{
+		wire->stop = STOP_NO_PROXY_CREDENTIALS;
+		strlcpy(wire->error, problem, sizeof(wire->error));
+		note_result(wire, CURLE_LOGIN_DENIED);
+		return;
+	}
+	remember_proxy_secrets(pair, colon + 1);
+
+	/* libcurl decodes these as it does the parts of a URL. */
+	SET(wire, CURLOPT_PROXYUSERNAME, url_escape(pnstrdup(pair, colon - pair)));
+	SET(wire, CURLOPT_PROXYPASSWORD, url_escape(colon + 1));
+}
+
+static void
+set_proxy(Wire *wire)
+{
+	/* Even when empty, these keep libcurl from reading the environment. */
+	SET(wire, CURLOPT_PROXY, harness_proxy);
+	SET(wire, CURLOPT_NOPROXY, harness_no_proxy);
+	SET(wire, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+	if (harness_proxy[0] != '\0' && harness_proxy_credentials_file[0] != '\0')
+		set_proxy_credentials(wire);
 }
 
 /* Some TLS libraries have no directory or no cache, so those two options may fail. */
@@ -246,6 +308,10 @@ add_header(Wire *wire, const char *header)
 {
 	struct curl_slist *longer = NULL;
 
+	/* A name alone keeps libcurl from sending that header, but not always from signing it. */
+	if (wire->errand->aws_scope != NULL && strchr(header, ':') == header + strlen(header) - 1)
+		return;
+
 	/* libcurl would send a line break as it is, and what follows as another header. */
 	if (strpbrk(header, "\r\n") != NULL)
 		note_result(wire, CURLE_BAD_FUNCTION_ARGUMENT);
@@ -253,6 +319,39 @@ add_header(Wire *wire, const char *header)
 		note_result(wire, CURLE_OUT_OF_MEMORY);
 	else
 		wire->request_headers = longer;
+}
+
+/*
+ * AWS signs a path after encoding it once more, which matters for the ":" in
+ * Bedrock's models.  An older libcurl signs the URL as it stands, so it is
+ * given the form to sign there, and the form to send apart.
+ */
+static void
+set_target_to_sign(Wire *wire)
+{
+	const char *url = wire->request->url;
+	const char *canonical = url_in_aws_form(url);
+
+	if (strcmp(canonical, url) == 0 ||
+		curl_version_info(CURLVERSION_NOW)->version_num >= CURL_ENCODES_SIGNED_PATHS)
+		return;
+	SET(wire, CURLOPT_URL, canonical);
+	SET(wire, CURLOPT_REQUEST_TARGET, url_target(url));
+}
+
+/* These belong to the errand, and so to each request of an MCP dialogue. */
+static void
+set_authorization(Wire *wire)
+{
+	const Errand *errand = wire->errand;
+
+	if (errand->bearer != NULL)
+		add_header(wire, psprintf("Authorization: Bearer %s", errand->bearer));
+	if (errand->aws_scope == NULL)
+		return;
+	SET(wire, CURLOPT_AWS_SIGV4, psprintf("aws:amz:%s", errand->aws_scope));
+	SET(wire, CURLOPT_USERPWD, errand->aws_key);
+	set_target_to_sign(wire);
 }
 
 static void
@@ -276,6 +375,7 @@ set_request(Wire *wire)
 
 	/* Without a value, it stops libcurl from waiting for "100 Continue". */
 	add_header(wire, "Expect:");
+	set_authorization(wire);
 	foreach_ptr(const char, header, request->headers)
 		add_header(wire, header);
 	SET(wire, CURLOPT_HTTPHEADER, wire->request_headers);
@@ -290,6 +390,7 @@ http_start(Errand *errand, Slot *slot, const HttpRequest *request)
 	*wire = (Wire){.errand = errand, .slot = slot, .request = request};
 	set_callbacks(wire);
 	set_connection(wire);
+	set_proxy(wire);
 	set_trust(wire);
 	set_request(wire);
 	if (wire->result == CURLE_OK && curl_multi_add_handle(multi, slot->easy) != CURLM_OK)
@@ -386,6 +487,15 @@ http_take_news(Wire *wire)
 	return has_news;
 }
 
+static bool
+proxy_wants_credentials(const Wire *wire)
+{
+	long status = 0;
+
+	curl_easy_getinfo(wire->slot->easy, CURLINFO_HTTP_CONNECTCODE, &status);
+	return status == HTTP_PROXY_AUTHENTICATION_REQUIRED || wire->stop == STOP_NO_PROXY_CREDENTIALS;
+}
+
 static HttpOutcome
 outcome_of(const Wire *wire)
 {
@@ -397,7 +507,10 @@ outcome_of(const Wire *wire)
 		return wire->result == CURLE_OPERATION_TIMEDOUT ? HTTP_TIMED_OUT : HTTP_BROKEN;
 	if (wire->result == CURLE_PEER_FAILED_VERIFICATION || wire->result == CURLE_SSL_CACERT_BADFILE)
 		return HTTP_UNTRUSTED;
-	return HTTP_NOT_SENT;
+
+	/* A dialogue tells only those two apart from a request that may have arrived. */
+	return proxy_wants_credentials(wire) && wire->errand->talk == NULL ? HTTP_UNAUTHORIZED
+																	   : HTTP_NOT_SENT;
 }
 
 static const char *
@@ -414,14 +527,13 @@ error_of(const Wire *wire)
 			return psprintf("the reply's headers are larger than %zu bytes", MAX_HEADER_BYTES);
 		case STOP_OUT_OF_MEMORY:
 			return "out of memory for the reply";
+		case STOP_NO_PROXY_CREDENTIALS:
+			return psprintf("could not get the proxy's credentials: %s",
+							text_clean(wire->error, strlen(wire->error)));
 		case STOP_NONE:
 			break;
 	}
 
-	/* libcurl quotes a proxy that it cannot use, with its password. */
-	if (strchr(harness_proxy, '@') != NULL && strchr(wire->error, '\'') != NULL &&
-		strstr(wire->error, "proxy") != NULL)
-		return "could not use the proxy that harness.proxy names";
 	if (wire->error[0] != '\0')
 		return text_clean(wire->error, strlen(wire->error));
 	return curl_easy_strerror(wire->result);

@@ -47,6 +47,7 @@ typedef struct Slot
 	struct Lane *lane;
 	dlist_node idle;
 	bool connecting;
+	bool is_fresh; /* it opens a connection beside those that its lane keeps */
 } Slot;
 
 /* One HTTP request, from its start until it is stopped. */
@@ -71,9 +72,21 @@ typedef struct Errand
 	Slot *slot;
 	Wire *wire;
 	struct Talk *talk; /* of an MCP errand */
+
+	/* If its request has a grant */
+	struct Token *awaited; /* while it has its slot, but not yet its token */
+	dlist_node awaiting;
+	char *bearer;
+	bool bearer_has_passed; /* with an earlier request */
+
+	/* Copies of the request's, since an MCP errand's last asides outlive its transfer */
+	char *aws_scope;
+	char *aws_key;
 } Errand;
 
 /* dispatcher.c */
+extern void errand_send(Errand *errand);
+extern void errand_return(Errand *errand, HttpReply reply);
 extern void errand_post_reply(Errand *errand, HttpReply *reply);
 extern void errand_end(Errand *errand);
 extern HTAB *dispatcher_create_table(const char *name, Size key_size, Size entry_size);
@@ -111,9 +124,15 @@ extern void served_init(void);
 extern bool served_ever(uint64 address);
 extern void served_add(uint64 address);
 
+/* dispatcher/tokens.c: the cache of OAuth tokens */
+extern void tokens_lend(Errand *errand);
+extern void tokens_receive(Errand *errand);
+extern void tokens_note_reply(const Errand *errand, HttpReply *reply);
+extern void tokens_leave(Errand *errand);
+
 /* dispatcher/lanes.c: handles, connections and descriptors */
 extern void lanes_init(void);
-extern Slot *lanes_acquire(Destination *destination);
+extern Slot *lanes_acquire(Destination *destination, bool is_fresh);
 extern void lanes_connected(Slot *slot);
 extern void lanes_release(Slot *slot);
 extern long lanes_idle_timeout(void);
@@ -132,6 +151,7 @@ extern void http_read_so_far(const Wire *wire, HttpReply *reply);
 extern void http_drop_body(Wire *wire);
 extern void http_read_reply(const Wire *wire, HttpReply *reply);
 extern void http_stop(Wire *wire);
+extern const List *http_proxy_secrets(void);
 
 /* dispatcher/mcp.c: errands that take several requests */
 extern void talk_begin(Errand *errand);

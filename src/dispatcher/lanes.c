@@ -5,8 +5,9 @@
  * libcurl walks its whole connection cache whenever a transfer starts or ends,
  * which with thousands of connections costs more than all else.  So slots are
  * grouped in lanes, each with a small cache of its own for one destination.
- * A lane never has more connections than slots, so counting slots counts
- * sockets, the idle ones included.  Closing a lane closes them.
+ * A lane never keeps more connections than it has slots, so counting slots counts
+ * sockets, the idle ones included; one that is used once is counted besides.
+ * Closing a lane closes them.
  */
 #include "postgres.h"
 
@@ -112,9 +113,9 @@ add_slot(Destination *destination)
 }
 
 static bool
-has_descriptors(Destination *destination)
+has_descriptors(Destination *destination, bool is_fresh)
 {
-	int needed = DESCRIPTORS_TO_CONNECT;
+	int needed = DESCRIPTORS_TO_CONNECT + is_fresh;
 	int allowed = descriptors_allowed;
 
 	/* A busy destination leaves some for the others to get started with. */
@@ -124,20 +125,20 @@ has_descriptors(Destination *destination)
 		if (destination->slots >= LANE_SIZE)
 			allowed -= allowed / 8;
 	}
-	else if (destination->connecting == 0)
+	else if (destination->connecting == 0 && !is_fresh)
 		return true;
 	return descriptors_used + needed <= allowed;
 }
 
 /* NULL if the request has to wait. */
 Slot *
-lanes_acquire(Destination *destination)
+lanes_acquire(Destination *destination, bool is_fresh)
 {
 	Slot *slot;
 
 	if (destination->connecting >= MAX_CONNECTING)
 		return NULL;
-	if (!has_descriptors(destination))
+	if (!has_descriptors(destination, is_fresh))
 	{
 		/* Otherwise some come back when a connection is made. */
 		descriptors_wanted |= destination->connecting == 0;
@@ -152,7 +153,8 @@ lanes_acquire(Destination *destination)
 
 	slot->connecting = true;
 	destination->connecting++;
-	descriptors_used += DESCRIPTORS_TO_CONNECT;
+	slot->is_fresh = is_fresh;
+	descriptors_used += DESCRIPTORS_TO_CONNECT + is_fresh;
 	return slot;
 }
 
@@ -173,6 +175,7 @@ lanes_release(Slot *slot)
 	Lane *lane = slot->lane;
 
 	lanes_connected(slot);
+	descriptors_used -= slot->is_fresh;
 	dlist_push_head(&lane->destination->idle_slots, &slot->idle);
 	if (--lane->busy == 0)
 	{

@@ -205,7 +205,7 @@ send_asides(Talk *talk)
 	if (ms_until(talk->deadline) == 0 || pause_is_on())
 		talk->agenda.asides = NIL;
 	if (talk->agenda.asides == NIL ||
-		(talk->aside_slot = lanes_acquire(talk->errand->destination)) == NULL)
+		(talk->aside_slot = lanes_acquire(talk->errand->destination, false)) == NULL)
 		return;
 
 	request = linitial(talk->agenda.asides);

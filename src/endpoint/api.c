@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "common/string.h"
+
 #include "endpoint/api.h"
 #include "endpoint/url.h"
 #include "util/compat.h"
@@ -157,4 +159,33 @@ api_model_url(const Route *route, const char *url, const char *model)
 	url = with_version(route, url_without_tail(url, before));
 	return url_with_path(url, psprintf("%s%s%s", before, model_segment(model),
 									   placeholder + strlen(MODEL_PLACEHOLDER)));
+}
+
+/* Such a name is "[...].SERVICE.REGION.DOMAIN", and only a region has hyphens and ends in a digit.
+ */
+void
+api_read_aws_host(const char *host, const char **region, const char **service)
+{
+	static const char *const suffixes[] = {"-fips", "-runtime", "-url"};
+	List *labels = names_split(host, '.');
+	bool is_amazons = is_in_domain(host, "amazonaws.com") || is_in_domain(host, "aws") ||
+					  is_in_domain(host, "amazonaws.com.cn");
+
+	*region = *service = NULL;
+	for (int i = list_length(labels) - 1; is_amazons && i > 0; i--)
+	{
+		const char *label = list_nth(labels, i);
+		char *name = list_nth(labels, i - 1);
+
+		if (strchr(label, '-') == NULL || !isdigit((unsigned char) label[strlen(label) - 1]))
+			continue;
+		for (size_t s = 0; s < lengthof(suffixes); s++)
+		{
+			if (pg_str_endswith(name, suffixes[s]))
+				name[strlen(name) - strlen(suffixes[s])] = '\0';
+		}
+		*region = label;
+		*service = name;
+		return;
+	}
 }

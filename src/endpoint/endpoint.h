@@ -10,6 +10,34 @@
 
 #define IDEMPOTENCY_HEADER "Idempotency-Key"
 
+/* What a mapping's key is, and how a request shows that it has it. */
+typedef enum Auth
+{
+	AUTH_KEY,	 /* it is sent in a header */
+	AUTH_OAUTH,	 /* it gets a token, by OAuth's client credentials */
+	AUTH_GOOGLE, /* it is a service account's, and gets a token too */
+	AUTH_AWS	 /* it signs, with Signature Version 4 */
+} Auth;
+
+/* How an OAuth client shows a key that is no private key. */
+typedef enum TokenAuth
+{
+	TOKEN_AUTH_BASIC,
+	TOKEN_AUTH_POST,
+	TOKEN_AUTH_ASSERTION /* the key is a token of another issuer's */
+} TokenAuth;
+
+/* Where tokens come from.  Only the server's owner chooses it: nothing is discovered. */
+typedef struct TokenSource
+{
+	const char *url;
+	const char *ca_file;
+	const char *scope;
+	const char *audience;	/* of a signed assertion */
+	const char *parameters; /* more of the form, encoded; or NULL */
+	TokenAuth auth;
+} TokenSource;
+
 /* A server's public options, with the defaults for its API filled in. */
 typedef struct Endpoint
 {
@@ -23,16 +51,24 @@ typedef struct Endpoint
 	int timeout_ms;
 	bool has_own_timeout;
 	int max_in_flight; /* 0 is no limit */
+	Auth auth;
 	const char *auth_header;
-	List *headers; /* "Name: value" strings that are no secret */
+	TokenSource token;	   /* oauth and google */
+	const char *aws_scope; /* aws: "REGION:SERVICE" */
+	List *headers;		   /* "Name: value" strings that are no secret */
 	const char *ca_file;
 	const char *max_tokens_field;  /* openai_chat: what the output cap is called */
 	const char *anthropic_version; /* anthropic */
 	bool bare_idempotency_key;	   /* http: it goes without quotes */
+
+	const char *tenant; /* no option: whose key its requests are to have, or NULL */
 } Endpoint;
 
 /* NULL, with *problem set to a message, unless that is a server of this wrapper. */
 extern Endpoint *endpoint_find(const char *name, const char **problem);
+
+extern Endpoint *endpoint_find_for_tenant(const char *name, const char *tenant,
+										  const char **problem);
 
 extern bool endpoint_serves_models(const Endpoint *endpoint);
 
@@ -56,9 +92,6 @@ extern HttpRequest *endpoint_model_request(const Endpoint *endpoint, Oid role, c
 
 /* Adds "Name: value", in place of an earlier header of that name. */
 extern void endpoint_set_header(HttpRequest *request, const char *header);
-
-/* A webhook's key, which signs and is never sent.  NULL, with *problem set, if there is none. */
-extern const char *endpoint_signing_key(const Endpoint *endpoint, Oid role, const char **problem);
 
 extern char *endpoint_idempotency_header(const Endpoint *endpoint, const char *key);
 

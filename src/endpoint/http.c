@@ -11,6 +11,12 @@
 #include "endpoint/http.h"
 #include "util/compat.h"
 
+bool
+http_was_returned(const HttpReply *reply)
+{
+	return reply->outcome == HTTP_PAUSED || reply->outcome == HTTP_STALE_TOKEN;
+}
+
 const char *
 http_reply_header(const HttpReply *reply, const char *name)
 {

@@ -27,12 +27,16 @@ typedef struct HttpRequest
 	const char *body; /* NULL for none */
 	List *secrets;	  /* strings to blank out of the reply */
 	const char *ca_file;
-	int timeout_ms; /* counts from when it is sent */
+	const char *grant; /* how the dispatcher gets its bearer token, or NULL: see endpoint/grant.h */
+	const char *aws_scope; /* "REGION:SERVICE" if it is to be signed, or NULL */
+	const char *aws_key;   /* "ID:SECRET" */
+	int timeout_ms;		   /* counts from when it is sent */
 	size_t max_reply_bytes;
 	Oid server;
-	int max_in_flight; /* for that server; 0 is no limit */
-	bool is_mcp;	   /* the body is an order for a dialogue: see remote/mcp.h */
-	bool is_delivery;  /* to a hook */
+	int max_in_flight;	  /* for that server; 0 is no limit */
+	bool is_mcp;		  /* the body is an order for a dialogue: see remote/mcp.h */
+	bool is_delivery;	  /* to a hook */
+	bool is_unrepeatable; /* a write that is not sent again if its reply is lost */
 	Pacing pacing;
 } HttpRequest;
 
@@ -46,7 +50,9 @@ typedef enum HttpOutcome
 	HTTP_TIMED_OUT, /* sent, or perhaps sent */
 	HTTP_BROKEN,	/* likewise: the connection ended before the reply did */
 	HTTP_LOST,		/* likewise: a process of ours ended */
-	HTTP_DEFERRED	/* not sent, and no attempt: the server turns others away, with that status */
+	HTTP_DEFERRED,	/* not sent, and no attempt: the server turns others away, with that status */
+	HTTP_UNAUTHORIZED, /* not sent: the token's server or the proxy refused our credentials */
+	HTTP_STALE_TOKEN   /* no attempt: it was turned away for a token that the next will not have */
 } HttpOutcome;
 
 typedef struct HttpReply
@@ -64,6 +70,9 @@ typedef struct HttpReply
 	bool has_served;		 /* its address has given a good reply at some time */
 	TimestampTz last_served; /* when the last request of its account that got one left, or 0 */
 } HttpReply;
+
+/* Was it no attempt at all, so that the request is to be made anew as soon as may be? */
+extern bool http_was_returned(const HttpReply *reply);
 
 /* The value of a header, whose name is given in lower case, or NULL. */
 extern const char *http_reply_header(const HttpReply *reply, const char *name);

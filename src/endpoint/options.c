@@ -21,15 +21,41 @@
 
 #define DEFAULT_SLACK_URL "https://hooks.slack.com"
 
+#define GOOGLE_TOKEN_URL "https://oauth2.googleapis.com/token"
+#define GOOGLE_SCOPE "https://www.googleapis.com/auth/cloud-platform"
+
 /* These lists end with NULL. */
-static const char *const server_options[] = {
-	"api",		"url",	   "timeout",		   "max_in_flight",		"auth_header",
-	"headers",	"ca_file", "max_tokens_field", "anthropic_version", "idempotency_format",
-	"platform", NULL};
+static const char *const server_options[] = {"api",
+											 "url",
+											 "timeout",
+											 "max_in_flight",
+											 "auth_header",
+											 "headers",
+											 "ca_file",
+											 "max_tokens_field",
+											 "anthropic_version",
+											 "idempotency_format",
+											 "platform",
+											 "auth",
+											 "token_url",
+											 "token_scope",
+											 "token_auth",
+											 "token_audience",
+											 "token_parameters",
+											 "token_ca_file",
+											 "aws_region",
+											 "aws_service",
+											 NULL};
 static const char *const idempotency_formats[] = {"quoted", "bare", NULL};
-static const char *const mapping_options[] = {"api_key", "api_key_env", "api_key_file",
-											  "headers", "url",			NULL};
+static const char *const mapping_options[] = {"api_key",		"api_key_env", "api_key_file",
+											  "headers",		"url",		   "tenant_keys",
+											  "tenant_key_dir", "client_id",   NULL};
 static const char *const max_tokens_fields[] = {"max_tokens", "max_completion_tokens", NULL};
+
+/* In the order of their enums. */
+static const char *const auths[] = {"key", "oauth", "google", "aws", NULL};
+static const char *const token_auths[] = {"client_secret_basic", "client_secret_post",
+										  "client_assertion", NULL};
 
 /* They decide where a request goes and where it ends, which is libcurl's business. */
 static const char *const reserved_headers[] = {
@@ -251,27 +277,30 @@ checked_header_value(const char *option, const char *value)
 	return trimmed;
 }
 
+static const Json *
+read_strings(const char *option, const char *value, const char *example)
+{
+	/* The parser's own account of a problem would quote the value. */
+	const Json *object = value ? json_parse(value, strlen(value), NULL) : NULL;
+	bool is_valid = json_is(object, JSON_KIND_OBJECT);
+
+	json_foreach(member, object)
+		is_valid &= json_is(member, JSON_KIND_STRING);
+	if (value != NULL && !is_valid)
+		refuse_value(option, psprintf("It must be a JSON object of strings, such as %s.", example));
+	return object;
+}
+
 static List *
 read_headers(const char *value)
 {
-	const char *expected =
-		"It must be a JSON object of strings, such as {\"X-Team\": \"billing\"}.";
+	const Json *object = read_strings("headers", value, "{\"X-Team\": \"billing\"}");
 	List *headers = NIL;
-	Json *object;
 
-	if (value == NULL)
-		return NIL;
-
-	/* The parser's own account of a problem would quote the value. */
-	object = json_parse(value, strlen(value), NULL);
-	if (!json_is(object, JSON_KIND_OBJECT))
-		refuse_value("headers", expected);
 	json_foreach(member, object)
 	{
 		const char *name = checked_header_name("headers", json_key(member, object));
 
-		if (!json_is(member, JSON_KIND_STRING))
-			refuse_value("headers", expected);
 		headers = lappend(headers,
 						  psprintf("%s: %s", name, checked_header_value("headers", member->text)));
 	}
@@ -304,6 +333,9 @@ read_auth_header(const char *value, const Endpoint *endpoint, const KnownHost *k
 			errmsg("option \"auth_header\" does not apply to api \"%s\"", apis[endpoint->api].name),
 			errdetail("It sends no key."),
 			errhint("Put a secret header in the \"headers\" of a user mapping."));
+	if (value != NULL && endpoint->auth != AUTH_KEY)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"auth_header\" applies only to auth \"key\""));
 	if (value != NULL)
 		return checked_header_name("auth_header", value);
 	return known->auth_header && text_equal(usual, "Authorization") ? known->auth_header : usual;
@@ -329,6 +361,108 @@ value_for_api(List *options, const char *name, EndpointApi api, EndpointApi need
 	return value;
 }
 
+static Auth
+read_auth(const char *value, const Endpoint *endpoint)
+{
+	if (value != NULL && apis[endpoint->api].routes[endpoint->platform].auth_header == NULL)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"auth\" does not apply to api \"%s\"", apis[endpoint->api].name));
+	return value ? (Auth) read_choice("auth", value, auths) : AUTH_KEY;
+}
+
+/* The value of an option that means something to one or two kinds of auth. */
+static const char *
+value_for_auth(List *options, const char *name, Auth auth, Auth first, Auth last)
+{
+	const char *value = option_value(options, name);
+
+	if (value != NULL && (auth < first || auth > last))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"%s\" does not apply to auth \"%s\"", name, auths[auth]),
+				errhint("Perhaps you meant to set option \"auth\" to \"%s\".", auths[first]));
+	return value;
+}
+
+static void
+require_for_auth(const char *name, Auth auth)
+{
+	ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+			errmsg("option \"%s\" is required with auth \"%s\"", name, auths[auth]));
+}
+
+/* MCP wants each token to be bound to its server, but some issuers refuse to be told. */
+static const char *
+read_token_parameters(const char *value, const Endpoint *endpoint)
+{
+	const Json *object = read_strings("token_parameters", value, "{\"audience\": \"orders\"}");
+	List *fields = NIL;
+
+	json_foreach(member, object)
+	{
+		if (member->text[0] != '\0')
+			fields = lappend(fields, psprintf("%s=%s", url_escape(json_key(member, object)),
+											  url_escape(member->text)));
+	}
+	if (endpoint->api == API_MCP && endpoint->auth == AUTH_OAUTH && !json_get(object, "resource"))
+		fields = lappend(fields, psprintf("resource=%s", url_escape(endpoint->url)));
+	return fields ? names_join(fields, "&") : NULL;
+}
+
+static TokenSource
+read_token_source(List *options, const Endpoint *endpoint)
+{
+	Auth auth = endpoint->auth;
+	const char *method = value_for_auth(options, "token_auth", auth, AUTH_OAUTH, AUTH_OAUTH);
+	TokenSource source = {0};
+
+	source.url = value_for_auth(options, "token_url", auth, AUTH_OAUTH, AUTH_GOOGLE);
+	source.scope = value_for_auth(options, "token_scope", auth, AUTH_OAUTH, AUTH_GOOGLE);
+	source.audience = value_for_auth(options, "token_audience", auth, AUTH_OAUTH, AUTH_GOOGLE);
+	source.parameters = read_token_parameters(
+		value_for_auth(options, "token_parameters", auth, AUTH_OAUTH, AUTH_OAUTH), endpoint);
+	if (value_for_auth(options, "token_ca_file", auth, AUTH_OAUTH, AUTH_GOOGLE) != NULL)
+		source.ca_file = read_path(options, "token_ca_file");
+	if (method != NULL)
+		source.auth = (TokenAuth) read_choice("token_auth", method, token_auths);
+
+	if (auth == AUTH_GOOGLE)
+	{
+		source.url = source.url ? source.url : GOOGLE_TOKEN_URL;
+		source.scope = source.scope ? source.scope : GOOGLE_SCOPE;
+		source.audience = source.audience ? source.audience : GOOGLE_TOKEN_URL;
+	}
+	if (source.url != NULL)
+		url_checked_host("token_url", source.url);
+	else if (auth == AUTH_OAUTH)
+		require_for_auth("token_url", auth);
+	source.audience = source.audience ? source.audience : source.url;
+	return source;
+}
+
+static const char *
+read_aws_part(List *options, const char *name, Auth auth, const char *in_host)
+{
+	const char *value = value_for_auth(options, name, auth, AUTH_AWS, AUTH_AWS);
+
+	if (value != NULL && !consists_of(value, ASCII_ALPHANUMERIC "-"))
+		refuse_value(name, "It must consist of letters, digits and hyphens.");
+	if (value == NULL && in_host == NULL && auth == AUTH_AWS)
+		require_for_auth(name, auth);
+	return value ? value : in_host;
+}
+
+static const char *
+read_aws_scope(List *options, Auth auth, const char *host)
+{
+	const char *region;
+	const char *service;
+
+	api_read_aws_host(host, &region, &service);
+	region = read_aws_part(options, "aws_region", auth, region);
+	service = read_aws_part(options, "aws_service", auth, service);
+	return auth == AUTH_AWS ? psprintf("%s:%s", region, service) : NULL;
+}
+
 Endpoint *
 endpoint_read_server_options(List *options)
 {
@@ -341,7 +475,7 @@ endpoint_read_server_options(List *options)
 
 	endpoint->api = (EndpointApi) read_choice("api", required_value(options, "api"), api_names());
 	endpoint->url = read_url(options, endpoint->api);
-	host = url_checked_host(endpoint->url);
+	host = url_checked_host("url", endpoint->url);
 	known = api_known_host(host);
 	endpoint->platform = read_platform(option_value(options, "platform"), endpoint, host);
 	endpoint->provider = known->provider ? known->provider : apis[endpoint->api].provider;
@@ -352,6 +486,9 @@ endpoint_read_server_options(List *options)
 																		 : harness_tool_timeout_ms);
 	endpoint->has_own_timeout = option_value(options, "timeout") != NULL;
 	endpoint->max_in_flight = read_max_in_flight(option_value(options, "max_in_flight"));
+	endpoint->auth = read_auth(option_value(options, "auth"), endpoint);
+	endpoint->token = read_token_source(options, endpoint);
+	endpoint->aws_scope = read_aws_scope(options, endpoint->auth, host);
 	endpoint->auth_header = read_auth_header(option_value(options, "auth_header"), endpoint, known);
 	endpoint->headers = read_headers(option_value(options, "headers"));
 
@@ -372,6 +509,15 @@ endpoint_read_server_options(List *options)
 	return endpoint;
 }
 
+/* A document of JSON or PEM has several lines, and is never sent as it is. */
+static const char *
+checked_key(const char *option, const char *key)
+{
+	return key[0] == '{' || strncmp(key, PEM_START, strlen(PEM_START)) == 0
+			   ? key
+			   : checked_header_value(option, key);
+}
+
 Credentials *
 endpoint_read_mapping_options(List *options)
 {
@@ -379,6 +525,7 @@ endpoint_read_mapping_options(List *options)
 	const char *key = option_value(options, "api_key");
 	const char *variable = option_value(options, "api_key_env");
 	const char *url = option_value(options, "url");
+	const char *client_id = option_value(options, "client_id");
 	const char *file;
 
 	check_option_names(options, mapping_options, "user mapping", server_options, "server");
@@ -387,18 +534,21 @@ endpoint_read_mapping_options(List *options)
 	if ((key != NULL) + (variable != NULL) + (file != NULL) > 1)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
 				errmsg("only one of \"api_key\", \"api_key_env\" and \"api_key_file\" can be set"));
-	if (url != NULL && (key != NULL || variable != NULL || file != NULL))
-		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
-				errmsg("a user mapping cannot have both \"url\" and a key"),
-				errdetail("Only api \"slack\" takes its URL from there, and it sends no key."));
+
 	if (variable != NULL && !consists_of(variable, ASCII_ALPHANUMERIC "_"))
 		refuse_value("api_key_env",
 					 "It must be the name of an environment variable, such as OPENAI_API_KEY.");
 
-	credentials->api_key = key ? checked_header_value("api_key", key) : NULL;
+	credentials->api_key = key ? checked_key("api_key", key) : NULL;
 	credentials->api_key_env = variable;
 	credentials->api_key_file = file;
 	credentials->headers = read_headers(option_value(options, "headers"));
 	credentials->url = url ? url_checked_secret(url) : NULL;
+	credentials->client_id = client_id ? checked_header_value("client_id", client_id) : NULL;
+	credentials->tenant_key_dir = read_path(options, "tenant_key_dir");
+	credentials->tenant_keys =
+		read_strings("tenant_keys", option_value(options, "tenant_keys"), "{\"acme\": \"KEY\"}");
+	json_foreach(tenant_key, credentials->tenant_keys)
+		checked_key("tenant_keys", spelling_trim(tenant_key->text));
 	return credentials;
 }

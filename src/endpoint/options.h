@@ -9,6 +9,9 @@
 #define HARNESS_ENDPOINT_OPTIONS_H
 
 #include "endpoint/endpoint.h"
+#include "json/json.h"
+
+#define PEM_START "-----BEGIN "
 
 /* A user mapping.  At most one of the first three is set. */
 typedef struct Credentials
@@ -16,8 +19,12 @@ typedef struct Credentials
 	const char *api_key;
 	const char *api_key_env;
 	const char *api_key_file;
+	const Json *tenant_keys;
+	const char *tenant_key_dir;
+	const char *client_id;
 	List *headers;	 /* "Name: value" strings */
-	const char *url; /* slack */
+	const char *url; /* in place of the server's, which it goes on from */
+	bool is_public;	 /* it is the mapping for PUBLIC */
 } Credentials;
 
 /* Both take a list of DefElem, and raise errors that quote no secret. */

@@ -18,42 +18,23 @@
 
 #define UNRESERVED ASCII_ALPHANUMERIC "-._~"
 
-static const char *const key_parameters[] = {"key",		"apikey", "api_key",
-											 "api-key", "token",  "access_token"};
-
-pg_noreturn static void refuse_url(const char *detail, const char *hint);
+pg_noreturn static void refuse_url(const char *option, const char *detail, const char *hint);
 
 static void
-refuse_url(const char *detail, const char *hint)
+refuse_url(const char *option, const char *detail, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
-			errmsg("invalid value for option \"url\""), errdetail("%s", detail),
+			errmsg("invalid value for option \"%s\"", option), errdetail("%s", detail),
 			hint ? errhint("%s", hint) : 0);
 }
 
 static const char *
-skip_scheme(const char *url)
+skip_scheme(const char *option, const char *url)
 {
 	if (pg_strncasecmp(url, "http://", strlen("http://")) != 0 &&
 		pg_strncasecmp(url, "https://", strlen("https://")) != 0)
-		refuse_url("The URL must begin with \"http://\" or \"https://\".", NULL);
+		refuse_url(option, "The URL must begin with \"http://\" or \"https://\".", NULL);
 	return strchr(url, '/') + 2;
-}
-
-static bool
-has_key_parameter(const char *url)
-{
-	for (const char *mark = strchr(url, '?'); mark != NULL; mark = strchr(mark + 1, '&'))
-	{
-		for (size_t i = 0; i < lengthof(key_parameters); i++)
-		{
-			size_t length = strlen(key_parameters[i]);
-
-			if (pg_strncasecmp(mark + 1, key_parameters[i], length) == 0 && mark[1 + length] == '=')
-				return true;
-		}
-	}
-	return false;
 }
 
 /* Asks libcurl, so that the host is the one it will connect to.  Raises no error. */
@@ -105,41 +86,43 @@ url_escape_except(const char *text, const char *kept)
 }
 
 static char *
-checked_host(const char *url, bool is_public)
+checked_host(const char *option, const char *url, bool is_public)
 {
-	const char *authority = skip_scheme(url);
+	const char *authority = skip_scheme(option, url);
 	size_t authority_length = strcspn(authority, "/?");
 	bool has_user = memchr(authority, '@', authority_length) != NULL;
 	char host[HOST_SIZE];
 
 	if (!url_is_plain(url))
 		refuse_url(
+			option,
 			"The URL holds a space, \"#\", a backslash, or a character that is not printable ASCII.",
 			"Percent-encode it.");
 	if (has_user && !is_public)
-		refuse_url("The URL holds a user's name.", "Put credentials in \"headers\".");
-	if (has_user || (is_public && has_key_parameter(url)))
-		refuse_url("The URL holds credentials, and every role can read a server's options.",
+		refuse_url(option, "The URL holds a user's name.", "Put credentials in \"headers\".");
+	if (has_user)
+		refuse_url(option, "The URL holds credentials, and every role can read a server's options.",
 				   "Put them in a user mapping, as \"api_key\" or \"headers\".");
 	if (authority_length == 0 || !parse_host(url, host))
-		refuse_url("The URL has no valid host and port.", NULL);
+		refuse_url(option, "The URL has no valid host and port.", NULL);
 	return asc_tolower(host, strlen(host));
 }
 
 char *
-url_checked_host(const char *url)
+url_checked_host(const char *option, const char *url)
 {
-	return checked_host(url, true);
+	return checked_host(option, url, true);
 }
 
 char *
 url_checked_site(const char *url)
 {
-	const char *authority = skip_scheme(url);
+	const char *authority = skip_scheme("url", url);
 	const char *rest = authority + strcspn(authority, "/?");
 
 	if (rest[strspn(rest, "/")] != '\0')
 		refuse_url(
+			"url",
 			"The path of a Slack URL is a secret, and every role can read a server's options.",
 			"Put the whole URL in a user mapping, as \"url\".");
 	return pnstrdup(url, rest - url);
@@ -148,14 +131,14 @@ url_checked_site(const char *url)
 const char *
 url_checked_secret(const char *url)
 {
-	checked_host(url, false);
+	checked_host("url", url, false);
 	return url;
 }
 
 int
 url_port(const char *url)
 {
-	const char *authority = skip_scheme(url);
+	const char *authority = skip_scheme("url", url);
 	const char *end = authority + strcspn(authority, "/?");
 	const char *digits = end;
 
@@ -202,7 +185,7 @@ url_with_path(const char *url, const char *path)
 const char *
 url_without_tail(const char *url, const char *start)
 {
-	const char *authority = skip_scheme(url);
+	const char *authority = skip_scheme("url", url);
 	const char *path = authority + strcspn(authority, "/?");
 	const char *query = url + strcspn(url, "?");
 	char *segments = psprintf("%.*s/", (int) (query - path), path);
@@ -248,4 +231,53 @@ url_has_segment(const char *url, const char *segment)
 		next += length;
 	}
 	return false;
+}
+
+static const char *
+start_of_path(const char *url)
+{
+	const char *host = strchr(url, '/') + 2;
+
+	return host + strcspn(host, "/?");
+}
+
+char *
+url_target(const char *url)
+{
+	const char *target = start_of_path(url);
+
+	return psprintf("%s%s", *target == '/' ? "" : "/", target);
+}
+
+/* By name, and then by value. */
+static int
+compare_parameters(const ListCell *left, const ListCell *right)
+{
+	const char *a = lfirst(left);
+	const char *b = lfirst(right);
+	int order = strcmp(pnstrdup(a, strcspn(a, "=")), pnstrdup(b, strcspn(b, "=")));
+
+	return order != 0 ? order : strcmp(a, b);
+}
+
+char *
+url_in_aws_form(const char *url)
+{
+	const char *path = start_of_path(url);
+	const char *query = path + strcspn(path, "?");
+	List *parameters = NIL;
+
+	foreach_ptr(const char, parameter, *query ? names_split(query + 1, '&') : NIL)
+	{
+		size_t length = strcspn(parameter, "=");
+		const char *value = parameter + length + (parameter[length] == '=');
+
+		parameters = lappend(parameters,
+							 psprintf("%s=%s", url_escape_except(pnstrdup(parameter, length), "%"),
+									  url_escape_except(value, "%")));
+	}
+	list_sort(parameters, compare_parameters);
+	return psprintf("%.*s%s%s%s", (int) (path - url), url,
+					url_escape_except(pnstrdup(path, query - path), "/"), *query ? "?" : "",
+					names_join(parameters, "&"));
 }

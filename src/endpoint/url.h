@@ -6,7 +6,7 @@
 #define HARNESS_ENDPOINT_URL_H
 
 /* The host, in lower case.  An error, which does not quote the URL, if no server may have it. */
-extern char *url_checked_host(const char *url);
+extern char *url_checked_host(const char *option, const char *url);
 
 /* Likewise for a URL that must end after its port.  Returns it without a trailing slash. */
 extern char *url_checked_site(const char *url);
@@ -38,5 +38,11 @@ extern char *url_escape_except(const char *text, const char *kept);
 
 /* Is that one of the segments of the URL's path? */
 extern bool url_has_segment(const char *url, const char *segment);
+
+/* The path and the query. */
+extern char *url_target(const char *url);
+
+/* As AWS signs it: the path encoded once more, and the parameters encoded and sorted. */
+extern char *url_in_aws_form(const char *url);
 
 #endif /* HARNESS_ENDPOINT_URL_H */

@@ -35,7 +35,7 @@ arrival_take(Batch *batch, Run *run, int64 ticket, const HttpReply *reply)
 		if (call->ticket != ticket)
 			continue;
 		apply_queueing(run, reply->queued_ms);
-		if (reply->outcome == HTTP_PAUSED)
+		if (http_was_returned(reply))
 			withdraw(batch, run, call);
 		else if (call->kind == CALL_MODEL)
 			model_call_arrive(batch, run, call, reply);

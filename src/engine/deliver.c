@@ -287,7 +287,7 @@ deliver_receive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply)
 
 		if (delivery->ticket != ticket)
 			continue;
-		if (reply->outcome == HTTP_PAUSED)
+		if (http_was_returned(reply))
 		{
 			apply_delivery_withdrawal(batch, run, delivery);
 			return;

@@ -353,7 +353,7 @@ send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const Mo
 {
 	const char *wait = text_equal(call->reason_code, WAITS_FOR_SERVER) ? call->reason : NULL;
 	const char *problem = NULL;
-	const Endpoint *endpoint = endpoint_find(model->server, &problem);
+	const Endpoint *endpoint = endpoint_find_for_tenant(model->server, run->tenant_id, &problem);
 	HttpRequest *http =
 		endpoint ? model_http_request(model, endpoint, run->role_id, request, &problem) : NULL;
 

@@ -114,6 +114,8 @@ remote_call_send(Batch *batch, Run *run, Call *call)
 							 call->idempotency_key, &problem);
 	if (request)
 	{
+		request->is_unrepeatable = call->detail.writes && (!gate_passed_tool(call)->idempotent ||
+														   run->contract->limits.max_retries == 0);
 		trace_propagate(run, call, request);
 		apply_ticket(run, call, attempt_send(batch, run, request));
 	}

@@ -37,8 +37,8 @@ await_reply(const Transfer *transfer)
 	}
 }
 
-void
-exchange_call(const HttpRequest *request, HttpReply *reply)
+static void
+call_once(const HttpRequest *request, HttpReply *reply)
 {
 	/* The tickets of runs are positive. */
 	int32 ticket = -MyProcPid;
@@ -59,4 +59,12 @@ exchange_call(const HttpRequest *request, HttpReply *reply)
 	}
 	PG_END_ENSURE_ERROR_CLEANUP(withdraw, Int32GetDatum(ticket));
 	exchange_cancel(ticket);
+}
+
+void
+exchange_call(const HttpRequest *request, HttpReply *reply)
+{
+	do
+		call_once(request, reply);
+	while (reply->outcome == HTTP_STALE_TOKEN);
 }

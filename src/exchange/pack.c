@@ -14,10 +14,11 @@ typedef struct PackedRequest
 	Oid server;
 	int max_in_flight;
 	bool is_mcp;
+	bool is_unrepeatable;
 	Pacing pacing;
 	int header_count;
 	int secret_count;
-	char strings[FLEXIBLE_ARRAY_MEMBER]; /* method, URL, CA file, headers, secrets */
+	char strings[FLEXIBLE_ARRAY_MEMBER]; /* in the order of their packing */
 } PackedRequest;
 
 typedef struct PackedReply
@@ -104,8 +105,9 @@ void
 transfer_pack_request(Transfer *transfer, const HttpRequest *request)
 {
 	size_t size = string_size(request->method) + string_size(request->url) +
-				  string_size(request->ca_file) + strings_size(request->headers) +
-				  strings_size(request->secrets);
+				  string_size(request->ca_file) + string_size(request->grant) +
+				  string_size(request->aws_scope) + string_size(request->aws_key) +
+				  strings_size(request->headers) + strings_size(request->secrets);
 	PackedRequest *packed = allocate(&transfer->request, offsetof(PackedRequest, strings) + size);
 	char *cursor = packed->strings;
 
@@ -114,12 +116,16 @@ transfer_pack_request(Transfer *transfer, const HttpRequest *request)
 	packed->server = request->server;
 	packed->max_in_flight = request->max_in_flight;
 	packed->is_mcp = request->is_mcp;
+	packed->is_unrepeatable = request->is_unrepeatable;
 	packed->pacing = request->pacing;
 	packed->header_count = list_length(request->headers);
 	packed->secret_count = list_length(request->secrets);
 	write_string(&cursor, request->method);
 	write_string(&cursor, request->url);
 	write_string(&cursor, request->ca_file);
+	write_string(&cursor, request->grant);
+	write_string(&cursor, request->aws_scope);
+	write_string(&cursor, request->aws_key);
 	write_strings(&cursor, request->headers);
 	write_strings(&cursor, request->secrets);
 
@@ -142,10 +148,14 @@ transfer_view_request(const Transfer *transfer, HttpRequest *request)
 	request->server = packed->server;
 	request->max_in_flight = packed->max_in_flight;
 	request->is_mcp = packed->is_mcp;
+	request->is_unrepeatable = packed->is_unrepeatable;
 	request->pacing = packed->pacing;
 	request->method = read_string(&cursor);
 	request->url = read_string(&cursor);
 	request->ca_file = read_string(&cursor);
+	request->grant = read_string(&cursor);
+	request->aws_scope = read_string(&cursor);
+	request->aws_key = read_string(&cursor);
 	request->headers = read_strings(&cursor, packed->header_count);
 	request->secrets = read_strings(&cursor, packed->secret_count);
 	request->body = dsa_get_address(exchange_area, transfer->request_body);

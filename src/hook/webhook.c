@@ -9,6 +9,7 @@
 #include "common/base64.h"
 #include "common/hmac.h"
 #include "common/sha2.h"
+#include "endpoint/credentials.h"
 
 #include "hook/webhook.h"
 #include "util/text.h"
@@ -101,7 +102,7 @@ bool
 webhook_sign(HttpRequest *request, const Endpoint *endpoint, Oid role, const char *id,
 			 const char **problem)
 {
-	const char *secrets = endpoint_signing_key(endpoint, role, problem);
+	const char *secrets = credentials_signing_key(endpoint, role, problem);
 	int64 now = time(NULL);
 	const char *message = psprintf("%s." INT64_FORMAT ".%s", id, now, request->body);
 	List *signatures = NIL;

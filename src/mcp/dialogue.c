@@ -195,15 +195,16 @@ call(McpDialogue *dialogue)
 static void
 discover(McpDialogue *dialogue)
 {
-	dialogue->terms = (McpTerms){MCP_STATELESS_VERSION, .stateless = true};
+	dialogue->terms = (McpTerms){MCP_STATELESS_VERSION, .stateless = true,
+								 .has_client_credentials = dialogue->base.grant != NULL};
 	ask(dialogue, PHASE_DISCOVERING, "server/discover", NULL);
 }
 
 static void
 initialize(McpDialogue *dialogue)
 {
-	dialogue->terms = (McpTerms){0};
-	ask(dialogue, PHASE_INITIALIZING, "initialize", mcp_initialize_params());
+	dialogue->terms = (McpTerms){.has_client_credentials = dialogue->base.grant != NULL};
+	ask(dialogue, PHASE_INITIALIZING, "initialize", mcp_initialize_params(&dialogue->terms));
 }
 
 static void
@@ -242,6 +243,7 @@ mcp_dialogue_begin(Oid database, const HttpRequest *order, McpAgenda *agenda)
 	dialogue->base = (HttpRequest){.url = pstrdup(order->url),
 								   .headers = copy_strings(order->headers),
 								   .ca_file = text_copy(order->ca_file),
+								   .grant = text_copy(order->grant),
 								   .max_reply_bytes = order->max_reply_bytes};
 	dialogue->method = json_get_string(body, "method");
 	dialogue->params = json_get(body, "params");

@@ -30,12 +30,22 @@ copy_or_new(const Json *object)
 }
 
 static Json *
-with_client_meta(const Json *params, const char *version)
+capabilities(const McpTerms *terms)
+{
+	Json *extensions =
+		json_set(json_new_object(), META_PREFIX "oauth-client-credentials", json_new_object());
+
+	return json_set(json_new_object(), "extensions",
+					terms->has_client_credentials ? extensions : NULL);
+}
+
+static Json *
+with_client_meta(const Json *params, const McpTerms *terms)
 {
 	Json *meta = copy_or_new(json_get(params, "_meta"));
 
-	json_set_string(meta, META_PREFIX "protocolVersion", version);
-	json_set(meta, META_PREFIX "clientCapabilities", json_new_object());
+	json_set_string(meta, META_PREFIX "protocolVersion", terms->version);
+	json_set(meta, META_PREFIX "clientCapabilities", capabilities(terms));
 	json_set(meta, META_PREFIX "clientInfo", client_info());
 	return json_set(copy_or_new(params), "_meta", meta);
 }
@@ -45,16 +55,15 @@ mcp_message(const McpTerms *terms, int64 id, const char *method, const Json *par
 {
 	Json *message = json_set_string(envelope(id ? json_new_int(id) : NULL), "method", method);
 
-	return json_set(message, "params",
-					terms->stateless ? with_client_meta(params, terms->version) : params);
+	return json_set(message, "params", terms->stateless ? with_client_meta(params, terms) : params);
 }
 
 Json *
-mcp_initialize_params(void)
+mcp_initialize_params(const McpTerms *terms)
 {
 	Json *params = json_set_string(json_new_object(), "protocolVersion", MCP_HANDSHAKE_VERSION);
 
-	json_set(params, "capabilities", json_new_object());
+	json_set(params, "capabilities", capabilities(terms));
 	return json_set(params, "clientInfo", client_info());
 }
 
@@ -69,7 +78,7 @@ mcp_answer(const Json *request)
 	return json_set(answer, "error", json_set_string(error, "message", "Method not found"));
 }
 
-/* We declare no capability.  A server that asks a person anyway is told that none answered. */
+/* We do not offer elicitation.  A server that asks a person anyway is told that none answered. */
 static Json *
 input_responses(const Json *requests)
 {

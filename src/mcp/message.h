@@ -11,7 +11,7 @@
 /* A request, or a notification if "id" is 0. */
 extern Json *mcp_message(const McpTerms *terms, int64 id, const char *method, const Json *params);
 
-extern Json *mcp_initialize_params(void);
+extern Json *mcp_initialize_params(const McpTerms *terms);
 
 /* The answer to a request of the server. */
 extern Json *mcp_answer(const Json *request);

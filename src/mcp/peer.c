@@ -59,7 +59,8 @@ find_or_add(const char *key)
 McpPeer *
 mcp_peer_acquire(Oid database, const HttpRequest *request)
 {
-	McpPeer *peer = find_or_add(psprintf("%u %u %s\n%s", database, request->server, request->url,
+	McpPeer *peer = find_or_add(psprintf("%u %u %s\n%s\n%s", database, request->server,
+										 request->url, request->grant ? request->grant : "",
 										 names_join(request->headers, "\n")));
 
 	dlist_move_head(&peers, &peer->recency);

@@ -14,7 +14,8 @@ typedef struct McpTerms
 {
 	const char *version; /* a constant string; NULL if none is agreed */
 	bool stateless;
-	char *session; /* NULL if there is none */
+	bool has_client_credentials; /* which is an extension that the client declares */
+	char *session;				 /* NULL if there is none */
 } McpTerms;
 
 typedef struct McpPeer

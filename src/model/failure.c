@@ -315,6 +315,8 @@ failure_from_transport(const HttpReply *http)
 		case HTTP_NOT_SENT:
 		case HTTP_UNTRUSTED:
 			return model_failure("unreachable", http->error, http->outcome == HTTP_NOT_SENT);
+		case HTTP_UNAUTHORIZED:
+			return model_failure("auth", http->error, false);
 		case HTTP_DEFERRED:
 			return model_failure(http->status == 0	   ? "unreachable"
 								 : http->status == 429 ? "rate_limit"

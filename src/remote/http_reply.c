@@ -277,13 +277,14 @@ read_failure(const HttpReply *reply, RemoteReply *read)
 		[HTTP_TIMED_OUT] = {REMOTE_UNKNOWN, "timeout", "No reply came in time"},
 		[HTTP_BROKEN] = {REMOTE_UNKNOWN, "connection_broken", "The connection broke"},
 		[HTTP_LOST] = {REMOTE_UNKNOWN, "lost", "The reply was lost"},
+		[HTTP_UNAUTHORIZED] = {REMOTE_NOT_SENT, "not_sent", "The request was not sent"},
 	};
 
 	read->outcome = failures[reply->outcome].outcome;
 	if (reply->outcome == HTTP_TOO_LARGE && is_success(reply))
 		read->outcome = REMOTE_CONFIRMED;
 	else
-		read->retryable = reply->outcome != HTTP_UNTRUSTED;
+		read->retryable = reply->outcome != HTTP_UNTRUSTED && reply->outcome != HTTP_UNAUTHORIZED;
 	give_reason(read, failures[reply->outcome].code,
 				psprintf("%s%s%s.", failures[reply->outcome].summary, reply->error ? ": " : "",
 						 reply->error ? reply->error : ""));

@@ -243,7 +243,7 @@ describe_provider(Json *span, const ModelDef *model)
 		return;
 	}
 	attribute_string(span, "gen_ai.provider.name", endpoint->provider);
-	attribute_string(span, "server.address", url_checked_host(endpoint->url));
+	attribute_string(span, "server.address", url_checked_host("url", endpoint->url));
 	attribute_int(span, "server.port", url_port(endpoint->url));
 }
 

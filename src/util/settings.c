@@ -7,6 +7,8 @@
 #include <limits.h>
 
 #include "datatype/timestamp.h"
+#include "miscadmin.h"
+#include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
@@ -16,6 +18,8 @@
 char *harness_captured_settings;
 char *harness_tenant_setting;
 char *harness_proxy;
+char *harness_no_proxy;
+char *harness_proxy_credentials_file;
 char *harness_query_functions;
 int harness_max_executors;
 int harness_max_in_flight;
@@ -108,6 +112,47 @@ check_setting_name(char **value, void **extra, GucSource source)
 	return false;
 }
 
+/* PostgreSQL logs each new value that it accepts, so one with a password must be refused. */
+static bool
+check_proxy(char **value, void **extra, GucSource source)
+{
+	const char *hint = "Put them in the file that harness.proxy_credentials_file names.";
+	char *end_of_user = strrchr(*value, '@');
+	char *scheme = strstr(*value, "://");
+
+	if (end_of_user != NULL && process_shared_preload_libraries_in_progress)
+	{
+		/* A refusal would leave the default here, and requests would go round the proxy. */
+		char *user = scheme != NULL && scheme < end_of_user ? scheme + strlen("://") : *value;
+
+		memmove(user, end_of_user + 1, strlen(end_of_user));
+		ereport(WARNING, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the credentials in \"harness.proxy\" are not used"), errhint("%s", hint));
+	}
+	else if (end_of_user != NULL)
+	{
+		/* The usual message quotes the value, and the log would show an ALTER SYSTEM beside it. */
+		debug_query_string = NULL;
+		GUC_check_errmsg("parameter \"harness.proxy\" cannot hold credentials");
+		GUC_check_errhint("%s", hint);
+		return false;
+	}
+	return check_trimmed(value, extra, source);
+}
+
+static bool
+check_credentials_file(char **value, void **extra, GucSource source)
+{
+	check_trimmed(value, extra, source);
+	if (**value == '\0' || is_absolute_path(*value))
+		return true;
+
+	/* It may be the secret itself, given in the place of its file. */
+	debug_query_string = NULL;
+	GUC_check_errmsg("parameter \"harness.proxy_credentials_file\" must be an absolute path");
+	return false;
+}
+
 void
 settings_define(void)
 {
@@ -127,9 +172,16 @@ settings_define(void)
 	DefineCustomStringVariable("harness.tenant_setting", "Setting that names the current tenant.",
 							   NULL, &harness_tenant_setting, "", PGC_SUSET, 0, check_setting_name,
 							   NULL, NULL);
-	DefineCustomStringVariable("harness.proxy", "Proxy for all outbound requests.", NULL,
-							   &harness_proxy, "", PGC_SIGHUP, GUC_SUPERUSER_ONLY, check_trimmed,
+	DefineCustomStringVariable("harness.proxy", "Proxy for outbound requests.", NULL,
+							   &harness_proxy, "", PGC_SIGHUP, GUC_SUPERUSER_ONLY, check_proxy,
 							   NULL, NULL);
+	DefineCustomStringVariable("harness.no_proxy", "Hosts that are reached without the proxy.",
+							   NULL, &harness_no_proxy, "", PGC_SIGHUP, GUC_SUPERUSER_ONLY,
+							   check_trimmed, NULL, NULL);
+	DefineCustomStringVariable("harness.proxy_credentials_file",
+							   "File that holds the user and password for the proxy.", NULL,
+							   &harness_proxy_credentials_file, "", PGC_SIGHUP, GUC_SUPERUSER_ONLY,
+							   check_credentials_file, NULL, NULL);
 	DefineCustomStringVariable(
 		"harness.query_functions", "Functions that the query tool may call beyond its own list.",
 		NULL, &harness_query_functions, "", PGC_SUSET, GUC_LIST_INPUT, check_name_list, NULL, NULL);

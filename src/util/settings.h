@@ -11,6 +11,8 @@
 extern char *harness_captured_settings;
 extern char *harness_tenant_setting;
 extern char *harness_proxy;
+extern char *harness_no_proxy;
+extern char *harness_proxy_credentials_file;
 extern char *harness_query_functions;
 extern int harness_max_executors;
 extern int harness_max_in_flight;

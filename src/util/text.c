@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "common/base64.h"
 #include "common/hashfn.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
@@ -150,4 +151,15 @@ text_hash(const char *text, uint64 seed)
 {
 	return hash_bytes_extended((const unsigned char *) (text ? text : ""),
 							   text ? (int) strlen(text) : 0, seed);
+}
+
+char *
+text_base64(const void *bytes, size_t length)
+{
+	int room = pg_b64_enc_len((int) length);
+	char *encoded = palloc0(room + 1);
+
+	if (pg_b64_encode(bytes, (int) length, encoded, room) < 0)
+		elog(ERROR, "could not encode data as base64");
+	return encoded;
 }

@@ -33,6 +33,8 @@ extern List *names_split(const char *text, char separator);
 /* The name that "word" is probably a misspelling of, or NULL. */
 extern const char *names_nearest(const List *names, const char *word);
 
+extern char *text_base64(const void *bytes, size_t length);
+
 /* NULL counts as empty. */
 extern uint64 text_hash(const char *text, uint64 seed);
 

@@ -68,11 +68,26 @@ ALTER SERVER everything OPTIONS (SET ca_file 'own.pem');
 ALTER SERVER everything OPTIONS (SET max_tokens_field 'max_token');
 ALTER SERVER claude OPTIONS (SET anthropic_version E'1\nX-Other: 1');
 
+-- Kinds of auth
+ALTER SERVER s OPTIONS (ADD auth 'oath');
+ALTER SERVER s OPTIONS (ADD auth 'oauth');
+ALTER SERVER s OPTIONS (ADD token_url 'https://id.example/token');
+ALTER SERVER s OPTIONS (ADD auth 'oauth', ADD token_url 'id.example/token');
+ALTER SERVER s OPTIONS (ADD auth 'google', ADD token_auth 'client_secret_post');
+ALTER SERVER s OPTIONS (ADD auth 'google', ADD auth_header 'X-Key');
+ALTER SERVER s OPTIONS (ADD auth 'aws');
+ALTER SERVER s OPTIONS (ADD auth 'aws', ADD aws_region 'us-east-1', ADD aws_service 'a:b');
+ALTER SERVER chat OPTIONS (ADD auth 'aws');
+CREATE SERVER bedrock FOREIGN DATA WRAPPER harness
+    OPTIONS (api 'anthropic', url 'https://bedrock-runtime.us-east-1.amazonaws.com', auth 'aws');
+
 -- User mappings: no error quotes a value
 CREATE USER MAPPING FOR PUBLIC SERVER s OPTIONS (api_key 'sk-secret', headers '{"X-Org": "o"}');
 ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD apikey 'sk-secret');
 ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD timeout '5');
-ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD url 'https://hooks.example/sk-secret');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD tenant_keys 'acme=sk-secret');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD tenant_keys '{"acme": "sk-secret\nX-Other: 1"}');
+ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD tenant_key_dir 'keys');
 ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (ADD api_key_env 'KEY');
 ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET api_key '');
 ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (SET api_key E'sk-secret\r\nX-Other: 1');
@@ -95,6 +110,8 @@ CREATE SERVER own FOREIGN DATA WRAPPER harness
 ALTER SERVER own OPTIONS (ADD ca_file '/etc/ssl/own.pem');
 CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (api_key_env 'OPENAI_API_KEY');
 CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (api_key_file '/run/secrets/key');
+CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (tenant_key_dir '/run/secrets');
+ALTER SERVER own OPTIONS (ADD auth 'google', ADD token_ca_file '/etc/ssl/own.pem');
 CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (api_key 'sk-secret');
 RESET ROLE;
 

@@ -8,6 +8,7 @@ import threading
 
 import pytest
 
+import run_support
 from cluster import ROOT, wait_until
 from endpoint_support import define, ended, failure, run_once, start, wait_for_no_server
 from stub_model import Half, Hold, Raw, in_order
@@ -218,3 +219,23 @@ def test_dropped_database_leaves_no_request(db, stub):
     wait_for_load(db, 1, 2)
     db.execute("DROP DATABASE doomed (FORCE)")
     wait_for_load(db, 0, 0)
+
+
+@pytest.mark.parametrize(("idempotent", "connections"), [(False, 3), (True, 1)])
+def test_a_write_that_cannot_be_repeated_takes_no_idle_connection(
+    db, books, idempotent, connections
+):
+    """A server may close one as the request sets out, which would leave the write unknown."""
+    books.define_server(db, "office")
+    for name, method, options in [
+        ("look", "GET", {}),
+        ("book", "POST", {"idempotent": idempotent}),
+    ]:
+        books.route(method, f"/{name}", lambda request: {})
+        route = {"server": "office", "method": method, "path": f"/{name}"}
+        run_support.define(db, "tool", name, **route, risk="low", **options)
+    calls = [run_support.call(name) for name in ("look", "book", "look", "book")]
+    run_support.define_agent(db, replies=[*calls, "Done."])
+
+    assert run_support.actions(db, run_support.by_workers(db)) == [("confirmed", None)] * 4
+    assert len({request.port for request in books.requests}) == connections

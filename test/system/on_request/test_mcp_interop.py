@@ -39,6 +39,8 @@ SCENARIOS = {
         "json-schema-ref-no-deref",
         "json-schema-2020-12-preservation",
     ],
+    # An extension, which belongs to no revision.
+    None: ["auth/client-credentials-basic", "auth/client-credentials-jwt"],
 }
 
 
@@ -50,7 +52,8 @@ def test_conformance(db, tmp_path, revision, scenario):
         [
             *(*NODE, PACKAGES / "conformance/dist/index.js", "client"),
             *("--command", f"{sys.executable} {SUPPORT / 'mcp_conformance.py'}"),
-            *("--scenario", scenario, "--spec-version", revision, "-o", tmp_path),
+            *("--scenario", scenario, "-o", tmp_path),
+            *(["--spec-version", revision] if revision else []),
         ],
         env={"PATH": os.environ["PATH"], "HARNESS_DATABASE": db.info.dsn},
     )

@@ -63,6 +63,7 @@ class Request:
     target: str  # the path and query, as they were sent
     headers: dict  # names in lower case
     body: bytes
+    port: int = 0  # the client's, which tells its connections apart
     params: dict = field(default_factory=dict)  # the route's placeholders, decoded
 
     @property
@@ -108,7 +109,9 @@ class Handler(BaseHTTPRequestHandler):
     def exchange(self):
         headers = {name.lower(): ", ".join(self.headers.get_all(name)) for name in self.headers}
         body = self.rfile.read(int(headers.get("content-length", 0)))
-        reply = self.server.serve(Request(self.command, self.path, headers, body))
+        reply = self.server.serve(
+            Request(self.command, self.path, headers, body, self.client_address[1])
+        )
         if reply is None:
             self.close_connection = True
             return

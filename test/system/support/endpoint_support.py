@@ -43,3 +43,11 @@ def failure(db, agent="m"):
     run = run_once(db, agent)
     assert run["status"] == "failed"
     return run["reason"]
+
+
+def everything_stored(db):
+    tables = db.column(
+        """SELECT oid::regclass::text FROM pg_class
+           WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'v')"""
+    )
+    return "\n".join(row for name in tables for row in db.column(f"SELECT t::text FROM {name} t"))

@@ -6,8 +6,11 @@ The suite gives the server's URL as the last argument; HARNESS_DATABASE says whe
 import json
 import os
 import sys
+from urllib.parse import urljoin
+from urllib.request import urlopen
 
 import psycopg
+from psycopg import sql
 
 from mcp_client import actions, create_server, import_tools, start
 
@@ -31,10 +34,32 @@ def choose_calls(db, scenario, tools):
     ]
 
 
+def read_json(url):
+    with urlopen(url) as reply:
+        return json.load(reply)
+
+
+def add_client_credentials(db, url):
+    """Looks up the token's URL as the server's owner would, since the harness discovers none."""
+    context = json.loads(os.environ["MCP_CONFORMANCE_CONTEXT"])
+    resource = read_json(urljoin(url, "/.well-known/oauth-protected-resource/mcp"))
+    [issuer] = resource["authorization_servers"]
+    metadata = read_json(urljoin(issuer, "/.well-known/oauth-authorization-server"))
+    statements = """
+        ALTER SERVER srv OPTIONS (ADD auth 'oauth', ADD token_url {}, ADD token_audience {});
+        CREATE USER MAPPING FOR PUBLIC SERVER srv OPTIONS (client_id {}, api_key {})"""
+    key = context.get("client_secret") or context["private_key_pem"]
+    values = metadata["token_endpoint"], metadata["issuer"], context["client_id"], key
+    db.execute(sql.SQL(statements).format(*values))
+
+
 def main():
     with psycopg.connect(os.environ["HARNESS_DATABASE"], autocommit=True) as db:
         create_server(db, sys.argv[-1])
-        calls = choose_calls(db, os.environ["MCP_CONFORMANCE_SCENARIO"], import_tools(db))
+        scenario = os.environ["MCP_CONFORMANCE_SCENARIO"]
+        if scenario.startswith("auth/"):
+            add_client_credentials(db, sys.argv[-1])
+        calls = choose_calls(db, scenario, import_tools(db))
         for action in actions(db, start(db, calls)) if calls else []:
             assert action["status"] == "confirmed", action
 

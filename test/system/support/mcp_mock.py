@@ -111,7 +111,7 @@ class Exchange(BaseHTTPRequestHandler):
         if META + "protocolVersion" not in meta:
             return self.error(400, -32022, "Unsupported protocol version")
         assert meta[META + "protocolVersion"] == self.headers["MCP-Protocol-Version"] == STATELESS
-        assert meta[META + "clientCapabilities"] == {}
+        assert meta[META + "clientCapabilities"] == self.server.client_capabilities
         assert self.headers["Mcp-Method"] == method
         assert unwrap(self.headers["Mcp-Name"]) == self.params.get("name")
         assert "Mcp-Session-Id" not in self.headers
@@ -162,6 +162,7 @@ class Mock(ThreadingHTTPServer):
         self.version, self.streams = version, streams
         self.url = f"http://127.0.0.1:{self.server_port}/mcp"
         self.tools, self.functions, self.overrides, self.sessions = [], {}, {}, {}
+        self.client_capabilities = {}
         self.log, self.calls, self.asides, self.violations = [], [], [], []
         self.ids = set()
         self.hang_ups = 0
