@@ -18,14 +18,6 @@
 
 PG_FUNCTION_INFO_V1(harness_validate_options);
 
-/* The statement may hold a key, so no error raised here takes it to the log. */
-static void
-hide_statement(void *arg)
-{
-	errhidestmt(true);
-	errhidecontext(true);
-}
-
 /* For options that reach into the files or the environment of the server's process. */
 static void
 require_superuser(const char *option, const char *value)
@@ -81,10 +73,11 @@ validate_options(List *options, Oid catalog)
 Datum
 harness_validate_options(PG_FUNCTION_ARGS)
 {
-	ErrorContextCallback callback = {.previous = error_context_stack, .callback = hide_statement};
+	ErrorContextCallback *context = error_context_stack;
 
-	error_context_stack = &callback;
+	/* The statement may hold a key, whatever is wrong with it. */
+	exposure_hide_statement();
 	validate_options(untransformRelOptions(PG_GETARG_DATUM(0)), PG_GETARG_OID(1));
-	error_context_stack = callback.previous;
+	error_context_stack = context;
 	PG_RETURN_VOID();
 }

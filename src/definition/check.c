@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 
 #include "definition/check.h"
+#include "endpoint/exposure.h"
 #include "json/datetime.h"
 #include "jsonschema/schema.h"
 #include "util/spelling.h"
@@ -402,4 +403,14 @@ check_timestamp(Checker *checker, const Json *value, const char *path)
 	if (!check_input(checker, value, path, timestamptz_in))
 		return NULL;
 	return timestamp_to_json(timestamp_from_json(value));
+}
+
+void
+check_no_credential(Checker *checker, const char *path, const char *found)
+{
+	if (found == NULL)
+		return;
+	exposure_hide_statement();
+	check_refuse(checker, path, "Credentials belong in a user mapping.",
+				 "it holds a credential, and other roles can read definitions");
 }

@@ -131,4 +131,7 @@ extern Function *check_function(Checker *checker, const Json *value, const char 
 extern void check_helper_arguments(Checker *checker, const Function *function, const char *path,
 								   int bindable, const List *tools);
 
+/* Refuses, and keeps the statement out of the log, unless endpoint/exposure.h has found nothing. */
+extern void check_no_credential(Checker *checker, const char *path, const char *found);
+
 #endif /* HARNESS_CHECK_H */

@@ -9,6 +9,7 @@
 
 #include "definition/spec.h"
 #include "endpoint/endpoint.h"
+#include "endpoint/exposure.h"
 #include "util/spelling.h"
 #include "util/text.h"
 
@@ -79,6 +80,7 @@ check_options(Checker *checker, const Json *value, const char *path)
 		const Json *option = json_member(value, key);
 		const char *option_path = path_to_key(path, key);
 
+		check_no_credential(checker, option_path, exposure_in_body(key, option));
 		check_option_name(checker, key, option_path);
 		if (names_contain(list_make2("generationConfig", "generation_config"), key))
 		{

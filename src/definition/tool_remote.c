@@ -64,9 +64,7 @@ check_path(Checker *checker, const char *path)
 	if (strstr(segments, "/../") != NULL || strstr(segments, "/./") != NULL)
 		check_refuse(checker, "path", "A tool stays below its server's URL.",
 					 "the path has a \".\" or \"..\" segment");
-	if (exposure_in_url(path) != NULL)
-		check_refuse(checker, "path", "Credentials belong in a user mapping.",
-					 "the path holds a credential");
+	check_no_credential(checker, "path", exposure_in_url(path));
 }
 
 static void
@@ -78,6 +76,8 @@ check_headers(Checker *checker, const Json *headers, const Endpoint *endpoint)
 		const char *path = path_to_key("headers", name);
 		const char *problem = endpoint_header_name_problem(name);
 
+		if (json_is(value, JSON_KIND_STRING) && pg_strcasecmp(name, IDEMPOTENCY_HEADER) != 0)
+			check_no_credential(checker, path, exposure_in_header(name, value->text));
 		if (problem != NULL)
 			check_refuse(checker, path, problem, "a tool cannot set this header");
 		if (pg_strcasecmp(name, endpoint->auth_header) == 0 ||
@@ -89,10 +89,6 @@ check_headers(Checker *checker, const Json *headers, const Endpoint *endpoint)
 						 "a tool cannot set this header");
 		if (!endpoint_is_header_value(check_text(checker, value, path)->text))
 			check_refuse(checker, path, NULL, "expected one line of printable ASCII");
-
-		if (exposure_in_header(name, value->text) != NULL)
-			check_refuse(checker, path, "Credentials belong in a user mapping.",
-						 "the header holds a credential");
 
 		/* A value in JSON has braces of its own. */
 		if (template_has_stray_brace(value->text) && !strchr(value->text, '"'))

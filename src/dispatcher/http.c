@@ -267,9 +267,9 @@ set_proxy_credentials(Wire *wire)
 	}
 	remember_proxy_secrets(pair, colon + 1);
 
-	/* libcurl decodes these as it does the parts of a URL. */
-	SET(wire, CURLOPT_PROXYUSERNAME, url_escape(pnstrdup(pair, colon - pair)));
-	SET(wire, CURLOPT_PROXYPASSWORD, url_escape(colon + 1));
+	/* Every libcurl decodes the pair, while only some decode a password that is set alone. */
+	SET(wire, CURLOPT_PROXYUSERPWD,
+		psprintf("%s:%s", url_escape(pnstrdup(pair, colon - pair)), url_escape(colon + 1)));
 }
 
 static void

@@ -106,6 +106,34 @@ exposure_in_header(const char *name, const char *value)
 	return is_credential(name, value) ? psprintf("Header \"%s\" holds a credential.", name) : NULL;
 }
 
+/* A body has harmless keys and tokens, such as "prompt_cache_key", so fewer names count. */
+const char *
+exposure_in_body(const char *name, const Json *value)
+{
+	static const char *const names[] = {"api_key",
+										"apikey",
+										"api-key",
+										"x-api-key",
+										"authorization",
+										"authorization_token",
+										"access_token",
+										"client_secret",
+										"aws_secret_access_key",
+										"password",
+										NULL};
+	const char *found = NULL;
+
+	if (json_is(value, JSON_KIND_STRING) && (is_among(names, name) || has_form_of_key(value->text)))
+		return psprintf("Member \"%s\" holds a credential.", name);
+	json_foreach(member, value)
+	{
+		if (found == NULL)
+			found = exposure_in_body(
+				json_is(value, JSON_KIND_OBJECT) ? json_key(member, value) : name, member);
+	}
+	return found;
+}
+
 static bool
 path_holds_key(const char *path)
 {
@@ -186,4 +214,21 @@ exposure_in_server(const Endpoint *endpoint, const char **option)
 			return places[i].found;
 	}
 	return NULL;
+}
+
+static void
+hide_statement(void *arg)
+{
+	errhidestmt(true);
+	errhidecontext(true);
+}
+
+/* Whoever catches the error resets the stack. */
+void
+exposure_hide_statement(void)
+{
+	static ErrorContextCallback callback = {.callback = hide_statement};
+
+	callback.previous = error_context_stack;
+	error_context_stack = &callback;
 }

@@ -124,8 +124,9 @@ check_proxy(char **value, void **extra, GucSource source)
 	{
 		/* A refusal would leave the default here, and requests would go round the proxy. */
 		char *user = scheme != NULL && scheme < end_of_user ? scheme + strlen("://") : *value;
+		const char *host = end_of_user + 1;
 
-		memmove(user, end_of_user + 1, strlen(end_of_user));
+		memmove(user, host, strlen(host) + 1);
 		ereport(WARNING, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the credentials in \"harness.proxy\" are not used"), errhint("%s", hint));
 	}

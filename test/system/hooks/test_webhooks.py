@@ -168,7 +168,7 @@ def test_redirect_is_no_delivery(db, books):
         ({}, "needs a user mapping with a key"),
         ({"api_key": "hush1234"}, 'is not "whsec_" followed by base64'),
         ({"api_key": f"{SECRET} whsec_hush!"}, 'is not "whsec_" followed by base64'),
-        ({"url": "http://127.0.0.1/hush"}, 'applies only to api "slack"'),
+        ({"url": "http://127.0.0.1/hush"}, "does not begin with"),
     ],
 )
 def test_nothing_goes_unsigned(db, books, mapping, error):

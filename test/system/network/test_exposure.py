@@ -59,13 +59,33 @@ def test_what_only_resembles_one_is_taken(db):
     assert db.value("SELECT harness.server_exposure('s')") is None
 
 
-def test_a_credential_is_refused_in_a_tool(db):
+def test_a_credential_is_refused_in_a_definition(db):
     create_server(db)
-    statement = "SELECT harness.define_tool('t', server => 's', path => %s, headers => %s)"
-    for path, headers in [(f"/a?token={MARK}", {}), ("/a", {"X-Secret": MARK})]:
+    db.execute(
+        f"CREATE SERVER m FOREIGN DATA WRAPPER harness OPTIONS (api 'anthropic', url '{URL}')"
+    )
+
+    def tool(path, headers):
+        named = f"path => {literal(path)}, headers => {literal(headers)}"
+        return f"SELECT harness.define_tool('t', server => 's', {named})"
+
+    def model(options):
+        named = f"model => 'm', options => {literal(options)}"
+        return f"SELECT harness.define_model('m', server => 'm', {named})"
+
+    for statement in [
+        tool(f"/a?token={MARK}", {}),
+        tool("/a", {"Authorization": MARK}),
+        tool("/a", {"X-Secret": MARK}),
+        model({"api_key": MARK}),
+        model({"mcp_servers": [{"name": "a", "authorization_token": MARK}]}),
+    ]:
         with refused("22023", "holds a credential"):
-            db.execute(statement, (path, headers))
-    db.execute(statement, ("/a?page_token={page}", {"X-Cache-Key": "{page}"}))
+            db.execute(statement)
+    assert MARK not in db.cluster.log()
+
+    db.execute(tool("/a?page_token={page}", {"X-Cache-Key": "{page}"}))
+    db.execute(model({"prompt_cache_key": "shop"}))
 
 
 def test_a_secret_url_goes_in_the_mapping_for_public(db, stub):

@@ -263,6 +263,19 @@ def test_a_fallback_that_fails_for_good_gives_the_run_back(db, stub):
     assert effects(db) == [(run, 1)]
 
 
+def test_a_fallback_that_is_down_too_gives_the_run_back_in_the_end(db, stub):
+    wait_no_longer_than(db, "5 s")
+    spare = stub.define_model(db, "spare", OVERLOADED)
+    model = go_down_after_a_write(db, stub, OVERLOADED, fallback="spare")
+    run = start(db)
+    spare.wait_for_requests(1)
+    recover(model)
+
+    assert ending(wait(db, run)) == ("completed", None)
+    models = db.column("SELECT model FROM harness.model_calls ORDER BY id")
+    assert models == ["agent", "agent", "spare", "agent"]
+
+
 def test_a_refused_connection_is_a_mistake_until_the_address_has_answered(make_cluster, stub):
     db = make_cluster().create_database("outage")
     stub.define_model(db, "agent", ["Done."])
