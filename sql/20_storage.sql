@@ -64,7 +64,10 @@ CREATE TABLE harness.run (
     restored       boolean NOT NULL,
     created_at     timestamptz NOT NULL,
     started_at     timestamptz,
-    finished_at    timestamptz
+    finished_at    timestamptz,
+    era            bigint NOT NULL DEFAULT 0,
+    heard_after    bigint NOT NULL DEFAULT 0,
+    key_seed       text
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;

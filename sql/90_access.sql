@@ -84,7 +84,7 @@ BEGIN
                       a.attrelid::regclass)
         FROM pg_attribute a
         WHERE a.attrelid IN ('harness.run'::regclass, 'harness.call'::regclass) AND a.attnum > 0
-          AND NOT a.attisdropped AND a.attname NOT IN ('settings', 'fingerprint')
+          AND NOT a.attisdropped AND a.attname NOT IN ('settings', 'fingerprint', 'key_seed')
         GROUP BY a.attrelid
     LOOP
         EXECUTE format('GRANT %s TO %I', object, role);

@@ -48,8 +48,17 @@ $$;
 UPDATE harness.inbox SET command = json_build_object('verb', 'hook_time', 'ms', command -> 'ms')
 WHERE command ->> 'verb' = 'held';
 
+ALTER TABLE harness.run
+    ADD era bigint NOT NULL DEFAULT 0, ADD heard_after bigint NOT NULL DEFAULT 0, ADD key_seed text;
+ALTER TABLE harness.origin ADD era bigint NOT NULL DEFAULT 0, ADD server json, REPLICA IDENTITY FULL;
+
 -- Functions and views.
 
+DROP FUNCTION harness.define_tool, harness.define_budget;
+
+\i sql/11_define.sql
+\i sql/13_definition_views.sql
+\i sql/26_origin_functions.sql
 \i sql/40_views.sql
 \i sql/41_monitoring.sql
 \i sql/65_doctor.sql
@@ -79,7 +88,7 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 
 DO $$
 DECLARE
-    new_columns CONSTANT text[] := '{}';
+    new_columns CONSTANT text[] := ARRAY['(era, heard_after) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'
           AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'harness'));

@@ -14,6 +14,7 @@
 #include "dispatcher/dispatcher.h"
 #include "exchange/exchange.h"
 #include "shmem/pool.h"
+#include "store/server.h"
 #include "util/compat.h"
 #include "util/settings.h"
 #include "worker/launcher.h"
@@ -55,6 +56,7 @@ _PG_init(void)
 	shmem_request_hook = request_shmem;
 	previous_startup_hook = shmem_startup_hook;
 	shmem_startup_hook = init_shmem;
+	server_note_startup();
 	launcher_register();
 	dispatcher_register();
 	removal_watch();

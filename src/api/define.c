@@ -19,8 +19,10 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
+#include "budget/recount.h"
 #include "definition/define.h"
 #include "json/datetime.h"
+#include "store/definition.h"
 
 PG_FUNCTION_INFO_V1(harness_define_model);
 PG_FUNCTION_INFO_V1(harness_define_tool);
@@ -132,7 +134,15 @@ harness_define_guard(PG_FUNCTION_ARGS)
 Datum
 harness_define_budget(PG_FUNCTION_ARGS)
 {
-	return define(DEFINITION_BUDGET, fcinfo);
+	const char *name = optional_name(fcinfo, 0);
+	const BudgetDef *old;
+
+	access_require_admin_command("change definitions");
+	store_definitions_lock();
+	old = definition_budget(name);
+	definition_define(DEFINITION_BUDGET, collect_arguments(fcinfo));
+	budget_recount(definition_require_budget(name), old);
+	PG_RETURN_VOID();
 }
 
 Datum

@@ -3,7 +3,7 @@
  *		Defines the tools that an MCP server lists.
  *
  * The server's annotations are its own claims.  They are returned for an
- * administrator to read, and decide nothing.
+ * administrator to read.  They may make a tool repeatable, but never lower its risk.
  */
 #include "postgres.h"
 
@@ -196,9 +196,9 @@ choose_name(const char *server, const char *path)
 static Json *
 kept_arguments(const char *name)
 {
-	static const char *const replaced[] = {"description", "input_schema", "output_schema",
-										   "search_path", "uses",		  "mcp",
-										   "sent_schema"};
+	static const char *const replaced[] = {
+		"description", "input_schema", "output_schema", "search_path",
+		"uses",		   "mcp",		   "sent_schema",	"hinted_repeatable"};
 	const StoredDefinition *current = store_definition_current("tool", name);
 	Json *arguments;
 
@@ -245,6 +245,7 @@ define_listed(const char *server, const Json *entry, const char *risk)
 	const char *description = json_get_string(entry, "description");
 	Json *arguments = kept_arguments(name);
 	Json *input_schema = json_get(entry, "inputSchema");
+	const Json *hints = json_get(entry, "annotations");
 
 	if (problem != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s", problem));
@@ -252,6 +253,8 @@ define_listed(const char *server, const Json *entry, const char *risk)
 	json_set_string(arguments, "server", server);
 	json_set_string(arguments, "path", path);
 	json_set_string(arguments, "risk", risk);
+	if (json_get_bool(hints, "readOnlyHint") || json_get_bool(hints, "idempotentHint"))
+		json_set_bool(arguments, "hinted_repeatable", true);
 	json_set_string(arguments, "description", text_equal(description, "") ? NULL : description);
 
 	/* The protocol makes the arguments an object, whether or not the schema says so. */

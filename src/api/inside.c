@@ -9,6 +9,7 @@
 
 #include "api/arguments.h"
 #include "gate/gate.h"
+#include "isolation/exclusion.h"
 #include "store/lease.h"
 #include "store/run.h"
 
@@ -40,6 +41,7 @@ harness_calls_of(PG_FUNCTION_ARGS)
 
 	/* A misspelt name would otherwise let every call pass. */
 	definition_require_tool(tool);
+	exclusion_touch_calls_of(tool);
 	InitMaterializedSRF(fcinfo, 0);
 	foreach_ptr(HeapTupleHeaderData, action, store_performed_actions(tool))
 	{

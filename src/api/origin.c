@@ -5,14 +5,17 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "utils/builtins.h"
 
 #include "engine/adopt.h"
 #include "gate/gate.h"
 #include "store/origin.h"
+#include "store/server.h"
 #include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_current_origin);
 PG_FUNCTION_INFO_V1(harness_is_in_doubt);
+PG_FUNCTION_INFO_V1(harness_server_identity);
 
 Datum
 harness_current_origin(PG_FUNCTION_ARGS)
@@ -27,4 +30,10 @@ harness_is_in_doubt(PG_FUNCTION_ARGS)
 	const Call *call = gate_current_run() ? NULL : origin_foreign_call(PG_GETARG_INT64(0));
 
 	PG_RETURN_BOOL(call && adopt_doubts(call));
+}
+
+Datum
+harness_server_identity(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TEXT_P(cstring_to_text(json_write(server_identity())));
 }

@@ -46,6 +46,13 @@ api_start(const char *agent, const char *goal, const Json *written)
 	access_require_primary("start a run");
 	if (goal && *spelling_trim(goal) == '\0')
 		goal = NULL;
+	if (goal && contract_is_meant(json_parse_fenced(goal, NULL)))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("argument \"goal\" looks like a contract"),
+			errdetail("As a goal it would be only text, and none of its limits would hold."),
+			errhint(
+				"Pass it as the argument \"contract\". If it is meant as text, give it as the contract's user_goal."));
 	if (goal && user_goal && strcmp(goal, user_goal) != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("invalid contract at \"user_goal\": it differs from the argument \"goal\""),

@@ -13,6 +13,7 @@
 #include "engine/restore.h"
 #include "engine/run_lock.h"
 #include "gate/gate.h"
+#include "store/inbox.h"
 #include "store/run.h"
 #include "util/text.h"
 
@@ -34,6 +35,26 @@ harness_drive(PG_FUNCTION_ARGS)
 	PG_RETURN_DATUM(store_run_row(store_peek(run_id)));
 }
 
+/* An earlier cancel() may still be in the inbox. */
+static bool
+is_to_compensate(const Run *run)
+{
+	bool is_stopping = run_is_stopping(run);
+	bool compensates = is_stopping && run->stop_compensates;
+
+	foreach_ptr(const Command, waiting, inbox_peek(run->id))
+	{
+		const Json *told = json_get(waiting->body, "compensate");
+
+		if (!command_is(waiting->body, "cancel"))
+			continue;
+		compensates |= told ? told->boolean
+							: !is_stopping && !contract_read(run->contract_json)->keep_on_failure;
+		is_stopping = true;
+	}
+	return compensates;
+}
+
 /* To stop halfway would leave a part undone.  A restored run may: the rest is its source's to undo.
  */
 static void
@@ -41,8 +62,7 @@ refuse_to_stop_compensation(const Run *run, const Json *command)
 {
 	bool may_stop = run->restored && gate_current_run() == NULL;
 
-	if (restore_keeps_effects(command) && run_is_stopping(run) && run->stop_compensates &&
-		!may_stop)
+	if (restore_keeps_effects(command) && is_to_compensate(run) && !may_stop)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot cancel run " INT64_FORMAT " without compensation", run->id),
 				errdetail("It is already ending, and undoes what it did."));

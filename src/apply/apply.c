@@ -173,6 +173,7 @@ apply_news(Batch *batch, Run *run, const char *message)
 	Json *news = run->news ? json_copy(run->news) : json_new_array();
 
 	run->news = apply_keep_json(run, json_push(news, json_new_string(message)));
+	run->heard_after = run_last_call_id(run);
 	apply_event(batch, run, "run.message", json_set_string(json_new_object(), "message", message));
 }
 
@@ -208,6 +209,8 @@ apply_decision(Batch *batch, Run *run, const Decision *decision)
 	}
 	foreach_ptr(const CallEnding, ending, decision->call_endings)
 		apply_outcome(batch, run, run_call(run, ending->call_id), &ending->outcome);
+	foreach_ptr(int64, id, decision->cleared)
+		apply_clearance(batch, run, run_call(run, *id));
 	foreach_ptr(const Message, draft, decision->messages)
 		apply_message(batch, run, draft);
 	foreach_ptr(const Call, draft, decision->calls)

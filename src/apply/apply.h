@@ -63,6 +63,9 @@ extern void apply_contract(Run *run, const Json *contract);
 extern void apply_adoption(Run *run);
 extern void apply_release(Run *run);
 
+/* A person has said that no former primary went further with the run. */
+extern void apply_present_era(Run *run);
+
 /* Has a command delivered to another run when the batch is saved. */
 extern void apply_post(Batch *batch, int64 run_id, const Json *command);
 

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "apply/key.h"
 #include "utils/timestamp.h"
 
 #include "apply/internal.h"
@@ -23,7 +24,7 @@ const int call_transitions[CALL_STALE + 1] = {
 					  TO(CALL_REJECTED) | TO(CALL_CANCELLED),
 	[CALL_ATTEMPTED] = TO(CALL_INTENDED) | TO(CALL_CONFIRMED) | TO(CALL_FAILED) |
 					   TO(CALL_REJECTED) | TO(CALL_CANCELLED) | TO(CALL_EXPIRED) | TO(CALL_UNKNOWN),
-	[CALL_UNKNOWN] = TO(CALL_CONFIRMED) | TO(CALL_FAILED),
+	[CALL_UNKNOWN] = TO(CALL_CONFIRMED) | TO(CALL_FAILED) | TO(CALL_INTENDED),
 
 	/* Neither changes what happened: an action was undone, or an approval outlived its call. */
 	[CALL_CONFIRMED] = TO(CALL_COMPENSATED) | TO(CALL_STALE),
@@ -131,7 +132,7 @@ apply_action(Batch *batch, Run *run, const Call *draft)
 {
 	Call action = *draft;
 
-	action.idempotency_key = apply_new_key();
+	action.idempotency_key = key_for_action(run, draft);
 	apply_call(batch, run, &action);
 }
 
@@ -245,6 +246,20 @@ settle_tool(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 	add_cost(run, call, values.result ? tool->price : NULL);
 	call->hold = NULL;
 	call->ticket = 0;
+}
+
+/* Much time may have passed, so the call goes through the gate again. */
+void
+apply_clearance(Batch *batch, Run *run, Call *call)
+{
+	Assert(call->detail.is_unsent);
+	if (call->hold)
+		settle_tool(batch, run, call, &(Outcome){CALL_FAILED});
+	call->detail.is_unsent = false;
+	call->detail.cleared_after = run_last_call_id(run);
+	call->started_at = 0;
+	set_reason(run, call, NULL, NULL);
+	move(batch, run, call, CALL_INTENDED);
 }
 
 /* A tool that is a criterion gets its verdict only now that its guards have seen the result. */

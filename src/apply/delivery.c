@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "apply/key.h"
+
 #include "apply/delivery.h"
 #include "apply/internal.h"
 #include "store/mapping.h"
@@ -41,7 +43,7 @@ add_delivery(Batch *batch, Run *run, const HookDef *hook, const Event *event)
 				  .purpose = PURPOSE_DELIVER,
 				  .name = hook->name,
 				  .args = json_set(json_set_string(args, "type", event->type), "data", event->data),
-				  .detail.key = apply_new_key(),
+				  .detail.key = key_random(),
 				  .created_at = event->created_at,
 				  .started_at = batch->now};
 	MemoryContext caller = MemoryContextSwitchTo(run->memory);

@@ -24,12 +24,10 @@ extern void apply_touch(Run *run, RowState *row, List **unsaved);
 extern const char *apply_keep_text(Run *run, const char *text);
 extern const Json *apply_keep_json(Run *run, const Json *json);
 
-/* A key by which a receiver knows a repeated request: a random UUID. */
-extern const char *apply_new_key(void);
-
 extern void apply_action(Batch *batch, Run *run, const Call *draft);
 extern void apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands);
 extern void apply_digest(Call *call);
+extern void apply_clearance(Batch *batch, Run *run, Call *call);
 
 /* The new plan is in place.  Reasons that came too late for it start the next. */
 extern void apply_replan_ended(Run *run);

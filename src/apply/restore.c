@@ -33,7 +33,15 @@ void
 apply_release(Run *run)
 {
 	run->restored = false;
+	run->era = origin_era();
 
 	/* Without a queue entry, nothing else says that it may have leases to give up. */
 	run->took_lease = run->row.dirty = true;
+}
+
+void
+apply_present_era(Run *run)
+{
+	run->era = origin_era();
+	run->row.dirty = true;
 }

@@ -50,15 +50,6 @@ apply_keep_json(Run *run, const Json *json)
 	return copy;
 }
 
-const char *
-apply_new_key(void)
-{
-	LOCAL_FCINFO(no_arguments, 0);
-
-	InitFunctionCallInfoData(*no_arguments, NULL, 0, InvalidOid, NULL, NULL);
-	return DatumGetCString(DirectFunctionCall1(uuid_out, gen_random_uuid(no_arguments)));
-}
-
 void
 apply_digest(Call *call)
 {

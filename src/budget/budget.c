@@ -209,8 +209,8 @@ budget_settle(Ledger *ledger, const Run *run, const Json *hold, int64 tokens, Nu
 					 tokens, cost, answered);
 }
 
-static Numeric
-tool_amount(const Meter *meter, const CallValues *values, Shortfall **shortfall)
+Numeric
+budget_tool_amount(const Meter *meter, const CallValues *values, Shortfall **shortfall)
 {
 	const BudgetDef *budget = meter->budget;
 	const ValuePath *path;
@@ -242,7 +242,7 @@ budget_charge_tool(Ledger *ledger, const Call *call, const CallValues *values, T
 
 	*entries = meters && charging != CHARGE_NOTHING ? json_new_array() : NULL;
 	foreach_ptr(const Meter, meter, meters)
-		amounts = lappend(amounts, tool_amount(meter, values, &shortfall));
+		amounts = lappend(amounts, budget_tool_amount(meter, values, &shortfall));
 	if (shortfall)
 		return shortfall;
 
@@ -301,27 +301,33 @@ lesser(Numeric a, Numeric b)
 }
 
 /* A call and its price stay spent.  An amount is read where the action's was, from the result. */
+Numeric
+budget_recovered(const BudgetDef *budget, const CallValues *compensation, Numeric most)
+{
+	ValuePath in_result = budget->amount;
+	Numeric recovered;
+
+	if (budget->measure != MEASURE_PATH)
+		return NULL;
+	in_result.root = PATH_RESULT;
+	recovered = amount_at(budget->settle ? budget->settle : &in_result, compensation);
+	return recovered ? lesser(recovered, most) : NULL;
+}
+
 void
 budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation)
 {
 	json_foreach(entry, spent)
 	{
 		const Meter *meter = meter_from_json(entry);
-		const BudgetDef *budget = definition_budget(meter->account.budget);
-		Numeric most = json_as_numeric(json_get(entry, "amount"));
-		Numeric recovered;
-		ValuePath in_result;
-		Account *account;
+		const BudgetDef *budget =
+			meter->account.run_id ? NULL : definition_budget(meter->account.budget);
+		Numeric recovered = budget ? budget_recovered(budget, compensation,
+													  json_as_numeric(json_get(entry, "amount")))
+								   : NULL;
+		Account *account = recovered ? ledger_existing_account(ledger, &meter->account) : NULL;
 
-		if (meter->account.run_id != 0 || budget == NULL || budget->measure != MEASURE_PATH)
-			continue;
-		in_result = budget->amount;
-		in_result.root = PATH_RESULT;
-		recovered = amount_at(budget->settle ? budget->settle : &in_result, compensation);
-		account = recovered ? ledger_existing_account(ledger, &meter->account) : NULL;
 		if (account)
-			ledger_change(account,
-						  amount_subtract(NULL, lesser(lesser(recovered, most), account->used)),
-						  NULL);
+			ledger_change(account, amount_subtract(NULL, lesser(recovered, account->used)), NULL);
 	}
 }

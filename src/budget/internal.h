@@ -36,6 +36,19 @@ extern List *meters_further(const Run *run, int64 step_id);
 /* Both of those. */
 extern List *meters_own(const Run *run, int64 step_id);
 
+/* A NULL tool stands for a model's call. */
+extern bool budget_applies(const BudgetDef *budget, const Run *run, const ToolDef *tool);
+
+/* NULL if the call lacks a part of the key, which *shortfall then says. */
+extern Meter *meter_of_budget(const BudgetDef *budget, const CallValues *values, TimestampTz now,
+							  Shortfall **shortfall);
+
+/* budget.c: what a tool's call counts for, and what its compensation gives back of that. */
+extern Numeric budget_tool_amount(const Meter *meter, const CallValues *values,
+								  Shortfall **shortfall);
+extern Numeric budget_recovered(const BudgetDef *budget, const CallValues *compensation,
+								Numeric most);
+
 /* From define_budget().  A budget whose key is missing is left out, and reported in *shortfall. */
 extern List *meters_defined(const CallValues *values, TimestampTz now, Shortfall **shortfall);
 

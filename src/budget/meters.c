@@ -150,7 +150,7 @@ meters_own(const Run *run, int64 step_id)
 	return list_concat(meters_standard(run), meters_further(run, step_id));
 }
 
-static bool
+bool
 budget_applies(const BudgetDef *budget, const Run *run, const ToolDef *tool)
 {
 	if (budget->agent && !text_equal(budget->agent, run->agent))
@@ -197,9 +197,9 @@ budget_unmeasurable(const char *budget, const char *reason)
 	return shortfall;
 }
 
-static Meter *
-defined_meter(const BudgetDef *budget, const CallValues *values, TimestampTz now,
-			  Shortfall **shortfall)
+Meter *
+meter_of_budget(const BudgetDef *budget, const CallValues *values, TimestampTz now,
+				Shortfall **shortfall)
 {
 	Meter *meter = palloc0(sizeof(Meter));
 	List *parts = NIL;
@@ -235,7 +235,7 @@ meters_defined(const CallValues *values, TimestampTz now, Shortfall **shortfall)
 	foreach_ptr(const BudgetDef, budget, definition_budgets())
 	{
 		Meter *meter = budget_applies(budget, values->run, values->tool)
-						   ? defined_meter(budget, values, now, shortfall)
+						   ? meter_of_budget(budget, values, now, shortfall)
 						   : NULL;
 
 		if (meter)

@@ -23,9 +23,12 @@ run_usage(const Run *run)
 {
 	RunUsage usage = {0};
 
+	foreach_ptr(const Call, delivery, run->deliveries)
+		usage.has_children |= delivery->detail.started_runs;
+
 	foreach_ptr(const Call, call, run->calls)
 	{
-		usage.has_children |= call->kind == CALL_CHILD;
+		usage.has_children |= call->kind == CALL_CHILD || call->detail.started_runs;
 		if (call->kind != CALL_MODEL)
 		{
 			usage.tool_calls += call->attempts > 0 && counts_as_tool_call(call);

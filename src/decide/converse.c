@@ -15,6 +15,7 @@
 #include "gate/scope.h"
 #include "tool/artifact.h"
 #include "tool/coerce.h"
+#include "tool/tool.h"
 #include "tool/value.h"
 #include "util/text.h"
 
@@ -81,6 +82,14 @@ screen(const Situation *situation, const Message *reply, const Call *action,
 	return outcome_of(CALL_INTENDED, NULL, NULL);
 }
 
+static bool
+may_write(const Call *action)
+{
+	const ToolDef *tool = definition_tool(action->name);
+
+	return tool && (tool->kind == TOOL_AGENT || tool_writes(tool));
+}
+
 static void
 add_actions(const Situation *situation, Decision *decision, const Message *reply)
 {
@@ -106,6 +115,7 @@ add_actions(const Situation *situation, Decision *decision, const Message *reply
 		action->status = screened.status;
 		action->reason_code = screened.reason_code;
 		action->reason = screened.reason;
+		action->detail.is_ordered = json_length(reply->tool_calls) > 1 && may_write(action);
 	}
 }
 
@@ -117,8 +127,10 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 	const char *edit = action->detail.edited ? wording_edit(action) : NULL;
 	bool is_usable = action->result && !action->reason && !action->detail.withheld &&
 					 action->status == CALL_CONFIRMED;
-	const char *text =
-		is_usable ? json_display(action->result) : wording_failure(situation->run, action);
+	bool says_nothing = is_usable && action->wrote && action->result->kind == JSON_KIND_NULL;
+	const char *text = says_nothing ? WORDING_DONE
+					   : is_usable	? json_display(action->result)
+									: wording_failure(situation->run, action);
 	MessagePurpose purpose = is_usable ? SAYS_RESULT : SAYS_ERROR;
 
 	if (purpose == SAYS_ERROR)
@@ -132,7 +144,7 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 	if (edit)
 		text = psprintf("%s\n%s", edit, text);
 	return decision_say(decision, action->step_id, purpose,
-						purpose == SAYS_RESULT && !edit ? NULL : text);
+						purpose == SAYS_RESULT && !edit && !says_nothing ? NULL : text);
 }
 
 /* The results go in together, in the order of the calls, when the last has ended. */

@@ -40,12 +40,27 @@ may_go_on(const Run *run, Decision *decision)
 	return true;
 }
 
+/* What a model writes after a call often rests on it, such as a message that announces a refund. */
+static const Call *
+rejected_before(const Run *run, const Call *call)
+{
+	foreach_ptr(const Call, earlier, run_children(run, call->parent_id))
+	{
+		if (earlier == call)
+			break;
+		if (earlier->detail.is_ordered && earlier->status == CALL_REJECTED)
+			return earlier;
+	}
+	return NULL;
+}
+
 /* An unanswered person's call expires; an answered one may end the call that it was for. */
 static void
 follow_up(const Situation *situation, Decision *decision, const Call *call)
 {
 	const Call *approval;
 	const Call *question;
+	const Call *rejected;
 
 	if (call->status == CALL_UNKNOWN)
 		recover_unknown(situation, decision, call);
@@ -54,6 +69,16 @@ follow_up(const Situation *situation, Decision *decision, const Call *call)
 						  outcome_of(CALL_EXPIRED, "expired", "Nobody decided in time."));
 	if (call->status != CALL_INTENDED)
 		return;
+
+	rejected = call->detail.is_ordered ? rejected_before(situation->run, call) : NULL;
+	if (rejected)
+	{
+		decision_end_call(decision, call,
+						  outcome_of(CALL_BLOCKED, "after_rejection",
+									 psprintf("It came after a call of \"%s\" that was rejected.",
+											  rejected->name)));
+		return;
+	}
 
 	approval = run_last_child(situation->run, call, PURPOSE_APPROVE);
 	question = run_last_child(situation->run, call, PURPOSE_ASK);

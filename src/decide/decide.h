@@ -41,6 +41,8 @@ typedef struct Decision
 	List *messages;
 	List *calls;
 	List *actions; /* calls of tools */
+	List *
+		cleared; /* the ids of calls that no former primary has made, and that are to be made now */
 	int64 compensation_settled;
 	bool effect_stands; /* a person has said so */
 

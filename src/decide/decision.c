@@ -12,9 +12,9 @@ decision_is_empty(const Decision *decision)
 {
 	return !decision->begin && decision->steps == NIL && decision->step_to_start == 0 &&
 		   decision->step_passed == 0 && decision->call_endings == NIL &&
-		   decision->messages == NIL && decision->calls == NIL && decision->actions == NIL &&
-		   decision->ending == NULL && decision->compensation_settled == 0 &&
-		   decision->replan == NULL && !decision->finish;
+		   decision->cleared == NIL && decision->messages == NIL && decision->calls == NIL &&
+		   decision->actions == NIL && decision->ending == NULL &&
+		   decision->compensation_settled == 0 && decision->replan == NULL && !decision->finish;
 }
 
 static Call *

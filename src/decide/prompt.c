@@ -121,7 +121,7 @@ pending_result(const Run *run, const Message *reply, int ordinal)
 			json_get_int(action, "ordinal", -1) != ordinal)
 			continue;
 		if (text_equal(json_get_string(action, "status"), "confirmed"))
-			return result ? result : "null";
+			return result ? result : WORDING_DONE;
 		if (text_equal(json_get_string(action, "status"), "unknown"))
 			return "It is not known whether this call had its effect. A person will find out. Do not make it again.";
 		if (reason && !text_equal(json_get_string(action, "status"), "intended"))

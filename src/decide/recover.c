@@ -9,6 +9,7 @@
 #include "decide/effect.h"
 #include "decide/internal.h"
 #include "gate/approval.h"
+#include "util/ids.h"
 #include "util/text.h"
 
 static Call *
@@ -22,12 +23,21 @@ add_recovery(const Situation *situation, Decision *decision, CallPurpose purpose
 	return call;
 }
 
+/* What was asked before this server sent the call says nothing of what came of that. */
+static const Call *
+last_inquiry(const Run *run, const Call *call, CallPurpose purpose)
+{
+	const Call *inquiry = run_last_child(run, call, purpose);
+
+	return inquiry && inquiry->id > call->detail.cleared_after ? inquiry : NULL;
+}
+
 /* The call that asks the receiver how the effect stands, once it has ended; else NULL. */
 static const Call *
 reconciliation(const Situation *situation, Decision *decision, const Call *parent,
 			   const Json *effect)
 {
-	const Call *check = run_last_child(situation->run, parent, PURPOSE_RECONCILE);
+	const Call *check = last_inquiry(situation->run, parent, PURPOSE_RECONCILE);
 
 	if (check == NULL)
 		add_recovery(situation, decision, PURPOSE_RECONCILE, parent->step_id, effect,
@@ -79,13 +89,27 @@ settle_unknown(Decision *decision, const Call *action, bool happened, const Json
 	decision_end_call(decision, action, outcome);
 }
 
+/* If the call was only held back, it is made now; returns whether that is so. */
+static bool
+clear_if_unsent(const Run *run, Decision *decision, const Call *action)
+{
+	if (!action->detail.is_unsent ||
+		(run_is_stopping(run) && action->purpose != PURPOSE_COMPENSATE))
+		return false;
+	decision->cleared = ids_append(decision->cleared, action->id);
+	return true;
+}
+
 void
 recover_unknown(const Situation *situation, Decision *decision, const Call *action)
 {
-	const Call *resolution = run_last_child(situation->run, action, PURPOSE_RESOLVE);
+	const Call *resolution = last_inquiry(situation->run, action, PURPOSE_RESOLVE);
 	const Json *undone = action->purpose == PURPOSE_COMPENSATE ? action->detail.effect : NULL;
 	const Call *check = NULL;
 
+	if (resolved_as(resolution, RESOLUTION_FAILED) &&
+		clear_if_unsent(situation->run, decision, action))
+		return;
 	if (resolution)
 	{
 		if (!call_is_open(resolution))
@@ -98,7 +122,8 @@ recover_unknown(const Situation *situation, Decision *decision, const Call *acti
 	if (action->detail.reconcile)
 	{
 		check = reconciliation(situation, decision, action, effect_of(situation->run, action));
-		if (check == NULL)
+		if (check == NULL ||
+			(check->verdict == VERDICT_FAIL && clear_if_unsent(situation->run, decision, action)))
 			return;
 	}
 	else if (json_get(undone, "reconcile"))
@@ -106,7 +131,8 @@ recover_unknown(const Situation *situation, Decision *decision, const Call *acti
 		/* A compensation has happened if what it was to undo is gone. */
 		const Call *state = reconciliation(situation, decision, action, undone);
 
-		if (state == NULL)
+		if (state == NULL ||
+			(state->verdict == VERDICT_PASS && clear_if_unsent(situation->run, decision, action)))
 			return;
 		if (state->verdict == VERDICT_FAIL)
 		{
@@ -161,7 +187,7 @@ static void
 follow_compensation(const Situation *situation, Decision *decision, const Call *compensation)
 {
 	const Json *effect = compensation->detail.effect;
-	const Call *resolution = run_last_child(situation->run, compensation, PURPOSE_RESOLVE);
+	const Call *resolution = last_inquiry(situation->run, compensation, PURPOSE_RESOLVE);
 	const char *problem = compensation->status == CALL_CONFIRMED ? NULL : compensation->reason;
 	bool by_person = resolved_as(resolution, RESOLUTION_COMPENSATED) ||
 					 resolved_as(resolution, RESOLUTION_STANDS);

@@ -194,22 +194,33 @@ keep_terms(const Run *run, Json *step)
 		confine(run, step);
 }
 
-/* Only a person, by changing the goal or accepting the plan, can excuse a run from a criterion. */
-static void
-require_checked_steps(const Run *run, const Json *plan, List **problems)
+static List *
+dropped_with_criteria(const Run *run, const Json *plan)
 {
-	if (run->news || run->inherited || run->contract->approve_plan)
-		return;
-	json_foreach(given, run->contract->plan)
+	List *dropped = NIL;
+
+	json_foreach(given, given_plan(run))
 	{
 		if (json_length(json_get(given, "done_criteria")) > 0 &&
 			!spec_with_id(plan, json_get(given, "id")))
-			*problems = lappend(
-				*problems,
-				psprintf(
-					"The plan must keep a step with the id \"%s\": its criteria must still be met.",
-					json_get_string(given, "id")));
+			dropped = lappend(dropped, given);
 	}
+	return dropped;
+}
+
+/* Only a person who accepts the plan, and is shown what it drops, can excuse a run from a
+ * criterion. */
+static void
+require_checked_steps(const Run *run, const Json *plan, List **problems)
+{
+	if (run->contract->approve_plan)
+		return;
+	foreach_ptr(const Json, given, dropped_with_criteria(run, plan))
+		*problems = lappend(
+			*problems,
+			psprintf(
+				"The plan must keep a step with the id \"%s\": its criteria must still be met.",
+				json_get_string(given, "id")));
 }
 
 static Json *
@@ -371,6 +382,13 @@ replan_recovery(const Run *run, const Json *plan, const Json *undone)
 
 		if (!old || old->status != STEP_PASSED || names_contain(undone_ids, step->id))
 			json_push(entries, recovery_of(run, step));
+	}
+	foreach_ptr(const Json, given, dropped_with_criteria(run, plan))
+	{
+		Json *entry = json_set(json_set_string(json_new_object(), "op", "drop"), "step",
+							   json_get(given, "id"));
+
+		json_push(entries, json_set(entry, "done_criteria", json_get(given, "done_criteria")));
 	}
 	return entries;
 }

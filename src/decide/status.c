@@ -23,10 +23,35 @@ waits_for_another_call(const Run *run, const Call *call)
 	return false;
 }
 
+/* A write waits for those before it in its reply.  So does a read, unless they wait for a person.
+ */
+static bool
+waits_in_line(const Run *run, const Call *call)
+{
+	if (!call_is_action(call) || call->message_id == 0 || call->status != CALL_INTENDED)
+		return false;
+
+	foreach_ptr(const Call, earlier, run->open_calls)
+	{
+		if (earlier == call)
+			break;
+		if (!earlier->detail.is_ordered || earlier->message_id != call->message_id)
+			continue;
+
+		/* Child runs work side by side. */
+		if (call->kind == CALL_CHILD && earlier->kind == CALL_CHILD &&
+			earlier->status == CALL_ATTEMPTED)
+			continue;
+		return call->detail.is_ordered ||
+			   (earlier->kind != CALL_CHILD && !waits_for_another_call(run, earlier));
+	}
+	return false;
+}
+
 bool
 call_is_due(const Run *run, const Call *call, TimestampTz now)
 {
-	return call->due_at <= now && !waits_for_another_call(run, call);
+	return call->due_at <= now && !waits_for_another_call(run, call) && !waits_in_line(run, call);
 }
 
 static Standing
@@ -110,7 +135,7 @@ status_derive(const Situation *situation)
 	{
 		Standing standing = standing_of(call);
 
-		if (waits_for_another_call(run, call))
+		if (waits_for_another_call(run, call) || waits_in_line(run, call))
 			continue;
 		if (standing.status == RUN_RUNNING)
 			return working(run);

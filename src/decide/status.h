@@ -27,7 +27,7 @@ extern Standing status_derive(const Situation *situation);
 /* When the run must be looked at even if nothing happens, or 0. */
 extern TimestampTz status_next_waking(const Situation *situation);
 
-/* Is it neither put off nor waiting for a person or the judge? */
+/* Is it neither put off, nor waiting for a person, the judge or an earlier write? */
 extern bool call_is_due(const Run *run, const Call *call, TimestampTz now);
 
 #endif /* HARNESS_DECIDE_STATUS_H */

@@ -395,6 +395,8 @@ wording_failure(const Run *run, const Call *action)
 		case CALL_COMPENSATED:
 			return "The call was made, and has since been undone.";
 		case CALL_BLOCKED:
+			if (action->detail.repeats != 0)
+				return pstrdup(action->reason);
 			return psprintf("Error: the call was blocked, and nothing was changed. %s",
 							action->reason);
 		case CALL_REJECTED:

@@ -9,6 +9,10 @@
 
 #include "decide/decide.h"
 
+/* The result of a write that returns nothing.  A model takes "null" for a failure, and tries again.
+ */
+#define WORDING_DONE "Done."
+
 /* wording.c: for the model that acts or plans.  A NULL step is the planner's conversation. */
 extern char *wording_system(const Situation *situation);
 extern char *wording_brief(const Situation *situation, const Step *step);

@@ -1,9 +1,10 @@
 /*
  * budget_spec.c
- *		Checks and reads the definition of a budget, and finds its periods.
+ *		Checks and reads the definition of a budget.
  */
 #include "postgres.h"
 
+#include "pgtime.h"
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
@@ -12,9 +13,6 @@
 #include "util/text.h"
 
 #define MAX_PERIOD_YEARS 100
-
-/* Periods of a fixed length are counted from 2000-01-03, so that weeks start on Monday. */
-#define FIRST_MONDAY (2 * USECS_PER_DAY)
 
 /* In the order of the enum. */
 static const char *const measure_names[] = {"tokens", "cost", "calls", NULL};
@@ -50,6 +48,20 @@ check_per(Checker *checker, const Json *value, const char *path)
 	return check_set(checker, value, path, check_value_path);
 }
 
+/* POSIX reads "+02" as two hours west, which nobody means, so only a zone's name will do. */
+static Json *
+check_time_zone(Checker *checker, const Json *value, const char *path)
+{
+	const char *name = check_name(checker, value, path)->text;
+	pg_tz *zone = name[strcspn(name, "+-")] == '\0' || strchr(name, '/') ? pg_tzset(name) : NULL;
+
+	if (zone == NULL || !pg_tz_acceptable(zone))
+		return check_refuse(checker, path,
+							"Give a name from pg_timezone_names, such as \"Europe/Paris\".",
+							"time zone \"%s\" is not recognized", name);
+	return json_new_string(pg_get_timezone_name(zone));
+}
+
 static Json *
 check_period(Checker *checker, const Json *value, const char *path)
 {
@@ -73,6 +85,7 @@ static const Key budget_keys[] = {
 	{"tools", check_tool_scope},
 	{"agent", check_agent_name},
 	{"settle", check_value_path},
+	{"time_zone", check_time_zone},
 	{NULL},
 };
 
@@ -134,6 +147,11 @@ budget_spec_check(Checker *checker, const Json *value, const char *path)
 	const BudgetDef *budget = budget_spec_read("", 0, spec);
 	List *tools = spec_tools(spec);
 
+	if (json_get(spec, "period"))
+		spec_set_default(spec, "time_zone",
+						 json_new_string(pg_get_timezone_name(session_timezone)));
+	else
+		spec_refuse_key(checker, spec, "time_zone", "the budget has no period");
 	if (budget->measure == MEASURE_TOKENS)
 		spec_refuse_key(checker, spec, "tools", "tokens are spent by models, not by tools");
 	if (counts_model_calls(budget))
@@ -152,6 +170,19 @@ budget_spec_check(Checker *checker, const Json *value, const char *path)
 		check_path_has_value(checker, budget, tools, budget->settle, "settle");
 	}
 	return spec;
+}
+
+/* The periods of 0.1.0 were in UTC, and its specs name no zone. */
+static pg_tz *
+zone_of(const Json *spec)
+{
+	const char *name = json_get_string(spec, "time_zone");
+	pg_tz *zone = name ? pg_tzset(name) : pg_tzset_offset(0);
+
+	if (zone == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("time zone \"%s\" not recognized", name));
+	return zone;
 }
 
 void *
@@ -176,52 +207,8 @@ budget_spec_read(const char *name, int64 version, const Json *spec)
 		budget->period_months = period->month;
 		budget->period_usecs = period->day * USECS_PER_DAY + period->time;
 	}
+	budget->zone = zone_of(spec);
 	budget->tools = json_as_names(json_get(spec, "tools"));
 	budget->agent = json_get_string(spec, "agent");
 	return budget;
-}
-
-/* Months are counted from January of the year 0. */
-static int
-month_of(TimestampTz time)
-{
-	int year;
-	int month;
-	int day;
-
-	j2date((int) ((time + POSTGRES_EPOCH_JDATE * USECS_PER_DAY) / USECS_PER_DAY), &year, &month,
-		   &day);
-	return year * MONTHS_PER_YEAR + month - 1;
-}
-
-static TimestampTz
-start_of_month(int month)
-{
-	int julian_day = date2j(month / MONTHS_PER_YEAR, month % MONTHS_PER_YEAR + 1, 1);
-
-	return (julian_day - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY;
-}
-
-void
-budget_window(const BudgetDef *budget, TimestampTz now, TimestampTz *start, TimestampTz *end)
-{
-	if (budget->period_months != 0)
-	{
-		int first = month_of(now) / budget->period_months * budget->period_months;
-
-		*start = start_of_month(first);
-		*end = start_of_month(first + budget->period_months);
-	}
-	else if (budget->period_usecs != 0)
-	{
-		int64 elapsed = (now - FIRST_MONDAY) % budget->period_usecs;
-
-		*start = now - (elapsed < 0 ? elapsed + budget->period_usecs : elapsed);
-		*end = *start + budget->period_usecs;
-	}
-	else
-	{
-		TIMESTAMP_NOBEGIN(*start);
-		TIMESTAMP_NOEND(*end);
-	}
 }

@@ -312,6 +312,17 @@ contract_check(const Json *written)
 	return check_object(&checker, written, "", contract_keys);
 }
 
+bool
+contract_is_meant(const Json *json)
+{
+	for (const Key *key = contract_keys; key->name; key++)
+	{
+		if (json_member(json, key->name))
+			return true;
+	}
+	return false;
+}
+
 Json *
 check_agent_contract(Checker *checker, const Json *value, const char *path)
 {

@@ -122,6 +122,9 @@ typedef struct Contract
 /* The normal form of what a user wrote (NULL is fine), or an error naming the path. */
 extern Json *contract_check(const Json *written);
 
+/* Is it an object with one of a contract's keys?  NULL is not. */
+extern bool contract_is_meant(const Json *json);
+
 /* Lays a run's checked contract over its agent's, which it cannot loosen. */
 extern Json *contract_merge(const Json *agents, const Json *runs);
 

@@ -117,6 +117,8 @@ definition_define(DefinitionKind kind, const Json *arguments)
 		warn_of_namesake(kind_name, name);
 	store_definition_add(kind_name, name, spec);
 	check_consequences(&checker, kind, name, current != NULL);
+	if (kind == DEFINITION_TOOL && current != NULL)
+		tool_check_change(&checker, definition_tool_version(current->version), arguments);
 }
 
 static void

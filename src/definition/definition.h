@@ -108,6 +108,7 @@ typedef struct ToolDef
 	List *sources;			  /* names */
 	int timeout_ms;			  /* 0: harness.tool_timeout */
 	Numeric price;			  /* NULL: free */
+	bool repeatable;		  /* the same write may be made twice in a run */
 	Risk risk;
 	const char *approver;
 	int64 approval_timeout_ms;
@@ -184,8 +185,9 @@ typedef struct BudgetDef
 	List *per;				 /* of ValuePath */
 	int period_months;		 /* at most one of these two is not 0 */
 	int64 period_usecs;
-	List *tools;	   /* names; NIL: all, and for tokens and cost the model calls too */
-	const char *agent; /* NULL: all */
+	struct pg_tz *zone; /* where its periods begin */
+	List *tools;		/* names; NIL: all, and for tokens and cost the model calls too */
+	const char *agent;	/* NULL: all */
 } BudgetDef;
 
 /* The current definition, or NULL.  Tools include the built-in ones. */
@@ -222,7 +224,7 @@ extern List *tool_argument_names(const ToolDef *tool);
 
 extern const char *risk_name(Risk risk);
 
-/* Where the UTC window around "now" starts and ends: -infinity and infinity without a period. */
+/* Where the window around "now" starts and ends: -infinity and infinity without a period. */
 extern void budget_window(const BudgetDef *budget, TimestampTz now, TimestampTz *start,
 						  TimestampTz *end);
 

@@ -12,6 +12,7 @@
 
 #include "definition/check.h"
 #include "definition/spec.h"
+#include "util/spelling.h"
 #include "util/text.h"
 
 typedef struct HelperArgument
@@ -102,10 +103,32 @@ check_forbidden_tool(Checker *checker, const Json *value, const char *path)
 	return name;
 }
 
+/* Nor would "refunds" forbid "refund".  Forbidding both shows that the two are told apart. */
 Json *
 check_forbidden_tools(Checker *checker, const Json *value, const char *path)
 {
-	return check_set(checker, value, path, check_forbidden_tool);
+	Json *forbidden = check_set(checker, value, path, check_forbidden_tool);
+	List *known;
+
+	if (checker->generated || json_length(forbidden) == 0)
+		return forbidden;
+
+	known = list_concat(definition_names(DEFINITION_TOOL), definition_names(DEFINITION_AGENT));
+	json_foreach(name, forbidden)
+	{
+		foreach_ptr(const char, meant, names_contain(known, name->text) ? NIL : known)
+		{
+			if (spelling_is_slip(name->text, meant) &&
+				!names_contain(json_as_names(forbidden), meant))
+				check_refuse(
+					checker, path,
+					psprintf(
+						"Write \"%s\". If that is to stay allowed, leave \"%s\" out until it is defined.",
+						meant, name->text),
+					"\"%s\" forbids nothing, and is close to \"%s\"", name->text, meant);
+		}
+	}
+	return forbidden;
 }
 
 static Json *

@@ -71,6 +71,9 @@ extern void tool_read_remote(ToolDef *tool, const Json *spec);
 extern void tool_check_uses(Checker *checker, const char *name, bool replaced);
 extern void agent_check_tools(Checker *checker, const AgentDef *agent);
 
+/* tool_change.c: checked on the new state too.  "arguments" are as the user gave them. */
+extern void tool_check_change(Checker *checker, const ToolDef *old, const Json *arguments);
+
 /* builtin.c */
 extern List *builtin_names(void);
 extern ToolDef *builtin_tool(const char *name); /* NULL if there is none */

@@ -183,9 +183,7 @@ describe_http(Checker *checker, Json *spec, const Endpoint *endpoint)
 	{
 		if (!text_equal(json_get_string(spec, "encoding"), "query"))
 			check_refuse(checker, "encoding", "Leave it out.", "a %s request has no body", method);
-		if (!json_get_bool(spec, "idempotent"))
-			spec_refuse_key(checker, spec, "idempotent",
-							"a request that only reads may always be sent again");
+
 		spec_set_default(spec, "risk", json_new_string(risk_name(RISK_LOW)));
 	}
 	check_path(checker, path);
@@ -243,9 +241,14 @@ tool_read_remote(ToolDef *tool, const Json *spec)
 	tool->method = json_get_string(spec, "method");
 	tool->encoding = choice_position(encodings, json_get_string(spec, "encoding"));
 	tool->headers = json_get(spec, "headers");
-	tool->remote_reads = method_reads(tool->method);
+
 	tool->idempotent = json_get_bool(spec, "idempotent");
 	tool->never_repeats = json_get(spec, "idempotent") && !tool->idempotent;
+
+	/* Many services act on a GET.  Whoever wants one approved, or not repeated, has said that this
+	 * does. */
+	tool->remote_reads =
+		method_reads(tool->method) && tool->risk == RISK_LOW && !tool->never_repeats;
 	tool->sent_schema =
 		json_get(spec, json_get(spec, "sent_schema") ? "sent_schema" : "input_schema");
 }

@@ -85,11 +85,22 @@ check_input_schema(Checker *checker, const Json *value, const char *path)
 	return schema;
 }
 
+/* An empty name says that the tool is to have none any more. */
+static Json *
+check_approver(Checker *checker, const Json *value, const char *path)
+{
+	return text_equal(json_as_string(value), "") ? NULL : check_role_name(checker, value, path);
+}
+
 static Json *
 check_binding(Checker *checker, const Json *value, const char *path)
 {
 	if (json_length(value) == 1 && json_member(value, "value"))
 		return unconstify(Json *, value);
+
+	/* A null says that an argument is bound no longer. */
+	if (value->kind == JSON_KIND_NULL)
+		return NULL;
 	if (value->kind != JSON_KIND_STRING)
 		return check_mismatch(checker, value, path, "a path or {\"value\": ...}");
 	return check_value_path(checker, value, path);
@@ -113,18 +124,32 @@ check_bind(Checker *checker, const Json *value, const char *path)
 }
 
 static const Key tool_keys[] = {
-	{"server", check_name},			  {"path", check_name},
-	{"method", check_http_method},	  {"encoding", check_http_encoding},
-	{"headers", check_any_object},	  {"idempotent", check_boolean},
-	{"compensate", check_tool_name},  {"reconcile", check_tool_name},
-	{"confirmed_if", check_jsonpath}, {"failed_if", check_jsonpath},
-	{"function", check_name},		  {"agent", check_agent_name},
-	{"description", check_text},	  {"input_schema", check_input_schema},
-	{"output_schema", check_schema},  {"bind", check_bind},
-	{"sources", check_sources},		  {"timeout", check_timeout},
-	{"price", check_amount},		  {"risk", check_risk},
-	{"approver", check_role_name},	  {"approval_timeout", check_approval_timeout},
-	{"preview", check_name},		  {NULL},
+	{"server", check_name},
+	{"path", check_name},
+	{"method", check_http_method},
+	{"encoding", check_http_encoding},
+	{"headers", check_any_object},
+	{"idempotent", check_boolean},
+	{"compensate", check_tool_name},
+	{"reconcile", check_tool_name},
+	{"confirmed_if", check_jsonpath},
+	{"failed_if", check_jsonpath},
+	{"function", check_name},
+	{"agent", check_agent_name},
+	{"description", check_text},
+	{"input_schema", check_input_schema},
+	{"output_schema", check_schema},
+	{"bind", check_bind},
+	{"sources", check_sources},
+	{"timeout", check_timeout},
+	{"price", check_amount},
+	{"risk", check_risk},
+	{"approver", check_approver},
+	{"approval_timeout", check_approval_timeout},
+	{"preview", check_name},
+	{"repeatable", check_boolean},
+	{"hinted_repeatable", check_boolean}, /* by an MCP server, through import_tools() */
+	{NULL},
 };
 
 static List *
@@ -288,6 +313,19 @@ tool_spec_check(Checker *checker, const Json *value, const char *path)
 	Json *spec = check_object(checker, value, path, tool_keys);
 	ToolDef *tool;
 
+	/* Each of these would do nothing for a tool that nobody is asked about. */
+	if (json_get(spec, "approver") || json_get(spec, "preview") ||
+		json_get(spec, "approval_timeout"))
+		spec_set_default(spec, "risk", json_new_string(risk_name(RISK_HIGH)));
+	if (json_get(spec, "approver") &&
+		text_equal(json_get_string(spec, "risk"), risk_name(RISK_LOW)))
+	{
+		ereport(NOTICE, errmsg("%s has an approver, so its risk is \"high\"", checker->subject));
+		json_set_string(spec, "risk", risk_name(RISK_HIGH));
+	}
+	if (json_length(json_get(spec, "bind")) == 0)
+		json_remove(spec, "bind");
+
 	hide_bound_arguments(checker, spec, describe(checker, spec, path));
 	check_reconcile_keys(checker, spec);
 	spec_set_default(spec, "risk", json_new_string(risk_name(RISK_HIGH)));
@@ -360,6 +398,12 @@ tool_spec_read(const char *name, int64 version, const Json *spec)
 		.confirmed_if = json_get_string(spec, "confirmed_if"),
 		.failed_if = json_get_string(spec, "failed_if"),
 	};
+	tool->repeatable =
+		json_get_bool(spec, json_get(spec, "repeatable") ? "repeatable" : "hinted_repeatable");
+
+	/* 0.1.0 stored such tools, and ran them unasked. */
+	if (tool->approver && tool->risk == RISK_LOW)
+		tool->risk = RISK_HIGH;
 	if (json_get(spec, "server"))
 		tool_read_remote(tool, spec);
 	return tool;

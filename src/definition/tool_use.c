@@ -122,7 +122,7 @@ check_reconciliation(Checker *checker, const ToolDef *tool)
 					 "tool \"%s\" only reads, so its outcome is never in doubt", tool->name);
 	if (!only_reads(ask) && !(ask->kind == TOOL_MCP && ask->risk == RISK_LOW))
 		check_refuse(checker, "reconcile",
-					 "It must be a GET or HEAD, a STABLE function, or an MCP tool of low risk.",
+					 "It must be a STABLE function, or a GET, HEAD or MCP tool of low risk.",
 					 "tool \"%s\" may write, so it cannot reconcile \"%s\"", ask->name, tool->name);
 }
 

@@ -84,32 +84,24 @@ drive_redelivery(Run *run, const Json *command)
 	batch_save(batch);
 }
 
-/* Below SERIALIZABLE, a guard is sound only while no other run can call its tool. */
+/* At this level nothing detects a conflict, and no lock can make the snapshot newer. */
 static void
-protect_guards(const Job *job)
+refuse_guards(const Job *job)
 {
-	foreach_ptr(const Call, call, IsolationUsesXactSnapshot() ? job->calls : NIL)
-	{
-		const ToolDef *tool = call_is_action(call) ? definition_tool(call->name) : NULL;
-
-		if (tool && guards_cover(job->run, tool))
-			ereport(
-				ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
-				errmsg(
-					"cannot call tool \"%s\", which has guards, at isolation level REPEATABLE READ",
-					tool->name),
-				errdetail(
-					"Its guards would miss what other runs have written since the transaction began."),
-				errhint("Use BEGIN ISOLATION LEVEL SERIALIZABLE, and retry on SQLSTATE 40001."));
-	}
-	keys_lock(ids_append(NIL, job->tool_key));
+	ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+			errmsg("cannot call tool \"%s\", which has guards, at isolation level REPEATABLE READ",
+				   job->tool),
+			errdetail(
+				"Its guards would miss what other runs have written since the transaction began."),
+			errhint("Use BEGIN ISOLATION LEVEL SERIALIZABLE, and retry on SQLSTATE 40001."));
 }
 
 static void
 perform_watched(const Job *job)
 {
-	if (job->is_guarded && job->run->agent && !IsolationIsSerializable())
-		protect_guards(job);
+	if (job->guard_keys != NIL && XactIsoLevel == XACT_REPEATABLE_READ)
+		refuse_guards(job);
+	job_lock(job, !IsolationIsSerializable());
 	PG_TRY();
 	{
 		job_perform(job, true);

@@ -5,6 +5,8 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "budget/recount.h"
+#include "engine/doubt.h"
 #include "utils/resowner.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
@@ -23,12 +25,15 @@
 #include "engine/start.h"
 #include "function/role.h"
 #include "gate/gate.h"
+#include "gate/guard.h"
 #include "shmem/wake.h"
 #include "shmem/watchdog.h"
 #include "store/key_lock.h"
+#include "store/origin.h"
 #include "store/run.h"
 #include "tool/criterion.h"
 #include "tool/tool.h"
+#include "util/ids.h"
 #include "util/settings.h"
 #include "util/text.h"
 
@@ -74,10 +79,14 @@ add_call(Job *job, Call *call)
 	job->calls = lappend(job->calls, call);
 	job->role = effect_role(job->run, call, NULL);
 	job->has_been_slow |= text_equal(call->reason_code, WAITS_TO_BE_SLOW);
+	job->tool = tool ? call->name : job->tool;
 	if (tool && gate_is_guarded(job->run, tool))
 	{
 		job->is_guarded = true;
-		job->tool_key = key_for("tool", tool->name);
+		foreach_ptr(const GuardDef, guard,
+					list_concat(guards_for(job->run, tool, GUARD_BEFORE),
+								guards_for(job->run, tool, GUARD_AFTER)))
+			job->guard_keys = ids_append(job->guard_keys, key_for("guard", guard->name));
 		job->budget_keys = list_concat(job->budget_keys, gate_lock_keys(job->run, call, tool));
 	}
 	if (call->kind != CALL_MODEL)
@@ -105,7 +114,8 @@ job_next_own(const Batch *batch, Run *run)
 		if (call_phase(call) != PHASE_FOR_JOB)
 			continue;
 
-		/* The calls of one reply keep their order, unless one waits for a decision. */
+		/* A call that is put off holds up those after it.  call_is_due() has the other rules of
+		 * order. */
 		if (call->due_at > batch->now)
 			break;
 		if (!call_is_due(run, call, batch->now))
@@ -354,6 +364,7 @@ record_answer(Attempt *attempt)
 			break;
 		case GATE_SEND:
 			apply_attempt(batch, run, call, 0, gate->hold);
+			doubt_if_lost_in_failover(batch, run, call);
 			break;
 		case GATE_AGAIN:
 			if (gate->approval)
@@ -391,6 +402,14 @@ put_off_slow(Batch *batch, Run *run, Call *call)
 		wake_watchers_at_commit(run->id);
 }
 
+/* The runs that the call has started count toward this one's limits. */
+static void
+share_limits(Attempt *attempt)
+{
+	budget_share(&attempt->batch->ledger, attempt->run);
+	apply_notes(attempt->run, attempt->call, NULL, &(CallDetail){.started_runs = true});
+}
+
 /* Returns false if the call is to be made again later.  Otherwise *failure is set if it failed. */
 static bool
 make_attempt(Attempt *attempt, const Outcome **failure)
@@ -414,6 +433,9 @@ make_attempt(Attempt *attempt, const Outcome **failure)
 		return false;
 
 	*failure = attempt->alarm == ALARM_TIMEOUT || error ? outcome : NULL;
+	if (*failure == NULL && attempt->gate.keep && attempt->gate.runs_started > 0 &&
+		attempt->child_id == 0)
+		share_limits(attempt);
 	if (attempt->alarm == ALARM_TIMEOUT)
 		*outcome = outcome_of(CALL_FAILED, "timeout",
 							  psprintf("The call timed out after " INT64_FORMAT
@@ -492,14 +514,25 @@ perform_delivery(Batch *batch, Run *run, Call *delivery, Snapshot snapshot)
 }
 
 void
+job_lock(const Job *job, bool excludes_guards)
+{
+	foreach_ptr(const Call, call, job->calls)
+	{
+		if (call_is_action(call))
+			budget_await_recount(call->name);
+	}
+	if (excludes_guards)
+		keys_lock(job->guard_keys);
+	else
+		keys_lock_shared(job->guard_keys);
+}
+
+void
 job_perform(const Job *job, bool offline)
 {
 	Batch *batch = batch_begin(list_make1(job->run), offline);
 	bool is_model = ((const Call *) linitial(job->calls))->kind == CALL_MODEL;
 	Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
-
-	/* A worker begins the transaction for the job, but drive() must take the one that it finds. */
-	Assert(offline || XactIsoLevel == job->isolation);
 
 	foreach_ptr(Call, call, job->calls)
 	{

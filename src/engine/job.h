@@ -17,9 +17,10 @@ typedef struct Job
 	List *calls;
 	Oid role;
 	int isolation;		/* the level that its transaction needs */
-	bool is_guarded;	/* it is unsound below SERIALIZABLE */
+	bool is_guarded;	/* it has guards or budgets */
 	List *budget_keys;	/* to lock before the snapshot, which spares retries */
-	int64 tool_key;		/* to lock too, if it is guarded */
+	List *guard_keys;	/* see job_lock() */
+	const char *tool;	/* of its last action, or NULL */
 	bool has_been_slow; /* it was put off for that */
 } Job;
 
@@ -28,6 +29,12 @@ extern Job *job_next(const Batch *batch, Run *run);
 
 /* The same, leaving deliveries out. */
 extern Job *job_next_own(const Batch *batch, Run *run);
+
+/*
+ * Takes the locks that need no snapshot.  drive() at READ COMMITTED detects no conflicts,
+ * so it must have its guards to itself; every other job shares them.
+ */
+extern void job_lock(const Job *job, bool excludes_guards);
 
 /*
  * Makes the calls and records their outcomes.  Users' errors become outcomes,

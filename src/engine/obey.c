@@ -36,6 +36,10 @@ resume(Batch *batch, Run *run, const Json *command)
 	/* restore_command() chooses among the children of a run that only a restore had paused. */
 	bool tells_children = !text_equal(run->reason_code, RESTORED_CODE);
 
+	/* Whoever lifts a pause or raises a limit may know nothing of a failover. */
+	if (run->status != RUN_PAUSED && json_length(json_get(command, "budget")) == 0 &&
+		!text_equal(run->reason_code, WAITS_FOR_PERIOD))
+		apply_present_era(run);
 	take_budget(run, command);
 	if (run->status == RUN_PAUSED)
 		apply_status(batch, run, RUN_QUEUED, NULL, NULL);

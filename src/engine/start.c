@@ -10,6 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "apply/apply.h"
+#include "apply/key.h"
 #include "decide/replan.h"
 #include "definition/check.h"
 #include "endpoint/endpoint.h"
@@ -52,12 +53,16 @@ start_tenant(const char *given)
 	return tenant ? tenant : given;
 }
 
+/* However a run comes to start another, that one stays under its limits. */
 static void
-place_below(Run *run, const Run *parent)
+place_below(Run *run, const Run *parent, const Call *call)
 {
 	run->parent_id = parent->id;
 	run->root_id = parent->root_id;
 	run->depth = parent->depth + 1;
+	run->era = parent->era;
+	run->outer_accounts = budget_accounts_for_child(parent, call);
+	run->key_seed = key_seed_below(parent, call, gate_count_started_run());
 	if (run->depth >= harness_max_run_depth)
 		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
 				errmsg("runs are starting each other more than %d deep", harness_max_run_depth),
@@ -66,7 +71,7 @@ place_below(Run *run, const Run *parent)
 }
 
 static Run *
-new_run(Json *contract, Oid starter, const Run *parent)
+new_run(Json *contract, Oid starter)
 {
 	Run *run = run_allocate(CurrentMemoryContext, store_next_id("run_id"));
 
@@ -75,6 +80,7 @@ new_run(Json *contract, Oid starter, const Run *parent)
 	apply_loaded(run);
 	run->root_id = run->id;
 	run->origin = origin_current();
+	run->era = origin_era();
 	run->role_id = run->started_by_id = starter;
 	run->role = run->started_by = GetUserNameFromId(starter, false);
 	run->tenant_id = run->contract->tenant_id;
@@ -82,8 +88,8 @@ new_run(Json *contract, Oid starter, const Run *parent)
 	run->task_id = run->contract->task_id;
 	run->thread_id = run->contract->thread_id;
 	run->created_at = GetCurrentTimestamp();
-	if (parent)
-		place_below(run, parent);
+	if (gate_current_run())
+		place_below(run, gate_current_run(), gate_current_call());
 	return run;
 }
 
@@ -95,7 +101,7 @@ new_run_for_current_user(Json *contract)
 	json_set_string(contract, "tenant_id", start_tenant(json_get_string(contract, "tenant_id")));
 	if (gate_current_run() && json_get(contract, "traceparent") == NULL)
 		json_set_string(contract, "traceparent", trace_parent_below(gate_current_run(), 0));
-	run = new_run(contract, GetUserId(), gate_current_run());
+	run = new_run(contract, GetUserId());
 	run->settings = gate_current_run() ? gate_current_run()->settings : role_capture_settings();
 	return run;
 }
@@ -320,12 +326,12 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 	json_set_string(own, "traceparent", trace_parent_below(parent, call->id));
 
 	/* Whoever started the parent sees and steers its children. */
-	run = new_run(own, parent->role_id, parent);
+	run = new_run(own, parent->role_id);
 	run->started_by = parent->started_by;
 	run->started_by_id = parent->started_by_id;
 	run->settings = parent->settings;
+	Assert(gate_current_call() == call);
 	run->parent_call_id = call->id;
-	run->outer_accounts = budget_accounts_for_child(parent, call);
 	run->approved_calls = approval_calls_for_child(parent, call);
 	give_agent(run, agent);
 	check_plan(run, true);

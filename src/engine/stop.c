@@ -25,7 +25,7 @@ must_be_seen_through(const Run *run, const Call *call)
 	/* Its approval, the guards on its result, and their approval. */
 	for (; parent; parent = run_call(run, parent->parent_id))
 	{
-		if (parent->purpose == PURPOSE_COMPENSATE)
+		if (call_is_recovery(parent))
 			return parent->status != CALL_CANCELLED;
 	}
 	return remote_call_may_have_acted(call) ||

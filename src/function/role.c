@@ -44,11 +44,14 @@ role_capture_settings(void)
 	List *names = NIL;
 
 	SplitGUCList(pstrdup(harness_captured_settings), ',', &names);
+
+	/* A time without an offset must mean what it means to whoever started the run. */
+	names = lappend(names, "TimeZone");
 	if (*harness_tenant_setting)
 		names = lappend(names, pstrdup(harness_tenant_setting));
 	foreach_ptr(char, name, names)
 		json_set_string(settings, name, text_copy(GetConfigOption(name, true, false)));
-	return json_length(settings) > 0 ? settings : NULL;
+	return settings;
 }
 
 /* A superuser chose the captured settings, so they may be ones that only a superuser sets. */

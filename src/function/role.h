@@ -19,7 +19,7 @@ typedef struct SavedRole
 /* Does the OID still belong to a role of that name? */
 extern bool role_is_unchanged(Oid role, const char *name);
 
-/* The values of the settings that a run takes from its starter, or NULL. */
+/* The values of the settings that a run takes from its starter. */
 extern Json *role_capture_settings(void);
 
 /*

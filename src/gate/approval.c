@@ -6,6 +6,7 @@
 
 #include "definition/contract.h"
 #include "gate/approval.h"
+#include "gate/binding.h"
 #include "model/model.h"
 #include "tool/value.h"
 #include "util/text.h"
@@ -65,6 +66,7 @@ approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const 
 	draft->detail.approver = need->approver;
 	draft->detail.objectors = json_new_names(need->objectors);
 	draft->detail.callee = need->callee;
+	draft->detail.binding = need->binding;
 	if (tool && tool->approval_timeout_ms > 0)
 		draft->detail.timeout_ms = tool->approval_timeout_ms;
 	draft->parent_id = call->id;
@@ -98,6 +100,7 @@ approval_risk(const Call *approval)
 	return risk_in(&approval->detail);
 }
 
+/* What a person was asked under 0.1.0 has no binding. */
 static bool
 terms_cover(const CallDetail *terms, const Need *need)
 {
@@ -109,6 +112,7 @@ terms_cover(const CallDetail *terms, const Need *need)
 			return false;
 	}
 	return risk_in(terms) >= need->risk && text_equal(terms->callee, need->callee) &&
+		   (terms->binding == NULL || text_equal(terms->binding, need->binding)) &&
 		   (!need->approver || text_equal(terms->approver, need->approver));
 }
 
@@ -124,6 +128,7 @@ listing_covers(const Json *listed, const Need *need)
 {
 	return terms_cover(&(CallDetail){.risk_tier = json_get_string(listed, "risk_tier"),
 									 .callee = json_get_string(listed, "callee"),
+									 .binding = json_get_string(listed, "binding"),
 									 .approver = json_get_string(listed, "approver")},
 					   need);
 }
@@ -213,6 +218,7 @@ approval_plan_calls(const Json *plan, Oid role, bool approves, bool owns)
 			json_set_string(terms, "step", step->id);
 			json_set_string(terms, "tool", call->tool);
 			json_set_string(terms, "callee", approval_callee(tool));
+			json_set_string(terms, "binding", binding_of(tool));
 			json_set(terms, "args", value_unbind(tool, call->args));
 			json_set_string(terms, "risk_tier", risk_name(tool->risk));
 			json_push(approved, json_set_string(terms, "approver", tool->approver));

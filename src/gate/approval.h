@@ -15,7 +15,8 @@ typedef struct Need
 	const char *approver;
 	List *objectors; /* the guards, or the judge, that asked for a person */
 	List *reasons;
-	const char *callee; /* see approval_callee() */
+	const char *callee;	 /* see approval_callee() */
+	const char *binding; /* see binding_of() */
 } Need;
 
 /* What stands behind a tool's name.  An approval does not pass to anything else of that name. */

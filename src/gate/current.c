@@ -10,11 +10,11 @@
 
 #include "gate/gate.h"
 
-static const Gate *current_gate;
+static Gate *current_gate;
 static LocalTransactionId last_transaction; /* in which a run's code was executed */
 
 void
-gate_set_current(const Gate *gate)
+gate_set_current(Gate *gate)
 {
 	current_gate = gate;
 	last_transaction = my_local_transaction();
@@ -45,4 +45,10 @@ bool
 gate_in_guard(void)
 {
 	return current_gate && current_gate->guards.running;
+}
+
+int
+gate_count_started_run(void)
+{
+	return ++current_gate->runs_started;
 }

@@ -2,9 +2,9 @@
  * gate.c
  *		Allows, refuses or asks about a call, and makes it if it is allowed.
  *
- * The order is: scope, arguments, privileges, guards, budgets, the judge, a
- * person.  An approved call passes all of it again, and must then do what the
- * person was shown.
+ * The order is: scope, arguments, privileges, repeats, guards, budgets, the judge, a
+ * person, the tool, and the guards once more.  An approved call passes all of it again, and must
+ *then do what the person was shown.
  */
 #include "postgres.h"
 
@@ -13,51 +13,16 @@
 
 #include "gate/approval.h"
 #include "gate/gate.h"
+#include "gate/passage.h"
 #include "gate/scope.h"
+#include "isolation/exclusion.h"
+#include "isolation/fresh.h"
 #include "jsonschema/schema.h"
 #include "rowdiff/rowdiff.h"
 #include "tool/tool.h"
 #include "util/text.h"
 
 #define MAX_ERROR_BYTES 4000
-
-/* One call of a tool on its way through. */
-typedef struct Passage
-{
-	Gate *gate;
-	CallValues values;
-	MemoryContext memory;
-	TimestampTz now;
-	Ledger ledger;
-	bool is_inspected;
-	bool unguarded;	  /* a dry run made only to compare its diff */
-	bool is_presumed; /* it may have been made elsewhere, so no budget can refuse it */
-} Passage;
-
-/* These return false, for "do not go on". */
-static bool
-answer(Gate *gate, GateAnswer what)
-{
-	gate->answer = what;
-
-	/* While a call waits, a lease that its guards took should stand. */
-	gate->keep =
-		what == GATE_ASK || what == GATE_REVIEW || what == GATE_DELEGATE || what == GATE_SEND;
-	return false;
-}
-
-static bool
-end_with(Gate *gate, CallStatus status, const char *reason_code, const char *reason)
-{
-	gate->outcome = outcome_of(status, reason_code, reason);
-	return answer(gate, GATE_ENDED);
-}
-
-static bool
-refuse_by_guard(Gate *gate)
-{
-	return end_with(gate, CALL_BLOCKED, "guard", gate->guards.refusal);
-}
 
 const char *
 gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args, CallPurpose purpose)
@@ -66,8 +31,8 @@ gate_check_arguments(const Run *run, const ToolDef *tool, const Json *args, Call
 	Jsonb *free_args = json_to_jsonb(value_unbind(tool, args));
 	List *violations;
 
-	/* The model is held to the schema that it was shown, unless the bindings have changed. */
-	if (offered == NULL || offered->bindings != NIL || tool->bindings != NIL)
+	/* The model is held to the schema that it is shown. */
+	if (offered == NULL)
 		offered = tool;
 
 	/* Formats are for what a model writes.  A compensation must go ahead with what it was given. */
@@ -86,13 +51,13 @@ take_arguments(Passage *passage, const Json *args)
 		gate_check_arguments(gate->run, passage->values.tool, args, gate->call->purpose);
 
 	if (problem)
-		return end_with(gate, CALL_FAILED, "invalid_arguments",
-						psprintf("The arguments are not valid.\n%s", problem));
+		return passage_end(gate, CALL_FAILED, "invalid_arguments",
+						   psprintf("The arguments are not valid.\n%s", problem));
 	passage->values.args = args;
 	if (!call_is_recovery(gate->call))
 		passage->values.args = value_bind(&passage->values, &problem);
 	if (passage->values.args == NULL)
-		return end_with(gate, CALL_BLOCKED, "unbound_argument", problem);
+		return passage_end(gate, CALL_BLOCKED, "unbound_argument", problem);
 	gate->args = passage->values.args;
 	return true;
 }
@@ -106,21 +71,21 @@ is_in_scope(Passage *passage)
 	const char *objection;
 
 	if (tool == NULL)
-		return end_with(gate, CALL_FAILED, "unknown_tool",
-						psprintf("The tool \"%s\" no longer exists.", gate->call->name));
+		return passage_end(gate, CALL_FAILED, "unknown_tool",
+						   psprintf("The tool \"%s\" no longer exists.", gate->call->name));
 	if (call_kind_of(tool) != gate->call->kind)
-		return end_with(
+		return passage_end(
 			gate, CALL_FAILED, "unknown_tool",
 			psprintf("The tool \"%s\" was redefined as another kind. Call it again.", tool->name));
-	/* The approval of an action covers finding out about it, and undoing it. */
+	/* The scope of an action covers finding out about it, and undoing it. */
 	if (call_is_recovery(gate->call))
 		return true;
 	objection = scope_objection(
 		gate->run->contract, step && gate->call->purpose == PURPOSE_ACT ? step->plan : NULL, tool);
 	if (objection)
-		return end_with(gate, CALL_BLOCKED, "scope", objection);
+		return passage_end(gate, CALL_BLOCKED, "scope", objection);
 	if (tool->risk == RISK_CRITICAL && tool->approver == NULL)
-		return end_with(
+		return passage_end(
 			gate, CALL_BLOCKED, "risk",
 			psprintf("\"%s\" is of critical risk, and nobody may approve it.", tool->name));
 	return true;
@@ -143,7 +108,7 @@ charge(Passage *passage, Charging charging)
 		gate->is_keeping_books = false;
 	}
 	if (gate->shortfall && !call_is_recovery(gate->call) && !passage->is_presumed)
-		return answer(gate, GATE_SHORTFALL);
+		return passage_answer(gate, GATE_SHORTFALL);
 	if (charging == CHARGE_NOTHING)
 		return true;
 
@@ -182,18 +147,42 @@ gate_passed_tool(const Call *call)
 	return definition_tool_version(call->detail.version);
 }
 
+/* The last step before a call is kept.  "objectors" is how many had asked for a person before. */
+static bool
+is_still_allowed(Passage *passage, int objectors)
+{
+	Gate *gate = passage->gate;
+	Json *objections;
+	Need need;
+
+	if (gate->guards.refusal || !guards_still_pass(passage->first_write, &gate->guards))
+		return passage_refuse_by_guard(gate);
+	if (list_length(gate->guards.asking) == objectors)
+		return true;
+
+	need = consent_need(gate, passage->values.tool);
+	if (gate->approval && approval_covers(gate->approval, &need))
+		return true;
+	objections = json_new_object();
+	for (int i = 0; i < list_length(need.objectors); i++)
+		json_set_string(objections, list_nth(need.objectors, i), list_nth(need.reasons, i));
+	gate->notes.objections = objections;
+	return passage_answer(gate, GATE_AGAIN);
+}
+
 static bool
 send_out(Passage *passage)
 {
 	Gate *gate = passage->gate;
 	const ToolDef *tool = passage->values.tool;
 
-	if (!charge(passage, CHARGE_HOLD))
+	if (!charge(passage, CHARGE_HOLD) ||
+		!is_still_allowed(passage, list_length(gate->guards.asking)))
 		return false;
 	register_recovery(gate, tool);
 	screen_later(gate, tool);
 	gate->notes.writes = tool_writes(tool) && gate->call->purpose != PURPOSE_RECONCILE;
-	return answer(gate, GATE_SEND);
+	return passage_answer(gate, GATE_SEND);
 }
 
 /* A judge that does not pass a write, and does not fail it, leaves it to a person. */
@@ -208,9 +197,9 @@ is_reviewed(Passage *passage)
 		return true;
 	review = run_last_child(gate->run, gate->call, PURPOSE_CHECK);
 	if (review == NULL)
-		return answer(gate, GATE_REVIEW);
+		return passage_answer(gate, GATE_REVIEW);
 	if (review->verdict == VERDICT_FAIL)
-		return end_with(
+		return passage_end(
 			gate, CALL_BLOCKED, "critique",
 			psprintf("A reviewer sent this call back: %s", json_display(review->result)));
 	if (review->verdict != VERDICT_PASS)
@@ -224,138 +213,25 @@ is_reviewed(Passage *passage)
 	return true;
 }
 
-static Need
-need_of(const Gate *gate, const ToolDef *tool)
-{
-	Need need = {tool && !call_is_recovery(gate->call) ? tool->risk : RISK_LOW,
-				 tool ? tool->approver : NULL, list_copy(gate->guards.asking),
-				 list_copy(gate->guards.reasons), tool ? approval_callee(tool) : NULL};
-	const Json *earlier = gate->call->detail.objections;
-
-	/* An "after" guard objects only once the tool has run, so the call remembers it. */
-	json_foreach(reason, earlier)
-	{
-		if (names_contain(need.objectors, json_key(reason, earlier)))
-			continue;
-		need.objectors = lappend(need.objectors, pstrdup(json_key(reason, earlier)));
-		need.reasons = lappend(need.reasons, pstrdup(reason->text));
-	}
-	if (need.objectors != NIL)
-		need.risk = Max(need.risk, RISK_HIGH);
-	return need;
-}
-
-/* Runs the tool and its "after" guards, in earnest or for a dry run. */
-static void
-run_tool(void *argument)
-{
-	Passage *passage = argument;
-	Gate *gate = passage->gate;
-	MemoryContext caller = MemoryContextSwitchTo(passage->memory);
-
-	passage->values.result =
-		tool_run(&(ToolCall){gate->run, passage->values.tool, passage->values.args,
-							 gate->page_tokens, passage->is_inspected});
-	if (!passage->unguarded)
-		guards_pass(&passage->values, GUARD_AFTER, &gate->guards);
-
-	/* A dry run's further executions only probe which values are stable. */
-	passage->unguarded = true;
-	MemoryContextSwitchTo(caller);
-}
-
-/* What a person is shown of a call that has not been made. */
-static RowDiff *
-preview(Passage *passage)
-{
-	const ToolDef *tool = passage->values.tool;
-	RowDiff *diff = palloc0(sizeof(RowDiff));
-
-	passage->is_inspected = true;
-	if (tool->preview)
-		diff->shown = tool_call_function(tool->preview, tool->search_path,
-										 value_for_helper(&passage->values), true);
-	else if (tool->kind == TOOL_SQL && tool_writes(tool))
-		diff = row_diff_dry_run(run_tool, passage);
-	else if (tool->kind == TOOL_SQL)
-		diff->shown = json_new_array();
-	passage->values.result = NULL;
-	return diff;
-}
-
-static bool
-ask(Passage *passage)
-{
-	Gate *gate = passage->gate;
-	RowDiff *diff = preview(passage);
-	Need need = need_of(gate, passage->values.tool);
-
-	if (gate->guards.refusal)
-		return refuse_by_guard(gate);
-
-	gate->question = approval_draft_for(gate->run, gate->call, passage->values.tool,
-										passage->values.args, &need);
-	gate->question->diff = diff->shown;
-	gate->question->fingerprint = diff->fingerprint;
-	return answer(gate, GATE_ASK);
-}
-
-/* Would the call that the person saw, before any edit, still do what they were shown? */
-static bool
-still_as_shown(Passage *passage)
-{
-	const Call *approval = passage->gate->approval;
-	Passage original = *passage;
-	RowDiff *diff;
-
-	original.values.args = approval->args;
-	original.unguarded = true;
-	diff = preview(&original);
-	return approval->fingerprint && diff->fingerprint
-			   ? row_diff_matches(approval->fingerprint, diff)
-			   : json_equal(approval->diff, diff->shown);
-}
-
-static bool
-is_authorised(Passage *passage)
-{
-	Gate *gate = passage->gate;
-	const Call *approval = gate->approval;
-	Need need = need_of(gate, passage->values.tool);
-	bool edited;
-
-	if (approval == NULL)
-		return need.risk == RISK_LOW ||
-			   approval_by_plan(gate->run, gate->call, passage->values.args, &need) || ask(passage);
-
-	/* An unedited call with a row diff is compared as it runs. */
-	edited = approval->result != NULL;
-	if (!approval_covers(approval, &need) ||
-		(!edited && !json_equal(approval->args, passage->values.args)) ||
-		((edited || !approval->fingerprint || passage->values.tool->preview) &&
-		 !still_as_shown(passage)))
-		return answer(gate, GATE_AGAIN);
-	return true;
-}
-
 static bool
 hand_on(Passage *passage)
 {
 	Gate *gate = passage->gate;
 
 	/* What it will return is not known, so it is charged as it was reserved. */
-	if (!charge(passage, CHARGE_SPEND))
+	if (!charge(passage, CHARGE_SPEND) ||
+		!is_still_allowed(passage, list_length(gate->guards.asking)))
 		return false;
 	screen_later(gate, passage->values.tool);
 	if (passage->values.tool->kind == TOOL_AGENT)
-		return answer(gate, GATE_DELEGATE);
+		return passage_answer(gate, GATE_DELEGATE);
 
 	gate->question = approval_draft(PURPOSE_ASK, MATTER_QUESTION, RISK_LOW,
 									json_get_string(gate->args, "question"), NULL);
 	gate->question->parent_id = gate->call->id;
 	gate->question->step_id = gate->call->step_id;
 	gate->question->args = gate->args;
-	return answer(gate, GATE_ASK);
+	return passage_answer(gate, GATE_ASK);
 }
 
 static bool
@@ -364,36 +240,23 @@ execute(Passage *passage)
 	Gate *gate = passage->gate;
 	const ToolDef *tool = passage->values.tool;
 	const Call *approval = gate->approval;
-	int objectors_before = list_length(need_of(gate, tool).objectors);
+	bool takes_diff = approval && approval->fingerprint && tool->preview == NULL;
+	int objectors = list_length(gate->guards.asking);
 	RowDiff *diff = NULL;
-	Need need;
 
-	passage->is_inspected =
-		(approval && approval->fingerprint) || guards_for(gate->run, tool, GUARD_AFTER) != NIL;
-	if (approval && approval->fingerprint)
-		diff = row_diff_capture(run_tool, passage);
+	passage->is_inspected = takes_diff || guards_for(gate->run, tool, GUARD_AFTER) != NIL;
+	if (takes_diff)
+		diff = row_diff_capture(passage_run_tool, passage);
 	else
-		run_tool(passage);
+		passage_run_tool(passage);
 	if (gate->guards.refusal)
-		return refuse_by_guard(gate);
-
-	need = need_of(gate, tool);
-	if (list_length(need.objectors) > objectors_before &&
-		!(approval && approval_covers(approval, &need)))
-	{
-		Json *objections = json_new_object();
-
-		for (int i = 0; i < list_length(need.objectors); i++)
-			json_set_string(objections, list_nth(need.objectors, i), list_nth(need.reasons, i));
-		gate->notes.objections = objections;
-		return answer(gate, GATE_AGAIN);
-	}
-	if (diff && !approval->result && !row_diff_matches(approval->fingerprint, diff))
-		return answer(gate, GATE_AGAIN);
-	if (!charge(passage, CHARGE_SPEND))
+		return passage_refuse_by_guard(gate);
+	if (!consent_was_kept(passage, diff))
+		return passage_answer(gate, GATE_AGAIN);
+	if (!charge(passage, CHARGE_SPEND) || !is_still_allowed(passage, objectors))
 		return false;
-	register_recovery(gate, tool);
 
+	register_recovery(gate, tool);
 	gate->outcome = outcome_confirmed(passage->values.result);
 	gate->outcome.diff = diff ? diff->shown : approval ? approval->diff : NULL;
 	gate->outcome.wrote = tool_writes(tool);
@@ -416,10 +279,16 @@ pass_tool_call(Gate *gate)
 	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
 		return false;
 	tool_check_privileges(tool);
+	if (!repeat_is_allowed(&passage))
+		return false;
+
+	exclusion_touch_calls_of(tool->name);
 	passage.unguarded = gate->call->purpose == PURPOSE_RECONCILE;
 	if (!passage.unguarded && !guards_pass(&passage.values, GUARD_BEFORE, &gate->guards))
-		return refuse_by_guard(gate);
-	if (!charge(&passage, CHARGE_NOTHING) || !is_reviewed(&passage) || !is_authorised(&passage))
+		return passage_refuse_by_guard(gate);
+	if (gate->guards.passes != NIL || gate->approval)
+		passage.first_write = fresh_next_command();
+	if (!charge(&passage, CHARGE_NOTHING) || !is_reviewed(&passage) || !consent_is_given(&passage))
 		return false;
 	if (tool->kind == TOOL_AGENT || tool_is_builtin(tool, "ask_human"))
 		return hand_on(&passage);
@@ -440,8 +309,8 @@ pass_input(Gate *gate)
 														   : gate_passed_tool(action),
 							  action->args, action->result, action->detail.response};
 	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
-		return refuse_by_guard(gate);
-	need = need_of(gate, NULL);
+		return passage_refuse_by_guard(gate);
+	need = consent_need(gate, NULL);
 	need.approver = values.tool ? values.tool->approver : NULL;
 	if (need.risk > RISK_LOW && gate->approval == NULL)
 	{
@@ -454,10 +323,10 @@ pass_input(Gate *gate)
 			gate->question->detail.action = action->id;
 			gate->question->diff = json_set(json_new_object(), "result", action->result);
 		}
-		return answer(gate, GATE_ASK);
+		return passage_answer(gate, GATE_ASK);
 	}
 	if (gate->approval && !approval_covers(gate->approval, &need))
-		return answer(gate, GATE_AGAIN);
+		return passage_answer(gate, GATE_AGAIN);
 	gate->outcome = outcome_confirmed(NULL);
 	gate->answer = GATE_ENDED;
 	gate->keep = true;

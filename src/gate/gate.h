@@ -39,6 +39,7 @@ typedef struct Gate
 	Shortfall *shortfall;
 
 	GuardReport guards;
+	int runs_started;	   /* by the tool or hook, with start() or a trigger */
 	bool is_keeping_books; /* still set after an error in the ledger, which is not the tool's */
 } Gate;
 
@@ -68,7 +69,10 @@ extern List *gate_lock_keys(const Run *run, const Call *call, const ToolDef *too
 extern const Run *gate_current_run(void);
 extern const Call *gate_current_call(void);
 extern bool gate_in_guard(void);
-extern void gate_set_current(const Gate *gate);
+extern void gate_set_current(Gate *gate);
+
+/* Counts a run that the executing code starts, and returns its number among those, from 1. */
+extern int gate_count_started_run(void);
 
 /* Could what is executing now be a trigger or cursor that a run left for the commit? */
 extern bool gate_may_have_deferred_code(void);

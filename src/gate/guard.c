@@ -8,7 +8,9 @@
 
 #include "function/role.h"
 #include "gate/guard.h"
+#include "isolation/fresh.h"
 #include "tool/tool.h"
+#include "util/subtransaction.h"
 #include "util/text.h"
 
 List *
@@ -31,17 +33,51 @@ guards_cover(const Run *run, const ToolDef *tool)
 	return guards_for(run, tool, GUARD_BEFORE) != NIL || guards_for(run, tool, GUARD_AFTER) != NIL;
 }
 
-/* With row_security off, a row that a policy would hide is an error instead of absent. */
-static bool
-guard_holds(const GuardDef *guard, const Json *named)
+/* One call of a guard's function. */
+typedef struct Asking
 {
+	const GuardDef *guard;
+	const Json *values;
+	Sight sight;
+	bool holds;
+} Asking;
+
+/* With row_security off, a row that a policy would hide is an error instead of absent. */
+static void
+call_function(void *argument)
+{
+	Asking *asking = argument;
 	int settings_level = NewGUCNestLevel();
 	const Json *result;
 
 	role_set("row_security", "off");
-	result = tool_call_function(guard->function, guard->search_path, named, false);
+	result = tool_call_function(asking->guard->function, asking->guard->search_path, asking->values,
+								false);
 	AtEOXact_GUC(false, settings_level);
-	return json_is(result, JSON_KIND_BOOL) && result->boolean;
+	asking->holds = json_is(result, JSON_KIND_BOOL) && result->boolean;
+}
+
+static void
+ask_guard(void *asking)
+{
+	fresh_run(&((Asking *) asking)->sight, call_function, asking);
+}
+
+/* Returns whether the call may go on, which it may if the guard only wants a person. */
+static bool
+take_objection(const GuardDef *guard, GuardReport *report)
+{
+	const char *message = guard->message ? psprintf(": %s", guard->message) : ".";
+
+	if (!guard->asks)
+		report->refusal = psprintf("Refused by guard \"%s\"%s", guard->name, message);
+	else if (!names_contain(report->asking, guard->name))
+	{
+		report->asking = lappend(report->asking, pstrdup(guard->name));
+		report->reasons = lappend(
+			report->reasons, psprintf("Guard \"%s\" asks for a decision%s", guard->name, message));
+	}
+	return guard->asks;
 }
 
 bool
@@ -52,26 +88,64 @@ guards_pass(const CallValues *values, GuardStage stage, GuardReport *report)
 
 	foreach_ptr(const GuardDef, guard, guards)
 	{
-		bool holds;
+		Asking *asking = palloc(sizeof(Asking));
 
+		*asking = (Asking){guard, named};
 		report->running = guard;
-		holds = guard_holds(guard, named);
+		ask_guard(asking);
 		report->running = NULL;
-		if (holds || names_contain(report->asking, guard->name))
+
+		if (asking->holds && stage == GUARD_BEFORE)
+			report->passes = lappend(report->passes, asking);
+		else if (!asking->holds && !take_objection(guard, report))
+			return false;
+	}
+	return true;
+}
+
+/* What the guard writes this time is undone.  Returns its error, unless that asks for a retry. */
+static ErrorData *
+repeat(Asking *again)
+{
+	ErrorData *error = subtransaction_try_and_undo(ask_guard, again);
+
+	if (error && subtransaction_error_is_transient(error))
+		ReThrowError(error);
+	return error;
+}
+
+/* A guard that writes, such as one that counts its calls, may refuse only because it has run
+ * before. */
+static bool
+can_be_repeated(const Asking *first, CommandId first_write)
+{
+	Asking control = {first->guard, first->values, {first->sight.first_instant, first_write}};
+
+	return !first->sight.has_written || (repeat(&control) == NULL && control.holds);
+}
+
+bool
+guards_still_pass(CommandId first_write, GuardReport *report)
+{
+	foreach_ptr(const Asking, first, report->passes)
+	{
+		Asking again = {first->guard, first->values, {.hides_from = first_write}};
+		ErrorData *error;
+		bool objects;
+
+		/* It read no table, or nothing has been committed since it did. */
+		if (first->sight.first_instant == NULL || first->sight.first_instant == fresh_instant())
 			continue;
 
-		if (!guard->asks)
-		{
-			report->refusal =
-				psprintf("Refused by guard \"%s\"%s%s", guard->name, guard->message ? ": " : ".",
-						 guard->message ? guard->message : "");
+		report->running = first->guard;
+		error = repeat(&again);
+		objects = (error || !again.holds) && can_be_repeated(first, first_write);
+		if (objects && error)
+			ReThrowError(error);
+		report->running = NULL;
+
+		if (objects && !take_objection(first->guard, report))
 			return false;
-		}
-		report->asking = lappend(report->asking, pstrdup(guard->name));
-		report->reasons =
-			lappend(report->reasons,
-					psprintf("Guard \"%s\" asks for a decision%s%s", guard->name,
-							 guard->message ? ": " : ".", guard->message ? guard->message : ""));
 	}
 	return true;
 }

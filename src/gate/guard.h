@@ -14,6 +14,7 @@ typedef struct GuardReport
 	const char *refusal;
 	List *asking;  /* the names of those that want a person to decide */
 	List *reasons; /* and what they say */
+	List *passes;  /* the "before" guards that held, for guards_still_pass() */
 } GuardReport;
 
 /* The guards of a stage; for GUARD_START the tool is NULL. */
@@ -24,6 +25,12 @@ extern bool guards_cover(const Run *run, const ToolDef *tool);
 
 /* Runs a stage's guards until one blocks, and returns whether none did. */
 extern bool guards_pass(const CallValues *values, GuardStage stage, GuardReport *report);
+
+/*
+ * Repeats the "before" guards that held, as the last thing that a call does.  They
+ * see what has been committed since, but not the writes from "first_write" on.
+ */
+extern bool guards_still_pass(CommandId first_write, GuardReport *report);
 
 /* The refusal that an error in a guard amounts to. */
 extern char *guard_error_refusal(const GuardDef *guard, const ErrorData *error);

@@ -29,14 +29,40 @@ scope_objection(const Contract *contract, const PlanStep *step, const ToolDef *t
 	return NULL;
 }
 
+/* Can a call by the old schema be made with the tool as it is now? */
+static bool
+still_fits(const ToolDef *old, const ToolDef *tool)
+{
+	const Json *old_properties = json_get(old->input_schema, "properties");
+	const Json *properties = json_get(tool->input_schema, "properties");
+	List *old_required = json_as_names(json_get(old->input_schema, "required"));
+
+	json_foreach(property, old_properties)
+	{
+		const Json *present = json_get(properties, json_key(property, old_properties));
+
+		if (present == NULL || !json_equal(json_get(property, "type"), json_get(present, "type")))
+			return false;
+	}
+	json_foreach(name, json_get(tool->input_schema, "required"))
+	{
+		if (!names_contain(old_required, name->text))
+			return false;
+	}
+	return true;
+}
+
 const ToolDef *
 scope_agents_tool(const Run *run, const char *name)
 {
 	int64 version = json_get_int(run->tool_versions, name, -1);
+	const ToolDef *tool = version >= 0 ? definition_tool(name) : NULL;
+	const ToolDef *old;
 
-	if (version < 0)
-		return NULL;
-	return version == 0 ? definition_tool(name) : definition_tool_version(version);
+	if (version <= 0 || (tool && tool->version == version))
+		return tool;
+	old = definition_tool_version(version);
+	return tool == NULL || still_fits(old, tool) ? old : tool;
 }
 
 List *

@@ -13,7 +13,10 @@
 extern const char *scope_objection(const Contract *contract, const PlanStep *step,
 								   const ToolDef *tool);
 
-/* The tool as it was when the run started, or NULL if its agent did not have it. */
+/*
+ * The tool as the model is shown it, or NULL if the run's agent did not have it.  That is as
+ * it was when the run started, for as long as calls of that form can still be made.
+ */
 extern const ToolDef *scope_agents_tool(const Run *run, const char *name);
 
 /* Those of the agent's tools that the contract, and the step if given, allow. */

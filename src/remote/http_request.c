@@ -244,7 +244,7 @@ make_body(Draft *draft)
 		return json_write(draft->rest);
 	if (tool->encoding == ENCODING_FORM)
 		return names_join(remaining_pairs(draft), "&");
-	return tool->remote_reads || strcmp(tool->method, "DELETE") == 0 ? NULL : "";
+	return names_contain(list_make3("GET", "HEAD", "DELETE"), tool->method) ? NULL : "";
 }
 
 /* A header without a value is not sent. */

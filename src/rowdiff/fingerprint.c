@@ -1,614 +1,178 @@
 /*
  * fingerprint.c
- *		Decides whether two executions of a tool did the same.
+ *		Sums up what an execution did, less the values that may differ.
  *
- * A fingerprint is a digest of all changes, in which the new values that vary
- * between honest executions are blanked, together with the rules for blanking.
- *
- * A "place" is a column of a table under one operation, or a part of one: a
- * member of a JSON object or a composite, the elements of an array, the words
- * of a text.  So the amount in an outbox's payload counts although the id next
- * to it varies.  At a place where some row's value varied, every value is
- * blanked except null and those that other rows kept.  Where only now() moved a
- * number or a date, it may move on only at about the rate that was seen.
+ * A fingerprint has the rules of variation.h, and digests of a dry run in which each
+ * value that those rules explain is left out.
  */
 #include "postgres.h"
 
-#include <math.h>
-
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/datetime.h"
-#include "utils/guc.h"
-#include "utils/hsearch.h"
 #include "utils/memutils.h"
 
-#include "rowdiff/internal.h"
-#include "util/text.h"
+#include "rowdiff/token.h"
+#include "rowdiff/variation.h"
 
-/* What stood at a place in each execution of a dry run. */
-typedef enum Probe
+/* 0.1.0 stored places without causes.  Its approvals hold for those that a value itself bears out.
+ */
+#define UNSTATED_CAUSES (CAUSE_OWN | CAUSE_SEQUENCE | CAUSE_UUID)
+
+typedef struct Digesting
 {
-	FIRST,
-	AGAIN,
-	LATER,
-	PROBES
-} Probe;
+	Rules rules;
+	const Execution *execution;
+	bool is_outline;
+	StringInfoData text; /* of the row in hand */
+} Digesting;
 
-typedef struct Values
-{
-	const Json *of[PROBES];
-} Values;
-
-typedef struct Place
-{
-	uint64 id;
-	bool unbounded; /* it varies for another reason than now(), or is no quantity */
-	bool is_time;
-	int64 blanks;
-	double sum;		  /* of the blanked quantities */
-	double later_sum; /* the same, with the later now() */
-} Place;
-
-typedef struct Rules
-{
-	const Execution *executions[PROBES];
-	bool learning; /* the values tell what to keep; otherwise "kept" does */
-	HTAB *places;  /* of Place */
-	HTAB *kept;	   /* hashes of a place and a value */
-} Rules;
-
-static Digest
-digest_bytes(const char *bytes, size_t length)
-{
-	Datum input = PointerGetDatum(cstring_to_text_with_len(bytes, (int) length));
-	bytea *output = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, input));
-	Digest digest;
-
-	memcpy(&digest, VARDATA_ANY(output), sizeof(digest));
-	return digest;
-}
-
-static int
-compare_digests(const void *a, const void *b)
-{
-	return memcmp(a, b, sizeof(Digest));
-}
-
-static uint64
-hash_within(uint64 place, const char *text)
-{
-	return hash_bytes_extended((const unsigned char *) text, (int) strlen(text) + 1, place);
-}
-
-static char *
-hash_text(uint64 hash)
-{
-	return psprintf(UINT64_FORMAT, hash);
-}
-
-/* Sets the change's target, and returns its new values. */
-static char *
-summarize_change(const DiffTable *table, RowChange *change)
-{
-	RowImages row = diff_fetch(change);
-	Json *key = json_new_array();
-	Json *old = json_new_object();
-	Json *new = json_new_object();
-	const char *target;
-
-	foreach_ptr(DiffColumn, column, row.old ? table->key : NIL)
-		json_push(key, diff_old_value(&row, column));
-	foreach_ptr(DiffColumn, column, table->columns)
-	{
-		if (!diff_column_changed(&row, column))
-			continue;
-		if (row.old)
-			json_set(old, column->name, diff_old_value(&row, column));
-		if (row.new)
-			json_set(new, column->name, diff_new_value(&row, column));
-	}
-	target = psprintf("%s %s %s %s", diff_operation(change), table->name, json_write(key),
-					  json_write(old));
-	change->target = digest_bytes(target, strlen(target));
-	return json_write(new);
-}
-
-/* Inserts into a table share their target, and so pair up in the order of writing. */
-static int
-compare_targets(const ListCell *left, const ListCell *right)
-{
-	const RowChange *a = lfirst(left);
-	const RowChange *b = lfirst(right);
-	int order = compare_digests(&a->target, &b->target);
-
-	return order != 0 ? order : a->position - b->position;
-}
-
-/* Keeps what is needed of each change once its tuples are gone. */
-void
-diff_summarize(Execution *execution)
-{
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "harness diff row", ALLOCSET_DEFAULT_SIZES);
-	int settings = NewGUCNestLevel();
-
-	/* Not among the output settings, since people should see their own currency. */
-	set_config_option("lc_monetary", "C", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
-					  false);
-	foreach_ptr(DiffTable, table, execution->tables)
-	{
-		foreach_ptr(RowChange, change, table->changes)
-		{
-			diff_check_size(execution);
-			MemoryContextSwitchTo(scratch);
-			change->new_values =
-				MemoryContextStrdup(execution->context, summarize_change(table, change));
-			MemoryContextSwitchTo(execution->context);
-			MemoryContextReset(scratch);
-		}
-		execution->changes = list_concat(execution->changes, table->changes);
-	}
-	list_sort(execution->changes, compare_targets);
-	AtEOXact_GUC(false, settings);
-	MemoryContextDelete(scratch);
-}
-
-bool
-diff_same_rows(const Execution *a, const Execution *b)
-{
-	ListCell *left;
-	ListCell *right;
-
-	forboth(left, a->changes, right, b->changes)
-	{
-		if (compare_digests(&((RowChange *) lfirst(left))->target,
-							&((RowChange *) lfirst(right))->target) != 0)
-			return false;
-	}
-	return list_length(a->changes) == list_length(b->changes);
-}
-
-/* Seconds since the epoch, if the string is a date or a timestamp in ISO 8601. */
-static bool
-read_time(const char *text, double *seconds)
-{
-	int year, month, day;
-	int hour = 0, minute = 0, zone_hour = 0, zone_minute = 0;
-	double second = 0;
-	char sign = '+';
-
-	if (strlen(text) < 10 || text[4] != '-' || text[7] != '-' ||
-		/* The widths rule out an overflow.  NOLINTNEXTLINE(cert-err34-c) */
-		sscanf(text, "%4d-%2d-%2dT%2d:%2d:%lf%c%2d:%2d", &year, &month, &day, &hour, &minute,
-			   &second, &sign, &zone_hour, &zone_minute) < 3)
-		return false;
-	minute += (sign == '-' ? 1 : -1) * (zone_hour * MINS_PER_HOUR + zone_minute);
-	*seconds = (double) (date2j(year, month, day) - UNIX_EPOCH_JDATE) * SECS_PER_DAY +
-			   hour * SECS_PER_HOUR + minute * SECS_PER_MINUTE + second;
-	return true;
-}
-
-/* Without its sign, so that a debit and a credit do not cancel out.  NaN if it is no quantity. */
-static double
-magnitude(const Json *value)
-{
-	double seconds;
-
-	if (value->kind == JSON_KIND_NUMBER)
-		return fabs(strtod(value->text, NULL));
-	return value->kind == JSON_KIND_STRING && read_time(value->text, &seconds) ? seconds : NAN;
-}
-
-static bool
-same_text(const Json *a, const Json *b)
-{
-	return a == b || strcmp(json_write(a), json_write(b)) == 0;
-}
-
-static bool
-mentions_session(const Rules *rules, const Json *value)
-{
-	const List *session_values = rules->executions[FIRST]->session_values;
-
-	check_stack_depth();
-	if (value->text)
-		return names_contain(session_values, value->text);
-	json_foreach(item, session_values ? value : NULL)
-	{
-		if (mentions_session(rules, item))
-			return true;
-	}
-	return false;
-}
-
-static bool
-varies(const Rules *rules, Values values)
-{
-	return !same_text(values.of[FIRST], values.of[AGAIN]) ||
-		   !same_text(values.of[FIRST], values.of[LATER]) ||
-		   mentions_session(rules, values.of[FIRST]);
-}
-
-/* A text of several words as an array of them; anything else as it is. */
-static const Json *
-split_words(const Json *value)
-{
-	if (value->kind != JSON_KIND_STRING || strchr(value->text, ' ') == NULL)
-		return value;
-	return json_new_names(names_split(value->text, ' '));
-}
-
-/* Splits each value, and tells whether all have the same parts. */
-static bool
-take_apart(Values *values)
-{
-	const Json *whole = values->of[FIRST];
-	const Json *first = values->of[FIRST] = split_words(whole);
-
-	if (json_length(first) == 0)
-		return false;
-	for (Probe probe = AGAIN; probe < PROBES; probe++)
-	{
-		const Json *other = values->of[probe];
-
-		if (other->kind != whole->kind)
-			return false;
-		other = values->of[probe] = other == whole ? first : split_words(other);
-		if (json_length(other) != json_length(first))
-			return false;
-		for (int i = 0; i < list_length(first->keys); i++)
-		{
-			if (strcmp(list_nth(first->keys, i), list_nth(other->keys, i)) != 0)
-				return false;
-		}
-	}
-	return true;
-}
-
-static Values
-part_of(Values values, int index)
-{
-	for (Probe probe = FIRST; probe < PROBES; probe++)
-		values.of[probe] = list_nth(values.of[probe]->items, index);
-	return values;
-}
-
+/* What stands for a value that may differ, or NULL. */
 static const char *
-part_name(Values values, int index)
+stand_in(const Digesting *digesting, const Json *value, uint64 place, int causes)
 {
-	return values.of[FIRST]->keys ? list_nth(values.of[FIRST]->keys, index) : "";
-}
+	const char *text = value->text ? value->text : "";
+	uint64 hash = place_within(place, json_write(value));
+	int64 minutes;
 
-static Place *
-enter_place(Rules *rules, uint64 id)
-{
-	bool found;
-	Place *place = hash_search(rules->places, &id, HASH_ENTER, &found);
-
-	if (!found)
-		*place = (Place){.id = id};
-	return place;
-}
-
-/* Enters the smallest places at which the values vary. */
-static void
-find_places(Rules *rules, Values values, uint64 id)
-{
-	check_stack_depth();
-	if (!varies(rules, values))
-		return;
-	if (!take_apart(&values))
-	{
-		enter_place(rules, id);
-		return;
-	}
-	for (int i = 0; i < json_length(values.of[FIRST]); i++)
-		find_places(rules, part_of(values, i), hash_within(id, part_name(values, i)));
-}
-
-/* Decides about a value at a place where values vary, and does the bookkeeping. */
-static bool
-blank(Rules *rules, Place *place, Values values)
-{
-	const Json *value = values.of[FIRST];
-	uint64 hash = hash_within(place->id, json_write(value));
-
-	if (value->kind == JSON_KIND_NULL)
-		return false;
-	if (rules->learning && !varies(rules, values))
-		hash_search(rules->kept, &hash, HASH_ENTER, NULL);
-	else if (rules->learning || hash_search(rules->kept, &hash, HASH_FIND, NULL) == NULL)
-	{
-		place->blanks++;
-		place->sum += magnitude(value);
-		place->later_sum += magnitude(values.of[LATER]);
-		place->is_time = value->kind == JSON_KIND_STRING;
-		place->unbounded |= !same_text(value, values.of[AGAIN]) || mentions_session(rules, value);
-		return true;
-	}
-	return false;
+	if (value->kind == JSON_KIND_NULL || hash_search(digesting->rules.kept, &hash, HASH_FIND, NULL))
+		return NULL;
+	if (((causes & CAUSE_OWN) && value_is_own(value, digesting->execution)) ||
+		((causes & CAUSE_UUID) && token_is_uuid(text)) ||
+		((causes & CAUSE_SEQUENCE) && token_is_integer(text)))
+		return "?";
+	if ((causes & CAUSE_CLOCK) && value_minutes_ahead(value, digesting->execution, &minutes))
+		return psprintf("?" INT64_FORMAT, minutes);
+	return (causes & CAUSE_NOW) && digesting->is_outline ? "?" : NULL;
 }
 
 static void
-append_blanked(StringInfo out, Rules *rules, Values values, uint64 id)
+append_value(Digesting *digesting, const Json *value, uint64 place)
 {
-	const Json *value = values.of[FIRST];
-	Place *place = hash_search(rules->places, &id, HASH_FIND, NULL);
+	int causes = rules_causes(&digesting->rules, place);
+	const char *symbol = causes != 0 ? stand_in(digesting, value, place, causes) : NULL;
+	const Json *parts = symbol ? NULL : place_split(value, (causes & CAUSE_IN_TOKEN) != 0);
 
 	check_stack_depth();
-	if (place && blank(rules, place, values))
-		appendStringInfoChar(out, '?');
-	else if (place || !take_apart(&values))
-		json_append_text(out, value);
+	if (symbol)
+		appendStringInfoString(&digesting->text, symbol);
+	else if (parts == NULL)
+		json_append_text(&digesting->text, value);
 	else
 	{
-		appendStringInfo(out, "(%d", value->kind);
-		for (int i = 0; i < json_length(values.of[FIRST]); i++)
+		appendStringInfo(&digesting->text, "(%d", value->kind);
+		for (int i = 0; i < json_length(parts); i++)
 		{
-			json_append_text(out, json_new_string(part_name(values, i)));
-			append_blanked(out, rules, part_of(values, i), hash_within(id, part_name(values, i)));
+			json_append_text(&digesting->text,
+							 json_new_string(parts->keys ? list_nth(parts->keys, i) : ""));
+			append_value(digesting, json_at(parts, i), place_of_part(place, value, parts, i));
 		}
-		appendStringInfoChar(out, ')');
-	}
-}
-
-static const RowChange *
-change_at(const Rules *rules, Probe probe, int index)
-{
-	return list_nth(rules->executions[probe]->changes, index);
-}
-
-static Values
-row_values(const Rules *rules, int index)
-{
-	const char *first = change_at(rules, FIRST, index)->new_values;
-	Values values = {{json_parse_stored(first)}};
-
-	for (Probe probe = AGAIN; probe < PROBES; probe++)
-	{
-		const char *text = change_at(rules, probe, index)->new_values;
-
-		values.of[probe] = strcmp(text, first) == 0 ? values.of[FIRST] : json_parse_stored(text);
-	}
-	return values;
-}
-
-static uint64
-row_place(const RowChange *change)
-{
-	const DiffHeap *heap = change->old.heap ? change->old.heap : change->new.heap;
-
-	return hash_within(hash_within(0, heap->table->name), diff_operation(change));
-}
-
-/* Tells the approver which of the values shown will be others in the end. */
-static void
-mark_entry(const Rules *rules, Json *entry, const char *column)
-{
-	MemoryContext context;
-
-	if (json_member(json_member(entry, "changes"), column) == NULL)
-		return;
-	context = MemoryContextSwitchTo(rules->executions[FIRST]->context);
-	if (json_member(entry, "may_differ") == NULL)
-		json_set(entry, "may_differ", json_new_array());
-	json_push(json_member(entry, "may_differ"), json_new_string(pstrdup(column)));
-	MemoryContextSwitchTo(context);
-}
-
-/* Columns are compared by name: one that is null in some execution is missing there. */
-static Values
-column_of(Values row, int index)
-{
-	const char *name = part_name(row, index);
-
-	for (Probe probe = FIRST; probe < PROBES; probe++)
-	{
-		const Json *value = json_member(row.of[probe], name);
-
-		row.of[probe] = value ? value : json_new_null();
-	}
-	return row;
-}
-
-static void
-learn_row(Rules *rules, int index)
-{
-	const RowChange *change = change_at(rules, FIRST, index);
-	Values row = row_values(rules, index);
-
-	for (int i = 0; i < json_length(row.of[FIRST]); i++)
-	{
-		Values column = column_of(row, i);
-
-		if (!varies(rules, column))
-			continue;
-		find_places(rules, column, hash_within(row_place(change), part_name(row, i)));
-		mark_entry(rules, change->entry, part_name(row, i));
+		appendStringInfoChar(&digesting->text, ')');
 	}
 }
 
 static Digest
-digest_row(Rules *rules, int index)
+digest_row(Digesting *digesting, const RowChange *change)
 {
-	const RowChange *change = change_at(rules, FIRST, index);
-	Values row = row_values(rules, index);
-	StringInfoData text;
+	const Json *row = json_parse_stored(change->new_values);
 
-	initStringInfo(&text);
-	appendBinaryStringInfo(&text, (const char *) &change->target, sizeof(Digest));
-	for (int i = 0; i < json_length(row.of[FIRST]); i++)
+	initStringInfo(&digesting->text);
+	appendBinaryStringInfo(&digesting->text, (const char *) &change->target, sizeof(Digest));
+	json_foreach(value, row)
 	{
-		json_append_text(&text, json_new_string(part_name(row, i)));
-		append_blanked(&text, rules, column_of(row, i),
-					   hash_within(row_place(change), part_name(row, i)));
+		json_append_text(&digesting->text, json_new_string(json_key(value, row)));
+		append_value(digesting, value, place_within(place_of_row(change), json_key(value, row)));
 	}
-	return digest_bytes(text.data, text.len);
+	return diff_digest(digesting->text.data, digesting->text.len);
 }
 
-/* The digest of all changes and gaps, whatever their order. */
+/* The order of the changes does not count. */
 static char *
-digest_execution(Rules *rules)
+digest_execution(Rules rules, const Execution *execution, bool is_outline)
 {
-	const Execution *execution = rules->executions[FIRST];
-	int rows = list_length(execution->changes);
-	int count = 0;
-	Digest *digests = palloc((rows + list_length(execution->gaps)) * sizeof(Digest));
+	Digesting digesting = {rules, execution, is_outline};
+	int count = list_length(execution->changes);
+	Digest *digests = palloc(count * sizeof(Digest));
 	char *hex = palloc0(2 * sizeof(Digest) + 1);
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness diff row", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext context = MemoryContextSwitchTo(scratch);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	Digest all;
 
-	for (int i = 0; rules->learning && i < rows; i++)
+	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		learn_row(rules, i);
+		digests[i] = digest_row(&digesting, list_nth(execution->changes, i));
 		MemoryContextReset(scratch);
 	}
-	for (int i = 0; i < rows; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		digests[count++] = digest_row(rules, i);
-		MemoryContextReset(scratch);
-	}
-	foreach_ptr(Json, gap, execution->gaps)
-	{
-		const char *text = json_write(gap);
-
-		digests[count++] = digest_bytes(text, strlen(text));
-	}
-	qsort(digests, count, sizeof(Digest), compare_digests);
-	all = digest_bytes((const char *) digests, count * sizeof(Digest));
+	qsort(digests, count, sizeof(Digest), diff_compare_digests);
+	all = diff_digest((const char *) digests, count * sizeof(Digest));
 	hex_encode((const char *) &all, sizeof(all), hex);
 
-	MemoryContextSwitchTo(context);
+	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	pfree(digests);
 	return hex;
 }
 
-static Rules
-begin_rules(const Execution *first, const Execution *again, const Execution *later)
-{
-	return (Rules){
-		.executions = {first, again ? again : first, later ? later : first},
-		.learning = again || later,
-		.places = diff_create_hash("harness diff places", sizeof(uint64), sizeof(Place)),
-		.kept = diff_create_hash("harness diff kept values", sizeof(uint64), sizeof(uint64)),
-	};
-}
-
-static double
-seconds_between(TimestampTz from, TimestampTz to)
-{
-	return (double) (to - from) / USECS_PER_SEC;
-}
-
 static Json *
-real_to_json(double value)
+hash_to_json(uint64 hash)
 {
-	return json_new_string(psprintf("%.17g", value));
+	return json_new_string(psprintf(UINT64_FORMAT, hash));
 }
 
-static double
-real_member(const Json *object, const char *key)
-{
-	return strtod(json_get_string(object, key), NULL);
-}
-
-/* Empty where any value will do. */
-static Json *
-describe_place(const Rules *rules, const Place *place)
-{
-	Json *json = json_new_object();
-	double shift = seconds_between(rules->executions[FIRST]->now, rules->executions[LATER]->now);
-	double drift = place->later_sum - place->sum;
-
-	if (place->unbounded || place->blanks == 0 || !isfinite(drift))
-		return json;
-	drift /= place->blanks;
-	json_set(json, "mean", real_to_json(place->sum / place->blanks));
-	json_set(json, "drift", real_to_json(drift));
-	json_set(json, "shift", real_to_json(shift));
-	return json_set_bool(json, "follows_clock", place->is_time && fabs(drift - shift) <= 1);
-}
-
-/* "again" and "later" changed the same rows as "first", or are NULL. */
 Json *
-diff_fingerprint(const Execution *first, const Execution *again, const Execution *later)
+diff_fingerprint(const Execution *const *probes)
 {
-	Rules rules = begin_rules(first, again, later);
-	Json *fingerprint = json_set_string(json_new_object(), "digest", digest_execution(&rules));
+	const Execution *first = probes[PROBE_FIRST];
+	Rules rules = variation_learn(probes);
+	Json *fingerprint =
+		json_set_string(json_new_object(), "digest", digest_execution(rules, first, true));
 	Json *places = json_new_array();
 	Json *kept = json_new_array();
 	HASH_SEQ_STATUS scan;
 
 	hash_seq_init(&scan, rules.places);
 	for (Place *place; (place = hash_seq_search(&scan)) != NULL;)
-		json_push(places,
-				  json_set_string(describe_place(&rules, place), "id", hash_text(place->id)));
+		json_push(places, json_set_int(json_set(json_new_object(), "id", hash_to_json(place->id)),
+									   "causes", place->causes));
 	hash_seq_init(&scan, rules.kept);
 	for (uint64 *hash; (hash = hash_seq_search(&scan)) != NULL;)
-		json_push(kept, json_new_string(hash_text(*hash)));
+		json_push(kept, hash_to_json(*hash));
 
-	json_set_int(fingerprint, "now", first->now);
+	if (rules.follows_now)
+	{
+		json_set_string(fingerprint, "exact", digest_execution(rules, first, false));
+		json_set_int(fingerprint, "now", first->now);
+		json_set_int(fingerprint, "statement_time", first->statement_time);
+	}
 	return json_set(json_set(fingerprint, "places", places), "kept", kept);
 }
 
-static bool
-drift_is_explained(const Json *approved, const Place *actual, double elapsed)
+static Rules
+rules_of(const Json *fingerprint)
 {
-	double mean;
-	double drift;
-	double reach;
-	double rounding;
-
-	if (json_get(approved, "mean") == NULL)
-		return true;
-	mean = real_member(approved, "mean");
-	drift = actual->sum / actual->blanks - mean;
-
-	/* An interval of days is an hour longer or shorter across a change to summer time. */
-	if (json_get_bool(approved, "follows_clock"))
-		return fabs(drift - elapsed) <= SECS_PER_HOUR + 1;
-
-	/* It moves in steps: allow one, and then twice the rate that was seen. */
-	reach =
-		real_member(approved, "drift") * (1 + 2 * fabs(elapsed) / real_member(approved, "shift"));
-	rounding = fabs(mean) * 1e-9;
-	return drift >= Min(reach, 0) - rounding && drift <= Max(reach, 0) + rounding;
-}
-
-static Place *
-place_described(Rules *rules, const Json *description)
-{
-	return enter_place(rules, strtou64(json_get_string(description, "id"), NULL, 10));
-}
-
-bool
-diff_fingerprint_matches(const Json *fingerprint, const Execution *actual)
-{
-	Rules rules = begin_rules(actual, NULL, NULL);
-	double elapsed = seconds_between(json_get_int(fingerprint, "now", 0), actual->now);
+	Rules rules = rules_create();
 
 	json_foreach(place, json_get(fingerprint, "places"))
-		place_described(&rules, place);
+		rules_add(&rules, strtou64(json_get_string(place, "id"), NULL, 10),
+				  (int) json_get_int(place, "causes", UNSTATED_CAUSES));
 	json_foreach(kept, json_get(fingerprint, "kept"))
 	{
 		uint64 hash = strtou64(kept->text, NULL, 10);
 
 		hash_search(rules.kept, &hash, HASH_ENTER, NULL);
 	}
+	return rules;
+}
 
-	if (!text_equal(digest_execution(&rules), json_get_string(fingerprint, "digest")))
-		return false;
-	json_foreach(place, json_get(fingerprint, "places"))
-	{
-		if (!drift_is_explained(place, place_described(&rules, place), elapsed))
-			return false;
-	}
-	return true;
+char *
+diff_outline(const Json *fingerprint, const Execution *execution)
+{
+	return digest_execution(rules_of(fingerprint), execution, true);
+}
+
+char *
+diff_exact_digest(const Json *fingerprint, const Execution *execution)
+{
+	return digest_execution(rules_of(fingerprint), execution, false);
 }

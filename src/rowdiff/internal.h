@@ -1,6 +1,6 @@
 /*
  * internal.h
- *		What the row_diff_* files share.
+ *		What the files of the row diff share.
  */
 #ifndef HARNESS_ROWDIFF_INTERNAL_H
 #define HARNESS_ROWDIFF_INTERNAL_H
@@ -14,6 +14,7 @@
 #include "utils/snapshot.h"
 
 #include "rowdiff/rowdiff.h"
+#include "util/compat.h"
 
 #define PREVIEW_HINT "Give the tool a \"preview\" function, which replaces the dry run."
 
@@ -88,28 +89,36 @@ typedef struct RowImages
 	TupleTableSlot *new;
 } RowImages;
 
+/* The value that the session had last drawn from a sequence. */
+typedef struct SequenceState
+{
+	Oid sequence;
+	int64 value;
+} SequenceState;
+
 /* What one execution of the work did. */
 typedef struct Execution
 {
 	MemoryContext context;
-	bool dry;
-	TimestampTz now;
+	TimestampTz now; /* what now() and statement_timestamp() returned */
+	TimestampTz statement_time;
+	TimestampTz began_at; /* by the clock */
+	TimestampTz ended_at;
 	List *tables;			 /* of DiffTable; in the end sorted by name */
 	List *heaps;			 /* of DiffHeap */
 	List *changes;			 /* of RowChange, from all tables, sorted by target */
-	List *gaps;				 /* an "incomplete" entry for each thing that cannot be shown */
 	List *session_values;	 /* as text: the process and transaction ids that it asked for */
-	bool changed_schema;	 /* which explains writes to the catalogs */
-	const char *refused;	 /* the outside effect that stopped a dry run */
+	List *sequences;		 /* of SequenceState, in a dry run */
+	bool made_temporary;	 /* which explains writes to the catalogs */
+	const char *refused;	 /* what it tried that a diff cannot show */
 	struct Execution *outer; /* while its work runs: the one that it is nested in */
 } Execution;
 
-/* rowdiff/rowdiff.c */
-extern bool diff_error_is_transient(const ErrorData *error);
-
 /* rowdiff/watch.c */
 extern void diff_watch(Execution *execution, RowDiffWork work, void *argument);
-extern void diff_note_gap(Execution *execution, Oid relation, const char *reason);
+
+/* "deed" completes "a tool that ...". */
+pg_noreturn extern void diff_refuse(const char *deed);
 
 /* rowdiff/wal.c */
 extern void diff_read_wal(Execution *execution, XLogRecPtr start);
@@ -120,7 +129,7 @@ extern bool diff_is_internal(Relation relation);
 extern DiffHeap *diff_open_heap(Execution *execution, Oid oid);
 extern void diff_close(Execution *execution);
 extern void diff_check_size(const Execution *execution);
-extern void diff_fix_output_settings(void);
+
 extern void diff_net_changes(Execution *execution);
 extern HTAB *diff_create_hash(const char *name, Size key_size, Size entry_size);
 extern VersionKey diff_version_key(Oid relation, const ItemPointerData *tid);
@@ -133,11 +142,18 @@ extern Json *diff_new_value(const RowImages *row, const DiffColumn *column);
 /* rowdiff/show.c */
 extern Json *diff_show(Execution *execution, Snapshot before);
 
-/* rowdiff/fingerprint.c */
+/* rowdiff/summary.c */
+extern Digest diff_digest(const char *bytes, size_t length);
+extern int diff_compare_digests(const void *a, const void *b);
 extern void diff_summarize(Execution *execution);
-extern bool diff_same_rows(const Execution *a, const Execution *b);
-extern Json *diff_fingerprint(const Execution *first, const Execution *again,
-							  const Execution *later);
-extern bool diff_fingerprint_matches(const Json *fingerprint, const Execution *actual);
+
+/* Did "whole" change every row that "part" did, from the same values? */
+extern bool diff_rows_are_among(const Execution *part, const Execution *whole);
+
+/* rowdiff/sequence.c: for an execution whose locks are still held. */
+extern void diff_note_sequences(Execution *execution);
+
+/* Has a sequence given out that value after one execution, and by the end of another? */
+extern bool diff_was_drawn(const char *value, const Execution *before, const Execution *after);
 
 #endif /* HARNESS_ROWDIFF_INTERNAL_H */

@@ -8,7 +8,7 @@
  *
  * A dry run executes the work three times, to learn which values will differ
  * when it runs for real: once to show it, once more for sequences and random
- * values, and once with a later now().
+ * values, and once with a later now().  See variation.h.
  */
 #include "postgres.h"
 
@@ -18,17 +18,22 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "rowdiff/internal.h"
+#include "rowdiff/variation.h"
 #include "util/subtransaction.h"
+#include "util/text.h"
+
+#define ABOUT_A_MINUTE (USECS_PER_MINUTE + USECS_PER_SEC + 1001)
 
 /*
  * The first moves every field of the time of day, and the date.  The others
  * serve tools that would fail by then, or find other rows.
  */
 static const int64 clock_shifts[] = {
-	36 * USECS_PER_HOUR + USECS_PER_MINUTE + USECS_PER_SEC + 1001,
-	USECS_PER_MINUTE + USECS_PER_SEC + 1001,
+	36 * USECS_PER_HOUR + ABOUT_A_MINUTE,
+	ABOUT_A_MINUTE,
 	1001,
 };
 
@@ -36,23 +41,13 @@ typedef struct Trial
 {
 	RowDiffWork work;
 	void *argument;
-	bool dry;
 	bool show;
-	int64 clock_shift;
+	bool is_probe;	 /* of a dry run */
+	TimestampTz now; /* for a rehearsal */
+	TimestampTz statement_time;
 	Execution *execution;
 	Json *shown; /* in the execution's context */
 } Trial;
-
-/* Such an error says nothing about the work, and must reach the caller. */
-bool
-diff_error_is_transient(const ErrorData *error)
-{
-	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
-
-	return category == ERRCODE_TRANSACTION_ROLLBACK || category == ERRCODE_OPERATOR_INTERVENTION ||
-		   category == ERRCODE_INSUFFICIENT_RESOURCES ||
-		   error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
-}
 
 /* A snapshot that will not see what this transaction does from here on. */
 static Snapshot
@@ -78,7 +73,10 @@ execute(void *argument)
 	MemoryContext caller_context;
 
 	execution->now = GetCurrentTransactionStartTimestamp();
+	execution->statement_time = GetCurrentStatementStartTimestamp();
+	execution->began_at = GetCurrentTimestamp();
 	diff_watch(execution, trial->work, trial->argument);
+	execution->ended_at = GetCurrentTimestamp();
 
 	/* Row policies must judge by the run's settings, not by those that the tool left. */
 	AtEOXact_GUC(false, settings);
@@ -86,9 +84,11 @@ execute(void *argument)
 
 	caller_context = MemoryContextSwitchTo(execution->context);
 	diff_read_wal(execution, start);
+	if (trial->is_probe)
+		diff_note_sequences(execution);
 
 	settings = NewGUCNestLevel();
-	diff_fix_output_settings();
+	row_diff_fix_output_settings();
 	diff_net_changes(execution);
 	diff_summarize(execution);
 	AtEOXact_GUC(false, settings);
@@ -108,89 +108,115 @@ prepare_execution(Trial *trial)
 
 	trial->execution = MemoryContextAllocZero(context, sizeof(Execution));
 	trial->execution->context = context;
-	trial->execution->dry = trial->dry;
 }
 
 /* The only setter of now() is meant for parallel workers, and asserts that it is in one. */
 static void
-shift_clock(int64 microseconds)
+set_clock(TimestampTz now, TimestampTz statement_time)
 {
 	int worker_number = ParallelWorkerNumber;
 
 	ParallelWorkerNumber = 0;
-	SetParallelStartTimestamps(GetCurrentTransactionStartTimestamp() + microseconds,
-							   GetCurrentStatementStartTimestamp() + microseconds);
+	SetParallelStartTimestamps(now, statement_time);
 	ParallelWorkerNumber = worker_number;
+}
+
+static Trial
+trial_after(int64 shift, RowDiffWork work, void *argument)
+{
+	return (Trial){work, argument, .now = GetCurrentTransactionStartTimestamp() + shift,
+				   .statement_time = GetCurrentStatementStartTimestamp() + shift};
 }
 
 static ErrorData *
 rehearse(Trial *trial)
 {
+	Trial present = trial_after(0, NULL, NULL);
 	ErrorData *volatile error = NULL;
 
 	prepare_execution(trial);
-	shift_clock(trial->clock_shift);
+	set_clock(trial->now, trial->statement_time);
 	PG_TRY();
 	{
 		error = subtransaction_try_and_undo(execute, trial);
 	}
 	PG_FINALLY();
 	{
-		shift_clock(-trial->clock_shift);
+		set_clock(present.now, present.statement_time);
 	}
 	PG_END_TRY();
+
+	if (error && subtransaction_error_is_transient(error))
+		ReThrowError(error);
 	return error;
 }
 
 /* Another execution that changes the same rows as the first, or NULL. */
-static Execution *
+static const Execution *
 repeat(const Trial *first, int64 clock_shift)
 {
-	Trial trial = {first->work, first->argument, .dry = true, .clock_shift = clock_shift};
-	ErrorData *error = rehearse(&trial);
+	Trial trial = trial_after(clock_shift, first->work, first->argument);
 
-	if (error && diff_error_is_transient(error))
-		ReThrowError(error);
-	if (error == NULL && diff_same_rows(first->execution, trial.execution))
+	trial.is_probe = true;
+	if (rehearse(&trial) == NULL && diff_rows_are_among(first->execution, trial.execution) &&
+		diff_rows_are_among(trial.execution, first->execution))
 		return trial.execution;
 	MemoryContextDelete(trial.execution->context);
 	return NULL;
 }
 
 static RowDiff *
-make_diff(const Trial *trial, const Execution *again, const Execution *later)
+make_diff(const Trial *trial)
 {
-	RowDiff *diff = palloc(sizeof(RowDiff));
+	RowDiff *diff = palloc0(sizeof(RowDiff));
 
 	diff->shown = trial->shown;
-	diff->fingerprint = diff_fingerprint(trial->execution, again, later);
 	diff->execution = trial->execution;
 	return diff;
+}
+
+static RowDiff *
+rehearse_or_fail(Trial *trial)
+{
+	ErrorData *error = rehearse(trial);
+
+	if (error)
+		ReThrowError(error);
+	return make_diff(trial);
+}
+
+static void
+probe(const Trial *first, const Execution **probes)
+{
+	probes[PROBE_AGAIN] = repeat(first, 0);
+	for (size_t i = 0; probes[PROBE_LATER] == NULL && i < lengthof(clock_shifts); i++)
+		probes[PROBE_LATER] = repeat(first, clock_shifts[i]);
+	if (variation_needs_minutes(probes))
+	{
+		probes[PROBE_MINUTE_AFTER] = repeat(first, ABOUT_A_MINUTE);
+		probes[PROBE_MINUTE_BEFORE] = repeat(first, -ABOUT_A_MINUTE);
+	}
 }
 
 RowDiff *
 row_diff_dry_run(RowDiffWork work, void *argument)
 {
-	Trial first = {work, argument, .dry = true, .show = true};
-	ErrorData *error = rehearse(&first);
-	Execution *again;
-	Execution *later = NULL;
+	Trial first = trial_after(0, work, argument);
+	const Execution *probes[PROBES] = {0};
 	RowDiff *diff;
 
-	if (error)
-		ReThrowError(error);
-	if (first.execution->changes == NIL)
-		return make_diff(&first, NULL, NULL);
+	first.show = first.is_probe = true;
+	diff = rehearse_or_fail(&first);
+	probes[PROBE_FIRST] = first.execution;
+	if (first.execution->changes != NIL)
+		probe(&first, probes);
+	diff->fingerprint = diff_fingerprint(probes);
 
-	again = repeat(&first, 0);
-	for (size_t i = 0; later == NULL && i < lengthof(clock_shifts); i++)
-		later = repeat(&first, clock_shifts[i]);
-
-	diff = make_diff(&first, again, later);
-	if (again)
-		MemoryContextDelete(again->context);
-	if (later)
-		MemoryContextDelete(later->context);
+	for (Probe other = PROBE_AGAIN; other < PROBES; other++)
+	{
+		if (probes[other])
+			MemoryContextDelete(probes[other]->context);
+	}
 	return diff;
 }
 
@@ -201,11 +227,46 @@ row_diff_capture(RowDiffWork work, void *argument)
 
 	prepare_execution(&trial);
 	execute(&trial);
-	return make_diff(&trial, NULL, NULL);
+	return make_diff(&trial);
+}
+
+RowDiff *
+row_diff_rehearse(RowDiffWork work, void *argument)
+{
+	Trial trial = trial_after(0, work, argument);
+
+	return rehearse_or_fail(&trial);
+}
+
+RowDiff *
+row_diff_foresee(const Json *fingerprint, RowDiffWork work, void *argument)
+{
+	const char *approved = json_get_string(fingerprint, "exact");
+	Trial then = {work, argument, .now = json_get_int(fingerprint, "now", 0),
+				  .statement_time = json_get_int(fingerprint, "statement_time", 0)};
+	bool is_as_approved;
+
+	if (approved == NULL)
+		return NULL;
+	is_as_approved = rehearse(&then) == NULL &&
+					 strcmp(diff_exact_digest(fingerprint, then.execution), approved) == 0;
+	MemoryContextDelete(then.execution->context);
+	return is_as_approved ? row_diff_rehearse(work, argument) : NULL;
 }
 
 bool
-row_diff_matches(const Json *approved_fingerprint, const RowDiff *actual)
+row_diff_matches(const Json *fingerprint, const RowDiff *actual, const RowDiff *foreseen)
 {
-	return diff_fingerprint_matches(approved_fingerprint, actual->execution);
+	if (!text_equal(diff_outline(fingerprint, actual->execution),
+					json_get_string(fingerprint, "digest")))
+		return false;
+	return json_get(fingerprint, "exact") == NULL ||
+		   (foreseen && strcmp(diff_exact_digest(fingerprint, actual->execution),
+							   diff_exact_digest(fingerprint, foreseen->execution)) == 0);
+}
+
+bool
+row_diff_is_within(const RowDiff *diff, const RowDiff *other)
+{
+	return diff_rows_are_among(diff->execution, other->execution);
 }

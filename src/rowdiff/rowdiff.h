@@ -16,7 +16,7 @@ typedef void (*RowDiffWork)(void *argument);
 typedef struct RowDiff
 {
 	Json *shown;	   /* an array, with no value that the current role cannot read */
-	Json *fingerprint; /* covers hidden changes too, so users must not read it */
+	Json *fingerprint; /* of a dry run; it covers hidden changes too, so users must not read it */
 	const struct Execution *execution; /* for row_diff_matches() */
 } RowDiff;
 
@@ -29,7 +29,25 @@ extern RowDiff *row_diff_dry_run(RowDiffWork work, void *argument);
 /* Runs the work once, for real, in the caller's memory context. */
 extern RowDiff *row_diff_capture(RowDiffWork work, void *argument);
 
+/* Runs the work once, and rolls it back.  The result is good only for comparing. */
+extern RowDiff *row_diff_rehearse(RowDiffWork work, void *argument);
+
+/*
+ * A value that follows now() has changed since the dry run, and must have for that
+ * reason alone.  So the work is rehearsed at the dry run's now(), where it must do exactly
+ * as it did, and again at the present one, which the real execution must then match.
+ * Returns the latter; NULL if the former differs, or if no value follows now().
+ */
+extern RowDiff *row_diff_foresee(const Json *fingerprint, RowDiffWork work, void *argument);
+
 /* Did an execution do what the dry run with this fingerprint showed? */
-extern bool row_diff_matches(const Json *approved_fingerprint, const RowDiff *actual);
+extern bool row_diff_matches(const Json *fingerprint, const RowDiff *actual,
+							 const RowDiff *foreseen);
+
+/* Does it change only rows and columns that the other does, and insert no more? */
+extern bool row_diff_is_within(const RowDiff *diff, const RowDiff *other);
+
+/* Makes the text of values independent of the session, until the caller's GUC nest level ends. */
+extern void row_diff_fix_output_settings(void);
 
 #endif /* HARNESS_ROWDIFF_H */

@@ -140,7 +140,7 @@ view_table(const DiffTable *table, Snapshot before)
 		return view;
 	}
 	error = subtransaction_try_and_undo(apply_policies, &view);
-	if (error && diff_error_is_transient(error))
+	if (error && subtransaction_error_is_transient(error))
 		ReThrowError(error);
 
 	/* Where the policies fail, the role's own SELECT would too. */
@@ -318,7 +318,7 @@ show_table(Json *shown, const DiffTable *table, Snapshot before)
 	TableView view = view_table(table, before);
 	int settings = NewGUCNestLevel();
 
-	diff_fix_output_settings();
+	row_diff_fix_output_settings();
 	shown->items = list_concat(shown->items, row_entries(&view));
 	AtEOXact_GUC(false, settings);
 
@@ -331,14 +331,12 @@ Json *
 diff_show(Execution *execution, Snapshot before)
 {
 	Json *shown = json_new_array();
-	List *gaps = list_copy(execution->gaps);
 
 	foreach_ptr(DiffTable, table, execution->tables)
 	{
 		if (table->changes != NIL)
 			show_table(shown, table, before);
 	}
-	list_sort(gaps, compare_texts);
-	shown->items = list_concat(shown->items, gaps);
+
 	return shown;
 }

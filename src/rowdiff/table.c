@@ -52,9 +52,8 @@ diff_check_size(const Execution *execution)
 				errhint("Change fewer rows in one call. " PREVIEW_HINT));
 }
 
-/* Makes the text of values independent of the session, until the caller's GUC nest level ends. */
 void
-diff_fix_output_settings(void)
+row_diff_fix_output_settings(void)
 {
 	static const char *const settings[][2] = {
 		{"TimeZone", "UTC"},
@@ -154,9 +153,9 @@ rows_are_listed(Execution *execution, Relation relation)
 		return true;
 
 	if (oid == LargeObjectRelationId || oid == LargeObjectMetadataRelationId)
-		diff_note_gap(execution, InvalidOid, "Changes to large objects cannot be shown.");
-	else if (!execution->changed_schema)
-		diff_note_gap(execution, InvalidOid, "Changes to the system catalogs cannot be shown.");
+		diff_refuse("changes large objects");
+	if (!execution->made_temporary)
+		diff_refuse("changes the system catalogs");
 	return false;
 }
 

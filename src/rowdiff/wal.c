@@ -12,7 +12,6 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "access/xlogutils.h"
-#include "catalog/storage_xlog.h"
 #include "miscadmin.h"
 #include "utils/hsearch.h"
 #include "utils/rel.h"
@@ -51,7 +50,7 @@ heap_of_file(WalScan *scan, RelFileLocator file)
 
 	if (!found)
 	{
-		/* A file without a relation was dropped or replaced, which has been noted. */
+
 		Oid relation = relation_of_file(file);
 
 		known->heap = OidIsValid(relation) ? diff_open_heap(scan->execution, relation) : NULL;
@@ -159,24 +158,6 @@ read_delete(WalScan *scan, const xl_heap_delete *record)
 		scan->moving = change;
 }
 
-/* A table that was new in this subtransaction is emptied in place, keeping its file. */
-static void
-read_truncate(WalScan *scan, const RelFileLocator *file)
-{
-	KnownFile *known = hash_search(scan->files, file, HASH_FIND, NULL);
-
-	if (known == NULL || known->heap == NULL)
-		return;
-	foreach_ptr(RowChange, change, known->heap->table->changes)
-	{
-		if (change->new.heap == known->heap)
-			end_version(scan, change->new);
-		if (change->old.heap == known->heap)
-			change->old.heap = NULL;
-	}
-	scan->moving = NULL;
-}
-
 static void
 read_record(WalScan *scan)
 {
@@ -194,8 +175,6 @@ read_record(WalScan *scan)
 		read_update(scan, data);
 	else if (manager == RM_HEAP2_ID && operation == XLOG_HEAP2_MULTI_INSERT)
 		read_multi_insert(scan, data);
-	else if (manager == RM_SMGR_ID && info == XLOG_SMGR_TRUNCATE)
-		read_truncate(scan, &truncated_file((const xl_smgr_truncate *) data));
 }
 
 static void

@@ -1,6 +1,6 @@
 /*
  * watch.c
- *		Notices what a tool does that the WAL does not show, or a rollback not undo.
+ *		Stops a tool from doing what the WAL does not show, or a rollback not undo.
  *
  * The hooks are installed at their first use, so sessions that never take a diff
  * pay nothing.  They stay, since another library may have chained onto them.
@@ -10,15 +10,17 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
-#include "catalog/dependency.h"
+#include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
+#include "commands/proclang.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
-#include "foreign/foreign.h"
 #include "miscadmin.h"
+#include "nodes/extensible.h"
+#include "nodes/nodeFuncs.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -51,7 +53,11 @@ static const char *const lasting_builtins[] = {
 	"setval",
 };
 
-static const char *const outside_libraries[] = {"adminpack", "dblink", "http", "pg_background"};
+/* Each name is a prefix.  The volatile functions of these libraries act only on tables. */
+static const char *const harmless_libraries[] = {
+	"autoinc",	 "harness", "hstore",	 "insert_username", "moddatetime",
+	"pg_repack", "pg_trgm", "pg_uuidv7", "pgcrypto",		"plpgsql",
+	"postgis-",	 "refint",	"tcn",		 "temporal_tables", "uuid-ossp"};
 
 static Execution *watched;
 
@@ -61,55 +67,21 @@ static ExecutorEnd_hook_type next_executor_end;
 static ProcessUtility_hook_type next_process_utility;
 
 void
-diff_note_gap(Execution *execution, Oid relation, const char *reason)
+diff_refuse(const char *deed)
 {
-	const char *table = OidIsValid(relation) ? diff_relation_name(relation) : NULL;
-	MemoryContext caller_context;
-	Json *entry;
-
-	foreach_ptr(Json, gap, execution->gaps)
-	{
-		if (text_equal(json_get_string(gap, "table"), table) &&
-			text_equal(json_get_string(gap, "reason"), reason))
-			return;
-	}
-	caller_context = MemoryContextSwitchTo(execution->context);
-	entry = json_set_string(json_new_object(), "table", text_copy(table));
-	json_set_string(entry, "op", "incomplete");
-	json_set_string(entry, "reason", pstrdup(reason));
-	execution->gaps = lappend(execution->gaps, entry);
-	MemoryContextSwitchTo(caller_context);
-}
-
-static void
-note_gap(Oid relation, const char *reason)
-{
+	/* The tool may catch the error, so it is raised again when the tool has ended. */
 	for (Execution *execution = watched; execution; execution = execution->outer)
-		diff_note_gap(execution, relation, reason);
-}
-
-static void
-refuse(const char *effect)
-{
+		execution->refused = MemoryContextStrdup(execution->context, deed);
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot make a dry run of a tool that %s", effect),
-			errdetail("A rollback would not undo its effect."), errhint(PREVIEW_HINT));
+			errmsg("cannot make a dry run of a tool that %s", deed),
+			errdetail("A diff would not show its effect, or a rollback not undo it."),
+			errhint(PREVIEW_HINT));
 }
 
 static void
-note_outside_effect(const char *effect)
+refuse_table(const char *deed, Oid table)
 {
-	bool dry = false;
-
-	for (Execution *execution = watched; execution; execution = execution->outer)
-	{
-		if (execution->dry)
-			execution->refused = MemoryContextStrdup(execution->context, effect);
-		dry |= execution->dry;
-	}
-	if (dry)
-		refuse(effect);
-	note_gap(InvalidOid, psprintf("The tool %s, which may act outside the transaction.", effect));
+	diff_refuse(psprintf("%s %s", deed, diff_relation_name(table)));
 }
 
 static bool
@@ -138,7 +110,7 @@ language_is_untrusted(Oid language)
 }
 
 static bool
-acts_outside(HeapTuple tuple)
+may_act_outside(HeapTuple tuple)
 {
 	Form_pg_proc function = (Form_pg_proc) GETSTRUCT(tuple);
 	const char *path;
@@ -155,8 +127,8 @@ acts_outside(HeapTuple tuple)
 
 	path = TextDatumGetCString(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &isnull));
 	slash = last_dir_separator(path);
-	return starts_with_any(slash ? slash + 1 : path, outside_libraries,
-						   lengthof(outside_libraries));
+	return !starts_with_any(slash ? slash + 1 : path, harmless_libraries,
+							lengthof(harmless_libraries));
 }
 
 /* These are the same in every execution of a dry run, and differ in the real one. */
@@ -182,11 +154,11 @@ watch_function(Oid function)
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for function %u", function);
-	outside = acts_outside(tuple);
+	outside = may_act_outside(tuple);
 	ReleaseSysCache(tuple);
 
 	if (outside)
-		note_outside_effect(psprintf("calls %s()", get_func_name(function)));
+		diff_refuse(psprintf("calls %s()", get_func_name(function)));
 	else if (function == F_PG_BACKEND_PID)
 		note_session_value(MyProcPid);
 	else if ((function == F_TXID_CURRENT || function == F_PG_CURRENT_XACT_ID) &&
@@ -194,16 +166,11 @@ watch_function(Oid function)
 		note_session_value(U64FromFullTransactionId(GetTopFullTransactionId()));
 }
 
-/* postgres_fdw follows subtransactions; of other wrappers that is not known. */
-static void
-watch_foreign_write(Oid table)
+/* What a tool keeps there is its scratch paper, and goes with its session. */
+static bool
+is_temporary(Oid table)
 {
-	ForeignServer *server = GetForeignServer(GetForeignTable(table)->serverid);
-	Oid handler = GetForeignDataWrapper(server->fdwid)->fdwhandler;
-
-	if (!text_equal(get_func_name(handler), "postgres_fdw_handler"))
-		note_outside_effect(psprintf("writes to foreign table %s", diff_relation_name(table)));
-	note_gap(table, "Changes to a foreign table cannot be shown.");
+	return get_rel_persistence(table) == RELPERSISTENCE_TEMP;
 }
 
 static void
@@ -223,18 +190,15 @@ watch_write(Relation relation)
 	}
 
 	if (relation->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
-		watch_foreign_write(table);
-	else if (relation->rd_rel->relkind != RELKIND_RELATION)
+		refuse_table("writes to foreign table", table);
+	if (relation->rd_rel->relkind != RELKIND_RELATION || is_temporary(table))
 		return;
-	else if (relation->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
-		note_gap(table, "Changes to a temporary table cannot be shown.");
-	else if (relation->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED)
-		note_gap(table, "Changes to an unlogged table cannot be shown.");
-	else if (relation->rd_tableam != GetHeapamTableAmRoutine())
-		note_gap(table, "Changes to a table with this access method cannot be shown.");
-	else if (!RelationNeedsWAL(relation))
-		note_gap(table, "With wal_level minimal, changes to a table that was created or "
-						"truncated in the same transaction cannot be shown.");
+	if (IsCatalogRelation(relation))
+		diff_refuse("changes the system catalogs");
+	if (relation->rd_tableam != GetHeapamTableAmRoutine())
+		refuse_table("writes with another access method than heap to table", table);
+	if (!RelationNeedsWAL(relation))
+		refuse_table("writes without WAL to table", table);
 }
 
 static void
@@ -251,9 +215,9 @@ watch_copy(const CopyStmt *copy)
 	ListCell *cell;
 
 	if (copy->is_program)
-		note_outside_effect("runs a program with COPY");
+		diff_refuse("runs a program with COPY");
 	else if (copy->filename && !copy->is_from)
-		note_outside_effect("writes a file with COPY");
+		diff_refuse("writes a file with COPY");
 	if (!copy->is_from)
 		return;
 
@@ -267,12 +231,43 @@ watch_copy(const CopyStmt *copy)
 	}
 }
 
-static void
-note_schema_change(Oid relation, const char *reason)
+static bool
+names_temporary(const RangeVar *table)
 {
-	for (Execution *execution = watched; execution; execution = execution->outer)
-		execution->changed_schema = true;
-	note_gap(relation, reason);
+	Oid existing = RangeVarGetRelid(table, NoLock, true);
+
+	return OidIsValid(existing) && is_temporary(existing);
+}
+
+/* For DROP TABLE and TRUNCATE, the hook on objects sees each table, cascades included. */
+static bool
+may_be_for_temporary(Node *statement)
+{
+	switch (nodeTag(statement))
+	{
+		case T_CreateStmt:
+			return ((CreateStmt *) statement)->relation->relpersistence == RELPERSISTENCE_TEMP;
+		case T_CreateTableAsStmt:
+			return ((CreateTableAsStmt *) statement)->into->rel->relpersistence ==
+				   RELPERSISTENCE_TEMP;
+		case T_IndexStmt:
+			return names_temporary(((IndexStmt *) statement)->relation);
+		case T_DropStmt:
+			return ((DropStmt *) statement)->removeType == OBJECT_TABLE;
+		default:
+			return IsA(statement, TruncateStmt);
+	}
+}
+
+static void
+watch_do(const DoStmt *block)
+{
+	foreach_ptr(DefElem, option, block->args)
+	{
+		if (strcmp(option->defname, "language") == 0 &&
+			language_is_untrusted(get_language_oid(strVal(option->arg), false)))
+			diff_refuse("runs a DO block in an untrusted language");
+	}
 }
 
 static void
@@ -280,21 +275,25 @@ watch_utility(Node *statement)
 {
 	if (IsA(statement, CopyStmt))
 		watch_copy((CopyStmt *) statement);
+	else if (IsA(statement, DoStmt))
+		watch_do((DoStmt *) statement);
+	else if (may_be_for_temporary(statement))
+	{
+		for (Execution *execution = watched; execution; execution = execution->outer)
+			execution->made_temporary = true;
+	}
 	else if (GetCommandLogLevel(statement) == LOGSTMT_DDL && !IsA(statement, ExplainStmt))
-		note_schema_change(InvalidOid, psprintf("The tool runs %s.", CreateCommandName(statement)));
+		diff_refuse(psprintf("runs %s", CreateCommandName(statement)));
 }
 
-static void
-watch_drop(Oid relation, AttrNumber column, const ObjectAccessDrop *drop)
+/* Such a node may send its statement to another server, as Citus's does. */
+static bool
+watch_custom_scans(PlanState *node, void *context)
 {
-	if (get_rel_relkind(relation) != RELKIND_RELATION ||
-		(drop->dropflags & PERFORM_DELETION_INTERNAL))
-		return;
-	if (column == InvalidAttrNumber)
-		note_schema_change(relation, "The table is dropped with its rows, which are not shown.");
-	else
-		note_schema_change(relation, psprintf("Column \"%s\" is dropped with its values.",
-											  get_attname(relation, column, false)));
+	if (IsA(node, CustomScanState))
+		diff_refuse(psprintf("uses the custom scan \"%s\"",
+							 ((CustomScanState *) node)->methods->CustomName));
+	return planstate_tree_walker(node, watch_custom_scans, context);
 }
 
 static void
@@ -306,18 +305,20 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int sub_id, v
 		return;
 	if (access == OAT_FUNCTION_EXECUTE)
 		watch_function(object);
-	else if (access == OAT_TRUNCATE)
-		note_schema_change(object, "TRUNCATE removes all rows, which are not shown.");
-	else if (access == OAT_DROP && catalog == RelationRelationId)
-		watch_drop(object, (AttrNumber) sub_id, argument);
+	else if (access == OAT_TRUNCATE && !is_temporary(object))
+		refuse_table("truncates table", object);
+	else if (access == OAT_DROP && catalog == RelationRelationId && !is_temporary(object))
+		refuse_table("drops", object);
 }
 
 static void
 on_executor_start(QueryDesc *query, int flags)
 {
 	next_executor_start(query, flags);
-	if (watched && !(flags & EXEC_FLAG_EXPLAIN_ONLY))
-		watch_targets(query->estate->es_opened_result_relations);
+	if (watched == NULL || (flags & EXEC_FLAG_EXPLAIN_ONLY))
+		return;
+	watch_custom_scans(query->planstate, NULL);
+	watch_targets(query->estate->es_opened_result_relations);
 }
 
 /* Only now is it known to which partitions rows were routed. */
@@ -376,7 +377,6 @@ diff_watch(Execution *execution, RowDiffWork work, void *argument)
 	}
 	PG_END_TRY();
 
-	/* The tool caught the refusal. */
 	if (execution->refused)
-		refuse(execution->refused);
+		diff_refuse(execution->refused);
 }

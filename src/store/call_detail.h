@@ -93,6 +93,9 @@ typedef struct CallDetail
 
 	/* A tool's call. */
 	int64 version;			/* of the tool as it passed the gate, or of a delivery's hook */
+	bool is_ordered;		/* a write of a reply with several calls, which later ones wait for */
+	int64 repeats;			/* the write that it was refused for repeating */
+	bool started_runs;		/* it or a delivery did, so its run's limits are in the ledger */
 	bool edited;			/* an approver changed its arguments */
 	const Json *objections; /* by name, the "after" guards that want a person, and why */
 	bool withheld;			/* its guards have not passed the result, so no model may see it */
@@ -108,6 +111,9 @@ typedef struct CallDetail
 	bool writes;
 	bool maybe_done;	  /* an attempt may have reached the receiver */
 	const Json *response; /* the status and headers, for guards and reconciling */
+	bool is_unsent;		  /* in doubt only because a former primary may have made it */
+	int64 cleared_after; /* that doubt ended with this call; it and earlier children no longer count
+						  */
 	Resolver resolved_by; /* set if its outcome was unknown for a time */
 
 	/* A compensation, a reconciliation, or the guards on their results. */
@@ -134,6 +140,7 @@ typedef struct CallDetail
 	int64 timeout_ms;	   /* 0 if it never expires */
 	const Json *objectors; /* the names of the guards that asked */
 	const char *callee;	   /* see approval_callee() */
+	const char *binding;   /* see binding_of() */
 	int64 action;		   /* whose result is in question */
 	int64 undoes;		   /* the action that a compensation in question was to undo */
 

@@ -7,6 +7,7 @@
 #include "access/xact.h"
 #include "catalog/pg_class_d.h"
 #include "storage/lmgr.h"
+#include "utils/timestamp.h"
 
 #include "store/definition.h"
 #include "store/installation.h"
@@ -134,4 +135,16 @@ store_definition_add(const char *kind, const char *name, const char *spec)
 
 	STATEMENT_RUN(&statement, param_text(kind), param_text(name), param_text(spec));
 	CommandCounterIncrement();
+}
+
+TimestampTz
+store_definition_first_time(const char *kind, const char *name)
+{
+	static Statement statement = {
+		"SELECT min(created_at) AS first FROM harness.definition WHERE kind = $1 AND name = $2",
+		{TEXTOID, TEXTOID},
+		.latest = true};
+	Rows rows = STATEMENT_RUN(&statement, param_text(kind), param_text(name));
+
+	return DatumGetTimestampTz(rows_datum(&rows, 0, "first", TIMESTAMPTZOID).value);
 }

@@ -5,6 +5,7 @@
 #ifndef HARNESS_STORE_DEFINITION_H
 #define HARNESS_STORE_DEFINITION_H
 
+#include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
 
 typedef struct StoredDefinition
@@ -35,5 +36,8 @@ extern List *store_definition_names(const char *kind);
 /* The caller holds the lock, and retires the current version before adding one. */
 extern void store_definition_retire(int64 version);
 extern void store_definition_add(const char *kind, const char *name, const char *spec);
+
+/* When the oldest version that is still kept was defined. */
+extern TimestampTz store_definition_first_time(const char *kind, const char *name);
 
 #endif /* HARNESS_STORE_DEFINITION_H */

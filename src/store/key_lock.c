@@ -58,3 +58,11 @@ key_is_locked(int64 key)
 
 	return lock_is_held(&tag, ExclusiveLock);
 }
+
+bool
+key_try_lock_shared(int64 key)
+{
+	LOCKTAG tag = tag_of(key);
+
+	return LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
+}

@@ -15,6 +15,7 @@ extern int64 key_for(const char *space, const char *name);
 /* Sorts the list, of ids, and locks each key exclusively. */
 extern void keys_lock(List *keys);
 extern void keys_lock_shared(List *keys);
+extern bool key_try_lock_shared(int64 key);
 
 /* For assertions: does this transaction hold the key exclusively? */
 extern bool key_is_locked(int64 key);

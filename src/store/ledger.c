@@ -70,6 +70,18 @@ row_for(const Account *account, bool stored)
 	return row;
 }
 
+static int64
+budget_key_to_lock(const char *budget)
+{
+	return key_for("", budget);
+}
+
+void
+ledger_lock_budget(const char *budget)
+{
+	keys_lock(ids_append(NIL, budget_key_to_lock(budget)));
+}
+
 int64
 ledger_lock_key(const Account *account)
 {
@@ -143,6 +155,7 @@ ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
 {
 	List *wanted = NIL;
 	List *keys = other_keys;
+	List *budgets = NIL;
 	List *shared = NIL;
 
 	foreach_ptr(Account, account, accounts)
@@ -150,9 +163,12 @@ ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
 		if (find_account(ledger->accounts, account) || find_account(wanted, account))
 			continue;
 		wanted = lappend(wanted, account);
-		if (ledger_lock_key(account) != 0)
-			keys = ids_append(keys, ledger_lock_key(account));
+		if (ledger_lock_key(account) == 0)
+			continue;
+		keys = ids_append(keys, ledger_lock_key(account));
+		budgets = ids_append_unique(budgets, budget_key_to_lock(account->budget));
 	}
+	keys_lock_shared(budgets);
 	keys_lock(keys);
 
 	foreach_ptr(AccountRow, row, fetch_rows(wanted))
@@ -237,4 +253,31 @@ ledger_set_ceiling(const char *budget, const char *key, Numeric max)
 		STATEMENT_RUN(&set, param_text(budget), param_text(key), PARAM(NumericGetDatum(max)));
 	else
 		STATEMENT_RUN(&clear, param_text(budget), param_text(key));
+}
+
+void
+ledger_replace_use(const char *budget, const Period *period, const List *accounts)
+{
+	static Statement statement = {
+		"INSERT INTO harness.account (budget, key, period_start, used, held, tenant_id) "
+		"SELECT $1, key, $2, max(used), 0, max(tenant_id) FROM ("
+		"  SELECT key COLLATE \"C\", used, tenant_id"
+		"  FROM json_to_recordset($5) AS counted (key text, used numeric, tenant_id text)"
+		"  UNION ALL SELECT key, CASE WHEN $4 THEN used ELSE 0 END, tenant_id FROM harness.account"
+		"  WHERE budget = $1 AND (period_start = $2 OR ($4 AND period_start = $3))) known GROUP BY key "
+		"ON CONFLICT (key, budget, period_start) DO UPDATE SET used = excluded.used",
+		{TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID, BOOLOID, JSONOID},
+		.latest = true};
+	Json *counted = json_new_array();
+
+	foreach_ptr(const Account, account, accounts)
+	{
+		Json *row = json_set_string(json_new_object(), "key", account->key);
+
+		json_set_string(row, "tenant_id", account->tenant_id);
+		json_push(counted, json_set(row, "used", json_new_numeric(account->used)));
+	}
+	STATEMENT_RUN(&statement, param_text(budget), PARAM_TIME(period->start),
+				  PARAM_TIME(period->earlier_start), PARAM(BoolGetDatum(period->keeps_use)),
+				  param_text(json_write(counted)));
 }

@@ -48,4 +48,18 @@ extern void ledger_save(Ledger *ledger);
 /* A NULL max gives the key its budget's ceiling back. */
 extern void ledger_set_ceiling(const char *budget, const char *key, Numeric max);
 
+/* The period of a budget that is being counted anew. */
+typedef struct Period
+{
+	TimestampTz start;
+	TimestampTz earlier_start; /* of another period, whose accounts this one takes over */
+	bool keeps_use;			   /* no account falls below what it, or the earlier one, has used */
+} Period;
+
+/* Keeps all others from the budget's accounts, until the transaction ends. */
+extern void ledger_lock_budget(const char *budget);
+
+/* Sets what is used of each of the period's accounts; one that is not listed has used nothing. */
+extern void ledger_replace_use(const char *budget, const Period *period, const List *accounts);
+
 #endif /* HARNESS_LEDGER_H */

@@ -14,6 +14,15 @@
 
 extern int64 origin_current(void);
 
+/* Counts the failovers that may have lost transactions.  A run of an earlier era may have gone
+ * further. */
+extern int64 origin_era(void);
+
+/* For executors: has the server changed since it was last recorded?  Storing wants a short
+ * transaction. */
+extern bool origin_needs_storing(void);
+extern void origin_store(void);
+
 /* Is its record still as it came from elsewhere? */
 extern bool origin_is_foreign(const Run *run);
 

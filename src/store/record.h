@@ -193,6 +193,9 @@ typedef struct Run
 	int64 retried_after; /* failures of calls up to this one no longer count */
 	int64 origin;		 /* see store/origin.h */
 	bool restored;
+	int64 era;			  /* see origin_era() */
+	int64 heard_after;	  /* its last call when send() last told it something */
+	const char *key_seed; /* of a run that another started; see apply/key.h */
 	TimestampTz created_at;
 	TimestampTz started_at;
 	TimestampTz finished_at;

@@ -55,6 +55,9 @@ static const Field run_fields[] = {
 	FIELD(Run, created_at, FIELD_TIME),
 	FIELD(Run, started_at, FIELD_TIME),
 	FIELD(Run, finished_at, FIELD_TIME),
+	FIELD(Run, era, FIELD_INT),
+	FIELD(Run, heard_after, FIELD_INT),
+	FIELD(Run, key_seed, FIELD_TEXT),
 	DERIVED_FIELD(Run, goal, FIELD_TEXT),
 	DERIVED_FIELD(Run, input, FIELD_JSON),
 };

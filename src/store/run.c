@@ -7,6 +7,7 @@
 #include "access/xact.h"
 #include "commands/sequence.h"
 #include "utils/ruleutils.h"
+#include "utils/timestamp.h"
 
 #include "store/installation.h"
 #include "store/mapping.h"
@@ -163,6 +164,29 @@ store_load(const List *runs)
 	}
 	foreach_ptr(Run, run, runs)
 		run->loaded_version = run->version = latest_version(run);
+}
+
+List *
+store_load_calls_since(TimestampTz time, int64 after_id, int limit)
+{
+	static Statement next = {
+		"SELECT * FROM harness.run WHERE id > $1 AND (finished_at < $2) IS NOT TRUE ORDER BY id LIMIT $3",
+		{INT8OID, TIMESTAMPTZOID, INT8OID},
+		.latest = true};
+	static Statement calls = {CHANGED_PARTS("call"), {INT8ARRAYOID, INT8ARRAYOID}, .latest = true};
+	Rows rows = STATEMENT_RUN(&next, PARAM_INT(after_id), PARAM_TIME(time), PARAM_INT(limit));
+	List *runs = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		Run *run = append_record(&runs, sizeof(Run));
+
+		run->memory = CurrentMemoryContext;
+		mapping_read(&run_mapping, &rows, i, run);
+	}
+	if (runs != NIL)
+		load_table(&calls, runs, "run_id", read_call);
+	return runs;
 }
 
 Run *

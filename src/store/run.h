@@ -17,6 +17,9 @@ extern int64 store_next_id(const char *sequence);
  */
 extern void store_load(const List *runs);
 
+/* The next runs by id that had not ended by then, with their calls and nothing else. */
+extern List *store_load_calls_since(TimestampTz time, int64 after_id, int limit);
+
 /* Just the run's own row, as last committed, or NULL. */
 extern Run *store_peek(int64 id);
 

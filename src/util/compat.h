@@ -27,9 +27,10 @@
 #define RelFileLocator RelFileNode
 #define relation_of_file(file) RelidByRelfilenode((file).spcNode, (file).relNode)
 #define first_relation_permissions(query) linitial_node(RangeTblEntry, (query)->rtable)
-#define truncated_file(record) ((record)->rnode)
 #define is_json_constructor(node) false
 #define RELATION_FILE_MAP_H "utils/relfilenodemap.h"
+#define list_sentinel(list) ((void *) &(list))
+#define list_link_after(link) ((void *) ((SHM_QUEUE *) (link))->next)
 typedef bool TU_UpdateIndexes;
 #define TU_None false
 #define updates_only_summaries(indexes) false
@@ -43,9 +44,10 @@ typedef bool TU_UpdateIndexes;
 #define JSON_ACTION_DONE JSON_SUCCESS
 #define relation_of_file(file) RelidByRelfilenumber((file).spcOid, (file).relNumber)
 #define first_relation_permissions(query) linitial_node(RTEPermissionInfo, (query)->rteperminfos)
-#define truncated_file(record) ((record)->rlocator)
 #define is_json_constructor(node) IsA(node, JsonConstructorExpr)
 #define RELATION_FILE_MAP_H "utils/relfilenumbermap.h"
+#define list_sentinel(list) ((void *) &(list).head)
+#define list_link_after(link) ((void *) ((dlist_node *) (link))->next)
 #define updates_only_summaries(indexes) ((indexes) == TU_Summarizing)
 #define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
 	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL, only_summaries)

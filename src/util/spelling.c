@@ -14,6 +14,7 @@
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
+#include "utils/varlena.h"
 
 #include "util/compat.h"
 #include "util/spelling.h"
@@ -136,4 +137,32 @@ spelling_hint(const char *written, const char *meant)
 
 	return psprintf("Perhaps you meant \"%s\"%s.", meant,
 					looks_the_same ? ", whose accents are in another Unicode form" : "");
+}
+
+static int
+compare_words(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+static char *
+sorted_words(const char *name)
+{
+	List *words = names_split(name, '_');
+
+	list_sort(words, compare_words);
+	return names_join(words, "_");
+}
+
+/* Two letters that have changed places are two edits, which a short name cannot spare. */
+bool
+spelling_is_slip(const char *written, const char *meant)
+{
+	const char *a = bare_letters(written);
+	const char *b = bare_letters(meant);
+	int edits = strlen(b) > 4 ? 2 : 1;
+
+	return varstr_levenshtein_less_equal(a, (int) strlen(a), b, (int) strlen(b), 1, 1, 1, edits,
+										 true) <= edits ||
+		   strcmp(sorted_words(written), sorted_words(meant)) == 0;
 }

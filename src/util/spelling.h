@@ -22,4 +22,7 @@ extern const char *spelling_variant(const List *names, const char *name);
 /* Suggests "meant", and says how it differs from "written" if that cannot be seen. */
 extern char *spelling_hint(const char *written, const char *meant);
 
+/* Is "written" a letter or two away from "meant", or its words in another order? */
+extern bool spelling_is_slip(const char *written, const char *meant);
+
 #endif /* HARNESS_UTIL_SPELLING_H */

@@ -49,3 +49,13 @@ subtransaction_try_and_undo(SubtransactionWork work, void *argument)
 {
 	return try_work(work, argument, false);
 }
+
+bool
+subtransaction_error_is_transient(const ErrorData *error)
+{
+	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
+
+	return category == ERRCODE_TRANSACTION_ROLLBACK || category == ERRCODE_OPERATOR_INTERVENTION ||
+		   category == ERRCODE_INSUFFICIENT_RESOURCES ||
+		   error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
+}

@@ -16,4 +16,7 @@ extern ErrorData *subtransaction_try(SubtransactionWork work, void *argument);
 /* The same, but undoes the work even if it succeeds. */
 extern ErrorData *subtransaction_try_and_undo(SubtransactionWork work, void *argument);
 
+/* Such an error says nothing about the work, and must reach the caller. */
+extern bool subtransaction_error_is_transient(const ErrorData *error);
+
 #endif /* HARNESS_UTIL_SUBTRANSACTION_H */

@@ -9,6 +9,7 @@
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "parser/scansup.h"
+#include "utils/builtins.h"
 #include "utils/formatting.h"
 #include "utils/varlena.h"
 
@@ -162,4 +163,14 @@ text_base64(const void *bytes, size_t length)
 	if (pg_b64_encode(bytes, (int) length, encoded, room) < 0)
 		elog(ERROR, "could not encode data as base64");
 	return encoded;
+}
+
+char *
+text_sha256(const char *text)
+{
+	bytea *digest = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(text)));
+	char *hex = palloc0(2 * VARSIZE_ANY_EXHDR(digest) + 1);
+
+	hex_encode(VARDATA_ANY(digest), VARSIZE_ANY_EXHDR(digest), hex);
+	return hex;
 }

@@ -38,4 +38,7 @@ extern char *text_base64(const void *bytes, size_t length);
 /* NULL counts as empty. */
 extern uint64 text_hash(const char *text, uint64 seed);
 
+/* In hexadecimal. */
+extern char *text_sha256(const char *text);
+
 #endif /* HARNESS_UTIL_TEXT_H */

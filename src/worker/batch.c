@@ -24,6 +24,7 @@
 #include "shmem/pool.h"
 #include "shmem/wake.h"
 #include "store/installation.h"
+#include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
 #include "util/backoff.h"
@@ -189,11 +190,18 @@ take_batch(void *argument)
 	Cycle *cycle = argument;
 	Batch *batch;
 
-	transaction_begin(XACT_READ_COMMITTED);
-	if (!transaction_lock_installation())
+	for (;;)
 	{
-		give_up_database(cycle);
-		return;
+		transaction_begin(XACT_READ_COMMITTED);
+		if (!transaction_lock_installation())
+		{
+			give_up_database(cycle);
+			return;
+		}
+		if (!origin_needs_storing())
+			break;
+		origin_store();
+		transaction_commit(DURABLE_LATER);
 	}
 
 	batch = batch_begin(run_cache_load(cycle_pick(cycle), cycle->token), false);

@@ -11,6 +11,7 @@
 
 #include "apply/apply.h"
 #include "function/role.h"
+#include "isolation/exclusion.h"
 #include "shmem/activity.h"
 #include "shmem/pause.h"
 #include "shmem/pool.h"
@@ -29,6 +30,9 @@
 
 /* After so many serialization failures, a job waits until it has its tool to itself. */
 #define CONFLICTS_BEFORE_QUEUEING 2
+
+/* After so many, it goes alone; see isolation/exclusion.h. */
+#define CONFLICTS_BEFORE_GOING_ALONE 4
 
 /* One that still fails after so many is raising the error itself. */
 #define MAX_CONFLICTS 100
@@ -56,14 +60,15 @@ count_recovery(void *argument)
 }
 
 static void
-lock_before_snapshot(const Job *job)
+lock_before_snapshot(const Job *job, int conflicts)
 {
-	List *tool = job->is_guarded ? ids_append(NIL, job->tool_key) : NIL;
+	List *tool = ids_append(NIL, key_for("tool", job->tool ? job->tool : ""));
 
-	if (run_cache_entry(job->run->id)->conflicts >= CONFLICTS_BEFORE_QUEUEING)
-		keys_lock(tool ? tool : ids_append(NIL, key_for("tool", "")));
-	else
+	if (conflicts >= CONFLICTS_BEFORE_QUEUEING)
+		keys_lock(tool);
+	else if (job->is_guarded)
 		keys_lock_shared(tool);
+	job_lock(job, false);
 	keys_lock(job->budget_keys);
 }
 
@@ -79,12 +84,17 @@ perform(void *argument)
 {
 	JobRun *attempt = argument;
 	const Job *job = attempt->job;
+	int conflicts = run_cache_entry(job->run->id)->conflicts;
+	bool goes_alone =
+		job->isolation == XACT_SERIALIZABLE && conflicts >= CONFLICTS_BEFORE_GOING_ALONE;
 
-	transaction_begin(job->isolation);
+	transaction_begin(goes_alone ? XACT_READ_COMMITTED : job->isolation);
+	if (goes_alone)
+		exclusion_go_alone();
 	watchdog_watch(0, harness_tool_timeout_ms);
 	if (!transaction_lock_installation())
 		proc_exit(0);
-	lock_before_snapshot(job);
+	lock_before_snapshot(job, conflicts);
 	attempt->has_begun = true;
 	watchdog_relax();
 

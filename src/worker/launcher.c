@@ -19,6 +19,7 @@
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
+#include "replication/syncrep.h"
 #include "storage/ipc.h"
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
@@ -32,6 +33,7 @@
 #include "util/compat.h"
 #include "util/interrupts.h"
 #include "util/settings.h"
+#include "util/text.h"
 #include "worker/launcher.h"
 #include "worker/transaction.h"
 
@@ -397,10 +399,13 @@ static void
 follow_settings(void)
 {
 	static int retention_s;
+	static uint64 standbys;
 
-	if (pause_publish() || retention_s != harness_retention_s)
+	if (pause_publish() || retention_s != harness_retention_s ||
+		standbys != text_hash(SyncRepStandbyNames, 0))
 		probed_at = 0;
 	retention_s = harness_retention_s;
+	standbys = text_hash(SyncRepStandbyNames, 0);
 }
 
 static void

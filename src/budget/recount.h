@@ -1,0 +1,17 @@
+/*
+ * recount.h
+ *		Fills a new or changed budget's accounts with what the record shows for its period.
+ */
+#ifndef HARNESS_BUDGET_RECOUNT_H
+#define HARNESS_BUDGET_RECOUNT_H
+
+#include "definition/definition.h"
+
+/* "old" is the definition that it has replaced, or NULL. */
+extern void budget_recount(const BudgetDef *budget, const BudgetDef *old);
+
+/* Before a tool's call reads its budgets.  A recount then waits for this transaction, or it for the
+ * recount. */
+extern void budget_await_recount(const char *tool);
+
+#endif /* HARNESS_BUDGET_RECOUNT_H */

@@ -1,0 +1,117 @@
+/*
+ * tool_change.c
+ *		Refuses a new definition of a tool that would loosen or break something in silence.
+ *
+ * define_tool() replaces the whole definition, so it is easy to leave out a part by accident.
+ */
+#include "postgres.h"
+
+#include "definition/spec.h"
+#include "util/text.h"
+
+static bool
+binds(const ToolDef *tool, const char *argument)
+{
+	foreach_ptr(const Binding, binding, tool->bindings)
+	{
+		if (strcmp(binding->argument, argument) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void
+check_bindings(Checker *checker, const ToolDef *old, const ToolDef *tool, const Json *bind)
+{
+	if (bind && json_length(bind) == 0)
+		return;
+	foreach_ptr(const Binding, binding, old->bindings)
+	{
+		if (!binds(tool, binding->argument) && !json_member(bind, binding->argument))
+			check_refuse(
+				checker, "bind",
+				psprintf(
+					"Give \"bind\" again. To drop the binding, give it as \"%s\": null, or drop all with bind => '{}'.",
+					binding->argument),
+				"argument \"%s\" would no longer be bound to %s", binding->argument,
+				binding->source.text);
+	}
+}
+
+static void
+check_protections(Checker *checker, const ToolDef *old, const ToolDef *tool, const Json *arguments)
+{
+	check_bindings(checker, old, tool, json_get(arguments, "bind"));
+	if (old->approver && !json_get(arguments, "approver"))
+		check_refuse(checker, "approver",
+					 "Give \"approver\" again, or drop it with approver => ''.",
+					 "role \"%s\" would no longer be asked", old->approver);
+	if (tool->risk < old->risk && !json_get(arguments, "risk"))
+		check_refuse(checker, "risk", "Give the risk that you mean.",
+					 "it would fall from \"%s\" to \"%s\"", risk_name(old->risk),
+					 risk_name(tool->risk));
+	if (old->sources != NIL && !json_get(arguments, "sources"))
+		check_refuse(checker, "sources",
+					 "Give \"sources\" again, or drop them with sources => '{}'.",
+					 "a contract's allowed_data_sources would no longer keep a run from the tool");
+}
+
+/* "user" takes an argument of that name from the tool's calls. */
+static void
+check_still_there(Checker *checker, const ToolDef *old, const ToolDef *tool, const char *argument,
+				  const char *kind, const char *user)
+{
+	if (names_contain(tool_argument_names(old), argument) &&
+		!names_contain(tool_argument_names(tool), argument))
+		check_fail(
+			checker, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST, "",
+			psprintf(
+				"In one transaction, undefine the %s, define the tool, and define the %s again.",
+				kind, kind),
+			"%s \"%s\" needs the argument \"%s\"", kind, user, argument);
+}
+
+static bool
+covers(const List *tools, const ToolDef *tool)
+{
+	return tools == NIL || names_contain(tools, tool->name);
+}
+
+static void
+check_guards(Checker *checker, const ToolDef *old, const ToolDef *tool)
+{
+	foreach_ptr(const GuardDef, guard, definition_guards())
+	{
+		const Function *function = function_lookup(guard->function, NULL);
+
+		if (function == NULL || guard->stage == GUARD_START || !covers(guard->tools, tool))
+			continue;
+		foreach_ptr(const FunctionArgument, argument, function->arguments)
+			check_still_there(checker, old, tool, argument->name, "guard", guard->name);
+	}
+}
+
+static void
+check_budgets(Checker *checker, const ToolDef *old, const ToolDef *tool)
+{
+	foreach_ptr(BudgetDef, budget, definition_budgets())
+	{
+		if (!covers(budget->tools, tool))
+			continue;
+		foreach_ptr(const ValuePath, path, lappend(list_copy(budget->per), &budget->amount))
+		{
+			if (path->root == PATH_ARGS && path->keys != NIL)
+				check_still_there(checker, old, tool, linitial(path->keys), "budget", budget->name);
+		}
+	}
+}
+
+void
+tool_check_change(Checker *checker, const ToolDef *old, const Json *arguments)
+{
+	const ToolDef *tool = definition_require_tool(old->name);
+
+	check_protections(checker, old, tool, arguments);
+	check_guards(checker, old, tool);
+	check_budgets(checker, old, tool);
+}

@@ -1,0 +1,186 @@
+/*
+ * consent.c
+ *		Asks a person about a call, and holds the call to what they were shown.
+ */
+#include "postgres.h"
+
+#include "gate/binding.h"
+
+#include "gate/passage.h"
+#include "isolation/fresh.h"
+#include "tool/tool.h"
+#include "util/text.h"
+
+/* The approval of an action covers looking it up and undoing it, unless those have an approver too.
+ */
+static Risk
+risk_of(const Call *call, const ToolDef *tool)
+{
+	return tool && (tool->approver || !call_is_recovery(call)) ? tool->risk : RISK_LOW;
+}
+
+Need
+consent_need(const Gate *gate, const ToolDef *tool)
+{
+	Need need = {risk_of(gate->call, tool), tool ? tool->approver : NULL,
+				 list_copy(gate->guards.asking), list_copy(gate->guards.reasons)};
+	const Json *earlier = gate->call->detail.objections;
+
+	/* A guard may object only once the tool has run, so the call remembers it. */
+	json_foreach(reason, earlier)
+	{
+		if (names_contain(need.objectors, json_key(reason, earlier)))
+			continue;
+		need.objectors = lappend(need.objectors, pstrdup(json_key(reason, earlier)));
+		need.reasons = lappend(need.reasons, pstrdup(reason->text));
+	}
+	if (need.objectors != NIL)
+		need.risk = Max(need.risk, RISK_HIGH);
+	if (tool && (need.risk > RISK_LOW || gate->approval))
+	{
+		need.callee = approval_callee(tool);
+		need.binding = binding_of(tool);
+	}
+	return need;
+}
+
+typedef struct Previewing
+{
+	CallValues values;
+	Json *shown;
+} Previewing;
+
+static void
+call_preview(void *argument)
+{
+	Previewing *previewing = argument;
+	const ToolDef *tool = previewing->values.tool;
+
+	previewing->shown = tool_call_function(tool->preview, tool->search_path,
+										   value_for_helper(&previewing->values), true);
+}
+
+static Json *
+preview_of(const Passage *passage, CommandId hides_from)
+{
+	Previewing previewing = {passage->values};
+
+	previewing.values.result = NULL;
+	fresh_run(&(Sight){.hides_from = hides_from}, call_preview, &previewing);
+	return previewing.shown;
+}
+
+/* What a person is shown of a call that has not been made. */
+static RowDiff *
+show(Passage *passage)
+{
+	const ToolDef *tool = passage->values.tool;
+	RowDiff *diff = palloc0(sizeof(RowDiff));
+
+	passage->is_inspected = true;
+	if (tool->preview)
+		diff->shown = preview_of(passage, 0);
+	else if (tool->kind == TOOL_SQL && tool_writes(tool))
+		diff = row_diff_dry_run(passage_run_tool, passage);
+	else if (tool->kind == TOOL_SQL)
+		diff->shown = json_new_array();
+	passage->values.result = NULL;
+	return diff;
+}
+
+static bool
+ask(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	RowDiff *diff = show(passage);
+	Need need = consent_need(gate, passage->values.tool);
+
+	if (gate->guards.refusal)
+		return passage_refuse_by_guard(gate);
+	gate->question = approval_draft_for(gate->run, gate->call, passage->values.tool,
+										passage->values.args, &need);
+	gate->question->diff = diff->shown;
+	gate->question->fingerprint = diff->fingerprint;
+	return passage_answer(gate, GATE_ASK);
+}
+
+static void
+foresee(void *argument)
+{
+	Passage *rehearsal = argument;
+
+	rehearsal->foreseen =
+		row_diff_foresee(rehearsal->gate->approval->fingerprint, passage_run_tool, rehearsal);
+}
+
+/* Both executions of row_diff_foresee() must find the same data. */
+static Passage
+rehearse_as_shown(const Passage *passage)
+{
+	Passage rehearsal = *passage;
+
+	rehearsal.values.args = passage->gate->approval->args;
+	rehearsal.unguarded = rehearsal.is_inspected = true;
+	fresh_run(&(Sight){.instant = fresh_instant()}, foresee, &rehearsal);
+	return rehearsal;
+}
+
+/* Would the call that the person saw, before any edit, still do what they were shown? */
+static bool
+is_still_as_shown(Passage *passage)
+{
+	const Call *approval = passage->gate->approval;
+	const ToolDef *tool = passage->values.tool;
+	Passage original;
+
+	/* No edit of a preview can be told to be harmless, so the edited call's must be the same. */
+	if (approval->fingerprint == NULL || tool->preview || tool->kind != TOOL_SQL)
+	{
+		const RowDiff *diff = show(passage);
+
+		return diff->fingerprint == NULL && json_equal(approval->diff, diff->shown);
+	}
+
+	original = rehearse_as_shown(passage);
+	passage->foreseen = original.foreseen;
+	if (approval->result == NULL)
+		return true;
+
+	passage->before_edit = row_diff_rehearse(passage_run_tool, &original);
+	return row_diff_matches(approval->fingerprint, passage->before_edit, passage->foreseen);
+}
+
+bool
+consent_is_given(Passage *passage)
+{
+	Gate *gate = passage->gate;
+	const Call *approval = gate->approval;
+	Need need = consent_need(gate, passage->values.tool);
+
+	if (approval == NULL)
+		return need.risk == RISK_LOW ||
+			   approval_by_plan(gate->run, gate->call, passage->values.args, &need) || ask(passage);
+
+	/* An approval's result is its edit. */
+	if (!approval_covers(approval, &need) ||
+		(approval->result == NULL && !json_equal(approval->args, passage->values.args)) ||
+		!is_still_as_shown(passage))
+		return passage_answer(gate, GATE_AGAIN);
+	return true;
+}
+
+bool
+consent_was_kept(Passage *passage, const RowDiff *diff)
+{
+	const Call *approval = passage->gate->approval;
+
+	if (approval == NULL)
+		return true;
+
+	/* The tool's statements may have seen commits that came after its preview. */
+	if (passage->values.tool->preview)
+		return json_equal(approval->diff, preview_of(passage, passage->first_write));
+	if (passage->before_edit)
+		return row_diff_is_within(diff, passage->before_edit);
+	return diff == NULL || row_diff_matches(approval->fingerprint, diff, passage->foreseen);
+}

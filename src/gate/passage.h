@@ -1,0 +1,49 @@
+/*
+ * passage.h
+ *		What the files of the gate share about one call on its way through.
+ */
+#ifndef HARNESS_GATE_PASSAGE_H
+#define HARNESS_GATE_PASSAGE_H
+
+#include "gate/approval.h"
+#include "gate/gate.h"
+#include "rowdiff/rowdiff.h"
+
+typedef struct Passage
+{
+	Gate *gate;
+	CallValues values;
+	MemoryContext memory;
+	TimestampTz now;
+	Ledger ledger;
+	CommandId first_write; /* of the tool or the charge, after the "before" guards */
+	bool is_inspected;
+	bool unguarded;	  /* a dry run made only to compare its diff */
+	bool is_presumed; /* it may have been made elsewhere, so no budget can refuse it */
+
+	/* Set once an approval is found to cover the call, for the checks after the tool. */
+	const RowDiff *before_edit; /* what the call would have done as it was shown */
+	const RowDiff *foreseen;	/* see row_diff_foresee() */
+} Passage;
+
+/* passage.c.  These two return false, for "do not go on". */
+extern bool passage_answer(Gate *gate, GateAnswer answer);
+extern bool passage_end(Gate *gate, CallStatus status, const char *reason_code, const char *reason);
+extern bool passage_refuse_by_guard(Gate *gate);
+
+/* Runs the tool and its "after" guards, in earnest or for a dry run. */
+extern void passage_run_tool(void *passage);
+
+/* consent.c.  With a NULL tool, what the guards on an input or a result need. */
+extern Need consent_need(const Gate *gate, const ToolDef *tool);
+
+/* Does the call need nobody, or has it an approval that covers it?  If not, answers the gate. */
+extern bool consent_is_given(Passage *passage);
+
+/* After the tool: has it done what its approver was shown?  "diff" is NULL if none was taken. */
+extern bool consent_was_kept(Passage *passage, const RowDiff *diff);
+
+/* repeat.c: refuses a write that stands already, or a call that a person has rejected. */
+extern bool repeat_is_allowed(Passage *passage);
+
+#endif /* HARNESS_GATE_PASSAGE_H */
