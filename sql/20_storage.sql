@@ -67,16 +67,19 @@ CREATE TABLE harness.run (
     finished_at    timestamptz,
     era            bigint NOT NULL DEFAULT 0,
     heard_after    bigint NOT NULL DEFAULT 0,
-    key_seed       text
+    key_seed       text,
+    -- For a task_id: the table whose trigger gave it, and the budget before any resume() raised it.
+    task_table     text,
+    task_budget    json
 ) WITH (fillfactor = 70);
-CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id)
+CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;
 CREATE INDEX run_thread ON harness.run (thread_id, started_by, id) WHERE thread_id IS NOT NULL;
 CREATE UNIQUE INDEX run_continued ON harness.run (continues) WHERE continues IS NOT NULL;
 CREATE INDEX run_parent ON harness.run (parent_id) WHERE parent_id IS NOT NULL;
 COMMENT ON TABLE harness.run IS 'Storage behind harness.runs';
 COMMENT ON INDEX harness.run_task IS
-    'Makes start() idempotent: one run for each task_id of an agent, starter and tenant';
+    'Makes start() idempotent: one run for each task_id of an agent, starter, tenant, user and table';
 COMMENT ON INDEX harness.run_thread IS 'The runs of a thread, in order';
 COMMENT ON INDEX harness.run_continued IS 'A run is continued at most once';
 COMMENT ON INDEX harness.run_parent IS 'The children of a run';

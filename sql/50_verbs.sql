@@ -8,7 +8,7 @@ COMMENT ON FUNCTION harness.start IS 'Queues a run in the caller''s transaction,
 CREATE FUNCTION harness.start_from_trigger() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_start_from_trigger';
 COMMENT ON FUNCTION harness.start_from_trigger IS
-    'Row trigger (agent, goal[, contract[, columns]]): starts a run with the row as its input';
+    'Row trigger (agent, goal, contract, columns): starts a run with the named columns as its input';
 
 CREATE FUNCTION harness.wait(run bigint, timeout interval DEFAULT '30 seconds')
     RETURNS harness.runs LANGUAGE c AS 'MODULE_PATHNAME', 'harness_wait';

@@ -52,7 +52,17 @@ ALTER TABLE harness.run
     ADD era bigint NOT NULL DEFAULT 0, ADD heard_after bigint NOT NULL DEFAULT 0, ADD key_seed text;
 ALTER TABLE harness.origin ADD era bigint NOT NULL DEFAULT 0, ADD server json, REPLICA IDENTITY FULL;
 
+ALTER TABLE harness.run ADD task_table text, ADD task_budget json;
+DROP INDEX harness.run_task;
+CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)
+    NULLS NOT DISTINCT WHERE task_id IS NOT NULL;
+COMMENT ON INDEX harness.run_task IS
+    'Makes start() idempotent: one run for each task_id of an agent, starter, tenant, user and table';
+
 -- Functions and views.
+
+COMMENT ON FUNCTION harness.start_from_trigger IS
+    'Row trigger (agent, goal, contract, columns): starts a run with the named columns as its input';
 
 DROP FUNCTION harness.define_tool, harness.define_budget;
 
@@ -88,7 +98,7 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 
 DO $$
 DECLARE
-    new_columns CONSTANT text[] := ARRAY['(era, heard_after) ON harness.run'];
+    new_columns CONSTANT text[] := ARRAY['(era, heard_after, task_table, task_budget) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'
           AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'harness'));

@@ -17,6 +17,7 @@
 #include "engine/command.h"
 #include "engine/drive.h"
 #include "engine/run_lock.h"
+#include "gate/admit.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
 #include "store/inbox.h"
@@ -175,6 +176,10 @@ harness_approve(PG_FUNCTION_ARGS)
 		deciding.detail.calls = approval_plan_calls(deciding.approval->args, GetUserId(), true,
 													access_owns(deciding.run));
 	deciding.detail.comment = optional_text(fcinfo, 1);
+
+	/* The comment on a check is its evidence, which a model may be shown. */
+	if (deciding.approval->purpose == PURPOSE_CHECK)
+		admit_text(deciding.run, deciding.detail.comment);
 	end_deciding(&deciding);
 	PG_RETURN_VOID();
 }
@@ -186,6 +191,7 @@ harness_reject(PG_FUNCTION_ARGS)
 		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
 	const char *reason = optional_text(fcinfo, 1);
 
+	admit_text(deciding.run, reason);
 	deciding.detail.comment = reason;
 	json_set_string(deciding.command, "refusal",
 					reason ? psprintf("A person said no: %s", reason) : "A person said no.");
@@ -203,6 +209,7 @@ harness_answer(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("approval " INT64_FORMAT " is not a question", deciding.approval->id),
 				errhint("Use harness.approve() or harness.reject()."));
+	admit_text(deciding.run, required_text(fcinfo, 1, "text"));
 	json_set_string(deciding.command, "result", required_text(fcinfo, 1, "text"));
 	end_deciding(&deciding);
 	PG_RETURN_VOID();

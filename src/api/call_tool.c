@@ -58,17 +58,10 @@ check_tool(const ToolDef *tool, const Json *args)
 }
 
 static void
-load_first_run(Run *run, const ToolDef *tool, const Json *args)
+load_first_run(Run *run)
 {
-	const PlannedCall *first;
-
 	store_load(list_make1(run));
 	apply_loaded(run);
-	first = linitial(plan_read_step(json_at(run->contract->plan, 0))->calls);
-	if (strcmp(first->tool, tool->name) != 0 || !json_equal(first->args, args))
-		ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
-				errmsg("task_id \"%s\" was used for a different call", run->task_id),
-				errdetail("That was run " INT64_FORMAT ".", run->id));
 }
 
 /* The status is the action's once that has ended, and the run's until then. */
@@ -122,6 +115,6 @@ harness_call_tool(PG_FUNCTION_ARGS)
 	if (run->row.stored)
 		drive_new_run(run);
 	else
-		load_first_run(run, tool, args);
+		load_first_run(run);
 	PG_RETURN_JSONB_P(json_to_jsonb(describe(run)));
 }

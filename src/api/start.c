@@ -5,9 +5,11 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/partition.h"
 #include "commands/trigger.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "api/access.h"
@@ -17,6 +19,7 @@
 #include "definition/contract.h"
 #include "engine/start.h"
 #include "shmem/pool.h"
+#include "store/installation.h"
 #include "util/spelling.h"
 
 PG_FUNCTION_INFO_V1(harness_start);
@@ -37,7 +40,7 @@ api_report_no_workers(int level)
 }
 
 int64
-api_start(const char *agent, const char *goal, const Json *written)
+api_start(const char *agent, const char *goal, const Json *written, const char *table)
 {
 	const AgentDef *definition = definition_require_agent(spelling_trim(agent));
 	Json *contract = contract_check(written);
@@ -57,7 +60,7 @@ api_start(const char *agent, const char *goal, const Json *written)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("invalid contract at \"user_goal\": it differs from the argument \"goal\""),
 				errhint("Give the goal once."));
-	return start_run(definition, json_set_string(contract, "user_goal", goal));
+	return start_run(definition, json_set_string(contract, "user_goal", goal), table);
 }
 
 Datum
@@ -67,7 +70,7 @@ harness_start(PG_FUNCTION_ARGS)
 
 	access_require(ACCESS_RUN);
 	id = api_start(required_text(fcinfo, 0, "agent"), optional_text(fcinfo, 1),
-				   optional_json(fcinfo, 2, "contract"));
+				   optional_json(fcinfo, 2, "contract"), NULL);
 	api_report_no_workers(WARNING);
 	PG_RETURN_INT64(id);
 }
@@ -88,14 +91,14 @@ column_value(const Json *row, const Json *column, const char *key)
 	return json_member(row, name);
 }
 
-/* The row is the input, unless "columns" names some of it; the contract's own input is kept. */
+/* The input is the columns that are named, and the contract's own input.  "*" names all. */
 static Json *
 contract_for_row(Json *contract, const Json *row, const Json *columns)
 {
 	Checker checker = {.subject = "columns"};
 	const Json *chosen = json_get(columns, "input");
 	const Json *fixed = json_get(contract, "input");
-	Json *input = chosen ? json_new_object() : json_copy(row);
+	Json *input = json_new_object();
 
 	if (!json_is(contract, JSON_KIND_OBJECT) || (columns && columns->kind != JSON_KIND_OBJECT) ||
 		(fixed && fixed->kind != JSON_KIND_OBJECT))
@@ -106,9 +109,16 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 		chosen = json_push(json_new_array(), chosen);
 	json_foreach(column, chosen)
 	{
-		const Json *value = column_value(row, column, "input");
+		const char *name = json_as_string(column);
 
-		json_set(input, column->text, value);
+		if (name && strcmp(spelling_trim(name), "*") == 0)
+			input = json_copy(row);
+		else
+		{
+			const Json *value = column_value(row, column, "input");
+
+			json_set(input, name, value);
+		}
 	}
 	foreach_ptr(const char, key, fixed ? fixed->keys : NIL)
 		json_set(input, key, json_member(fixed, key));
@@ -125,6 +135,12 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 					errmsg("invalid columns at \"%s\": the trigger's contract sets it too", key));
 		json_set(contract, key, column_value(row, column, key));
 	}
+	if (chosen == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("the trigger does not name the columns that the model may see"),
+			errhint(
+				"Give it a fourth argument such as '{\"input\": [\"id\", \"body\"]}', or '{\"input\": \"*\"}' for all."));
 	return json_set(contract, "input", input);
 }
 
@@ -146,6 +162,30 @@ trigger_json(const Trigger *trigger, int position, const char *name)
 	return text ? argument_json(text, name) : NULL;
 }
 
+/* 0.1.0 took all columns by default.  That goes on until the update has named such triggers. */
+static const Json *
+trigger_columns(const TriggerData *data)
+{
+	Json *columns = trigger_json(data->tg_trigger, 3, "columns");
+
+	if (!installation_awaits_update() || json_get(columns, "input") ||
+		(columns && columns->kind != JSON_KIND_OBJECT))
+		return columns;
+	return json_set_string(columns ? columns : json_new_object(), "input", "*");
+}
+
+/* A row keeps its task when it moves to another partition. */
+static const char *
+table_name(Relation relation)
+{
+	Oid table = RelationGetRelid(relation);
+
+	if (relation->rd_rel->relispartition)
+		table = llast_oid(lcons_oid(table, get_partition_ancestors(table)));
+	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
+									  get_rel_name(table));
+}
+
 Datum
 harness_start_from_trigger(PG_FUNCTION_ARGS)
 {
@@ -162,7 +202,7 @@ harness_start_from_trigger(PG_FUNCTION_ARGS)
 	if (trigger->tgnargs < 2 || trigger->tgnargs > 4)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("trigger \"%s\" has the wrong number of arguments", trigger->tgname),
-				errhint("Write harness.start_from_trigger(agent, goal[, contract[, columns]])."));
+				errhint("Write harness.start_from_trigger(agent, goal, contract, columns)."));
 
 	/* With run_as, the run does not use the rights of whoever wrote the row. */
 	if (definition_require_agent(spelling_trim(trigger->tgargs[0]))->run_as == NULL)
@@ -175,8 +215,8 @@ harness_start_from_trigger(PG_FUNCTION_ARGS)
 		"row");
 	contract = trigger_json(trigger, 2, "contract");
 	api_start(trigger->tgargs[0], trigger_text(trigger, 1),
-			  contract_for_row(contract ? contract : json_new_object(), row,
-							   trigger_json(trigger, 3, "columns")));
+			  contract_for_row(contract ? contract : json_new_object(), row, trigger_columns(data)),
+			  table_name(data->tg_relation));
 	api_report_no_workers(WARNING);
 	return PointerGetDatum(tuple);
 }

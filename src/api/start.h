@@ -8,7 +8,7 @@
 #include "json/json.h"
 
 /* Checks the contract as it was written, and queues the run.  The caller checks access. */
-extern int64 api_start(const char *agent, const char *goal, const Json *written);
+extern int64 api_start(const char *agent, const char *goal, const Json *written, const char *table);
 
 /* Reports, at that level, that there are no workers, if there are none. */
 extern void api_report_no_workers(int level);

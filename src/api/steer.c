@@ -12,6 +12,7 @@
 #include "engine/drive.h"
 #include "engine/restore.h"
 #include "engine/run_lock.h"
+#include "gate/admit.h"
 #include "gate/gate.h"
 #include "store/inbox.h"
 #include "store/run.h"
@@ -127,6 +128,8 @@ harness_send(PG_FUNCTION_ARGS)
 				errmsg("run " INT64_FORMAT " is a call_tool(), and has no model to tell", run_id));
 	if (gate_current_run() && gate_current_run()->root_id == run->root_id)
 		access_refuse_inside_run("send a message to its own family");
+	if (!run_has_ended(run))
+		admit_text(run, message);
 	PG_RETURN_BOOL(steer(run_id, json_set_string(command_new("send"), "message", message)));
 }
 

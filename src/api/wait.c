@@ -191,7 +191,7 @@ harness_run(PG_FUNCTION_ARGS)
 				errmsg("id, status and answer are results of harness.run(), and must be null"));
 	api_report_no_workers(ERROR);
 	run_id = api_start(required_text(fcinfo, 0, "agent"), optional_text(fcinfo, 1),
-					   optional_json(fcinfo, 2, "contract"));
+					   optional_json(fcinfo, 2, "contract"), NULL);
 
 	SPI_connect_ext(SPI_OPT_NONATOMIC);
 	run = follow(run_id, scratch);

@@ -17,6 +17,7 @@
 #include "engine/deliver.h"
 #include "engine/run_lock.h"
 #include "engine/start.h"
+#include "engine/task.h"
 #include "function/role.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
@@ -194,9 +195,9 @@ check_plan(const Run *run, bool trusted)
 }
 
 static int64
-enqueue(Run *run)
+enqueue(Run *run, const Json *asked)
 {
-	int64 id = store_create(run);
+	int64 id = task_store_run(run, asked);
 	TimestampTz start_at = run->contract->start_at;
 	TimestampTz deadline_at = run->contract->limits.deadline_at;
 	bool waits = start_at > run->created_at && (deadline_at == 0 || deadline_at > start_at);
@@ -261,7 +262,7 @@ run_to_continue(const AgentDef *agent, const Json *contract)
 }
 
 int64
-start_run(const AgentDef *agent, const Json *contract)
+start_run(const AgentDef *agent, const Json *contract, const char *table)
 {
 	const Run *earlier = json_get(contract, "continues") ? run_to_continue(agent, contract) : NULL;
 	Json *merged = contract_merge(agent->contract, contract);
@@ -269,6 +270,7 @@ start_run(const AgentDef *agent, const Json *contract)
 												: merged);
 	bool borrows;
 
+	run->task_table = run->task_id ? table : NULL;
 	run->continues = earlier ? earlier->id : 0;
 	run->inherited = earlier ? replan_bequest(earlier) : NULL;
 	if (run->contract->user_goal == NULL)
@@ -279,7 +281,7 @@ start_run(const AgentDef *agent, const Json *contract)
 	if (borrows)
 		refuse_borrowed_rights(run, contract_read(contract));
 	check_plan(run, !borrows || json_get(agent->contract, "plan") != NULL);
-	return enqueue(run);
+	return enqueue(run, contract);
 }
 
 Run *
@@ -299,7 +301,7 @@ start_lone_call(const ToolDef *tool, const Json *args, const Json *contract)
 
 	run = new_run_for_current_user(merged);
 	run->tool_versions = json_set_int(json_new_object(), tool->name, tool->version);
-	id = store_create(run);
+	id = task_store_run(run, NULL);
 	return id == run->id ? run : run_allocate(CurrentMemoryContext, id);
 }
 
@@ -335,5 +337,5 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 	run->approved_calls = approval_calls_for_child(parent, call);
 	give_agent(run, agent);
 	check_plan(run, true);
-	return enqueue(run);
+	return enqueue(run, NULL);
 }

@@ -10,9 +10,10 @@
 
 /*
  * Queues a run for the current user, and returns its id, or that of an earlier
- * run with its task_id.  "contract" has been checked, and has the goal.
+ * run with its task_id.  "contract" has been checked, and has the goal.  "table"
+ * is the one whose trigger starts it, or NULL.
  */
-extern int64 start_run(const AgentDef *agent, const Json *contract);
+extern int64 start_run(const AgentDef *agent, const Json *contract, const char *table);
 
 /* Stores the run of one call_tool(), with no queue entry; or returns the earlier one's id alone. */
 extern Run *start_lone_call(const ToolDef *tool, const Json *args, const Json *contract);

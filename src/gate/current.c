@@ -13,11 +13,14 @@
 static Gate *current_gate;
 static LocalTransactionId last_transaction; /* in which a run's code was executed */
 
-void
+Gate *
 gate_set_current(Gate *gate)
 {
+	Gate *before = current_gate;
+
 	current_gate = gate;
 	last_transaction = my_local_transaction();
+	return before;
 }
 
 bool

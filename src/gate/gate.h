@@ -69,7 +69,9 @@ extern List *gate_lock_keys(const Run *run, const Call *call, const ToolDef *too
 extern const Run *gate_current_run(void);
 extern const Call *gate_current_call(void);
 extern bool gate_in_guard(void);
-extern void gate_set_current(Gate *gate);
+
+/* Returns the one that was current before. */
+extern Gate *gate_set_current(Gate *gate);
 
 /* Counts a run that the executing code starts, and returns its number among those, from 1. */
 extern int gate_count_started_run(void);

@@ -6,6 +6,7 @@
 
 #include "utils/guc.h"
 
+#include "function/function.h"
 #include "function/role.h"
 #include "gate/guard.h"
 #include "isolation/fresh.h"
@@ -80,10 +81,9 @@ take_objection(const GuardDef *guard, GuardReport *report)
 	return guard->asks;
 }
 
-bool
-guards_pass(const CallValues *values, GuardStage stage, GuardReport *report)
+static bool
+all_pass(const List *guards, const CallValues *values, GuardReport *report)
 {
-	List *guards = guards_for(values->run, values->tool, stage);
 	const Json *named = guards ? value_for_helper(values) : NULL;
 
 	foreach_ptr(const GuardDef, guard, guards)
@@ -95,12 +95,45 @@ guards_pass(const CallValues *values, GuardStage stage, GuardReport *report)
 		ask_guard(asking);
 		report->running = NULL;
 
-		if (asking->holds && stage == GUARD_BEFORE)
+		if (asking->holds && guard->stage == GUARD_BEFORE)
 			report->passes = lappend(report->passes, asking);
 		else if (!asking->holds && !take_objection(guard, report))
 			return false;
 	}
 	return true;
+}
+
+bool
+guards_pass(const CallValues *values, GuardStage stage, GuardReport *report)
+{
+	return all_pass(guards_for(values->run, values->tool, stage), values, report);
+}
+
+/* One whose function is gone might have, and so must be asked, and refuse. */
+static bool
+reads_goal(const GuardDef *guard)
+{
+	const Function *function = function_lookup(guard->function, NULL);
+
+	foreach_ptr(const FunctionArgument, argument, function ? function->arguments : NIL)
+	{
+		if (strcmp(argument->name, "goal") == 0)
+			return true;
+	}
+	return function == NULL;
+}
+
+bool
+guards_pass_goal(const Run *run, GuardReport *report)
+{
+	List *guards = NIL;
+
+	foreach_ptr(GuardDef, guard, guards_for(run, NULL, GUARD_START))
+	{
+		if (reads_goal(guard))
+			guards = lappend(guards, guard);
+	}
+	return all_pass(guards, &(CallValues){run}, report);
 }
 
 /* What the guard writes this time is undone.  Returns its error, unless that asks for a retry. */

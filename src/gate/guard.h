@@ -26,6 +26,9 @@ extern bool guards_cover(const Run *run, const ToolDef *tool);
 /* Runs a stage's guards until one blocks, and returns whether none did. */
 extern bool guards_pass(const CallValues *values, GuardStage stage, GuardReport *report);
 
+/* The same for those start guards that take the argument "goal". */
+extern bool guards_pass_goal(const Run *run, GuardReport *report);
+
 /*
  * Repeats the "before" guards that held, as the last thing that a call does.  They
  * see what has been committed since, but not the writes from "first_write" on.

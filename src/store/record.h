@@ -193,9 +193,11 @@ typedef struct Run
 	int64 retried_after; /* failures of calls up to this one no longer count */
 	int64 origin;		 /* see store/origin.h */
 	bool restored;
-	int64 era;			  /* see origin_era() */
-	int64 heard_after;	  /* its last call when send() last told it something */
-	const char *key_seed; /* of a run that another started; see apply/key.h */
+	int64 era;				 /* see origin_era() */
+	int64 heard_after;		 /* its last call when send() last told it something */
+	const char *key_seed;	 /* of a run that another started; see apply/key.h */
+	const char *task_table;	 /* whose trigger gave the task_id */
+	const Json *task_budget; /* as it was asked for, since resume() may raise the contract's */
 	TimestampTz created_at;
 	TimestampTz started_at;
 	TimestampTz finished_at;

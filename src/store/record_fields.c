@@ -58,6 +58,8 @@ static const Field run_fields[] = {
 	FIELD(Run, era, FIELD_INT),
 	FIELD(Run, heard_after, FIELD_INT),
 	FIELD(Run, key_seed, FIELD_TEXT),
+	FIELD(Run, task_table, FIELD_TEXT),
+	FIELD(Run, task_budget, FIELD_FIXED_JSON),
 	DERIVED_FIELD(Run, goal, FIELD_TEXT),
 	DERIVED_FIELD(Run, input, FIELD_JSON),
 };

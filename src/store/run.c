@@ -4,9 +4,15 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/table.h"
+#include "access/tableam.h"
 #include "access/xact.h"
 #include "commands/sequence.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/ruleutils.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "store/installation.h"
@@ -16,6 +22,7 @@
 #include "store/table.h"
 #include "store/table_sql.h"
 #include "util/ids.h"
+#include "util/text.h"
 
 /* OFFSET keeps the planner from reading the whole table, which it may have last seen empty. */
 #define CHANGED_ROWS(table, condition)                                                             \
@@ -224,33 +231,77 @@ unless_task_is_taken(void)
 					pg_get_indexdef_columns(installation_relation("run_task"), false));
 }
 
-int64
+/* A statement would take predicate locks, and so make serializable starts conflict. */
+bool
+store_task_is_known(const char *task_id)
+{
+	Relation table = installation_open_table("run", AccessShareLock);
+	Relation index = index_open(installation_relation("run_task"), AccessShareLock);
+	TupleTableSlot *row = table_slot_create(table, NULL);
+	IndexScanDesc scan = begin_index_scan(table, index, SnapshotSelf, 1);
+	ScanKeyData key;
+	bool found;
+
+	ScanKeyEntryInitialize(&key, 0, 1, BTEqualStrategyNumber, InvalidOid, index->rd_indcollation[0],
+						   F_TEXTEQ, CStringGetTextDatum(task_id));
+	index_rescan(scan, &key, 1, NULL, 0);
+	found = index_getnext_slot(scan, ForwardScanDirection, row);
+
+	ExecDropSingleTupleTableSlot(row);
+	index_endscan(scan);
+	index_close(index, NoLock);
+	table_close(table, NoLock);
+	return found;
+}
+
+Run *
+store_run_of_task(const Run *like, const char *task_table)
+{
+	static Statement statement = {
+		"SELECT * FROM harness.run WHERE task_id = $1 AND agent IS NOT DISTINCT FROM $2 "
+		"AND started_by = $3 AND tenant_id IS NOT DISTINCT FROM $4 "
+		"AND (user_id IS NOT DISTINCT FROM $5 OR $6)",
+		{TEXTOID, TEXTOID, TEXTOID, TEXTOID, TEXTOID, BOOLOID}};
+
+	/* The index of 0.1.0 tells neither users nor tables apart. */
+	bool is_old = installation_awaits_update();
+	Rows rows = STATEMENT_RUN(&statement, param_text(like->task_id), param_text(like->agent),
+							  param_text(like->started_by), param_text(like->tenant_id),
+							  param_text(like->user_id), PARAM(BoolGetDatum(is_old)));
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		Run *run = palloc0(sizeof(Run));
+
+		run->memory = CurrentMemoryContext;
+		mapping_read(&run_mapping, &rows, i, run);
+		if (is_old || text_equal(run->task_table, task_table))
+			return run;
+	}
+	return NULL;
+}
+
+Run *
 store_create(Run *run)
 {
-	static Statement find = {
-		"SELECT id FROM harness.run WHERE task_id = $1 AND agent IS NOT DISTINCT FROM $2 "
-		"AND started_by = $3 AND tenant_id IS NOT DISTINCT FROM $4",
-		{TEXTOID, TEXTOID, TEXTOID, TEXTOID}};
-
 	run->version = run->loaded_version = run->queue.version = 1;
 	if (run->task_id == NULL)
 	{
 		table_write(&run_mapping, list_make1(run));
-		return run->id;
+		return run;
 	}
 
 	/* The first run of the task may be pruned between the insertion and the search, but only once.
 	 */
 	for (int tries = 0; tries < 2; tries++)
 	{
-		Rows first;
+		Run *first;
 
 		if (table_sql_insert(&run_mapping, list_make1(run), unless_task_is_taken()).count == 1)
-			return run->id;
-		first = STATEMENT_RUN(&find, param_text(run->task_id), param_text(run->agent),
-							  param_text(run->started_by), param_text(run->tenant_id));
-		if (first.count > 0)
-			return rows_int(&first, 0, "id");
+			return run;
+		first = store_run_of_task(run, run->task_table);
+		if (first != NULL)
+			return first;
 	}
 	table_sql_report_skipped("run");
 }

@@ -26,8 +26,15 @@ extern Run *store_peek(int64 id);
 /* Has this transaction inserted or updated the run's row? */
 extern bool store_written_here(int64 id);
 
-/* Inserts a new run.  If its task_id is taken, returns the first run's id instead. */
-extern int64 store_create(Run *run);
+/* Inserts the run and returns it.  If its task_id is taken, returns that run's own row instead. */
+extern Run *store_create(Run *run);
+
+/* The run with the task_id, agent and owner of "like", from that table's trigger or none; or NULL.
+ */
+extern Run *store_run_of_task(const Run *like, const char *task_table);
+
+/* Has any run this task_id? */
+extern bool store_task_is_known(const char *task_id);
 
 /* Writes all that has changed.  The caller holds the runs' queue entries locked. */
 extern void store_save(const List *runs);

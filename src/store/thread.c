@@ -1,6 +1,6 @@
 /*
  * thread.c
- *		The runs of one role, tenant and thread_id, which form one conversation.
+ *		The runs of one role, tenant, user and thread_id, which form one conversation.
  */
 #include "postgres.h"
 
@@ -10,18 +10,20 @@
 
 #define OTHERS_IN_THREAD                                                                           \
 	"r.thread_id = $1 AND r.started_by = $2 AND r.started_by_id = $3 "                             \
-	"AND r.tenant_id IS NOT DISTINCT FROM $4 AND r.id <> $5 "
-#define THREAD_TYPES TEXTOID, TEXTOID, REGROLEOID, TEXTOID, INT8OID
+	"AND r.tenant_id IS NOT DISTINCT FROM $4 AND r.id <> $5 "                                      \
+	"AND r.user_id IS NOT DISTINCT FROM $6 "
+#define THREAD_TYPES TEXTOID, TEXTOID, REGROLEOID, TEXTOID, INT8OID, TEXTOID
 #define THREAD_OF(run)                                                                             \
 	param_text((run)->thread_id), param_text((run)->started_by),                                   \
 		PARAM(ObjectIdGetDatum((run)->started_by_id)), param_text((run)->tenant_id),               \
-		PARAM_INT((run)->id)
+		PARAM_INT((run)->id), param_text((run)->user_id)
 
 int64
 thread_lock_key(const Run *run)
 {
-	return key_for("thread", psprintf("%u %s %s", run->started_by_id,
-									  run->tenant_id ? run->tenant_id : "", run->thread_id));
+	return key_for("thread",
+				   psprintf("%u %s %s %s", run->started_by_id, run->tenant_id ? run->tenant_id : "",
+							run->user_id ? run->user_id : "", run->thread_id));
 }
 
 /* A run with a higher id may have begun first, if its start committed first. */
@@ -76,7 +78,7 @@ thread_load_history(Run *run)
 		"SELECT m.*, coalesce(m.content, (SELECT c.result #>> '{}' FROM harness.call c "
 		"WHERE c.id = m.call_id), 'null') AS text "
 		"FROM harness.run r JOIN harness.message m ON m.run_id = r.id WHERE " OTHERS_IN_THREAD
-		"AND m.id < $6 AND m.step_id IS NOT NULL ORDER BY r.started_at, r.id, m.step_id, m.id",
+		"AND m.id < $7 AND m.step_id IS NOT NULL ORDER BY r.started_at, r.id, m.step_id, m.id",
 		{THREAD_TYPES, INT8OID}};
 	const Message *first = linitial(run->messages);
 	Rows rows = STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_INT(first->id));

@@ -1,6 +1,6 @@
 /*
  * thread.h
- *		The runs of one role, tenant and thread_id, which form one conversation.
+ *		The runs of one role, tenant, user and thread_id, which form one conversation.
  *
  * Whoever advances such a run holds the thread's lock, so the ids of a thread's
  * messages are in the order of their commits.

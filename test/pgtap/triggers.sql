@@ -21,7 +21,7 @@ CREATE FUNCTION fire(arguments text) RETURNS void LANGUAGE sql AS $$
 $$;
 CREATE VIEW latest AS SELECT * FROM harness.runs ORDER BY id DESC LIMIT 1;
 
-SELECT fire($$'a', 'Answer it.'$$);
+SELECT fire($$'a', 'Answer it.', '{}', '{"input": "*"}'$$);
 SELECT results_eq('SELECT goal, status, input FROM latest',
     $$VALUES ('Answer it.', 'queued', '{"id": 1, "org": "acme", "body": "It''s \"broken\"."}'::jsonb)$$,
     'the row is the input');
@@ -37,11 +37,25 @@ SELECT results_eq('SELECT task_id, tenant_id, input FROM latest',
 INSERT INTO ticket VALUES (1, 'acme', 'Again.'), (1, 'zeta', ''), (2, NULL, '');
 SELECT results_eq('SELECT task_id, tenant_id FROM harness.runs WHERE task_id IS NOT NULL ORDER BY id',
     $$VALUES ('1', 'acme'), ('1', 'zeta'), ('2', NULL)$$, 'a task starts once for each tenant');
+SELECT throws_ok($$SELECT fire($a$'a', 'g', NULL, '{"task_id": "id", "tenant_id": "org", "input": "body"}'$a$)$$,
+    '23505', NULL, 'another request under a used key is an error');
 
-SELECT fire($$'a', '', '{}', '{"user_goal": "body"}'$$);
+CREATE TABLE review (id int, org text) PARTITION BY LIST (org);
+CREATE TABLE acme_review PARTITION OF review FOR VALUES IN ('acme');
+SELECT attach($$'a', 'g', NULL, '{"task_id": "id", "tenant_id": "org", "input": "org"}'$$,
+    'AFTER INSERT ON review FOR EACH ROW');
+INSERT INTO review VALUES (1, 'acme'), (1, 'acme');
+SELECT results_eq($$SELECT task_table FROM harness.run WHERE task_id = '1' AND tenant_id = 'acme' ORDER BY id$$,
+    $$VALUES ('public.ticket'), ('public.review')$$, 'each table has its own keys');
+SELECT harness.start('a', 'g', '{"task_id": 9, "tenant_id": "acme", "input": {"org": "acme"}}');
+INSERT INTO review VALUES (9, 'acme');
+SELECT is(count(*), 1::bigint, 'a request that start() has made is not made again')
+FROM harness.runs WHERE task_id = '9';
+
+SELECT fire($$'a', '', '{}', '{"user_goal": "body", "input": []}'$$);
 SELECT is(goal, 'It''s "broken".', 'a column can be the goal') FROM latest;
 
-SELECT attach($$'a', 'g'$$, 'BEFORE UPDATE OR DELETE ON ticket FOR EACH ROW');
+SELECT attach($$'a', 'g', '{}', '{"input": "*"}'$$, 'BEFORE UPDATE OR DELETE ON ticket FOR EACH ROW');
 UPDATE ticket SET body = 'new' WHERE id = 2;
 SELECT is(input ->> 'body', 'new', 'an update gives the new row') FROM latest;
 DELETE FROM ticket WHERE org = 'zeta';
@@ -52,31 +66,33 @@ SELECT results_eq($$SELECT body FROM ticket WHERE org IS DISTINCT FROM 'acme'$$,
 SELECT throws_ok(format('SELECT fire(%L)', arguments), sqlstate::char(5), NULL, arguments)
 FROM (VALUES
     ($$'a'$$, '22023'),
+    ($$'a', 'g'$$, '22023'),
+    ($$'a', 'g', '{}', '{"task_id": "id"}'$$, '22023'),
     ($$'a', 'g', '{}', '{}', '{}'$$, '22023'),
     ($$'nobody', 'g'$$, '42704'),
-    ($$'a', ''$$, '22004'),
-    ($$'a', NULL$$, '22004'),
+    ($$'a', '', '{}', '{"input": "*"}'$$, '22004'),
+    ($$'a', NULL, '{}', '{"input": "*"}'$$, '22004'),
     ($$'a', 'g', '{'$$, '22023'),
     ($$'a', 'g', '[]'$$, '22023'),
     ($$'a', 'g', '{"input": 1}'$$, '22023'),
-    ($$'a', 'g', '{"budgte": {}}'$$, '22023'),
-    ($$'a', 'g', '{"traceparent": 1}'$$, '22023'),
+    ($$'a', 'g', '{"budgte": {}}', '{"input": []}'$$, '22023'),
+    ($$'a', 'g', '{"traceparent": 1}', '{"input": []}'$$, '22023'),
     ($$'a', 'g', '{}', '["id"]'$$, '22023'),
     ($$'a', 'g', '{}', '{"task_id": 1}'$$, '22023'),
-    ($$'a', 'g', '{}', '{"task": "id"}'$$, '22023'),
+    ($$'a', 'g', '{}', '{"task": "id", "input": []}'$$, '22023'),
     ($$'a', 'g', '{}', '{"task_id": "di"}'$$, '42703'),
     ($$'a', 'g', '{}', '{"input": ["id", "dropped"]}'$$, '42703'),
     ($$'a', 'g', '{"task_id": 1}', '{"task_id": "id"}'$$, '22023')
 ) AS bad (arguments, sqlstate);
 
-SELECT attach($$'a', 'g'$$, 'AFTER INSERT ON ticket FOR EACH STATEMENT');
+SELECT attach($$'a', 'g', '{}', '{"input": "*"}'$$, 'AFTER INSERT ON ticket FOR EACH STATEMENT');
 SELECT throws_ok('INSERT INTO ticket VALUES (3)', '39P01', NULL, 'a statement trigger is refused');
 SELECT throws_ok('SELECT harness.start_from_trigger()', '39P01', NULL, 'so is a plain call');
 
 CREATE ROLE triggers_writer;
 CREATE ROLE triggers_clerk;
 GRANT INSERT ON ticket TO triggers_writer;
-SELECT attach($$'a', 'g'$$);
+SELECT attach($$'a', 'g', '{}', '{"input": "*"}'$$);
 SET ROLE triggers_writer;
 SELECT throws_ok('INSERT INTO ticket VALUES (3)', '42501', NULL, 'the writer needs level run');
 RESET ROLE;

@@ -13,7 +13,7 @@ TICKETS = """
     CREATE TABLE triggering (LIKE plain INCLUDING ALL);
     CREATE TRIGGER start AFTER INSERT ON triggering FOR EACH ROW
         EXECUTE FUNCTION harness.start_from_trigger('recorder', 'Record this.',
-            '{"start_at": "2999-01-01"}', '{"task_id": "id", "tenant_id": "tenant"}');
+            '{"start_at": "2999-01-01"}', '{"task_id": "id", "tenant_id": "tenant", "input": "*"}');
     GRANT INSERT ON plain, triggering TO app"""
 
 

@@ -389,7 +389,7 @@ def test_arguments_of_a_trigger(shop):
         assert attempt(shop, store, arguments) == (expected, None)
     for typed, meant in [
         ('"Input": ["Id"]', "input"),
-        ('"taskId": "Id"', "task_id"),
+        ('"taskId": "Id", "input": []', "task_id"),
         ('"task_id": "id"', "Id"),
     ]:
         assert f'meant "{meant}"' in attempt(shop, store, f"agent, 'Go.', '', '{{{typed}}}'")[1]

@@ -272,7 +272,8 @@ def test_runs_that_start_each_other_stop_at_the_depth_limit(db, link):
     define_agent(db, replies=[call("add", n=1), "Done."])
     if link == "trigger":
         db.execute("""CREATE TRIGGER again AFTER INSERT ON effect
-                      FOR EACH ROW EXECUTE FUNCTION harness.start_from_trigger('agent', 'Go.')""")
+                      FOR EACH ROW EXECUTE FUNCTION harness.start_from_trigger(
+                      'agent', 'Go.', '', '{"input": "*"}')""")
     else:
         db.execute("""CREATE OR REPLACE FUNCTION add(n int) RETURNS int
                       RETURN harness.start('agent', 'Go.')""")
@@ -296,6 +297,7 @@ def test_a_nul_in_the_input_is_replaced_and_its_lookalike_is_not(db, stub):
 
     db.execute("""CREATE TABLE letter (body json);
                   CREATE TRIGGER answer AFTER INSERT ON letter
-                  FOR EACH ROW EXECUTE FUNCTION harness.start_from_trigger('agent', 'Go.')""")
+                  FOR EACH ROW EXECUTE FUNCTION harness.start_from_trigger(
+                      'agent', 'Go.', '', '{"input": "*"}')""")
     db.execute("INSERT INTO letter VALUES (%s)", (contract,))
     assert wait(db, run["id"] + 1)["input"] == {"body": {"input": expected}}

@@ -1,0 +1,75 @@
+"""What belongs to one user of a role, and the guards on what a user sends."""
+
+from run_support import by_drive, call, define, define_agent, refused, start
+
+
+def test_a_task_id_stands_for_one_request_of_one_user(db):
+    define_agent(db, replies=["Done."], contract={"constraints": ["Be brief."]})
+    asked = {"task_id": 1, "user_id": "ann", "input": {"a": 1, "b": 2}, "budget": {"max_tokens": 9}}
+    db.cluster.configure({"harness.paused": "on"})
+    first = start(db, **asked)
+    db.execute("""SELECT harness.resume(%s, '{"max_tokens": 99}')""", (first,))
+    define_agent(db, contract={"constraints": ["Be kind."]})
+
+    deadline = {"budget": {"max_tokens": 9, "deadline_at": "2999-01-01"}}
+    for same in [{}, {"input": {"b": 2.0, "a": 1}}, {"priority": 3, "traceparent": "x"}, deadline]:
+        assert start(db, **asked | same) == first
+    for key, value in {
+        "input": {"a": 2},
+        "thread_id": "t",
+        "budget": {"max_tokens": 8},
+        "allowed_tools": [],
+        "start_at": "2999-01-01",
+    }.items():
+        with refused("23505", f'differs in "{key}"'):
+            start(db, **asked | {key: value})
+    with refused("23505", 'differs in "user_goal"'):
+        start(db, goal="Stop.", **asked)
+    others = {start(db, **asked | {"user_id": user}) for user in ("bob", None)}
+    assert len(others - {first}) == 2
+
+    db.execute("SET harness.captured_settings = 'app.user_id'; SET app.user_id = 'ann'")
+    assert start(db, task_id=2) == start(db, task_id=2)
+    db.execute("SET app.user_id = 'bob'")
+    with refused("23505", 'differs in "app.user_id"'):
+        start(db, task_id=2)
+
+
+def test_a_thread_is_one_users(db):
+    db.execute("""CREATE FUNCTION echo(request jsonb) RETURNS jsonb
+                  RETURN jsonb_build_object('content', request ->> 'messages')""")
+    define(db, "model", "agent", function="echo")
+    define_agent(db)
+    for user in ("ann", "bob", None):
+        by_drive(db, goal=f"I am {user}.", thread_id=1, user_id=user)
+    for user in ("ann", "bob", None):
+        seen = by_drive(db, thread_id=1, user_id=user)["answer"]
+        assert [name for name in ("ann", "bob", None) if f"I am {name}." in seen] == [user]
+
+
+def test_every_text_passes_the_start_guards(db):
+    db.execute("""
+        CREATE FUNCTION no_card(goal text) RETURNS boolean
+            RETURN goal !~ '4111' AND current_user = 'app' AND (harness.current_run()).id > 0;
+        CREATE FUNCTION polite(goal text) RETURNS boolean RETURN goal !~ '!';
+        CREATE FUNCTION is_new(run_id bigint) RETURNS boolean
+            RETURN current_setting('lock_timeout') = '0'""")
+    define(db, "guard", "no_card", function="no_card", stage="start", message="No cards.")
+    define(db, "guard", "polite", function="polite", stage="start", on_fail="ask")
+    define(db, "guard", "is_new", function="is_new", stage="start")
+    define_agent(db, replies=[call("ask_human", question="Which?"), "Done."], tools=["ask_human"])
+    app = db.create_role("app", "run")
+    run = by_drive(app)["id"]
+    question = app.value("SELECT id FROM harness.approvals")
+
+    for sender in (app, db):
+        for verb, target in [("send", run), ("answer", question), ("reject", question)]:
+            for text, why in [("Card 4111.", "No cards."), ("Now!", "polite")]:
+                with refused("23514", why):
+                    sender.execute(f"SELECT harness.{verb}(%s, %s)", (target, text))
+    assert "4111" not in db.value("SELECT harness.report(%s)", (run,))
+
+    # A guard that does not read the goal has had its say.
+    app.execute("SET lock_timeout = '1min'")
+    app.execute("SELECT harness.answer(%s, 'The blue one.')", (question,))
+    assert app.value("SELECT status FROM harness.wait(%s)", (run,)) == "completed"
