@@ -64,7 +64,8 @@ append_value(Digesting *digesting, const Json *value, uint64 place)
 		{
 			json_append_text(&digesting->text,
 							 json_new_string(parts->keys ? list_nth(parts->keys, i) : ""));
-			append_value(digesting, json_at(parts, i), place_of_part(place, value, parts, i));
+			append_value(digesting, list_nth(parts->items, i),
+						 place_of_part(place, value, parts, i));
 		}
 		appendStringInfoChar(&digesting->text, ')');
 	}

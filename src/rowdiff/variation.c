@@ -94,7 +94,7 @@ visit_parts(Study *study, Values values, Values parts, uint64 place, Visit *visi
 		Values part;
 
 		for (Probe probe = PROBE_FIRST; probe < PROBES; probe++)
-			part.of[probe] = json_at(parts.of[probe], i);
+			part.of[probe] = list_nth(parts.of[probe]->items, i);
 		may_differ |= visit(study, part,
 							place_of_part(place, values.of[PROBE_FIRST], parts.of[PROBE_FIRST], i));
 	}
