@@ -23,8 +23,7 @@ waits_for_another_call(const Run *run, const Call *call)
 	return false;
 }
 
-/* A write waits for those before it in its reply.  So does a read, unless they wait for a person.
- */
+/* A write waits for those before it in its reply.  So does a read, unless a person holds them. */
 static bool
 waits_in_line(const Run *run, const Call *call)
 {

@@ -45,7 +45,8 @@ diff_note_sequences(Execution *execution)
 
 		if (lock->pid != MyProcPid || lock->locktag.locktag_type != LOCKTAG_RELATION ||
 			!(lock->holdMask & LOCKBIT_ON(RowExclusiveLock)) ||
-			get_rel_relkind(lock->locktag.locktag_field2) != RELKIND_SEQUENCE)
+			get_rel_relkind(lock->locktag.locktag_field2) != RELKIND_SEQUENCE ||
+			get_rel_persistence(lock->locktag.locktag_field2) == RELPERSISTENCE_TEMP)
 			continue;
 
 		state = palloc(sizeof(SequenceState));

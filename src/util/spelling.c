@@ -160,7 +160,7 @@ spelling_is_slip(const char *written, const char *meant)
 {
 	const char *a = bare_letters(written);
 	const char *b = bare_letters(meant);
-	int edits = strlen(b) > 4 ? 2 : 1;
+	int edits = Min(((int) strlen(b) + 1) / 3, 2);
 
 	return varstr_levenshtein_less_equal(a, (int) strlen(a), b, (int) strlen(b), 1, 1, 1, edits,
 										 true) <= edits ||
