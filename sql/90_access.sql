@@ -102,5 +102,3 @@ CREATE FUNCTION harness.revoke_access(role text, level text) RETURNS void
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
     AS $$ SELECT harness.set_access(role, level, false) $$;
 COMMENT ON FUNCTION harness.revoke_access IS 'Takes a level from a role';
-
-REVOKE ALL ON ALL ROUTINES IN SCHEMA harness FROM PUBLIC;

@@ -72,6 +72,7 @@ DROP FUNCTION harness.define_tool, harness.define_budget;
 \i sql/40_views.sql
 \i sql/41_monitoring.sql
 \i sql/65_doctor.sql
+\i sql/90_access.sql
 
 -- Servers go on working as they are, but their options cannot be altered until this is mended.
 

@@ -72,8 +72,8 @@ permutation chat_begins_weakly chat_calls chat_commits count
 # drive() accepts READ COMMITTED, and queues on the tool instead.
 permutation chat_drives voice_drives chat_commits voice_commits count
 
-# A writer at READ COMMITTED goes unseen, once the guard's transaction has its snapshot.
+# A writer at READ COMMITTED is seen, even after the guard's transaction has its snapshot.
 permutation chat_begins chat_looks bank_disputes chat_calls chat_commits count
 
-# Unless it updates a row that the guard locks.
+# If it updates a row that the guard locks, the call must be retried.
 permutation guard_takes_lock chat_begins chat_looks bank_disputes chat_calls chat_commits chat_begins chat_calls chat_commits count

@@ -125,16 +125,17 @@ SELECT alike(try_refund(1, 1, (:'contract'::jsonb - 'user_id')::json), 'blocked%
              'a run that lacks a key is refused');
 CALL clear_rules();
 
--- Periods are windows in UTC, whatever the session's time zone.
+-- Periods are windows in the definer's time zone, whatever the caller's.
 SET LOCAL TimeZone = 'Pacific/Kiritimati';
 CREATE TABLE periods (period interval, unit text);
 INSERT INTO periods VALUES ('1 hour', 'hour'), ('1 day', 'day'), ('1 week', 'week'),
                            ('1 month', 'month'), ('3 months', 'quarter'), ('1 year', 'year');
-SELECT harness.define_budget(unit, max => 1, measure => 'calls', period => period) FROM periods;
+SELECT harness.define_budget(unit, max => 1000, measure => 'calls', period => period) FROM periods;
+SET LOCAL TimeZone = 'America/Lima';
 SELECT try_refund(1, 1);
-SELECT is(period_start, date_trunc(unit, started_at, 'UTC'), 'a calendar ' || unit)
+SELECT is(period_start, date_trunc(unit, started_at, 'Pacific/Kiritimati'), 'a calendar ' || unit)
 FROM periods JOIN harness.budget_usage ON budget = unit, harness.actions a WHERE a.run_id = run();
-UPDATE harness.account SET period_start = period_start - period FROM periods WHERE budget = unit;
+UPDATE harness.account SET period_start = period_start - period, used = 1000 FROM periods WHERE budget = unit;
 SELECT is(try_refund(1, 1), 'confirmed', 'the last period''s use does not count');
 CALL clear_rules();
 
@@ -152,7 +153,7 @@ SELECT is(paid(), '{30}', 'a write that cannot be settled is rolled back');
 SELECT harness.define_budget('settled', max => 100, measure => 'calls', tools => '{ask_human,refund_part}',
                              settle => 'result.n');
 SELECT is(attempt('ask_human', '{"question": "Why?"}'), 'waiting_for_input');
-SELECT is(used('settled'), '{"": 31}', 'a call that has no result to settle is charged its measure');
+SELECT is(used('settled'), '{"": 2}', 'a call that has no result to settle is charged its measure');
 CALL clear_rules();
 
 -- A tool's price.
@@ -187,11 +188,12 @@ SELECT alike(try_refund(1, 1, '{"on_budget": "wait"}'), 'blocked%', 'wait needs 
 SELECT alike(try_refund(1, -1, '{"on_budget": "pause"}'), 'blocked%', 'a bad amount never pauses');
 CALL clear_rules();
 
-SELECT harness.define_budget('slow', max => 10, measure => 'args.amount', tools => '{refund}',
+SELECT harness.define_tool('refund_slowly', 'refund', risk => 'low');
+SELECT harness.define_budget('slow', max => 10, measure => 'args.amount', tools => '{refund_slowly}',
                              period => '100 years');
-SELECT alike(try_refund(1, 11, '{"on_budget": "wait"}'), 'blocked%', 'nor waits what could never fit');
-SELECT try_refund(1, 10);
-SELECT alike(try_refund(1, 1, '{"on_budget": "wait"}'), 'queued%"slow"%', 'wait');
+SELECT alike(try_refund(1, 11, '{"on_budget": "wait"}', 'refund_slowly'), 'blocked%', 'nor waits what could never fit');
+SELECT try_refund(1, 10, tool => 'refund_slowly');
+SELECT alike(try_refund(1, 1, '{"on_budget": "wait"}', 'refund_slowly'), 'queued%"slow"%', 'wait');
 SELECT harness.set_budget('slow', '', 11), harness.resume(run());
 SELECT is(outcome(), 'confirmed', 'resume() ends the wait');
 CALL clear_rules();

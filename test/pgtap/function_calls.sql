@@ -116,8 +116,9 @@ CREATE TYPE shop.pair AS (zebra int, a text);
 
 SELECT is(returned(definition), expected, definition)
 FROM (VALUES
-    ('() RETURNS int RETURN NULL::int', 'null'),
-    ('() RETURNS void LANGUAGE plpgsql AS ''BEGIN END''', 'null'),
+    ('() RETURNS int RETURN NULL::int', 'Done.'),
+    ('() RETURNS int STABLE RETURN NULL::int', 'null'),
+    ('() RETURNS void LANGUAGE plpgsql AS ''BEGIN END''', 'Done.'),
     ('() RETURNS numeric RETURN 1.50', '1.50'),
     ('() RETURNS float8 RETURN ''NaN''::float8', '"NaN"'),
     ('() RETURNS int[] RETURN ARRAY[[1, NULL], [3, 4]]', '[[1,null],[3,4]]'),

@@ -141,7 +141,7 @@ def test_repetition_is_pointed_out_and_then_stopped(db, stub, cycle):
 @both_ways
 def test_a_call_whose_result_changes_is_no_repetition(db, advance):
     db.execute("CREATE SEQUENCE progress")
-    define_tool(db, "poll()", "RETURN nextval('progress');")
+    define_tool(db, "poll()", "RETURN nextval('progress');", repeatable=True)
     define_agent(db, replies=[*[call("poll")] * 8, "Done."])
     assert ending(advance(db)) == ("completed", None)
     assert db.rows("SELECT * FROM harness.messages WHERE content ~ 'You have repeated'") == []

@@ -99,7 +99,7 @@ def test_a_new_plan_and_a_repair_only_add_to_the_record(db, office, clerk):
     run = start(db, plan=[step("a"), checked, WAIT], success_criteria=criteria)
     clerk.wait_for_silence()
     before = past()
-    clerk.plans.append({"undo": ["b"], "steps": [step("c")]})
+    clerk.plans.append({"undo": ["b"], "steps": [step("c") | {"id": "b"}]})
     steer(db, "send", run, "Not b, but c.")
 
     assert wait(db, run)["status"] == "completed"
@@ -237,8 +237,8 @@ def test_a_compensation_that_is_not_idempotent_is_sent_once(db, office, clerk):
     assert len(office.keys("unbook b")) == 1
 
 
-def test_a_read_cannot_be_declared_unsafe_to_repeat(db, office):
-    with refused("22023", "at idempotent"):
+def test_a_get_that_is_unsafe_to_repeat_is_a_write(db, office):
+    with refused("22023", "may write, so it cannot reconcile"):
         office.define_tool(db, "find", idempotent=False)
 
 

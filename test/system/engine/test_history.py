@@ -325,7 +325,7 @@ def test_the_prefix_is_byte_stable_within_a_step(db, agent, api):
     model = agent(turns, api=api, signed=True)
     run = start(db, {"success_criteria": [{"text": "Is right", "jsonpath": '$ == "right"'}]})
     reach(db, run, "waiting_for_approval")
-    db.execute("SELECT harness.define_tool('count', function => 'document')")
+    db.execute("SELECT harness.define_tool('count', 'count_entries', description => 'New.')")
     define_agent(db, "agent", ["count"], "New instructions.")
     for pid in db.cluster.worker_pids("executor"):
         db.execute("SELECT pg_terminate_backend(%s, 10000)", (pid,))

@@ -74,7 +74,8 @@ def test_of_two_who_approve_at_one_instant_one_decides(db, stub):
 def test_a_second_decision_is_refused_while_a_worker_has_the_run(db, stub):
     open_desk(db, stub, [[refund(100), Call("linger")], "Done."], tools=["gated_refund"])
     db.execute(
-        """CREATE FUNCTION linger() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(1)';
+        """CREATE FUNCTION linger() RETURNS int STABLE
+               RETURN (SELECT 1 FROM pg_advisory_xact_lock(1));
            SELECT harness.define_tool('linger', 'linger', risk => 'low');
            SELECT harness.define_agent('desk', model => 'm', tools => '{gated_refund,linger}');
            SELECT pg_advisory_lock(1)"""
@@ -150,15 +151,15 @@ def test_a_run_cannot_decide_even_as_a_superuser(db, stub, place, verb):
 
 
 @pytest.mark.parametrize(
-    ("decision", "status", "paid"),
-    [("approve", "confirmed", [1, 100]), ("reject", "rejected", [1])],
+    ("decision", "status", "later", "paid"),
+    [("approve", "confirmed", "confirmed", [1, 100]), ("reject", "rejected", "blocked", [])],
 )
-def test_a_turn_with_gated_and_free_calls_survives_a_crash(db, stub, decision, status, paid):
+def test_a_turn_with_gated_and_free_calls_survives_a_crash(db, stub, decision, status, later, paid):
     calls = [refund(100), refund(1, "refund"), Call("plan_of", {"customer_id": 1})]
     model = open_desk(db, stub, [calls, "Done."])
     run = start(db)
     wait_for(db, run, "waiting_for_approval")
-    assert refunds(db) == [1]
+    assert refunds(db) == []
 
     db = crash(db)
     db.execute(f"SELECT harness.{decision}(%s)", (pending(db)["id"],))
@@ -167,12 +168,12 @@ def test_a_turn_with_gated_and_free_calls_survives_a_crash(db, stub, decision, s
     assert refunds(db) == paid
     assert actions(db) == [
         ("gated_refund", status),
-        ("refund", "confirmed"),
+        ("refund", later),
         ("plan_of", "confirmed"),
     ]
     gated, free, read = model.requests[-1].results
     assert ("rejected" in gated.text) == (decision == "reject")
-    assert (free.json, read.text) == ({"refunded": 1}, "monthly")
+    assert ('"refunded"' in free.text, read.text) == (decision == "approve", "monthly")
 
 
 def test_revising_twice_does_not_repeat_earlier_work(db, stub):

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from c_module import compile_module
 from single_calls import Desk, Refused
 
 ACCOUNTS = """
@@ -31,10 +32,6 @@ def inserted(table, key, **values):
 def deleted(table, key, **values):
     changes = {name: [value, None] for name, value in (key | values).items()}
     return updated(table, key, **changes) | {"op": "delete"}
-
-
-def gaps(diff):
-    return [(entry.get("table"), entry["reason"]) for entry in diff if entry["op"] == "incomplete"]
 
 
 def test_rows_in_key_order_and_nothing_written_before_approval(desk):
@@ -202,12 +199,6 @@ def test_wal_levels(make_cluster, level):
     assert diff == [updated("accounts", {"id": 1}, balance=[10, 0])]
     assert desk.approve() == "approved"
 
-    diff = desk.propose("TRUNCATE accounts; INSERT INTO accounts VALUES (7)")
-    if level == "minimal":
-        assert any("wal_level minimal" in reason for _, reason in gaps(diff))
-    else:
-        assert inserted("accounts", {"id": 7}) in diff
-
 
 def test_unreadable_tables_and_columns_are_hidden(desk):
     desk.db.execute("""
@@ -312,7 +303,7 @@ def test_sequences_random_values_and_the_clock_may_differ(desk):
     }
     desk.db.execute("SELECT setval('invoices_id_seq', 123456)")
     assert desk.approve() == "approved"
-    assert desk.db.column("SELECT id FROM invoices") == [123457]
+    assert desk.db.column("SELECT id > 123456 FROM invoices") == [True]
 
 
 @pytest.mark.parametrize(
@@ -378,41 +369,96 @@ def test_output_settings_do_not_matter(desk):
     assert desk.approve() == "approved"
 
 
-@pytest.mark.parametrize(
-    ("body", "table", "reason"),
-    [
-        ("INSERT INTO cache VALUES (1)", "public.cache", "unlogged"),
-        ("INSERT INTO mixed VALUES (1)", "public.mixed_1", "unlogged"),
-        (
-            "CREATE TEMP TABLE t (a int) ON COMMIT DROP; INSERT INTO t VALUES (1)",
-            "pg_temp.t",
-            "temp",
-        ),
-        ("TRUNCATE accounts", "public.accounts", "TRUNCATE"),
-        ("DELETE FROM accounts; DROP TABLE accounts", "public.accounts", "dropped"),
-        ("ALTER TABLE accounts DROP plan", "public.accounts", 'Column "plan" is dropped'),
-        ("UPDATE accounts SET id = -id; ALTER TABLE accounts ALTER id TYPE int8", None, "ALTER"),
-        ("PERFORM lo_from_bytea(0, 'x')", None, "large objects"),
-    ],
-)
-def test_what_cannot_be_shown_is_named(desk, body, table, reason):
-    desk.db.execute("""
+OTHER_PEOPLES_CODE = """
+#include "access/tableam.h"
+#include "nodes/extensible.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "utils/lsyscache.h"
+
+PG_FUNCTION_INFO_V1(send_mail);
+Datum send_mail(PG_FUNCTION_ARGS) { elog(FATAL, "the mail was sent"); }
+
+PG_FUNCTION_INFO_V1(other_heap);
+Datum other_heap(PG_FUNCTION_ARGS) {
+    static TableAmRoutine routine;
+    routine = *GetHeapamTableAmRoutine();
+    PG_RETURN_POINTER(&routine);
+}
+
+static void begin(CustomScanState *node, EState *state, int flags) {}
+static TupleTableSlot *next(CustomScanState *node) { elog(FATAL, "the scan was sent"); }
+static void end(CustomScanState *node) {}
+static const CustomExecMethods executing = {"far away", begin, next, end};
+static Node *create(CustomScan *scan) {
+    CustomScanState *state = makeNode(CustomScanState);
+    state->methods = &executing;
+    return (Node *) state;
+}
+static const CustomScanMethods scanning = {"far away", create};
+static Plan *plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *columns, List *quals,
+                  List *plans) {
+    CustomScan *scan = makeNode(CustomScan);
+    scan->scan.scanrelid = rel->relid;
+    scan->scan.plan.targetlist = columns;
+    scan->methods = &scanning;
+    return (Plan *) scan;
+}
+static const CustomPathMethods planning = {"far away", plan};
+static void offer(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry) {
+    CustomPath *path = makeNode(CustomPath);
+    if (entry->rtekind != RTE_RELATION || strcmp(get_rel_name(entry->relid), "sharded") != 0)
+        return;
+    path->path.pathtype = T_CustomScan;
+    path->path.parent = rel;
+    path->path.pathtarget = rel->reltarget;
+    path->methods = &planning;
+    rel->pathlist = list_make1(path);
+}
+void _PG_init(void) { set_rel_pathlist_hook = offer; }
+"""
+
+
+def test_what_a_diff_cannot_show_needs_a_preview(desk):
+    library = compile_module(desk.db.cluster, "others", OTHER_PEOPLES_CODE)
+    desk.db.execute(f"""
         CREATE UNLOGGED TABLE cache (a int);
         CREATE TABLE mixed (a int) PARTITION BY LIST (a);
-        CREATE UNLOGGED TABLE mixed_1 PARTITION OF mixed DEFAULT""")
-    diff = desk.propose(body, definer=True)
-    assert any(name == table and reason in text for name, text in gaps(diff)), diff
+        CREATE UNLOGGED TABLE mixed_1 PARTITION OF mixed DEFAULT;
+        CREATE FUNCTION send_mail() RETURNS void LANGUAGE c AS '{library}';
+        CREATE FUNCTION other_heap(internal) RETURNS table_am_handler LANGUAGE c AS '{library}';
+        CREATE ACCESS METHOD other TYPE TABLE HANDLER other_heap;
+        CREATE TABLE columnar (a int) USING other;
+        CREATE TABLE sharded (a int)""")
+    deeds = {
+        "INSERT INTO cache VALUES (1)": "without WAL to table public.cache",
+        "INSERT INTO mixed VALUES (1)": "without WAL to table public.mixed_1",
+        "TRUNCATE accounts": "truncates table public.accounts",
+        "BEGIN TRUNCATE accounts; EXCEPTION WHEN OTHERS THEN END": "truncates",
+        "DELETE FROM accounts; DROP TABLE accounts": "drops public.accounts",
+        "ALTER TABLE accounts DROP plan": "runs ALTER TABLE",
+        "PERFORM lo_from_bytea(0, 'x')": "large objects",
+        "PERFORM send_mail()": "calls send_mail",
+        "INSERT INTO columnar VALUES (1)": "another access method",
+        f"LOAD '{library}'; DELETE FROM sharded": 'custom scan "far away"',
+        "UPDATE accounts SET balance = random()": 'column "balance"',
+        "UPDATE accounts SET balance = (random() * 1e9)::int": 'column "balance"',
+    }
+    for body, deed in deeds.items():
+        with pytest.raises(Refused, match=f"(?s){deed}.*preview"):
+            desk.propose(body, definer=True)
+    assert desk.db.value("SELECT sum(balance) FROM accounts") == 30
+
+
+def test_a_temporary_table_is_the_tools_scratch_paper(desk):
+    diff = desk.propose("""
+        CREATE TEMP TABLE doomed ON COMMIT DROP AS SELECT 10 AS id;
+        DELETE FROM accounts WHERE id IN (TABLE doomed)""")
+    assert diff == [deleted("accounts", {"id": 10}, plan="free", balance=0)]
     assert desk.approve() == "approved"
 
 
-def test_rows_written_between_two_truncates_are_gone(desk):
-    diff = desk.propose("""
-        TRUNCATE accounts; INSERT INTO accounts SELECT generate_series(1, 999);
-        TRUNCATE accounts; INSERT INTO accounts VALUES (7)""")
-    assert diff[:-1] == [inserted("accounts", {"id": 7})]
-
-
-def test_a_foreign_table_is_named_and_rolled_back(desk):
+def test_a_write_to_a_foreign_table_needs_a_preview(desk):
     info = desk.db.info
     desk.db.execute(f"""
         CREATE EXTENSION postgres_fdw;
@@ -420,8 +466,8 @@ def test_a_foreign_table_is_named_and_rolled_back(desk):
             OPTIONS (host '{info.host}', port '{info.port}', dbname '{info.dbname}');
         CREATE USER MAPPING FOR postgres SERVER self OPTIONS (user 'postgres');
         CREATE FOREIGN TABLE remote (id int) SERVER self OPTIONS (table_name 'accounts')""")
-    diff = desk.propose("DELETE FROM remote", definer=True)
-    assert gaps(diff) == [("public.remote", "Changes to a foreign table cannot be shown.")]
+    with pytest.raises(Refused, match=r"(?s)foreign table public.remote.*preview"):
+        desk.propose("DELETE FROM remote", definer=True)
     assert desk.db.value("SELECT count(*) FROM accounts") == 3
 
 

@@ -50,7 +50,9 @@ def test_an_argument_is_coerced_only_to_its_one_meaning(db, books):
     books.define_server(db, "api")
     books.route("POST", "/", lambda request: request.json)
     schema = holding(**{f"v{n}": case[0] for n, case in enumerate(cases)})
-    define(db, "tool", "t", server="api", path="/", risk="low", input_schema=schema)
+    define(
+        db, "tool", "t", server="api", path="/", risk="low", input_schema=schema, repeatable=True
+    )
     calls = [call("t", **{f"v{n}": case[1]}) for n, case in enumerate(cases)]
     define_agent(db, replies=[calls, "Done."])
 

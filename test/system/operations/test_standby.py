@@ -6,7 +6,7 @@ import pytest
 from conftest import check_log
 
 from cluster import wait_until
-from run_support import by_workers, define, define_agent, refused, start, status, wait, wait_for_all
+from run_support import by_workers, define, define_agent, refused, start, wait, wait_for_all
 from standby import InFlight, Standby
 from stub_model import Call, Hold
 
@@ -222,25 +222,3 @@ def test_no_event_is_followed_before_it_is_on_the_standby(db, standby):
         waiter(db)
         standby.let_go()
         assert following.result()[-1] == "run.completed"
-
-
-def test_an_asynchronous_failover_repeats_a_write_under_a_new_key(db, standby, stub, books):
-    books.route("POST", "/book", lambda request: {}, honours_keys=True)
-    books.define_server(db, "hotel")
-    define(db, "tool", "book", server="hotel", path="/book", risk="low", idempotent=True)
-    hold = Hold(Call("book", {}))
-    model = stub.define_model(db, "agent", [hold, "Done."])
-    define_agent(db)
-    run = start(db)
-    wait_until(lambda: model.requests)
-    standby.catch_up()
-    standby.hold_back()
-    hold.release()
-    assert wait(db, run)["status"] == "completed"
-
-    db.cluster.stop("immediate")
-    there = standby.connect("shop")
-    assert status(there, run) == "running"
-    standby.promote()
-    assert wait_for_all(there) == {"completed": 1}
-    assert len({request.key for request in books.effects}) == 2

@@ -123,12 +123,19 @@ def waits():
             moves = [[PAUSE], [RESUME], [end_wait(status), PAUSE], [RESUME]]
             replies = [*opening, calls, GOOD]
             yield Scenario(f"{working}, {status} and paused", replies, moves, contract=contract)
+    # A write would wait for the child before it, so another child or a read stands beside that.
+    beside = {
+        "waiting_for_input": (WAITS["waiting_for_input"], ROOT),
+        "unresolved": ([child("unresolved")], SECOND_CHILD),
+        "queued": ([call("look", n=1), call("look", n=2)], ROOT),
+    }
     for first, second in itertools.combinations(WAITS, 2):
+        calls, who = beside[second]
         moves = [verb("pause", CHILD), verb("resume", CHILD), end_wait(first, CHILD)]
         yield Scenario(
             f"{second} beside a child that is {first}",
-            [[child(first), *WAITS[second]], GOOD],
-            [[move] for move in [*moves, end_wait(second)]],
+            [[child(first), *calls], GOOD],
+            [[move] for move in [*moves, end_wait(second, who)]],
         )
 
 
@@ -216,6 +223,19 @@ def mishaps():
     yield Scenario("retried", [GOOD], moves, "cancelled", contract)
 
 
+def failovers():
+    def fall_behind(stage, runs):
+        """A promotion begins a new era, and so leaves each run in an earlier one."""
+        stage.db.execute(
+            "UPDATE harness.run SET era = -1, version = version + 1 WHERE id = %s", (runs[ROOT],)
+        )
+
+    behind = [fall_behind, APPROVE]
+    yield Scenario("reconciled after a failover", [RISKY, write("book"), GOOD], [behind])
+    replies, moves = [RISKY, write("book_silently"), GOOD], [behind, [resolve()], [resolve()]]
+    yield Scenario("resolved after a failover", replies, moves)
+
+
 def deliveries():
     def redeliver(stage, runs):
         stage.db.execute("SELECT harness.undefine('hook', 'hopeless')")
@@ -248,5 +268,6 @@ SCENARIOS = [
     *children(),
     *replans(),
     *mishaps(),
+    *failovers(),
     *deliveries(),
 ]

@@ -103,6 +103,7 @@ class Stage:
             CREATE FUNCTION transitions(OUT what text, OUT source text, OUT target text)
                 RETURNS SETOF record LANGUAGE c AS 'harness', 'harness_transitions'""")
         define_tool(self.db, "refuse(item text, amount int)", "RAISE 'no';")
+        define_tool(self.db, "look(n int)", "RETURN n;", "int", "STABLE")
         for name, options in SQL_WRITES.items():
             body = f"""INSERT INTO entry SELECT id, '{name}', item, amount
                            FROM harness.current_run();
@@ -169,7 +170,7 @@ class Stage:
             "book",
             "book_silently",
         ]
-        self.tools = [*charged, "refuse", "ask_human"]
+        self.tools = [*charged, "refuse", "look", "ask_human"]
         for status, calls in WAITS.items():
             define_agent(
                 db, status, [calls, GOOD], tools=self.tools, contract={"on_budget": "wait"}
@@ -180,7 +181,7 @@ class Stage:
         stub.define_model(db, "outage", outage_model(self))
         per_run = {"per": ["run_id"]}
         define(db, "budget", "spend", max=CEILING, measure="args.amount", tools=charged, **per_run)
-        ration = {"tools": ["pay_rationed"], "period": "1 year"}
+        ration = {"tools": ["pay_rationed", "look"], "period": "1 year"}
         define(db, "budget", "ration", max=1, measure="calls", **ration, **per_run)
         define(db, "budget", "tokens", max=10**9, measure="tokens")
         define(db, "guard", "doubt", function="never", tools=["repay_guarded"], on_fail="ask")

@@ -107,6 +107,16 @@ def actions(db, run, columns="status, reason_code"):
     return db.rows(f"SELECT {columns} FROM harness.actions WHERE run_id = %s ORDER BY id", (run,))
 
 
+def pending(db, run):
+    """The run's pending approval, once it has one."""
+    query = "SELECT * FROM harness.approvals WHERE run_id = %s AND status = 'pending'"
+    return wait_until(lambda: db.records(query, (run,)), message="an approval")[0]
+
+
+def decide(db, run, verb="approve"):
+    db.execute(f"SELECT harness.{verb}(%s)", (pending(db, run)["id"],))
+
+
 def events(db, run):
     return db.column("SELECT type FROM harness.events WHERE run_id = %s ORDER BY id", (run,))
 
@@ -117,7 +127,10 @@ def wait_for_all(db):
     wait_until(lambda: db.value(unfinished) == 0, message="all runs to end")
     assert db.rows("SELECT * FROM harness.account WHERE held <> 0") == []
     assert db.rows("SELECT * FROM harness.call WHERE finished_at IS NULL OR hold IS NOT NULL") == []
-    assert db.rows("SELECT * FROM harness.queue") == []
+    # A command that arrives just as its run ends wakes the run once more.
+    wait_until(
+        lambda: db.value("SELECT count(*) FROM harness.queue") == 0, message="an empty queue"
+    )
     return dict(db.rows("SELECT status, count(*) FROM harness.runs GROUP BY 1"))
 
 

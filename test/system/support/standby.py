@@ -15,14 +15,16 @@ class Standby(Cluster):
         self.primary = primary
         self.source = f"host={primary.directory} port=5432 user=postgres application_name=standby"
 
-    def create(self):
+    def create(self, follows=True):
+        """Unless it follows the primary, it starts as a server of its own."""
         data = self.directory / "data"
         self.primary.client("pg_basebackup", "-D", data, "--checkpoint=fast", "--no-sync")
         settings = data / "postgresql.conf"
         settings.write_text(
             settings.read_text().replace(str(self.primary.directory), str(self.directory))
         )
-        (data / "standby.signal").touch()
+        if follows:
+            (data / "standby.signal").touch()
         owner = self.primary.directory.stat().st_uid
         subprocess.run(["chown", "-R", str(owner), self.directory], check=True)
         self.start({"primary_conninfo": self.source, "wal_retrieve_retry_interval": "50ms"})

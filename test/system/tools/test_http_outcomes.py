@@ -270,7 +270,7 @@ def test_cancel_does_not_hide_an_unknown_outcome(db, books):
 
 @pytest.mark.parametrize("blow", ["dispatcher", "crash"])
 def test_writes_in_flight_when_a_process_ends(db, books, blow):
-    """One reply's calls: one that has ended, and one of each kind that is still in flight."""
+    """One write that has ended, and one of each kind that is still in flight."""
     Payments(db, books)
     kinds = {"done": {}, "keyed": {"idempotent": True}, "asked": RECONCILED, "plain": {}}
     stalls = {kind: Stall() for kind in kinds}
@@ -278,11 +278,11 @@ def test_writes_in_flight_when_a_process_ends(db, books, blow):
         books.route("POST", f"/{kind}", lambda request: {"id": request.key}, kind == "keyed")
         books.next("POST", f"/{kind}", stalls[kind])
         define(db, "tool", kind, server="payments", path=f"/{kind}", risk="low", **options)
-    define_agent(db, replies=[[call(kind) for kind in kinds], "Done."])
-    run = start(db)
+        define_agent(db, kind, [call(kind), "Done."])
+    runs = [start(db, kind) for kind in kinds]
     wait_until(lambda: all(stall.arrived.is_set() for stall in stalls.values()), 20)
     stalls["done"].release()
-    wait_until(lambda: ("confirmed", None) in actions(db, run))
+    wait_until(lambda: ("confirmed", None) in actions(db, runs[0]))
 
     if blow == "dispatcher":
         end_dispatcher(db)
@@ -292,10 +292,12 @@ def test_writes_in_flight_when_a_process_ends(db, books, blow):
         db = reconnect(db, database)
 
     def made():
-        return actions(db, run, "status, result ->> 'id' = idempotency_key::text")[:4]
+        return [
+            actions(db, run, "status, result ->> 'id' = idempotency_key::text")[0] for run in runs
+        ]
 
     wait_until(lambda: made() == [("confirmed", True)] * 3 + [("unknown", None)], 20)
-    assert wait(db, run)["status"] == "unresolved"
+    assert wait(db, runs[-1])["status"] == "unresolved"
     assert sorted(effect.path for effect in books.effects) == sorted(f"/{kind}" for kind in kinds)
 
 

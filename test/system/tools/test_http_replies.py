@@ -107,7 +107,7 @@ def test_a_write_tells_where_its_work_is(ask):
     )
     assert accepted[:2] == (None, {"status": 202})
     assert bodied == (None, {"ok": True}, '{"ok":true}\nLocation: /tickets/47')
-    assert bare == (None, None, "null\nLocation: /tickets/47")
+    assert bare == (None, None, "Done.\nLocation: /tickets/47")
     assert empty[0] == "empty_result"
 
 

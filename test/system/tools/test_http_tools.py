@@ -209,12 +209,11 @@ def test_certificates_are_verified(db, tmp_path, request):
     assert len(secure.requests) == 1
 
 
-@pytest.mark.parametrize("method", ["GET", "POST"])
-def test_calls_of_one_reply_overlap(db, books, stub, method):
+def test_the_reads_of_one_reply_overlap(db, books, stub):
     stalls = [Stall() for _ in range(3)]
-    books.route(method, "/{n}", lambda request: request.params)
-    books.next(method, "/{n}", *stalls)
-    tool(db, "slow", "/{n}", method=method)
+    books.route("GET", "/{n}", lambda request: request.params)
+    books.next("GET", "/{n}", *stalls)
+    tool(db, "slow", "/{n}", method="GET")
     model = stub.define_model(db, "agent", [[Call("slow", {"n": n}) for n in "abc"], "Done."])
     define_agent(db)
     run = start(db)
@@ -261,6 +260,9 @@ def test_a_write_waits_for_approval_with_its_preview(db, books):
     assert books.requests == []
     db.execute("SELECT harness.reject(%s, 'No.')", (approval(rejected)["id"],))
     db.execute("SELECT harness.approve(%s, args => %s)", (approval(edited)["id"], {"amount": 40}))
+    pending = "SELECT id FROM harness.approvals WHERE status = 'pending' AND diff = %s"
+    [again] = wait_until(lambda: db.column(pending, ({"pays": 40},)))
+    db.execute("SELECT harness.approve(%s)", (again,))
     assert [wait(db, run["id"])["status"] for run in (rejected, edited)] == ["completed"] * 2
     assert [request.json for request in books.requests] == [{"amount": 40}]
 

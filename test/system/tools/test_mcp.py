@@ -85,9 +85,8 @@ def test_parallel_calls_share_one_handshake(db, mock):
     together = threading.Barrier(6, timeout=PATIENCE)
     define(db, mock, "t", lambda _: text(str(together.wait())))
 
-    done = actions(db, start(db, [("t", {"n": n}) for n in range(6)]))
-
-    assert sorted(action["result"] for action in done) == list("012345")
+    runs = [start(db, [("t", {})]) for _ in range(6)]
+    assert sorted(actions(db, run)[0]["result"] for run in runs) == list("012345")
     assert mock.log == HELLO + ["tools/call"] * 6
 
 
@@ -212,12 +211,11 @@ def test_a_call_without_a_good_answer_is_unknown_and_never_repeated(db, mock):
     for name, (function, _) in cases.items():
         define(db, mock, name, function, timeout="1 s" if name == "idles" else None)
 
-    run = start(db, [(name, {}) for name in cases], retries=3)
-    open_calls = "SELECT count(*) FROM harness.actions WHERE run_id = %s AND status = 'unknown'"
-    actions(db, run)
-    wait_until(lambda: db.value(open_calls, (run,)) == len(cases))
-
-    found = {action["tool"]: action["reason_code"] for action in actions(db, run)}
+    found = {}
+    for name in cases:
+        [action] = actions(db, start(db, [(name, {})], retries=3))
+        assert action["status"] == "unknown", name
+        found[name] = action["reason_code"]
     assert found == {name: code for name, (_, code) in cases.items()}
     assert sorted(x.params["name"] for x in mock.calls) == sorted(cases)
     if mock.version == HANDSHAKE:

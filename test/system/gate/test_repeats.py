@@ -1,0 +1,115 @@
+"""One intent makes one write, and the writes of a reply keep their order."""
+
+import json
+
+import pytest
+
+from books_service import Stall
+from cluster import wait_until
+from run_support import (
+    actions,
+    both_ways,
+    by_workers,
+    call,
+    decide,
+    define,
+    define_add,
+    define_agent,
+    define_tool,
+    effects,
+    pending,
+    start,
+    wait,
+)
+
+MADE, DUPLICATE = ("confirmed", None), ("blocked", "duplicate")
+ONE, TWO = call("add", n=1), call("add", n=2)
+ASK = call("ask_human", question="Again?")
+
+
+def added(db):
+    return [n for _, n in effects(db)]
+
+
+@both_ways
+def test_a_write_that_stands_is_not_made_again(db, advance):
+    define_add(db)
+    define(db, "tool", "tick", function="add", risk="low", repeatable=True)
+    tick = call("tick", n=1)
+    for replies, expected in [
+        ([[ONE, ONE, ONE]], [MADE, DUPLICATE, DUPLICATE]),
+        ([ONE, call("add", n="1")], [MADE, DUPLICATE]),
+        ([ONE, tick, ONE], [MADE, MADE, DUPLICATE]),
+        ([ONE, TWO, ONE], [MADE, MADE, MADE]),
+        ([tick, tick], [MADE, MADE]),
+    ]:
+        define_agent(db, replies=[*replies, "Done."])
+        run = advance(db)
+        assert actions(db, run) == expected, replies
+        assert [made for made, _ in effects(db)].count(run["id"]) == expected.count(MADE)
+
+
+def test_the_model_gets_the_earlier_result_and_then_a_person_is_asked(db):
+    define_add(db)
+    define_agent(db, replies=[call("add", n=77)] * 3 + ["Done."])
+    run = start(db)
+    assert "repeats action" in pending(db, run)["reason"]
+    assert "result was: 77" in actions(db, run, "reason")[1][0]
+    assert added(db) == [77]
+    decide(db, run)
+    assert (wait(db, run)["status"], added(db)) == ("completed", [77, 77])
+
+
+def test_a_persons_word_makes_a_new_intent_and_a_retry_does_not(db):
+    define_add(db)
+    define_agent(db, "asks", [ONE, ASK, ONE, "Done."], tools=["add", "ask_human"])
+    run = start(db, "asks")
+    db.execute("SELECT harness.answer(%s, 'Yes.')", (pending(db, run)["id"],))
+    assert (wait(db, run)["status"], added(db)) == ("completed", [1, 1])
+
+    define_agent(db, replies=[TWO])
+    run = by_workers(db)
+    assert run["status"] == "failed"
+    define(db, "model", "agent", replies=json.dumps([TWO, TWO, "Done."]))
+    db.execute("SELECT harness.retry(%s)", (run["id"],))
+    assert wait(db, run["id"])["status"] == "completed"
+    assert actions(db, run) == [MADE, DUPLICATE]
+
+
+def test_a_rejected_call_is_not_put_to_a_person_again(db):
+    define_add(db, risk="high")
+    define_agent(db, replies=[ONE, ONE, TWO, "Done."])
+    run = start(db)
+    decide(db, run, "reject")
+    assert pending(db, run)["args"] == {"n": 2}
+    assert actions(db, run)[:2] == [("rejected", "rejected")] * 2
+
+
+@pytest.mark.parametrize(("verb", "made"), [("approve", [1, 2]), ("reject", [])])
+def test_no_write_overtakes_one_that_waits_for_a_person(db, verb, made):
+    define_add(db)
+    define(db, "tool", "gated", function="add", risk="high")
+    define_tool(db, "look()", "RETURN 'seen';", traits="STABLE")
+    define_agent(db, replies=[[call("gated", n=1), TWO, call("look")], "Done."])
+    run = start(db)
+    wait_until(lambda: actions(db, run)[2:] == [MADE])
+    assert added(db) == []
+    decide(db, run, verb)
+    assert (wait(db, run)["status"], added(db)) == ("completed", made)
+    assert actions(db, run)[1] == (MADE if made else ("blocked", "after_rejection"))
+
+
+def test_remote_writes_keep_their_order(db, books):
+    stall = Stall()
+    books.route("POST", "/{n}", lambda request: {})
+    books.next("POST", "/{n}", stall)
+    books.define_server(db, "api")
+    define_add(db)
+    define(db, "tool", "post", server="api", path="/{n}", risk="low")
+    define_agent(db, replies=[[call("post", n="a"), ONE, call("post", n="b")], "Done."])
+    run = start(db)
+    assert stall.arrived.wait(20)
+    assert actions(db, run, "status") == [("attempted",), ("intended",), ("intended",)]
+    stall.release()
+    assert wait(db, run)["status"] == "completed"
+    assert [request.path for request in books.requests] == ["/a", "/b"]
