@@ -75,5 +75,5 @@ permutation chat_drives voice_drives chat_commits voice_commits count
 # A writer at READ COMMITTED is seen, even after the guard's transaction has its snapshot.
 permutation chat_begins chat_looks bank_disputes chat_calls chat_commits count
 
-# If it updates a row that the guard locks, the call must be retried.
+# So it is if it updates a row that the guard locks.
 permutation guard_takes_lock chat_begins chat_looks bank_disputes chat_calls chat_commits chat_begins chat_calls chat_commits count

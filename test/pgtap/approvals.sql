@@ -36,7 +36,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION clerk_tries(risk text, approver text DEFAULT NULL) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION clerk_tries(risk text, approver text DEFAULT '') RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     outcome text;
 BEGIN
@@ -73,7 +73,7 @@ RESET ROLE;
 SELECT is(deciders(), '{lawyer,manager}');
 SELECT harness.define_tool('tiered', 'refund', risk => 'high', approver => 'desk_lawyers');
 SELECT is(approved(), 'waiting_for_approval', 'nor an approval an approver named since');
-SELECT harness.define_tool('tiered', 'refund', risk => 'critical');
+SELECT harness.define_tool('tiered', 'refund', risk => 'critical', approver => '');
 SELECT alike(approved(), 'blocked%critical%', 'nor a tool blocked since');
 SELECT is(paid(), '{}');
 

@@ -186,7 +186,7 @@ SELECT is(outcome() || times_asked('actor'), 'failed: plan_refused0', 'a given p
 
 -- approve_plan
 
-SELECT harness.define_tool('add_gated', 'add', risk => 'high', repeatable => true);
+SELECT harness.define_tool(name, function, risk => 'high', repeatable => true) FROM harness.tools WHERE name = 'add_gated';
 CALL script('actor', '[{"tool": "add_gated", "args": {"n": 1}}, {"tool": "add_gated", "args": {"n": 1}},
                        {"tool": "add_gated", "args": {"n": 2}}, "a", {"tool": "add_gated", "args": {"n": 3}}, "b"]');
 CALL go('{"approve_plan": true, "plan": [

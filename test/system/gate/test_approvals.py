@@ -152,7 +152,7 @@ def test_a_run_cannot_decide_even_as_a_superuser(db, stub, place, verb):
 
 @pytest.mark.parametrize(
     ("decision", "status", "later", "paid"),
-    [("approve", "confirmed", "confirmed", [1, 100]), ("reject", "rejected", "blocked", [])],
+    [("approve", "confirmed", "confirmed", [100, 1]), ("reject", "rejected", "blocked", [])],
 )
 def test_a_turn_with_gated_and_free_calls_survives_a_crash(db, stub, decision, status, later, paid):
     calls = [refund(100), refund(1, "refund"), Call("plan_of", {"customer_id": 1})]

@@ -92,7 +92,8 @@ def test_a_standby_that_was_behind_repeats_no_write(db, copy, stub, books):
 
     [(action,)] = actions(there, paid_blindly, "id")
     there.execute("SELECT harness.resolve(%s, 'confirmed')", (action,))
-    there.execute("SELECT harness.resume(%s)", (unpaid_blindly,))
+    [(action,)] = actions(there, unpaid_blindly, "id")
+    there.execute("SELECT harness.resolve(%s, 'failed')", (action,))
     start(there, goal="blind")
     assert wait_for_all(there) == {"completed": 5}
     assert len({request.key for request in payers.posts()}) == len(payers.posts()) == 5

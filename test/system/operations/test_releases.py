@@ -95,7 +95,7 @@ def test_stored_data_opens_whole_and_its_runs_go_on(cluster, stub, books, releas
 @every_release
 def test_runs_in_flight_go_on_after_an_update_in_place(make_cluster, stub, books, release):
     """The queue is put back, and the runs are made this database's own, as if it were the one."""
-    cluster = make_cluster()
+    cluster = make_cluster({"harness.paused": "on"})
     db = restored(cluster, release)
     models = redirect(db, stub, Office(books))
     with db.transaction():
@@ -104,5 +104,5 @@ def test_runs_in_flight_go_on_after_an_update_in_place(make_cluster, stub, books
         db.execute("ALTER EXTENSION harness UPDATE")
         db.execute("UPDATE harness.run SET origin = harness.current_origin()")
     assert "paused" not in db.column("SELECT status FROM harness.runs")
-    cluster.restart()
+    cluster.restart(settings={"harness.paused": "off"})
     finish(cluster.connect(db.info.dbname), models)
