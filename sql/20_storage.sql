@@ -266,15 +266,14 @@ CREATE TABLE harness.memory (
     user_id    text,
     run_id     bigint,
     content    text NOT NULL,
-    -- Stemmed words and the words as written, so that any language is found.
-    words      tsvector NOT NULL GENERATED ALWAYS AS (
-        pg_catalog.to_tsvector('pg_catalog.english', content)
-            OPERATOR(pg_catalog.||) pg_catalog.to_tsvector('pg_catalog.simple', content)) STORED,
-    created_at timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp()
+    created_at timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp(),
+    words      tsvector NOT NULL GENERATED ALWAYS AS (harness.memory_words(content)) STORED
 );
-CREATE INDEX memory_owner ON harness.memory (role, COALESCE(tenant_id, ''), COALESCE(user_id, ''));
+CREATE INDEX memory_owner ON harness.memory
+    (role, COALESCE(tenant_id, ''), COALESCE(user_id, ''), pg_catalog.hashtext(content));
 COMMENT ON TABLE harness.memory IS 'Storage behind harness.memories';
-COMMENT ON INDEX harness.memory_owner IS 'The memories of one role, tenant and user';
+COMMENT ON INDEX harness.memory_owner IS
+    'The memories of one role, tenant and user; and for remember(), those that may have a text';
 
 SELECT pg_catalog.pg_extension_config_dump('harness.run', '');
 SELECT pg_catalog.pg_extension_config_dump('harness.step', '');

@@ -59,6 +59,15 @@ CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_
 COMMENT ON INDEX harness.run_task IS
     'Makes start() idempotent: one run for each task_id of an agent, starter, tenant, user and table';
 
+\i sql/19_memory_words.sql
+DROP INDEX harness.memory_owner;
+ALTER TABLE harness.memory DROP words,
+    ADD words tsvector NOT NULL GENERATED ALWAYS AS (harness.memory_words(content)) STORED;
+CREATE INDEX memory_owner ON harness.memory
+    (role, COALESCE(tenant_id, ''), COALESCE(user_id, ''), pg_catalog.hashtext(content));
+COMMENT ON INDEX harness.memory_owner IS
+    'The memories of one role, tenant and user; and for remember(), those that may have a text';
+
 -- Functions and views.
 
 COMMENT ON FUNCTION harness.start_from_trigger IS

@@ -14,11 +14,13 @@
 #include "engine/start.h"
 #include "gate/gate.h"
 #include "store/memory.h"
+#include "store/memory_words.h"
 #include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_remember);
 PG_FUNCTION_INFO_V1(harness_recall);
 PG_FUNCTION_INFO_V1(harness_forget);
+PG_FUNCTION_INFO_V1(harness_memory_words);
 
 /* From the arguments user_id and tenant_id, which follow the first.  A run has its own. */
 static MemoryScope
@@ -77,4 +79,10 @@ harness_forget(PG_FUNCTION_ARGS)
 
 	access_require_primary("change memory");
 	PG_RETURN_BOOL(memory_forget(&scope, required_bigint(fcinfo, 0, "memory")));
+}
+
+Datum
+harness_memory_words(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_DATUM(memory_words(required_text(fcinfo, 0, "content")));
 }

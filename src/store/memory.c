@@ -7,6 +7,7 @@
 #include "utils/timestamp.h"
 
 #include "store/memory.h"
+#include "store/memory_words.h"
 #include "store/statement.h"
 #include "util/text.h"
 
@@ -29,7 +30,8 @@ int64
 memory_remember(const MemoryScope *scope, const char *content)
 {
 	static Statement statement = {
-		"WITH known AS (SELECT id FROM harness.memory WHERE " IN_SCOPE "AND content = $5), "
+		"WITH known AS (SELECT id FROM harness.memory WHERE " IN_SCOPE
+		"AND hashtext(content) = hashtext($5) AND content = $5), "
 		"added AS (INSERT INTO harness.memory (role, role_id, tenant_id, user_id, content, run_id)"
 		"  SELECT $1, $2, $3, $4, $5, nullif($6, 0) WHERE NOT EXISTS (SELECT FROM known)"
 		"  RETURNING id) "
@@ -53,12 +55,9 @@ memory_recall(const MemoryScope *scope, const char *query, int64 limit)
 {
 	/* A question rarely repeats every word of a memory, so any of its words will do. */
 	static Statement statement = {
-		"SELECT id, content, created_at, ts_rank(words, asked) AS rank FROM harness.memory, "
-		"(SELECT replace(CASE WHEN length(to_tsvector('english', $5)) > 0 "
-		"THEN plainto_tsquery('english', $5) ELSE plainto_tsquery('simple', $5) END::text, "
-		"''' & ''', ''' | ''')::tsquery AS asked WHERE length(to_tsvector('simple', $5)) > 0 "
-		"OFFSET 0) q WHERE " IN_SCOPE "AND words @@ asked ORDER BY rank DESC, id DESC LIMIT $6",
-		{SCOPE_TYPES, TEXTOID, INT8OID}};
+		"SELECT id, content, created_at, ts_rank(words, $5) AS rank FROM harness.memory "
+		"WHERE " IN_SCOPE "AND words @@ $5 ORDER BY rank DESC, id DESC LIMIT $6",
+		{SCOPE_TYPES, TSQUERYOID, INT8OID}};
 	List *found = NIL;
 	Rows rows;
 
@@ -66,7 +65,8 @@ memory_recall(const MemoryScope *scope, const char *query, int64 limit)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the number of memories to recall must be at least 1"));
 
-	rows = STATEMENT_RUN(&statement, SCOPE(scope), param_text(text_clip(query, MAX_MEMORY_BYTES)),
+	rows = STATEMENT_RUN(&statement, SCOPE(scope),
+						 PARAM(memory_words_asked(text_clip(query, MAX_MEMORY_BYTES))),
 						 PARAM_INT(limit));
 	for (int i = 0; i < rows.count; i++)
 	{

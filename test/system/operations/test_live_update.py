@@ -95,6 +95,8 @@ def test_an_application_goes_on_through_the_restart_and_the_update(make_cluster,
     app.execute("SELECT harness.approve(%s)", (approvals[approved_early],))
     assert app.value("SELECT harness.cancel(%s)", (cancelled,))
     app.execute("SELECT harness.remember('Likes tea.', 'ann')")
+    app.execute("SELECT harness.remember('José 喜欢绿茶', 'ann')")
+    assert app.column("SELECT content FROM harness.recall('José', 'ann')") == ["José 喜欢绿茶"]
     for early in [
         f"SELECT harness.drive({meanwhile})",
         "SELECT harness.call_tool('add', '{\"n\": 2}')",
@@ -118,6 +120,10 @@ def test_an_application_goes_on_through_the_restart_and_the_update(make_cluster,
     assert effects(db) == [(approved_early, 1), (approved_late, 1)]
     assert start(app, "triage", task_id="once") == meanwhile
     assert app.column("SELECT content FROM harness.recall('tea', 'ann')") == ["Likes tea."]
+    for query in "jose", "绿茶":
+        assert app.column("SELECT content FROM harness.recall(%s, 'ann')", (query,)) == [
+            "José 喜欢绿茶"
+        ]
     assert application.errors == []
 
 

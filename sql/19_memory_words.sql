@@ -1,0 +1,3 @@
+CREATE FUNCTION harness.memory_words(content text) RETURNS tsvector
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'harness_memory_words';
+COMMENT ON FUNCTION harness.memory_words IS 'What recall() finds a memory by';
