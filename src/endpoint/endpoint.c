@@ -79,10 +79,9 @@ endpoint_set_header(HttpRequest *request, const char *header)
 static const char *
 request_url(const Endpoint *endpoint, const char *url, const char *path)
 {
-
 	if (endpoint->api == API_SLACK)
 		return url;
-	if (endpoint->api != API_OTLP)
+	if (endpoint->api != API_OTLP || path == NULL)
 		return url_below(url, path ? path : "");
 
 	/* OTLP's path begins with the version. */

@@ -32,7 +32,7 @@ extern bool passage_end(Gate *gate, CallStatus status, const char *reason_code, 
 extern bool passage_refuse_by_guard(Gate *gate);
 
 /* Runs the tool and its "after" guards, in earnest or for a dry run. */
-extern void passage_run_tool(void *passage);
+extern void passage_run_tool(void *argument);
 
 /* consent.c.  With a NULL tool, what the guards on an input or a result need. */
 extern Need consent_need(const Gate *gate, const ToolDef *tool);

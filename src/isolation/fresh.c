@@ -40,7 +40,7 @@ fresh_instant(void)
 	static LocalTransactionId last_transaction;
 	Snapshot latest = GetLatestSnapshot();
 
-	if (last_transaction == my_local_transaction() &&
+	if (last && last_transaction == my_local_transaction() &&
 		last->snapXactCompletionCount == latest->snapXactCompletionCount)
 		return last;
 

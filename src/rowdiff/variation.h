@@ -54,8 +54,8 @@ extern bool variation_needs_minutes(const Execution *const *probes);
 
 /* place.c */
 extern Rules rules_create(void);
-extern void rules_add(Rules *rules, uint64 place, int causes);
-extern int rules_causes(const Rules *rules, uint64 place);
+extern void rules_add(Rules *rules, uint64 id, int causes);
+extern int rules_causes(const Rules *rules, uint64 id);
 
 extern uint64 place_of_row(const RowChange *change);
 extern uint64 place_within(uint64 place, const char *name);
