@@ -12,6 +12,9 @@
 
 #define FENCE "```"
 
+/* Each takes a pass over the text. */
+#define MAX_MENTIONS 100
+
 typedef struct ReasoningTags
 {
 	const char *open; /* NULL if the server leaves nothing of it */
@@ -119,25 +122,74 @@ opens_block(const char *text, const char *at, const void *open)
 	return after_prefix(at, open) && begins_line(text, at);
 }
 
-/*
- * Many templates put the opening tag in the prompt, so that the reply has only
- * the closing one.  Prose that speaks of a tag has a space or a quote before it.
- */
+static int
+count_marks(const char *start, const char *end, const char *mark)
+{
+	int count = 0;
+
+	for (const char *at = start; at < end; at++)
+	{
+		if (after_prefix(at, mark) && (at == start || at[-1] != '\\'))
+		{
+			count++;
+			at += strlen(mark) - 1;
+		}
+	}
+	return count;
+}
+
+/* Reasoning may leave a mark open, so the text after "at" must have the other one. */
+static bool
+is_between(const char *start, const char *at, const char *end, const char *mark)
+{
+	return count_marks(start, at, mark) % 2 == 1 && count_marks(at, end, mark) % 2 == 1;
+}
+
+/* Is the closing tag at "at" only spoken of: in code, in quotes, or as a word of a sentence? */
+static bool
+is_mention(const char *text, const char *at, const char *tag)
+{
+	const char *line = at;
+	const char *line_end = at + strcspn(at, "\n");
+
+	while (line > text && line[-1] != '\n')
+		line--;
+	if (is_between(text, at, at + strlen(at), FENCE) || is_between(line, at, line_end, "`") ||
+		is_between(line, at, line_end, "\"") || is_between(line, at, line_end, "**"))
+		return true;
+	return !begins_line(text, at) && strchr(" `'\"(", at[-1]) && at[strlen(tag)] != '\n';
+}
+
+/* The first closing tag that is no mention, or NULL. */
+static const char *
+find_close(const char *text, const char *tag)
+{
+	const char *at = strstr(text, tag);
+
+	for (int mentions = 1; at != NULL && is_mention(text, at, tag); mentions++)
+		at = mentions < MAX_MENTIONS ? strstr(at + strlen(tag), tag) : NULL;
+	return at;
+}
+
+/* Many templates put the opening tag in the prompt, so that the reply has only the closing one. */
 static const char *
 after_later_block(const char *text, const ReasoningTags *tags)
 {
-	const char *close = tags->is_ordinary ? NULL : strstr(text, tags->close);
-	const char *open = close && tags->open ? strstr(text, tags->open) : NULL;
+	const char *open;
+	const char *close;
 
-	if (close == NULL || parse_whole_json(text))
+	if (tags->is_ordinary || strstr(text, tags->close) == NULL || parse_whole_json(text))
 		return NULL;
-	if (open != NULL && open < close)
-	{
-		open = find_outside_code(text, opens_block, tags->open);
-		return open ? after_leading_block(open, false) : NULL;
-	}
-	if (close > text && strchr(" `'\"(", close[-1]) && !begins_line(text, close) &&
-		close[strlen(tags->close)] != '\n')
+	open = tags->open ? find_outside_code(text, opens_block, tags->open) : NULL;
+	close = find_close(text, tags->close);
+	if (open != NULL && strstr(open, tags->close) != NULL && (close == NULL || open < close))
+		return after_leading_block(open, false);
+	if (close == NULL)
+		return NULL;
+
+	/* A sentence may speak of both tags, but does not put the second at the start of a line. */
+	open = tags->open ? strstr(text, tags->open) : NULL;
+	if (open != NULL && open < close && !begins_line(text, close))
 		return NULL;
 	return close + strlen(tags->close);
 }

@@ -40,6 +40,11 @@ static const CallTags call_tags[] = {
 	{"<|channel|>commentary"},
 	{"<minimax:tool_call>"},
 	{"<function_call"},
+	{"<function name="},
+	{"<start_function_call>"},
+	{"<|python_start|>"},
+	{"<|tools_prefix|>"},
+	{"to=functions."},
 	{"<invoke name="},
 	{"<tool_use>"},
 	{"```tool_call"},
@@ -128,12 +133,15 @@ read_json_call(Reader *reader, const Json *json)
 	json_foreach(member, call)
 	{
 		const char *key = json_key(member, call);
+		bool is_name = names_contain(list_make4("name", "tool", "tool_name", "function"), key);
+		bool is_arguments =
+			names_contain(list_make4("arguments", "parameters", "args", "input"), key);
 
-		if (names_contain(list_make3("name", "tool", "function"), key))
+		if (is_name && name == NULL)
 			name = json_as_string(member);
-		else if (names_contain(list_make4("arguments", "parameters", "args", "input"), key))
+		else if (is_arguments && arguments == NULL)
 			arguments = member;
-		else if (!names_contain(list_make2("id", "type"), key))
+		else if (!names_contain(list_make3("id", "tool_call_id", "type"), key))
 			return false;
 	}
 	add_call(reader, name, arguments);
@@ -209,6 +217,10 @@ read_tagged_arguments(const ModelTool *tool, const char *text)
 		value = key && text ? read_until(&text, is_qwen ? "</parameter>" : "</arg_value>") : NULL;
 		if (value == NULL || json_member(arguments, key) ||
 			json_length(arguments) >= MAX_TAGGED_ARGUMENTS)
+			return NULL;
+
+		/* A value whose closing tag is missing would take in the next argument. */
+		if (strstr(value, is_qwen ? "<parameter=" : "<arg_key>") != NULL)
 			return NULL;
 		json_set(arguments, key, tagged_value(tool, key, value));
 	}
@@ -326,6 +338,24 @@ final_json(const char *text)
 	return json ? json : json_parse_written(text, NULL);
 }
 
+/*
+ * Does the text begin as a call in JSON does, after nothing but markup?  That
+ * finds one that is broken, has text after it, or is in tags that are not listed.
+ */
+static bool
+begins_like_call(const ModelRequest *request, const char *text)
+{
+	const char *start = strchr(text, '{');
+	const char *arguments = start ? strchr(start + 1, '{') : NULL;
+	Reader reader = {request->tools, json_new_array()};
+
+	if (arguments == NULL || memchr(text, ' ', start - text) != NULL ||
+		(start > text && strchr("<[`", *text) == NULL && start[-1] != '['))
+		return false;
+	return read_bare_calls(&reader, request,
+						   parse_whole_json(psprintf("%.*s{}}", (int) (arguments - start), start)));
+}
+
 /* Llama's and Gemma's notation: refund(id=7), perhaps in brackets. */
 static bool
 is_python_call(const List *tools, const char *text)
@@ -387,7 +417,7 @@ model_read_text_calls(ModelReply *reply, const ModelRequest *request)
 		start = answer;
 		is_read = json != NULL && request->output_schema == NULL;
 	}
-	else if (!is_python_call(request->tools, answer))
+	else if (json || !(is_python_call(request->tools, answer) || begins_like_call(request, answer)))
 		return;
 	reply->has_stray_call = !is_read || may_be_quotation(request, tags_at(start), reader.calls) ||
 							!chat_adopt_calls(reply, strlen(start), reader.calls);
