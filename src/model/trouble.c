@@ -15,23 +15,31 @@
 /* The dispatcher reads errors too, and must not be kept from its sockets by a huge one. */
 #define MAX_ERROR_BYTES 65536
 
-/* After each of these, an error's text may give a wait. */
-static const char *const wait_phrases[] = {"try again in ",
-										   "try again after ",
-										   "retry in ",
-										   "retry after ",
-										   "please wait ",
-										   "\"retry_after\":",
-										   "\"retry_after_seconds\":",
-										   "\"retrydelay\":"};
+/* DeepSeek's reason for stopping when it is overloaded. */
+#define OVERLOADED_STOP "insufficient_system_resource"
 
-/* A unit is known by its beginning, so the longer of two alike comes first. */
+/* After each of these, an error's text may give a wait. */
+static const char *const wait_phrases[] = {
+	"try again in ",  "try again after ", "retry in ",		 "retry after ",
+	"please wait ",	  "\"retry_after\":", "\"retryafter\":", "\"retry_after_seconds\":",
+	"\"retrydelay\":"};
+
+/* Each unit's names, separated by spaces. */
 static const struct
 {
-	const char *name;
+	const char *names;
 	double ms;
-} units[] = {{"ms", 1},		   {"milli", 1},	   {"s", 1000},
-			 {"m", 60 * 1000}, {"h", 3600 * 1000}, {"day", 24 * 3600 * 1000}};
+} units[] = {
+	{"ms msec millis millisecond milliseconds", 1},
+	{"s sec secs second seconds", 1000},
+	{"m min mins minute minutes", 60 * 1000},
+	{"h hr hrs hour hours", 3600 * 1000},
+	{"day days", 24 * 3600 * 1000},
+};
+
+/* These may stand before a number or a unit. */
+static const char *const fillers[] = {"about ", "approximately ", "at least ", "~",
+									  ", ",		"and ",			  "more "};
 
 static bool
 says_unavailable(int status)
@@ -63,20 +71,38 @@ parse_error(const HttpReply *http)
 												: NULL;
 }
 
-/* Some gateways send their status before they know it.  Most answers are spared the parsing. */
+/* Most answers have no such member, or a null one, and are spared the parsing. */
+static bool
+may_hold_error(const char *body)
+{
+	const char *key = "\"error\"";
+
+	for (const char *at = strstr(body, key); at != NULL; at = strstr(at + 1, key))
+	{
+		const char *colon = skip_space(at + strlen(key));
+
+		if (*colon == ':' && *skip_space(colon + 1) != 'n')
+			return true;
+	}
+	return strstr(body, "\"" OVERLOADED_STOP "\"") != NULL;
+}
+
+/* Some gateways send their status before they know it, and put the error in the body or its choice.
+ */
 static ModelReply *
 failure_within_success(const HttpReply *http)
 {
-	bool may_hold_one = strstr(http->body, "\"error\":{") || strstr(http->body, "\"error\": {");
-	const Json *body = may_hold_one ? parse_error(http) : NULL;
-	ModelReply *reply = NULL;
+	const Json *body = may_hold_error(http->body) ? parse_error(http) : NULL;
+	const Json *choice = json_at(json_get(body, "choices"), 0);
+	const Json *holder = json_get(choice, "error") ? choice : body;
+	const Json *error = json_get(holder, "error");
+	ModelReply *reply = reply_new();
 
-	if (json_is(json_get(body, "error"), JSON_KIND_OBJECT))
-	{
-		reply = reply_new();
-		reply_fail_with_error(reply, body);
-	}
-	return reply;
+	if (json_is(error, JSON_KIND_OBJECT) || !is_blank(json_as_string(error)))
+		reply_fail_with_error(reply, holder);
+	else if (text_equal(json_get_string(choice, "finish_reason"), OVERLOADED_STOP))
+		reply_read_stop(reply, OVERLOADED_STOP, NULL);
+	return reply->error_code ? reply : NULL;
 }
 
 Trouble
@@ -100,12 +126,25 @@ trouble_at_a_glance(const HttpReply *http, bool *is_answer)
 static double
 unit_ms(const char *text)
 {
+	const char *word = pnstrdup(text, strspn(text, ASCII_LETTERS));
+
 	for (size_t i = 0; i < lengthof(units); i++)
 	{
-		if (strncmp(text, units[i].name, strlen(units[i].name)) == 0)
+		if (names_contain(names_split(units[i].names, ' '), word))
 			return units[i].ms;
 	}
 	return 0;
+}
+
+static const char *
+skip_fillers(const char *text)
+{
+	for (size_t i = 0; i < lengthof(fillers); i++)
+	{
+		if (after_prefix(text, fillers[i]))
+			text += strlen(fillers[i]);
+	}
+	return text;
 }
 
 /* Reads "20ms", "1m30.5s", "7 seconds", or a number of seconds that ends a JSON member. */
@@ -114,7 +153,7 @@ read_duration_ms(const char *text)
 {
 	double total = -1;
 
-	text += strspn(text, " \"");
+	text = skip_fillers(text + strspn(text, " \""));
 	while (isdigit((unsigned char) *text))
 	{
 		char *end;
@@ -122,12 +161,15 @@ read_duration_ms(const char *text)
 		double unit;
 
 		text = end + strspn(end, " \r\n");
-		unit = total < 0 && *text != '\0' && strchr(",}\"", *text) ? 1000 : unit_ms(text);
+		if (total < 0 && *text != '\0' && strchr(",}\"", *text))
+			return number * 1000;
+		text = skip_fillers(text);
+		unit = unit_ms(text);
 		if (unit == 0)
 			break;
 		total = Max(total, 0) + number * unit;
 		text += strspn(text, ASCII_LETTERS);
-		text += strspn(text, " ");
+		text = skip_fillers(text + strspn(text, " "));
 	}
 	return total;
 }

@@ -111,6 +111,22 @@ def test_a_silent_server_spends_no_working_time(db, stub):
     assert ending(wait(db, run)) == ("completed", None)
 
 
+def test_an_error_within_a_success_is_waited_out_wherever_it_stands(db, stub):
+    turn = {"message": {"role": "assistant", "content": ""}}
+    bodies = [
+        {"choices": [turn | {"finish_reason": "error", "error": {"code": 502, "message": "Down"}}]},
+        {"choices": [turn | {"finish_reason": "insufficient_system_resource"}]},
+        {"error": "The model is overloaded."},
+        '{"error" : {"code" : 500, "message" : "Busy."}}',
+    ]
+    for number, body in enumerate(bodies):
+        stub.define_model(db, f"m{number}", in_order("Done.", Raw(body), Raw(body), "Done."))
+        define_agent(db, f"m{number}")
+        by_workers(db, f"m{number}")
+        start(db, f"m{number}", budget=NO_RETRIES)
+    assert wait_for_all(db) == {"completed": 2 * len(bodies)}
+
+
 GEMINI_WAIT = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "411.5s"}
 
 
@@ -123,6 +139,10 @@ def test_a_wait_is_read_from_the_header_or_the_body(db, stub):
         120_000: Error(503, "Try again in 2 minutes"),
         75_000: Raw({"message": "Too many.", "retry_after": 75}, 429),
         80_250: Error(429, "Please try again in 80250ms."),
+        50_000: Error(429, "Please wait 50 more seconds."),
+        95_000: Error(429, "Try again in about 1 minute and 35 seconds."),
+        85_000: Raw({"message": "Too many.", "retryAfter": 85}, 429),
+        1: Error(429, "Please retry after 3 models have been unloaded."),
         0: Error(429, "Please try again in a while, or retry after 5 failures."),
     }
     for stated, refusal in refusals.items():
