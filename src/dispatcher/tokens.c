@@ -193,23 +193,34 @@ describe_refusal(const HttpReply *reply, const Json *body)
 {
 	const char *error = json_get_string(body, "error");
 	const char *description = json_get_string(body, "error_description");
+	const char *location = http_reply_header(reply, "location");
 
 	if (reply->outcome != HTTP_ANSWERED)
 		return pstrdup(reply->error);
+	if (reply->status / 100 == 3 && location != NULL)
+		return psprintf("HTTP %d: the issuer redirects to %s, which is not followed", reply->status,
+						text_clean(location, strcspn(location, "?#")));
 	if (error == NULL && reply->status / 100 == 2)
 		return "the reply has no usable \"access_token\"";
+
+	/* Google's APIs and Okta have members of their own. */
+	if (description == NULL)
+		description = json_get_string(json_get(body, "error"), "message");
+	if (description == NULL)
+		description = json_get_string(body, "errorSummary");
 	return psprintf("HTTP %d%s%s%s%s", reply->status, error ? ": " : "", error ? error : "",
 					description ? ": " : "", description ? description : "");
 }
 
 static HttpOutcome
-outcome_of_refusal(const HttpReply *reply)
+outcome_of_refusal(const HttpReply *reply, const Json *body)
 {
 	int status = reply->status;
 
 	if (reply->outcome == HTTP_UNTRUSTED || reply->outcome == HTTP_UNAUTHORIZED)
 		return reply->outcome;
-	if (reply->outcome != HTTP_ANSWERED || status == 408 || status == 429 || status >= 500)
+	if (reply->outcome != HTTP_ANSWERED || status == 408 || status == 429 || status >= 500 ||
+		text_equal(json_get_string(body, "error"), "temporarily_unavailable"))
 		return HTTP_NOT_SENT;
 	return HTTP_UNAUTHORIZED;
 }
@@ -225,18 +236,21 @@ tokens_receive(Errand *errand)
 	const char *refusal = NULL;
 
 	http_read_reply(errand->wire, &reply);
-	if (reply.status / 100 != 2)
-		redact_reply(&reply, list_concat_copy(errand->request.secrets, token->request->secrets));
 	body = json_parse(reply.body, reply.body_length, NULL);
 	value = reply.status / 100 == 2 ? json_get_string(body, "access_token") : NULL;
 	if (value == NULL || !endpoint_is_header_value(value))
+	{
+		/* A refusal may come with any status, and a secret that was clipped would not be found. */
+		redact_reply(&reply, list_concat_copy(errand->request.secrets, token->request->secrets));
+		body = json_parse(reply.body, reply.body_length, NULL);
 		refusal = text_clip(describe_refusal(&reply, body), MAX_QUOTED_BYTES);
+	}
 	http_stop(errand->wire);
 	errand->wire = NULL;
 
 	if (refusal != NULL)
 	{
-		fail_waiting(token, outcome_of_refusal(&reply), refusal);
+		fail_waiting(token, outcome_of_refusal(&reply, body), refusal);
 		return;
 	}
 	MemoryContextReset(token->memory);

@@ -139,7 +139,9 @@ def test_a_mistake_in_the_credentials_fails_at_once_and_quotes_no_secret(db, stu
         (Reply(refusal, 401), "HTTP 401: invalid_client: Wrong secret [redacted]."),
         (Reply({"id_token": SECRET}), 'no usable "access_token"'),
         (Reply({"access_token": "a\r\nX-Other: 1"}), 'no usable "access_token"'),
-        (Reply(status=307, headers={"Location": issuer.url}), "HTTP 307"),
+        (Reply(status=307, headers={"Location": issuer.url}), f"redirects to {issuer.url}"),
+        (Reply(refusal | {"error_description": SECRET * 40}), "HTTP 200: invalid_client: [red"),
+        (Reply({"errorSummary": "No such client."}, 400), "HTTP 400: No such client."),
     ]:
         issuer.books.next("POST", "/token", reply)
         run = ended(db, start(db))
@@ -152,7 +154,7 @@ def test_a_mistake_in_the_credentials_fails_at_once_and_quotes_no_secret(db, stu
     ]:
         set_mapping(db, mapping)
         assert reason in failure(db)
-    assert (len(issuer.requests), model.requests) == (4, [])
+    assert (len(issuer.requests), model.requests) == (6, [])
     assert "s3cr" not in everything_stored(db) + db.cluster.log()
 
 
@@ -161,6 +163,7 @@ def test_an_issuers_outage_is_waited_out(db, stub, issuer):
     completes(db)
     issuer.valid.clear()
     issuer.books.next("POST", "/token", Reply(status=503))
+    issuer.books.next("POST", "/token", Reply({"error": "temporarily_unavailable"}, 400))
     completes(db)
     assert db.value("SELECT count(*) FROM harness.events WHERE type = 'model.waiting'") == 1
 
