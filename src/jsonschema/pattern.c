@@ -447,7 +447,8 @@ translate_piece(Translator *t)
 	t->atom = NO_ATOM;
 }
 
-/* Such as (?i) at the start.  Every pattern is read as Unicode, so u adds nothing. */
+/* Such as (?i), before anything is matched.  Every pattern is read as Unicode, so u adds nothing.
+ */
 static void
 take_flags(Translator *t)
 {
@@ -498,6 +499,8 @@ pattern_compile(const char *source, const char **problem)
 	int status;
 
 	initStringInfo(&t.out);
+	if (take(&t, "^"))
+		appendStringInfoChar(&t.out, '^');
 	take_flags(&t);
 	while (*t.in && t.problem == NULL)
 	{

@@ -25,6 +25,7 @@ AWKWARD = {
     "ahead": (TEXT | {"pattern": r"^(?!\.)[a-z.]+$"}, "a.b", ".a"),
     "letters": (TEXT | {"pattern": r"^\p{L}+$"}, "Zoë", "Zoë2"),
     "ranged": (TEXT | {"pattern": r"^[\w-.]+$"}, "a-b.c", "a,b"),
+    "caseless": (TEXT | {"pattern": "^(?i)(on|off)$"}, "OFF", "turn on"),
     "loose": (TEXT | {"pattern": r"\d"}, "a1", "a"),
     "long": (TEXT | {"minLength": 2, "maxLength": 65536}, "ab", "a"),
     "day": (TEXT | {"format": "date"}, "2030-01-31", "next Tuesday"),
