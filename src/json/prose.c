@@ -37,10 +37,24 @@ is_prose(const char *start, const char *end)
 	return start + 1 + strcspn(start + 1, *start == '{' ? "{[\":}" : "{[\",]") == end - 1;
 }
 
+/* Within a sentence, [1] may be a footnote, [ ] a box to tick, and {} a placeholder. */
+static bool
+may_be_punctuation(const char *text, const char *at, const Json *value)
+{
+	bool is_footnote = json_is(value, JSON_KIND_ARRAY) && json_length(value) == 1 &&
+					   json_is(json_at(value, 0), JSON_KIND_NUMBER);
+
+	while (at > text && strchr(" \t`*", at[-1]) != NULL)
+		at--;
+	return (is_footnote || json_length(value) == 0) && at > text && strchr(":\n", at[-1]) == NULL;
+}
+
 Json *
 json_find_in_prose(const char *text, const char *openers)
 {
+	const char *start = text;
 	Json *found = NULL;
+	bool is_certain = false;
 
 	while ((text = strpbrk(text, "{[]}")) != NULL)
 	{
@@ -54,10 +68,11 @@ json_find_in_prose(const char *text, const char *openers)
 			if (found != NULL && !json_equal(found, value))
 				return NULL;
 			found = value;
+			is_certain |= !may_be_punctuation(start, text, value);
 		}
 		text = end;
 	}
-	return found;
+	return is_certain ? found : NULL;
 }
 
 Json *

@@ -125,6 +125,9 @@ def test_one_value_amid_prose_is_the_output(db):
         assert output_of(db, answer, TOTAL, success_criteria=criteria) == {"total": 3}, answer
     assert output_of(db, 'These: ["a]", "b"].', {"type": "array"}) == ["a]", "b"]
     assert output_of(db, "See [1].", TEXT) == "See [1]."
+    assert output_of(db, "The ids: [1].", {"type": "array"}) == [1]
+    for answer in ["I found no ids, see note [1].", "- [ ] Find them", "I cannot fill in {} here."]:
+        assert output_of(db, answer, {"type": ["array", "object"]}) == "checks_failed", answer
 
 
 def test_no_part_and_no_first_attempt_passes_for_the_output(db):
