@@ -22,7 +22,7 @@ PG_CPPFLAGS = -Isrc -DHARNESS_VERSION='"$(EXTVERSION)"' -DHARNESS_EARLIER_VERSIO
 # A switch that misses a kind of call, or any other value of its enum, must not build.
 PG_CFLAGS = -MMD -MP -Werror=switch
 # ICU_LIBS says where the server's own ICU is, if it was built with one.
-SHLIB_LINK = $(shell $(CURL_CONFIG) --libs) $(filter -L%,$(ICU_LIBS)) -licuuc -lcrypto
+SHLIB_LINK = $(shell $(CURL_CONFIG) --libs) $(filter -L%,$(ICU_LIBS)) -licuuc -lcrypto -lz
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
 # Only the test build can be told to fail.  It also checks our assertions, which

@@ -70,7 +70,8 @@ CREATE TABLE harness.run (
     key_seed       text,
     -- For a task_id: the table whose trigger gave it, and the budget before any resume() raised it.
     task_table     text,
-    task_budget    json
+    task_budget    json,
+    attachments    json
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;
@@ -170,6 +171,7 @@ CREATE TABLE harness.message (
     origin     text,
     prefix     bigint,
     created_at timestamptz NOT NULL,
+    attachments json,
     PRIMARY KEY (run_id, id)
 );
 COMMENT ON TABLE harness.message IS 'Storage behind harness.messages';

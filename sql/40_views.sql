@@ -113,7 +113,8 @@ CREATE VIEW harness.messages WITH (security_invoker) AS
 SELECT id, run_id, step_id, call_id, role, purpose,
        COALESCE(content, (SELECT c.result #>> '{}' FROM harness.call c WHERE c.id = m.call_id),
                 'null') AS content,
-       tool_calls::jsonb AS tool_calls, created_at
+       tool_calls::jsonb AS tool_calls, created_at,
+       ARRAY(SELECT (a ->> 'id')::bigint FROM pg_catalog.json_array_elements(m.attachments) a) AS attachments
 FROM harness.message m;
 COMMENT ON VIEW harness.messages IS 'The conversations, whole: a summary replaces nothing here';
 

@@ -62,7 +62,7 @@ CREATE FUNCTION harness.resolve(
 COMMENT ON FUNCTION harness.resolve IS
     'Settles an unknown outcome (confirmed, failed) or a failed compensation (compensated, stands)';
 
-CREATE FUNCTION harness.send(run bigint, message text) RETURNS boolean
+CREATE FUNCTION harness.send(run bigint, message text, attachments bigint[] DEFAULT NULL) RETURNS boolean
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_send';
 COMMENT ON FUNCTION harness.send IS 'Tells a live run that something changed; false if it has ended';
 

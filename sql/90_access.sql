@@ -12,7 +12,7 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'drive', 'pause', 'resume', 'cancel',
                  'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
-                 'report']
+                 'report', 'attach']
        END
     || CASE level
            WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer', 'resolve']

@@ -68,7 +68,17 @@ CREATE INDEX memory_owner ON harness.memory
 COMMENT ON INDEX harness.memory_owner IS
     'The memories of one role, tenant and user; and for remember(), those that may have a text';
 
+ALTER TABLE harness.run ADD attachments json;
+ALTER TABLE harness.message ADD attachments json;
+\i sql/35_attachments.sql
+SELECT setval('harness.attachment_id', harness.node() * 10000000000000) WHERE harness.node() > 0;
+
 -- Functions and views.
+
+DROP FUNCTION harness.send;
+CREATE FUNCTION harness.send(run bigint, message text, attachments bigint[] DEFAULT NULL) RETURNS boolean
+    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_send';
+COMMENT ON FUNCTION harness.send IS 'Tells a live run that something changed; false if it has ended';
 
 COMMENT ON FUNCTION harness.start_from_trigger IS
     'Row trigger (agent, goal, contract, columns): starts a run with the named columns as its input';
@@ -108,7 +118,7 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 
 DO $$
 DECLARE
-    new_columns CONSTANT text[] := ARRAY['(era, heard_after, task_table, task_budget) ON harness.run'];
+    new_columns CONSTANT text[] := ARRAY['(era, heard_after, task_table, task_budget, attachments) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'
           AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'harness'));

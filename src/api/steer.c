@@ -5,15 +5,18 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/array.h"
 
 #include "api/access.h"
 #include "api/arguments.h"
+#include "engine/attachment.h"
 #include "engine/command.h"
 #include "engine/drive.h"
 #include "engine/restore.h"
 #include "engine/run_lock.h"
 #include "gate/admit.h"
 #include "gate/gate.h"
+#include "store/attachment.h"
 #include "store/inbox.h"
 #include "store/run.h"
 #include "util/text.h"
@@ -112,11 +115,34 @@ harness_cancel(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(steer(required_bigint(fcinfo, 0, "run"), command));
 }
 
+/* Until the update, send() has no such argument. */
+static Json *
+sent_attachments(FunctionCallInfo fcinfo, const Run *run)
+{
+	Json *ids = json_new_array();
+	ArrayIterator iterator;
+	Datum id;
+	bool isnull;
+
+	if (PG_NARGS() < 3 || PG_ARGISNULL(2))
+		return NULL;
+	iterator = array_create_iterator(PG_GETARG_ARRAYTYPE_P(2), 0, NULL);
+	while (array_iterate(iterator, &id, &isnull))
+	{
+		if (isnull)
+			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+					errmsg("argument \"attachments\" must not contain nulls"));
+		json_push(ids, json_new_int(DatumGetInt64(id)));
+	}
+	return attachments_check(run, definition_agent_version(run->agent_version), ids);
+}
+
 Datum
 harness_send(PG_FUNCTION_ARGS)
 {
 	int64 run_id = required_bigint(fcinfo, 0, "run");
 	const char *message = required_text(fcinfo, 1, "message");
+	Json *command = json_set_string(command_new("send"), "message", message);
 	const Run *run;
 
 	if (*text_trim(message) == '\0')
@@ -130,7 +156,10 @@ harness_send(PG_FUNCTION_ARGS)
 		access_refuse_inside_run("send a message to its own family");
 	if (!run_has_ended(run))
 		admit_text(run, message);
-	PG_RETURN_BOOL(steer(run_id, json_set_string(command_new("send"), "message", message)));
+	if (!steer(run_id, json_set(command, "attachments", sent_attachments(fcinfo, run))))
+		PG_RETURN_BOOL(false);
+	attachment_use(run_id, json_get(command, "attachments"));
+	PG_RETURN_BOOL(true);
 }
 
 /* New limits for a run.  Only an admin may go beyond what its agent's contract allows. */

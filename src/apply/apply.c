@@ -168,11 +168,18 @@ retire_steps(Batch *batch, Run *run, const List *undone)
 }
 
 void
-apply_news(Batch *batch, Run *run, const char *message)
+apply_news(Batch *batch, Run *run, const char *message, const Json *attachments)
 {
 	Json *news = run->news ? json_copy(run->news) : json_new_array();
 
 	run->news = apply_keep_json(run, json_push(news, json_new_string(message)));
+	json_foreach(attachment, attachments)
+	{
+		Json *all = run->attachments ? json_copy(run->attachments) : json_new_array();
+
+		json_push(all, json_set_int(json_copy(attachment), "news", json_length(news)));
+		run->attachments = apply_keep_json(run, all);
+	}
 	run->heard_after = run_last_call_id(run);
 	apply_event(batch, run, "run.message", json_set_string(json_new_object(), "message", message));
 }

@@ -29,6 +29,9 @@ extern void apply_wait(Batch *batch, Run *run, Call *call, TimestampTz until,
 					   const char *reason_code, const char *reason);
 extern void apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome);
 
+/* Stores the files of an outcome's result, and returns the result that is to be recorded. */
+extern const Json *apply_result_files(Run *run, Call *call, const Outcome *outcome);
+
 /* A request of an HTTP or MCP call leaves, or with 0 has returned. */
 extern void apply_ticket(Run *run, Call *call, int64 ticket);
 
@@ -54,7 +57,7 @@ extern void apply_stopping(Batch *batch, Run *run, const Ending *ending);
 extern void apply_whether_to_compensate(Run *run, bool compensates);
 extern void apply_ending(Batch *batch, Run *run);
 
-extern void apply_news(Batch *batch, Run *run, const char *message);
+extern void apply_news(Batch *batch, Run *run, const char *message, const Json *attachments);
 extern void apply_replan(Run *run, const char *reason);
 extern void apply_retry(Batch *batch, Run *run);
 extern void apply_contract(Run *run, const Json *contract);

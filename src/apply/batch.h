@@ -31,11 +31,12 @@ typedef struct Batch
 	/* A worker's: how many deliveries earlier batches have open to a server. */
 	int (*count_deliveries)(Oid server);
 
-	List *requests;	 /* of Outbound */
-	List *abandoned; /* the tickets of requests no longer wanted */
-	List *unsent;	 /* the tickets of requests known not to have left */
-	List *commands;	 /* for other runs */
-	bool must_last;	 /* it records an ending, or the outcome of a write outside */
+	List *requests;			/* of Outbound */
+	List *abandoned;		/* the tickets of requests no longer wanted */
+	List *unsent;			/* the tickets of requests known not to have left */
+	List *commands;			/* for other runs */
+	int64 attachment_bytes; /* in its requests */
+	bool must_last;			/* it records an ending, or the outcome of a write outside */
 } Batch;
 
 extern Batch *batch_begin(const List *runs, bool offline);

@@ -292,7 +292,7 @@ apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 	call->verdict = verdict_of(call, outcome);
 	call->wrote = outcome->wrote;
 	if (outcome->result)
-		call->result = apply_keep_json(run, outcome->result);
+		call->result = apply_keep_json(run, apply_result_files(run, call, outcome));
 	if (outcome->diff)
 		call->diff = apply_keep_json(run, outcome->diff);
 	if (outcome->started_at)

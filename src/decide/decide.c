@@ -10,6 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "decide/address.h"
+#include "decide/attachment.h"
 #include "decide/internal.h"
 
 static bool
@@ -196,7 +197,7 @@ decide(const Situation *situation)
 	else if (run->messages != NIL ||
 			 (is_admitted(situation, decision) && has_context(situation, decision)))
 		decide_plan(situation, decision);
-	return address_results(run, decision);
+	return attachments_assign(run, address_results(run, decision));
 }
 
 Decision *
@@ -215,5 +216,5 @@ decide_loose_ends(const Situation *situation)
 		if (last && last->tool_calls)
 			converse_answer_calls(situation, decision, last);
 	}
-	return address_results(situation->run, decision);
+	return attachments_assign(situation->run, address_results(situation->run, decision));
 }

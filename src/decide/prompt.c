@@ -12,6 +12,7 @@
 #include "common/hashfn.h"
 #include "utils/memutils.h"
 
+#include "decide/attachment.h"
 #include "decide/prompt.h"
 #include "decide/replan.h"
 #include "decide/shown.h"
@@ -137,16 +138,17 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 	List *messages = shown_messages(run, step);
 	const char *author = prompt_author(model);
 	int64 refusal = reasoning_refused_before(run, model);
+	Showing *showing = attachments_choose(run, model, messages, request);
 
 	for (int i = 0; i < list_length(messages);)
 	{
 		Message *stored = list_nth(messages, i++);
 		bool is_replayed = text_equal(stored->author, author) && stored->call_id >= refusal;
-		const ModelMessage *message = stored->role == MESSAGE_ASSISTANT
-										  ? add_reply(request, stored, is_replayed, hash)
-										  : add_message(request, MODEL_ROLE_USER, stored->text);
+		ModelMessage *message = stored->role == MESSAGE_ASSISTANT
+									? add_reply(request, stored, is_replayed, hash)
+									: add_message(request, MODEL_ROLE_USER, stored->text);
 
-		hash = hash_combine64(hash, stored->id);
+		hash = attachments_show(showing, stored, message, hash_combine64(hash, stored->id));
 		for (int n = 0; n < list_length(message->tool_calls); n++)
 		{
 			Message *next = i < list_length(messages) ? list_nth(messages, i) : NULL;
@@ -158,6 +160,8 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 			result->estimate = answered ? &next->estimate : NULL;
 			result->is_error = answered && next->purpose == SAYS_ERROR;
 			hash = answered ? hash_combine64(hash, next->id) : text_hash(result->text, hash);
+			if (answered)
+				hash = attachments_show(showing, next, result, hash);
 			i += answered;
 		}
 	}
@@ -247,6 +251,7 @@ rough_tokens(const Situation *situation, const Step *step)
 	{
 		const Json *form = message->native ? message->native : message->tool_calls;
 
+		tokens += attachments_likely_tokens(message);
 		if (message->estimate != 0)
 			tokens += message->estimate;
 		else
@@ -260,12 +265,14 @@ static bool
 prompt_nears_window(const Situation *situation, const Step *step)
 {
 	const ModelDef *model = definition_model(situation->model);
+	const ModelRequest *request;
 	int64 prefix;
 
-	return model && model->context_tokens > 0 &&
-		   2 * rough_tokens(situation, step) > room_for_prompt(model) &&
-		   model_estimate_prompt(conversation_request(situation, step, model, &prefix)) >
-			   room_for_prompt(model);
+	if (model == NULL || model->context_tokens == 0 ||
+		2 * rough_tokens(situation, step) <= room_for_prompt(model))
+		return false;
+	request = conversation_request(situation, step, model, &prefix);
+	return model_estimate_prompt(request) - attachments_margin(request) > room_for_prompt(model);
 }
 
 /* The first message is said again, and the last turn is kept. */
@@ -286,6 +293,7 @@ prompt_wants_summary(const Situation *situation, const Step *step)
 		}
 		last_turn +=
 			TOKENS_PER_MESSAGE + model_estimate_text(message->text) +
+			attachments_likely_tokens(message) +
 			(message->tool_calls ? model_estimate_text(json_write(message->tool_calls)) : 0);
 	}
 	return freed > situation_page_tokens(situation) / 2;
@@ -341,6 +349,8 @@ prompt_build(const Situation *situation, const Call *call, const ModelDef *model
 		request->system = wording_judge_system;
 		request->output_schema = wording_verdict_schema();
 		add_message(request, MODEL_ROLE_USER, wording_judge(situation, call, review_tokens(model)));
+		attachments_show_to_judge(situation->run, model,
+								  review_tokens(model) - model_estimate_prompt(request), request);
 	}
 	return request;
 }

@@ -77,13 +77,22 @@ check_on_failure(Checker *checker, const Json *value, const char *path)
 
 /* Drivers for JavaScript hand out a bigint as a string. */
 static Json *
-check_run_id(Checker *checker, const Json *value, const char *path)
+check_record_id(Checker *checker, const Json *value, const char *path)
 {
 	const char *quoted = json_as_string(value);
 	const Json *number = quoted ? json_parse(quoted, strlen(quoted), NULL) : NULL;
 
 	return check_integer(checker, json_is(number, JSON_KIND_NUMBER) ? number : value, path, 1,
 						 PG_INT64_MAX);
+}
+
+/* A lone id stands for an array of one. */
+static Json *
+check_attachments(Checker *checker, const Json *value, const char *path)
+{
+	return check_array(checker,
+					   json_is(value, JSON_KIND_ARRAY) ? value : json_push(json_new_array(), value),
+					   path, check_record_id);
 }
 
 static Json *
@@ -279,6 +288,7 @@ static const Key contract_keys[] = {
 	{"thread_id", check_id, KEY_PER_RUN, merge_replace},
 	{"user_goal", check_text, 0, merge_same},
 	{"input", check_anything, 0, merge_input},
+	{"attachments", check_attachments, KEY_PER_RUN, merge_replace},
 	{"constraints", check_constraints, KEY_INHERITED, merge_union},
 	{"allowed_tools", check_tool_names, 0, merge_intersection},
 	{"forbidden_actions", check_forbidden_tools, KEY_INHERITED, merge_union},
@@ -296,7 +306,7 @@ static const Key contract_keys[] = {
 	{"on_stuck", check_on_stuck, 0, merge_replace},
 	{"priority", check_priority, 0, merge_replace},
 	{"start_at", check_timestamp, KEY_PER_RUN, merge_replace},
-	{"continues", check_run_id, KEY_PER_RUN, merge_replace},
+	{"continues", check_record_id, KEY_PER_RUN, merge_replace},
 	{"on_failure", check_on_failure, 0, merge_replace},
 	{"traceparent", check_traceparent, KEY_PER_RUN, merge_replace},
 	{NULL},

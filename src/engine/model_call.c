@@ -4,17 +4,22 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
 #include "apply/apply.h"
 #include "budget/budget.h"
 #include "decide/prompt.h"
 #include "decide/status.h"
 #include "decide/wording.h"
+#include "engine/attachment.h"
 #include "engine/attempt.h"
 #include "engine/command.h"
 #include "engine/model_call.h"
 #include "engine/server_wait.h"
 #include "engine/shortfall.h"
 #include "function/function.h"
+#include "model/attachment.h"
 #include "model/trouble.h"
 #include "tool/tool.h"
 #include "trace/context.h"
@@ -31,6 +36,11 @@
 
 /* The estimate errs high, so a window that seems to leave less may well leave more. */
 #define LEAST_WINDOW_LEFT 256
+
+/* A batch has all its requests in memory until it commits, so further files wait for a later one.
+ */
+#define MOST_ATTACHMENT_BYTES_PER_BATCH (INT64CONST(32) * 1024 * 1024)
+#define WAIT_FOR_LATER_BATCH_MS 10
 
 static const Finish finishes[] = {[MODEL_FINISH_STOP] = FINISH_STOP,
 								  [MODEL_FINISH_TOOL_CALLS] = FINISH_TOOL_CALLS,
@@ -142,6 +152,50 @@ ask_without_reasoning(Batch *batch, Run *run, Call *call, const ModelReply *repl
 		return false;
 	ask_anew(batch, run, call, outcome, call->name, call->detail);
 	return true;
+}
+
+/* False if the request had no file that the failure could be due to. */
+static bool
+deal_with_attachments(Batch *batch, Run *run, Call *call, const ModelReply *reply)
+{
+	Situation situation = batch_situation(batch, run);
+	const ModelDef *model = definition_model(call->name);
+	int64 prefix;
+	const ModelRequest *request =
+		model && model->server ? prompt_build(&situation, call, model, &prefix) : NULL;
+
+	if (request == NULL || attachments_size(request) == 0)
+		return false;
+	if (request->can_spare_attachments)
+		ask_anew(batch, run, call, outcome_of(CALL_FAILED, ATTACHMENT_REFUSED, reply->error),
+				 call->name, call->detail);
+	else if (model_blames_attachment(reply))
+		give_up(batch, run, call, ATTACHMENT_REFUSED, reply->error);
+	else
+		return false;
+	return true;
+}
+
+/*
+ * A refusal that names no cause is put down to reasoning first, which is the
+ * smaller loss.  An overflow is left to a summary, while one can help.
+ */
+static bool
+deal_with_refusal(Batch *batch, Run *run, Call *call, const ModelReply *reply)
+{
+	Situation situation;
+
+	if (strcmp(reply->error_code, "context_overflow") == 0)
+	{
+		situation = batch_situation(batch, run);
+		return !(call_converses(call) &&
+				 prompt_can_shrink(&situation, run_step(run, call->step_id))) &&
+			   deal_with_attachments(batch, run, call, reply);
+	}
+	return (model_blames_attachment(reply) && deal_with_attachments(batch, run, call, reply)) ||
+		   ask_without_reasoning(batch, run, call, reply) ||
+		   (strcmp(reply->error_code, "invalid_request") == 0 &&
+			deal_with_attachments(batch, run, call, reply));
 }
 
 static void
@@ -263,7 +317,7 @@ take_reply(Batch *batch, Run *run, Call *call, ModelReply *reply, const HttpRepl
 		model_read_text_calls(reply, prompt_offer(run, call));
 	if (reply->error_code)
 	{
-		if (!ask_without_reasoning(batch, run, call, reply) &&
+		if (!deal_with_refusal(batch, run, call, reply) &&
 			(http == NULL || !wait_for_server(batch, run, call, reply, http)))
 			retry_or_give_up(batch, run, call, reply);
 		return;
@@ -330,6 +384,7 @@ model_call_function(const Batch *batch, Run *run, const Call *call)
 		return model_failure("not_found", "The model's function no longer exists.", false);
 	request = prompt_build(&situation, call, model, &prefix);
 	request->max_output_tokens = json_get_int(call->hold, "output_tokens", 0);
+	(void) attachments_load(request);
 	return model_read_function_reply(tool_call_function(
 		model->function, model->search_path,
 		json_set(json_new_object(), argument->name, model_function_request(model, request)),
@@ -354,9 +409,13 @@ send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const Mo
 	const char *wait = text_equal(call->reason_code, WAITS_FOR_SERVER) ? call->reason : NULL;
 	const char *problem = NULL;
 	const Endpoint *endpoint = endpoint_find_for_tenant(model->server, run->tenant_id, &problem);
+	MemoryContext files = attachments_load(request);
 	HttpRequest *http =
 		endpoint ? model_http_request(model, endpoint, run->role_id, request, &problem) : NULL;
 
+	batch->attachment_bytes += attachments_size(request);
+	if (files != NULL)
+		MemoryContextDelete(files);
 	if (http == NULL)
 	{
 		apply_attempt(batch, run, call, 0, hold);
@@ -408,6 +467,19 @@ model_call_attempt(Batch *batch, Run *run, Call *call)
 						"or \"function\"."));
 
 	request = prompt_build(&situation, call, model, &prefix);
+	if (request->refusal != NULL)
+	{
+		give_up(batch, run, call, ATTACHMENT_REFUSED, request->refusal);
+		return;
+	}
+	if (batch->attachment_bytes > MOST_ATTACHMENT_BYTES_PER_BATCH && attachments_size(request) > 0)
+	{
+		apply_wait(batch, run, call,
+				   TimestampTzPlusMilliseconds(batch->now, WAIT_FOR_LATER_BATCH_MS),
+				   call->reason_code, call->reason);
+		return;
+	}
+
 	input_tokens = model_estimate_prompt(request);
 	request->max_output_tokens = output_cap(model, input_tokens);
 	shortfall = budget_hold(&batch->ledger, run, call, model, input_tokens,

@@ -107,9 +107,11 @@ has_begun_to_plan(const Run *run)
 
 /* A run that has not begun to plan or work finds the news in its first brief. */
 static void
-take_news(Batch *batch, Run *run, const char *message)
+take_news(Batch *batch, Run *run, const Json *command)
 {
-	apply_news(batch, run, message);
+	const char *message = json_get_string(command, "message");
+
+	apply_news(batch, run, message, json_get(command, "attachments"));
 	if (run_is_stopping(run) || !has_begun_to_plan(run))
 		return;
 	if (run_is_planned(run))
@@ -140,7 +142,7 @@ obey_command(Batch *batch, Run *run, const Json *command)
 				 &(Ending){RUN_CANCELLED, "cancelled", json_get_string(command, "reason"),
 						   .compensate = json_get(command, "compensate")});
 	else if (command_is(command, "send"))
-		take_news(batch, run, json_get_string(command, "message"));
+		take_news(batch, run, command);
 	else if (command_is(command, "decide"))
 		take_decision(batch, run, command);
 	else if (command_is(command, "child"))

@@ -37,6 +37,7 @@ confirm(Batch *batch, Run *run, Call *call, const RemoteReply *reply)
 								 reply->reason_code, reply->reason);
 
 	outcome.result = reply->result || !writes ? reply->result : json_new_null();
+	outcome.files = reply->result ? reply->files : NIL;
 	outcome.wrote = writes;
 	apply_outcome(batch, run, call, &outcome);
 }

@@ -6,6 +6,7 @@
 
 #include "definition/definition.h"
 #include "engine/retention.h"
+#include "store/attachment.h"
 #include "store/prune.h"
 #include "util/ids.h"
 #include "util/subtransaction.h"
@@ -149,5 +150,6 @@ retention_tidy(TimestampTz cutoff, int64 limit)
 {
 	foreach_ptr(const WindowedBudget, budget, prune_windowed_budgets())
 		limit -= prune_windows(budget->name, first_window_to_keep(budget, cutoff), limit);
+	limit -= attachment_prune(cutoff, limit);
 	return prune_definitions(cutoff, limit) == limit;
 }

@@ -14,6 +14,7 @@
 #include "decide/replan.h"
 #include "definition/check.h"
 #include "endpoint/endpoint.h"
+#include "engine/attachment.h"
 #include "engine/deliver.h"
 #include "engine/run_lock.h"
 #include "engine/start.h"
@@ -23,6 +24,7 @@
 #include "gate/gate.h"
 #include "gate/scope.h"
 #include "shmem/wake.h"
+#include "store/attachment.h"
 #include "store/installation.h"
 #include "store/origin.h"
 #include "store/queue.h"
@@ -205,6 +207,7 @@ enqueue(Run *run, const Json *asked)
 	if (id == run->id)
 	{
 		deliver_check_start(run->agent);
+		attachment_use(id, run->attachments);
 		run->queue = (QueueEntry){.row.dirty = true,
 								  .run_id = id,
 								  .version = run->version,
@@ -277,6 +280,7 @@ start_run(const AgentDef *agent, const Json *contract, const char *table)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a run needs a goal"),
 				errhint("Give it as the argument \"goal\", or as user_goal in the contract."));
 	give_agent(run, agent);
+	attachments_give(run, agent, earlier);
 	borrows = !member_can_set_role(run->started_by_id, run->role_id);
 	if (borrows)
 		refuse_borrowed_rights(run, contract_read(contract));
@@ -336,6 +340,7 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 	run->parent_call_id = call->id;
 	run->approved_calls = approval_calls_for_child(parent, call);
 	give_agent(run, agent);
+	attachments_give(run, agent, parent);
 	check_plan(run, true);
 	return enqueue(run, NULL);
 }

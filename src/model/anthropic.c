@@ -31,12 +31,33 @@ anthropic_is_thinking(const Json *block)
 }
 
 static Json *
+add_attachments(Json *content, const ModelMessage *message)
+{
+	foreach_ptr(const Attachment, attachment, message->attachments)
+	{
+		Json *source = json_set_string(new_block("base64"), "media_type", attachment->media.type);
+
+		json_set_string(source, "data", attachment->base64);
+		json_push(content,
+				  json_set(new_block(media_is_pdf(&attachment->media) ? "document" : "image"),
+						   "source", source));
+	}
+	return content;
+}
+
+static Json *
 result_block(const ModelMessage *message)
 {
 	Json *block = json_set_string(new_block("tool_result"), "tool_use_id", message->tool_call_id);
 
 	/* Blank text is refused, and so is an error without content. */
-	if (!is_blank(message->text))
+	if (message->attachments != NIL)
+		json_set(
+			block, "content",
+			add_attachments(json_push(json_new_array(),
+									  is_blank(message->text) ? NULL : text_block(message->text)),
+							message));
+	else if (!is_blank(message->text))
 		json_set_string(block, "content", message->text);
 	else if (message->is_error)
 		json_set_string(block, "content", "The call failed.");
@@ -92,8 +113,10 @@ write_messages(const List *history)
 		}
 		if (user_turn == NULL)
 			user_turn = start_turn(messages, "user");
-		json_push(user_turn, message->role == MODEL_ROLE_TOOL ? result_block(message)
-															  : text_block(message->text));
+		if (message->role == MODEL_ROLE_TOOL)
+			json_push(user_turn, result_block(message));
+		else
+			json_push(add_attachments(user_turn, message), text_block(message->text));
 	}
 	return messages;
 }

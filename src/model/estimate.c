@@ -157,6 +157,8 @@ model_estimate_prompt(const ModelRequest *request)
 		if (message->estimate && *message->estimate == 0)
 			*message->estimate = estimate_message(message);
 		tokens += message->estimate ? *message->estimate : estimate_message(message);
+		foreach_ptr(const Attachment, attachment, message->attachments)
+			tokens += TOKENS_PER_MESSAGE + attachment->tokens;
 		uses_tools |= message->tool_calls != NIL;
 	}
 	if (request->tools == NIL)

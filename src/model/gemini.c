@@ -28,6 +28,19 @@ text_part(const char *text)
 	return object_with("text", json_new_string(text));
 }
 
+static Json *
+add_attachments(Json *parts, const ModelMessage *message)
+{
+	foreach_ptr(const Attachment, attachment, message->attachments)
+	{
+		Json *blob = object_with("mimeType", json_new_string(attachment->media.type));
+
+		json_push(parts,
+				  object_with("inlineData", json_set_string(blob, "data", attachment->base64)));
+	}
+	return parts;
+}
+
 /*
  * Gemini's names begin with a letter or "_", and a tool's may begin with a digit
  * or "-".  Those get "_" in front, and so do the names that they could then be
@@ -94,6 +107,8 @@ result_part(const ModelMessage *message, const Json *call)
 
 	json_set(result, "response",
 			 object_with(message->is_error ? "error" : "output", json_new_string(message->text)));
+	if (message->attachments != NIL)
+		json_set(result, "parts", add_attachments(json_new_array(), message));
 	return object_with("functionResponse", result);
 }
 
@@ -129,7 +144,7 @@ write_contents(const List *history)
 		}
 
 		if (message->role == MODEL_ROLE_USER)
-			json_push(parts, text_part(message->text));
+			json_push(add_attachments(parts, message), text_part(message->text));
 		else if (message->role == MODEL_ROLE_TOOL && json_length(parts) < list_length(calls))
 			json_push(parts, result_part(message, list_nth(calls, json_length(parts))));
 		last_role = message->role;
@@ -185,6 +200,17 @@ arrange_options(const Json *given)
 	return json_set(options, GENERATION_CONFIG, config);
 }
 
+/* Results have had parts since Gemini 3. */
+static const List *
+history_for_model(const Prompt *prompt)
+{
+	const char *model = prompt->model->model;
+
+	if (strstr(model, "gemini-1.") || strstr(model, "gemini-2."))
+		return history_move_result_attachments(prompt->history);
+	return prompt->history;
+}
+
 static Json *
 write_body(const Prompt *prompt)
 {
@@ -197,7 +223,7 @@ write_body(const Prompt *prompt)
 				 object_with("parts", json_push(json_new_array(), text_part(request->system))));
 	if (request->tools != NIL)
 		json_set(body, "tools", write_tools(prompt));
-	json_set(body, "contents", write_contents(prompt->history));
+	json_set(body, "contents", write_contents(history_for_model(prompt)));
 	if (schema_output_fit(prompt) != SCHEMA_FIT_NONE)
 	{
 		json_set_string(config, "responseMimeType", "application/json");

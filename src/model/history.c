@@ -160,3 +160,43 @@ history_prepare(const Provider *provider, const List *messages)
 	}
 	return give_model_the_word(history);
 }
+
+/* For an API whose results are only text: their files follow the last of them, in a user's message.
+ */
+List *
+history_move_result_attachments(const List *history)
+{
+	List *moved = NIL;
+	List *attachments = NIL;
+	List *labels = NIL;
+
+	for (int i = 0; i < list_length(history); i++)
+	{
+		ModelMessage *message = list_nth(history, i);
+		const ModelMessage *next = i + 1 < list_length(history) ? list_nth(history, i + 1) : NULL;
+
+		if (message->role == MODEL_ROLE_TOOL && message->attachments != NIL)
+		{
+			foreach_ptr(const Attachment, attachment, message->attachments)
+				labels = lappend(labels, attachment_label(attachment));
+			attachments = list_concat(attachments, message->attachments);
+			message = copy_message(message);
+			message->attachments = NIL;
+		}
+		moved = lappend(moved, message);
+
+		if (attachments != NIL && (next == NULL || next->role != MODEL_ROLE_TOOL))
+		{
+			moved = lappend(
+				moved,
+				copy_message(&(ModelMessage){
+					.role = MODEL_ROLE_USER,
+					.text = psprintf(
+						"[These attachments are from the results above, not from the user: %s]",
+						names_join(labels, ", ")),
+					.attachments = attachments}));
+			attachments = labels = NIL;
+		}
+	}
+	return moved;
+}

@@ -31,6 +31,9 @@ typedef struct ModelMessage
 	const char *text; /* never NULL */
 	int64 *estimate;  /* if not NULL, keeps the count of its tokens for later requests */
 
+	/* Of Attachment, for a user's message or a tool's result. */
+	List *attachments;
+
 	/* An assistant's turn.  Without "native" it is rebuilt from text and calls. */
 	List *tool_calls;	 /* of ModelToolCall */
 	const Json *native;	 /* from ModelReply, if this same model wrote it */
@@ -57,6 +60,10 @@ typedef struct ModelRequest
 	List *tools;			   /* of ModelTool */
 	const Json *output_schema; /* a hint: the caller states and validates it too */
 	int64 max_output_tokens;
+	/* A file that the run was given and the model cannot take: why the request must not be sent. */
+	const char *refusal;
+	bool can_spare_attachments; /* it has some that the run could go on without */
+
 	bool is_last; /* no later request is expected to begin with its messages */
 } ModelRequest;
 

@@ -68,22 +68,55 @@ rebuild_turn(const ModelMessage *message, Quirks quirks)
 	return json_set(turn, "tool_calls", calls);
 }
 
+static Json *
+new_part(const char *type, const Json *value)
+{
+	return json_set(json_set_string(json_new_object(), "type", type), type, value);
+}
+
+static Json *
+attachment_part(const Attachment *attachment)
+{
+	Json *file = json_new_object();
+
+	if (!media_is_pdf(&attachment->media))
+		return new_part("image_url", json_set_string(file, "url", attachment->data_url));
+	json_set_string(file, "filename", attachment_pdf_name(attachment));
+	return new_part("file", json_set_string(file, "file_data", attachment->data_url));
+}
+
+/* Many servers take only a string, so the content becomes parts only when it has a file. */
+static Json *
+extend_content(Json *content, const ModelMessage *message)
+{
+	Json *text = json_new_string(message->text);
+
+	if (message->attachments == NIL && !json_is(content, JSON_KIND_ARRAY))
+		return content ? json_new_string(psprintf("%s\n\n%s", content->text, message->text)) : text;
+
+	if (!json_is(content, JSON_KIND_ARRAY))
+		content = json_push(json_new_array(), content ? new_part("text", content) : NULL);
+	foreach_ptr(const Attachment, attachment, message->attachments)
+		json_push(content, attachment_part(attachment));
+	return json_push(content, new_part("text", text));
+}
+
 static void
-add_user_text(Json *messages, const char *text, Quirks quirks)
+add_user_message(Json *messages, const ModelMessage *message, Quirks quirks)
 {
 	Json *last = json_at(messages, json_length(messages) - 1);
 	const char *last_role = json_get_string(last, "role");
 
-	/* Many chat templates insist that the roles alternate. */
-	if (text_equal(last_role, "user"))
-	{
-		json_set_string(last, "content",
-						psprintf("%s\n\n%s", json_get_string(last, "content"), text));
-		return;
-	}
 	if (text_equal(last_role, "tool") && quirks.no_user_after_results)
 		json_push(messages, new_text_message("assistant", "OK."));
-	json_push(messages, new_text_message("user", text));
+
+	/* Many chat templates insist that the roles alternate. */
+	if (!text_equal(last_role, "user"))
+	{
+		last = new_text_message("user", NULL);
+		json_push(messages, last);
+	}
+	json_set(last, "content", extend_content(json_get(last, "content"), message));
 }
 
 static Json *
@@ -94,10 +127,10 @@ write_messages(const Prompt *prompt)
 
 	if (!is_blank(prompt->request->system))
 		json_push(messages, new_text_message("system", prompt->request->system));
-	foreach_ptr(const ModelMessage, message, prompt->history)
+	foreach_ptr(const ModelMessage, message, history_move_result_attachments(prompt->history))
 	{
 		if (message->role == MODEL_ROLE_USER)
-			add_user_text(messages, message->text, quirks);
+			add_user_message(messages, message, quirks);
 		else if (message->role == MODEL_ROLE_TOOL)
 			json_push(messages, json_set_string(new_text_message("tool", message->text),
 												"tool_call_id", message->tool_call_id));

@@ -36,6 +36,32 @@ add_turn(Json *input, const ModelMessage *message)
 }
 
 static Json *
+attachment_part(const Attachment *attachment)
+{
+	Json *part = new_item(media_is_pdf(&attachment->media) ? "input_file" : "input_image", NULL);
+
+	if (!media_is_pdf(&attachment->media))
+		return json_set_string(json_set_string(part, "image_url", attachment->data_url), "detail",
+							   "auto");
+	json_set_string(part, "filename", attachment_pdf_name(attachment));
+	return json_set_string(part, "file_data", attachment->data_url);
+}
+
+/* Of a user's message or a result. */
+static Json *
+write_content(const ModelMessage *message)
+{
+	Json *parts;
+
+	if (message->attachments == NIL)
+		return json_new_string(message->text);
+	parts = json_new_array();
+	foreach_ptr(const Attachment, attachment, message->attachments)
+		json_push(parts, attachment_part(attachment));
+	return json_push(parts, json_set_string(new_item("input_text", NULL), "text", message->text));
+}
+
+static Json *
 write_input(const List *history)
 {
 	Json *input = json_new_array();
@@ -43,11 +69,11 @@ write_input(const List *history)
 	foreach_ptr(const ModelMessage, message, history)
 	{
 		if (message->role == MODEL_ROLE_USER)
-			json_push(input, new_text_message("user", message->text));
-		else if (message->role == MODEL_ROLE_TOOL)
 			json_push(input,
-					  json_set_string(new_item("function_call_output", message->tool_call_id),
-									  "output", message->text));
+					  json_set(new_text_message("user", NULL), "content", write_content(message)));
+		else if (message->role == MODEL_ROLE_TOOL)
+			json_push(input, json_set(new_item("function_call_output", message->tool_call_id),
+									  "output", write_content(message)));
 		else
 			add_turn(input, message);
 	}

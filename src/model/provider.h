@@ -5,6 +5,7 @@
 #ifndef HARNESS_PROVIDER_H
 #define HARNESS_PROVIDER_H
 
+#include "media/attachment.h"
 #include "model/model.h"
 #include "model/schema.h"
 
@@ -49,10 +50,14 @@ extern const char *responses_text_without_commentary(const Json *turn);
 /* anthropic.c */
 extern bool anthropic_is_thinking(const Json *block);
 
+/* attachment.c */
+extern const char *attachment_pdf_name(const Attachment *attachment);
+
 /* history.c */
 extern Json *native_wrap(const Provider *provider, const Json *turn, bool paused);
 extern const Json *native_turn(const Provider *provider, const Json *native);
 extern List *history_prepare(const Provider *provider, const List *messages);
+extern List *history_move_result_attachments(const List *history);
 extern const char *replayable_name(const char *name);
 extern const char *replayable_arguments(const char *arguments);
 extern Json *replayable_input(const char *arguments);

@@ -13,6 +13,7 @@
 #include "utils/formatting.h"
 #include "utils/memutils.h"
 
+#include "media/media.h"
 #include "remote/charset.h"
 #include "util/text.h"
 
@@ -96,6 +97,11 @@ charset_convert_reply(HttpReply *reply, size_t limit)
 	if (reply->outcome != HTTP_ANSWERED || name == NULL || strstr(type, "text/event-stream") ||
 		!is_known(name))
 		return;
+	/* Some frameworks name a character set for every reply. */
+	if (strncmp(type, "text/", strlen("text/")) != 0 &&
+		media_type_of(reply->body, reply->body_length))
+		return;
+
 	reply->body += mark_length;
 	reply->body_length -= mark_length;
 	if (ucnv_compareNames(name, "UTF-8") == 0 || ucnv_compareNames(name, "US-ASCII") == 0)

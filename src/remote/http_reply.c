@@ -12,6 +12,7 @@
 #include "utils/formatting.h"
 
 #include "jsonschema/schema.h"
+#include "media/attachment.h"
 #include "remote/address.h"
 #include "remote/charset.h"
 #include "remote/http.h"
@@ -131,6 +132,33 @@ is_empty(const HttpReply *reply)
 	return strspn(reply->body, " \t\r\n") == reply->body_length;
 }
 
+/* From Content-Disposition, or NULL. */
+static const char *
+file_name(const HttpReply *reply)
+{
+	const char *header = http_reply_header(reply, "content-disposition");
+	const char *name = header ? strstr(header, "filename=") : NULL;
+
+	if (name == NULL)
+		return NULL;
+	name += strlen("filename=");
+	return name[0] == '"' ? text_clean(name + 1, strcspn(name + 1, "\""))
+						  : text_clean(name, strcspn(name, ";"));
+}
+
+/* Servers send files under any type, so the bytes decide.  NULL if they are no image or PDF. */
+static Json *
+read_file(const HttpReply *reply, RemoteReply *read)
+{
+	const char *type = media_type_of(reply->body, reply->body_length);
+	Json *place = json_set_string(json_new_object(), "media_type", type);
+
+	if (type == NULL || (starts_with(media_type(reply), "text/") && reads_as_text(reply)))
+		return NULL;
+	read->files = result_files_add(NIL, reply->body, reply->body_length, file_name(reply), place);
+	return json_set_string(place, "name", file_name(reply));
+}
+
 static Json *
 read_body(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 {
@@ -149,9 +177,11 @@ read_body(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 	if (is_empty(reply))
 		give_reason(read, "empty_result", "The server's reply was empty.");
 	else if (!must_be_json && json == NULL && !is_text(reply, type))
-		give_reason(read, "invalid_result",
-					psprintf("The server's reply is of type %s, which is neither JSON nor text.",
-							 type[0] ? text_clip(type, MAX_QUOTED_BYTES) : "unknown"));
+		give_reason(
+			read, "invalid_result",
+			psprintf(
+				"The server's reply is of type %s, which is not JSON, text, or an image or PDF that a model can be shown.",
+				type[0] ? text_clip(type, MAX_QUOTED_BYTES) : "unknown"));
 	else if (charset != NULL)
 		give_reason(
 			read, "invalid_result",
@@ -188,7 +218,7 @@ read_success(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 			 tool->output_validator == NULL)
 		read->result = json_set_string(json_set_int(json_new_object(), "status", reply->status),
 									   "location", location);
-	else
+	else if ((read->result = read_file(reply, read)) == NULL)
 		read->result = read_body(tool, reply, read);
 
 	violations = read->result ? violations_of(tool, read->result) : NIL;

@@ -4,10 +4,13 @@
  */
 #include "postgres.h"
 
+#include "common/base64.h"
+
 #include "jsonschema/schema.h"
 #include "mcp/header.h"
 #include "mcp/message.h"
 #include "mcp/protocol.h"
+#include "media/attachment.h"
 #include "remote/charset.h"
 #include "remote/http.h"
 #include "remote/mcp.h"
@@ -110,28 +113,43 @@ read_error(const HttpReply *reply, const Json *error)
 	return read;
 }
 
-/* Base64 is of no use to a model, and would fill its context. */
-static Json *
-without_bytes(Json *block)
+/* Base64 is of no use to a model as text, and would fill its context.  An image or a PDF joins the
+ * files. */
+static void
+take_out_bytes(Json *holder, const char *key, List **files)
 {
-	Json *resource = json_get(block, "resource");
+	const char *written = json_get_string(holder, key);
+	StringInfoData base64;
+	void *bytes;
+	int length;
 
-	if (json_get(block, "data"))
+	if (json_get(holder, key) == NULL)
+		return;
+	json_remove(holder, key);
+	json_set_bool(holder, "omitted", true);
+	if (written == NULL)
+		return;
+
+	/* Some servers send a data URL, or break the lines. */
+	if (strncmp(written, "data:", strlen("data:")) == 0 && strchr(written, ','))
+		written = strchr(written, ',') + 1;
+	initStringInfo(&base64);
+	for (; *written; written++)
 	{
-		json_remove(block, "data");
-		json_set_bool(block, "omitted", true);
+		if (*written != '\r' && *written != '\n')
+			appendStringInfoCharMacro(&base64, *written);
 	}
-	if (json_get(resource, "blob"))
-	{
-		json_remove(resource, "blob");
-		json_set_bool(resource, "omitted", true);
-	}
-	return block;
+
+	bytes = palloc(pg_b64_dec_len(base64.len));
+	length = pg_b64_decode(base64.data, base64.len, bytes, pg_b64_dec_len(base64.len));
+	pfree(base64.data);
+	if (length > 0)
+		*files = result_files_add(*files, bytes, length, NULL, holder);
 }
 
 /* One string if all is text; otherwise the blocks. */
 static Json *
-read_content(const Json *content)
+read_content(const Json *content, List **files)
 {
 	Json *blocks = json_new_array();
 	List *texts = NIL;
@@ -142,7 +160,9 @@ read_content(const Json *content)
 
 		if (text != NULL && text_equal(json_get_string(block, "type"), "text"))
 			texts = lappend(texts, unconstify(char *, text));
-		json_push(blocks, without_bytes(block));
+		take_out_bytes(block, "data", files);
+		take_out_bytes(json_get(block, "resource"), "blob", files);
+		json_push(blocks, block);
 	}
 	return list_length(texts) == json_length(blocks) ? json_new_string(names_join(texts, "\n"))
 													 : blocks;
@@ -170,6 +190,9 @@ read_result(const ToolDef *tool, const Json *result)
 	const char *type = json_get_string(result, "resultType");
 	Json *structured = json_get(result, "structuredContent");
 	const Json *content = json_get(result, "content");
+	List *files = NIL;
+	Json *blocks = read_content(content, &files);
+	RemoteReply *read;
 
 	if (text_equal(type, "input_required"))
 		return new_reply(REMOTE_UNKNOWN, "input_required",
@@ -178,14 +201,16 @@ read_result(const ToolDef *tool, const Json *result)
 		return new_reply(REMOTE_UNKNOWN, "invalid_result", "The result is of an unknown type.");
 	if (json_get_bool(result, "isError"))
 	{
-		const Json *said = json_length(content) > 0 ? read_content(content) : structured;
+		const Json *said = json_length(content) > 0 ? blocks : structured;
 
 		return new_reply(REMOTE_REFUSED, "tool_error",
 						 said ? json_display(said) : "The tool failed, and gave no reason.");
 	}
 	if (structured == NULL && !json_is(content, JSON_KIND_ARRAY))
 		return new_reply(REMOTE_UNKNOWN, "invalid_result", "The result has no content.");
-	return accept_result(tool, structured ? structured : read_content(content));
+	read = accept_result(tool, structured ? structured : blocks);
+	read->files = files;
+	return read;
 }
 
 RemoteReply *

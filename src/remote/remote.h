@@ -35,6 +35,7 @@ typedef struct RemoteReply
 	const char *reason;
 
 	Json *result;	/* NULL if there is no usable one */
+	List *files;	/* of ResultFile: the images and PDFs that came with it */
 	Json *response; /* {"status": 200, "headers": {...}}, if a reply arrived */
 } RemoteReply;
 

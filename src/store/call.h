@@ -139,6 +139,7 @@ typedef struct Outcome
 	const char *reason;
 	Verdict verdict;
 	const Json *result;
+	const List *files; /* of ResultFile: those that a server sent with the result */
 	CallDetail detail; /* the members to set */
 	const Json *diff;
 	bool wrote;

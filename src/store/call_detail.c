@@ -73,6 +73,7 @@ static const Key keys[] = {
 	KEY(objections, KEY_JSON, NULL),
 	KEY(withheld, KEY_BOOL, NULL),
 	KEY(charged, KEY_JSON, NULL),
+	KEY(attachments, KEY_JSON, NULL),
 	KEY(compensate, KEY_TEXT, NULL),
 	KEY(reconcile, KEY_TEXT, NULL),
 	KEY(confirmed_if, KEY_TEXT, NULL),

@@ -92,14 +92,15 @@ typedef struct CallDetail
 	bool ends_run; /* a budget or an internal error stopped it, and so stops the run */
 
 	/* A tool's call. */
-	int64 version;			/* of the tool as it passed the gate, or of a delivery's hook */
-	bool is_ordered;		/* a write of a reply with several calls, which later ones wait for */
-	int64 repeats;			/* the write that it was refused for repeating */
-	bool started_runs;		/* it or a delivery did, so its run's limits are in the ledger */
-	bool edited;			/* an approver changed its arguments */
-	const Json *objections; /* by name, the "after" guards that want a person, and why */
-	bool withheld;			/* its guards have not passed the result, so no model may see it */
-	const Json *charged;	/* to budgets, which its compensation gives back */
+	int64 version;			 /* of the tool as it passed the gate, or of a delivery's hook */
+	bool is_ordered;		 /* a write of a reply with several calls, which later ones wait for */
+	int64 repeats;			 /* the write that it was refused for repeating */
+	bool started_runs;		 /* it or a delivery did, so its run's limits are in the ledger */
+	bool edited;			 /* an approver changed its arguments */
+	const Json *objections;	 /* by name, the "after" guards that want a person, and why */
+	bool withheld;			 /* its guards have not passed the result, so no model may see it */
+	const Json *charged;	 /* to budgets, which its compensation gives back */
+	const Json *attachments; /* descriptions of the files in its result */
 
 	/* How it can be undone or looked up, as the tool said when the call was made. */
 	const char *compensate;

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "store/attachment.h"
 #include "store/erase.h"
 #include "store/prune.h"
 #include "store/statement.h"
@@ -107,6 +108,7 @@ erase_tenant_rows(const char *tenant_id, const char *key, const List *run_ids)
 	Rows rows;
 
 	erase_ceilings(tenant_id, key);
+	attachment_erase(tenant_id, run_ids);
 	prune_delete_runs(run_ids);
 	rows = STATEMENT_RUN(&statement, param_text(tenant_id), PARAM(ids_to_array(run_ids)));
 	return rows_int(&rows, 0, "holds") == 0;

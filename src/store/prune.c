@@ -105,6 +105,7 @@ prune_delete_runs(const List *run_ids)
 		"messages AS (DELETE FROM harness.message WHERE run_id = ANY ($1)), "
 		"events AS (DELETE FROM harness.event WHERE run_id = ANY ($1)), "
 		"commands AS (DELETE FROM harness.inbox WHERE run_id = ANY ($1)), "
+		"uses AS (DELETE FROM harness.attachment_use WHERE run_id = ANY ($1)), "
 		"own AS (DELETE FROM harness.account"
 		"  WHERE key = ANY (($1 || ARRAY(SELECT id FROM steps))::text[])"
 		"  AND run_id IN (SELECT unnest($1)) IS TRUE), "

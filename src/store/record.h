@@ -110,9 +110,10 @@ typedef struct Message
 	MessagePurpose purpose;
 	const char *content; /* NULL if it is the call's result */
 	const Json *tool_calls;
-	const Json *native; /* the provider's own form of a reply */
-	const char *author; /* the server and model that wrote that, and can take it back */
-	int64 prefix;		/* a hash of the prompt that the reply followed */
+	const Json *attachments; /* descriptions; see media/attachment.h */
+	const Json *native;		 /* the provider's own form of a reply */
+	const char *author;		 /* the server and model that wrote that, and can take it back */
+	int64 prefix;			 /* a hash of the prompt that the reply followed */
 	TimestampTz created_at;
 
 	const char *text;	 /* what the model reads */
@@ -169,9 +170,10 @@ typedef struct Run
 	const Json *settings;
 	const Json *thread_pending; /* earlier runs' unanswered calls, when it began */
 	int64 continues;
-	const Json *inherited; /* that run's goals, passed steps and effects */
-	const Json *news;	   /* all that send() has told it */
-	const Json *replan;	   /* while a new plan is being made: why, and since which call */
+	const Json *inherited;	 /* that run's goals, passed steps and effects */
+	const Json *news;		 /* all that send() has told it */
+	const Json *replan;		 /* while a new plan is being made: why, and since which call */
+	const Json *attachments; /* of its goal and news; see engine/attachment.h */
 
 	/* How it is to end, once that is decided.  Until then the status is RUN_QUEUED. */
 	RunStatus stop_status;

@@ -27,6 +27,7 @@ int harness_executor_idle_ms;
 int harness_tool_timeout_ms;
 int harness_max_reply_kb;
 int harness_max_result_kb;
+int harness_max_attachment_kb;
 int harness_max_json_depth;
 int harness_max_run_depth;
 int harness_query_max_rows;
@@ -64,6 +65,8 @@ static const IntegerSetting integer_settings[] = {
 	 16 * 1024, 1, MAX_SIZE_KB, PGC_SUSET, GUC_UNIT_KB},
 	{"harness.max_result_size", "Largest result accepted from a tool.", &harness_max_result_kb,
 	 16 * 1024, 1, MAX_SIZE_KB, PGC_SUSET, GUC_UNIT_KB},
+	{"harness.max_attachment_size", "Largest image or PDF that is stored for a model.",
+	 &harness_max_attachment_kb, 20 * 1024, 1, MAX_SIZE_KB, PGC_SUSET, GUC_UNIT_KB},
 	{"harness.max_json_depth", "Deepest nesting accepted in JSON from a model or tool.",
 	 &harness_max_json_depth, 200, 16, 1000, PGC_SUSET, 0},
 	{"harness.max_run_depth", "Longest chain of runs that start each other.",

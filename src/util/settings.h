@@ -20,6 +20,7 @@ extern int harness_executor_idle_ms;
 extern int harness_tool_timeout_ms;
 extern int harness_max_reply_kb;
 extern int harness_max_result_kb;
+extern int harness_max_attachment_kb;
 extern int harness_max_json_depth;
 extern int harness_max_run_depth;
 extern int harness_query_max_rows;

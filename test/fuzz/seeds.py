@@ -11,6 +11,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+import sample_files
 import text_forms
 from cluster import ROOT
 from stub_wire import DIALECTS, Call, Reply, Usage
@@ -113,6 +114,10 @@ def http_tool_seeds():
     for status in (1, 4, 5, 200, 204, 302, 400, 409, 429, 503):
         yield response(status, {"error": "No."}, "content-type: application/json", RETRY_AT)
         yield response(status, "é", "content-type: text/plain; charset=utf-8", *RETRY_HEADERS)
+    head = response(200, "", 'content-disposition: inline; filename="a"').encode()
+    for name in "png", "jpeg", "gif", "webp", "pdf":
+        yield head + getattr(sample_files, name)()
+    yield head + sample_files.pdf(2, compressed=True)
 
 
 def mcp_seeds():
@@ -154,13 +159,17 @@ TARGETS = {
     "plan": (plan_seeds, "definition/[cp]*.c"),
     **{api: (partial(reply_seeds, api), "model/*.c") for api in DIALECTS},
     "reply_text": (reply_text_seeds, "model/text_calls.c"),
-    "http_tool": (http_tool_seeds, "remote/http_reply.c"),
+    "http_tool": (http_tool_seeds, "remote/http_reply.c media/*.c"),
     "mcp": (mcp_seeds, "mcp/* remote/mcp.c"),
 }
 
 
 def seeds(target):
-    made = {seed.encode(errors="surrogatepass") for seed in TARGETS[target][0]() if seed}
+    made = {
+        seed if isinstance(seed, bytes) else seed.encode(errors="surrogatepass")
+        for seed in TARGETS[target][0]()
+        if seed
+    }
     found = {file.read_bytes() for file in (ROOT / "test/fuzz/findings").glob(f"{target}-*")}
     return sorted(made | found)
 

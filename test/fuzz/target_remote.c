@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "fuzz.h"
+#include "media/attachment.h"
 #include "remote/address.h"
 #include "remote/charset.h"
 #include "remote/http.h"
@@ -23,6 +24,13 @@ examine(const RemoteReply *reply)
 	require_storable_text(reply->reason);
 	require_storable_json(reply->result);
 	require_storable_json(reply->response);
+	foreach_ptr(const ResultFile, file, reply->files)
+	{
+		Media media = media_measure(file->bytes, file->length);
+
+		require(media.type != NULL && media.width >= 0 && media.height >= 0 && media.pages >= 0);
+		require_storable_text(file->name);
+	}
 }
 
 void

@@ -12,6 +12,10 @@ SELECT harness.define_agent('support', model => 'gpt', tools => '{pay_out}');
 SELECT harness.drive(harness.start('support', 'Pay me.')) FROM generate_series(1, 3);
 SELECT ids[1] AS id_17, ids[2] AS id_18, ids[3] AS id_19 FROM (SELECT array_agg(id) AS ids FROM harness.approvals) a \gset
 
+-- docs/concepts/attachments.md
+CREATE TABLE uploads (id, photo) AS VALUES
+    (1, '\x89504e470d0a1a0a0000000d494844520000000100000001'::bytea), (2, '%PDF-1.4 <</Type /Page>>');
+
 -- docs/concepts/budgets.md
 SELECT setval('harness.run_id', 41);
 CALL harness.run('support', 'Think hard.', '{"tenant_id": "acme", "budget": {"max_tokens": 10}, "on_budget": "pause"}');

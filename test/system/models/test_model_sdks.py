@@ -15,6 +15,7 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 
 from model_bench import every_api
+from sample_files import pdf, png
 from stub_model import API_KEY, Call, Error, Reply, in_order
 
 REQUEST_TYPES = {
@@ -93,6 +94,24 @@ def test_the_clients_types_accept_our_requests(bench, api):
     for key in "name", "role":
         misspelt = model.requests[1].raw.replace(f'"{key}":'.encode(), b'"nome":')
         assert not is_accepted(api, json.loads(misspelt))
+
+
+@every_api
+def test_the_clients_types_accept_our_files(bench, api):
+    bench.db.execute(f"""
+        CREATE FUNCTION scan() RETURNS bytea[] STABLE
+            RETURN ARRAY['\\x{png(3).hex()}', '\\x{pdf(3).hex()}']::bytea[];
+        SELECT harness.define_tool('scan', function => 'scan')""")
+    ids = bench.db.column("SELECT harness.attach(unnest(%s), '')", ([png(), pdf()],))
+    model = bench.model([Call("scan"), "Done."], api)
+    bench.answer(tools=["scan"], attachments=ids)
+
+    request = model.requests[-1]
+    assert request.files == [png(), pdf(), png(3), pdf(3)]
+    assert is_accepted(api, request.body), request.body
+    for key in b'"data":', b'"file_data":':
+        if key in request.raw:
+            assert not is_accepted(api, json.loads(request.raw.replace(key, b'"datum":')))
 
 
 def ask_claude(client, model):

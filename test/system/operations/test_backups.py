@@ -23,6 +23,7 @@ from run_support import (
     wait_for_all,
 )
 from saga_support import PRICE, action, pending, steer, step
+from sample_files import png
 from standby import Standby
 from upkeep_support import NOT_DUMPED, RELATIONS, contents, standing, until_quiet
 
@@ -108,7 +109,8 @@ def fill(db, office):
     define_agent(db, "filler", [call("book", item="a", amount=1), call("add", n=1), "Done."])
     db.execute("SELECT harness.set_budget('cap', '', 500)")
     alice.execute("SELECT harness.remember('Tea, not coffee.')")
-    run = by_workers(alice, "filler")["id"]
+    photo = alice.value("SELECT harness.attach(%s, 'image/png')", (png(),))
+    run = by_workers(alice, "filler", attachments=[photo])["id"]
     leave_unread(db, run, "wake")
     assert all(contents(db).values())
     return run
@@ -137,6 +139,7 @@ def test_a_restore_into_a_bare_server_with_other_oids(db, office, capped, make_c
     alice = copy.connect_as("alice")
     assert standing(alice, run) == ending(wait(alice, run)) == RESTORED
     assert alice.column("SELECT content FROM harness.recall('tea')") == ["Tea, not coffee."]
+    assert alice.rows("SELECT content, runs FROM harness.attachments") == [(png(), [run])]
     with refused("42501"):
         alice.execute("SELECT settings FROM harness.run")
     with refused("42501"):

@@ -117,6 +117,10 @@ class Request:
         return [message for message in self.messages if message.role == "tool"]
 
     @property
+    def files(self):
+        return [file for message in self.messages for file in message.files]
+
+    @property
     def last(self):
         return self.messages[-1]
 
@@ -145,7 +149,9 @@ def check_shape(request):
             require(message.call_id == expected, f"result {message.call_id}, expected {expected}")
             continue
         require(not awaited, f"calls without a result: {awaited}")
-        require(message.text or message.calls, f"a turn of the {message.role} is empty")
+        require(
+            message.text or message.calls or message.files, f"a turn of the {message.role} is empty"
+        )
         awaited = [call.id for call in message.calls]
         require(usable(awaited), f"call ids are empty or repeated: {awaited}")
         require(all(NAME.match(call.name) for call in message.calls), "a call has a bad name")

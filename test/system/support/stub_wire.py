@@ -4,6 +4,8 @@ Each dialect turns a request body into neutral messages, refusing what the provi
 would refuse, and a neutral reply into a response body.
 """
 
+import base64
+import binascii
 import hashlib
 import json
 import re
@@ -60,6 +62,7 @@ class Message:
     is_error: bool = False  # OpenAI's APIs have no such flag
     state: list = field(default_factory=list)  # thinking, reasoning items or signatures
     prefix: str | None = None  # Anthropic: a digest of all that came before
+    files: list = field(default_factory=list)  # the bytes of its images and PDFs
 
     @property
     def json(self):
@@ -77,8 +80,54 @@ def parse_arguments(arguments):
 
 def text_of(content):
     if isinstance(content, list):
-        return "".join(part.get("text", part.get("refusal")) for part in content)
+        return "".join(part.get("text", part.get("refusal", "")) for part in content)
     return content or ""
+
+
+SIGNATURES = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8",
+    "image/webp": rb"RIFF....WEBP",
+    "image/heic": rb"....ftyphei",
+    "application/pdf": rb"\s*%PDF-",
+}
+IMAGES = {"image/png", "image/jpeg", "image/gif", "image/webp"}
+PDF = {"application/pdf"}
+
+
+def read_file(media_type, data, accepted):
+    require(media_type in accepted, f"unsupported media type {media_type}")
+    try:
+        content = base64.b64decode(data, validate=True)
+    except binascii.Error:
+        raise Violation("invalid base64 data") from None
+    require(re.match(SIGNATURES[media_type], content, re.S), f"the data is not {media_type}")
+    return content
+
+
+def read_data_url(url, accepted):
+    parts = re.fullmatch(r"data:([^;]+);base64,(.*)", url, re.S)
+    require(parts, "not a data URL in base64")
+    return read_file(*parts.groups(), accepted)
+
+
+def openai_files(content, text_type):
+    """The files among the parts of a message, on either of OpenAI's APIs."""
+    files = []
+    for part in content if isinstance(content, list) else []:
+        match text_type, part["type"]:
+            case "text", "image_url":
+                files.append(read_data_url(part["image_url"]["url"], IMAGES))
+            case "input_text", "input_image":
+                files.append(read_data_url(part["image_url"], IMAGES))
+            case ("text", "file") | ("input_text", "input_file"):
+                file = part.get("file", part)
+                require(file["filename"].endswith(".pdf"), "a file's name does not tell its type")
+                files.append(read_data_url(file["file_data"], PDF))
+            case _:
+                require(part["type"] == text_type, f"a part is of type {part['type']}")
+    return files
 
 
 class Dialect:
@@ -133,6 +182,8 @@ class Chat(OpenAIDialect):
         if message.role == "tool":
             require(isinstance(wire.get("content"), str), "a tool message has no content")
             message.call_id = wire["tool_call_id"]
+        elif message.role == "user":
+            message.files = openai_files(wire["content"], "text")
         require(wire.get("tool_calls") != [], "tool_calls is an empty array")
         for call in wire.get("tool_calls", []):
             require(call["type"] == "function", "a call has the wrong type")
@@ -201,10 +252,15 @@ class Responses(OpenAIDialect):
         for item in body["input"]:
             require("created_by" not in item, "unknown parameter created_by")
             if item.get("type") == "function_call_output":
-                require(isinstance(item["output"], str), "a result is not a string")
-                messages.append(Message("tool", item["output"], call_id=item["call_id"]))
+                output = item["output"]
+                require(isinstance(output, str | list), "a result is neither a string nor parts")
+                files = openai_files(output, "input_text")
+                messages.append(
+                    Message("tool", text_of(output), call_id=item["call_id"], files=files)
+                )
             elif item.get("role") == "user":
-                messages.append(Message("user", text_of(item["content"])))
+                files = openai_files(item["content"], "input_text")
+                messages.append(Message("user", text_of(item["content"]), files=files))
             else:
                 if not messages or messages[-1].role != "assistant":
                     messages.append(Message("assistant"))
@@ -351,12 +407,27 @@ class Anthropic(Dialect):
                 turn.state.append(block)
         return turn
 
+    def files(self, blocks):
+        files = []
+        for block in blocks if isinstance(blocks, list) else []:
+            if block["type"] == "text":
+                require(block["text"].strip(), "a text block is blank")
+                continue
+            source, is_image = block["source"], block["type"] == "image"
+            require(source["type"] == "base64", "a source is of the wrong type")
+            require(not is_image or len(source["data"]) <= 10**7, "image exceeds 10 MB maximum")
+            files.append(
+                read_file(source["media_type"], source["data"], IMAGES if is_image else PDF)
+            )
+        return files
+
     def user_block(self, block):
-        if block["type"] == "text":
-            return Message("user", block["text"])
+        if block["type"] != "tool_result":
+            return Message("user", block.get("text", ""), files=self.files([block]))
         text, is_error = text_of(block.get("content")), block.get("is_error", False)
         require(text or not is_error, "an error result is empty")
-        return Message("tool", text, call_id=block["tool_use_id"], is_error=is_error)
+        files = self.files(block.get("content"))
+        return Message("tool", text, call_id=block["tool_use_id"], is_error=is_error, files=files)
 
     def render(self, reply, usage, signature):
         state = [{"type": "thinking", "thinking": "", "signature": signature}] if signature else []
@@ -397,6 +468,13 @@ class Gemini(Dialect):
     )
     FUNCTION_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}\Z")
     NO_SIGNATURE = "skip_thought_signature_validator"
+
+    def check_address(self, path, headers, body):
+        super().check_address(path, headers, body)
+        parts = [part for content in body["contents"] for part in content["parts"]]
+        if re.search(r"/gemini-[12]\.", path):
+            has_files = any("parts" in part.get("functionResponse", {}) for part in parts)
+            require(not has_files, "multimodal function responses are not supported for this model")
 
     def error(self, status, message, code=None):
         names = {401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
@@ -451,8 +529,16 @@ class Gemini(Dialect):
             elif any("functionResponse" in part for part in parts):
                 messages.extend(self.results(parts, messages[-1].calls))
             else:
-                messages.extend(Message("user", part["text"]) for part in parts)
+                messages.extend(
+                    Message("user", part.get("text", ""), files=self.files([part]))
+                    for part in parts
+                )
         return messages
+
+    def files(self, parts):
+        accepted = set(SIGNATURES) - {"image/gif"}
+        blobs = [part["inlineData"] for part in parts if "text" not in part]
+        return [read_file(blob["mimeType"], blob["data"], accepted) for blob in blobs]
 
     def model_turn(self, parts, position):
         turn = Message("assistant")
@@ -475,7 +561,14 @@ class Gemini(Dialect):
             require(result["name"] == call.name, "a response has another name than its call")
             require(("id" in result) != call.id.startswith("unnamed_"), "only one has an id")
             [(key, text)] = result["response"].items()
-            yield Message("tool", text, call_id=result.get("id", call.id), is_error=key == "error")
+            files = self.files(result.get("parts", []))
+            yield Message(
+                "tool",
+                text,
+                call_id=result.get("id", call.id),
+                is_error=key == "error",
+                files=files,
+            )
 
     def render(self, reply, usage, signature):
         parts = [{"text": reply.text}] if reply.text or not reply.calls else []
