@@ -130,6 +130,52 @@ on_executor_start(QueryDesc *query, int flags)
 		drop_row_locks(query->planstate, NULL);
 }
 
+/*
+ * Applications often catch every error, as with WHEN OTHERS.  At READ COMMITTED they never
+ * meet a serialization failure there, so code that caught one would go on with a part of
+ * its work undone.  A deadlock may be with a lock of ours.  Both are noted as they are raised.
+ */
+static void
+note_conflict(void *conflict)
+{
+	int code = geterrcode();
+
+	if (code == ERRCODE_T_R_DEADLOCK_DETECTED ||
+		(code == ERRCODE_T_R_SERIALIZATION_FAILURE && IsolationUsesXactSnapshot()))
+		*(volatile int *) conflict = code;
+}
+
+static void
+run_without_conflict(void (*work)(void *), void *argument)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	volatile int conflict = 0;
+	ErrorContextCallback listener = {error_context_stack, note_conflict,
+									 unvolatize(int *, &conflict)};
+
+	PG_TRY();
+	{
+		error_context_stack = &listener;
+		work(argument);
+	}
+	PG_CATCH();
+	{
+		/* A handler may have raised an error of its own instead. */
+		if (conflict == 0 || geterrcode() == conflict ||
+			ERRCODE_TO_CATEGORY(geterrcode()) == ERRCODE_OPERATOR_INTERVENTION)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(caller);
+		FlushErrorState();
+	}
+	PG_END_TRY();
+
+	if (conflict != 0)
+		ereport(ERROR, errcode(conflict),
+				errmsg("could not serialize access due to a concurrent transaction"),
+				errdetail("A tool or guard caught the error that reported the conflict."),
+				errhint("The transaction might succeed if retried."));
+}
+
 /* The hook stays once it is installed, since another library may have chained onto it. */
 void
 fresh_run(Sight *sight, void (*work)(void *), void *argument)
@@ -147,7 +193,7 @@ fresh_run(Sight *sight, void (*work)(void *), void *argument)
 	current = sight;
 	PG_TRY();
 	{
-		work(argument);
+		run_without_conflict(work, argument);
 	}
 	PG_FINALLY();
 	{

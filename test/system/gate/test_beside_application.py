@@ -144,3 +144,18 @@ def test_a_tool_does_not_starve_on_a_row_that_the_application_keeps_changing(db)
         finally:
             done.set()
     assert db.rows("TABLE counter") == [(8, updates.result())]
+
+
+def test_a_conflict_that_the_tool_catches_is_still_retried(db):
+    db.execute("CREATE TABLE stock AS SELECT 100 AS units")
+    application = db.connect_as()
+    for name, handler in {"swallows": "NULL", "rewords": "RAISE 'Out of stock.'"}.items():
+        body = f"UPDATE stock SET units = units - 10; EXCEPTION WHEN OTHERS THEN {handler};"
+        define_tool(db, f"{name}()", body, "void")
+        define_agent(db, replies=[call(name), "Done."])
+        with application.transaction():
+            application.execute("UPDATE stock SET units = 50")
+            run = start(db)
+            wait_until(lambda: db.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+        wait_for_all(db)
+        assert (actions(db, run), db.value("TABLE stock")) == ([("confirmed", None)], 40)
