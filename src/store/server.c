@@ -13,6 +13,7 @@
 #include "access/xlogrecovery.h"
 #include "replication/syncrep.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 
 #include "store/server.h"
 #include "util/text.h"
@@ -21,11 +22,13 @@
 #define MAX_HOST_BYTES 256
 
 static bool was_recovered_from_archive;
+static const char *primary_at_startup = "";
 
 void
 server_note_startup(void)
 {
 	was_recovered_from_archive = access(RECOVERY_SIGNAL_FILE, F_OK) == 0;
+	primary_at_startup = MemoryContextStrdup(TopMemoryContext, PrimaryConnInfo);
 }
 
 /*
@@ -66,13 +69,17 @@ server_identity(void)
 	return json_set_string(identity, "synchronous_standbys", pstrdup(SyncRepStandbyNames));
 }
 
-/* As its primary knew it; NULL if a failover manager has already removed the setting. */
+/*
+ * As its primary knew it; NULL if it followed none, as one that reads only the archive.
+ * A failover manager may have removed the setting by now.
+ */
 static const char *
 name_as_standby(void)
 {
-	const char *name = strstr(PrimaryConnInfo, NAME_OPTION);
+	const char *primary = *PrimaryConnInfo ? PrimaryConnInfo : primary_at_startup;
+	const char *name = strstr(primary, NAME_OPTION);
 
-	if (*PrimaryConnInfo == '\0')
+	if (*primary == '\0')
 		return NULL;
 	if (name == NULL)
 		return *cluster_name ? cluster_name : "walreceiver";
@@ -88,13 +95,13 @@ was_synchronous(const char *standbys)
 {
 	const char *own = name_as_standby();
 
-	while (*(standbys += strspn(standbys, " \t,()")) != '\0')
+	while (own && *(standbys += strspn(standbys, " \t,()")) != '\0')
 	{
 		bool is_quoted = *standbys == '"';
 		const char *start = standbys + is_quoted;
 		const char *name = pnstrdup(start, strcspn(start, is_quoted ? "\"" : " \t,()"));
 
-		if (own == NULL || strcmp(name, "*") == 0 || pg_strcasecmp(name, own) == 0)
+		if (strcmp(name, "*") == 0 || pg_strcasecmp(name, own) == 0)
 			return true;
 		standbys = start + strlen(name);
 		standbys += *standbys == '"';

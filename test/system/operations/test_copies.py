@@ -97,3 +97,21 @@ def test_a_standby_that_was_behind_repeats_no_write(db, copy, stub, books):
     start(there, goal="blind")
     assert wait_for_all(there) == {"completed": 5}
     assert len({request.key for request in payers.posts()}) == len(payers.posts()) == 5
+
+
+def test_a_standby_is_not_synchronous_because_another_one_was(db, copy, stub, books):
+    copy.create()
+    payers = Payers(db, stub, books, ["blind"])
+    db.cluster.configure({"synchronous_commit": "local", "synchronous_standby_names": "other"})
+    copy.catch_up()
+    there = copy.connect("shop")
+    named = "SELECT server ->> 'synchronous_standbys' FROM harness.origin"
+    wait_until(lambda: there.value(named) == "other", message="the standby to know of the other")
+
+    # A failover manager removes primary_conninfo before it promotes.
+    copy.hold_back()
+    db.cluster.stop("immediate")
+    payers.hold.release()
+    copy.promote()
+    assert wait(there, payers.runs[0])["status"] == "unresolved"
+    assert payers.posts() == []
