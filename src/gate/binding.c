@@ -14,24 +14,35 @@
 #include "util/text.h"
 
 /*
- * PostgreSQL does not know what a function's body calls.  So every word of it is taken
- * for the name of any function or table that has it, and a table stands for its
- * triggers.  That may take in too much, which at worst asks a person again.
+ * PostgreSQL does not know what a function's body calls.  So every word of it, and all
+ * that stands between double quotes, is taken for the name of any function or table that
+ * has it.  A table or view leads on to its partitions, the tables that it cascades to, and
+ * what its triggers, defaults and rules use.  That may take in too much, which at worst
+ * asks a person again.
  */
 static const char *
 code_of(const ToolDef *tool)
 {
 	static Statement statement = {
-		"WITH RECURSIVE code (function) AS (SELECT $1 UNION"
-		"  SELECT named.function FROM code, LATERAL (SELECT ARRAY("
-		"    SELECT DISTINCT coalesce(word[1], lower(word[2]))::name FROM regexp_matches("
-		"      pg_get_functiondef(code.function), '\"([^\"]{1,63})\"|([\\w$]+)', 'g') word) OFFSET 0) w (words),"
-		"  LATERAL (SELECT oid, pronamespace FROM pg_proc WHERE proname = ANY (words) AND prokind <> 'a'"
-		"    UNION ALL SELECT tgfoid, relnamespace FROM pg_class c JOIN pg_trigger ON tgrelid = c.oid"
-		"    WHERE relname = ANY (words)) named (function, schema)"
-		"  WHERE schema::regnamespace::text !~ '^(pg_|harness$|information_schema$)') "
-		"SELECT string_agg(definition, '' ORDER BY definition COLLATE \"C\") AS code "
-		"FROM code, pg_get_functiondef(function) definition",
+		"WITH RECURSIVE reached (catalog, object) AS (SELECT 'pg_proc'::regclass::oid, $1 UNION"
+		"  SELECT next.* FROM reached r, LATERAL (SELECT ARRAY("
+		"    SELECT DISTINCT word::name FROM pg_proc p, pg_get_functiondef(p.oid) body,"
+		"      unnest(regexp_split_to_array(lower(body), '[^\\w$]+') || string_to_array(body, '\"')) word"
+		"    WHERE (p.tableoid, p.oid) = (r.catalog, r.object) AND prokind <> 'a') OFFSET 0) w (words),"
+		"  LATERAL (SELECT tableoid, oid FROM pg_proc WHERE proname = ANY (words)"
+		"    UNION ALL SELECT tableoid, oid FROM pg_class WHERE relname = ANY (words)"
+		"    UNION ALL SELECT r.catalog, inhrelid FROM pg_inherits WHERE inhparent = r.object"
+		"    UNION ALL SELECT r.catalog, tgconstrrelid FROM pg_trigger"
+		"      WHERE tgrelid = r.object AND tgfoid::regproc::text ~ 'RI_FKey_(cascade|set)'"
+		"    UNION ALL SELECT uses.refclassid, uses.refobjid"
+		"      FROM pg_depend part JOIN pg_depend uses USING (classid, objid)"
+		"      WHERE (part.refclassid, part.refobjid) = (r.catalog, r.object) AND part.deptype <> 'n'"
+		"      AND classid = ANY ('{pg_trigger,pg_attrdef,pg_rewrite}'::regclass[])) next (catalog, object)"
+		"  WHERE (pg_identify_object(next.catalog, next.object, 0)).schema"
+		"    !~ '^(pg_|harness$|information_schema$)')"
+		" SELECT string_agg(definition, '' ORDER BY definition COLLATE \"C\") AS code"
+		" FROM (SELECT pg_get_functiondef(p.oid) FROM reached r, pg_proc p"
+		" WHERE (p.tableoid, p.oid) = (r.catalog, r.object) AND prokind <> 'a' OFFSET 0) d (definition)",
 		{OIDOID},
 		.latest = true};
 	const Function *function = function_lookup(tool->function, NULL);

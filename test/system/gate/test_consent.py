@@ -75,6 +75,38 @@ def test_an_approval_is_bound_to_the_code_that_it_runs(db, books):
         assert wait(db, run)["status"] == "completed"
 
 
+def test_an_approval_is_bound_to_code_that_a_table_or_view_leads_to(db):
+    db.execute("""
+        CREATE FUNCTION shown() RETURNS text STABLE RETURN 'A payment.';
+        CREATE FUNCTION fee() RETURNS int RETURN 0;
+        CREATE FUNCTION charge() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM fee(); RETURN NULL; END';
+        CREATE TABLE priced (amount int DEFAULT fee());
+        CREATE VIEW tariff AS SELECT fee(), harness.current_run() IS NULL AS is_outside;
+        CREATE TABLE customer (id int PRIMARY KEY);
+        CREATE TABLE ledger (id int REFERENCES customer ON DELETE CASCADE) PARTITION BY LIST (id);
+        CREATE TABLE ledger_rest PARTITION OF ledger DEFAULT;
+        CREATE TRIGGER t AFTER DELETE ON ledger_rest FOR EACH ROW EXECUTE FUNCTION charge()""")
+    bodies = [
+        """PERFORM '{"fees":"' || fee() || '"}';""",
+        "INSERT INTO priced DEFAULT VALUES;",
+        "PERFORM FROM tariff;",
+        "DELETE FROM customer;",
+    ]
+    for number, body in enumerate(bodies, 1):
+        define_tool(db, f"pay{number}()", body, "void", preview="shown", risk="high")
+        define_agent(db, replies=[call(f"pay{number}"), "Done."])
+        run = start(db)
+        first = pending(db, run)["id"]
+        db.execute(f"CREATE OR REPLACE FUNCTION fee() RETURNS int RETURN {number}")
+        decide(db, run)
+        assert pending(db, run)["id"] != first
+
+        db.execute(f"CREATE TABLE ledger_{number} PARTITION OF ledger FOR VALUES IN ({number})")
+        decide(db, run)
+        assert wait(db, run)["status"] == "completed"
+
+
 def test_a_tool_with_an_approver_is_never_run_unasked(db):
     db.create_role("chief", "approve")
     define_tool(db, "salary()", "RETURN 9;", "int", "STABLE", approver="chief")
