@@ -54,6 +54,23 @@ differ_in_a_number(const Json *a, const Json *b)
 	return false;
 }
 
+/* A remote tool's schema says what its server takes for an argument that is left out. */
+static const Json *
+with_schema_defaults(const ToolDef *tool, const Json *args)
+{
+	const Json *properties = json_get(tool->input_schema, "properties");
+	Json *filled = json_copy(args);
+
+	json_foreach(property, properties)
+	{
+		const char *name = json_key(property, properties);
+
+		if (json_get(property, "default") && !json_member(args, name))
+			json_set(filled, name, json_get(property, "default"));
+	}
+	return filled;
+}
+
 /* The earlier arguments may be of another version of the tool, and fail to convert. */
 static bool
 has_arguments(const CallValues *values, const Json *earlier)
@@ -63,7 +80,10 @@ has_arguments(const CallValues *values, const Json *earlier)
 
 	if (json_equal(values->args, earlier))
 		return true;
-	if (values->tool->kind != TOOL_SQL || differ_in_a_number(values->args, earlier))
+	if (values->tool->kind != TOOL_SQL)
+		return json_equal(with_schema_defaults(values->tool, values->args),
+						  with_schema_defaults(values->tool, earlier));
+	if (differ_in_a_number(values->args, earlier))
 		return false;
 	error = subtransaction_try(compare, &comparison);
 	if (error && subtransaction_error_is_transient(error))

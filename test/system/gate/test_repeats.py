@@ -113,3 +113,15 @@ def test_remote_writes_keep_their_order(db, books):
     stall.release()
     assert wait(db, run)["status"] == "completed"
     assert [request.path for request in books.requests] == ["/a", "/b"]
+
+
+def test_a_remote_write_that_spells_out_a_default_is_the_same_write(db, books):
+    books.route("POST", "/pay", lambda request: {})
+    books.define_server(db, "bank")
+    schema = {"type": "object", "properties": {"currency": {"type": "string", "default": "EUR"}}}
+    define(
+        db, "tool", "pay", server="bank", path="/pay", risk="low", input_schema=json.dumps(schema)
+    )
+    calls = [call("pay"), call("pay", currency="EUR"), call("pay", currency="USD")]
+    define_agent(db, replies=[*calls, "Done."])
+    assert actions(db, by_workers(db)) == [MADE, DUPLICATE, MADE]
