@@ -74,7 +74,8 @@ typedef struct RowChange
 {
 	RowVersion old;
 	RowVersion new;
-	int position; /* in the order of writing */
+	int position;	 /* in the order of writing */
+	uint64 likeness; /* of an insert: a hash of its columns that no execution varies */
 	Jsonb *key;
 	Digest target;			/* of the table, the operation, the key and the old values */
 	const char *new_values; /* a JSON object */
@@ -109,6 +110,8 @@ typedef struct Execution
 	List *changes;			 /* of RowChange, from all tables, sorted by target */
 	List *session_values;	 /* as text: the process and transaction ids that it asked for */
 	List *sequences;		 /* of SequenceState, in a dry run */
+	bool reads_clock;		 /* with clock_timestamp() */
+	int64 utc_offset;		 /* of the time zone in which it did, in microseconds */
 	bool made_temporary;	 /* which explains writes to the catalogs */
 	const char *refused;	 /* what it tried that a diff cannot show */
 	struct Execution *outer; /* while its work runs: the one that it is nested in */
@@ -146,6 +149,7 @@ extern Json *diff_show(Execution *execution, Snapshot before);
 extern Digest diff_digest(const char *bytes, size_t length);
 extern int diff_compare_digests(const void *a, const void *b);
 extern void diff_summarize(Execution *execution);
+extern void diff_sort_changes(List *changes);
 
 /* Did "whole" change every row that "part" did, from the same values? */
 extern bool diff_rows_are_among(const Execution *part, const Execution *whole);

@@ -92,6 +92,20 @@ is_own_epoch(const char *number, const Execution *execution)
 		   is_during(epoch + value * 1000, execution, 1000);
 }
 
+/* A time without an offset is in UTC or in the tool's zone. */
+bool
+value_is_own_second(const Json *value, const Execution *execution)
+{
+	TimestampTz time;
+
+	if (!execution->reads_clock || value->text == NULL || strchr(value->text, '.'))
+		return false;
+	if (!token_read_time(value->text, &time))
+		return value->kind == JSON_KIND_NUMBER && is_own_epoch(value->text, execution);
+	return is_during((double) time, execution, USECS_PER_SEC) ||
+		   is_during((double) (time - execution->utc_offset), execution, USECS_PER_SEC);
+}
+
 bool
 value_is_own(const Json *value, const Execution *execution)
 {
@@ -99,6 +113,8 @@ value_is_own(const Json *value, const Execution *execution)
 
 	if (value->text == NULL)
 		return false;
+	if (value_is_own_second(value, execution))
+		return true;
 	if (token_read_time(value->text, &time))
 		return time == execution->now || time == execution->statement_time ||
 			   is_during((double) time, execution, 0);

@@ -191,10 +191,12 @@ probe(const Trial *first, const Execution **probes)
 	probes[PROBE_AGAIN] = repeat(first, 0);
 	for (size_t i = 0; probes[PROBE_LATER] == NULL && i < lengthof(clock_shifts); i++)
 		probes[PROBE_LATER] = repeat(first, clock_shifts[i]);
+	pair_inserts(probes);
 	if (variation_needs_minutes(probes))
 	{
 		probes[PROBE_MINUTE_AFTER] = repeat(first, ABOUT_A_MINUTE);
 		probes[PROBE_MINUTE_BEFORE] = repeat(first, -ABOUT_A_MINUTE);
+		pair_inserts(probes);
 	}
 }
 

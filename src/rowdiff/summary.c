@@ -54,7 +54,8 @@ summarize_change(const DiffTable *table, RowChange *change)
 	return json_write(new);
 }
 
-/* Inserts into a table share their target, and so pair up in the order of writing. */
+/* Inserts into a table share their target, and pair up by likeness, then in the order of writing.
+ */
 static int
 compare_targets(const ListCell *left, const ListCell *right)
 {
@@ -62,7 +63,15 @@ compare_targets(const ListCell *left, const ListCell *right)
 	const RowChange *b = lfirst(right);
 	int order = diff_compare_digests(&a->target, &b->target);
 
+	if (order == 0 && a->likeness != b->likeness)
+		return a->likeness < b->likeness ? -1 : 1;
 	return order != 0 ? order : a->position - b->position;
+}
+
+void
+diff_sort_changes(List *changes)
+{
+	list_sort(changes, compare_targets);
 }
 
 void
@@ -88,7 +97,7 @@ diff_summarize(Execution *execution)
 		}
 		execution->changes = list_concat(execution->changes, table->changes);
 	}
-	list_sort(execution->changes, compare_targets);
+	diff_sort_changes(execution->changes);
 	AtEOXact_GUC(false, settings);
 	MemoryContextDelete(scratch);
 }

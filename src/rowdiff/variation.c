@@ -36,21 +36,23 @@ differs(Values values, Probe probe)
 		   strcmp(json_write(values.of[probe]), json_write(values.of[PROBE_FIRST])) != 0;
 }
 
-/* A transaction's id is the same in every execution of a dry run, and another in the real one. */
+/* A transaction's id, or the clock's second, may be the same all through a dry run, and then
+ * change. */
 static bool
 mentions_session(const Study *study, const Json *value)
 {
-	const List *session_values = study->probes[PROBE_FIRST]->session_values;
+	const Execution *first = study->probes[PROBE_FIRST];
 
 	check_stack_depth();
-	if (session_values == NIL)
+	if (first->session_values == NIL && !first->reads_clock)
 		return false;
 	json_foreach(part, place_split(value, true))
 	{
 		if (mentions_session(study, part))
 			return true;
 	}
-	return value->text && names_contain(session_values, value->text);
+	return value_is_own_second(value, first) ||
+		   (value->text && names_contain(first->session_values, value->text));
 }
 
 static bool

@@ -52,6 +52,9 @@ extern Rules variation_learn(const Execution *const *probes);
 /* Has a value other than a time moved with now()?  Only the last two probes can then tell how. */
 extern bool variation_needs_minutes(const Execution *const *probes);
 
+/* pairing.c.  Sorts each execution's changes, so that the same row has the same index in all. */
+extern void pair_inserts(const Execution *const *probes);
+
 /* place.c */
 extern Rules rules_create(void);
 extern void rules_add(Rules *rules, uint64 id, int causes);
@@ -66,6 +69,10 @@ extern const Json *place_split(const Json *value, bool tokens);
 extern uint64 place_of_part(uint64 place, const Json *value, const Json *parts, int index);
 
 extern bool value_is_own(const Json *value, const Execution *execution);
+
+/* Is it clock_timestamp() in whole seconds?  That is often the same in every execution of a dry
+ * run. */
+extern bool value_is_own_second(const Json *value, const Execution *execution);
 
 /* For CAUSE_CLOCK.  False if the value is no time. */
 extern bool value_minutes_ahead(const Json *value, const Execution *execution, int64 *minutes);

@@ -28,6 +28,7 @@
 #include "utils/plancache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 
 #include "rowdiff/internal.h"
 #include "util/text.h"
@@ -147,6 +148,18 @@ note_session_value(uint64 value)
 }
 
 static void
+note_clock(void)
+{
+	pg_time_t now = timestamptz_to_time_t(GetCurrentTimestamp());
+
+	for (Execution *execution = watched; execution; execution = execution->outer)
+	{
+		execution->reads_clock = true;
+		execution->utc_offset = pg_localtime(&now, session_timezone)->tm_gmtoff * USECS_PER_SEC;
+	}
+}
+
+static void
 watch_function(Oid function)
 {
 	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
@@ -159,6 +172,8 @@ watch_function(Oid function)
 
 	if (outside)
 		diff_refuse(psprintf("calls %s()", get_func_name(function)));
+	else if (function == F_CLOCK_TIMESTAMP)
+		note_clock();
 	else if (function == F_PG_BACKEND_PID)
 		note_session_value(MyProcPid);
 	else if ((function == F_TXID_CURRENT || function == F_PG_CURRENT_XACT_ID) &&

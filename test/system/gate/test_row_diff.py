@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from c_module import compile_module
+from run_support import pending
 from single_calls import Desk, Refused
 
 ACCOUNTS = """
@@ -339,6 +340,30 @@ def test_only_a_different_diff_is_stale(desk, meanwhile, outcome):
     desk.propose("UPDATE accounts SET balance = 0 WHERE plan = 'monthly'")
     desk.db.execute(meanwhile)
     assert desk.approve() == outcome
+
+
+def test_rows_that_are_written_in_the_order_of_their_new_ids(desk):
+    desk.db.execute("CREATE TABLE shares (token uuid, amount numeric)")
+    body = """INSERT INTO shares SELECT gen_random_uuid(), balance + n
+              FROM accounts, generate_series(1, 4) n ORDER BY 1"""
+    assert {tuple(entry["may_differ"]) for entry in desk.propose(body)} == {("token",)}
+    desk.db.execute("UPDATE accounts SET balance = 11 WHERE id = 1")
+    assert desk.approve() == "stale"
+    pending(desk.db, desk.run)
+    assert desk.approve() == "approved"
+
+
+def test_the_clock_in_whole_seconds_may_differ(desk):
+    desk.db.execute("CREATE TABLE stamps (zoned timestamptz(0), local timestamp(0), epoch bigint)")
+    desk.clerk.execute("SET TimeZone = 'Asia/Tokyo'")
+    [entry] = desk.propose(
+        "INSERT INTO stamps SELECT t, t, extract(epoch FROM t) FROM clock_timestamp() t"
+    )
+    assert entry["may_differ"] == ["zoned", "local", "epoch"]
+    desk.db.execute(
+        "SELECT pg_sleep_until(%s::timestamptz + '0.6 s')", entry["changes"]["zoned"][1:]
+    )
+    assert desk.approve() == "approved"
 
 
 def test_a_tool_that_would_do_otherwise_tomorrow(desk):
