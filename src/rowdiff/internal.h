@@ -80,6 +80,7 @@ typedef struct RowChange
 	Digest target;			/* of the table, the operation, the key and the old values */
 	const char *new_values; /* a JSON object */
 	Json *entry;			/* where it is shown with its values, if it is */
+	Json *listed;			/* see row_diff_list() */
 } RowChange;
 
 /* Both versions of a row, fetched. */
@@ -112,6 +113,7 @@ typedef struct Execution
 	List *sequences;		 /* of SequenceState, in a dry run */
 	bool reads_clock;		 /* with clock_timestamp() */
 	int64 utc_offset;		 /* of the time zone in which it did, in microseconds */
+	bool lists_all;			 /* each change gets its "listed" */
 	bool made_temporary;	 /* which explains writes to the catalogs */
 	const char *refused;	 /* what it tried that a diff cannot show */
 	struct Execution *outer; /* while its work runs: the one that it is nested in */
@@ -122,6 +124,12 @@ extern void diff_watch(Execution *execution, RowDiffWork work, void *argument);
 
 /* "deed" completes "a tool that ...". */
 pg_noreturn extern void diff_refuse(const char *deed);
+
+/* While it is set, a refusal says that the tool cannot be reversible. */
+extern bool diff_is_for_images;
+
+/* rowdiff/image.c */
+extern Json *diff_images(const Execution *execution);
 
 /* rowdiff/wal.c */
 extern void diff_read_wal(Execution *execution, XLogRecPtr start);

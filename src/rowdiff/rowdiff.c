@@ -47,6 +47,8 @@ typedef struct Trial
 	TimestampTz statement_time;
 	Execution *execution;
 	Json *shown; /* in the execution's context */
+	bool keeps_images;
+	Json *images;
 } Trial;
 
 /* A snapshot that will not see what this transaction does from here on. */
@@ -95,6 +97,8 @@ execute(void *argument)
 
 	if (trial->show)
 		trial->shown = diff_show(execution, before);
+	if (trial->keeps_images)
+		trial->images = diff_images(execution);
 	diff_close(execution);
 	MemoryContextSwitchTo(caller_context);
 	UnregisterSnapshot(before);
@@ -171,6 +175,7 @@ make_diff(const Trial *trial)
 	RowDiff *diff = palloc0(sizeof(RowDiff));
 
 	diff->shown = trial->shown;
+	diff->images = trial->images;
 	diff->execution = trial->execution;
 	return diff;
 }
@@ -222,14 +227,38 @@ row_diff_dry_run(RowDiffWork work, void *argument)
 	return diff;
 }
 
+static RowDiff *
+capture(Trial *trial)
+{
+	prepare_execution(trial);
+	trial->show = trial->execution->lists_all = true;
+	execute(trial);
+	return make_diff(trial);
+}
+
 RowDiff *
 row_diff_capture(RowDiffWork work, void *argument)
 {
-	Trial trial = {work, argument, .show = true};
+	return capture(&(Trial){work, argument});
+}
 
-	prepare_execution(&trial);
-	execute(&trial);
-	return make_diff(&trial);
+RowDiff *
+row_diff_keep(RowDiffWork work, void *argument)
+{
+	bool outer = diff_is_for_images;
+	RowDiff *volatile diff = NULL;
+
+	diff_is_for_images = true;
+	PG_TRY();
+	{
+		diff = capture(&(Trial){work, argument, .keeps_images = true});
+	}
+	PG_FINALLY();
+	{
+		diff_is_for_images = outer;
+	}
+	PG_END_TRY();
+	return diff;
 }
 
 RowDiff *

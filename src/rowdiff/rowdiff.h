@@ -18,6 +18,7 @@ typedef struct RowDiff
 	Json *shown;	   /* an array, with no value that the current role cannot read */
 	Json *fingerprint; /* of a dry run; it covers hidden changes too, so users must not read it */
 	const struct Execution *execution; /* for row_diff_matches() */
+	Json *images; /* of row_diff_keep(); see undo/rows.h. Users must not read it either */
 } RowDiff;
 
 /*
@@ -28,6 +29,14 @@ extern RowDiff *row_diff_dry_run(RowDiffWork work, void *argument);
 
 /* Runs the work once, for real, in the caller's memory context. */
 extern RowDiff *row_diff_capture(RowDiffWork work, void *argument);
+
+/* The same, and copies the changed rows whole. */
+extern RowDiff *row_diff_keep(RowDiffWork work, void *argument);
+
+/* After either of those: an entry as in "shown" for each changed row, however many there are. */
+extern Json *row_diff_list(const RowDiff *diff);
+
+extern int row_diff_count(const RowDiff *diff);
 
 /* Runs the work once, and rolls it back.  The result is good only for comparing. */
 extern RowDiff *row_diff_rehearse(RowDiffWork work, void *argument);
@@ -49,5 +58,9 @@ extern bool row_diff_is_within(const RowDiff *diff, const RowDiff *other);
 
 /* Makes the text of values independent of the session, until the caller's GUC nest level ends. */
 extern void row_diff_fix_output_settings(void);
+
+/* Likewise for images, which must also be read back; and a value as an image has it. */
+extern void row_diff_fix_image_settings(void);
+extern Json *row_diff_image_value(Oid type, Datum value, bool isnull);
 
 #endif /* HARNESS_ROWDIFF_H */

@@ -313,13 +313,29 @@ add_remainder(Json *shown, const TableView *view, const char *operation)
 }
 
 static void
-show_table(Json *shown, const DiffTable *table, Snapshot before)
+list_rows(const Execution *execution, const TableView *view)
+{
+	foreach_ptr(RowChange, change, view->table->changes)
+	{
+		diff_check_size(execution);
+		if (row_is_visible(view, change))
+			change->listed = change->entry ? change->entry : row_entry(view, change);
+		else
+			change->listed =
+				json_set_bool(begin_entry(view->table, diff_operation(change)), "hidden", true);
+	}
+}
+
+static void
+show_table(const Execution *execution, Json *shown, const DiffTable *table, Snapshot before)
 {
 	TableView view = view_table(table, before);
 	int settings = NewGUCNestLevel();
 
 	row_diff_fix_output_settings();
 	shown->items = list_concat(shown->items, row_entries(&view));
+	if (execution->lists_all)
+		list_rows(execution, &view);
 	AtEOXact_GUC(false, settings);
 
 	for (size_t i = 0; i < lengthof(operations); i++)
@@ -335,7 +351,7 @@ diff_show(Execution *execution, Snapshot before)
 	foreach_ptr(DiffTable, table, execution->tables)
 	{
 		if (table->changes != NIL)
-			show_table(shown, table, before);
+			show_table(execution, shown, table, before);
 	}
 
 	return shown;

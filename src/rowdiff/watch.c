@@ -60,6 +60,8 @@ static const char *const harmless_libraries[] = {
 	"pg_repack", "pg_trgm", "pg_uuidv7", "pgcrypto",		"plpgsql",
 	"postgis-",	 "refint",	"tcn",		 "temporal_tables", "uuid-ossp"};
 
+bool diff_is_for_images;
+
 static Execution *watched;
 
 static object_access_hook_type next_object_access;
@@ -73,6 +75,11 @@ diff_refuse(const char *deed)
 	/* The tool may catch the error, so it is raised again when the tool has ended. */
 	for (Execution *execution = watched; execution; execution = execution->outer)
 		execution->refused = MemoryContextStrdup(execution->context, deed);
+	if (diff_is_for_images)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a tool that %s cannot be reversible", deed),
+				errdetail("Not all of its changes could be kept."),
+				errhint("Give the tool a \"compensate\" instead."));
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot make a dry run of a tool that %s", deed),
 			errdetail("A diff would not show its effect, or a rollback not undo it."),

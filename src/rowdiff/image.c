@@ -1,0 +1,118 @@
+/*
+ * image.c
+ *		Copies the changed rows whole, while their versions can still be read.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "rowdiff/internal.h"
+#include "rowdiff/rowdiff.h"
+
+void
+row_diff_fix_image_settings(void)
+{
+	static const char *const settings[][2] = {
+		{"lc_monetary", "C"}, {"xmloption", "content"}, {"array_nulls", "on"}};
+
+	row_diff_fix_output_settings();
+	for (size_t i = 0; i < lengthof(settings); i++)
+		set_config_option(settings[i][0], settings[i][1], PGC_USERSET, PGC_S_SESSION,
+						  GUC_ACTION_SAVE, true, 0, false);
+}
+
+/* JSON would lose some things, such as an array's bounds, so a value is kept as its type writes it.
+ */
+Json *
+row_diff_image_value(Oid type, Datum value, bool isnull)
+{
+	Oid function;
+	bool is_varlena;
+
+	if (isnull)
+		return json_new_null();
+	getTypeOutputInfo(type, &function, &is_varlena);
+	return json_new_string(OidOutputFunctionCall(function, value));
+}
+
+static Json *
+image_of_version(const DiffHeap *heap, const TupleTableSlot *slot)
+{
+	Json *values = slot ? json_new_object() : NULL;
+
+	foreach_ptr(const DiffColumn, column, slot ? heap->table->columns : NIL)
+	{
+		int index = heap->numbers[column->position] - 1;
+
+		json_set(values, column->name,
+				 row_diff_image_value(TupleDescAttr(slot->tts_tupleDescriptor, index)->atttypid,
+									  slot->tts_values[index], slot->tts_isnull[index]));
+	}
+	return values;
+}
+
+static Json *
+image_of_table(const Execution *execution, const DiffTable *table)
+{
+	Json *image = json_new_object();
+	Json *key = json_new_array();
+	Json *types = json_new_object();
+	Json *rows = json_new_array();
+
+	foreach_ptr(const DiffColumn, column, table->key)
+		json_push(key, json_new_string(column->name));
+	foreach_ptr(const DiffColumn, column, table->columns)
+		json_set_string(types, column->name,
+						format_type_be(get_atttype(table->oid, column->number)));
+	foreach_ptr(const RowChange, change, table->changes)
+	{
+		RowImages versions = diff_fetch(change);
+		Json *row = json_new_object();
+
+		diff_check_size(execution);
+		json_set(row, "old", image_of_version(change->old.heap, versions.old));
+		json_set(row, "new", image_of_version(change->new.heap, versions.new));
+		json_push(rows, json_set(row, "label", json_get(change->listed, "key")));
+	}
+
+	json_set_string(image, "schema", get_namespace_name(get_rel_namespace(table->oid)));
+	json_set_string(image, "table", get_rel_name(table->oid));
+	return json_set(json_set(json_set(image, "key", key), "types", types), "rows", rows);
+}
+
+Json *
+diff_images(const Execution *execution)
+{
+	Json *images = json_new_array();
+	int settings = NewGUCNestLevel();
+
+	row_diff_fix_image_settings();
+	foreach_ptr(const DiffTable, table, execution->tables)
+	{
+		if (table->changes != NIL && !table->holds_runs)
+			json_push(images, image_of_table(execution, table));
+	}
+	AtEOXact_GUC(false, settings);
+	return images;
+}
+
+Json *
+row_diff_list(const RowDiff *diff)
+{
+	Json *entries = json_new_array();
+
+	foreach_ptr(const DiffTable, table, diff->execution->tables)
+	{
+		foreach_ptr(const RowChange, change, table->holds_runs ? NIL : table->changes)
+			json_push(entries, change->listed);
+	}
+	return entries;
+}
+
+int
+row_diff_count(const RowDiff *diff)
+{
+	return list_length(diff->execution->changes);
+}
