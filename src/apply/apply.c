@@ -171,6 +171,8 @@ void
 apply_news(Batch *batch, Run *run, const char *message, const Json *attachments)
 {
 	Json *news = run->news ? json_copy(run->news) : json_new_array();
+	Json *data = json_set_string(json_new_object(), "message", message);
+	Json *ids = attachments ? json_new_array() : NULL;
 
 	run->news = apply_keep_json(run, json_push(news, json_new_string(message)));
 	json_foreach(attachment, attachments)
@@ -179,9 +181,10 @@ apply_news(Batch *batch, Run *run, const char *message, const Json *attachments)
 
 		json_push(all, json_set_int(json_copy(attachment), "news", json_length(news)));
 		run->attachments = apply_keep_json(run, all);
+		json_push(ids, json_get(attachment, "id"));
 	}
 	run->heard_after = run_last_call_id(run);
-	apply_event(batch, run, "run.message", json_set_string(json_new_object(), "message", message));
+	apply_event(batch, run, "run.message", json_set(data, "attachments", ids));
 }
 
 void

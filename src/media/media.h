@@ -24,8 +24,8 @@ typedef struct Media
 	int64 pages;
 } Media;
 
-extern const char *media_type_of(const char *bytes, size_t length);
-extern Media media_measure(const char *bytes, size_t length);
+extern const char *media_type_of(const char *start, size_t length);
+extern Media media_measure(const char *start, size_t length);
 extern bool media_is_pdf(const Media *media);
 
 /* pdf.c: it errs high for a file that keeps earlier revisions of its pages. */

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "definition/contract.h"
+#include "media/attachment.h"
 #include "page/page.h"
 
 /* With more steps than this, the list of their conversations is folded too. */
@@ -31,6 +32,9 @@ write_message(Html *html, const Run *run, const Message *message)
 	html_put(html, "</p>");
 	if (*text)
 		html_put(html, "<p class=\"text\" dir=\"auto\">%s</p>", text);
+	json_foreach(description, message->attachments)
+		html_put(html, "<p class=\"note\">Attachment %s</p>",
+				 attachment_label(attachment_from_json(description)));
 	json_foreach(tool_call, message->tool_calls)
 		html_put(html, "<p class=\"text\"><code>%s %s</code></p>",
 				 json_get_string(tool_call, "name"), json_get_string(tool_call, "arguments"));

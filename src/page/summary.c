@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "definition/contract.h"
+#include "media/attachment.h"
 #include "page/page.h"
 #include "util/text.h"
 
@@ -254,6 +255,9 @@ write_task(const Page *page)
 	page_value(html, "Input", run->contract->input);
 	json_foreach(message, run->news)
 		page_value(html, "Told later", message);
+	json_foreach(description, run->attachments)
+		page_value(html, "Attachment",
+				   json_new_string(attachment_label(attachment_from_json(description))));
 	html_put(html, "</dl>");
 	if (run->answer)
 		html_put(html, "<h2>%s</h2><p id=\"answer\" class=\"text\" dir=\"auto\">%s</p>",

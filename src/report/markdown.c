@@ -282,6 +282,7 @@ write_head(StringInfo out, const Json *report)
 	put_prose(out, "\n- Parent run: ", report, "parent_id");
 	put_prose(out, "\n- Continues run: ", report, "continues");
 	put_code(out, "\n- Told since the start: ", report, "news");
+	put_code(out, "\n- Attachments: ", report, "attachments");
 	put_code(out, "\n- Created: ", report, "created_at");
 	put_code(out, "\n- Deadline: ", report, "deadline_at");
 	put_code(out, "\n- Finished: ", report, "finished_at");

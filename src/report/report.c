@@ -64,6 +64,7 @@ describe_run(Json *entry, const Run *run)
 	set_time(entry, "finished_at", run->finished_at);
 	json_set_string(entry, "goal", run->contract->user_goal);
 	json_set(entry, "news", run->news);
+	json_set(entry, "attachments", run->attachments);
 	json_set(entry, "continues", run->continues ? json_new_int(run->continues) : NULL);
 	json_set_string(entry, "answer", run->answer);
 	json_set(entry, "output", run->output);

@@ -17,9 +17,12 @@ from run_support import (
     call,
     define,
     define_agent,
+    define_tool,
     ending,
     refused,
     start,
+    start_many,
+    wait,
     wait_for_all,
 )
 from sample_files import gif, heic, jpeg, pdf, png, webp
@@ -316,6 +319,45 @@ def test_the_planner_steps_children_and_the_judge_see_them(db, stub):
     assert judge.requests[0].files == [*opening, gif()]
 
 
+def test_a_file_sent_to_a_plan_stays_with_the_work_and_is_reported(db, stub):
+    plan = {"steps": [{"id": "2", "step": "Look again."}], "undo": []}
+    hold = Hold()
+    model = stub.define_model(
+        db,
+        "agent",
+        lambda request: (
+            hold
+            if not request.files
+            else json.dumps(plan)
+            if "Revise the plan" in request.text
+            else "Seen."
+        ),
+    )
+    define_agent(db)
+    run = start(db, plan=[{"id": "1", "step": "Look."}])
+    stub.wait_for_held()
+    photo = attach(db, png(), name="<b>.png")
+    assert send(db, run, "Here it is.", photo)
+    hold.release()
+    assert wait(db, run)["answer"] == "Seen."
+    assert not send(db, run, "Too late.", attach(db, gif()))
+    told = "SELECT data FROM harness.events WHERE type = 'run.message'"
+    assert db.column(told) == [{"message": "Here it is.", "attachments": [photo]}]
+
+    plan["steps"][0]["id"] = "3"
+    later = by_workers(db, goal="Once more.", continues=run)
+    assert later["answer"] == "Seen."
+    assert [request.files for request in model.requests[1:]] == [[png()]] * 4
+    assert stored(db, "runs") == [([run, later["id"]],), ([],)]
+
+    def report(form):
+        return db.value("SELECT harness.report(%s, %s)", (run, form))
+
+    assert json.loads(report("json"))["attachments"][0]["name"] == "<b>.png"
+    assert "<b>.png" in report("markdown")
+    assert "&#60;b&#62;.png" in report("html") and "<b>.png" not in report("html")
+
+
 def test_a_summary_keeps_the_goals_files_and_those_not_yet_seen(bench):
     define_album(bench.db, jpeg(), gif())
     overflow = Error(400, "Too long.", "context_length_exceeded")
@@ -399,6 +441,21 @@ def test_many_runs_with_large_files(bench):
     assert wait_for_all(bench.db) == {"completed": 9}
     assert set(bench.db.column("SELECT answer FROM harness.runs")) == {"True"}
     assert len(model.requests) == 9
+
+
+def test_writing_tools_return_files_side_by_side(db):
+    db.execute("CREATE TABLE scans (run_id bigint)")
+    body = f"""INSERT INTO scans VALUES ((harness.current_run()).id);
+               RETURN ARRAY['\\x{png().hex()}', '\\x{gif().hex()}' || int8send((harness.current_run()).id)];"""
+    define_tool(db, "scan()", body, "bytea[]")
+    define_agent(db, replies=[call("scan"), "Done."])
+    runs = start_many(db, 40)
+    assert wait_for_all(db) == {"completed": 40}
+    assert db.column("SELECT run_id FROM scans ORDER BY 1") == runs
+    uses = (
+        "SELECT media_type, sum(cardinality(runs)) FROM harness.attachments GROUP BY 1 ORDER BY 1"
+    )
+    assert db.rows(uses) == [("image/gif", 40), ("image/png", 40)]
 
 
 def test_rights(db):
