@@ -446,7 +446,8 @@ def test_many_runs_with_large_files(bench):
 def test_writing_tools_return_files_side_by_side(db):
     db.execute("CREATE TABLE scans (run_id bigint)")
     body = f"""INSERT INTO scans VALUES ((harness.current_run()).id);
-               RETURN ARRAY['\\x{png().hex()}', '\\x{gif().hex()}' || int8send((harness.current_run()).id)];"""
+               RETURN ARRAY['\\x{png().hex()}',
+                            '\\x{gif().hex()}' || int8send((harness.current_run()).id)];"""
     define_tool(db, "scan()", body, "bytea[]")
     define_agent(db, replies=[call("scan"), "Done."])
     runs = start_many(db, 40)
