@@ -37,7 +37,6 @@ CREATE TABLE harness.run (
     approved_calls json,
     contract       json,
     settings       json,
-    thread_pending json,
     continues      bigint,
     inherited      json,
     news           json,
@@ -68,6 +67,7 @@ CREATE TABLE harness.run (
     era            bigint NOT NULL DEFAULT 0,
     heard_after    bigint NOT NULL DEFAULT 0,
     key_seed       text,
+    heard_turn     bigint NOT NULL DEFAULT 0,
     -- For a task_id: the table whose trigger gave it, and the budget before any resume() raised it.
     task_table     text,
     task_budget    json,

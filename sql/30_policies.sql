@@ -52,9 +52,11 @@ CREATE POLICY readers ON harness.step FOR SELECT USING (
 COMMENT ON POLICY readers ON harness.step IS 'For monitors, and whoever sees the run';
 
 -- A hook is an admin's, and what it fails with is not for the run's starter.
+-- An approval of medium risk is a confirmation, which is the run's own user's.
 CREATE POLICY readers ON harness.call FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
     OR ((kind = 'person' OR status = 'unknown' OR purpose = 'compensate')
+        AND detail ->> 'risk_tier' IS DISTINCT FROM 'medium'
         AND (SELECT harness.has_access('approve'))
         AND ((SELECT harness.visible_tenant()) IS NULL
              OR tenant_id = (SELECT harness.visible_tenant())))

@@ -72,7 +72,8 @@ SELECT id, run_id, tenant_id,
        detail ->> 'comment' AS comment,
        CASE WHEN purpose = 'approve' THEN result::jsonb END AS edited_args,
        CASE WHEN purpose = 'ask' THEN result #>> '{}' END AS answer,
-       created_at
+       created_at,
+       ARRAY(SELECT pg_catalog.json_array_elements_text(detail -> 'said_since')) AS said_since
 FROM harness.call
 WHERE kind = 'person' AND purpose <> 'resolve';
 COMMENT ON VIEW harness.approvals IS 'All that runs ask of people: approvals, questions and checks';

@@ -7,16 +7,17 @@ COMMENT ON FUNCTION harness.refuse_inside_run IS 'Raises an error if a run''s co
 CREATE FUNCTION harness.level_routines(level text) RETURNS text[]
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
+             'conversation_to_decide',
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out',
              'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt']
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'drive', 'pause', 'resume', 'cancel',
                  'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
-                 'report', 'attach']
+                 'report', 'thread_report', 'attach']
        END
     || CASE level
            WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer', 'resolve']
-           WHEN 'monitor' THEN ARRAY['wait', 'report', 'doctor']
+           WHEN 'monitor' THEN ARRAY['wait', 'report', 'thread_report', 'doctor']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
                      'define_hook', 'redeliver', 'doctor',

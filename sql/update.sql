@@ -50,6 +50,7 @@ WHERE command ->> 'verb' = 'held';
 
 ALTER TABLE harness.run
     ADD era bigint NOT NULL DEFAULT 0, ADD heard_after bigint NOT NULL DEFAULT 0, ADD key_seed text;
+ALTER TABLE harness.run DROP thread_pending, ADD heard_turn bigint NOT NULL DEFAULT 0;
 ALTER TABLE harness.origin ADD era bigint NOT NULL DEFAULT 0, ADD server json, REPLICA IDENTITY FULL;
 
 ALTER TABLE harness.run ADD task_table text, ADD task_budget json;
@@ -90,8 +91,19 @@ DROP FUNCTION harness.define_tool, harness.define_budget;
 \i sql/26_origin_functions.sql
 \i sql/40_views.sql
 \i sql/41_monitoring.sql
+\i sql/42_conversation.sql
+\i sql/60_report.sql
 \i sql/65_doctor.sql
 \i sql/90_access.sql
+
+ALTER POLICY readers ON harness.call USING (
+    (SELECT harness.has_access('monitor'))
+    OR ((kind = 'person' OR status = 'unknown' OR purpose = 'compensate')
+        AND detail ->> 'risk_tier' IS DISTINCT FROM 'medium'
+        AND (SELECT harness.has_access('approve'))
+        AND ((SELECT harness.visible_tenant()) IS NULL
+             OR tenant_id = (SELECT harness.visible_tenant())))
+    OR (kind <> 'hook' AND EXISTS (SELECT FROM harness.run r WHERE r.id = run_id)));
 
 -- Servers go on working as they are, but their options cannot be altered until this is mended.
 
@@ -118,7 +130,7 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 
 DO $$
 DECLARE
-    new_columns CONSTANT text[] := ARRAY['(era, heard_after, task_table, task_budget, attachments) ON harness.run'];
+    new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'
           AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'harness'));

@@ -62,10 +62,16 @@ access_require(AccessLevel level)
 }
 
 /* What a tool leaves to be executed at commit is still the run's code. */
+bool
+access_is_inside_run(void)
+{
+	return gate_current_run() || role_has_adopted_session() || gate_may_have_deferred_code();
+}
+
 void
 access_refuse_inside_run(const char *what)
 {
-	if (gate_current_run() || role_has_adopted_session() || gate_may_have_deferred_code())
+	if (access_is_inside_run())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("cannot %s inside a run", what));
 }

@@ -20,6 +20,7 @@ extern void access_require(AccessLevel level);
 
 /* "what" completes "cannot ... inside a run". */
 extern void access_refuse_inside_run(const char *what);
+extern bool access_is_inside_run(void);
 
 /* "what" completes "cannot ... on a standby". */
 extern void access_require_primary(const char *what);

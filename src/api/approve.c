@@ -22,6 +22,7 @@
 #include "gate/gate.h"
 #include "store/inbox.h"
 #include "store/run.h"
+#include "store/thread.h"
 #include "util/spelling.h"
 #include "util/text.h"
 
@@ -45,20 +46,37 @@ report_absent(int64 id)
 			errmsg("approval " INT64_FORMAT " does not exist", id), access_errdetail_tenant());
 }
 
+/* One role serves all of an application's users, so an actor that is named must be the run's own.
+ */
+static bool
+acts_for_user(const Run *run, const char *actor)
+{
+	return access_owns(run) &&
+		   (actor == NULL || run->user_id == NULL || strcmp(actor, run->user_id) == 0);
+}
+
 static void
-check_may_decide(const Run *run, const Call *approval)
+check_may_decide(const Run *run, const Call *approval, const char *actor)
 {
 	const char *approver = approval->detail.approver;
 	bool approves = access_has(ACCESS_APPROVE) && access_in_tenant(run);
 
+	if (approval_is_confirmation(approval) && !acts_for_user(run, actor))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied for approval " INT64_FORMAT, approval->id),
+			access_owns(run)
+				? errdetail("It is a confirmation, so \"actor\" must be the run's user_id.")
+				: errdetail(
+					  "It is a confirmation, which only the role that started the run can give."));
 	if (!approval_may_decide(approval_risk(approval), approver, GetUserId(), approves,
 							 access_owns(run)))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for approval " INT64_FORMAT, approval->id),
-				approver ? errdetail("It needs a member of role \"%s\" with access level "
-									 "\"approve\".",
-									 approver)
-						 : errdetail("It needs a role with access level \"approve\"."));
+				approver
+					? errdetail("It needs a member of role \"%s\" with access level \"approve\".",
+								approver)
+					: errdetail("It needs a role with access level \"approve\"."));
 }
 
 static const char *
@@ -68,7 +86,8 @@ why_not_pending(const Run *run, const Call *approval)
 		return approval_status_name(approval);
 	foreach_ptr(const Command, command, inbox_peek(run->id))
 	{
-		if (command_is(command->body, "cancel") && approval->purpose != PURPOSE_RESOLVE)
+		if ((command_is(command->body, "cancel") || command_is(command->body, "withdraw")) &&
+			approval->purpose != PURPOSE_RESOLVE)
 			return "cancelled";
 		if (command_is(command->body, "decide") &&
 			json_get_int(command->body, "call", 0) == approval->id)
@@ -96,7 +115,7 @@ begin_deciding(int64 id, const char *actor, bool resolves)
 	if (deciding.approval == NULL || deciding.approval->kind != CALL_PERSON ||
 		(deciding.approval->purpose == PURPOSE_RESOLVE) != resolves)
 		report_absent(id);
-	check_may_decide(deciding.run, deciding.approval);
+	check_may_decide(deciding.run, deciding.approval, actor);
 	status = why_not_pending(deciding.run, deciding.approval);
 	if (status)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -159,6 +178,27 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 	return json_equal(args, approval->args) ? NULL : args;
 }
 
+/* The user's words take a moment to reach an approval, and it must not be given in that moment. */
+static void
+check_nothing_unread(const Run *run, const Call *approval)
+{
+	bool has_unread = approval->detail.unread != NULL;
+
+	if (!approval_heeds_user(run, approval) || approval_is_confirmation(approval))
+		return;
+	for (; run; run = run->parent_call_id ? store_peek(run->parent_id) : NULL)
+	{
+		foreach_ptr(const Command, command, inbox_peek(run->id))
+			has_unread |= command_is(command->body, "hear");
+		has_unread |= run->thread_id && thread_unheard_turn(run) != 0;
+	}
+	if (has_unread)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the user has written since approval " INT64_FORMAT " was asked", approval->id),
+			errhint("Unless they have taken the call back, a new approval will show their words."));
+}
+
 Datum
 harness_approve(PG_FUNCTION_ARGS)
 {
@@ -170,11 +210,13 @@ harness_approve(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("approval " INT64_FORMAT " is a question", deciding.approval->id),
 				errhint("Use harness.answer()."));
+	check_nothing_unread(deciding.run, deciding.approval);
 	if (edit)
 		json_set(deciding.command, "result", edited_arguments(&deciding, edit));
 	if (deciding.approval->detail.matter == MATTER_PLAN)
-		deciding.detail.calls = approval_plan_calls(deciding.approval->args, GetUserId(), true,
-													access_owns(deciding.run));
+		deciding.detail.calls =
+			approval_plan_calls(deciding.approval->args, GetUserId(), true,
+								acts_for_user(deciding.run, deciding.detail.actor));
 	deciding.detail.comment = optional_text(fcinfo, 1);
 
 	/* The comment on a check is its evidence, which a model may be shown. */

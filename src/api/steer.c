@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 #include "utils/array.h"
+#include "utils/timestamp.h"
 
 #include "api/access.h"
 #include "api/arguments.h"
@@ -14,6 +15,7 @@
 #include "engine/drive.h"
 #include "engine/restore.h"
 #include "engine/run_lock.h"
+#include "engine/turn.h"
 #include "gate/admit.h"
 #include "gate/gate.h"
 #include "store/attachment.h"
@@ -52,8 +54,9 @@ is_to_compensate(const Run *run)
 
 		if (!command_is(waiting->body, "cancel"))
 			continue;
-		compensates |= told ? told->boolean
-							: !is_stopping && !contract_read(run->contract_json)->keep_on_failure;
+		compensates |=
+			told ? told->boolean
+				 : !is_stopping && contract_read(run->contract_json)->on_failure != ON_FAILURE_KEEP;
 		is_stopping = true;
 	}
 	return compensates;
@@ -156,6 +159,7 @@ harness_send(PG_FUNCTION_ARGS)
 		access_refuse_inside_run("send a message to its own family");
 	if (!run_has_ended(run))
 		admit_text(run, message);
+	turn_set_origin(command, GetCurrentTimestamp(), !access_is_inside_run());
 	if (!steer(run_id, json_set(command, "attachments", sent_attachments(fcinfo, run))))
 		PG_RETURN_BOOL(false);
 	attachment_use(run_id, json_get(command, "attachments"));

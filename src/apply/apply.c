@@ -10,7 +10,6 @@
 #include "decide/status.h"
 #include "store/mapping.h"
 #include "store/run.h"
-#include "store/thread.h"
 #include "util/amount.h"
 #include "util/fault.h"
 #include "util/text.h"
@@ -134,8 +133,7 @@ static void
 begin(Batch *batch, Run *run)
 {
 	run->started_at = batch->now;
-	if (run->thread_id)
-		run->thread_pending = apply_keep_json(run, thread_unanswered_actions(run));
+
 	apply_event(batch, run, "run.started", NULL);
 	apply_status(batch, run, RUN_RUNNING, NULL, NULL);
 }
@@ -183,8 +181,21 @@ apply_news(Batch *batch, Run *run, const char *message, const Json *attachments)
 		run->attachments = apply_keep_json(run, all);
 		json_push(ids, json_get(attachment, "id"));
 	}
-	run->heard_after = run_last_call_id(run);
 	apply_event(batch, run, "run.message", json_set(data, "attachments", ids));
+}
+
+void
+apply_new_intent(Run *run)
+{
+	run->heard_after = run_last_call_id(run);
+	run->row.dirty = true;
+}
+
+void
+apply_heard_turn(Run *run, int64 turn)
+{
+	run->heard_turn = turn;
+	run->row.dirty = true;
 }
 
 void
@@ -320,8 +331,8 @@ apply_stopping(Batch *batch, Run *run, const Ending *ending)
 	run->stop_code = apply_keep_text(run, ending->reason_code);
 	run->stop_reason = apply_keep_text(run, ending->reason);
 	run->stop_step_id = ending->step_id;
-	run->stop_compensates =
-		ending->compensate ? ending->compensate->boolean : !run->contract->keep_on_failure;
+	run->stop_compensates = ending->compensate ? ending->compensate->boolean
+											   : run->contract->on_failure != ON_FAILURE_KEEP;
 	run->answer = apply_keep_text(run, ending->answer);
 	run->output = apply_keep_json(run, ending->output);
 	run->row.dirty = true;

@@ -60,6 +60,11 @@ extern void apply_ending(Batch *batch, Run *run);
 extern void apply_news(Batch *batch, Run *run, const char *message, const Json *attachments);
 extern void apply_replan(Run *run, const char *reason);
 extern void apply_retry(Batch *batch, Run *run);
+
+/* A person has written, so a write or a question that repeats an earlier one is meant anew. */
+extern void apply_new_intent(Run *run);
+extern void apply_heard_turn(Run *run, int64 turn);
+
 extern void apply_contract(Run *run, const Json *contract);
 
 /* A run from another database becomes this one's, and later stops being "restored". */

@@ -10,6 +10,7 @@
 #include "budget/budget.h"
 #include "gate/guard.h"
 #include "shmem/pause.h"
+#include "store/history.h"
 #include "store/thread.h"
 #include "util/ids.h"
 
@@ -45,6 +46,19 @@ batch_lock(Batch *batch)
 	batch->now = GetCurrentTimestamp();
 }
 
+static void
+look_at_earlier_turns(Situation *situation)
+{
+	foreach_ptr(const EarlierTurn, turn, thread_earlier_turns(situation->run))
+	{
+		if (turn->awaits_person && turn->has_heard)
+			continue;
+		situation->run_ahead = turn->id;
+		if (turn->awaits_person)
+			situation->unaware = ids_append(situation->unaware, turn->id);
+	}
+}
+
 Situation
 batch_situation(const Batch *batch, Run *run)
 {
@@ -64,8 +78,10 @@ batch_situation(const Batch *batch, Run *run)
 		situation.has_start_guards = guards_for(run, NULL, GUARD_START) != NIL;
 	if (run->thread_id && run->started_at == 0)
 		situation.run_ahead = thread_run_ahead(run);
-	if (run->thread_id && run->messages != NIL && !run->history_loaded)
-		thread_load_history(run);
+	else if (run->thread_id && run->messages != NIL)
+		history_refresh(run, batch->now);
+	else if (run->thread_id && run->agent && run->steps == NIL && !run_is_stopping(run))
+		look_at_earlier_turns(&situation);
 	return situation;
 }
 

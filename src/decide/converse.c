@@ -24,20 +24,6 @@
 /* Each such reply costs a whole output cap, and the model has little say in how long it thinks. */
 #define MAX_RETRIES_OF_SPENT_CAP 1
 
-static bool
-awaits_person_in_thread(const Run *run, const ToolDef *tool, const Json *args)
-{
-	json_foreach(pending, run->thread_pending)
-	{
-		if (names_contain(list_make3("intended", "attempted", "unknown"),
-						  json_get_string(pending, "status")) &&
-			text_equal(json_get_string(pending, "tool"), tool->name) &&
-			json_equal(value_unbind(tool, json_get(pending, "args")), value_unbind(tool, args)))
-			return true;
-	}
-	return false;
-}
-
 static char *
 tools_on_offer(const Run *run, const Step *step)
 {
@@ -75,11 +61,7 @@ screen(const Situation *situation, const Message *reply, const Call *action,
 						  syntax_problem
 							  ? psprintf("The arguments are not valid JSON. %s", syntax_problem)
 							  : "The arguments must be a JSON object.");
-	if (awaits_person_in_thread(run, tool, action->args))
-		return outcome_of(CALL_BLOCKED, "already_pending",
-						  "The same call, made earlier in this conversation, is still waiting for "
-						  "a person. It was not made again.");
-	return outcome_of(CALL_INTENDED, NULL, NULL);
+	return turn_screen(run, tool, action->args);
 }
 
 static bool
@@ -117,6 +99,18 @@ add_actions(const Situation *situation, Decision *decision, const Message *reply
 		action->reason = screened.reason;
 		action->detail.is_ordered = json_length(reply->tool_calls) > 1 && may_write(action);
 	}
+	turn_replace_pending(situation->run, decision);
+}
+
+/* In a chat, a model that does not know of an approval would go on to ask for one. */
+static const char *
+preface_to_result(const Run *run, const Call *action)
+{
+	const char *consent = run->thread_id ? wording_consent(run, action) : NULL;
+
+	if (!action->detail.edited)
+		return consent;
+	return consent ? psprintf("%s %s", consent, wording_edit(action)) : wording_edit(action);
 }
 
 static Message *
@@ -124,7 +118,7 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 {
 	int64 tokens = situation_result_tokens(situation, action);
 	const Step *step = run_step(situation->run, action->step_id);
-	const char *edit = action->detail.edited ? wording_edit(action) : NULL;
+	const char *preface = preface_to_result(situation->run, action);
 	bool is_usable = action->result && !action->reason && !action->detail.withheld &&
 					 action->status == CALL_CONFIRMED;
 	bool says_nothing = is_usable && action->wrote && action->result->kind == JSON_KIND_NULL;
@@ -141,10 +135,10 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 		text = artifact_page(artifact_name_for_result(action), text, 0, tokens,
 							 shown_tool(situation->run, step, "read_artifact"));
 	}
-	if (edit)
-		text = psprintf("%s\n%s", edit, text);
+	if (preface)
+		text = psprintf("%s\n%s", preface, text);
 	return decision_say(decision, action->step_id, purpose,
-						purpose == SAYS_RESULT && !edit && !says_nothing ? NULL : text);
+						purpose == SAYS_RESULT && !preface && !says_nothing ? NULL : text);
 }
 
 /* The results go in together, in the order of the calls, when the last has ended. */

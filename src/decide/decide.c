@@ -68,6 +68,8 @@ follow_up(const Situation *situation, Decision *decision, const Call *call)
 	if (call->kind == CALL_PERSON && call->due_at != 0 && call->due_at <= situation->now)
 		decision_end_call(decision, call,
 						  outcome_of(CALL_EXPIRED, "expired", "Nobody decided in time."));
+	else if (call->detail.unread && !run_is_stopping(situation->run))
+		turn_read_words(situation, decision, call);
 	if (call->status != CALL_INTENDED)
 		return;
 
@@ -157,6 +159,15 @@ is_admitted(const Situation *situation, Decision *decision)
 	return false;
 }
 
+/* The goal may bear on what earlier runs are waiting for, and the model must see what came of that.
+ */
+static bool
+is_heard(const Situation *situation, Decision *decision)
+{
+	decision->tells_thread = situation->unaware != NIL;
+	return situation->run_ahead == 0;
+}
+
 static bool
 has_context(const Situation *situation, Decision *decision)
 {
@@ -195,7 +206,8 @@ decide(const Situation *situation)
 	else if (run->steps != NIL)
 		decide_steps(situation, decision);
 	else if (run->messages != NIL ||
-			 (is_admitted(situation, decision) && has_context(situation, decision)))
+			 (is_admitted(situation, decision) && is_heard(situation, decision) &&
+			  has_context(situation, decision)))
 		decide_plan(situation, decision);
 	return attachments_assign(run, address_results(run, decision));
 }

@@ -12,6 +12,9 @@
 
 #include "decide/situation.h"
 
+/* The reason code of a run whose pending call the user has taken back or replaced. */
+#define SUPERSEDED "superseded"
+
 typedef struct Ending
 {
 	RunStatus status;
@@ -50,6 +53,11 @@ typedef struct Decision
 	int64 step_failed;		  /* if that is why */
 	bool replaces_plan;		  /* "steps" take the place of all that have not passed */
 	const Json *steps_undone; /* and of these */
+
+	List *replaced; /* the pending actions, of earlier runs of the thread, that "actions" replace */
+	const char *news; /* from send(), which has turned out not to confirm what is pending */
+	bool
+		tells_thread; /* it waits for earlier runs to hear its goal, which is no change in itself */
 
 	Ending *ending;
 	const char *spent_limit; /* if that is why, on_budget may pause the run instead */

@@ -14,7 +14,8 @@ decision_is_empty(const Decision *decision)
 		   decision->step_passed == 0 && decision->call_endings == NIL &&
 		   decision->cleared == NIL && decision->messages == NIL && decision->calls == NIL &&
 		   decision->actions == NIL && decision->ending == NULL &&
-		   decision->compensation_settled == 0 && decision->replan == NULL && !decision->finish;
+		   decision->compensation_settled == 0 && decision->replan == NULL &&
+		   decision->news == NULL && !decision->finish;
 }
 
 static Call *

@@ -35,6 +35,8 @@ effect_of(const Run *run, const Call *action)
 	json_set(effect, "charged", action->detail.charged);
 	if (action->detail.withheld)
 		json_set_bool(effect, "withheld", true);
+	if (action->detail.is_confirmed)
+		json_set_bool(effect, "confirmed", true);
 	return effect;
 }
 
@@ -105,7 +107,11 @@ effects_standing(const Run *run)
 		if (call->wrote && call->status == CALL_CONFIRMED && call->purpose == PURPOSE_ACT)
 			effects = add_effect(effects, run, effect_of(run, call), call->step_id, false);
 		json_foreach(json, call->kind == CALL_CHILD ? call->detail.effects : NULL)
-			effects = add_effect(effects, run, json, call->step_id, false);
+			effects = add_effect(effects, run,
+								 call->detail.is_confirmed
+									 ? json_set_bool(json_copy(json), "confirmed", true)
+									 : json,
+								 call->step_id, false);
 	}
 	list_sort(effects, compare_effects);
 	return effects;

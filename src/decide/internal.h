@@ -31,6 +31,11 @@ extern void converse_answer_calls(const Situation *situation, Decision *decision
 /* repetition.c: true if the conversation may go on as it is. */
 extern bool makes_progress(const Situation *situation, Decision *decision, const Message *last);
 
+/* turn.c */
+extern Outcome turn_screen(const Run *run, const ToolDef *tool, const Json *args);
+extern void turn_replace_pending(const Run *run, Decision *decision);
+extern void turn_read_words(const Situation *situation, Decision *decision, const Call *approval);
+
 /* verify.c */
 typedef struct Requirement
 {

@@ -109,26 +109,10 @@ add_reply(ModelRequest *request, Message *reply, bool is_replayed, uint64 prefix
 	return message;
 }
 
-/* Stands in for a result that an earlier run of the thread did not have yet. */
-static const char *
-pending_result(const Run *run, const Message *reply, int ordinal)
+static uint64
+hash_message(uint64 hash, const Message *message)
 {
-	json_foreach(action, run->thread_pending)
-	{
-		const char *result = json_get_string(action, "result");
-		const char *reason = json_get_string(action, "reason");
-
-		if (json_get_int(action, "message_id", 0) != reply->id ||
-			json_get_int(action, "ordinal", -1) != ordinal)
-			continue;
-		if (text_equal(json_get_string(action, "status"), "confirmed"))
-			return result ? result : WORDING_DONE;
-		if (text_equal(json_get_string(action, "status"), "unknown"))
-			return "It is not known whether this call had its effect. A person will find out. Do not make it again.";
-		if (reason && !text_equal(json_get_string(action, "status"), "intended"))
-			return psprintf("Error: %s", reason);
-	}
-	return "This call is pending: it is waiting for a person. Do not make it again.";
+	return message->is_retold ? text_hash(message->text, hash) : hash_combine64(hash, message->id);
 }
 
 static uint64
@@ -148,21 +132,17 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 									? add_reply(request, stored, is_replayed, hash)
 									: add_message(request, MODEL_ROLE_USER, stored->text);
 
-		hash = attachments_show(showing, stored, message, hash_combine64(hash, stored->id));
-		for (int n = 0; n < list_length(message->tool_calls); n++)
+		hash = attachments_show(showing, stored, message, hash_message(hash, stored));
+		foreach_ptr(const ModelToolCall, call, message->tool_calls)
 		{
-			Message *next = i < list_length(messages) ? list_nth(messages, i) : NULL;
-			bool answered = next && next->role == MESSAGE_TOOL;
-			ModelMessage *result = add_message(
-				request, MODEL_ROLE_TOOL, answered ? next->text : pending_result(run, stored, n));
+			Message *next = list_nth(messages, i++);
+			ModelMessage *result = add_message(request, MODEL_ROLE_TOOL, next->text);
 
-			result->tool_call_id = ((ModelToolCall *) list_nth(message->tool_calls, n))->id;
-			result->estimate = answered ? &next->estimate : NULL;
-			result->is_error = answered && next->purpose == SAYS_ERROR;
-			hash = answered ? hash_combine64(hash, next->id) : text_hash(result->text, hash);
-			if (answered)
-				hash = attachments_show(showing, next, result, hash);
-			i += answered;
+			Assert(next->role == MESSAGE_TOOL);
+			result->tool_call_id = call->id;
+			result->estimate = &next->estimate;
+			result->is_error = next->purpose == SAYS_ERROR;
+			hash = attachments_show(showing, next, result, hash_message(hash, next));
 		}
 	}
 	return hash;
@@ -346,11 +326,17 @@ prompt_build(const Situation *situation, const Call *call, const ModelDef *model
 	}
 	else
 	{
-		request->system = wording_judge_system;
+		bool reads_reply = run_call(situation->run, call->parent_id)->kind == CALL_PERSON;
+
+		request->system = reads_reply ? wording_reader_system : wording_judge_system;
 		request->output_schema = wording_verdict_schema();
-		add_message(request, MODEL_ROLE_USER, wording_judge(situation, call, review_tokens(model)));
-		attachments_show_to_judge(situation->run, model,
-								  review_tokens(model) - model_estimate_prompt(request), request);
+		add_message(request, MODEL_ROLE_USER,
+					reads_reply ? wording_reader(situation, call, review_tokens(model))
+								: wording_judge(situation, call, review_tokens(model)));
+		if (!reads_reply)
+			attachments_show_to_judge(situation->run, model,
+									  review_tokens(model) - model_estimate_prompt(request),
+									  request);
 	}
 	return request;
 }

@@ -246,6 +246,8 @@ void
 recover_stopping(const Situation *situation, Decision *decision)
 {
 	const Run *run = situation->run;
+	bool keeps_confirmed =
+		run->stop_status == RUN_FAILED && run->contract->on_failure == ON_FAILURE_KEEP_CONFIRMED;
 	List *own = NIL;
 
 	if (run->open_calls != NIL)
@@ -254,6 +256,10 @@ recover_stopping(const Situation *situation, Decision *decision)
 	{
 		if (!effect->inherited)
 			own = lappend(own, effect);
+
+		/* What the user confirmed may rest on all that came before it. */
+		if (keeps_confirmed && json_get_bool(effect->json, "confirmed"))
+			own = NIL;
 	}
 
 	/* A compensation that a replan began is seen through, even if the rest is kept. */

@@ -5,18 +5,21 @@
 #include "postgres.h"
 
 #include "decide/shown.h"
+#include "decide/story.h"
 #include "gate/scope.h"
 
 List *
 shown_messages(const Run *run, const Step *step)
 {
-	List *messages = list_copy(run->history);
+	List *own = NIL;
+	List *messages;
 
 	foreach_ptr(Message, message, run->messages)
 	{
 		if (message->step_id == (step ? step->id : 0))
-			messages = lappend(messages, message);
+			own = lappend(own, message);
 	}
+	messages = story_around(run, own);
 	for (int i = list_length(messages) - 1; i > 0; i--)
 	{
 		MessagePurpose purpose = ((Message *) list_nth(messages, i))->purpose;

@@ -19,7 +19,8 @@ typedef struct Situation
 	const char *judge;
 	int64 context_tokens; /* the model's window; 0 if unknown */
 	bool has_start_guards;
-	int64 run_ahead; /* in its thread, if it has not begun */
+	int64 run_ahead; /* the run of its thread that it must wait for, before it says anything */
+	List *unaware;	 /* the ids of earlier runs that await a person, and have not heard its goal */
 } Situation;
 
 /* When the run's time will be up, if it goes on as it is; 0 for never. */

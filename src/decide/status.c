@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "decide/status.h"
+#include "store/thread.h"
 #include "util/text.h"
 
 static bool
@@ -73,7 +74,8 @@ standing_of(const Call *call)
 	switch (call->kind)
 	{
 		case CALL_PERSON:
-			return standing_for_person(call);
+			/* What the user has written is to be read first. */
+			return call->detail.unread ? (Standing){RUN_RUNNING} : standing_for_person(call);
 		case CALL_CHILD:
 			for (RunStatus status = RUN_WAITING_FOR_APPROVAL; status <= RUN_PAUSED; status++)
 			{
@@ -123,8 +125,8 @@ status_derive(const Situation *situation)
 
 	if (run_is_paused(run))
 		return (Standing){run->status, run->reason_code, run->reason};
-	if (run->started_at == 0 && situation->run_ahead != 0)
-		return (Standing){RUN_QUEUED, "thread",
+	if (situation->run_ahead != 0 && run->open_calls == NIL)
+		return (Standing){RUN_QUEUED, WAITS_FOR_THREAD,
 						  psprintf("It waits for run " INT64_FORMAT ", ahead of it in its thread.",
 								   situation->run_ahead)};
 	if (run->started_at == 0)

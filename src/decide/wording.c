@@ -379,45 +379,6 @@ wording_repair(const Situation *situation, const List *failed, const char *what)
 }
 
 char *
-wording_failure(const Run *run, const Call *action)
-{
-	const Call *screening = run_last_child(run, action, PURPOSE_ADMIT);
-
-	switch (action->status)
-	{
-		case CALL_CONFIRMED:
-			return psprintf("Error: the call was made%s, but its result %s. %s",
-							action->wrote ? " and must not be repeated" : "",
-							action->reason ? "cannot be used" : "is withheld",
-							action->reason ? action->reason
-							: screening	   ? screening->reason
-										   : "");
-		case CALL_COMPENSATED:
-			return "The call was made, and has since been undone.";
-		case CALL_BLOCKED:
-			if (action->detail.repeats != 0)
-				return pstrdup(action->reason);
-			return psprintf("Error: the call was blocked, and nothing was changed. %s",
-							action->reason);
-		case CALL_REJECTED:
-			return psprintf("Error: the call was rejected, and nothing was changed. %s",
-							action->reason);
-		case CALL_CANCELLED:
-			return psprintf("Error: the call was cancelled. %s", action->reason);
-		default:
-			return psprintf("Error: %s", action->reason);
-	}
-}
-
-char *
-wording_edit(const Call *action)
-{
-	return psprintf("A person changed the arguments to %s. That is their decision: do not make "
-					"the original call again.",
-					json_write(action->args));
-}
-
-char *
 wording_delegation(const Run *run, const Call *call, const List *earlier)
 {
 	const Message *last = run_last_message(run, call->step_id);

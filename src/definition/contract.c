@@ -30,7 +30,7 @@ static const struct
 /* In the order of their enums. */
 static const char *const critique_names[] = {"none", "answer", "actions", NULL};
 static const char *const on_budget_names[] = {"fail", "pause", "wait", NULL};
-static const char *const on_failure_names[] = {"compensate", "keep", NULL};
+static const char *const on_failure_names[] = {"compensate", "keep", "keep_confirmed", NULL};
 static const char *const on_stuck_names[] = {"fail", "ask", NULL};
 
 static Json *
@@ -93,6 +93,47 @@ check_attachments(Checker *checker, const Json *value, const char *path)
 	return check_array(checker,
 					   json_is(value, JSON_KIND_ARRAY) ? value : json_push(json_new_array(), value),
 					   path, check_record_id);
+}
+
+static Json *
+check_speaker(Checker *checker, const Json *value, const char *path)
+{
+	static const char *const speakers[] = {"user", "assistant", NULL};
+
+	return check_choice(checker, value, path, speakers);
+}
+
+/* Providers' own formats also write a text as an array of parts. */
+static Json *
+check_content(Checker *checker, const Json *value, const char *path)
+{
+	List *texts = NIL;
+
+	if (!json_is(value, JSON_KIND_ARRAY))
+		return check_text(checker, value, path);
+	json_foreach(part, value)
+	{
+		if (json_get_string(part, "text") == NULL)
+			return check_mismatch(checker, part, path_to_item(path, list_length(texts)),
+								  "a part with \"text\"");
+		texts = lappend(texts, pstrdup(json_get_string(part, "text")));
+	}
+	return check_text(checker, json_new_string(names_join(texts, "\n")), path);
+}
+
+static Json *
+check_turn(Checker *checker, const Json *value, const char *path)
+{
+	static const Key keys[] = {
+		{"role", check_speaker, KEY_REQUIRED}, {"content", check_content, KEY_REQUIRED}, {NULL}};
+
+	return check_object(checker, value, path, keys);
+}
+
+static Json *
+check_history(Checker *checker, const Json *value, const char *path)
+{
+	return check_array(checker, value, path, check_turn);
 }
 
 static Json *
@@ -286,6 +327,7 @@ static const Key contract_keys[] = {
 	{"tenant_id", check_id, KEY_INHERITED, merge_same},
 	{"user_id", check_id, KEY_INHERITED, merge_same},
 	{"thread_id", check_id, KEY_PER_RUN, merge_replace},
+	{"history", check_history, KEY_PER_RUN, merge_replace},
 	{"user_goal", check_text, 0, merge_same},
 	{"input", check_anything, 0, merge_input},
 	{"attachments", check_attachments, KEY_PER_RUN, merge_replace},
@@ -458,6 +500,14 @@ allow_list_permits(const AllowList *list, const char *name)
 	return !list->given || names_contain(list->names, name);
 }
 
+static OnFailure
+read_on_failure(const Json *contract)
+{
+	if (json_get(contract, "on_failure") == NULL && json_get(contract, "thread_id"))
+		return ON_FAILURE_KEEP_CONFIRMED;
+	return choice_position(on_failure_names, json_get_string(contract, "on_failure"));
+}
+
 Contract *
 contract_read(const Json *json)
 {
@@ -487,7 +537,8 @@ contract_read(const Json *json)
 		.context = planned_calls_read(json_get(json, "context")),
 		.on_budget = choice_position(on_budget_names, json_get_string(json, "on_budget")),
 		.ask_when_stuck = text_equal(json_get_string(json, "on_stuck"), "ask"),
-		.keep_on_failure = text_equal(json_get_string(json, "on_failure"), "keep"),
+		.on_failure = read_on_failure(json),
+		.history = json_length(json_get(json, "history")) > 0 ? json_get(json, "history") : NULL,
 		.continues = json_get_int(json, "continues", 0),
 		.priority = (int) json_get_int(json, "priority", 0),
 		.start_at = read_time(json_get(json, "start_at")),

@@ -89,6 +89,13 @@ typedef enum OnBudget
 	ON_BUDGET_WAIT
 } OnBudget;
 
+typedef enum OnFailure
+{
+	ON_FAILURE_COMPENSATE,
+	ON_FAILURE_KEEP,
+	ON_FAILURE_KEEP_CONFIRMED
+} OnFailure;
+
 typedef struct Contract
 {
 	const char *task_id;
@@ -113,8 +120,9 @@ typedef struct Contract
 	List *context; /* of PlannedCall */
 	OnBudget on_budget;
 	bool ask_when_stuck;
-	bool keep_on_failure;
-	int64 continues; /* 0 if absent */
+	OnFailure on_failure;
+	const Json *history; /* the turns that it brings in, or NULL */
+	int64 continues;	 /* 0 if absent */
 	int priority;
 	TimestampTz start_at; /* 0 if absent */
 } Contract;

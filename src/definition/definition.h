@@ -91,6 +91,14 @@ typedef struct Binding
 	ValuePath source;
 } Binding;
 
+/* How the run's user confirms a tool's calls. */
+typedef enum Confirm
+{
+	CONFIRM_NONE,
+	CONFIRM_BUTTON, /* with approve() */
+	CONFIRM_TYPED	/* or by writing yes */
+} Confirm;
+
 typedef struct ToolDef
 {
 	int64 version; /* 0 for a built-in tool */
@@ -110,6 +118,7 @@ typedef struct ToolDef
 	Numeric price;			  /* NULL: free */
 	bool repeatable;		  /* the same write may be made twice in a run */
 	Risk risk;
+	Confirm confirm;
 	const char *approver;
 	int64 approval_timeout_ms;
 	const char *preview; /* a stored signature */

@@ -50,6 +50,11 @@ check_protections(Checker *checker, const ToolDef *old, const ToolDef *tool, con
 		check_refuse(checker, "risk", "Give the risk that you mean.",
 					 "it would fall from \"%s\" to \"%s\"", risk_name(old->risk),
 					 risk_name(tool->risk));
+	if (old->risk > RISK_MEDIUM && old->confirm != CONFIRM_NONE && tool->confirm == CONFIRM_NONE &&
+		!json_get(arguments, "confirm"))
+		check_refuse(checker, "confirm",
+					 "Give \"confirm\" again, or drop it with confirm => 'none'.",
+					 "the run's user would no longer be asked");
 	if (old->sources != NIL && !json_get(arguments, "sources"))
 		check_refuse(checker, "sources",
 					 "Give \"sources\" again, or drop them with sources => '{}'.",

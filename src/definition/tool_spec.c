@@ -22,6 +22,7 @@
 
 /* In the order of the enum. */
 static const char *const risk_names[] = {"low", "medium", "high", "critical", NULL};
+static const char *const confirm_names[] = {"none", "button", "typed", NULL};
 
 const char *
 risk_name(Risk risk)
@@ -33,6 +34,12 @@ static Json *
 check_risk(Checker *checker, const Json *value, const char *path)
 {
 	return check_choice(checker, value, path, risk_names);
+}
+
+static Json *
+check_confirm(Checker *checker, const Json *value, const char *path)
+{
+	return check_choice(checker, value, path, confirm_names);
 }
 
 static Json *
@@ -144,6 +151,7 @@ static const Key tool_keys[] = {
 	{"timeout", check_timeout},
 	{"price", check_amount},
 	{"risk", check_risk},
+	{"confirm", check_confirm},
 	{"approver", check_approver},
 	{"approval_timeout", check_approval_timeout},
 	{"preview", check_name},
@@ -307,6 +315,24 @@ resolve_preview(Checker *checker, Json *spec, ToolDef *tool)
 	spec_set_search_path(spec);
 }
 
+/* The tier "medium" is a confirmation alone, so neither can be without the other. */
+static void
+settle_confirm(Checker *checker, Json *spec)
+{
+	Risk risk = choice_position(risk_names, json_get_string(spec, "risk"));
+	bool confirms =
+		choice_position(confirm_names, json_get_string(spec, "confirm")) != CONFIRM_NONE;
+
+	if (confirms && risk == RISK_LOW)
+	{
+		ereport(NOTICE,
+				errmsg("%s is to be confirmed, so its risk is \"medium\"", checker->subject));
+		json_set_string(spec, "risk", risk_name(RISK_MEDIUM));
+	}
+	else if (!confirms && risk == RISK_MEDIUM)
+		spec_refuse_key(checker, spec, "confirm", "a call of medium risk is always confirmed");
+}
+
 Json *
 tool_spec_check(Checker *checker, const Json *value, const char *path)
 {
@@ -332,6 +358,7 @@ tool_spec_check(Checker *checker, const Json *value, const char *path)
 	spec_set_default(spec, "approval_timeout",
 					 interval_to_json(&(Interval){.day = DEFAULT_APPROVAL_DAYS}));
 
+	settle_confirm(checker, spec);
 	tool = tool_spec_read("", 0, spec);
 	if (tool->preview != NULL)
 		resolve_preview(checker, spec, tool);
@@ -400,6 +427,10 @@ tool_spec_read(const char *name, int64 version, const Json *spec)
 	};
 	tool->repeatable =
 		json_get_bool(spec, json_get(spec, "repeatable") ? "repeatable" : "hinted_repeatable");
+
+	tool->confirm = choice_position(confirm_names, json_get_string(spec, "confirm"));
+	if (tool->risk == RISK_MEDIUM && tool->confirm == CONFIRM_NONE)
+		tool->confirm = CONFIRM_BUTTON;
 
 	/* 0.1.0 stored such tools, and ran them unasked. */
 	if (tool->approver && tool->risk == RISK_LOW)

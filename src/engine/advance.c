@@ -16,6 +16,7 @@
 #include "engine/remote_call.h"
 #include "engine/shortfall.h"
 #include "engine/stop.h"
+#include "engine/turn.h"
 #include "function/role.h"
 
 static void
@@ -57,6 +58,8 @@ attempt_a_call(Batch *batch, Run *run)
 
 	foreach_ptr(Call, call, run->open_calls)
 	{
+		if (stop_needless_reading(batch, run, call))
+			return true;
 		switch (call_phase(call))
 		{
 			case PHASE_NEW:
@@ -106,9 +109,12 @@ batch_advance(Batch *batch, Run *run)
 		const Decision *decision = decide(&situation);
 
 		CHECK_FOR_INTERRUPTS();
+		turn_tell_thread(batch, &situation, decision);
 		if (decision_is_empty(decision) && !attempt_a_call(batch, run))
 			break;
 		apply_decision(batch, run, decision);
+		if (decision->news)
+			turn_interrupt(batch, run, decision->news);
 		if (decision->replan)
 			stop_stale_calls(batch, run, "The plan is being made anew.");
 		if (decision->finish)

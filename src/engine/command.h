@@ -12,7 +12,8 @@
 
 /*
  * The verbs are "pause", "resume", "retry", "cancel", "send", "decide",
- * "redeliver", "child", "hook_time", and "wake", which only has the run advanced.
+ * "redeliver", "child", "hear", "withdraw", "hook_time", and "wake", which only has the run
+ * advanced.
  */
 extern Json *command_new(const char *verb);
 

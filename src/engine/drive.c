@@ -24,6 +24,7 @@
 #include "store/key_lock.h"
 #include "store/thread.h"
 #include "util/ids.h"
+#include "util/text.h"
 
 static bool
 is_with_workers(const Run *run)
@@ -158,7 +159,8 @@ drive_new_run(Run *run)
 	advance(run, true);
 }
 
-/* Adds the run's children to the family, and returns whether the run changed. */
+/* Adds the run's children, and the turns that it awaits, to the family, and returns whether the run
+ * changed. */
 static bool
 drive_member(int64 run_id, List **family)
 {
@@ -176,6 +178,11 @@ drive_member(int64 run_id, List **family)
 	{
 		if (call->kind == CALL_CHILD && call->detail.run_id != 0)
 			*family = ids_append_unique(*family, call->detail.run_id);
+	}
+	if (run->started_at != 0 && text_equal(run->reason_code, WAITS_FOR_THREAD))
+	{
+		foreach_ptr(const EarlierTurn, turn, thread_earlier_turns(run))
+			*family = ids_append_unique(*family, turn->id);
 	}
 	changed = run->version != version;
 	MemoryContextDelete(run->memory);

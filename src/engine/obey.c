@@ -11,6 +11,7 @@
 #include "engine/deliver.h"
 #include "engine/obey.h"
 #include "engine/stop.h"
+#include "engine/turn.h"
 #include "gate/gate.h"
 #include "store/inbox.h"
 #include "store/origin.h"
@@ -94,31 +95,6 @@ hear_from_child(Batch *batch, Run *run, const Json *report)
 	apply_outcome(batch, run, call, &outcome);
 }
 
-static bool
-has_begun_to_plan(const Run *run)
-{
-	foreach_ptr(const Call, call, run->calls)
-	{
-		if (call->purpose == PURPOSE_CHECK)
-			return true;
-	}
-	return run->steps != NIL || run->messages != NIL;
-}
-
-/* A run that has not begun to plan or work finds the news in its first brief. */
-static void
-take_news(Batch *batch, Run *run, const Json *command)
-{
-	const char *message = json_get_string(command, "message");
-
-	apply_news(batch, run, message, json_get(command, "attachments"));
-	if (run_is_stopping(run) || !has_begun_to_plan(run))
-		return;
-	if (run_is_planned(run))
-		apply_replan(run, message);
-	stop_stale_calls(batch, run, "Something changed before it was made.");
-}
-
 void
 obey_command(Batch *batch, Run *run, const Json *command)
 {
@@ -142,7 +118,11 @@ obey_command(Batch *batch, Run *run, const Json *command)
 				 &(Ending){RUN_CANCELLED, "cancelled", json_get_string(command, "reason"),
 						   .compensate = json_get(command, "compensate")});
 	else if (command_is(command, "send"))
-		take_news(batch, run, command);
+		turn_take_news(batch, run, command);
+	else if (command_is(command, "hear"))
+		turn_hear(batch, run, command);
+	else if (command_is(command, "withdraw"))
+		turn_withdraw(batch, run, command);
 	else if (command_is(command, "decide"))
 		take_decision(batch, run, command);
 	else if (command_is(command, "child"))

@@ -29,6 +29,7 @@
 #include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
+#include "store/thread.h"
 #include "trace/context.h"
 #include "util/settings.h"
 #include "util/text.h"
@@ -196,6 +197,18 @@ check_plan(const Run *run, bool trusted)
 				errdetail_internal("%s", names_join(problems, "\n")));
 }
 
+/* A client that sends the whole chat with each turn would have the model read it many times over.
+ */
+static void
+check_history(const Run *run)
+{
+	if (run->contract->history && run->thread_id && thread_has_begun(run))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("invalid contract at \"history\": thread \"%s\" has begun already",
+					   run->thread_id),
+				errhint("Give it only with the first run of a thread."));
+}
+
 static int64
 enqueue(Run *run, const Json *asked)
 {
@@ -206,6 +219,7 @@ enqueue(Run *run, const Json *asked)
 
 	if (id == run->id)
 	{
+		check_history(run);
 		deliver_check_start(run->agent);
 		attachment_use(id, run->attachments);
 		run->queue = (QueueEntry){.row.dirty = true,
@@ -329,6 +343,9 @@ start_child(const Run *parent, const Call *call, const char *agent_name, const c
 		json_set(own, "allowed_tools", json_get(step->spec, "allowed_tools"));
 	own = contract_inherit(parent->contract_json, contract_merge(agent->contract, own));
 	json_set_string(own, "user_goal", goal);
+	if (json_get(own, "on_failure") == NULL &&
+		parent->contract->on_failure == ON_FAILURE_KEEP_CONFIRMED)
+		json_set_string(own, "on_failure", "keep_confirmed");
 	json_set_string(own, "traceparent", trace_parent_below(parent, call->id));
 
 	/* Whoever started the parent sees and steers its children. */

@@ -13,6 +13,7 @@
 #include "engine/remote_call.h"
 #include "engine/stop.h"
 #include "util/ids.h"
+#include "util/text.h"
 
 /* What may have happened must be found out, and what has begun to be undone must be finished. */
 static bool
@@ -33,9 +34,31 @@ must_be_seen_through(const Run *run, const Call *call)
 }
 
 static void
-cancel_calls(Batch *batch, Run *run, const char *reason, bool spare_steps_of_agents)
+cancel_call(Batch *batch, Run *run, Call *call, const char *reason)
 {
 	Outcome cancelled = outcome_of(CALL_CANCELLED, "cancelled", reason);
+
+	if (call->kind == CALL_MODEL && call->hold)
+		model_call_abandon(batch, run, call);
+	else if (call->ticket != 0)
+		batch->abandoned = ids_append(batch->abandoned, call->ticket);
+	apply_outcome(batch, run, call, &cancelled);
+}
+
+bool
+stop_needless_reading(Batch *batch, Run *run, Call *call)
+{
+	const Call *parent = call->kind == CALL_MODEL ? run_call(run, call->parent_id) : NULL;
+
+	if (parent == NULL || parent->kind != CALL_PERSON || call_is_open(parent))
+		return false;
+	cancel_call(batch, run, call, "The approval ended first.");
+	return true;
+}
+
+static void
+cancel_calls(Batch *batch, Run *run, const char *reason, bool spare_steps_of_agents)
+{
 	List *open = list_copy(run->open_calls);
 
 	foreach_newest(Call, call, open)
@@ -47,11 +70,7 @@ cancel_calls(Batch *batch, Run *run, const char *reason, bool spare_steps_of_age
 			 (call->purpose == PURPOSE_ADMIT || call->purpose == PURPOSE_CONTEXT ||
 			  (step && step->plan->agent))))
 			continue;
-		if (call->kind == CALL_MODEL && call->hold)
-			model_call_abandon(batch, run, call);
-		else if (call->ticket != 0)
-			batch->abandoned = ids_append(batch->abandoned, call->ticket);
-		apply_outcome(batch, run, call, &cancelled);
+		cancel_call(batch, run, call, reason);
 	}
 }
 
@@ -97,16 +116,18 @@ last_answer(const Run *run)
 }
 
 static const char *
-why_cancelled(RunStatus status)
+why_cancelled(const Run *run)
 {
+	if (text_equal(run->stop_code, SUPERSEDED))
+		return run->stop_reason;
 	return psprintf("The run %s before it was made or had ended.",
-					status == RUN_CANCELLED ? "was cancelled" : "failed");
+					run->stop_status == RUN_CANCELLED ? "was cancelled" : "failed");
 }
 
 void
 stop_harmless_calls(Batch *batch, Run *run)
 {
-	cancel_calls(batch, run, why_cancelled(run->stop_status), false);
+	cancel_calls(batch, run, why_cancelled(run), false);
 }
 
 void
@@ -132,7 +153,7 @@ void
 stop_finish(Batch *batch, Run *run)
 {
 	Assert(run_is_stopping(run) && run->open_calls == NIL);
-	tie_loose_ends(batch, run, why_cancelled(run->stop_status), false);
+	tie_loose_ends(batch, run, why_cancelled(run), false);
 	apply_ending(batch, run);
 }
 
@@ -162,7 +183,7 @@ stop_run(Batch *batch, Run *run, const Ending *ending)
 
 	/* The children hand their effects up, so that the whole family's are undone in one order. */
 	command_children(batch, run, json_set_bool(cancel, "compensate", false));
-	tie_loose_ends(batch, run, why_cancelled(ending->status), false);
+	tie_loose_ends(batch, run, why_cancelled(run), false);
 	situation = batch_situation(batch, run);
 	if (decide(&situation)->finish)
 		apply_ending(batch, run);

@@ -25,4 +25,7 @@ extern void stop_finish(Batch *batch, Run *run);
 /* Cancels the calls that were decided on before a change, and that have done nothing yet. */
 extern void stop_stale_calls(Batch *batch, Run *run, const char *reason);
 
+/* Cancels the call if it is the judge's reading of a reply to an approval that has ended. */
+extern bool stop_needless_reading(Batch *batch, Run *run, Call *call);
+
 #endif /* HARNESS_ENGINE_STOP_H */

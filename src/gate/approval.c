@@ -59,6 +59,7 @@ Call *
 approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const Json *args,
 				   const Need *need)
 {
+	const Call *previous = run_last_child(run, call, PURPOSE_APPROVE);
 	Call *draft =
 		approval_draft(PURPOSE_APPROVE, tool ? MATTER_ACTION : MATTER_INPUT, need->risk,
 					   tool ? tool->name : run->contract->user_goal, reason_for(run, call, need));
@@ -73,7 +74,59 @@ approval_draft_for(const Run *run, const Call *call, const ToolDef *tool, const 
 	draft->step_id = call->step_id;
 	draft->name = tool ? tool->name : NULL;
 	draft->args = args;
+	draft->detail.has_reader =
+		tool && tool->confirm == CONFIRM_TYPED && call->purpose == PURPOSE_ACT;
+
+	/* What an approver was warned of still holds, unless the user has confirmed the call since. */
+	json_foreach(text, previous && previous->status == CALL_STALE && need->risk > RISK_MEDIUM
+						   ? previous->detail.said_since
+						   : NULL)
+		approval_add_words(draft, text->text);
 	return draft;
+}
+
+/* It keeps its time of expiry. */
+Call *
+approval_draft_again(const Call *approval)
+{
+	Call *draft = palloc(sizeof(Call));
+
+	*draft = (Call){.step_id = approval->step_id,
+					.parent_id = approval->parent_id,
+					.kind = CALL_PERSON,
+					.purpose = PURPOSE_APPROVE,
+					.name = approval->name,
+					.status = CALL_ATTEMPTED,
+					.args = approval->args,
+					.detail = approval->detail,
+					.diff = approval->diff,
+					.fingerprint = approval->fingerprint,
+					.due_at = approval->due_at};
+	draft->detail.timeout_ms = 0;
+	draft->detail.unread = NULL;
+	return draft;
+}
+
+/* They go into the reason too, since every approver's screen shows that. */
+void
+approval_add_words(Call *draft, const char *text)
+{
+	CallDetail *detail = &draft->detail;
+	Json *words = json_new_string(text);
+
+	detail->said_since =
+		json_push(detail->said_since ? json_copy(detail->said_since) : json_new_array(), words);
+	detail->reason =
+		psprintf("Since this was first asked, the user has written: %s%s%s", json_write(words),
+				 detail->reason ? "\n" : "", detail->reason ? detail->reason : "");
+}
+
+bool
+approval_heeds_user(const Run *run, const Call *call)
+{
+	return call->detail.matter == MATTER_PLAN ||
+		   (call->detail.matter == MATTER_ACTION &&
+			run_call(run, call->parent_id)->purpose == PURPOSE_ACT);
 }
 
 const char *
@@ -100,6 +153,25 @@ approval_risk(const Call *approval)
 	return risk_in(&approval->detail);
 }
 
+bool
+approval_is_confirmation(const Call *approval)
+{
+	return approval_risk(approval) == RISK_MEDIUM;
+}
+
+const Call *
+approval_last_confirmation(const Run *run, const Call *call)
+{
+	List *children = run_children(run, call->id);
+
+	foreach_newest(const Call, child, children)
+	{
+		if (child->kind == CALL_PERSON && approval_is_confirmation(child))
+			return child;
+	}
+	return NULL;
+}
+
 /* What a person was asked under 0.1.0 has no binding. */
 static bool
 terms_cover(const CallDetail *terms, const Need *need)
@@ -111,6 +183,10 @@ terms_cover(const CallDetail *terms, const Need *need)
 		if (!names_contain(known, objector))
 			return false;
 	}
+
+	/* Nobody's approval stands in for the user's own confirmation. */
+	if (need->risk == RISK_MEDIUM && risk_in(terms) != RISK_MEDIUM)
+		return false;
 	return risk_in(terms) >= need->risk && text_equal(terms->callee, need->callee) &&
 		   (terms->binding == NULL || text_equal(terms->binding, need->binding)) &&
 		   (!need->approver || text_equal(terms->approver, need->approver));
@@ -192,8 +268,8 @@ approval_may_decide(Risk risk, const char *approver, Oid role, bool approves, bo
 {
 	Oid expert = approver ? get_role_oid(approver, true) : InvalidOid;
 
-	if (risk <= RISK_MEDIUM && owns)
-		return true;
+	if (risk == RISK_MEDIUM || (risk == RISK_LOW && owns))
+		return owns;
 	if (approver)
 		return approves && has_privs_of_role(role, expert);
 	return approves && risk < RISK_CRITICAL;

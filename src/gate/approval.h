@@ -30,6 +30,17 @@ extern Call *approval_draft(CallPurpose purpose, Matter matter, Risk risk, const
 extern Call *approval_draft_for(const Run *run, const Call *call, const ToolDef *tool,
 								const Json *args, const Need *need);
 
+/* The same again, to be shown with what the user has written since. */
+extern Call *approval_draft_again(const Call *approval);
+extern void approval_add_words(Call *draft, const char *text);
+
+/* Is the call an approval of something that the run's user could have a change of mind about? */
+extern bool approval_heeds_user(const Run *run, const Call *call);
+
+/* A confirmation is the approval that is asked of the run's own user. */
+extern bool approval_is_confirmation(const Call *approval);
+extern const Call *approval_last_confirmation(const Run *run, const Call *call);
+
 /* Was the approval given knowing all that the call needs now? */
 extern bool approval_covers(const Call *approval, const Need *need);
 
@@ -43,7 +54,8 @@ extern Json *approval_calls_for_child(const Run *run, const Call *call);
 extern const char *approval_status_name(const Call *approval);
 extern Risk approval_risk(const Call *approval);
 
-/* "approves" is whether the role has that level of access; "owns", whether it started the run. */
+/* "approves" is whether the role has that level of access; "owns", whether it acts for the run's
+ * user. */
 extern bool approval_may_decide(Risk risk, const char *approver, Oid role, bool approves,
 								bool owns);
 

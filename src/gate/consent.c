@@ -16,7 +16,9 @@
 static Risk
 risk_of(const Call *call, const ToolDef *tool)
 {
-	return tool && (tool->approver || !call_is_recovery(call)) ? tool->risk : RISK_LOW;
+	if (tool && call_is_recovery(call))
+		return tool->approver ? Max(tool->risk, RISK_HIGH) : RISK_LOW;
+	return tool ? tool->risk : RISK_LOW;
 }
 
 Need
@@ -88,8 +90,15 @@ show(Passage *passage)
 	return diff;
 }
 
+/* What guards have to say is for an approver, not for the user. */
+static Need
+need_of_user(const Need *need)
+{
+	return (Need){RISK_MEDIUM, .callee = need->callee, .binding = need->binding};
+}
+
 static bool
-ask(Passage *passage)
+ask(Passage *passage, bool asks_user)
 {
 	Gate *gate = passage->gate;
 	RowDiff *diff = show(passage);
@@ -97,6 +106,8 @@ ask(Passage *passage)
 
 	if (gate->guards.refusal)
 		return passage_refuse_by_guard(gate);
+	if (asks_user)
+		need = need_of_user(&need);
 	gate->question = approval_draft_for(gate->run, gate->call, passage->values.tool,
 										passage->values.args, &need);
 	gate->question->diff = diff->shown;
@@ -150,23 +161,49 @@ is_still_as_shown(Passage *passage)
 	return row_diff_matches(approval->fingerprint, passage->before_edit, passage->foreseen);
 }
 
+/* A confirmation lapses with the approval that followed it, and with an approver's edit. */
+static bool
+user_has_confirmed(const Passage *passage, const Need *need)
+{
+	const Gate *gate = passage->gate;
+	const Call *confirmation =
+		gate->approval ? approval_last_confirmation(gate->run, gate->call) : NULL;
+
+	if (confirmation == NULL)
+		return approval_by_plan(gate->run, gate->call, passage->values.args, need);
+	return confirmation == gate->approval ||
+		   (confirmation->status == CALL_CONFIRMED && approval_covers(confirmation, need) &&
+			json_equal(confirmation->result ? confirmation->result : confirmation->args,
+					   passage->values.args));
+}
+
+/* The user confirms first, and then an approver is asked.  The call is held to what the last saw.
+ */
 bool
 consent_is_given(Passage *passage)
 {
 	Gate *gate = passage->gate;
 	const Call *approval = gate->approval;
-	Need need = consent_need(gate, passage->values.tool);
-
-	if (approval == NULL)
-		return need.risk == RISK_LOW ||
-			   approval_by_plan(gate->run, gate->call, passage->values.args, &need) || ask(passage);
+	const ToolDef *tool = passage->values.tool;
+	Need need = consent_need(gate, tool);
+	Need of_user = need_of_user(&need);
+	bool is_for_user = tool->confirm != CONFIRM_NONE && !call_is_recovery(gate->call);
+	bool awaits_user = is_for_user && !user_has_confirmed(passage, &of_user);
+	bool is_approved = approval && !approval_is_confirmation(approval);
 
 	/* An approval's result is its edit. */
-	if (!approval_covers(approval, &need) ||
-		(approval->result == NULL && !json_equal(approval->args, passage->values.args)) ||
-		!is_still_as_shown(passage))
+	if (approval &&
+		(awaits_user || !approval_covers(approval, is_approved ? &need : &of_user) ||
+		 (approval->result == NULL && !json_equal(approval->args, passage->values.args)) ||
+		 !is_still_as_shown(passage)))
 		return passage_answer(gate, GATE_AGAIN);
-	return true;
+	if (awaits_user)
+		return ask(passage, true);
+
+	gate->notes.is_confirmed = is_for_user;
+	return need.risk < RISK_HIGH || is_approved ||
+		   approval_by_plan(gate->run, gate->call, passage->values.args, &need) ||
+		   ask(passage, false);
 }
 
 bool

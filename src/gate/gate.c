@@ -167,6 +167,10 @@ is_still_allowed(Passage *passage, int objectors)
 	for (int i = 0; i < list_length(need.objectors); i++)
 		json_set_string(objections, list_nth(need.objectors, i), list_nth(need.reasons, i));
 	gate->notes.objections = objections;
+
+	/* The user's confirmation has not gone stale: an approver is to be asked next. */
+	if (gate->approval && approval_is_confirmation(gate->approval))
+		gate->approval = NULL;
 	return passage_answer(gate, GATE_AGAIN);
 }
 
@@ -295,6 +299,21 @@ pass_tool_call(Gate *gate)
 	return tool_is_remote(tool) ? send_out(&passage) : execute(&passage);
 }
 
+/* The model will read the user's earlier turns as it reads the goal. */
+static bool
+history_passes(Gate *gate)
+{
+	json_foreach(turn, gate->run->contract->history)
+	{
+		CallValues values = {gate->run, .text = json_get_string(turn, "content")};
+
+		if (text_equal(json_get_string(turn, "role"), "user") &&
+			!guards_pass(&values, GUARD_START, &gate->guards))
+			return false;
+	}
+	return true;
+}
+
 /* The guards on a run's input, or on the result of a call that cannot be rolled back. */
 static bool
 pass_input(Gate *gate)
@@ -308,7 +327,8 @@ pass_input(Gate *gate)
 							  action->kind == CALL_BUILTIN ? definition_tool(action->name)
 														   : gate_passed_tool(action),
 							  action->args, action->result, action->detail.response};
-	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards))
+	if (!guards_pass(&values, action ? GUARD_AFTER : GUARD_START, &gate->guards) ||
+		(action == NULL && !history_passes(gate)))
 		return passage_refuse_by_guard(gate);
 	need = consent_need(gate, NULL);
 	need.approver = values.tool ? values.tool->approver : NULL;

@@ -113,18 +113,18 @@ value_limit(const Family *family)
 	return Min(Max(BYTES_FOR_ALL_VALUES / values, FEWEST_VALUE_BYTES), MOST_VALUE_BYTES);
 }
 
-static void
-write_head(const Page *page)
+void
+page_head(Html *html, const char *title)
 {
-	html_put(page->html,
+	html_put(html,
 			 "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
 			 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 			 "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
 			 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-			 "<title>Run " INT64_FORMAT ": %s</title>\n",
-			 page->run->id, run_status_names[page->run->status]);
-	page_style(page->html);
-	html_put(page->html, "</head>\n");
+			 "<title>%s</title>\n",
+			 title);
+	page_style(html);
+	html_put(html, "</head>\n");
 }
 
 char *
@@ -133,7 +133,8 @@ report_as_html(const Json *report, const Family *family, TimestampTz now)
 	Html *html = html_begin(MOST_VALUE_BYTES);
 	Page page = {html, report, family, linitial(family->runs), timeline_build(family, now)};
 
-	write_head(&page);
+	page_head(html, psprintf("Run " INT64_FORMAT ": %s", page.run->id,
+							 run_status_names[page.run->status]));
 	html_put(html, "<body><main>\n");
 	page_summary(&page);
 	html_set_limit(html, value_limit(family));

@@ -20,6 +20,7 @@ typedef struct Page
 } Page;
 
 /* The parts of the page. */
+extern void page_head(Html *html, const char *title);
 extern void page_style(Html *html);
 extern void page_summary(const Page *page);
 extern void page_plan(const Page *page);

@@ -17,4 +17,10 @@ extern char *report_as_markdown(const Json *report);
 /* A page by itself.  The family must have been read with its history. */
 extern char *report_as_html(const Json *report, const Family *family, TimestampTz now);
 
+/* The same for the thread of "run".  "families" has a Family for each of its runs. */
+extern Json *thread_report_build(const Run *run, const List *families, const Json *conversation,
+								 TimestampTz now);
+extern char *thread_report_as_markdown(const Json *report);
+extern char *thread_report_as_html(const Json *report, TimestampTz now);
+
 #endif /* HARNESS_REPORT_H */

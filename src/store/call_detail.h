@@ -97,6 +97,7 @@ typedef struct CallDetail
 	int64 repeats;			 /* the write that it was refused for repeating */
 	bool started_runs;		 /* it or a delivery did, so its run's limits are in the ledger */
 	bool edited;			 /* an approver changed its arguments */
+	bool is_confirmed;		 /* by the run's user */
 	const Json *objections;	 /* by name, the "after" guards that want a person, and why */
 	bool withheld;			 /* its guards have not passed the result, so no model may see it */
 	const Json *charged;	 /* to budgets, which its compensation gives back */
@@ -144,6 +145,11 @@ typedef struct CallDetail
 	const char *binding;   /* see binding_of() */
 	int64 action;		   /* whose result is in question */
 	int64 undoes;		   /* the action that a compensation in question was to undo */
+
+	/* What the run's user has written while an approval was pending; see decide/turn.c. */
+	bool has_reader;		/* the judge is to read it, since the tool takes typed confirmations */
+	const Json *unread;		/* what nothing has come of yet: "hear" commands */
+	const Json *said_since; /* the texts that this approval is shown with */
 
 	/* What that person decided. */
 	const char *decided_by;

@@ -119,6 +119,7 @@ typedef struct Message
 	const char *text;	 /* what the model reads */
 	const Json *written; /* "native", made ready for sending once */
 	int64 estimate;		 /* of its tokens, once made */
+	bool is_retold;		 /* it was made up for a prompt, and is not in the record in these words */
 } Message;
 
 typedef struct Event
@@ -168,7 +169,7 @@ typedef struct Run
 	const Json *approved_calls; /* by whoever accepted its parent's plan */
 	const Json *contract_json;
 	const Json *settings;
-	const Json *thread_pending; /* earlier runs' unanswered calls, when it began */
+	int64 heard_turn; /* the latest run of its thread whose goal it has been told */
 	int64 continues;
 	const Json *inherited;	 /* that run's goals, passed steps and effects */
 	const Json *news;		 /* all that send() has told it */
@@ -213,9 +214,8 @@ typedef struct Run
 	List *calls;
 	List *messages;
 	List *open_calls;
-	List *deliveries; /* calls too, by id, but apart: they are not the run's work */
-	List *history;	  /* the messages of the thread's earlier runs */
-	bool history_loaded;
+	List *deliveries;		 /* calls too, by id, but apart: they are not the run's work */
+	struct History *history; /* see store/history.h; NULL until it is needed */
 	bool took_lease;
 	bool status_changed; /* in a way that its parent, thread or watchers should hear of */
 	List *unsaved_steps;

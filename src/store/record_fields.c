@@ -29,7 +29,7 @@ static const Field run_fields[] = {
 	FIELD(Run, approved_calls, FIELD_FIXED_JSON),
 	FIELD_AT("contract", Run, contract_json, FIELD_FIXED_JSON, NULL),
 	FIELD(Run, settings, FIELD_FIXED_JSON),
-	FIELD(Run, thread_pending, FIELD_JSON),
+
 	FIELD(Run, continues, FIELD_ID),
 	FIELD(Run, inherited, FIELD_FIXED_JSON),
 	FIELD(Run, news, FIELD_JSON),
@@ -59,6 +59,7 @@ static const Field run_fields[] = {
 	FIELD(Run, era, FIELD_INT),
 	FIELD(Run, heard_after, FIELD_INT),
 	FIELD(Run, key_seed, FIELD_TEXT),
+	FIELD(Run, heard_turn, FIELD_INT),
 	FIELD(Run, task_table, FIELD_TEXT),
 	FIELD(Run, task_budget, FIELD_FIXED_JSON),
 	DERIVED_FIELD(Run, goal, FIELD_TEXT),

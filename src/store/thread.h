@@ -10,18 +10,34 @@
 
 #include "store/record.h"
 
+/* The reason code of a run that waits for another of its thread. */
+#define WAITS_FOR_THREAD "thread"
+
 extern int64 thread_lock_key(const Run *run);
 
 /* A run that this one must wait for, or 0. */
 extern int64 thread_run_ahead(const Run *run);
 
-/* The first run that has not begun, or 0. */
+/* The first run that may be waiting for this one, or 0. */
 extern int64 thread_next_run(const Run *run);
 
-/* The other runs' actions whose results no model has seen yet, as a JSON array. */
-extern Json *thread_unanswered_actions(const Run *run);
+/* A run that began before this one, and has not ended. */
+typedef struct EarlierTurn
+{
+	int64 id;
+	bool awaits_person;
+	bool has_heard; /* it has been told this run's goal */
+} EarlierTurn;
 
-/* Sets run->history to what the thread had said before the run's first message. */
-extern void thread_load_history(Run *run);
+extern List *thread_earlier_turns(const Run *run);
+
+/* A later run that has yet to tell this one its goal, or 0. */
+extern int64 thread_unheard_turn(const Run *run);
+
+/* Has another run of the thread reached its model, or may one still? */
+extern bool thread_has_begun(const Run *run);
+
+/* All the thread's runs in order, this one too.  A run without a thread_id is a thread of one. */
+extern List *thread_run_ids(const Run *run);
 
 #endif /* HARNESS_THREAD_H */

@@ -141,7 +141,9 @@ value_for_helper(const CallValues *values)
 	json_set(named, "response", values->response ? values->response : json_new_null());
 	json_set(named, "input", contract->input ? contract->input : json_new_object());
 	json_set_int(named, "run_id", values->run->id);
-	if (values->tool == NULL)
+	if (values->text)
+		json_set_string(named, "goal", values->text);
+	else if (values->tool == NULL)
 		json_set_string(named, "goal", contract->user_goal ? contract->user_goal : "");
 	return named;
 }

@@ -15,6 +15,7 @@ typedef struct CallValues
 	const Json *args;
 	const Json *result;
 	const Json *response; /* of an HTTP or MCP tool */
+	const char *text;	  /* for the start guards: what a person wrote, if that is not the goal */
 } CallValues;
 
 /* NULL if there is nothing at that path. */

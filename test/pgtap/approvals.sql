@@ -54,7 +54,7 @@ CREATE FUNCTION statuses() RETURNS text[] LANGUAGE sql
 -- The four tiers.
 SELECT is(clerk_tries('low'), 'confirmed', 'low runs');
 SELECT is(clerk_tries('medium'), 'waiting_for_approval');
-SELECT is(deciders(), '{clerk,lawyer,manager}', 'medium: the starter or any approver');
+SELECT is(deciders(), '{clerk}', 'medium: the starter alone');
 SELECT is((approval()).diff -> 0 ->> 'op', 'insert', 'medium shows a diff');
 SELECT is(clerk_tries('high'), 'waiting_for_approval');
 SELECT is(deciders(), '{lawyer,manager}', 'high: any approver');
@@ -81,7 +81,12 @@ SELECT is(paid(), '{}');
 SET LOCAL harness.tenant_setting = 'app.tenant';
 SET LOCAL app.tenant = 'acme';
 SELECT clerk_tries('medium');
-SELECT is(deciders(), '{clerk,lawyer,manager}', 'within the tenant');
+SELECT is(deciders(), '{clerk}', 'a confirmation within the tenant');
+SET LOCAL app.tenant = 'rival';
+SELECT is(deciders(), '{}', 'and not from another');
+SET LOCAL app.tenant = 'acme';
+SELECT clerk_tries('high');
+SELECT is(deciders(), '{lawyer,manager}', 'an approval within the tenant');
 SET LOCAL app.tenant = 'rival';
 SELECT is(deciders(), '{}', 'nobody of another tenant');
 SET ROLE desk_manager;

@@ -320,13 +320,11 @@ def test_a_later_run_of_the_thread_sees_the_pending_call_and_cannot_repeat_it(db
     assert "not made again" in repeated.text
 
     model.respond = "Refunded."
-    stub.issued.clear()  # the pending call's result is about to change
-    model.accepts_unknown_turns = True
-    approve(db, db.record("SELECT id FROM harness.approvals"))
+    approve(db, pending(db))
     wait_for(db, first)
     assert refunds(db) == [100]
     wait_for(db, start(db, "And now?", thread_id="chat"))
-    assert model.requests[-1].results[0].json == {"refunded": 100}
+    assert "has now been made" in model.requests[-1].text
 
 
 def test_workers_finish_an_approved_call_tool_as_its_caller(db, stub):

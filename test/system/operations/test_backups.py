@@ -258,7 +258,7 @@ def test_a_write_that_awaited_approval_may_have_been_made_since(db, office, capp
 
 
 def test_an_approved_sql_write_and_its_thread_wait_for_resume(db, copy_of):
-    define_add(db, risk="high")
+    define_add(db, risk="medium")
     define_agent(db, replies=[call("add", n=1), "Done."])
     define_agent(db, "talker", ["Hello."])
     first = by_workers(db, thread_id="t")["id"]

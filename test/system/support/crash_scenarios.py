@@ -217,6 +217,8 @@ def mishaps():
     yield Scenario("rejected", [RISKY, GOOD], [[decide("reject")]])
     yield Scenario("expired", [write("pay_hastily"), GOOD], [])
     yield Scenario("stale", [write("pay_quoted"), GOOD], [[change_quote, APPROVE], [APPROVE]])
+    moves = [[verb("send", ROOT, "Are you sure?")], [decide("approve", CHILD)]]
+    yield Scenario("the user writes meanwhile", [child("waiting_for_approval"), GOOD], moves)
     yield Scenario("a write vanishes", [write("book_silently", "void"), GOOD], [[resolve()]])
     moves = [[verb("cancel", SECOND_CHILD)], [verb("retry")], [CANCEL]]
     contract = side_by_side("waiting_for_input", "waiting_for_input")

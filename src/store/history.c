@@ -1,0 +1,165 @@
+/*
+ * history.c
+ *		Reads what the other runs of a thread have said and done.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "store/history.h"
+#include "store/mapping.h"
+#include "store/thread_sql.h"
+#include "util/ids.h"
+
+static Run *
+run_of(const History *history, int64 id)
+{
+	foreach_ptr(Run, run, history->runs)
+	{
+		if (run->id == id)
+			return run;
+	}
+	elog(ERROR, "run " INT64_FORMAT " is not in the thread's history", id);
+}
+
+static List *
+read_records(const Mapping *mapping, size_t size, Rows rows, MemoryContext memory)
+{
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	List *records = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		records = lappend(records, palloc0(size));
+		mapping_read(mapping, &rows, i, llast(records));
+	}
+	MemoryContextSwitchTo(caller);
+	return records;
+}
+
+static List *
+read_runs(const Run *run, MemoryContext memory)
+{
+	static Statement statement = {
+		"SELECT id, status, reason_code, finished_at, attachments, "
+		"contract ->> 'user_goal' AS goal, "
+		"json_build_object('history', contract -> 'history') AS contract "
+		"FROM harness.run r WHERE " OTHERS_IN_THREAD
+		"AND EXISTS (SELECT FROM harness.message m WHERE m.run_id = r.id OFFSET 0) ORDER BY id",
+		{THREAD_TYPES}};
+
+	return read_records(&run_mapping, sizeof(Run), STATEMENT_RUN(&statement, THREAD_OF(run)),
+						memory);
+}
+
+/* The text of a summary is the summariser's own, without the brief that its run put around it. */
+static List *
+read_messages(Datum ids, MemoryContext memory)
+{
+	static Statement statement = {
+		"SELECT run_id, id, step_id, call_id, role, purpose, tool_calls, native, origin, prefix, "
+		"created_at, attachments, coalesce(CASE WHEN purpose <> 'summary' THEN content END, "
+		"(SELECT c.result #>> '{}' FROM harness.call c WHERE c.id = m.call_id), 'null') AS text "
+		"FROM harness.message m WHERE run_id = ANY ($1) ORDER BY id",
+		{INT8ARRAYOID}};
+
+	return read_records(&message_mapping, sizeof(Message), STATEMENT_RUN(&statement, PARAM(ids)),
+						memory);
+}
+
+static List *
+read_calls(Datum ids, MemoryContext memory)
+{
+	static Statement statement = {
+		"SELECT id, run_id, parent_id, message_id, ordinal, kind, purpose, name, status, "
+		"reason_code, reason, args, detail, wrote, idempotency_key, finished_at, "
+		"CASE WHEN NOT EXISTS (SELECT FROM harness.message m WHERE m.run_id = c.run_id "
+		"AND m.id > c.message_id AND m.call_id = c.id OFFSET 0) THEN result END AS result "
+		"FROM harness.call c WHERE run_id = ANY ($1) AND kind <> 'model' "
+		"AND purpose IN ('act', 'compensate', 'approve') ORDER BY id",
+		{INT8ARRAYOID}};
+
+	return read_records(&call_mapping, sizeof(Call), STATEMENT_RUN(&statement, PARAM(ids)), memory);
+}
+
+/* A run with a plan is told the news in its briefs, and one that ends may not be told at all. */
+static List *
+read_news(Datum ids, MemoryContext memory)
+{
+	static Statement statement = {
+		"SELECT e.* FROM unnest($1) r (id), LATERAL (SELECT * FROM harness.event "
+		"WHERE run_id = r.id AND type = 'run.message' ORDER BY id OFFSET (SELECT count(*) "
+		"FROM harness.message WHERE run_id = r.id AND purpose = 'news')) e ORDER BY e.id",
+		{INT8ARRAYOID}};
+
+	return read_records(&event_mapping, sizeof(Event), STATEMENT_RUN(&statement, PARAM(ids)),
+						memory);
+}
+
+static History *
+read_history(const Run *run, TimestampTz now)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(run->memory, "harness history", ALLOCSET_SMALL_SIZES);
+	History *history = MemoryContextAlloc(memory, sizeof(History));
+	MemoryContext caller;
+	List *ids = NIL;
+	List *messages;
+	List *calls;
+
+	*history =
+		(History){read_runs(run, memory), .memory = memory, .read_at = now, .is_final = true};
+	if (history->runs == NIL)
+		return history;
+	foreach_ptr(const Run, other, history->runs)
+	{
+		ids = ids_append(ids, other->id);
+		history->is_final &= run_has_ended(other);
+	}
+	messages = read_messages(ids_to_array(ids), memory);
+	calls = read_calls(ids_to_array(ids), memory);
+	history->news = read_news(ids_to_array(ids), memory);
+
+	caller = MemoryContextSwitchTo(memory);
+	foreach_ptr(Message, message, messages)
+	{
+		Run *owner = run_of(history, message->run_id);
+
+		owner->messages = lappend(owner->messages, message);
+	}
+	foreach_ptr(Call, call, calls)
+	{
+		Run *owner = run_of(history, call->run_id);
+
+		owner->calls = lappend(owner->calls, call);
+	}
+	MemoryContextSwitchTo(caller);
+	return history;
+}
+
+static bool
+others_went_on(const Run *run)
+{
+	static Statement statement = {
+		"SELECT FROM harness.run r WHERE " OTHERS_IN_THREAD
+		"AND started_at IS NOT NULL AND (finished_at < $7) IS NOT TRUE LIMIT 1",
+		{THREAD_TYPES, TIMESTAMPTZOID}};
+
+	return !run->history->is_final ||
+		   STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_TIME(run->history->read_at)).count > 0;
+}
+
+void
+history_refresh(Run *run, TimestampTz now)
+{
+	History *old = run->history;
+	int64 message_id = ((const Message *) llast(run->messages))->id;
+
+	if (old == NULL || (old->message_id != message_id && others_went_on(run)))
+	{
+		run->history = read_history(run, now);
+		if (old)
+			MemoryContextDelete(old->memory);
+	}
+	run->history->message_id = message_id;
+}
