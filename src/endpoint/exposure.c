@@ -29,6 +29,10 @@ static const char *const last_words[] = {
 static const char *const endings[] = {"apikey", "accesskey", "authkey",		  "appkey", "token",
 									  "secret", "password",	 "honeycombteam", NULL};
 
+/* These end like a credential's name, and only ever say which data is meant. */
+static const char *const harmless_names[] = {"sortkey", "projectkey", "issuekey",  "partitionkey",
+											 "rowkey",	"cachekey",	  "pagetoken", NULL};
+
 /* Azure Functions and others call their key by a name that a short value makes harmless. */
 static const char *const names_of_long_keys[] = {"code", "appid", NULL};
 
@@ -67,6 +71,8 @@ is_name_of_credential(const char *name)
 			last_word = letters.len;
 		appendStringInfoChar(&letters, (char) pg_ascii_tolower((unsigned char) *c));
 	}
+	if (is_among(harmless_names, letters.data))
+		return false;
 	for (const char *const *ending = endings; *ending != NULL; ending++)
 	{
 		if (pg_str_endswith(letters.data, *ending))

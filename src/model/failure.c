@@ -31,6 +31,8 @@ static const ErrorSign known_codes[] = {
 	{"enforced_spend_limit_reached", "quota"},
 	{"contract_spend_limit_reached", "quota"},
 	{"billing_error", "quota"},
+	{"exceeded_current_quota_error", "quota"},
+	{"budget_exceeded", "quota"},
 	{"context_length_exceeded", "context_overflow"},
 	{"too_many_prompt_tokens", "context_overflow"},
 	{"exceed_context_size_error", "context_overflow"},
@@ -85,6 +87,10 @@ static const ErrorSign known_phrases[] = {
 	{"specified api usage limits", "quota"},
 	{"specified workspace api usage limits", "quota"},
 	{"credit balance is too low", "quota"},
+	{"insufficient balance", "quota"},
+	{"all available credits", "quota"},
+	{"credits are depleted", "quota"},
+	{"no available channel for model", "not_found"},
 	{"incorrect api key", "auth"},
 	{"api key not valid", "auth"},
 	{NULL},
@@ -162,6 +168,10 @@ match_status(int status, const Json *error)
 		case 408:
 			return "timeout";
 		case 409:
+		case 424:
+		case 425:
+		case 498: /* Groq has no capacity */
+		case 499:
 			return "server_error";
 		case 413:
 			return "context_overflow";
@@ -202,9 +212,14 @@ classify(int status, const Json *error, const char *message)
 	if (error_code == NULL && status == 429 && strstr(message, "Request too large") != NULL)
 		error_code = "context_overflow";
 
-	/* A rate limit's message may well speak of tokens and of length. */
-	if (error_code == NULL && status != 429)
+	if (error_code == NULL)
+	{
 		error_code = match_phrase(message);
+
+		/* A rate limit's message may well speak of tokens and of length. */
+		if (status == 429 && !text_equal(error_code, "quota"))
+			error_code = NULL;
+	}
 	if (error_code == NULL && status == 0)
 		error_code = match_code(codes_without_status, error);
 	return error_code ? error_code : match_status(status, error);

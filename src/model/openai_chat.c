@@ -253,6 +253,18 @@ is_replayed(const char *key, const Json *message)
 		   strstr(key, "signature") != NULL;
 }
 
+/* OpenRouter may say "stop" although the provider behind it said that the output was cut off. */
+static const char *
+stop_reason(const Json *choice)
+{
+	const char *native = json_get_string(choice, "native_finish_reason");
+	const Json *reason = json_get(choice, "finish_reason");
+
+	if (native != NULL && pg_strcasecmp(native, "max_tokens") == 0)
+		return native;
+	return reason ? json_display(reason) : NULL;
+}
+
 static void
 read_finish(const Json *choice, ModelReply *reply)
 {
@@ -263,7 +275,7 @@ read_finish(const Json *choice, ModelReply *reply)
 	else if (!is_blank(refusal))
 		reply_refuse(reply, refusal);
 	else
-		reply_read_stop(reply, json_get_string(choice, "finish_reason"), NULL);
+		reply_read_stop(reply, stop_reason(choice), NULL);
 }
 
 static Json *

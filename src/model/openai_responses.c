@@ -214,6 +214,17 @@ read_output(const Json *output, ModelReply *reply)
 	return turn;
 }
 
+static bool
+has_incomplete_message(const Json *body)
+{
+	json_foreach(item, json_get(body, "output"))
+	{
+		if (has_type(item, "message") && text_equal(json_get_string(item, "status"), "incomplete"))
+			return text_equal(json_get_string(body, "status"), "completed");
+	}
+	return false;
+}
+
 static void
 read_status(const Json *body, ModelReply *reply)
 {
@@ -225,7 +236,7 @@ read_status(const Json *body, ModelReply *reply)
 		reply_refuse(reply, refusal);
 	else if (!is_blank(reason))
 		reply_read_stop(reply, reason, NULL);
-	else if (text_equal(status, "incomplete"))
+	else if (text_equal(status, "incomplete") || has_incomplete_message(body))
 		reply->finish = MODEL_FINISH_LENGTH;
 	else
 		reply_read_stop(reply, status, NULL);

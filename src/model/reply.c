@@ -157,6 +157,10 @@ reply_read_openai_usage(ModelReply *reply, const Json *counters, const char *inp
 	for (size_t i = 0; i < lengthof(cache_keys) && usage.cached_tokens == 0; i++)
 		usage.cached_tokens = usage_optional_count(counters, cache_keys[i]);
 
+	/* LiteLLM passes on Anthropic's name. */
+	if (usage.cache_write_tokens == 0)
+		usage.cache_write_tokens = usage_optional_count(counters, "cache_creation_input_tokens");
+
 	/* Gemini's thinking shows only in the total. */
 	if (usage.output_tokens >= 0)
 		usage.output_tokens = Max(usage.output_tokens, total - usage.input_tokens);

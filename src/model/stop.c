@@ -16,6 +16,7 @@
 typedef enum Stop
 {
 	STOP_FINISHED,
+	STOP_FOR_CALLS,
 	STOP_AT_CAP,
 	STOP_AT_WINDOW,
 	STOP_PAUSED,
@@ -29,8 +30,8 @@ typedef enum Stop
 
 /* Separated by spaces.  Letter case does not count. */
 static const char *const words_of[] = {
-	[STOP_FINISHED] =
-		"stop end_turn stop_sequence tool_calls tool_call tool_use function_call eos eos_token complete completed",
+	[STOP_FINISHED] = "stop end_turn stop_sequence eos eos_token complete completed",
+	[STOP_FOR_CALLS] = "tool_calls tool_call tool_use function_call",
 	[STOP_AT_CAP] = "length max_tokens max_output_tokens continuation",
 	[STOP_AT_WINDOW] = "model_length model_context_window_exceeded",
 	[STOP_PAUSED] = "pause_turn",
@@ -76,6 +77,10 @@ reply_read_stop(ModelReply *reply, const char *reason, const char *explanation)
 	switch (meaning_of(reason))
 	{
 		case STOP_FINISHED:
+			break;
+		case STOP_FOR_CALLS:
+			/* A server that cannot parse a call may drop it, and leave "Let me look that up." */
+			reply->has_stray_call = reply->tool_calls == NIL;
 			break;
 		case STOP_AT_CAP:
 			reply->finish = MODEL_FINISH_LENGTH;

@@ -48,6 +48,13 @@ says_unavailable(int status)
 	return status == 502 || status == 503 || status == 529 || (status >= 521 && status <= 523);
 }
 
+/* A gateway may put up its maintenance page with a status of success. */
+static bool
+is_page(const HttpReply *http)
+{
+	return http->outcome == HTTP_ANSWERED && http->status == 200 && *skip_space(http->body) == '<';
+}
+
 Trouble
 trouble_of_reply(const HttpReply *http, const ModelReply *reply)
 {
@@ -59,7 +66,7 @@ trouble_of_reply(const HttpReply *http, const ModelReply *reply)
 		(http->outcome == HTTP_ANSWERED && says_unavailable(http->status)))
 		return TROUBLE_OUTAGE;
 	if (text_equal(reply->error_code, "server_error") || text_equal(reply->error_code, "timeout") ||
-		text_equal(reply->error_code, "unreachable"))
+		text_equal(reply->error_code, "unreachable") || is_page(http))
 		return TROUBLE_POSSIBLE;
 	return TROUBLE_NONE;
 }
@@ -114,6 +121,8 @@ trouble_at_a_glance(const HttpReply *http, bool *is_answer)
 		failure = failure_from_transport(http);
 	else if (http->status / 100 != 2)
 		failure = failure_from_status(http, parse_error(http));
+	else if (is_page(http))
+		failure = failure_from_unreadable_body(http, "It is a page.");
 	else
 		failure = failure_within_success(http);
 
@@ -180,9 +189,9 @@ trouble_stated_wait_ms(const HttpReply *http)
 {
 	int64 in_header = http_retry_after_ms(http);
 	const char *text = asc_tolower(http->body, Min(http->body_length, MAX_ERROR_BYTES));
-	double wait_ms = -1;
+	double wait_ms = (double) in_header;
 
-	if (in_header >= 0)
+	if (in_header > 0)
 		return in_header;
 	for (size_t i = 0; i < lengthof(wait_phrases); i++)
 	{

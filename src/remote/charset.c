@@ -75,6 +75,25 @@ is_known(const char *name)
 	return ucnv_countAliases(name, &status) > 0;
 }
 
+/* Servers send a wider character set under these names, so the WHATWG standard reads them as that.
+ */
+static const char *
+as_browsers_read(const char *name)
+{
+	static const char *const wider[][2] = {{"iso-8859-1", "windows-1252"},
+										   {"gb2312", "gb18030"},
+										   {"gbk", "gb18030"},
+										   {"euc-kr", "windows-949"}};
+	UErrorCode status = U_ZERO_ERROR;
+
+	for (size_t i = 0; i < lengthof(wider); i++)
+	{
+		if (text_equal(ucnv_getAlias(name, 0, &status), ucnv_getAlias(wider[i][0], 0, &status)))
+			return wider[i][1];
+	}
+	return name;
+}
+
 void
 charset_convert_reply(HttpReply *reply, size_t limit)
 {
@@ -110,8 +129,8 @@ charset_convert_reply(HttpReply *reply, size_t limit)
 	/* No byte becomes more than one character. */
 	room = Min(Min(reply->body_length * U8_MAX_LENGTH, limit), MaxAllocSize - 1);
 	converted = palloc0(room + 1);
-	reply->body_length = ucnv_convert("UTF-8", name, converted, (int32) room, reply->body,
-									  (int32) reply->body_length, &status);
+	reply->body_length = ucnv_convert("UTF-8", as_browsers_read(name), converted, (int32) room,
+									  reply->body, (int32) reply->body_length, &status);
 	reply->body = converted;
 	if (U_FAILURE(status))
 	{

@@ -213,6 +213,28 @@ read_result(const ToolDef *tool, const Json *result)
 	return read;
 }
 
+/* The protocol only recommends that the text repeat the structured result, and some servers add to
+ * it. */
+static const char *
+further_text(const Json *result)
+{
+	const Json *structured = json_get(result, "structuredContent");
+	List *texts = NIL;
+
+	/* The SDKs wrap a value that is no object in this way, and give the bare value as text. */
+	if (structured == NULL || (json_length(structured) == 1 && json_member(structured, "result")))
+		return NULL;
+
+	json_foreach(block, json_get(result, "content"))
+	{
+		const char *text = json_get_string(block, "text");
+
+		if (text != NULL && !json_equal(json_parse(text, strlen(text), NULL), structured))
+			texts = lappend(texts, unconstify(char *, text));
+	}
+	return texts ? text_clip(names_join(texts, "\n"), MAX_REASON_BYTES) : NULL;
+}
+
 RemoteReply *
 mcp_read_reply(const ToolDef *tool, const HttpReply *reply)
 {
@@ -239,5 +261,7 @@ mcp_read_reply(const ToolDef *tool, const HttpReply *reply)
 	if (reply->outcome == HTTP_ANSWERED)
 		read->response = json_set(json_set_int(json_new_object(), "status", reply->status),
 								  "headers", json_new_object());
+	if (read->response != NULL && further_text(result) != NULL)
+		json_set_string(read->response, "text", further_text(result));
 	return read;
 }

@@ -113,6 +113,11 @@ FAILURES = {
         (error(429, type="insufficient_quota"), "quota"),
         (error(429, code="project_spend_limit_exceeded"), "quota"),
         (error(402, code=402), "quota"),
+        (error(429, "Insufficient balance or no resource package."), "quota"),
+        (error(400, type="budget_exceeded"), "quota"),
+        (error(503, "No available channel for model typo"), "not_found"),
+        (error(498), "server_error"),
+        (Raw(chat(2, content="Ha")), "unfinished"),
         (error(429, "Quota of the maximum prompt length a minute.", code="429"), "rate_limit"),
         (error(500), "server_error"),
         (error(503, "Loading model", type="unavailable_error"), "server_error"),
@@ -222,6 +227,39 @@ def test_variants_of_chat_completions(bench):
 def test_other_servers_words_for_a_finished_reply(bench):
     found = outcomes(bench, CHAT, [Raw(chat(word, content="Hi.")) for word in ("eos", "STOP")])
     assert [got["finish"] for got in found] == ["stop", "stop"]
+
+
+def test_a_cut_that_only_the_provider_behind_a_gateway_admits(bench):
+    passed_on = chat(content="Half of")
+    passed_on["choices"][0]["native_finish_reason"] = "MAX_TOKENS"
+    assert outcomes(bench, CHAT, [Raw(passed_on)])[0]["finish"] == "length"
+
+
+def test_a_cut_that_only_the_message_admits(bench):
+    item = {
+        "type": "message",
+        "status": "incomplete",
+        "content": [{"type": "output_text", "text": "Half of"}],
+    }
+    [got] = outcomes(bench, RESPONSES, [Raw({"status": "completed", "output": [item]})])
+    assert got["finish"] == "length"
+
+
+def test_the_words_before_a_lost_call_are_no_answer(bench):
+    bench.model(in_order(Raw(chat("tool_calls", content="Let me look.")), "It is 4."), CHAT)
+    assert bench.run()["answer"] == "It is 4."
+
+
+def test_a_gateways_name_for_a_cache_write_is_charged(bench):
+    usage = {
+        "prompt_tokens": 100_000,
+        "completion_tokens": 1,
+        "cache_creation_input_tokens": 100_000,
+    }
+    bench.model(
+        [Raw(chat(content="Done.") | {"usage": usage})], CHAT, price={"input": 2, "output": 0}
+    )
+    assert bench.run(budget={"max_tokens": 10**6})["cost"] == Decimal("0.25")
 
 
 def test_a_reply_that_stopped_for_an_unknown_reason_is_asked_for_again(bench):

@@ -54,7 +54,7 @@ def test_a_credential_is_refused_in_a_servers_options(db):
 
 def test_what_only_resembles_one_is_taken(db):
     headers = ["X-Auth-Email", "X-Session-Id", "X-Key-Id", "X-Max-Tokens", "anthropic-workspace-id"]
-    url = f"{URL}/sk-learn/token?api-version=1&monkey=1&code=DE&keyword=a"
+    url = f"{URL}/sk-learn/token?api-version=1&monkey=1&code=DE&keyword=a&sort_key=name"
     create_server(db, url=url, headers=dict.fromkeys(headers, "Basic plan"))
     assert db.value("SELECT harness.server_exposure('s')") is None
 

@@ -64,8 +64,9 @@ def recover(model):
         Raw("<html>Gateway Timeout</html>", 504),
         Raw({"error": {"code": 429, "message": "The upstream is busy."}}),
         Half(),
+        Raw("<html>Back soon.</html>"),
     ],
-    ids=["529", "429", "500", "504", "within 200", "broken"],
+    ids=["529", "429", "500", "504", "within 200", "broken", "page"],
 )
 def test_trouble_is_waited_out_and_spends_no_retry(db, stub, failure):
     model = go_down_after_a_write(db, stub, failure)

@@ -43,6 +43,9 @@ def test_the_declared_character_set_is_read(ask):
         (xml.encode("cp1251"), "application/xml", xml),
         (html.encode("gbk"), "text/html", html),
         (misnamed.encode(), "text/xml", misnamed),
+        ("“5 €”".encode("cp1252"), "text/plain; charset=latin1", "“5 €”"),
+        ("镕".encode("gbk"), "text/plain; charset=GB2312", "镕"),
+        ("똠".encode("cp949"), "text/plain; charset=EUC-KR", "똠"),
         (b"+/v8 plain", "text/plain; charset=none", "+/v8 plain"),
     ]
     made = ask([typed(body, content_type) for body, content_type, _ in cases])

@@ -69,6 +69,16 @@ def test_results(db, mock, streams):
     assert mock.log == [*hello, "tools/list", *["tools/call"] * 5]
 
 
+def test_the_model_reads_text_that_adds_to_a_structured_result(db, mock, stub):
+    define(db, mock, "t", lambda x: text(x.args["say"], structuredContent={"n": 1}))
+    calls = [Call("t", {"say": "One was skipped."}), Call("t", {"say": '{"n": 1}'})]
+    model = stub.define_model(db, "m", [calls, "Done."])
+    db.execute("SELECT harness.define_agent('a', model => 'm', tools => '{t}')")
+    db.execute("CALL harness.run('a', 'Go.')")
+    added, repeated = (result.text for result in model.requests[-1].results)
+    assert (added, repeated) == ('{"n":1}\nThe server adds: One was skipped.', '{"n":1}')
+
+
 def test_is_error_is_shown_to_the_model_and_is_no_evidence(db, mock, stub):
     result = text("Disk full.", structuredContent={"passed": True}, isError=True)
     define(db, mock, "t", lambda _: result)
