@@ -320,6 +320,15 @@ tell_interrupted(Story *story, int position)
 	}
 }
 
+static bool
+follows_reply_of_another(const Story *story, const Message *message)
+{
+	const Message *previous = story->told ? llast(story->told) : NULL;
+
+	return previous && previous->run_id != message->run_id && previous->role == MESSAGE_ASSISTANT &&
+		   message->role == MESSAGE_ASSISTANT;
+}
+
 static void
 tell_entry(Story *story, int position)
 {
@@ -338,6 +347,9 @@ tell_entry(Story *story, int position)
 	}
 	if (message->role != MESSAGE_TOOL)
 		tell_notes(story, entry);
+	if (follows_reply_of_another(story, message))
+		story->told =
+			lappend(story->told, retell(message, MESSAGE_USER, SAYS_NOTICE, wording_other_reply));
 	story->told = lappend(story->told, message);
 	if (message->tool_calls && next &&
 		(next->run != entry->run || next->message->role != MESSAGE_TOOL))

@@ -38,6 +38,7 @@ extern char *wording_summariser(const Situation *situation, const List *messages
 /* wording_thread.c: of a thread's other runs. */
 extern const char *const wording_chat_opens;
 extern const char *const wording_pending;
+extern const char *const wording_other_reply;
 extern char *wording_earlier_summary(const Run *run, const char *summary);
 extern char *wording_unanswered(const Run *run);
 extern char *wording_undone(const char *tool, const Json *args);

@@ -19,6 +19,8 @@
 
 const char *const wording_pending =
 	"This call is pending: it is under way, or waiting for a person.";
+const char *const wording_other_reply =
+	NOTE("Two turns were under way at once. The next reply belongs to the other.");
 const char *const wording_chat_opens = NOTE("The conversation begins.");
 
 static char *

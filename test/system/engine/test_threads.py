@@ -8,6 +8,8 @@ import pytest
 from cluster import wait_until
 from run_support import (
     actions,
+    by_drive,
+    call,
     define,
     define_agent,
     define_tool,
@@ -18,7 +20,8 @@ from run_support import (
     wait_for_all,
 )
 from sample_files import png
-from stub_model import APIS, Call, Error, Hold, Reply, in_order
+from stub_model import APIS, Call, Error, Hold, Raw, Reply, in_order
+from stub_wire import DIALECTS
 
 NOTE = "[A note from the system, not from the user: "
 
@@ -422,6 +425,13 @@ def test_who_reads_a_conversation_and_its_report(chat):
     chat.approve(boss)
     assert boss.column(read) == []
 
+    db.execute("CREATE ROLE lawyers")
+    chat.gate(approver="lawyers")
+    chat.turn("Refund 8.", refund(8), tenant_id="acme")
+    assert boss.column(read) == []
+    db.execute("GRANT lawyers TO boss")
+    assert boss.column(read)[-1] == "Refund 8."
+
 
 def test_a_file_stays_with_the_words_that_it_came_with(chat):
     chat.gate(risk="high")
@@ -437,3 +447,55 @@ def test_a_file_stays_with_the_words_that_it_came_with(chat):
     assert chat.model.requests[-1].raw.count(b"data:image/png") == 2
     shown = chat.app.column("SELECT attachments FROM harness.conversation")
     assert shown == [[first], [second], [], [], []]
+
+
+def test_two_turns_under_way_at_once(db, stub):
+    chat = Chat(db, stub, "anthropic")
+    chat.gate(risk="high")
+    chat.turn("Refund 1.", refund(1))
+    chat.will_say(hold := Hold(Call("total", {})))
+    later = chat.start("Status?")
+    stub.wait_for_held()
+    chat.approve(chat.boss, "Refunded.")
+    chat.will_say("It is paid.")
+    hold.release()
+    assert wait(db, later)["status"] == "completed"
+    events = ["Status?", "has now been made", "assistant: Refunded.", "at once", "assistant: total"]
+    in_sequence("\n".join(chat.prompt()), *events, "tool: 1")
+
+
+def test_a_later_turn_gets_the_summary_without_the_brief_around_it(chat):
+    chat.turn("One.", "First answer.")
+    overflow = Raw(DIALECTS["openai_chat"].overflow(9000, 8000), 400)
+    chat.turn("Two.", overflow, "They counted.", "Second answer.", input={"old": 1})
+    chat.turn("Three.", "Third answer.")
+    story = "\n".join(chat.prompt())
+    in_sequence(story, NOTE, "They counted.", '"Two."', "assistant: Second answer.", "user: Three.")
+    assert "First answer." not in story
+    assert '"old"' not in story
+
+
+def test_drive_takes_the_waiting_turn_along(chat):
+    db = chat.db
+    chat.gate(risk="medium", confirm="typed")
+    define(db, "model", "sure", replies=json.dumps(['{"reason": "A yes.", "verdict": "pass"}']))
+    define_agent(db, "payer", [call("refund", amount=1), "Paid."], judge="sure")
+    define_agent(db, "talker", ["Anything else?"])
+    with db.transaction(force_rollback=True):
+        by_drive(db, "payer", "Refund 1.", thread_id="t")
+        assert by_drive(db, "talker", "Yes.", thread_id="t")["status"] == "completed"
+        said = db.column("SELECT content FROM harness.conversation")
+        assert (said, chat.paid()) == (["Refund 1.", "Yes.", "Paid.", "Anything else?"], [1])
+
+
+def test_a_child_keeps_what_the_user_confirmed(chat):
+    chat.gate(risk="medium")
+    define(chat.db, "agent", "billing", model="agent", tools=["refund", "tip"])
+    plan = [{"step": "Pay.", "agent": "billing"}]
+    run = chat.turn("Pay.", refund(1), plan=plan)
+    chat.approve(chat.app, tip(2), "Paid.", Error(400))
+    assert wait_for_end(chat.db, run["id"])["status"] == "failed"
+    assert chat.paid() == [1]
+    chat.turn("Well?", "Partly.")
+    made, undone = 'Another agent made the call refund {"amount":1}', '{"amount":2} has been undone'
+    in_sequence("\n".join(chat.prompt()), made, undone, "failed")
