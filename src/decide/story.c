@@ -211,6 +211,17 @@ add_compensations(Story *story, const Run *run, List *undone)
 	return undone;
 }
 
+static bool
+has_open_action(const Run *run)
+{
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call_is_action(call) && call_is_open(call))
+			return true;
+	}
+	return false;
+}
+
 static void
 add_what_no_message_says(Story *story, const History *history)
 {
@@ -240,6 +251,8 @@ add_what_no_message_says(Story *story, const History *history)
 		add_untold_news(story, run, history);
 		if (run->status == RUN_FAILED || run->status == RUN_CANCELLED)
 			add_note(story, run, run->finished_at, wording_unanswered(run));
+		else if (status_awaits_person(run->status) && !has_open_action(run))
+			add_note(story, run, story->opening->created_at, wording_unfinished(run));
 	}
 }
 

@@ -41,6 +41,7 @@ extern const char *const wording_pending;
 extern const char *const wording_other_reply;
 extern char *wording_earlier_summary(const Run *run, const char *summary);
 extern char *wording_unanswered(const Run *run);
+extern char *wording_unfinished(const Run *run);
 extern char *wording_undone(const char *tool, const Json *args);
 extern char *wording_undoing(const Json *effect);
 extern char *wording_delegated_write(const Json *effect);

@@ -62,6 +62,14 @@ wording_unanswered(const Run *run)
 }
 
 char *
+wording_unfinished(const Run *run)
+{
+	return psprintf(
+		NOTE("The work on %s has no answer yet, and is waiting for a person. Do not do it again."),
+		quote(text_clip(run->goal, MAX_GOAL_BYTES)));
+}
+
+char *
 wording_undone(const char *tool, const Json *args)
 {
 	return psprintf(NOTE("The call %s has been undone. What it did no longer stands."),

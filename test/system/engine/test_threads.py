@@ -499,3 +499,12 @@ def test_a_child_keeps_what_the_user_confirmed(chat):
     chat.turn("Well?", "Partly.")
     made, undone = 'Another agent made the call refund {"amount":1}', '{"amount":2} has been undone'
     in_sequence("\n".join(chat.prompt()), made, undone, "failed")
+
+
+def test_a_plan_that_awaits_approval_hears_the_user(chat):
+    run = chat.turn("Tip 1.", '{"steps": [{"step": "Tip."}]}', plan="auto", approve_plan=True)
+    chat.turn("Status?", "Not yet.")
+    in_sequence(chat.prompt()[-1], "Tip 1.", "has no answer yet", "Status?")
+    assert (chat.pending()["kind"], chat.pending()["said_since"]) == ("plan", ["Status?"])
+    assert chat.approve(chat.boss, tip(1), "Tipped.")["id"] == run["id"]
+    assert chat.paid() == [1]
