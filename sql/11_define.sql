@@ -67,7 +67,8 @@ CREATE FUNCTION harness.define_budget(
     tools   text[] DEFAULT NULL,
     agent   text DEFAULT NULL,
     settle  text DEFAULT NULL,
-    time_zone text DEFAULT NULL
+    time_zone text DEFAULT NULL,
+    shared  boolean DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_define_budget';
 COMMENT ON FUNCTION harness.define_budget IS
     'Creates or replaces a budget: a ceiling that runs share';
@@ -79,7 +80,8 @@ CREATE FUNCTION harness.define_agent(
     tools        text[] DEFAULT NULL,
     contract     harness.any_json DEFAULT NULL,
     judge        text DEFAULT NULL,
-    run_as       text DEFAULT NULL
+    run_as       text DEFAULT NULL,
+    shared_memory boolean DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_define_agent';
 COMMENT ON FUNCTION harness.define_agent IS
     'Creates or replaces an agent: a model with instructions, tools and a contract';

@@ -24,7 +24,8 @@ WHERE d.kind = 'tool' AND d.replaced_at IS NULL;
 COMMENT ON VIEW harness.tools IS 'The current tools, less the built-in ones';
 
 CREATE VIEW harness.agents WITH (security_invoker) AS
-SELECT d.name, s.*, d.version, d.created_at
+SELECT d.name, s.*, d.version, d.created_at,
+       COALESCE(d.spec ->> 'shared_memory', 'false')::boolean AS shared_memory
 FROM harness.definition d,
      pg_catalog.json_to_record(d.spec) AS s (
          model text, instructions text, tools text[], contract json, judge text, run_as text)
@@ -42,7 +43,8 @@ COMMENT ON VIEW harness.guards IS 'The current guards';
 
 CREATE VIEW harness.budgets WITH (security_invoker) AS
 SELECT d.name, s.*, d.version, d.created_at,
-       CASE WHEN s.period IS NOT NULL THEN COALESCE(d.spec ->> 'time_zone', 'UTC') END AS time_zone
+       CASE WHEN s.period IS NOT NULL THEN COALESCE(d.spec ->> 'time_zone', 'UTC') END AS time_zone,
+       COALESCE(d.spec ->> 'shared', 'false')::boolean AS shared
 FROM harness.definition d,
      pg_catalog.json_to_record(d.spec) AS s (
          max numeric, measure text, per text[], period interval, tools text[], agent text,

@@ -97,7 +97,9 @@ COMMENT ON POLICY readers ON harness.account IS
 
 CREATE POLICY readers ON harness.ceiling FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
-    OR EXISTS (SELECT FROM harness.account a WHERE a.key = ceiling.key AND a.budget = ceiling.budget));
+    OR EXISTS (SELECT FROM harness.account a WHERE a.budget = ceiling.budget AND a.key IN (
+        ceiling.key,
+        (SELECT E'\x1f' || pg_catalog.octet_length(t)::text || ':' || t FROM harness.visible_tenant() t) || ceiling.key)));
 COMMENT ON POLICY readers ON harness.ceiling IS
     'For monitors, and whoever sees an account of that key';
 

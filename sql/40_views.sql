@@ -11,8 +11,10 @@ SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, pare
        contract ->> 'user_goal' AS goal,
        (contract -> 'input')::jsonb AS input,
        contract::jsonb AS contract,
-       answer, output::jsonb AS output, tokens, cost, tool_calls,
-       created_at, started_at, finished_at
+       CASE WHEN status = 'completed' THEN answer END AS answer,
+       output::jsonb AS output, tokens, cost, tool_calls,
+       created_at, started_at, finished_at,
+       answer AS last_answer
 FROM harness.run,
      -- A run that was paused before it was copied keeps its own reason.
      LATERAL (SELECT finished_at IS NULL AND origin <> harness.current_origin()
@@ -147,12 +149,18 @@ WHERE purpose = 'context' AND status = 'confirmed'
 COMMENT ON VIEW harness.artifacts IS 'What runs saved, their context, and results too large to show';
 
 CREATE VIEW harness.budget_usage WITH (security_invoker) AS
-SELECT a.budget COLLATE pg_catalog."default" AS budget, a.key COLLATE pg_catalog."default" AS key,
+SELECT a.budget COLLATE pg_catalog."default" AS budget, plain_key COLLATE pg_catalog."default" AS key,
        NULLIF(a.period_start, '-infinity') AS period_start, a.used, a.held,
        COALESCE((SELECT c.max FROM harness.ceiling c WHERE c.budget = a.budget AND c.key = a.key),
+                (SELECT c.max FROM harness.ceiling c WHERE c.budget = a.budget AND c.key = plain_key),
                 (SELECT b.max FROM harness.budgets b WHERE b.name = a.budget)) AS max,
        a.tenant_id
-FROM harness.account a
+FROM harness.account a,
+     -- A tenant's own key begins with a mark and the tenant; see ledger_tenant_key().
+     LATERAL (SELECT E'\x1f' || pg_catalog.octet_length(a.tenant_id)::text || ':' || a.tenant_id) t (prefix),
+     LATERAL (SELECT CASE WHEN pg_catalog.starts_with(a.key, prefix)
+                          THEN pg_catalog.substr(a.key, pg_catalog.length(prefix) + 1)
+                          ELSE a.key END) k (plain_key)
 WHERE a.run_id IS NULL;
 COMMENT ON VIEW harness.budget_usage IS 'Used and held amounts by budget, key and period';
 

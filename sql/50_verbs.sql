@@ -72,7 +72,7 @@ CREATE FUNCTION harness.call_tool(
 COMMENT ON FUNCTION harness.call_tool IS
     'Calls a SQL tool through the gate, in the caller''s transaction, and records it as a run';
 
-CREATE FUNCTION harness.set_budget(name text, key text, max numeric) RETURNS void
+CREATE FUNCTION harness.set_budget(name text, key text, max numeric, tenant_id text DEFAULT NULL) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_set_budget';
 COMMENT ON FUNCTION harness.set_budget IS 'Gives one key of a budget its own ceiling; null removes it';
 

@@ -18,6 +18,22 @@ CREATE FUNCTION harness.is_readable(path text) RETURNS boolean
     LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'harness_is_readable';
 COMMENT ON FUNCTION harness.is_readable IS 'For doctor(): whether the server may read a file';
 
+CREATE FUNCTION harness.broken_guards(OUT finding text, OUT fix text) RETURNS SETOF record
+    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_broken_guards';
+COMMENT ON FUNCTION harness.broken_guards IS 'For doctor(): the guards that row security would always break';
+
+-- The arguments are JSON that nobody has checked, so they are only searched.
+CREATE FUNCTION harness.starting_triggers(
+    OUT name text, OUT relation regclass, OUT names_columns boolean, OUT repeats_task boolean
+) RETURNS SETOF record LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+SELECT tgname::text, tgrelid::regclass, COALESCE(args[4] ~ '"input"\s*:\s*["[]', false),
+       tgtype & 24 <> 0 AND concat(args[3], args[4]) ~ '"task_id"\s*:'
+FROM pg_trigger, string_to_array(encode(tgargs, 'escape'), '\000') args
+WHERE tgfoid = 'harness.start_from_trigger'::regproc AND tgparentid = 0
+$$;
+COMMENT ON FUNCTION harness.starting_triggers IS
+    'For doctor(): whether a trigger names its columns, and whether it gives a task_id on UPDATE or DELETE';
+
 CREATE FUNCTION harness.diagnose_workers() RETURNS SETOF harness.diagnosis
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
 WITH facts AS (
@@ -233,8 +249,15 @@ SELECT DISTINCT 'definitions', 'error',
            COLLATE "default"
 FROM used u
 WHERE NOT EXISTS (SELECT FROM present p WHERE p.what = u.what AND p.target = u.target)
+UNION ALL
+SELECT 'definitions', 'error', finding, fix FROM harness.broken_guards()
+UNION ALL
+SELECT 'definitions', 'error',
+       format('Trigger "%s" on %s names no columns, so every write that fires it fails.', name, relation),
+       'Add "input": [...] to its fourth argument, or "input": "*" for all.'
+FROM harness.starting_triggers() WHERE NOT names_columns
 $$;
-COMMENT ON FUNCTION harness.diagnose_definitions IS 'For doctor(): definitions that use something that is gone';
+COMMENT ON FUNCTION harness.diagnose_definitions IS 'For doctor(): definitions and triggers that cannot work';
 
 CREATE FUNCTION harness.diagnose_runs() RETURNS SETOF harness.diagnosis
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -312,7 +335,7 @@ BEGIN
         (9, 'keys', 'Every key and certificate that an option refers to can be read.'),
         (10, 'secrets', 'No secret is in a server''s options or a role''s own mapping, or sent to another host without TLS.'),
         (11, 'privileges', 'Row security is on, and nothing is granted to PUBLIC.'),
-        (12, 'definitions', 'All that the definitions use exists.'),
+        (12, 'definitions', 'All that the definitions use exists, row security breaks no guard, and triggers name their columns.'),
         (13, 'runs', 'No run is overdue, unresolved or waiting after a restore.'),
         (14, 'hooks', 'No delivery is failing, or waiting after a restore.'),
         (15, 'durability', 'Commits are flushed.'),

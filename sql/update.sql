@@ -74,12 +74,36 @@ ALTER TABLE harness.message ADD attachments json;
 \i sql/35_attachments.sql
 SELECT setval('harness.attachment_id', harness.node() * 10000000000000) WHERE harness.node() > 0;
 
+\i sql/27_kept_settings.sql
+
+-- A value for one role or for all databases keeps this database's tenants apart too.
+INSERT INTO harness.kept_setting (name, value)
+SELECT name, value FROM (
+    SELECT option_name, btrim(option_value), 1 FROM pg_db_role_setting, pg_options_to_table(setconfig)
+    WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+    UNION ALL
+    SELECT name, current_setting(name, true), 2
+    FROM unnest('{harness.tenant_setting,harness.captured_settings}'::text[]) name) s (name, value, rank)
+WHERE name IN ('harness.tenant_setting', 'harness.captured_settings') AND value <> ''
+GROUP BY name, value ORDER BY max(rank);
+
+ALTER POLICY readers ON harness.ceiling USING (
+    (SELECT harness.has_access('monitor'))
+    OR EXISTS (SELECT FROM harness.account a WHERE a.budget = ceiling.budget AND a.key IN (
+        ceiling.key,
+        (SELECT E'\x1f' || pg_catalog.octet_length(t)::text || ':' || t FROM harness.visible_tenant() t) || ceiling.key)));
+
 -- Functions and views.
 
 DROP FUNCTION harness.send;
 CREATE FUNCTION harness.send(run bigint, message text, attachments bigint[] DEFAULT NULL) RETURNS boolean
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_send';
 COMMENT ON FUNCTION harness.send IS 'Tells a live run that something changed; false if it has ended';
+
+DROP FUNCTION harness.define_agent, harness.set_budget;
+CREATE FUNCTION harness.set_budget(name text, key text, max numeric, tenant_id text DEFAULT NULL) RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_set_budget';
+COMMENT ON FUNCTION harness.set_budget IS 'Gives one key of a budget its own ceiling; null removes it';
 
 COMMENT ON FUNCTION harness.start_from_trigger IS
     'Row trigger (agent, goal, contract, columns): starts a run with the named columns as its input';
@@ -118,6 +142,63 @@ BEGIN
         RAISE WARNING 'server "%" has a credential in its options', exposed.srvname USING
             ERRCODE = '01000', DETAIL = exposed.place,
             HINT = 'Move it to a user mapping, as "api_key", "headers" or "url", and replace the key.';
+    END LOOP;
+END
+$$;
+
+-- Each tenant gets its own part of what a budget's keys have used.
+
+CREATE FUNCTION harness.divide_budgets() RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_divide_budgets';
+SELECT harness.divide_budgets();
+DROP FUNCTION harness.divide_budgets;
+
+-- What the new defaults change is named here, while the update can still be rolled back.
+
+DO $$
+DECLARE
+    affected record;
+BEGIN
+    FOR affected IN
+        SELECT format('trigger "%s" on %s names no columns, so every write that fires it will fail', name, relation) AS message,
+               'Add "input": [...] to its fourth argument, or "input": "*" for all.' AS hint
+        FROM harness.starting_triggers() WHERE NOT names_columns
+        UNION ALL
+        SELECT format('trigger "%s" on %s can give a used task_id to another request, which will fail the write', name, relation),
+               'Map task_id only on INSERT, or to a column that changes with the others.'
+        FROM harness.starting_triggers() WHERE repeats_task
+        UNION ALL
+        SELECT format('agent "%s" has the query tool, so a run without allowed_data_sources will be refused', name),
+               'Name the relations in its contract; "schema.*" stands for a whole schema.'
+        FROM harness.agents WHERE 'query' = ANY (tools) AND contract -> 'allowed_data_sources' IS NULL
+        UNION ALL
+        SELECT format('agent "%s" uses memory, so a run without a user_id will be refused', name),
+               'Give each run a user_id, or define the agent with shared_memory => true.'
+        FROM harness.agents a
+        WHERE contract -> 'user_id' IS NULL
+          AND (tools && '{remember,recall}' OR name IN (
+              SELECT r.agent FROM harness.memory m JOIN harness.run r ON r.id = m.run_id WHERE m.user_id IS NULL))
+        UNION ALL
+        SELECT format('hook "%s" will no longer send values to Slack server "%s"', h.name, h.server),
+               'If the channel may see them, define the hook with content => true.'
+        FROM harness.hooks h JOIN pg_foreign_server s ON s.srvname = h.server, pg_options_to_table(s.srvoptions) o
+        WHERE o.option_name = 'api' AND o.option_value ~* 'slack'
+        UNION ALL
+        SELECT format('budget "%s" now has a ceiling for each tenant', name),
+               'For one ceiling over all tenants, define it with shared => true.'
+        FROM harness.budgets
+        WHERE array_position(per, 'tenant_id') IS NULL
+          AND EXISTS (SELECT FROM harness.kept_setting k WHERE k.name = 'harness.tenant_setting')
+        UNION ALL
+        SELECT format('threads with runs of several users are now one for each user: %s, such as that of run %s', count(*), min(id)),
+               'Give all runs of a conversation the same user_id.'
+        FROM (SELECT min(id) AS id FROM harness.run WHERE thread_id IS NOT NULL
+              GROUP BY thread_id, started_by, tenant_id HAVING count(DISTINCT COALESCE(user_id, '')) > 1) mixed
+        HAVING count(*) > 0
+        UNION ALL
+        SELECT finding, fix FROM harness.broken_guards()
+    LOOP
+        RAISE WARNING USING ERRCODE = '01000', MESSAGE = affected.message, HINT = affected.hint;
     END LOOP;
 END
 $$;

@@ -14,6 +14,7 @@
 #include "dispatcher/dispatcher.h"
 #include "exchange/exchange.h"
 #include "shmem/pool.h"
+#include "store/separation.h"
 #include "store/server.h"
 #include "util/compat.h"
 #include "util/settings.h"
@@ -60,4 +61,5 @@ _PG_init(void)
 	launcher_register();
 	dispatcher_register();
 	removal_watch();
+	separation_watch_settings();
 }

@@ -20,7 +20,7 @@
 #include "gate/gate.h"
 #include "store/installation.h"
 #include "store/run.h"
-#include "util/settings.h"
+#include "store/separation.h"
 #include "util/spelling.h"
 #include "util/text.h"
 
@@ -91,18 +91,20 @@ access_require_admin_command(const char *what)
 	access_require(ACCESS_ADMIN);
 	access_require_primary(what);
 	installation_require_current();
+	separation_keep();
 }
 
 /* NULL if tenants are not kept apart; empty, which no tenant is, if none is set. */
 static const char *
 visible_tenant(void)
 {
+	const char *setting = separation_tenant_setting();
 	const char *tenant;
 
-	if (*harness_tenant_setting == '\0')
+	if (setting == NULL)
 		return NULL;
-	tenant = gate_current_run() ? gate_current_run()->tenant_id
-								: GetConfigOption(harness_tenant_setting, true, false);
+	tenant =
+		gate_current_run() ? gate_current_run()->tenant_id : GetConfigOption(setting, true, false);
 	return tenant ? tenant : "";
 }
 
@@ -125,7 +127,7 @@ int
 access_errdetail_tenant(void)
 {
 	if (text_equal(visible_tenant(), "") && !access_has(ACCESS_ADMIN))
-		errdetail("No tenant is set in \"%s\".", harness_tenant_setting);
+		errdetail("No tenant is set in \"%s\".", separation_tenant_setting());
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "api/access.h"
 #include "api/arguments.h"
 #include "apply/apply.h"
+#include "decide/shown.h"
 #include "engine/drive.h"
 #include "engine/start.h"
 #include "gate/guard.h"
@@ -89,7 +90,7 @@ describe(const Run *run)
 	json_set_string(reply, "status", status);
 	json_set(reply, "result", has_ended ? action->result : NULL);
 	json_set_string(reply, "reason_code", run->reason_code);
-	json_set_string(reply, "reason", run->reason);
+	json_set_string(reply, "reason", run_shown_reason(run));
 	json_set(reply, "approval_id", approval ? json_new_int(approval->id) : NULL);
 	return json_set_int(reply, "run_id", run->id);
 }

@@ -21,8 +21,10 @@
 #include "api/arguments.h"
 #include "budget/recount.h"
 #include "definition/define.h"
+#include "gate/guard_check.h"
 #include "json/datetime.h"
 #include "store/definition.h"
+#include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_define_model);
 PG_FUNCTION_INFO_V1(harness_define_tool);
@@ -128,7 +130,20 @@ harness_define_agent(PG_FUNCTION_ARGS)
 Datum
 harness_define_guard(PG_FUNCTION_ARGS)
 {
-	return define(DEFINITION_GUARD, fcinfo);
+	const char *name = optional_name(fcinfo, 0);
+
+	define(DEFINITION_GUARD, fcinfo);
+	foreach_ptr(const GuardDef, guard, definition_guards())
+	{
+		const char *problem =
+			text_equal(guard->name, name) ? guard_row_security_problem(guard) : NULL;
+
+		if (problem != NULL)
+			ereport(WARNING, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("row-level security would break guard \"%s\"", name),
+					errdetail_internal("%s", problem), errhint(GUARD_ROW_SECURITY_FIX));
+	}
+	PG_RETURN_VOID();
 }
 
 Datum
@@ -140,6 +155,8 @@ harness_define_budget(PG_FUNCTION_ARGS)
 	access_require_admin_command("change definitions");
 	store_definitions_lock();
 	old = definition_budget(name);
+	if (old != NULL)
+		budget_divide(old);
 	definition_define(DEFINITION_BUDGET, collect_arguments(fcinfo));
 	budget_recount(definition_require_budget(name), old);
 	PG_RETURN_VOID();

@@ -2,8 +2,8 @@
  * doctor.c
  *		What harness.doctor() cannot learn in SQL.
  *
- * Only the extension's owner may call these.  They read none of its tables, so
- * they work when the library and the extension differ in version.
+ * Only the extension's owner may call these.  Those that doctor() calls first read
+ * none of its tables, so they work when the library and the extension differ in version.
  */
 #include "postgres.h"
 
@@ -24,6 +24,7 @@
 #include "definition/spec.h"
 #include "endpoint/endpoint.h"
 #include "endpoint/exposure.h"
+#include "gate/guard_check.h"
 #include "shmem/pool.h"
 #include "util/compat.h"
 
@@ -31,6 +32,7 @@ PG_FUNCTION_INFO_V1(harness_library_facts);
 PG_FUNCTION_INFO_V1(harness_key_problem);
 PG_FUNCTION_INFO_V1(harness_server_exposure);
 PG_FUNCTION_INFO_V1(harness_is_readable);
+PG_FUNCTION_INFO_V1(harness_broken_guards);
 
 /* Those of parallel queries come and go, and are not counted. */
 static int
@@ -120,4 +122,24 @@ Datum
 harness_is_readable(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BOOL(access(text_to_cstring(PG_GETARG_TEXT_PP(0)), R_OK) == 0);
+}
+
+Datum
+harness_broken_guards(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(const GuardDef, guard, definition_guards())
+	{
+		const char *problem = guard_row_security_problem(guard);
+		bool nulls[2] = {0};
+
+		if (problem != NULL)
+			tuplestore_putvalues(result->setResult, result->setDesc,
+								 (Datum[]){CStringGetTextDatum(problem),
+										   CStringGetTextDatum(GUARD_ROW_SECURITY_FIX)},
+								 nulls);
+	}
+	return (Datum) 0;
 }

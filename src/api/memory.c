@@ -15,6 +15,8 @@
 #include "gate/gate.h"
 #include "store/memory.h"
 #include "store/memory_words.h"
+#include "store/separation.h"
+#include "tool/tool.h"
 #include "util/text.h"
 
 PG_FUNCTION_INFO_V1(harness_remember);
@@ -40,6 +42,7 @@ scope_of_call(FunctionCallInfo fcinfo)
 		(tenant_id && !text_equal(tenant_id, run->tenant_id)))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("cannot reach the memory of another user or tenant inside a run"));
+	tool_check_memory(run);
 	return memory_scope_of(run);
 }
 
@@ -49,6 +52,7 @@ harness_remember(PG_FUNCTION_ARGS)
 	MemoryScope scope = scope_of_call(fcinfo);
 
 	access_require_primary("change memory");
+	separation_keep();
 	PG_RETURN_INT64(memory_remember(&scope, required_text(fcinfo, 0, "content")));
 }
 

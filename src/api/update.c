@@ -9,9 +9,11 @@
 #include "fmgr.h"
 #include "utils/builtins.h"
 
+#include "budget/recount.h"
 #include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_execute_outside_script);
+PG_FUNCTION_INFO_V1(harness_divide_budgets);
 
 /*
  * PostgreSQL takes a GRANT in an extension's script for part of the extension, and
@@ -37,5 +39,13 @@ harness_execute_outside_script(PG_FUNCTION_ARGS)
 		creating_extension = was_creating;
 	}
 	PG_END_TRY();
+	PG_RETURN_VOID();
+}
+
+Datum
+harness_divide_budgets(PG_FUNCTION_ARGS)
+{
+	foreach_ptr(const BudgetDef, budget, definition_budgets())
+		budget_divide(budget);
 	PG_RETURN_VOID();
 }

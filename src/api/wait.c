@@ -201,8 +201,8 @@ harness_run(PG_FUNCTION_ARGS)
 
 	values[0] = Int64GetDatum(run->id);
 	values[1] = CStringGetTextDatum(run_status_names[run->status]);
-	values[2] = run->answer ? CStringGetTextDatum(run->answer) : (Datum) 0;
-	nulls[2] = run->answer == NULL;
+	values[2] = run_answer(run) ? CStringGetTextDatum(run_answer(run)) : (Datum) 0;
+	nulls[2] = run_answer(run) == NULL;
 	get_call_result_type(fcinfo, NULL, &descriptor);
 	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), values, nulls)));
 }

@@ -333,7 +333,7 @@ apply_stopping(Batch *batch, Run *run, const Ending *ending)
 	run->stop_step_id = ending->step_id;
 	run->stop_compensates = ending->compensate ? ending->compensate->boolean
 											   : run->contract->on_failure != ON_FAILURE_KEEP;
-	run->answer = apply_keep_text(run, ending->answer);
+	run->last_answer = apply_keep_text(run, ending->answer);
 	run->output = apply_keep_json(run, ending->output);
 	run->row.dirty = true;
 }
@@ -391,7 +391,7 @@ apply_retry(Batch *batch, Run *run)
 	apply_status(batch, run, RUN_QUEUED, NULL, NULL);
 	run->retried_after = run_last_call_id(run);
 	run->stop_status = RUN_QUEUED;
-	run->stop_code = run->stop_reason = run->answer = NULL;
+	run->stop_code = run->stop_reason = run->last_answer = NULL;
 	foreach_ptr(Step, step, present_steps(run))
 	{
 		/* A step that failed before the run did is what the new plan is for. */

@@ -31,7 +31,7 @@ budget_share(Ledger *ledger, const Run *run)
 static bool
 fits(const Account *account, Numeric amount, bool beside_holds)
 {
-	Numeric total = amount_add(account->used, amount);
+	Numeric total = amount_add(amount_add(account->used, account->undivided), amount);
 
 	if (beside_holds)
 		total = amount_add(total, account->held);
@@ -52,7 +52,9 @@ lack_of_room(const Meter *meter, const Account *account, Numeric amount)
 						  ? SHORT_FOR_NOW
 						  : SHORT_SPENT;
 	shortfall->budget = account->budget;
-	shortfall->key = account->key;
+	shortfall->key = ledger_plain_key(account->key);
+	if (!shortfall->own)
+		shortfall->told = "A budget has no room for this call.";
 	shortfall->own = meter->budget == NULL;
 	shortfall->can_be_raised = !account_is_of_step(account);
 	if (meter->budget && !TIMESTAMP_IS_NOEND(meter->resets_at) &&
@@ -60,8 +62,8 @@ lack_of_room(const Meter *meter, const Account *account, Numeric amount)
 		shortfall->resets_at = meter->resets_at;
 	shortfall->reason = psprintf(
 		"Budget \"%s\"%s has no room: %s of %s is used%s, and this call needs %s.", account->budget,
-		shortfall->own || !*account->key ? "" : psprintf(" for %s", account->key),
-		amount_text(account->used), amount_text(account->max),
+		shortfall->own || !*shortfall->key ? "" : psprintf(" for %s", shortfall->key),
+		amount_text(amount_add(account->used, account->undivided)), amount_text(account->max),
 		amount_compare(account->held, NULL) > 0
 			? psprintf(", %s is held", amount_text(account->held))
 			: "",

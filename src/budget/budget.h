@@ -24,6 +24,7 @@ typedef struct Shortfall
 	const char *budget;
 	const char *key;
 	const char *reason;
+	const char *told;	   /* the same for a model, without names, keys or amounts */
 	bool own;			   /* a budget of the contract or of a step */
 	bool can_be_raised;	   /* by resume() or set_budget(), as a step's cannot */
 	TimestampTz resets_at; /* 0 if waiting cannot help */
@@ -72,6 +73,9 @@ extern bool budget_covers_tool(const Run *run, const ToolDef *tool);
 
 /* The ledger's form of a key, from one value for each of the budget's "per"; or NULL. */
 extern const char *budget_key(const List *parts);
+
+/* Has each tenant its own account of a key, although the key does not name the tenant? */
+extern bool budget_is_divided(const BudgetDef *budget);
 
 /* Gives the run's own limits rows in the ledger.  Call it before its first child is recorded. */
 extern void budget_share(Ledger *ledger, const Run *run);

@@ -7,6 +7,7 @@
 #include "budget/internal.h"
 #include "budget/usage.h"
 #include "definition/contract.h"
+#include "store/separation.h"
 #include "util/ids.h"
 #include "util/text.h"
 
@@ -186,6 +187,17 @@ budget_key(const List *parts)
 	return list_length(keys) > 1 ? json_write(json_new_names(keys)) : names_join(keys, "");
 }
 
+bool
+budget_is_divided(const BudgetDef *budget)
+{
+	foreach_ptr(const ValuePath, path, budget->per)
+	{
+		if (path->root == PATH_TENANT_ID)
+			return false;
+	}
+	return !budget->shared && separation_tenant_setting() != NULL;
+}
+
 Shortfall *
 budget_unmeasurable(const char *budget, const char *reason)
 {
@@ -194,6 +206,7 @@ budget_unmeasurable(const char *budget, const char *reason)
 	shortfall->kind = SHORT_UNMEASURABLE;
 	shortfall->budget = budget;
 	shortfall->reason = psprintf("Budget \"%s\" %s.", budget, reason);
+	shortfall->told = psprintf("A budget %s.", reason);
 	return shortfall;
 }
 
@@ -222,6 +235,11 @@ meter_of_budget(const BudgetDef *budget, const CallValues *values, TimestampTz n
 														: QUANTITY_OTHER;
 	meter->account.budget = budget->name;
 	meter->account.key = budget_key(parts);
+	if (values->run->tenant_id != NULL && budget_is_divided(budget))
+	{
+		meter->account.tenant_id = values->run->tenant_id;
+		meter->account.key = ledger_tenant_key(values->run->tenant_id, meter->account.key);
+	}
 	meter->account.max = budget->max;
 	budget_window(budget, now, &meter->account.period_start, &meter->resets_at);
 	return meter;

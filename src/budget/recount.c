@@ -37,6 +37,7 @@ typedef struct Recount
 	const BudgetDef *budget;
 	TimestampTz now;
 	TimestampTz since;
+	bool skips_held;	  /* a call in flight is left to settle with the accounts that it holds */
 	MemoryContext memory; /* of the totals */
 	HTAB *totals;
 } Recount;
@@ -186,7 +187,8 @@ count_run(Recount *recount, Run *run)
 	{
 		const ToolDef *tool = call_is_action(call) ? definition_tool(call->name) : NULL;
 
-		if (call->started_at == 0 || call->started_at < recount->since)
+		if (call->started_at == 0 || call->started_at < recount->since ||
+			(call->hold && recount->skips_held))
 			continue;
 		if (call->kind == CALL_MODEL && budget_applies(recount->budget, run, NULL))
 			count_model_call(recount, run, call);
@@ -243,7 +245,8 @@ path_texts(const List *paths)
 static bool
 measure_alike(const BudgetDef *a, const BudgetDef *b)
 {
-	return a->measure == b->measure && text_equal(a->amount.text, b->amount.text) &&
+	return a->measure == b->measure && budget_is_divided(a) == budget_is_divided(b) &&
+		   text_equal(a->amount.text, b->amount.text) &&
 		   strcmp(path_texts(a->per), path_texts(b->per)) == 0;
 }
 
@@ -297,4 +300,20 @@ budget_recount(const BudgetDef *budget, const BudgetDef *old)
 							TIMESTAMP_IS_NOBEGIN(old_start) ? DT_NOEND : old_start);
 
 	ledger_replace_use(budget->name, &period, count_record(&recount));
+}
+
+void
+budget_divide(const BudgetDef *budget)
+{
+	Recount recount = {budget, GetCurrentTimestamp(), .skips_held = true};
+	TimestampTz start;
+	TimestampTz end;
+
+	budget_window(budget, recount.now, &start, &end);
+	if (!budget_is_divided(budget) || !ledger_has_plain_use(budget->name, start))
+		return;
+	await_calls_under_way(budget);
+	recount.since =
+		TIMESTAMP_IS_NOBEGIN(start) ? store_definition_first_time("budget", budget->name) : start;
+	ledger_divide_use(budget->name, start, count_record(&recount));
 }

@@ -14,4 +14,7 @@ extern void budget_recount(const BudgetDef *budget, const BudgetDef *old);
  * recount. */
 extern void budget_await_recount(const char *tool);
 
+/* Gives each tenant what the record shows that it used before tenants were kept apart. */
+extern void budget_divide(const BudgetDef *budget);
+
 #endif /* HARNESS_BUDGET_RECOUNT_H */

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "decide/excerpt.h"
+#include "decide/shown.h"
 #include "model/model.h"
 #include "tool/artifact.h"
 #include "util/text.h"
@@ -65,7 +66,7 @@ char *
 excerpt_action(const Call *action)
 {
 	const char *end = action->result   ? json_write(call_shown_result(action))
-					  : action->reason ? json_write(json_new_string(action->reason))
+					  : action->reason ? json_write(json_new_string(call_shown_reason(action)))
 									   : "";
 
 	return psprintf("- %s %s %s: %s", action->name, json_write(action->args),

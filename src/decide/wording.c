@@ -364,7 +364,7 @@ wording_failed_checks(const Situation *situation, const List *failed)
 										criterion ? criterion : "A person must accept the plan",
 										check->status == CALL_CONFIRMED
 											? json_display(call_shown_result(check))
-											: check->reason));
+											: call_shown_reason(check)));
 	}
 	return excerpt_lines(lines, situation_page_tokens(situation));
 }

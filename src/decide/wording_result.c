@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "decide/shown.h"
 #include "decide/wording.h"
 #include "gate/approval.h"
 #include "util/text.h"
@@ -22,7 +23,7 @@ wording_failure(const Run *run, const Call *action)
 							action->wrote ? " and must not be repeated" : "",
 							action->reason ? "cannot be used" : "is withheld",
 							action->reason ? action->reason
-							: screening	   ? screening->reason
+							: screening	   ? call_shown_reason(screening)
 										   : "");
 		case CALL_COMPENSATED:
 			return "The call was made, and has since been undone.";
@@ -30,14 +31,14 @@ wording_failure(const Run *run, const Call *action)
 			if (action->detail.repeats != 0)
 				return pstrdup(action->reason);
 			return psprintf("Error: the call was blocked, and nothing was changed. %s",
-							action->reason);
+							call_shown_reason(action));
 		case CALL_REJECTED:
 			return psprintf("Error: the call was rejected, and nothing was changed. %s",
 							action->reason);
 		case CALL_CANCELLED:
 			return psprintf("Error: the call was cancelled. %s", action->reason);
 		default:
-			return psprintf("Error: %s", action->reason);
+			return psprintf("Error: %s", call_shown_reason(action));
 	}
 }
 

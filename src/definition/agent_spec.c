@@ -28,6 +28,7 @@ static const Key agent_keys[] = {
 	{"contract", check_agent_contract},
 	{"judge", check_model_name},
 	{"run_as", check_run_as},
+	{"shared_memory", check_boolean},
 	{NULL},
 };
 
@@ -53,6 +54,7 @@ agent_spec_read(const char *name, int64 version, const Json *spec)
 		.tools = json_as_names(json_get(spec, "tools")),
 		.contract = contract ? contract : json_new_object(),
 		.run_as = json_get_string(spec, "run_as"),
+		.shared_memory = json_get_bool(spec, "shared_memory"),
 	};
 	return agent;
 }

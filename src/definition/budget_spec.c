@@ -86,6 +86,7 @@ static const Key budget_keys[] = {
 	{"agent", check_agent_name},
 	{"settle", check_value_path},
 	{"time_zone", check_time_zone},
+	{"shared", check_boolean},
 	{NULL},
 };
 
@@ -156,6 +157,8 @@ budget_spec_check(Checker *checker, const Json *value, const char *path)
 		spec_refuse_key(checker, spec, "tools", "tokens are spent by models, not by tools");
 	if (counts_model_calls(budget))
 		spec_refuse_key(checker, spec, "settle", "a model call is settled by its reported usage");
+	if (budget->shared && names_contain(json_as_names(json_get(spec, "per")), "tenant_id"))
+		spec_refuse_key(checker, spec, "shared", "a key that has tenant_id in it is one tenant's");
 	if (tools != NIL)
 		check_tools_are_measured(checker, budget, tools);
 	if (budget->measure == MEASURE_PATH)
@@ -208,6 +211,7 @@ budget_spec_read(const char *name, int64 version, const Json *spec)
 		budget->period_usecs = period->day * USECS_PER_DAY + period->time;
 	}
 	budget->zone = zone_of(spec);
+	budget->shared = json_get_bool(spec, "shared");
 	budget->tools = json_as_names(json_get(spec, "tools"));
 	budget->agent = json_get_string(spec, "agent");
 	return budget;

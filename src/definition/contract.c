@@ -223,6 +223,48 @@ merge_intersection(Checker *checker, const Json *outer, const Json *inner, const
 	return merged;
 }
 
+bool
+source_is_schema(const char *source)
+{
+	const char *dot = strrchr(source, '.');
+
+	return dot != NULL && strcmp(dot, ".*") == 0;
+}
+
+bool
+sources_cover(const List *sources, const char *name)
+{
+	foreach_ptr(const char, source, sources)
+	{
+		if (source_is_schema(source) ? strncmp(source, name, strlen(source) - 1) == 0
+									 : strcmp(source, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * To the query tool, a name without a schema is in "public".  It may also be a
+ * tool's label, which "public.*" does not allow, so it is kept only with the schema.
+ */
+static Json *
+add_covered(Json *merged, const Json *sources, const Json *others)
+{
+	const List *allowed = json_as_names(others);
+
+	json_foreach(source, sources)
+	{
+		const char *name = source->text;
+
+		if (!sources_cover(allowed, name) && strchr(name, '.') == NULL &&
+			names_contain(allowed, "public.*"))
+			name = psprintf("public.%s", name);
+		if (sources_cover(allowed, name) && !array_contains(merged, json_new_string(name)))
+			json_push(merged, json_new_string(pstrdup(name)));
+	}
+	return merged;
+}
+
 static Json *
 merge_sources(Checker *checker, const Json *outer, const Json *inner, const char *path)
 {
@@ -230,7 +272,7 @@ merge_sources(Checker *checker, const Json *outer, const Json *inner, const char
 
 	json_foreach(source, inner)
 		check_source_spelling(checker, source->text, path, allowed);
-	return merge_intersection(checker, outer, inner, path);
+	return add_covered(add_covered(json_new_array(), outer, inner), inner, outer);
 }
 
 static Json *

@@ -165,6 +165,11 @@ extern PlanStep *plan_read_step(const Json *json);
 extern Json *plan_schema(void);
 
 extern bool allow_list_permits(const AllowList *list, const char *name);
+
+/* A source such as "shop.*" covers all that begin with "shop.". */
+extern bool source_is_schema(const char *source);
+extern bool sources_cover(const List *sources, const char *name);
+
 extern const char *criterion_kind_name(CriterionKind kind);
 
 #endif /* HARNESS_CONTRACT_H */

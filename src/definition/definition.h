@@ -155,6 +155,7 @@ typedef struct AgentDef
 	List *tools;			  /* names */
 	const Json *contract;	  /* checked; an empty object if none was given */
 	const char *run_as;
+	bool shared_memory; /* its runs without a user_id may use memory, and so share it */
 } AgentDef;
 
 typedef enum GuardStage
@@ -194,6 +195,7 @@ typedef struct BudgetDef
 	List *per;				 /* of ValuePath */
 	int period_months;		 /* at most one of these two is not 0 */
 	int64 period_usecs;
+	bool shared;		/* tenants share its keys */
 	struct pg_tz *zone; /* where its periods begin */
 	List *tools;		/* names; NIL: all, and for tokens and cost the model calls too */
 	const char *agent;	/* NULL: all */

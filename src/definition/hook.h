@@ -18,7 +18,7 @@ typedef struct HookDef
 	const char *channel;
 	const char *server;
 	const char *link; /* for Slack, or NULL: the template of a URL */
-	bool content;	  /* for traces and channels: include users' text */
+	bool content;	  /* for traces, channels and Slack: include users' text */
 } HookDef;
 
 /* The current definition.  Absence is an error. */

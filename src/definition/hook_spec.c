@@ -209,9 +209,9 @@ hook_spec_check(Checker *checker, const Json *value, const char *path)
 	if (endpoint == NULL || endpoint->api != API_SLACK)
 		spec_refuse_key(checker, spec, "link", "only a message to Slack has a link");
 	if (json_get_bool(spec, "content") && json_get(spec, "channel") == NULL &&
-		(endpoint == NULL || endpoint->api != API_OTLP))
+		(endpoint == NULL || endpoint->api == API_WEBHOOK))
 		spec_refuse_key(checker, spec, "content",
-						"only a trace or a channel has content on request");
+						"only a trace, a channel or a message to Slack has content on request");
 	spec_set_default(spec, "content", json_new_bool(false));
 	return spec;
 }

@@ -12,7 +12,7 @@
 #include "model/attachment.h"
 #include "store/attachment.h"
 #include "store/installation.h"
-#include "util/settings.h"
+#include "store/separation.h"
 
 static bool
 describes(const Json *descriptions, int64 id)
@@ -34,7 +34,7 @@ require_attachment(const Run *run, int64 id)
 
 	installation_require_current();
 	attachment = attachment_find(&owner, id);
-	if (attachment == NULL && owner.tenant_id != NULL && *harness_tenant_setting == '\0' &&
+	if (attachment == NULL && owner.tenant_id != NULL && separation_tenant_setting() == NULL &&
 		gate_current_run() == NULL)
 	{
 		owner.tenant_id = NULL;

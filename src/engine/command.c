@@ -7,6 +7,7 @@
 #include "apply/apply.h"
 #include "decide/effect.h"
 #include "decide/excerpt.h"
+#include "decide/shown.h"
 #include "decide/status.h"
 #include "engine/command.h"
 #include "shmem/wake.h"
@@ -84,9 +85,10 @@ command_report_to_parent(Batch *batch, const Run *run)
 	if (run->reason)
 		json_set_string(report, "reason",
 						psprintf("Run " INT64_FORMAT " of agent \"%s\", %s: %s", run->id,
-								 run->agent, run_status_names[run->status], run->reason));
+								 run->agent, run_status_names[run->status],
+								 run_has_ended(run) ? run_shown_reason(run) : run->reason));
 	if (run->status == RUN_COMPLETED)
-		json_set(report, "result", run->output ? run->output : json_new_string(run->answer));
+		json_set(report, "result", run->output ? run->output : json_new_string(run_answer(run)));
 	if (run_has_ended(run))
 		json_set(report, "detail",
 				 call_detail_to_json(

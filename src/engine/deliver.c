@@ -365,7 +365,8 @@ deliver_to_function(const HookDef *hook, const Run *run, const Call *delivery)
 	Json *values = value_for_helper(&(CallValues){.run = run});
 
 	json_set(values, "event", hook_event_json(run, event_of(delivery)));
-	json_set(values, "answer", run->answer ? json_new_string(run->answer) : json_new_null());
+	json_set(values, "answer",
+			 run_answer(run) ? json_new_string(run_answer(run)) : json_new_null());
 	json_set(values, "output", run->output ? run->output : json_new_null());
 	(void) tool_call_function(hook->function, hook->search_path, values, false);
 

@@ -57,6 +57,7 @@ shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall)
 	{
 		/* The model can tell its user that a refund was refused, but cannot go on for free. */
 		blocked.detail.ends_run = shortfall->own || call->kind == CALL_MODEL;
+		blocked.detail.told = shortfall->told;
 		apply_outcome(batch, run, call, &blocked);
 	}
 }

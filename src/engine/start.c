@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "function/row_security.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -29,7 +30,9 @@
 #include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
+#include "store/separation.h"
 #include "store/thread.h"
+#include "tool/tool.h"
 #include "trace/context.h"
 #include "util/settings.h"
 #include "util/text.h"
@@ -39,16 +42,17 @@ start_tenant(const char *given)
 {
 	const Run *inside = gate_current_run();
 	const char *tenant = inside ? inside->tenant_id : NULL;
+	const char *setting = separation_tenant_setting();
 
 	/* Inside a run the setting proves nothing: a tool can set it. */
-	if (tenant == NULL && *harness_tenant_setting)
+	if (tenant == NULL && setting != NULL)
 	{
-		tenant = text_copy(GetConfigOption(harness_tenant_setting, true, false));
+		tenant = text_copy(GetConfigOption(setting, true, false));
 		if (tenant == NULL || *tenant == '\0')
 			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-					errmsg("no tenant is set in \"%s\"", harness_tenant_setting),
+					errmsg("no tenant is set in \"%s\"", setting),
 					errhint("Set it first: harness.tenant_setting names it as the tenant."));
-		check_id(&(Checker){.subject = "tenant"}, json_new_string(tenant), harness_tenant_setting);
+		check_id(&(Checker){.subject = "tenant"}, json_new_string(tenant), setting);
 	}
 	if (tenant && given && strcmp(tenant, given) != 0)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -97,6 +101,25 @@ new_run(Json *contract, Oid starter)
 	return run;
 }
 
+/* The values of the settings that a run takes from its starter. */
+static Json *
+capture_settings(void)
+{
+	const char *tenant_setting = separation_tenant_setting();
+	List *names = list_concat(separation_captured_settings(), row_security_settings());
+	Json *settings = json_new_object();
+
+	separation_keep();
+
+	/* A time without an offset must mean what it means to whoever started the run. */
+	names = lappend(names, "TimeZone");
+	if (tenant_setting != NULL)
+		names = lappend(names, pstrdup(tenant_setting));
+	foreach_ptr(char, name, names)
+		json_set_string(settings, name, text_copy(GetConfigOption(name, true, false)));
+	return settings;
+}
+
 static Run *
 new_run_for_current_user(Json *contract)
 {
@@ -106,7 +129,7 @@ new_run_for_current_user(Json *contract)
 	if (gate_current_run() && json_get(contract, "traceparent") == NULL)
 		json_set_string(contract, "traceparent", trace_parent_below(gate_current_run(), 0));
 	run = new_run(contract, GetUserId());
-	run->settings = gate_current_run() ? gate_current_run()->settings : role_capture_settings();
+	run->settings = gate_current_run() ? gate_current_run()->settings : capture_settings();
 	return run;
 }
 
@@ -133,6 +156,19 @@ check_model_server(const Run *run, const char *model_name)
 				errhint("Grant that role USAGE on the server."));
 }
 
+/* No write of the application fails over an agent that the update has yet to name. */
+static void
+check_builtin_tools(const Run *run)
+{
+	foreach_ptr(const char, name, installation_awaits_update() ? NIL : run->tool_versions->keys)
+	{
+		const ToolDef *tool = definition_require_tool(name);
+
+		if (tool->kind == TOOL_BUILTIN && scope_objection(run->contract, NULL, tool) == NULL)
+			tool_check_reach(tool, run);
+	}
+}
+
 static void
 give_agent(Run *run, const AgentDef *agent)
 {
@@ -155,6 +191,7 @@ give_agent(Run *run, const AgentDef *agent)
 		run->role_id = get_role_oid(agent->run_as, false);
 	}
 	check_model_server(run, agent->model);
+	check_builtin_tools(run);
 }
 
 /* A starter who could not become the run's role must not choose what that role executes. */

@@ -14,15 +14,14 @@
 #include "commands/prepare.h"
 #include "commands/sequence.h"
 #include "commands/trigger.h"
+#include "function/row_security.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
 #include "utils/guc.h"
 #include "utils/portal.h"
 #include "utils/snapmgr.h"
-#include "utils/varlena.h"
 
 #include "function/role.h"
-#include "util/settings.h"
 #include "util/text.h"
 
 /* Modules that keep connections or variables for as long as the process lives. */
@@ -35,23 +34,6 @@ bool
 role_is_unchanged(Oid role, const char *name)
 {
 	return text_equal(GetUserNameFromId(role, true), name);
-}
-
-Json *
-role_capture_settings(void)
-{
-	Json *settings = json_new_object();
-	List *names = NIL;
-
-	SplitGUCList(pstrdup(harness_captured_settings), ',', &names);
-
-	/* A time without an offset must mean what it means to whoever started the run. */
-	names = lappend(names, "TimeZone");
-	if (*harness_tenant_setting)
-		names = lappend(names, pstrdup(harness_tenant_setting));
-	foreach_ptr(char, name, names)
-		json_set_string(settings, name, text_copy(GetConfigOption(name, true, false)));
-	return settings;
 }
 
 /* A superuser chose the captured settings, so they may be ones that only a superuser sets. */
@@ -76,6 +58,13 @@ role_enter(Oid role, const Json *settings, bool confine)
 	if (InSecurityRestrictedOperation())
 		MyXactFlags &= ~XACT_FLAGS_ACCESSEDTEMPNAMESPACE;
 	saved.settings_level = NewGUCNestLevel();
+
+	/* A worker lacks the session's other settings, and a test with drive() must show that. */
+	if (confine && !role_has_adopted_session())
+	{
+		foreach_ptr(const char, name, session_custom_settings())
+			role_set(name, "");
+	}
 	json_foreach(value, settings)
 		role_set(json_key(value, settings), value->text);
 	return saved;

@@ -19,13 +19,11 @@ typedef struct SavedRole
 /* Does the OID still belong to a role of that name? */
 extern bool role_is_unchanged(Oid role, const char *name);
 
-/* The values of the settings that a run takes from its starter. */
-extern Json *role_capture_settings(void);
-
 /*
  * Switches to the role, with the captured settings, inside a subtransaction.
  * Leaving, or the subtransaction's abort, undoes that and every SET since.  With
- * "confine", the code may leave nothing behind for a session that is not the role's;
+ * "confine", the code sees none of the session's own custom settings, and
+ * may leave nothing behind for a session that is not the role's;
  * that clears a bit of MyXactFlags, which the caller sets again on every exit.
  */
 extern SavedRole role_enter(Oid role, const Json *settings, bool confine);

@@ -382,6 +382,35 @@ gate_presume_sent(Gate *gate)
 	send_out(&passage);
 }
 
+/* Its author chose the words, and so what they give away. */
+static bool
+was_raised_by_user(const ErrorData *error)
+{
+	return text_equal(error->funcname, "exec_stmt_raise");
+}
+
+/* PostgreSQL quotes the failing row or key, by the rights of a SECURITY DEFINER's owner. */
+static bool
+detail_shows_rows(const ErrorData *error)
+{
+	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
+
+	return !was_raised_by_user(error) && (category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
+										  category == ERRCODE_WITH_CHECK_OPTION_VIOLATION);
+}
+
+static Outcome
+outcome_of_guard_error(const GuardDef *guard, const ErrorData *error)
+{
+	Outcome outcome = outcome_of(CALL_BLOCKED, "guard",
+								 text_clip(guard_error_refusal(guard, error), MAX_ERROR_BYTES));
+
+	if (!was_raised_by_user(error))
+		outcome.detail.told =
+			psprintf("Refused by guard \"%s\": it could not check the call.", guard->name);
+	return outcome;
+}
+
 Outcome
 gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 {
@@ -390,13 +419,11 @@ gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 	if (gate->is_keeping_books)
 		return outcome_of_internal_error(error->message);
 	if (gate->guards.running)
-		return outcome_of(
-			CALL_BLOCKED, "guard",
-			text_clip(guard_error_refusal(gate->guards.running, error), MAX_ERROR_BYTES));
+		return outcome_of_guard_error(gate->guards.running, error);
 
 	initStringInfo(&reason);
 	appendStringInfoString(&reason, error->message);
-	if (error->detail)
+	if (error->detail && !detail_shows_rows(error))
 		appendStringInfo(&reason, "\nDetail: %s", error->detail);
 	if (error->hint)
 		appendStringInfo(&reason, "\nHint: %s", error->hint);

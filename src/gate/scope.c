@@ -19,7 +19,8 @@ scope_objection(const Contract *contract, const PlanStep *step, const ToolDef *t
 		return psprintf("\"%s\" is not among the contract's allowed tools.", tool->name);
 	foreach_ptr(const char, source, tool->sources)
 	{
-		if (!allow_list_permits(&contract->allowed_data_sources, source))
+		if (contract->allowed_data_sources.given &&
+			!sources_cover(contract->allowed_data_sources.names, source))
 			return psprintf("\"%s\" reads \"%s\", which is not an allowed data source.", tool->name,
 							source);
 	}

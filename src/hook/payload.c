@@ -41,7 +41,8 @@ hook_request(const HookDef *hook, const Run *run, const Event *event, const char
 				return NULL;
 			return request;
 		case API_SLACK:
-			return post(endpoint, run, "", slack_message(hook_subject(run, event), hook->link),
+			return post(endpoint, run, "",
+						slack_message(hook_subject(run, event), hook->link, hook->content),
 						problem);
 		case API_OTLP:
 			*problem = NULL;

@@ -173,6 +173,37 @@ show_diff(const Json *diff)
 	return out.len > 0 ? out.data : "No rows change.";
 }
 
+/* For each table and kind of change, only how many rows. */
+static const char *
+count_diff(const Json *diff)
+{
+	Json *counts = json_new_object();
+	List *lines = NIL;
+
+	if (!is_row_diff(diff))
+		return NULL;
+	json_foreach(entry, diff)
+	{
+		char *what =
+			psprintf("%s %s", json_get_string(entry, "op"), json_get_string(entry, "table"));
+
+		json_set_int(counts, what,
+					 json_get_int(counts, what, 0) +
+						 json_get_int(entry, "more", json_get_int(entry, "rows", 1)));
+	}
+	json_foreach(count, counts)
+	{
+		const char *what = json_key(count, counts);
+
+		if (strncmp(what, "incomplete ", strlen("incomplete ")) == 0)
+			lines = lappend(lines, pstrdup(what));
+		else
+			lines = lappend(lines, psprintf("%s: %s %s", what, count->text,
+											strcmp(count->text, "1") == 0 ? "row" : "rows"));
+	}
+	return lines ? names_join(lines, "\n") : "No rows change.";
+}
+
 static void
 append_fact(StringInfo out, const char *label, const Json *object, const char *key)
 {
@@ -195,10 +226,14 @@ name_run(const Json *event)
 
 /* Returns the line for notifications. */
 static const char *
-add_approval(Json *blocks, const Json *event, const Json *approval)
+add_approval(Json *blocks, const Json *event, const Json *approval, bool content)
 {
 	const char *kind = json_get_string(approval, "kind");
-	const char *request = json_get_string(approval, "requested_action");
+
+	/* Only for a call is the request a name.  Else it is a goal, a question or a criterion. */
+	const char *request = content || text_equal(kind, "action")
+							  ? json_get_string(approval, "requested_action")
+							  : kind;
 	bool asks = text_equal(kind, "question") || text_equal(kind, "stuck");
 	const char *title = psprintf(asks ? "Question " INT64_FORMAT " awaits an answer"
 									  : "Approval " INT64_FORMAT " awaits a decision",
@@ -213,19 +248,24 @@ add_approval(Json *blocks, const Json *event, const Json *approval)
 	json_push(blocks, plain_block("header", title));
 	add_section(blocks, name_run(event), terms.data);
 	add_section(blocks, "Request:", quote_if_several_lines(request));
-	add_section(blocks, "Arguments:", show_value(json_get(approval, "args")));
-	add_section(blocks, "Changes:", show_diff(json_get(approval, "diff")));
-	add_section(blocks, "Reason given:", quote(json_get_string(approval, "reason")));
+	if (content)
+	{
+		add_section(blocks, "Arguments:", show_value(json_get(approval, "args")));
+		add_section(blocks, "Changes:", show_diff(json_get(approval, "diff")));
+		add_section(blocks, "Reason given:", quote(json_get_string(approval, "reason")));
+	}
+	else if (text_equal(kind, "action"))
+		add_section(blocks, "Changes:", count_diff(json_get(approval, "diff")));
 	return psprintf("%s: %s", title, request ? request : kind);
 }
 
 /* Likewise. */
 static const char *
-add_line(Json *blocks, const Json *subject)
+add_line(Json *blocks, const Json *subject, bool content)
 {
 	const Json *event = json_get(subject, "event");
 	const Json *data = json_get(event, "data");
-	const Json *run = json_get(subject, "run");
+	const Json *run = content ? json_get(subject, "run") : NULL;
 	StringInfoData line;
 
 	initStringInfo(&line);
@@ -235,9 +275,10 @@ add_line(Json *blocks, const Json *subject)
 	append_fact(&line, "tool ", data, "tool");
 	append_fact(&line, "model ", data, "model");
 	append_fact(&line, "budget ", data, "budget");
-	if (json_get(data, "step_id"))
+	if (content && json_get(data, "step_id"))
 		append_fact(&line, "step ", data, "key");
-	append_fact(&line, "criterion ", data, "criterion");
+	if (content)
+		append_fact(&line, "criterion ", data, "criterion");
 	append_fact(&line, "by ", json_get(subject, "approval"),
 				json_get(json_get(subject, "approval"), "actor") ? "actor" : "decided_by");
 	append_fact(&line, "", data, "reason_code");
@@ -284,14 +325,14 @@ add_link(Json *blocks, const char *url, const char *label)
 }
 
 Json *
-slack_message(const Json *subject, const char *link)
+slack_message(const Json *subject, const char *link, bool content)
 {
 	const Json *event = json_get(subject, "event");
 	const Json *approval = json_get(subject, "approval");
 	bool is_pending = text_equal(json_get_string(approval, "status"), "pending");
 	Json *blocks = json_new_array();
-	const char *line =
-		is_pending ? add_approval(blocks, event, approval) : add_line(blocks, subject);
+	const char *line = is_pending ? add_approval(blocks, event, approval, content)
+								  : add_line(blocks, subject, content);
 	Json *message =
 		json_set_string(json_new_object(), "text", escape(printable(line, MAX_LINE_BYTES, "")));
 

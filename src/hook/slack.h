@@ -8,6 +8,6 @@
 #include "json/json.h"
 
 /* Takes a hook_subject(), and the hook's template for a link, or NULL. */
-extern Json *slack_message(const Json *subject, const char *link);
+extern Json *slack_message(const Json *subject, const char *link, bool content);
 
 #endif /* HARNESS_HOOK_SLACK_H */

@@ -259,10 +259,10 @@ write_task(const Page *page)
 		page_value(html, "Attachment",
 				   json_new_string(attachment_label(attachment_from_json(description))));
 	html_put(html, "</dl>");
-	if (run->answer)
+	if (run->last_answer)
 		html_put(html, "<h2>%s</h2><p id=\"answer\" class=\"text\" dir=\"auto\">%s</p>",
 				 run->status == RUN_COMPLETED ? "Answer" : "Last answer, not accepted",
-				 run->answer);
+				 run->last_answer);
 	html_put(html, "</section>\n");
 }
 

@@ -31,6 +31,15 @@ source_relation(const char *source)
 	return OidIsValid(schema) ? get_relname_relid(lsecond(parts), schema) : InvalidOid;
 }
 
+/* The schema that a source such as "shop.*" stands for. */
+static Oid
+source_schema(const char *source)
+{
+	List *parts = source_is_schema(source) ? query_split_name(source) : NIL;
+
+	return list_length(parts) == 2 ? get_namespace_oid(linitial(parts), true) : InvalidOid;
+}
+
 /* Closed even when they are named as sources: a role can read its user mappings there. */
 static bool
 is_system_relation(Oid relation)
@@ -50,8 +59,14 @@ is_source(Oid relation, const AllowList *sources)
 
 	foreach_ptr(const char, source, sources->names)
 	{
-		if (list_member_oid(lineage, source_relation(source)))
-			return true;
+		ListCell *cell;
+
+		foreach(cell, lineage)
+		{
+			if (lfirst_oid(cell) == source_relation(source) ||
+				get_rel_namespace(lfirst_oid(cell)) == source_schema(source))
+				return true;
+		}
 	}
 	return false;
 }
@@ -67,7 +82,8 @@ errhint_sources(const AllowList *sources)
 	{
 		Oid relation = source_relation(source);
 
-		if (OidIsValid(relation) && !is_system_relation(relation))
+		if (OidIsValid(relation) ? !is_system_relation(relation)
+								 : OidIsValid(source_schema(source)))
 			relations = lappend(relations, source);
 	}
 	if (relations == NIL)

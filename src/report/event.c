@@ -108,7 +108,7 @@ describe_run(const Run *run, const Event *event)
 	if (run->finished_at != event->created_at)
 		return json;
 	json_set_string(json, "reason", run->reason);
-	json_set_string(json, "answer", run->answer);
+	json_set_string(json, "answer", run_answer(run));
 	json_set(json, "output", run->output);
 	json_set_int(json, "tokens", run->tokens);
 	return json_set(json, "cost", json_new_numeric(run->cost));

@@ -265,6 +265,15 @@ write_changes(StringInfo out, const Json *report)
 }
 
 static void
+put_answer(StringInfo out, const char *heading, const char *answer)
+{
+	if (answer == NULL)
+		return;
+	appendStringInfo(out, "\n## %s\n\n", heading);
+	markdown_block(out, answer, MOST_BLOCK_BYTES);
+}
+
+static void
 write_head(StringInfo out, const Json *report)
 {
 	appendStringInfo(out,
@@ -289,12 +298,8 @@ write_head(StringInfo out, const Json *report)
 
 	appendStringInfoString(out, "\n\n## Goal\n\n");
 	markdown_block(out, json_get_string(report, "goal"), MOST_BLOCK_BYTES);
-	if (json_get(report, "answer") == NULL)
-		return;
-	appendStringInfoString(out, text_equal(json_get_string(report, "status"), "completed")
-									? "\n## Answer\n\n"
-									: "\n## Last answer, not accepted\n\n");
-	markdown_block(out, json_get_string(report, "answer"), MOST_BLOCK_BYTES);
+	put_answer(out, "Answer", json_get_string(report, "answer"));
+	put_answer(out, "Last answer, not accepted", json_get_string(report, "last_answer"));
 }
 
 /* The only table: all its cells are numbers or words of ours. */

@@ -66,7 +66,7 @@ describe_run(Json *entry, const Run *run)
 	json_set(entry, "news", run->news);
 	json_set(entry, "attachments", run->attachments);
 	json_set(entry, "continues", run->continues ? json_new_int(run->continues) : NULL);
-	json_set_string(entry, "answer", run->answer);
+	json_set_string(entry, run_answer(run) ? "answer" : "last_answer", run->last_answer);
 	json_set(entry, "output", run->output);
 }
 

@@ -69,6 +69,7 @@ static const Key keys[] = {
 	KEY(is_unsent, KEY_BOOL, NULL),
 	KEY(cleared_after, KEY_INT, NULL),
 	KEY(binding, KEY_TEXT, NULL),
+	KEY(told, KEY_TEXT, NULL),
 	KEY(edited, KEY_BOOL, NULL),
 	KEY(is_confirmed, KEY_BOOL, NULL),
 	KEY(objections, KEY_JSON, NULL),

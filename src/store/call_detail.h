@@ -89,7 +89,8 @@ typedef struct CallDetail
 	bool waits_alone;		   /* its fallbacks have failed for good */
 
 	/* A model's or a tool's. */
-	bool ends_run; /* a budget or an internal error stopped it, and so stops the run */
+	bool ends_run;	  /* a budget or an internal error stopped it, and so stops the run */
+	const char *told; /* what a model reads, where the reason has internals */
 
 	/* A tool's call. */
 	int64 version;			 /* of the tool as it passed the gate, or of a delivery's hook */

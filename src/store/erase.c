@@ -9,6 +9,7 @@
 
 #include "store/attachment.h"
 #include "store/erase.h"
+#include "store/ledger.h"
 #include "store/prune.h"
 #include "store/statement.h"
 #include "util/ids.h"
@@ -66,8 +67,8 @@ erase_census(const List *run_ids)
 }
 
 /*
- * A ceiling does not name its tenant.  Its account may, and else a version of its
- * budget says which part of the key does; a key of several parts is a JSON array.
+ * Only a ceiling for a tenant's own key names its tenant.  Else its account may, and else a version
+ * of its budget says which part of the key does; a key of several parts is a JSON array.
  */
 static void
 erase_ceilings(const char *tenant_id, const char *key)
@@ -80,9 +81,10 @@ erase_ceilings(const char *tenant_id, const char *key)
 		"  WHERE d.kind = 'budget' AND d.name = c.budget AND per.path = 'tenant_id'"
 		"  AND $2 = CASE WHEN json_array_length(d.spec -> 'per') = 1 THEN c.key"
 		"    WHEN c.key ~ $3 THEN c.key::json ->> (per.n::int - 1) END) "
+		"OR starts_with(c.key, $4) "
 		"OR (c.key = $2 AND NOT EXISTS (SELECT FROM harness.definition d"
 		"  WHERE d.kind = 'budget' AND d.name = c.budget))",
-		{TEXTOID, TEXTOID, TEXTOID},
+		{TEXTOID, TEXTOID, TEXTOID, TEXTOID},
 		.latest = true};
 
 	/* A string as json_write() spells it, so that no other key reaches the cast to json. */
@@ -90,7 +92,8 @@ erase_ceilings(const char *tenant_id, const char *key)
 		"\"([^\"\\\\\\x01-\\x1f]|\\\\[\"\\\\bfnrt]|\\\\u00[01][1-9a-f]|\\\\u0010)*\"";
 
 	STATEMENT_RUN(&statement, param_text(tenant_id), param_text(key),
-				  param_text(psprintf("^\\[%s(, ?%s)+\\]$", string, string)));
+				  param_text(psprintf("^\\[%s(, ?%s)+\\]$", string, string)),
+				  param_text(ledger_tenant_key(tenant_id, "")));
 }
 
 bool

@@ -44,6 +44,24 @@ static const Field ceiling_fields[] = {
 };
 static const Mapping ceiling_mapping = MAPPING("ceiling", ceiling_fields);
 
+char *
+ledger_tenant_key(const char *tenant_id, const char *key)
+{
+	return psprintf("%c%zu:%s%s", TENANT_KEY_MARK, strlen(tenant_id), tenant_id, key);
+}
+
+const char *
+ledger_plain_key(const char *key)
+{
+	char *colon;
+	size_t length;
+
+	if (*key != TENANT_KEY_MARK)
+		return key;
+	length = strtoul(key + 1, &colon, 10);
+	return *colon == ':' && strlen(colon) > length ? colon + 1 + length : key;
+}
+
 static Account *
 find_account(const List *accounts, const Account *name)
 {
@@ -150,6 +168,30 @@ fetch_rows(const List *wanted)
 	return to_lock ? list_concat(found, lock_rows(to_lock)) : found;
 }
 
+/*
+ * What was used before tenants were kept apart may be any tenant's, so it counts
+ * toward each.  A ceiling for the plain key is likewise each tenant's.
+ */
+static void
+read_plain_keys(const List *rows)
+{
+	foreach_ptr(AccountRow, row, rows)
+	{
+		Account name = {row->account.budget, ledger_plain_key(row->account.key),
+						row->account.period_start};
+		AccountRow *plain;
+
+		if (name.key == row->account.key)
+			continue;
+		plain = row_for(&name, false);
+		table_read(&account_mapping, list_make1(plain));
+		row->account.undivided = amount_add(plain->account.used, plain->account.held);
+		table_read(&ceiling_mapping, list_make1(plain));
+		if (plain->account.max != NULL)
+			row->account.max = plain->account.max;
+	}
+}
+
 void
 ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
 {
@@ -181,6 +223,7 @@ ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
 	}
 
 	/* A key's own ceiling replaces its budget's. */
+	read_plain_keys(shared);
 	table_read(&ceiling_mapping, shared);
 }
 
@@ -255,6 +298,22 @@ ledger_set_ceiling(const char *budget, const char *key, Numeric max)
 		STATEMENT_RUN(&clear, param_text(budget), param_text(key));
 }
 
+static NullableDatum
+param_use(const List *accounts)
+{
+	Json *counted = json_new_array();
+
+	foreach_ptr(const Account, account, accounts)
+	{
+		Json *row = json_set_string(json_new_object(), "key", account->key);
+
+		json_set_string(row, "plain_key", ledger_plain_key(account->key));
+		json_set_string(row, "tenant_id", account->tenant_id);
+		json_push(counted, json_set(row, "used", json_new_numeric(account->used)));
+	}
+	return param_text(json_write(counted));
+}
+
 void
 ledger_replace_use(const char *budget, const Period *period, const List *accounts)
 {
@@ -268,16 +327,47 @@ ledger_replace_use(const char *budget, const Period *period, const List *account
 		"ON CONFLICT (key, budget, period_start) DO UPDATE SET used = excluded.used",
 		{TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID, BOOLOID, JSONOID},
 		.latest = true};
-	Json *counted = json_new_array();
 
-	foreach_ptr(const Account, account, accounts)
-	{
-		Json *row = json_set_string(json_new_object(), "key", account->key);
-
-		json_set_string(row, "tenant_id", account->tenant_id);
-		json_push(counted, json_set(row, "used", json_new_numeric(account->used)));
-	}
 	STATEMENT_RUN(&statement, param_text(budget), PARAM_TIME(period->start),
 				  PARAM_TIME(period->earlier_start), PARAM(BoolGetDatum(period->keeps_use)),
-				  param_text(json_write(counted)));
+				  param_use(accounts));
+}
+
+bool
+ledger_has_plain_use(const char *budget, TimestampTz period_start)
+{
+	static Statement statement = {
+		"SELECT FROM harness.account WHERE budget = $1 AND period_start = $2 AND used > 0 "
+		"AND tenant_id IS NULL AND run_id IS NULL LIMIT 1",
+		{TEXTOID, TIMESTAMPTZOID},
+		.latest = true};
+
+	return STATEMENT_RUN(&statement, param_text(budget), PARAM_TIME(period_start)).count > 0;
+}
+
+void
+ledger_divide_use(const char *budget, TimestampTz period_start, const List *accounts)
+{
+	static Statement divide = {
+		"WITH share AS MATERIALIZED (SELECT c.*, c.used - coalesce((SELECT used FROM harness.account"
+		"    WHERE (key, budget, period_start) = (c.key, $1, $2)), 0) AS moved"
+		"  FROM json_to_recordset($3) AS c (key text, plain_key text, used numeric, tenant_id text)"
+		"  WHERE c.key <> c.plain_key AND EXISTS (SELECT FROM harness.account"
+		"    WHERE (key, budget, period_start) = (c.plain_key, $1, $2) OFFSET 0)), "
+		"taken AS (UPDATE harness.account a SET used = greatest(a.used - s.moved, 0)"
+		"  FROM (SELECT plain_key, sum(moved) AS moved FROM share WHERE moved > 0 GROUP BY 1) s"
+		"  WHERE (a.key, a.budget, a.period_start) = (s.plain_key, $1, $2)) "
+		"INSERT INTO harness.account (budget, key, period_start, used, held, tenant_id) "
+		"SELECT $1, key, $2, used, 0, tenant_id FROM share WHERE moved > 0 "
+		"ON CONFLICT (key, budget, period_start) DO UPDATE SET used = excluded.used",
+		{TEXTOID, TIMESTAMPTZOID, JSONOID},
+		.latest = true};
+	static Statement remove_empty = {
+		"DELETE FROM harness.account WHERE budget = $1 AND period_start = $2 "
+		"AND tenant_id IS NULL AND run_id IS NULL AND used = 0 AND held = 0",
+		{TEXTOID, TIMESTAMPTZOID},
+		.latest = true};
+
+	STATEMENT_RUN(&divide, param_text(budget), PARAM_TIME(period_start), param_use(accounts));
+	STATEMENT_RUN(&remove_empty, param_text(budget), PARAM_TIME(period_start));
 }

@@ -22,6 +22,7 @@ typedef struct Account
 	Numeric max;  /* once open: the ceiling for this key */
 	Numeric used;
 	Numeric held;
+	Numeric undivided; /* of a tenant's account: what the plain key has, which may be anyone's */
 	bool dirty;
 } Account;
 
@@ -29,6 +30,13 @@ typedef struct Ledger
 {
 	List *accounts;
 } Ledger;
+
+/* Begins a tenant's own key, and no other.  harness.budget_usage takes such a key apart too. */
+#define TENANT_KEY_MARK '\x1f'
+
+/* A tenant's own form of a key, and the reverse.  A plain key is its own plain form. */
+extern char *ledger_tenant_key(const char *tenant_id, const char *key);
+extern const char *ledger_plain_key(const char *key);
 
 /* The key to lock before a snapshot is taken, or 0 if only one family of runs uses it. */
 extern int64 ledger_lock_key(const Account *account);
@@ -61,5 +69,11 @@ extern void ledger_lock_budget(const char *budget);
 
 /* Sets what is used of each of the period's accounts; one that is not listed has used nothing. */
 extern void ledger_replace_use(const char *budget, const Period *period, const List *accounts);
+
+/* Has the period any use under plain keys? */
+extern bool ledger_has_plain_use(const char *budget, TimestampTz period_start);
+
+/* Raises tenants' accounts to the listed use, and takes as much from those of their plain keys. */
+extern void ledger_divide_use(const char *budget, TimestampTz period_start, const List *accounts);
 
 #endif /* HARNESS_LEDGER_H */

@@ -225,3 +225,9 @@ run_last_call_id(const Run *run)
 {
 	return run->calls ? ((const Call *) llast(run->calls))->id : 0;
 }
+
+const char *
+run_answer(const Run *run)
+{
+	return run->status == RUN_COMPLETED ? run->last_answer : NULL;
+}

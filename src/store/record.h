@@ -186,7 +186,7 @@ typedef struct Run
 	RunStatus status;
 	const char *reason_code;
 	const char *reason;
-	const char *answer;
+	const char *last_answer; /* accepted or not; see run_answer() */
 	const Json *output;
 	int64 tokens;
 	Numeric cost;
@@ -209,6 +209,7 @@ typedef struct Run
 	const struct Contract *contract;
 	const char *goal; /* these two are the contract's, for the view's row */
 	const Json *input;
+	const char *shown_last_answer; /* for that row too, whose "answer" is only an accepted one */
 	QueueEntry queue;
 	List *steps; /* these three are ordered by id */
 	List *calls;
@@ -236,6 +237,9 @@ extern Run *run_allocate(MemoryContext parent, int64 id);
 
 extern bool run_has_ended(const Run *run);
 extern bool run_is_stopping(const Run *run);
+
+/* NULL unless it was accepted. */
+extern const char *run_answer(const Run *run);
 
 /* A run whose child is paused shows as paused, with this reason_code, but goes on. */
 #define PAUSED_BY_CHILD "child_paused"

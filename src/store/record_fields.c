@@ -43,7 +43,7 @@ static const Field run_fields[] = {
 	ENUM_FIELD(Run, status, run_status_names),
 	FIELD(Run, reason_code, FIELD_TEXT),
 	FIELD(Run, reason, FIELD_TEXT),
-	FIELD(Run, answer, FIELD_TEXT),
+	FIELD_AT("answer", Run, last_answer, FIELD_TEXT, NULL),
 	FIELD(Run, output, FIELD_JSON),
 	FIELD(Run, tokens, FIELD_INT),
 	FIELD(Run, cost, FIELD_NUMERIC),
@@ -64,6 +64,7 @@ static const Field run_fields[] = {
 	FIELD(Run, task_budget, FIELD_FIXED_JSON),
 	DERIVED_FIELD(Run, goal, FIELD_TEXT),
 	DERIVED_FIELD(Run, input, FIELD_JSON),
+	{"last_answer", offsetof(Run, shown_last_answer), FIELD_TEXT, NULL, true},
 };
 const Mapping run_mapping = MAPPING("run", run_fields);
 

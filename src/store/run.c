@@ -477,6 +477,10 @@ store_run_row(const Run *run)
 
 	shown.goal = json_get_string(run->contract_json, "user_goal");
 	shown.input = json_get(run->contract_json, "input");
+
+	/* The member that fills the table's column "answer" fills the view's too. */
+	shown.shown_last_answer = run->last_answer;
+	shown.last_answer = run_answer(run);
 	return mapping_form(&run_mapping, "runs", &shown);
 }
 

@@ -150,6 +150,32 @@ run_function(const ToolCall *call)
 	return result;
 }
 
+void
+tool_check_memory(const Run *run)
+{
+	const AgentDef *agent = run->agent ? definition_agent(run->agent) : NULL;
+
+	if (run->user_id == NULL && run->agent != NULL && !(agent && agent->shared_memory))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("agent \"%s\" cannot use memory in a run that has no user_id", run->agent),
+			errhint(
+				"Give the run a user_id, or define the agent with shared_memory => true if all its runs may see what one remembers."));
+}
+
+void
+tool_check_reach(const ToolDef *tool, const Run *run)
+{
+	if (tool_is_builtin(tool, "remember") || tool_is_builtin(tool, "recall"))
+		tool_check_memory(run);
+	if (tool_is_builtin(tool, "query") && !run->contract->allowed_data_sources.given)
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("the query tool needs allowed_data_sources"),
+			errhint(
+				"Name the relations that it may read in the contract of the agent or the run; \"schema.*\" stands for a whole schema."));
+}
+
 static Json *
 run_query(const ToolCall *call)
 {
@@ -183,6 +209,7 @@ remember(const ToolCall *call)
 static Json *
 run_builtin(const ToolCall *call)
 {
+	tool_check_reach(call->tool, call->run);
 	if (tool_is_builtin(call->tool, "query"))
 		return run_query(call);
 	if (tool_is_builtin(call->tool, "save_artifact"))

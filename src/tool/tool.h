@@ -49,4 +49,10 @@ extern Json *tool_run(const ToolCall *call);
 extern Json *tool_call_function(const char *signature, const char *search_path, const Json *values,
 								bool force_read_only);
 
+/* Raises an error if a built-in tool would reach data that nobody has named for the run. */
+extern void tool_check_reach(const ToolDef *tool, const Run *run);
+
+/* The same for memory, which a SQL tool can use too. */
+extern void tool_check_memory(const Run *run);
+
 #endif /* HARNESS_TOOL_H */

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "definition/contract.h"
+#include "store/ledger.h"
 #include "tool/tool.h"
 #include "tool/value.h"
 #include "util/amount.h"
@@ -93,7 +94,7 @@ value_as_key(const Json *value)
 	else
 		return NULL;
 
-	if (*key == '\0' || strlen(key) > MAX_KEY_BYTES)
+	if (*key == '\0' || *key == TENANT_KEY_MARK || strlen(key) > MAX_KEY_BYTES)
 		return NULL;
 	uuid = value->kind == JSON_KIND_STRING ? as_uuid(key) : NULL;
 	return uuid ? uuid : key;

@@ -109,9 +109,8 @@ trace_content_of_run(Json *span, const Run *run, bool is_last_try, size_t limit)
 				 text_parts(definition_agent_version(run->agent_version)->instructions, limit));
 	set_messages(span, "gen_ai.input.messages",
 				 json_push(json_new_array(), message("user", text_parts(goal, limit))));
-	if (is_last_try && run->answer != NULL)
-		set_output(span, text_parts(run->answer, limit),
-				   run->status == RUN_COMPLETED ? "stop" : "error");
+	if (is_last_try && run_answer(run) != NULL)
+		set_output(span, text_parts(run_answer(run), limit), "stop");
 }
 
 static Json *

@@ -28,6 +28,7 @@
 #define relation_of_file(file) RelidByRelfilenode((file).spcNode, (file).relNode)
 #define first_relation_permissions(query) linitial_node(RangeTblEntry, (query)->rtable)
 #define is_json_constructor(node) false
+#define all_settings(count) (*(count) = GetNumConfigOptions(), get_guc_variables())
 #define RELATION_FILE_MAP_H "utils/relfilenodemap.h"
 #define list_sentinel(list) ((void *) &(list))
 #define list_link_after(link) ((void *) ((SHM_QUEUE *) (link))->next)
@@ -45,6 +46,7 @@ typedef bool TU_UpdateIndexes;
 #define relation_of_file(file) RelidByRelfilenumber((file).spcOid, (file).relNumber)
 #define first_relation_permissions(query) linitial_node(RTEPermissionInfo, (query)->rteperminfos)
 #define is_json_constructor(node) IsA(node, JsonConstructorExpr)
+#define all_settings(count) get_guc_variables(count)
 #define RELATION_FILE_MAP_H "utils/relfilenumbermap.h"
 #define list_sentinel(list) ((void *) &(list).head)
 #define list_link_after(link) ((void *) ((dlist_node *) (link))->next)

@@ -95,6 +95,7 @@ RESET ROLE;
 SET LOCAL app.tenant = '';
 SELECT is(deciders(), '{}', 'nor of none');
 RESET harness.tenant_setting;
+DELETE FROM harness.kept_setting;
 
 -- What an approval holds.
 SELECT is(attempt('change_plan', '{"customer_id": 1, "new_plan": "annual"}'), 'waiting_for_approval',

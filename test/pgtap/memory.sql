@@ -5,6 +5,10 @@ SELECT no_plan();
 
 CALL script('actor', '["Done."]');
 SELECT harness.define_agent('agent', 'actor', tools => '{add,write_note,save_artifact,read_artifact,remember,recall}');
+SELECT throws_ok('CALL go()', '42501', 'agent "agent" cannot use memory in a run that has no user_id');
+SELECT lives_ok($$CALL go('{"allowed_tools": ["add"]}')$$, 'unless the contract takes those tools away');
+SELECT harness.define_agent('agent', 'actor', tools => '{add,write_note,save_artifact,read_artifact,remember,recall}',
+                            shared_memory => true);
 
 -- Notes
 
@@ -105,6 +109,7 @@ SELECT is_empty('SELECT FROM harness.memories', 'in the view too');
 SELECT throws_ok($$SELECT recalled('coffee', NULL, 'acme')$$, '42501', NULL, 'another tenant cannot be named');
 RESET ROLE;
 RESET harness.tenant_setting;
+DELETE FROM harness.kept_setting;
 
 SELECT ok(harness.forget(:tea, 'ann', 'acme'), 'its owner can forget it');
 SELECT is(recalled('tea', 'ann', 'acme'), '{}', 'and then it is gone');

@@ -116,8 +116,8 @@ Mend only these, and leave the rest as it is. Write the whole answer anew, chang
 CALL script('actor', '[{"tool": "add", "args": {"n": 1}}, "lengthy", "x", "lengthier", "ok"]');
 CALL go(:'strict');
 SELECT says(last_said('actor', 4), 'No x', 'a repair that breaks another check is caught');
-SELECT results_eq('SELECT status, reason_code, answer, output FROM the_run',
-                  $$VALUES ('failed', 'checks_failed', 'lengthier', NULL::jsonb)$$,
+SELECT results_eq('SELECT status, reason_code, answer, last_answer, output FROM the_run',
+                  $$VALUES ('failed', 'checks_failed', NULL, 'lengthier', NULL::jsonb)$$,
                   'max_repairs ends the run, and the last answer is kept');
 SELECT says(reason, 'Is short', 'the reason names the check') FROM the_run;
 CALL steer('retry(this_run())');
@@ -131,7 +131,7 @@ SELECT is(outcome() || times_asked('actor'), 'failed: checks_failed1', 'max_repa
 
 CALL script('actor', '["lengthy", "ok"]');
 CALL go(:'strict'::jsonb || '{"budget": {"max_model_calls": 1}}');
-SELECT is(outcome() || ' ' || answer, 'failed: budget_exhausted lengthy', 'the answer is kept if the budget ends a repair')
+SELECT is(outcome() || ' ' || last_answer, 'failed: budget_exhausted lengthy', 'the answer is kept if the budget ends a repair')
 FROM the_run;
 
 CALL script('actor', '["The entry is there."]');
@@ -159,7 +159,7 @@ BEGIN
     CALL script('actor', '["Done."]');
     CALL script('judge', jsonb_build_array(verdict));
     CALL go('{"success_criteria": ["Is true"]}');
-    RETURN concat_ws(' ', outcome(), times_asked('judge'), times_asked('actor'), (SELECT answer FROM the_run));
+    RETURN concat_ws(' ', outcome(), times_asked('judge'), times_asked('actor'), (SELECT last_answer FROM the_run));
 END $$;
 
 SELECT is(judged(verdict::jsonb), 'failed: unverified 3 1 Done.', 'an unreadable verdict is no pass: ' || verdict)

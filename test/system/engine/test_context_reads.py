@@ -12,6 +12,7 @@ from stub_model import Call
 STALL = {"tool": "stall"}
 COUNT = {"tool": "count"}
 QUERY = {"tool": "query", "args": {"sql": "SELECT count(*) FROM entries"}}
+SOURCES = {"allowed_data_sources": ["entries"]}
 NOTE = {"tool": "write_note", "args": {"text": "Between two reads."}}
 ADD = {"tool": "add", "args": {"n": 2}}
 
@@ -35,7 +36,7 @@ def counts_around_a_write(db, advance, replies, contract=None):
     other = db.connect_as("alice")
     db.execute("SELECT pg_advisory_lock(1)")
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(other.value, advance, (contract,))
+        run = pool.submit(other.value, advance, (SOURCES | (contract or {}),))
         try:
             stalled = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
             wait_until(lambda: db.value(stalled))
@@ -91,7 +92,7 @@ def test_a_failed_context_read_ends_the_run_before_any_model_call(db, stub, alic
     define_agent(db, "agent")
     db.execute("ALTER TABLE entries ADD divisor int; INSERT INTO entries VALUES (1, 0)")
     divide = {"tool": "query", "args": {"sql": "SELECT n / divisor FROM entries"}}
-    run = start(alice, {"context": [COUNT, divide]})
+    run = start(alice, SOURCES | {"context": [COUNT, divide]})
     ended = reach(db, run)
     assert (ended["status"], model.requests) == ("failed", [])
     assert "division by zero" in ended["reason"]

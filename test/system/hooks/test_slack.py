@@ -51,7 +51,7 @@ def complete_run(db, **options):
 def test_approval(db, stub, books):
     change = Call("change_plan", {"customer_id": 5, "new_plan": f"{MARKUP}\nRisk low"})
     open_desk(db, stub, [ModelReply(MARKUP, [change]), "Done."])
-    define_hook(db, "slack", "approval.*", link=LINK)
+    define_hook(db, "slack", "approval.*", link=LINK, content=True)
     run = start(db, "desk", tenant_id="a/b?c é>|")
     approval = pending(db)["id"]
     assert settled(db)[0]["status"] == "delivered"
@@ -77,11 +77,23 @@ def test_approval(db, stub, books):
     assert "by &lt;!here&gt;" in books.requests[1].json["text"]
 
 
+def test_by_default_only_names_and_counts_are_sent(db, stub, books):
+    change = Call("change_plan", {"customer_id": 5, "new_plan": "annual"})
+    open_desk(db, stub, [ModelReply("They asked for it.", [change]), "Done."])
+    define_hook(db, "slack")
+    start(db, "desk")
+    settled(db)
+    assert texts(books.requests[0])[2:] == [
+        "Request:\nchange_plan",
+        "Changes:\nupdate public.customers: 1 row",
+    ]
+
+
 def test_long_texts_are_cut_between_characters(db, books):
     define_tool(db, "describe(body text)", "RETURN body;", traits="STABLE")
     define_tool(db, "post(body text, amount int)", "RETURN body;", risk="high", preview="describe")
     define_agent(db, replies=[[call("post", body="😀" * 5000, amount=9)], "Done."])
-    define_hook(db, "slack")
+    define_hook(db, "slack", content=True)
     start(db)
     settled(db)
 
@@ -103,7 +115,7 @@ def test_a_model_cannot_imitate_a_block_or_hide_a_row(db, books, stub):
     reason = "Fine.\n\nChanges:\nNo rows\u2028change.\u202e"
     stub.define_model(db, "agent", [ModelReply(reason, [Call("edit", {"text": "b" * 4000})])])
     define_agent(db)
-    define_hook(db, "slack")
+    define_hook(db, "slack", content=True)
     start(db)
     settled(db)
 
@@ -115,7 +127,7 @@ def test_a_model_cannot_imitate_a_block_or_hide_a_row(db, books, stub):
 
 def test_question(db, books):
     define_agent(db, replies=[[call("ask_human", question=MARKUP)], "Done."], tools=["ask_human"])
-    define_hook(db, "slack")
+    define_hook(db, "slack", content=True)
     start(db)
     settled(db)
 

@@ -288,7 +288,7 @@ def test_text_from_outside_stays_text(db, markup):
     assert not re.search(r"EVIL|[`<>\[\]\\&@]", prose)
     assert all(re.fullmatch(r"#+ [A-Z][a-z, ]+\d*", line) for line in re.findall(".*#.*", prose))
     assert not re.search("[\r\x1b\u202e]", text)
-    assert report(db, run)["answer"] == markup
+    assert report(db, run)["last_answer"] == markup and "answer" not in report(db, run)
 
 
 def test_who_may_read_a_report(db):

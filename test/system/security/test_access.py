@@ -29,7 +29,7 @@ def roles(db):
         call("save_artifact", name="a", content="A file."),
     ]
     define(db, "model", "agent", replies=json.dumps([calls, "Done."]))
-    define_agent(db, tools=[made["tool"] for made in calls])
+    define_agent(db, tools=[made["tool"] for made in calls], shared_memory=True)
     for role in ["alice", "bob"]:
         run = by_workers(roles[role], success_criteria=[{"text": "Accepted", "human": True}])
         assert run["status"] == "waiting_for_approval"

@@ -167,6 +167,7 @@ def test_a_tools_objects_do_not_capture_the_engines_statements(db, alice, advanc
         "CREATE TEMP TABLE call (id int); CREATE TEMP TABLE pg_prepared_xacts (id int);"
         "SELECT harness.claim('something'), harness.remember('something')",
         "SELECT current_setting('search_path')",
+        contract={"user_id": "ann"},
     )
     assert not any("ERROR" in result for result in results), results
     assert not results[1].startswith("pg_temp")

@@ -48,7 +48,7 @@ class Desk:
 
     def query(self, sql, sources=None, caller=None):
         """The result of the query tool."""
-        contract = {} if sources is None else {"allowed_data_sources": sources}
+        contract = {"allowed_data_sources": ["public.*"] if sources is None else sources}
         self._call(caller or self.clerk, "query", {"sql": sql}, contract, drive=False)
         return self._result()
 

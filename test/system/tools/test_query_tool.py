@@ -133,11 +133,16 @@ def test_only_the_data_sources_can_be_read(desk):
     assert "data sources" in refusal(desk, "TABLE orders", [])
 
 
-def test_without_sources_all_but_the_system_can_be_read(desk):
+def test_a_schema_can_be_a_source_but_no_system_schema(desk):
     assert rows(desk, "SELECT amount FROM salaries") == [{"amount": 100}]
     desk.db.execute("GRANT USAGE ON SCHEMA harness TO clerk")
     for relation in ["pg_user_mappings", "information_schema.tables", "harness.run"]:
-        assert "system relation" in refusal(desk, f"TABLE {relation}")
+        assert "system relation" in refusal(
+            desk, f"TABLE {relation}", ["pg_catalog.*", "information_schema.*", "harness.*"]
+        )
+    desk.db.execute("CREATE SCHEMA hr; GRANT USAGE ON SCHEMA hr TO clerk; CREATE TABLE hr.staff ()")
+    assert "may read: public.*" in refusal(desk, "TABLE hr.staff")
+    assert rows(desk, "TABLE hr.staff", ["HR.*"]) == []
 
 
 def test_privileges_and_row_policies_hold(desk):
