@@ -143,7 +143,7 @@ test-upgrade:
 # Unlike the demo, this fails unless the model has refunded the order.
 test-model: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve \
-		examples/demo/run examples/demo/live.sql test/model/refunded.sql
+		examples/demo/run examples/demo/live.sql test/model/refunded.sql test/model/streamed.sql
 
 test-llama: stage
 	@HARNESS_FLAVOR=test examples/demo/local-model/serve --llama.cpp \

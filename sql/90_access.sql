@@ -11,13 +11,13 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out',
              'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt']
     || CASE WHEN level IN ('run', 'admin') THEN
-           ARRAY['start', 'start_from_trigger', 'run', 'wait', 'drive', 'pause', 'resume', 'cancel',
+           ARRAY['start', 'start_from_trigger', 'run', 'wait', 'follow', 'drive', 'pause', 'resume', 'cancel',
                  'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
                  'report', 'thread_report', 'attach']
        END
     || CASE level
            WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer', 'resolve']
-           WHEN 'monitor' THEN ARRAY['wait', 'report', 'thread_report', 'doctor']
+           WHEN 'monitor' THEN ARRAY['wait', 'follow', 'report', 'thread_report', 'doctor']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
                      'define_hook', 'redeliver', 'doctor',

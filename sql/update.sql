@@ -116,6 +116,7 @@ DROP FUNCTION harness.define_tool, harness.define_budget;
 \i sql/40_views.sql
 \i sql/41_monitoring.sql
 \i sql/42_conversation.sql
+\i sql/55_follow.sql
 \i sql/60_report.sql
 \i sql/65_doctor.sql
 \i sql/90_access.sql

@@ -71,4 +71,8 @@ extern Decision *decide_loose_ends(const Situation *situation);
 
 extern bool decision_is_empty(const Decision *decision);
 
+/* Would a reply to this model call, if it called no tool, be the answer with no check made of it?
+ */
+extern bool decide_answers_unchecked(const Situation *situation, const Call *call);
+
 #endif /* HARNESS_DECIDE_H */

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "decide/decide.h"
 #include "decide/internal.h"
 #include "decide/subject.h"
 #include "gate/approval.h"
@@ -72,6 +73,16 @@ requirements_of_step(const Situation *situation, const Step *step)
 		requirements = lappend(requirements, critique);
 	}
 	return requirements;
+}
+
+/* A child's answer goes to its parent, whose guards and criteria may refuse it. */
+bool
+decide_answers_unchecked(const Situation *situation, const Call *call)
+{
+	const Step *step = run_step(situation->run, call->step_id);
+
+	return call->purpose == PURPOSE_ACT && step != NULL && step->is_final &&
+		   situation->run->parent_call_id == 0 && requirements_of_step(situation, step) == NIL;
 }
 
 /* The kinds up to CRITERION_FUNCTION share the first round. */

@@ -43,7 +43,7 @@ static const struct
 	{"input"},
 	{"contents"},
 	{"candidateCount"},
-	{"stream"},
+	{"stream", "Use the server's option \"stream\"."},
 	{"stream_options"},
 	{"n"},
 	{"n_cmpl"},

@@ -74,6 +74,8 @@ errand_end(Errand *errand)
 {
 	if (errand->wire != NULL)
 		http_stop(errand->wire);
+	if (errand->inflow != NULL)
+		inflow_end(errand->inflow);
 	tokens_leave(errand);
 	fairness_remove(errand);
 	if (errand->aws_scope != NULL)
@@ -125,8 +127,8 @@ finish(Errand *errand, HttpReply *reply)
 	errand_end(errand);
 }
 
-static void
-post_reply(Errand *errand)
+void
+errand_finish(Errand *errand)
 {
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "harness reply", ALLOCSET_DEFAULT_SIZES);
@@ -134,6 +136,8 @@ post_reply(Errand *errand)
 	HttpReply reply;
 
 	http_read_reply(errand->wire, &reply);
+	if (errand->inflow != NULL)
+		inflow_make_reply(errand->inflow, &reply);
 	finish(errand, &reply);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(memory);
@@ -149,7 +153,7 @@ post_replies(void)
 		if (errand->awaited != NULL)
 			tokens_receive(errand);
 		else if (errand->talk == NULL)
-			post_reply(errand);
+			errand_finish(errand);
 	}
 	talks_advance();
 }
@@ -186,9 +190,11 @@ errand_send(Errand *errand)
 		talk_begin(errand);
 		return;
 	}
+	if (errand->request.streaming.is_on)
+		inflow_begin(errand);
 	errand->wire = http_start(errand, errand->slot, &errand->request);
 	if (http_is_finished(errand->wire))
-		post_reply(errand);
+		errand_finish(errand);
 }
 
 static void
@@ -265,6 +271,7 @@ work(void)
 
 	drop_cancelled();
 	http_advance();
+	inflows_advance();
 	post_replies();
 	timeout_ms = exchange_offer_delayed();
 	exchange_announce();
@@ -282,6 +289,7 @@ work(void)
 	if (fairness_close_idle())
 		return 0;
 	timeout_ms = sooner(timeout_ms, sooner(talks_timeout(), fairness_timeout()));
+	timeout_ms = sooner(timeout_ms, inflows_timeout());
 	return sooner(timeout_ms, sooner(http_timeout(), lanes_idle_timeout()));
 }
 
@@ -309,6 +317,7 @@ harness_dispatcher_main(Datum arg)
 	fairness_init();
 	pace_init();
 	served_init();
+	inflows_init();
 	exchange_serve();
 
 	scratch = AllocSetContextCreate(TopMemoryContext, "harness dispatcher", ALLOCSET_DEFAULT_SIZES);

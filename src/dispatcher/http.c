@@ -27,6 +27,9 @@
 #define SEND_BUFFER_BYTES 16384L
 #define SENDS_PER_BODY 4
 
+/* A stream is many times the size of its reply, and this much of it may come between two reads. */
+#define STREAM_BURST_BYTES ((size_t) 16 * 1024 * 1024)
+
 /* A replaced file of certificates is noticed within this time. */
 #define CA_CACHE_SECONDS 60L
 
@@ -168,11 +171,16 @@ static size_t
 on_body(char *data, size_t size, size_t length, void *arg)
 {
 	Wire *wire = arg;
+	size_t limit = wire->request->max_reply_bytes;
 
 	wire->has_news = true;
+	if (wire->errand->inflow != NULL)
+	{
+		inflow_note_bytes(wire->errand->inflow);
+		limit = Max(limit, STREAM_BURST_BYTES);
+	}
 	if (wire->stop == STOP_NONE)
-		wire->stop =
-			collect(&wire->body, data, length, wire->request->max_reply_bytes, STOP_BODY_TOO_LARGE);
+		wire->stop = collect(&wire->body, data, length, limit, STOP_BODY_TOO_LARGE);
 	return wire->stop == STOP_NONE ? length : 0;
 }
 
@@ -573,6 +581,14 @@ http_read_so_far(const Wire *wire, HttpReply *reply)
 						 .headers = split_headers(&wire->headers),
 						 .body = wire->body.length > 0 ? wire->body.data : "",
 						 .body_length = wire->body.length};
+}
+
+/* The part of the body not yet dropped, without the cost of reading the head. */
+const char *
+http_body(const Wire *wire, size_t *length)
+{
+	*length = wire->body.length;
+	return wire->body.length > 0 ? wire->body.data : "";
 }
 
 void

@@ -9,6 +9,7 @@
 
 #include "lib/ilist.h"
 #include "lib/pairingheap.h"
+#include "lib/stringinfo.h"
 #include "utils/hsearch.h"
 
 #include "exchange/dispatcher_side.h"
@@ -71,7 +72,8 @@ typedef struct Errand
 	TimestampTz started_at;
 	Slot *slot;
 	Wire *wire;
-	struct Talk *talk; /* of an MCP errand */
+	struct Inflow *inflow; /* if it has asked for a stream */
+	struct Talk *talk;	   /* of an MCP errand */
 
 	/* If its request has a grant */
 	struct Token *awaited; /* while it has its slot, but not yet its token */
@@ -88,6 +90,7 @@ typedef struct Errand
 extern void errand_send(Errand *errand);
 extern void errand_return(Errand *errand, HttpReply reply);
 extern void errand_post_reply(Errand *errand, HttpReply *reply);
+extern void errand_finish(Errand *errand);
 extern void errand_end(Errand *errand);
 extern HTAB *dispatcher_create_table(const char *name, Size key_size, Size entry_size);
 
@@ -148,6 +151,7 @@ extern bool http_is_finished(const Wire *wire);
 extern bool http_was_sent(const Wire *wire);
 extern bool http_take_news(Wire *wire);
 extern void http_read_so_far(const Wire *wire, HttpReply *reply);
+extern const char *http_body(const Wire *wire, size_t *length);
 extern void http_drop_body(Wire *wire);
 extern void http_read_reply(const Wire *wire, HttpReply *reply);
 extern void http_stop(Wire *wire);
@@ -167,7 +171,17 @@ extern void sockets_watch(curl_socket_t socket, int events);
 extern void sockets_wait(long timeout_ms);
 extern void sockets_for_each_ready(SocketHandler handler);
 
+/* dispatcher/inflow.c: replies that are read as they arrive */
+extern void inflows_init(void);
+extern void inflow_begin(Errand *errand);
+extern void inflow_note_bytes(struct Inflow *inflow);
+extern void inflows_advance(void);
+extern long inflows_timeout(void);
+extern void inflow_make_reply(struct Inflow *inflow, HttpReply *reply);
+extern void inflow_end(struct Inflow *inflow);
+
 /* dispatcher/redact.c */
+extern size_t redact_so_far(StringInfo text, const List *secrets);
 extern void redact_reply(HttpReply *reply, const List *secrets);
 
 #endif /* HARNESS_DISPATCHER_INTERNAL_H */

@@ -162,3 +162,58 @@ redact_reply(HttpReply *reply, const List *secrets)
 			lfirst(cell) = blank_in_string(lfirst(cell), secret, as_word);
 	}
 }
+
+/* Does the text end before it is clear which character it begins with? */
+static bool
+ends_within_character(const char *text)
+{
+	const char *unescaped = text + strspn(text, "\\");
+	size_t left = strnlen(unescaped, strlen("u00XX"));
+
+	return left == 0 || (*unescaped == '%' && left < strlen("%XX")) ||
+		   (unescaped > text && *unescaped == 'u' && left < strlen("u00XX"));
+}
+
+/* Could more text make this one begin with the secret? */
+static bool
+may_become_secret(const char *text, const char *secret)
+{
+	for (const char *c = secret; *c && text != NULL; c++)
+	{
+		if (ends_within_character(text))
+			return true;
+		text = match_character(text, *c);
+	}
+	return false;
+}
+
+/*
+ * Blanks a model's text that is still arriving.  Returns how much of it is
+ * safe to show: the rest may be the beginning of a secret.
+ */
+size_t
+redact_so_far(StringInfo text, const List *secrets)
+{
+	HttpReply reply = {HTTP_ANSWERED, .status = 200, .body = text->data, .body_length = text->len};
+	size_t safe;
+
+	redact_reply(&reply, secrets);
+	if (reply.body != text->data)
+	{
+		resetStringInfo(text);
+		appendStringInfoString(text, reply.body);
+	}
+
+	safe = text->len;
+	foreach_ptr(const char, secret, secrets)
+	{
+		if (!is_worth_hiding(secret) || !is_distinctive(secret))
+			continue;
+		for (size_t at = 0; at < safe; at += Max(strspn(text->data + at, "\\"), 1))
+		{
+			if (may_become_secret(text->data + at, secret))
+				safe = at;
+		}
+	}
+	return safe;
+}

@@ -17,24 +17,28 @@
 const Api apis[API_COUNT] = {
 	[API_OPENAI_CHAT] = {"openai_chat", "openai", {{"Authorization", "chat/completions"}}},
 	[API_OPENAI_RESPONSES] = {"openai_responses", "openai", {{"Authorization", "responses"}}},
-	[API_ANTHROPIC] = {"anthropic",
-					   "anthropic",
-					   {
-						   [PLATFORM_DIRECT] = {"x-api-key", "messages", "v1", "2023-06-01"},
-						   [PLATFORM_VERTEX] = {"Authorization",
-												"publishers/anthropic/models/{model}:rawPredict",
-												"v1 v1beta1", "vertex-2023-10-16"},
-						   [PLATFORM_BEDROCK] = {"Authorization", "model/{model}/invoke", NULL,
-												 "bedrock-2023-05-31"},
-					   }},
+	[API_ANTHROPIC] =
+		{"anthropic",
+		 "anthropic",
+		 {
+			 [PLATFORM_DIRECT] = {"x-api-key", "messages", "v1", "2023-06-01"},
+			 [PLATFORM_VERTEX] = {"Authorization", "publishers/anthropic/models/{model}:rawPredict",
+								  "v1 v1beta1", "vertex-2023-10-16",
+								  "publishers/anthropic/models/{model}:streamRawPredict"},
+			 [PLATFORM_BEDROCK] = {"Authorization", "model/{model}/invoke", NULL,
+								   "bedrock-2023-05-31",
+								   "model/{model}/invoke-with-response-stream"},
+		 }},
 	[API_GEMINI] = {"gemini",
 					"gcp.gemini",
 					{
 						[PLATFORM_DIRECT] = {"x-goog-api-key", "models/{model}:generateContent",
-											 "v1 v1beta v1alpha"},
-						[PLATFORM_VERTEX] = {"Authorization",
-											 "publishers/google/models/{model}:generateContent",
-											 "v1 v1beta1"},
+											 "v1 v1beta v1alpha", NULL,
+											 "models/{model}:streamGenerateContent", "alt=sse"},
+						[PLATFORM_VERTEX] =
+							{"Authorization", "publishers/google/models/{model}:generateContent",
+							 "v1 v1beta1", NULL,
+							 "publishers/google/models/{model}:streamGenerateContent", "alt=sse"},
 					}},
 	[API_HTTP] = {"http", NULL, {{"Authorization"}}},
 	[API_MCP] = {"mcp", NULL, {{"Authorization"}}},
@@ -146,19 +150,24 @@ model_segment(const char *model)
 }
 
 char *
-api_model_url(const Route *route, const char *url, const char *model)
+api_model_url(const Route *route, const char *url, const char *model, bool streams)
 {
-	const char *placeholder = strstr(route->path, MODEL_PLACEHOLDER);
+	const char *path = streams && route->stream_path ? route->stream_path : route->path;
+	const char *placeholder = strstr(path, MODEL_PLACEHOLDER);
 	char *before;
+	char *whole;
 
 	if (placeholder == NULL)
-		return url_with_path(with_version(route, url), route->path);
+		return url_with_path(with_version(route, url), path);
 
 	/* A URL that was copied from an example may go on to some model. */
-	before = pnstrdup(route->path, placeholder - route->path);
+	before = pnstrdup(path, placeholder - path);
 	url = with_version(route, url_without_tail(url, before));
-	return url_with_path(url, psprintf("%s%s%s", before, model_segment(model),
-									   placeholder + strlen(MODEL_PLACEHOLDER)));
+	whole = url_with_path(url, psprintf("%s%s%s", before, model_segment(model),
+										placeholder + strlen(MODEL_PLACEHOLDER)));
+	if (!streams || route->stream_query == NULL || strstr(whole, route->stream_query) != NULL)
+		return whole;
+	return psprintf("%s%c%s", whole, strchr(whole, '?') ? '&' : '?', route->stream_query);
 }
 
 /* Such a name is "[...].SERVICE.REGION.DOMAIN", and only a region has hyphens and ends in a digit.

@@ -38,6 +38,8 @@ typedef struct Route
 	const char *path;			   /* for models; it may hold "{model}" */
 	const char *versions;		   /* separated by spaces; a URL with none of them gets the first */
 	const char *anthropic_version; /* the default */
+	const char *stream_path;	   /* where a stream is asked for by another path */
+	const char *stream_query;	   /* and what that needs in the query */
 } Route;
 
 typedef struct Api
@@ -69,7 +71,7 @@ extern const KnownHost *api_known_host(const char *host);
 extern Platform api_default_platform(EndpointApi api, const char *url, const char *host);
 
 /* Where a server at "url" answers for that model. */
-extern char *api_model_url(const Route *route, const char *url, const char *model);
+extern char *api_model_url(const Route *route, const char *url, const char *model, bool streams);
 
 /* What the name of one of Amazon's hosts says of its signatures.  Both are NULL for another host.
  */

@@ -138,8 +138,8 @@ endpoint_model_request(const Endpoint *endpoint, Oid role, const char *model, co
 	HttpRequest *request = endpoint_request(endpoint, role, NULL, problem);
 
 	if (request != NULL)
-		request->url =
-			api_model_url(&apis[endpoint->api].routes[endpoint->platform], request->url, model);
+		request->url = api_model_url(&apis[endpoint->api].routes[endpoint->platform], request->url,
+									 model, endpoint->streams);
 	return request;
 }
 

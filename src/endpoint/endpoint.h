@@ -50,6 +50,8 @@ typedef struct Endpoint
 	const char *url;	  /* slack: only the scheme, host and port */
 	int timeout_ms;
 	bool has_own_timeout;
+	bool streams; /* for models: replies are asked for as streams */
+	int silence_ms;
 	int max_in_flight; /* 0 is no limit */
 	Auth auth;
 	const char *auth_header;

@@ -70,3 +70,12 @@ http_retry_after_ms(const HttpReply *reply)
 	wait_ms = Max(wait_ms, seconds * 1000);
 	return wait_ms < 0 ? -1 : (int64) ceil(Min(wait_ms, HTTP_LONGEST_WAIT_MS));
 }
+
+void
+http_fail_reply(HttpReply *reply, HttpOutcome outcome, const char *error)
+{
+	reply->outcome = outcome;
+	reply->error = error;
+	reply->body = "";
+	reply->body_length = 0;
+}

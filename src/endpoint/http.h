@@ -8,6 +8,8 @@
 #include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
 
+#include "endpoint/api.h"
+
 /*
  * What a model's request has in common with others, as hashes, each narrower
  * than the last.  All are 0 in a request that is neither paced nor deferred.
@@ -18,6 +20,15 @@ typedef struct Pacing
 	uint64 model;	/* and the model: they go down together */
 	uint64 account; /* and the credentials: they share a rate limit */
 } Pacing;
+
+/* Of a model's request that asks for a stream.  All is 0 in any other. */
+typedef struct Streaming
+{
+	bool is_on;
+	bool shows_text; /* followers may read the text as it arrives */
+	EndpointApi api;
+	int silence_ms; /* the longest pause, once the reply has begun */
+} Streaming;
 
 typedef struct HttpRequest
 {
@@ -38,6 +49,7 @@ typedef struct HttpRequest
 	bool is_delivery;	  /* to a hook */
 	bool is_unrepeatable; /* a write that is not sent again if its reply is lost */
 	Pacing pacing;
+	Streaming streaming;
 } HttpRequest;
 
 typedef enum HttpOutcome
@@ -73,6 +85,9 @@ typedef struct HttpReply
 
 /* Was it no attempt at all, so that the request is to be made anew as soon as may be? */
 extern bool http_was_returned(const HttpReply *reply);
+
+/* Gives the reply that outcome, and drops its body. */
+extern void http_fail_reply(HttpReply *reply, HttpOutcome outcome, const char *error);
 
 /* The value of a header, whose name is given in lower case, or NULL. */
 extern const char *http_reply_header(const HttpReply *reply, const char *name);

@@ -18,6 +18,7 @@
 
 /* A reasoning model can think for many minutes before its first byte. */
 #define DEFAULT_TIMEOUT_MS (10 * 60 * 1000)
+#define DEFAULT_SILENCE_MS (5 * 60 * 1000)
 
 #define DEFAULT_SLACK_URL "https://hooks.slack.com"
 
@@ -45,6 +46,8 @@ static const char *const server_options[] = {"api",
 											 "token_ca_file",
 											 "aws_region",
 											 "aws_service",
+											 "stream",
+											 "silence_timeout",
 											 NULL};
 static const char *const idempotency_formats[] = {"quoted", "bare", NULL};
 static const char *const mapping_options[] = {"api_key",		"api_key_env", "api_key_file",
@@ -184,8 +187,9 @@ refuse_path_of_other_api(const Endpoint *endpoint)
 }
 
 static int
-read_timeout(const char *value, int otherwise)
+read_timeout(List *options, const char *name, int otherwise)
 {
+	const char *value = option_value(options, name);
 	Interval *interval;
 	double ms;
 
@@ -196,8 +200,27 @@ read_timeout(const char *value, int otherwise)
 	ms = (double) interval->time / 1000 +
 		 ((double) interval->month * DAYS_PER_MONTH + interval->day) * SECS_PER_DAY * 1000;
 	if (ms < 1 || ms > 24.0 * SECS_PER_DAY * 1000)
-		refuse_value("timeout", "It must be between 1 millisecond and 24 days.");
+		refuse_value(name, "It must be between 1 millisecond and 24 days.");
 	return (int) ms;
+}
+
+static void
+read_streaming(List *options, Endpoint *endpoint)
+{
+	const char *value = option_value(options, "stream");
+
+	endpoint->streams = endpoint_serves_models(endpoint);
+	if (value != NULL && !endpoint->streams)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"stream\" applies only to a server of models"));
+	if (value != NULL && !parse_bool(value, &endpoint->streams))
+		refuse_value("stream", "It must be true or false.");
+	if (option_value(options, "silence_timeout") != NULL && !endpoint->streams)
+		ereport(
+			ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+			errmsg(
+				"option \"silence_timeout\" applies only to a server that streams a model's replies"));
+	endpoint->silence_ms = read_timeout(options, "silence_timeout", DEFAULT_SILENCE_MS);
 }
 
 static int
@@ -481,10 +504,11 @@ endpoint_read_server_options(List *options)
 	endpoint->provider = known->provider ? known->provider : apis[endpoint->api].provider;
 	if (endpoint_serves_models(endpoint))
 		refuse_path_of_other_api(endpoint);
-	endpoint->timeout_ms = read_timeout(option_value(options, "timeout"),
+	endpoint->timeout_ms = read_timeout(options, "timeout",
 										endpoint_serves_models(endpoint) ? DEFAULT_TIMEOUT_MS
 																		 : harness_tool_timeout_ms);
 	endpoint->has_own_timeout = option_value(options, "timeout") != NULL;
+	read_streaming(options, endpoint);
 	endpoint->max_in_flight = read_max_in_flight(option_value(options, "max_in_flight"));
 	endpoint->auth = read_auth(option_value(options, "auth"), endpoint);
 	endpoint->token = read_token_source(options, endpoint);

@@ -41,6 +41,7 @@ sse_init(SseParser *parser)
 	initStringInfo(&parser->line);
 	initStringInfo(&parser->id);
 	parser->retry_ms = -1;
+	parser->takes_named = false;
 	sse_restart(parser);
 }
 
@@ -66,7 +67,7 @@ static void
 end_event(SseParser *parser)
 {
 	assign(&parser->last_id, parser->id.data);
-	parser->is_complete = parser->is_message && parser->data.len > 0;
+	parser->is_complete = (parser->is_message || parser->takes_named) && parser->data.len > 0;
 	if (!parser->is_complete)
 		begin_event(parser);
 }

@@ -9,6 +9,7 @@
 
 #include "apply/apply.h"
 #include "budget/budget.h"
+#include "decide/decide.h"
 #include "decide/prompt.h"
 #include "decide/status.h"
 #include "decide/wording.h"
@@ -404,7 +405,7 @@ script_position(const Run *run, const char *model)
 
 static void
 send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const ModelRequest *request,
-			 Json *hold)
+			 Json *hold, bool shows_text)
 {
 	const char *wait = text_equal(call->reason_code, WAITS_FOR_SERVER) ? call->reason : NULL;
 	const char *problem = NULL;
@@ -424,6 +425,7 @@ send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const Mo
 	}
 	trace_propagate(run, call, http);
 	server_wait_mark(http, endpoint, model);
+	http->streaming.shows_text = http->streaming.is_on && shows_text;
 	http->timeout_ms = (int) Max(Min(http->timeout_ms, attempt_runtime_left_ms(batch, run) + 1), 1);
 	apply_attempt(batch, run, call, attempt_send(batch, run, http),
 				  json_set_int(hold, "api", endpoint->api));
@@ -493,7 +495,8 @@ model_call_attempt(Batch *batch, Run *run, Call *call)
 	json_set_string(json_set_int(hold, "prefix", prefix), "origin", prompt_author(model));
 
 	if (model->server)
-		send_request(batch, run, call, model, request, hold);
+		send_request(batch, run, call, model, request, hold,
+					 decide_answers_unchecked(&situation, call));
 	else
 		apply_attempt(batch, run, call, 0, hold);
 	if (model->replies)

@@ -44,6 +44,9 @@ batch_save(Batch *batch)
 	{
 		const RowState *row = &run->queue.row;
 
+		if (run->row.dirty)
+			wake_followers_at_commit(run->id);
+
 		if (!run_needs_queue(run))
 			continue;
 
@@ -67,6 +70,9 @@ batch_save(Batch *batch)
 void
 batch_save_calls(Batch *batch)
 {
-	store_save_calls(linitial(batch->runs));
+	Run *run = linitial(batch->runs);
+
+	store_save_calls(run);
+	wake_followers_at_commit(run->id);
 	post_commands(batch);
 }

@@ -28,4 +28,7 @@ extern long exchange_offer_delayed(void);
 /* Wakes, once each, the databases that have been offered replies since the last call. */
 extern void exchange_announce(void);
 
+/* Adds whole characters to the live text.  False if there is no room: then add nothing more. */
+extern bool exchange_add_text(Transfer *transfer, const char *piece, size_t length);
+
 #endif /* HARNESS_EXCHANGE_DISPATCHER_SIDE_H */

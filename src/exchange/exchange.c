@@ -110,6 +110,7 @@ transfer_free(Transfer *transfer)
 	exchange_release(&transfer->request);
 	exchange_release(&transfer->request_body);
 	exchange_release(&transfer->reply);
+	exchange_release(&transfer->text);
 	dsa_free(exchange_area, transfer->self);
 }
 
@@ -222,9 +223,8 @@ transfer_unindex(Transfer *transfer)
 	count_transfer(transfer, -1);
 }
 
-/* Takes the lock, and returns the newest transfer of this database with that ticket. */
-static Transfer *
-lock_and_find(int64 ticket, LWLockMode mode)
+Transfer *
+exchange_lock_and_find(int64 ticket, LWLockMode mode)
 {
 	Transfer *transfer;
 
@@ -245,7 +245,7 @@ is_queued(const Transfer *transfer)
 bool
 exchange_has(int64 ticket)
 {
-	bool found = lock_and_find(ticket, LW_SHARED) != NULL;
+	bool found = exchange_lock_and_find(ticket, LW_SHARED) != NULL;
 
 	LWLockRelease(exchange->lock);
 	return found;
@@ -254,7 +254,7 @@ exchange_has(int64 ticket)
 bool
 exchange_is_queued(int64 ticket)
 {
-	bool queued = is_queued(lock_and_find(ticket, LW_SHARED));
+	bool queued = is_queued(exchange_lock_and_find(ticket, LW_SHARED));
 
 	LWLockRelease(exchange->lock);
 	return queued;
@@ -322,7 +322,7 @@ cancel(Transfer *transfer)
 bool
 exchange_cancel(int64 ticket)
 {
-	Transfer *transfer = lock_and_find(ticket, LW_EXCLUSIVE);
+	Transfer *transfer = exchange_lock_and_find(ticket, LW_EXCLUSIVE);
 	bool was_queued = is_queued(transfer);
 
 	if (transfer != NULL)

@@ -55,6 +55,9 @@ extern void exchange_call(const HttpRequest *request, HttpReply *reply);
 
 extern bool exchange_has(int64 ticket);
 
+/* A copy of the live text of a transfer, or NULL if there is no such transfer. */
+extern char *exchange_read_text(int64 ticket);
+
 /* Is it still waiting, with nothing sent? */
 extern bool exchange_is_queued(int64 ticket);
 

@@ -16,6 +16,7 @@ typedef struct PackedRequest
 	bool is_mcp;
 	bool is_unrepeatable;
 	Pacing pacing;
+	Streaming streaming;
 	int header_count;
 	int secret_count;
 	char strings[FLEXIBLE_ARRAY_MEMBER]; /* in the order of their packing */
@@ -118,6 +119,7 @@ transfer_pack_request(Transfer *transfer, const HttpRequest *request)
 	packed->is_mcp = request->is_mcp;
 	packed->is_unrepeatable = request->is_unrepeatable;
 	packed->pacing = request->pacing;
+	packed->streaming = request->streaming;
 	packed->header_count = list_length(request->headers);
 	packed->secret_count = list_length(request->secrets);
 	write_string(&cursor, request->method);
@@ -150,6 +152,7 @@ transfer_view_request(const Transfer *transfer, HttpRequest *request)
 	request->is_mcp = packed->is_mcp;
 	request->is_unrepeatable = packed->is_unrepeatable;
 	request->pacing = packed->pacing;
+	request->streaming = packed->streaming;
 	request->method = read_string(&cursor);
 	request->url = read_string(&cursor);
 	request->ca_file = read_string(&cursor);

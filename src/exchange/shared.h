@@ -62,6 +62,12 @@ typedef struct Transfer
 	dsa_pointer request;
 	dsa_pointer request_body;
 	dsa_pointer reply;
+
+	/* Only the dispatcher writes the live text, and it changes the first two under the lock. */
+	dsa_pointer text;
+	size_t text_length;
+	size_t text_capacity;
+
 	TransferMishap mishap;
 
 	TimestampTz posted_at;
@@ -99,6 +105,9 @@ extern void exchange_attach(void);
 extern void exchange_release(dsa_pointer *pointer);
 extern Transfer *transfer_at(dsa_pointer pointer); /* NULL for an invalid one */
 extern void transfer_free(Transfer *transfer);
+
+/* Takes the lock, and returns the newest transfer of this database with that ticket, or NULL. */
+extern Transfer *exchange_lock_and_find(int64 ticket, LWLockMode mode);
 
 /* These need the lock. */
 extern void transfers_insert(TransferList *list, Transfer *after, Transfer *transfer);

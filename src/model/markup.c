@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "model/provider.h"
+#include "model/stream.h"
 #include "util/text.h"
 
 #define FENCE "```"
@@ -208,4 +209,38 @@ after_reasoning(const char *text, bool with_ordinary)
 			text = rest;
 	}
 	return text;
+}
+
+/* Does a text that is still being written begin so, or could it yet? */
+bool
+may_begin_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strnlen(text, strlen(prefix))) == 0;
+}
+
+/* A tag, or the beginning of one. */
+bool
+may_be_reasoning_tag(const char *at)
+{
+	for (size_t i = 0; i < lengthof(reasoning_tags); i++)
+	{
+		const ReasoningTags *tags = &reasoning_tags[i];
+
+		if (tags->open && (may_begin_with(at, tags->open) || may_begin_with(at, tags->close)))
+			return true;
+	}
+	return false;
+}
+
+bool
+model_text_begins_in_reasoning(const char *text)
+{
+	for (size_t i = 0; i < lengthof(reasoning_tags); i++)
+	{
+		const ReasoningTags *tags = &reasoning_tags[i];
+
+		if (tags->open && strstr(text, tags->open) == NULL && after_later_block(text, tags))
+			return true;
+	}
+	return false;
 }

@@ -26,6 +26,19 @@ provider_of(EndpointApi api)
 	return api < API_COUNT ? providers[api] : NULL;
 }
 
+static Json *
+ask_for_stream(const Endpoint *endpoint, Json *body)
+{
+	/* These two are asked by the path alone, and refuse a member that they do not know. */
+	if (endpoint->api == API_GEMINI || endpoint->platform == PLATFORM_BEDROCK)
+		return body;
+
+	/* Mistral refuses this one, and gives its usage unasked. */
+	if (endpoint->api == API_OPENAI_CHAT && !text_equal(endpoint->provider, "mistral_ai"))
+		json_set(body, "stream_options", json_set_bool(json_new_object(), "include_usage", true));
+	return json_set_bool(body, "stream", true);
+}
+
 HttpRequest *
 model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 				   const ModelRequest *request, const char **problem)
@@ -33,6 +46,7 @@ model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 	const Provider *provider = provider_of(endpoint->api);
 	Prompt prompt = {.model = model, .endpoint = endpoint, .request = request};
 	HttpRequest *http;
+	Json *body;
 
 	if (provider == NULL)
 	{
@@ -48,7 +62,11 @@ model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 			(int) Max(http->timeout_ms, Min(request->max_output_tokens * SLOW_MS_PER_OUTPUT_TOKEN,
 											LONGEST_DEFAULT_TIMEOUT_MS));
 	prompt.history = history_prepare(provider, request->messages);
-	http->body = json_write(provider->write_body(&prompt));
+	body = provider->write_body(&prompt);
+	http->body = json_write(endpoint->streams ? ask_for_stream(endpoint, body) : body);
+	if (endpoint->streams)
+		http->streaming =
+			(Streaming){.is_on = true, .api = endpoint->api, .silence_ms = endpoint->silence_ms};
 	return http;
 }
 

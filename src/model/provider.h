@@ -74,6 +74,11 @@ extern bool begins_line(const char *text, const char *at);
 extern const char *find_outside_code(const char *text, MarkupTest matches, const void *argument);
 extern Json *parse_whole_json(const char *text);
 extern const char *after_reasoning(const char *text, bool with_ordinary);
+extern bool may_begin_with(const char *text, const char *prefix);
+extern bool may_be_reasoning_tag(const char *at);
+
+/* text_calls.c */
+extern bool may_be_call_tag(const char *at);
 
 /* stop.c */
 extern void reply_read_stop(ModelReply *reply, const char *reason, const char *explanation);

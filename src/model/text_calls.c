@@ -87,6 +87,18 @@ tags_at(const char *at)
 	return NULL;
 }
 
+/* A tag, or the beginning of one. */
+bool
+may_be_call_tag(const char *at)
+{
+	for (size_t i = 0; i < lengthof(call_tags); i++)
+	{
+		if (may_begin_with(at, call_tags[i].open))
+			return true;
+	}
+	return false;
+}
+
 /* Prose that speaks of a tag goes on after it. */
 static bool
 opens_call(const char *text, const char *at, const void *unused)

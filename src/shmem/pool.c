@@ -57,6 +57,10 @@ pool_init_shmem(void)
 			pg_atomic_init_u32(&slot->has_mail, 0);
 			pg_atomic_init_u32(&slot->left_orphans, 0);
 		}
+		for (int i = 0; i <= WATCH_CHANNELS; i++)
+			ConditionVariableInit(&pool->followers[i]);
+		for (int i = 0; i < WATCH_CHANNELS; i++)
+			pg_atomic_init_u32(&pool->record_changes[i], 0);
 		for (int i = 0; i < WATCH_CHANNELS; i++)
 			ConditionVariableInit(&pool->watchers[i]);
 	}

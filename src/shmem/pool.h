@@ -90,6 +90,11 @@ typedef struct Pool
 	uint32 overdue_count;
 	OverdueCall overdue[MAX_EXECUTORS];
 	ConditionVariable watchers[WATCH_CHANNELS];
+
+	/* For follow().  A backend can sleep on only one, so the last is for those with several
+	 * channels. */
+	ConditionVariable followers[WATCH_CHANNELS + 1];
+	pg_atomic_uint32 record_changes[WATCH_CHANNELS];
 } Pool;
 
 /* NULL unless the library was preloaded. */

@@ -6,6 +6,7 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
@@ -22,6 +23,7 @@ StaticAssertDecl(WATCH_CHANNELS <= 64, "the channels must fit a uint64");
 static int work_pending;
 static TimestampTz time_pending;
 static uint64 channels_pending;
+static uint64 records_pending;	 /* channels too */
 static List *interrupts_pending; /* in TopTransactionContext */
 
 void
@@ -121,6 +123,29 @@ interrupt_run(int64 run_id)
 	LWLockRelease(pool->lock);
 }
 
+uint64
+wake_channel(int64 run_id)
+{
+	return UINT64CONST(1) << ((uint64) run_id % WATCH_CHANNELS);
+}
+
+void
+wake_followers(uint64 channels)
+{
+	if (channels != 0)
+		ConditionVariableBroadcast(&pool->followers[WATCH_CHANNELS]);
+	for (; channels != 0; channels &= channels - 1)
+		ConditionVariableBroadcast(&pool->followers[pg_rightmost_one_pos64(channels)]);
+}
+
+static void
+announce_records(uint64 channels)
+{
+	for (uint64 left = channels; left != 0; left &= left - 1)
+		pg_atomic_fetch_add_u32(&pool->record_changes[pg_rightmost_one_pos64(left)], 1);
+	wake_followers(channels);
+}
+
 /*
  * An abort wakes the workers too, since they pass over locked runs.  After
  * PREPARE TRANSACTION they poll for as long as a prepared transaction remains.
@@ -134,6 +159,7 @@ at_transaction_end(XactEvent event, void *argument)
 	if (event == XACT_EVENT_COMMIT)
 	{
 		wake_at(time_pending);
+		announce_records(records_pending);
 		foreach_ptr(int64, run_id, interrupts_pending)
 			interrupt_run(*run_id);
 		for (int i = 0; channels_pending != 0 && i < WATCH_CHANNELS; i++)
@@ -148,6 +174,7 @@ at_transaction_end(XactEvent event, void *argument)
 	work_pending = 0;
 	time_pending = 0;
 	channels_pending = 0;
+	records_pending = 0;
 	interrupts_pending = NIL;
 }
 
@@ -189,7 +216,7 @@ void
 wake_watchers_at_commit(int64 run_id)
 {
 	if (follow_transactions())
-		channels_pending |= UINT64CONST(1) << ((uint64) run_id % WATCH_CHANNELS);
+		channels_pending |= wake_channel(run_id);
 }
 
 void
@@ -209,13 +236,13 @@ wake_prepare_to_watch(int64 run_id)
 		ConditionVariablePrepareToSleep(&pool->watchers[(uint64) run_id % WATCH_CHANNELS]);
 }
 
-void
-wake_watch(int64 run_id, long timeout_ms)
+/* "signal" is NULL where there are no workers. */
+static void
+sleep_on(ConditionVariable *signal, long timeout_ms)
 {
-	if (pool)
+	if (signal != NULL)
 	{
-		ConditionVariableTimedSleep(&pool->watchers[(uint64) run_id % WATCH_CHANNELS], timeout_ms,
-									PG_WAIT_EXTENSION);
+		ConditionVariableTimedSleep(signal, timeout_ms, PG_WAIT_EXTENSION);
 		ConditionVariableCancelSleep();
 	}
 	else
@@ -225,4 +252,43 @@ wake_watch(int64 run_id, long timeout_ms)
 		ResetLatch(MyLatch);
 	}
 	CHECK_FOR_INTERRUPTS();
+}
+
+void
+wake_watch(int64 run_id, long timeout_ms)
+{
+	sleep_on(pool ? &pool->watchers[(uint64) run_id % WATCH_CHANNELS] : NULL, timeout_ms);
+}
+
+void
+wake_followers_at_commit(int64 run_id)
+{
+	if (follow_transactions())
+		records_pending |= wake_channel(run_id);
+}
+
+uint32
+wake_record_changes(int64 run_id)
+{
+	return pool ? pg_atomic_read_u32(&pool->record_changes[(uint64) run_id % WATCH_CHANNELS]) : 0;
+}
+
+static ConditionVariable *
+signal_for(uint64 channels)
+{
+	return &pool->followers[pg_popcount64(channels) == 1 ? pg_rightmost_one_pos64(channels)
+														 : WATCH_CHANNELS];
+}
+
+void
+wake_prepare_to_follow(uint64 channels)
+{
+	if (pool)
+		ConditionVariablePrepareToSleep(signal_for(channels));
+}
+
+void
+wake_follow(uint64 channels, long timeout_ms)
+{
+	sleep_on(pool ? signal_for(channels) : NULL, timeout_ms);
 }

@@ -32,4 +32,18 @@ extern void wake_interrupt_at_commit(int64 run_id);
 extern void wake_prepare_to_watch(int64 run_id);
 extern void wake_watch(int64 run_id, long timeout_ms);
 
+/* A run's channel, as a bit.  Runs share channels, so a follower may be woken in vain. */
+extern uint64 wake_channel(int64 run_id);
+
+/* Followers hear of new live text at once, and of a change to a run's record when it commits. */
+extern void wake_followers(uint64 channels);
+extern void wake_followers_at_commit(int64 run_id);
+
+/* A number that changes after each such commit. */
+extern uint32 wake_record_changes(int64 run_id);
+
+/* Call the first before each look at the runs, the second to wait for news of them. */
+extern void wake_prepare_to_follow(uint64 channels);
+extern void wake_follow(uint64 channels, long timeout_ms);
+
 #endif /* HARNESS_SHMEM_WAKE_H */

@@ -470,6 +470,18 @@ store_events_after(int64 run_id, int64 event_id)
 	return events;
 }
 
+int64
+store_acting_ticket(int64 run_id)
+{
+	static Statement statement = {
+		"SELECT max(ticket) AS ticket FROM harness.call WHERE run_id = $1 "
+		"AND kind = 'model' AND purpose = 'act' AND status = 'attempted'",
+		{INT8OID}};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id));
+
+	return rows_int(&rows, 0, "ticket");
+}
+
 Datum
 store_run_row(const Run *run)
 {

@@ -65,6 +65,9 @@ extern int64 store_continuation(int64 run_id);
 /* Of Event, ordered by id. */
 extern List *store_events_after(int64 run_id, int64 event_id);
 
+/* The ticket of the request in flight whose reply may be the run's answer, or 0. */
+extern int64 store_acting_ticket(int64 run_id);
+
 /* As values of the views' row types. */
 extern Datum store_run_row(const Run *run);
 extern List *store_performed_actions(const char *tool);

@@ -29,6 +29,7 @@ static const struct
 	{"anthropic", fuzz_anthropic},
 	{"gemini", fuzz_gemini},
 	{"reply_text", fuzz_reply_text},
+	{"stream", fuzz_stream},
 	{"http_tool", fuzz_http_tool},
 	{"mcp", fuzz_mcp},
 };

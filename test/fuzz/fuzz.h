@@ -29,6 +29,7 @@ extern Target fuzz_openai_responses;
 extern Target fuzz_anthropic;
 extern Target fuzz_gemini;
 extern Target fuzz_reply_text;
+extern Target fuzz_stream;
 extern Target fuzz_http_tool;
 extern Target fuzz_mcp;
 

@@ -3,6 +3,7 @@
 Most come from the other tests. test/fuzz/findings/TARGET-* are inputs that once failed.
 """
 
+import base64
 import contextlib
 import json
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 import sample_files
 import text_forms
 from cluster import ROOT
+from stub_stream import EVENTS, sse, stream_of
 from stub_wire import DIALECTS, Call, Reply, Usage
 
 RECORDED = {"openai_chat": "chat", "openai_responses": "responses", "anthropic": "messages"}
@@ -104,6 +106,28 @@ def reply_seeds(api):
             yield response(recorded["status"], recorded["body"])
 
 
+def stream_seeds():
+    def halves(text):
+        return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+    for api, dialect in DIALECTS.items():
+        replies = Reply("<think>Hm.</think> Hé."), Reply("Wait.", [Call("find", {"id": 1}, "a")])
+        bodies = [dialect.render(reply, Usage(90, 5, 40, 10), "signature")[0] for reply in replies]
+        for file in public_data(f"provider-replies/{RECORDED.get(api, api)}.jsonl"):
+            cases = map(json.loads, file.read_bytes().splitlines())
+            bodies += [case["body"] for case in cases if "error" not in case["expect"]]
+        for body in bodies:
+            yield f"{api}\n" + b"".join(stream_of(api, body, halves)).decode()
+        yield f"{api}\n: wait\n\n" + sse(dialect.error(529, "Busy.")).decode()
+
+    body = DIALECTS["anthropic"].render(Reply("Hé."), Usage(9, 5), "signature")[0]
+    events = [json.dumps(event).encode() for event in EVENTS["anthropic"](body, halves)]
+    payloads = [json.dumps({"bytes": base64.b64encode(event).decode()}) for event in events]
+    yield "bedrock\n" + "".join(f"\x0b:event-type\x07\x00\x05chunk\n{p}\n" for p in payloads)
+    headers = "\x01a\x03bc\x0f:exception-type\x07\x00\x13throttlingException"
+    yield f"bedrock\n{headers}\n" + json.dumps({"message": "No."})
+
+
 def reply_text_seeds():
     for forms in text_forms.READABLE_CALLS, text_forms.UNREADABLE_CALLS, text_forms.REASONING:
         yield from forms.values()
@@ -160,6 +184,7 @@ TARGETS = {
     **{api: (partial(reply_seeds, api), "model/*.c") for api in DIALECTS},
     "reply_text": (reply_text_seeds, "model/text_calls.c"),
     "http_tool": (http_tool_seeds, "remote/http_reply.c media/*.c"),
+    "stream": (stream_seeds, "model/fold*.c model/stream.c"),
     "mcp": (mcp_seeds, "mcp/* remote/mcp.c"),
 }
 

@@ -4,8 +4,11 @@
  */
 #include "postgres.h"
 
+#include "model/stream.h"
 #include "util/text.h"
 #include "fuzz.h"
+#include "port/pg_bswap.h"
+#include "utils/pg_crc.h"
 #include "model/provider.h"
 
 static const Provider *const providers[] = {
@@ -118,6 +121,104 @@ fuzz_gemini(Bytes input)
 void
 fuzz_reply_text(Bytes input)
 {
-	examine(model_read_function_reply(
-		json_set_string(json_new_object(), "content", text_clean(input.data, input.length))));
+	const char *text = text_clean(input.data, input.length);
+
+	examine(model_read_function_reply(json_set_string(json_new_object(), "content", text)));
+	require_storable_text(model_showable_text(text, list_make1("note")));
+}
+
+#define STREAM_LIMIT 100000
+
+static HttpReply *
+fold_in_pieces(EndpointApi api, Framing framing, Bytes bytes, size_t piece)
+{
+	ModelStream *stream = model_stream_begin(api, framing, STREAM_LIMIT);
+	HttpReply *reply = palloc(sizeof(HttpReply));
+	size_t length;
+	const char *text;
+
+	for (size_t at = 0; at < bytes.length; at += piece)
+		model_stream_feed(stream, bytes.data + at, Min(piece, bytes.length - at));
+	*reply = (HttpReply){HTTP_ANSWERED, .status = 200};
+	model_stream_finish(stream, reply);
+
+	text = model_stream_text(stream, &length);
+	require(strlen(text) == length);
+	require_storable_text(model_showable_text(text, list_make1("note")));
+	require(reply->body_length <= STREAM_LIMIT);
+	return reply;
+}
+
+static void
+examine_stream(EndpointApi api, Framing framing, Bytes bytes)
+{
+	const HttpReply *whole = fold_in_pieces(api, framing, bytes, bytes.length);
+	const HttpReply *cut = fold_in_pieces(api, framing, bytes, 1 + bytes.length % 23);
+
+	require(whole->outcome == cut->outcome && whole->status == cut->status);
+	require(strcmp(whole->body, cut->body) == 0);
+	examine(model_read_http_reply(api, whole));
+}
+
+static void
+append_number(StringInfo out, size_t number)
+{
+	uint32 big_endian = pg_hton32((uint32) number);
+
+	appendBinaryStringInfo(out, (const char *) &big_endian, sizeof(big_endian));
+}
+
+static void
+append_checksum(StringInfo out, int start)
+{
+	pg_crc32 crc;
+
+	INIT_TRADITIONAL_CRC32(crc);
+	COMP_TRADITIONAL_CRC32(crc, out->data + start, out->len - start);
+	FIN_TRADITIONAL_CRC32(crc);
+	append_number(out, crc);
+}
+
+/* No mutation would get a checksum right.  So each line is a frame's headers, and the next its
+ * payload. */
+static Bytes
+as_frames(Bytes input)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	while (input.length > 0)
+	{
+		Bytes headers = take_until(&input, "\n");
+		Bytes payload = take_until(&input, "\n");
+		int start = out.len;
+
+		append_number(&out, headers.length + payload.length + 4 * sizeof(uint32));
+		append_number(&out, headers.length);
+		append_checksum(&out, start);
+		appendBinaryStringInfo(&out, headers.data, (int) headers.length);
+		appendBinaryStringInfo(&out, payload.data, (int) payload.length);
+		append_checksum(&out, start);
+	}
+	return (Bytes){out.data, out.len};
+}
+
+/* The first line is the name of an API, or else the stream is Bedrock's. */
+void
+fuzz_stream(Bytes input)
+{
+	const char *name = take_until(&input, "\n").data;
+
+	for (EndpointApi api = 0; api < API_COUNT; api++)
+	{
+		if (apis[api].provider != NULL && strcmp(apis[api].name, name) == 0)
+		{
+			(void) model_stream_framing(
+				&(HttpReply){.status = 200, .body = input.data, .body_length = input.length});
+			examine_stream(api, FRAMING_SSE, input);
+			return;
+		}
+	}
+	examine_stream(API_ANTHROPIC, FRAMING_AWS, input);
+	examine_stream(API_ANTHROPIC, FRAMING_AWS, as_frames(input));
 }

@@ -11,10 +11,13 @@ def test_forms_of_url_and_of_a_models_name(bench):
     model = bench.model(["Done."], "gemini")
     bench.db.execute("SELECT harness.define_model('m', server => 'm', model => 'models/m')")
     for given, path in [
-        ("", "/v1/models/m:generateContent"),
-        ("/v1/", "/v1/models/m:generateContent"),
-        ("/v1beta/models", "/v1beta/models/m:generateContent"),
-        ("/a/v1beta/models/other:generateContent?b=1", "/a/v1beta/models/m:generateContent?b=1"),
+        ("", "/v1/models/m:streamGenerateContent?alt=sse"),
+        ("/v1/", "/v1/models/m:streamGenerateContent?alt=sse"),
+        ("/v1beta/models", "/v1beta/models/m:streamGenerateContent?alt=sse"),
+        (
+            "/a/v1beta/models/other:generateContent?b=1",
+            "/a/v1beta/models/m:streamGenerateContent?b=1&alt=sse",
+        ),
     ]:
         bench.db.execute(f"ALTER SERVER m OPTIONS (SET url '{origin}{given}')")
         assert bench.answer() == "Done."
@@ -24,7 +27,7 @@ def test_forms_of_url_and_of_a_models_name(bench):
 def test_a_models_name_stays_one_segment_of_the_path(bench):
     model = bench.model(["Done."], "gemini", model="a/b?c#d e")
     assert bench.answer() == "Done."
-    assert model.requests[0].path == "/v1/models/a%2Fb%3Fc%23d%20e:generateContent"
+    assert model.requests[0].path == "/v1/models/a%2Fb%3Fc%23d%20e:streamGenerateContent?alt=sse"
 
 
 @pytest.mark.parametrize("platform", ["vertex", "bedrock"])

@@ -1,6 +1,7 @@
 """Whatever a provider answers becomes the right record of that one model call."""
 
 import json
+import random
 from decimal import Decimal
 
 import psycopg
@@ -8,7 +9,8 @@ import pytest
 
 from endpoint_support import wait_for_no_server
 from model_bench import every_api
-from stub_model import Call, Error, Half, Raw, Reply, Usage, in_order
+from stub_model import Call, Chunks, Error, Half, Raw, Reply, Usage, in_order
+from stub_stream import random_cut, stream_of
 
 ONE_ATTEMPT = {"max_retries": 0, "max_model_calls": 1}
 CHAT, RESPONSES, ANTHROPIC, GEMINI = "openai_chat", "openai_responses", "anthropic", "gemini"
@@ -17,6 +19,16 @@ PRICE = {"input": 10, "output": 50, "cached_input": 1, "cache_write": 20}
 # Gemini bills its thinking as output, but shows it only in total_tokens.
 CASSETTE = "test_compatible_api_with_tool_calls_without_id.yaml"
 CORRECTIONS = {f"{CASSETTE}#0": {"output_tokens": 74}, f"{CASSETTE}#1": {"output_tokens": 34}}
+
+# All that the record of each run keeps of its one reply.
+RECORDS = """
+    SELECT jsonb_build_array(c.status, c.detail, c.input_tokens, c.cached_tokens,
+                             c.cache_write_tokens, c.output_tokens,
+                             m.content, m.tool_calls, m.native)
+    FROM harness.call c LEFT JOIN harness.message m ON m.run_id = c.run_id AND m.call_id = c.id
+                                                   AND m.role = 'assistant'
+    WHERE c.kind = 'model' AND c.attempts > 0 ORDER BY c.run_id
+"""
 
 
 def outcomes(bench, api, answers):
@@ -28,7 +40,7 @@ def outcomes(bench, api, answers):
     wait_for_no_server(bench.db)
     bench.model(respond, api)
     runs = [
-        bench.start(tools=[], goal=f"Case #{number}.", budget=ONE_ATTEMPT)
+        bench.start(tools=[], goal=f"Case #{number:03}.", budget=ONE_ATTEMPT)
         for number in range(len(answers))
     ]
     return [outcome(bench, run) for run in runs]
@@ -63,8 +75,18 @@ def test_recorded_replies(bench, data_dir, api, file, count):
     with open(data_dir / "provider-replies" / f"{file}.jsonl", encoding="utf-8") as lines:
         cases = [json.loads(line) for line in lines]
     assert len(cases) == count
-    found = outcomes(bench, api, [Raw(case["body"], case["status"]) for case in cases])
-    for case, got in zip(cases, found, strict=True):
+    # A provider refuses a request before it begins a stream.
+    streamed = [number for number, case in enumerate(cases) if "error" not in case["expect"]]
+    cut = random_cut(random.Random(file))
+    streams = [b"".join(stream_of(api, cases[number]["body"], cut)) for number in streamed]
+    answers = [Raw(case["body"], case["status"]) for case in cases]
+    answers += [Chunks(cut(stream, most=30), gap=0.002) for stream in streams]
+    found = outcomes(bench, api, answers)
+
+    records = bench.db.column(RECORDS)
+    for number, record in zip(streamed, records[count:], strict=True):
+        assert record == records[number], cases[number]["source"]
+    for case, got in zip(cases, found[:count], strict=True):
         correction = CORRECTIONS.get(case["source"].rpartition("/")[2], {})
         expected = case["expect"] | correction
         if expected.get("input_tokens") == 0:

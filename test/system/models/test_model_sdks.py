@@ -1,27 +1,29 @@
 """Our requests, held against the providers' own Python clients."""
 
+import base64
 import collections.abc
 import json
+import re
 import types
 import typing
 
 import anthropic
 import pytest
 import typing_extensions
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from anthropic.types.message_create_params import MessageCreateParamsStreaming
 from google import genai
 from google.oauth2.credentials import Credentials
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
-from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
+from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
 from model_bench import every_api
 from sample_files import pdf, png
 from stub_model import API_KEY, Call, Error, Reply, in_order
 
 REQUEST_TYPES = {
-    "openai_chat": CompletionCreateParamsNonStreaming,
-    "openai_responses": ResponseCreateParamsNonStreaming,
-    "anthropic": MessageCreateParamsNonStreaming,
+    "openai_chat": CompletionCreateParamsStreaming,
+    "openai_responses": ResponseCreateParamsStreaming,
+    "anthropic": MessageCreateParamsStreaming,
 }
 SCHEMA = {
     "type": "object",
@@ -116,13 +118,22 @@ def test_the_clients_types_accept_our_files(bench, api):
 
 def ask_claude(client, model):
     message = {"role": "user", "content": "Hi."}
-    return client.messages.create(model=model, max_tokens=9, messages=[message]).content[0].text
+    request = {"model": model, "max_tokens": 9, "messages": [message]}
+    if isinstance(client, anthropic.AnthropicBedrock):
+        # It reads Amazon's frames only with botocore, which is large.
+        with client.messages.with_streaming_response.create(**request, stream=True) as response:
+            chunks = re.findall(rb'"bytes": "([^"]*)"', response.read())
+        events = [json.loads(base64.b64decode(chunk)) for chunk in chunks]
+        return "".join(event.get("delta", {}).get("text", "") for event in events)
+    with client.messages.stream(**request) as stream:
+        return stream.get_final_text()
 
 
 def ask_gemini(client, model):
-    return client.models.generate_content(
+    chunks = client.models.generate_content_stream(
         model=model, contents="Hi.", config={"max_output_tokens": 9}
-    ).text
+    )
+    return "".join(chunk.text or "" for chunk in chunks)
 
 
 def claude_on_vertex(origin):

@@ -247,7 +247,7 @@ def test_aws_signs_whatever_the_model_is_called(db, books, mapping, session_toke
         assert r.headers.get("x-amz-security-token") == session_token
         return {"content": [{"type": "text", "text": r.params["id"]}], "stop_reason": "end_turn"}
 
-    books.route("POST", "/model/{id}/invoke", invoke)
+    books.route("POST", "/model/{id}/invoke-with-response-stream", invoke)
     books.define_server(db, "m", api="anthropic", platform="bedrock", **IN_AWS)
     set_mapping(db, mapping)
     for name in ["claude", "anthropic.claude-v1:0", "arn:aws:bedrock:eu-west-1:1:profile/a.b"]:

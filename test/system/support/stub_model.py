@@ -15,6 +15,10 @@ with any function of a `Request`, which runs in the connection's own thread. An 
     Raw(b"<html>", 502)                   any status, headers and body
     Half(answer)                          half of the body, then the connection closes
     Hold(answer)                          nothing until hold.release()
+    Stall(answer, after="word")           a stream, up to that word until stall.release()
+    Chunks([b"data: ...", Hold(), ...])   any stream, with waits in it
+
+A reply is streamed if the request asks for that.  An Error or a Raw never is.
 
 A request that a provider would refuse gets a 400 and fails the test when it ends.
 """
@@ -26,6 +30,7 @@ import re
 import socket
 import socketserver
 import threading
+import time
 import traceback
 from base64 import b64encode
 from collections import defaultdict
@@ -35,13 +40,27 @@ from urllib.parse import unquote
 import pytest
 
 from stub_schemas import check_schemas
+from stub_stream import AWS_TYPE, SSE_TYPE, aws_chunk, sse, stream_of
 from stub_wire import DIALECTS, NAME, Call, Message, Reply, Usage, Violation, require
 
-__all__ = ["APIS", "Call", "Error", "Half", "Hold", "Message", "Raw", "Reply", "Usage", "in_order"]
+__all__ = [
+    "APIS",
+    "Call",
+    "Chunks",
+    "Error",
+    "Half",
+    "Hold",
+    "Message",
+    "Raw",
+    "Reply",
+    "Stall",
+    "Usage",
+    "in_order",
+]
 
 APIS = list(DIALECTS)
 API_KEY = "sk-stub-5f1c9e27a4d8b360"
-MODEL_IN_PATH = re.compile(r"/models?/([^/]+)(:generateContent|:rawPredict|/invoke)$")
+MODEL_IN_PATH = re.compile(r"/models?/([^/]+)(:\w+Content|:\w+Predict|/invoke[a-z-]*)$")
 BYTES_PER_TOKEN = 4
 PATIENCE = 60  # seconds
 
@@ -77,6 +96,22 @@ class Hold:
         self.released.set()
 
 
+class Stall(Hold):
+    """Stops a stream after the event that has that text, or breaks it off there once released."""
+
+    def __init__(self, answer, after, breaks=False):
+        super().__init__(answer)
+        self.after = after
+        self.breaks = breaks
+
+
+@dataclass
+class Chunks:
+    pieces: list  # bytes; a Hold to wait for; None to break the connection
+    type: str = SSE_TYPE
+    gap: float = 0  # seconds between pieces, so that they arrive apart
+
+
 def in_order(*answers):
     """Responds with one answer a request; the last one repeats."""
     served = itertools.count()
@@ -102,6 +137,7 @@ class Request:
         self.headers = headers  # names in lower case
         self.raw = raw
         self.body = json.loads(raw)
+        self.streams = dialect.streams(path, self.body)
         self.system = dialect.system(self.body)
         self.tools = dialect.tools(self.body)  # name: {"description", "schema"}
         self.messages = dialect.messages(self.body)
@@ -256,14 +292,25 @@ class Model:
         return self.resolve(self.respond, request)
 
     def resolve(self, answer, request):
-        """Reduces any answer to a Raw, or to a Half of one."""
+        """Reduces any answer to a Raw or Chunks, or to a Half of a Raw."""
         if callable(answer):
             return self.resolve(answer(request), request)
+        if isinstance(answer, Stall):
+            pieces = self.resolve(answer.answer, request).pieces
+            last = next(i for i, piece in enumerate(pieces) if answer.after.encode() in piece) + 1
+            return Chunks([*pieces[:last], answer, *([None] if answer.breaks else pieces[last:])])
         if isinstance(answer, Hold):
             self.stub.hold(answer)
             return self.resolve(answer.answer, request)
         if isinstance(answer, Half):
-            return Half(self.resolve(answer.answer, request))
+            whole = self.resolve(answer.answer, request)
+            if not isinstance(whole, Chunks):
+                return Half(whole)
+            sent = b"".join(whole.pieces)
+            return Chunks([sent[: len(sent) // 2], None], whole.type)
+        if isinstance(answer, Chunks):
+            self.accepts_unknown_turns = True
+            return answer
         if isinstance(answer, Error):
             body = self.dialect.error(answer.status, answer.message, answer.code)
             return Raw(body, answer.status, answer.headers)
@@ -295,7 +342,12 @@ class Model:
         prefix = self.dialect.prefix(request.body)
         issued = Issued(self.name, ids, serial if identified else None, state, prefix)
         self.stub.issued[content_of(reply)].append(issued)
-        return Raw(body)
+        if not request.streams:
+            return Raw(body)
+        if self.api == "openai_chat" and "stream_options" not in request.body:
+            body.pop("usage", None)
+        frame, kind = (aws_chunk, AWS_TYPE) if "/invoke" in request.path else (sse, SSE_TYPE)
+        return Chunks(stream_of(self.api, body, frame=frame), kind)
 
 
 class Connection(socketserver.StreamRequestHandler):
@@ -320,9 +372,29 @@ class Connection(socketserver.StreamRequestHandler):
         if not body or len(body) < length:
             return False
         answer = self.server.serve(start[1].decode(), headers, body)
+        if isinstance(answer, Chunks):
+            return self.send_chunks(answer)
         whole = not isinstance(answer, Half)
         self.send(answer if whole else answer.answer, whole)
         return whole
+
+    def send_chunks(self, chunks):
+        """Returns whether the connection stays open."""
+        head = f"Content-Type: {chunks.type}\r\nTransfer-Encoding: chunked\r\n"
+        unsent = [f"HTTP/1.1 200 Stub\r\n{head}\r\n".encode()]
+        for piece in chunks.pieces:
+            if chunks.gap or not isinstance(piece, bytes):
+                self.wfile.write(b"".join(unsent))
+                unsent.clear()
+                time.sleep(chunks.gap)
+            if piece is None:
+                return False
+            if isinstance(piece, Hold):
+                self.server.hold(piece)
+            elif piece:
+                unsent.append(b"%x\r\n%s\r\n" % (len(piece), piece))
+        self.wfile.write(b"".join([*unsent, b"0\r\n\r\n"]))
+        return True
 
     def send(self, raw, whole):
         body = raw.body

@@ -139,6 +139,13 @@ class Dialect:
     def check_address(self, path, headers, body):
         require(path.endswith(self.path), f"wrong path {path}")
 
+    def streams(self, path, body):
+        require(body.get("stream", True) is True, "stream is not true")
+        if "stream_options" in body:
+            require(isinstance(self, Chat) and "stream" in body, "stream_options is not allowed")
+            require(body["stream_options"] == {"include_usage": True}, "unknown stream_options")
+        return "stream" in body
+
 
 class OpenAIDialect(Dialect):
     def error(self, status, message, code=None):
@@ -320,7 +327,9 @@ class Anthropic(Dialect):
     binds_state_to_prefix = True
 
     def check_address(self, path, headers, body):
-        if cloud := re.search(r"/anthropic/models/[^/]+:(rawPredict)$|/model/[^/]+/invoke$", path):
+        vertex = r"/anthropic/models/[^/]+:(rawPredict|streamRawPredict)$"
+        if cloud := re.search(vertex + r"|/model/[^/]+/invoke(-with-response-stream)?$", path):
+            require(("stream" in body) == (cloud[1] == "streamRawPredict"), "stream is misplaced")
             version = body.get("anthropic_version", "")
             own = "vertex-2023-10-16" if cloud[1] else "bedrock-2023-05-31"
             require(version in (own, "2026-10-21"), f"bad anthropic_version {version!r}")
@@ -329,6 +338,9 @@ class Anthropic(Dialect):
             super().check_address(path, headers, body)
             require("anthropic-version" in headers, "anthropic-version is missing")
             require("anthropic_version" not in body, "extra inputs are not permitted")
+
+    def streams(self, path, body):
+        return super().streams(path, body) or "/invoke-with-response-stream" in path
 
     def cache_marks(self, body):
         groups = [body.get("tools"), body.get("system"), *(m["content"] for m in body["messages"])]
@@ -454,7 +466,7 @@ class Anthropic(Dialect):
 
 
 class Gemini(Dialect):
-    path = ":generateContent"
+    path = (":generateContent", ":streamGenerateContent")
     MEMBERS = frozenset(
         [
             "contents",
@@ -475,6 +487,11 @@ class Gemini(Dialect):
         if re.search(r"/gemini-[12]\.", path):
             has_files = any("parts" in part.get("functionResponse", {}) for part in parts)
             require(not has_files, "multimodal function responses are not supported for this model")
+
+    def streams(self, path, body):
+        streams = ":streamGenerateContent" in path
+        require(streams == bool(re.search(r"[?&]alt=sse(&|$)", path)), "alt=sse is misplaced")
+        return streams
 
     def error(self, status, message, code=None):
         names = {401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
