@@ -12,6 +12,8 @@
 #include "optimizer/cost.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/plancache.h"
+#include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
 #include "function/role.h"
@@ -49,6 +51,17 @@ prepare(Statement *statement, uint64 generation)
 	statement->planned_for = generation;
 }
 
+/*
+ * pg_repack and some kinds of ALTER TABLE rewrite a table, and an older snapshot
+ * then finds its rows missing or out of date.  So the snapshot comes after the
+ * locks.  Getting the plan takes those, and they outlast it.
+ */
+static void
+lock_relations(const Statement *statement)
+{
+	ReleaseCachedPlan(SPI_plan_get_cached_plan(statement->plan), CurrentResourceOwner);
+}
+
 static Rows
 execute(Statement *statement, const NullableDatum *parameters)
 {
@@ -68,6 +81,7 @@ execute(Statement *statement, const NullableDatum *parameters)
 	SPI_connect();
 	if (statement->planned_for != generation)
 		prepare(statement, generation);
+	lock_relations(statement);
 	PushActiveSnapshot(statement->latest ? GetLatestSnapshot() : GetTransactionSnapshot());
 	status = SPI_execute_snapshot(statement->plan, values, nulls, GetActiveSnapshot(),
 								  InvalidSnapshot, false, true, 0);

@@ -305,11 +305,15 @@ for_each_record(const Mapping *mapping, const List *records, bool writes,
 {
 	Table table = {.caller = CurrentMemoryContext, .estate = CreateExecutorState()};
 
-	/* Reading or replacing a TOASTed value needs a snapshot. */
-	PushActiveSnapshot(GetTransactionSnapshot());
-	table.snapshot = writes ? SnapshotSelf : GetActiveSnapshot();
 	MemoryContextSwitchTo(table.estate->es_query_cxt);
 	open_table(&table, mapping);
+
+	/*
+	 * Reading or replacing a TOASTed value needs a snapshot.  It comes after the
+	 * lock, since one from before a rewrite of the table would find stale rows.
+	 */
+	PushActiveSnapshot(GetTransactionSnapshot());
+	table.snapshot = writes ? SnapshotSelf : GetActiveSnapshot();
 
 	MemoryContextSwitchTo(GetPerTupleMemoryContext(table.estate));
 	foreach_ptr(RowState, record, records)

@@ -125,12 +125,10 @@ def wait_for_all(db):
     """Returns how many runs ended in each way, having checked that they left nothing open."""
     unfinished = "SELECT count(*) FROM harness.runs WHERE finished_at IS NULL"
     wait_until(lambda: db.value(unfinished) == 0, message="all runs to end")
-    assert db.rows("SELECT * FROM harness.account WHERE held <> 0") == []
+    held = db.column("SELECT account::text FROM harness.account WHERE held <> 0")
+    assert held == [], held
     assert db.rows("SELECT * FROM harness.call WHERE finished_at IS NULL OR hold IS NOT NULL") == []
-    # A command that arrives just as its run ends wakes the run once more.
-    wait_until(
-        lambda: db.value("SELECT count(*) FROM harness.queue") == 0, message="an empty queue"
-    )
+    assert db.rows("SELECT * FROM harness.queue") == []
     return dict(db.rows("SELECT status, count(*) FROM harness.runs GROUP BY 1"))
 
 
