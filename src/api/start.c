@@ -49,7 +49,7 @@ api_start(const char *agent, const char *goal, const Json *written, const char *
 	access_require_primary("start a run");
 	if (goal && *spelling_trim(goal) == '\0')
 		goal = NULL;
-	if (goal && contract_is_meant(json_parse_fenced(goal, NULL)))
+	if (goal && contract_is_meant(goal))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("argument \"goal\" looks like a contract"),

@@ -406,12 +406,17 @@ contract_check(const Json *written)
 	return check_object(&checker, written, "", contract_keys);
 }
 
+/* A contract with a slip in its syntax is no JSON, so then its keys are looked for as text. */
 bool
-contract_is_meant(const Json *json)
+contract_is_meant(const char *text)
 {
+	const Json *json = json_parse_fenced(text, NULL);
+	bool is_broken = json == NULL && *text_trim(text) == '{';
+
 	for (const Key *key = contract_keys; key->name; key++)
 	{
-		if (json_member(json, key->name))
+		if (json_member(json, key->name) ||
+			(is_broken && strstr(text, psprintf("\"%s\":", key->name))))
 			return true;
 	}
 	return false;

@@ -131,7 +131,7 @@ typedef struct Contract
 extern Json *contract_check(const Json *written);
 
 /* Is it an object with one of a contract's keys?  NULL is not. */
-extern bool contract_is_meant(const Json *json);
+extern bool contract_is_meant(const char *text);
 
 /* Lays a run's checked contract over its agent's, which it cannot loosen. */
 extern Json *contract_merge(const Json *agents, const Json *runs);

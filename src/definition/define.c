@@ -119,6 +119,11 @@ definition_define(DefinitionKind kind, const Json *arguments)
 	check_consequences(&checker, kind, name, current != NULL);
 	if (kind == DEFINITION_TOOL && current != NULL)
 		tool_check_change(&checker, definition_tool_version(current->version), arguments);
+	if (kind == DEFINITION_AGENT && current != NULL && !json_get(arguments, "contract") &&
+		json_length(json_get(json_parse_stored(current->spec), "contract")) > 0)
+		check_refuse(&checker, "contract",
+					 "Give \"contract\" again, or drop it with contract => '{}'.",
+					 "the agent's limits and criteria would no longer hold");
 }
 
 static void

@@ -116,9 +116,12 @@ check_forbidden_tools(Checker *checker, const Json *value, const char *path)
 	known = list_concat(definition_names(DEFINITION_TOOL), definition_names(DEFINITION_AGENT));
 	json_foreach(name, forbidden)
 	{
+		/* It may be written as the tool's function is, with a schema. */
+		const char *bare = strrchr(name->text, '.') ? strrchr(name->text, '.') + 1 : name->text;
+
 		foreach_ptr(const char, meant, names_contain(known, name->text) ? NIL : known)
 		{
-			if (spelling_is_slip(name->text, meant) &&
+			if ((spelling_is_slip(name->text, meant) || spelling_is_slip(bare, meant)) &&
 				!names_contain(json_as_names(forbidden), meant))
 				check_refuse(
 					checker, path,

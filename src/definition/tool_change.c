@@ -6,7 +6,13 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
 #include "definition/spec.h"
+#include "function/type.h"
 #include "util/text.h"
 
 static bool
@@ -55,6 +61,10 @@ check_protections(Checker *checker, const ToolDef *old, const ToolDef *tool, con
 		check_refuse(checker, "confirm",
 					 "Give \"confirm\" again, or drop it with confirm => 'none'.",
 					 "the run's user would no longer be asked");
+	if (old->compensate && !json_get(arguments, "compensate"))
+		check_refuse(checker, "compensate",
+					 "Give \"compensate\" again, or drop it with compensate => ''.",
+					 "tool \"%s\" would no longer undo its calls", old->compensate);
 	if (old->sources != NIL && !json_get(arguments, "sources"))
 		check_refuse(checker, "sources",
 					 "Give \"sources\" again, or drop them with sources => '{}'.",
@@ -82,6 +92,40 @@ covers(const List *tools, const ToolDef *tool)
 	return tools == NIL || names_contain(tools, tool->name);
 }
 
+/* InvalidOid unless the tool is a function with that argument. */
+static Oid
+type_of(const ToolDef *tool, const char *name)
+{
+	const Function *function =
+		tool->kind == TOOL_SQL ? function_lookup(tool->function, NULL) : NULL;
+
+	foreach_ptr(const FunctionArgument, argument, function ? function->arguments : NIL)
+	{
+		if (strcmp(argument->name, name) == 0)
+			return argument->type;
+	}
+	return InvalidOid;
+}
+
+/* A guard that takes text or JSON reads any value. */
+static void
+check_still_fits(Checker *checker, const ToolDef *old, const ToolDef *tool,
+				 const FunctionArgument *argument, const char *guard)
+{
+	Oid old_type = type_of(old, argument->name);
+	Oid type = type_of(tool, argument->name);
+
+	if (OidIsValid(old_type) && OidIsValid(type) && TypeCategory(type) != TypeCategory(old_type) &&
+		TypeCategory(type) != TypeCategory(argument->type) &&
+		TypeCategory(argument->type) != TYPCATEGORY_STRING &&
+		type_shape(getBaseType(argument->type)) != SHAPE_ANY)
+		check_fail(
+			checker, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST, "",
+			"In one transaction, undefine the guard, define the tool, and define the guard again.",
+			"guard \"%s\" takes the argument \"%s\" as %s", guard, argument->name,
+			format_type_be(argument->type));
+}
+
 static void
 check_guards(Checker *checker, const ToolDef *old, const ToolDef *tool)
 {
@@ -92,7 +136,10 @@ check_guards(Checker *checker, const ToolDef *old, const ToolDef *tool)
 		if (function == NULL || guard->stage == GUARD_START || !covers(guard->tools, tool))
 			continue;
 		foreach_ptr(const FunctionArgument, argument, function->arguments)
+		{
 			check_still_there(checker, old, tool, argument->name, "guard", guard->name);
+			check_still_fits(checker, old, tool, argument, guard->name);
+		}
 	}
 }
 

@@ -92,11 +92,17 @@ check_input_schema(Checker *checker, const Json *value, const char *path)
 	return schema;
 }
 
-/* An empty name says that the tool is to have none any more. */
+/* For these two, an empty name says that the tool is to have none any more. */
 static Json *
 check_approver(Checker *checker, const Json *value, const char *path)
 {
 	return text_equal(json_as_string(value), "") ? NULL : check_role_name(checker, value, path);
+}
+
+static Json *
+check_compensate(Checker *checker, const Json *value, const char *path)
+{
+	return text_equal(json_as_string(value), "") ? NULL : check_tool_name(checker, value, path);
 }
 
 static Json *
@@ -137,7 +143,7 @@ static const Key tool_keys[] = {
 	{"encoding", check_http_encoding},
 	{"headers", check_any_object},
 	{"idempotent", check_boolean},
-	{"compensate", check_tool_name},
+	{"compensate", check_compensate},
 	{"reconcile", check_tool_name},
 	{"confirmed_if", check_jsonpath},
 	{"failed_if", check_jsonpath},

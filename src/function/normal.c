@@ -9,6 +9,8 @@
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/formatting.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -129,6 +131,13 @@ function_fill_defaults(const Function *function, const Json *values)
 		value = (const Const *) evaluate_expr(expression, argument->type, -1, InvalidOid);
 		if (value->constisnull)
 			continue;
+		if (type_shape(type) == SHAPE_ARRAY)
+		{
+			json_set(filled, argument->name,
+					 json_parse_stored(TextDatumGetCString(
+						 OidFunctionCall1(F_ARRAY_TO_JSON_ANYARRAY, value->constvalue))));
+			continue;
+		}
 		json = normal_scalar(value->constvalue, type);
 		json_set(filled, argument->name, is_json ? json_parse_stored(json_display(json)) : json);
 	}

@@ -53,7 +53,7 @@ SELECT is(times_asked('actor'), 1, 'the agent''s max_repairs holds');
 
 -- A judge whose window is smaller than its instructions.
 SELECT harness.define_model('tiny', replies => '["{\"verdict\": \"pass\"}"]', context_tokens => 512);
-SELECT harness.define_agent('agent', 'actor', judge => 'tiny');
+SELECT harness.define_agent('agent', 'actor', judge => 'tiny', contract => '{}');
 CALL go('{"success_criteria": ["It is polite"]}');
 SELECT is(outcome(), 'completed', 'a tiny window is no trouble');
 

@@ -123,7 +123,7 @@ SELECT harness.define_budget('spend', 10, 'cost');
 SELECT harness.define_model('script', replies => '[]', price => '{"input": 0, "output": 0}');
 SELECT harness.define_budget('spend', 10, 'cost');
 SELECT harness.define_agent('boss', 'script', tools => '{ask_support}', contract => '{"budget": {"max_cost": 1}}');
-SELECT harness.define_agent('support', 'Modèle', tools => '{find_order, refund}');
+SELECT harness.define_agent('support', 'Modèle', tools => '{find_order, refund}', contract => '{}');
 SELECT harness.define_budget('spend', 10, 'cost');
 SELECT harness.define_agent('cheap', 'echo');
 SELECT harness.define_model('script', replies => '[]');
@@ -163,7 +163,7 @@ SELECT harness.undefine('tool', 'find_brief');
 SELECT name FROM harness.tools ORDER BY name;
 
 -- Nothing of a dropped extension stays in the cache.
-SELECT harness.define_agent('support', 'Modèle', tools => '{find_order, refund}');
+SELECT harness.define_agent('support', 'Modèle', tools => '{find_order, refund}', contract => '{}');
 DROP SERVER provider;
 DROP EXTENSION harness;
 CREATE EXTENSION harness;

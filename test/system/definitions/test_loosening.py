@@ -21,10 +21,12 @@ from stub_model import Call, Hold
 def test_a_redefinition_drops_a_protection_only_if_it_says_so(db):
     db.create_role("chief", "approve")
     define_add(db)
+    define(db, "tool", "undo", function="add")
     for given, dropped in [
         ({"bind": {"n": "input.n"}}, {"bind": {"n": None}}),
         ({"bind": {"n": "input.n"}}, {"bind": {}}),
         ({"approver": "chief"}, {"approver": ""}),
+        ({"compensate": "undo"}, {"compensate": ""}),
         ({"sources": ["books"]}, {"sources": []}),
         ({"risk": "critical"}, {"risk": "high"}),
     ]:
@@ -46,6 +48,25 @@ def test_a_redefinition_keeps_the_arguments_that_guards_and_budgets_read(db):
         db.execute("SELECT harness.undefine(%s, 'small')", (kind,))
 
 
+def test_a_redefinition_keeps_the_type_that_a_guard_reads(db):
+    define_add(db)
+    db.execute("""CREATE FUNCTION by_uuid(n uuid) RETURNS int RETURN add(1);
+                  CREATE FUNCTION by_bigint(n bigint) RETURNS int RETURN add(1);
+                  CREATE FUNCTION is_small(n int) RETURNS boolean RETURN n < 10""")
+    define(db, "guard", "small", function="is_small", tools=["add"])
+    with refused("2BP01", 'takes the argument "n" as integer'):
+        define(db, "tool", "add", function="by_uuid", risk="low")
+    define(db, "tool", "add", function="by_bigint", risk="low")
+
+
+def test_an_agent_drops_its_contract_only_if_it_says_so(db):
+    define_agent(db, replies=["Done."], contract={"forbidden_actions": ["drop_table"]})
+    with refused("22023", "at contract"):
+        define_agent(db)
+    define_agent(db, contract={})
+    define_agent(db)
+
+
 def test_a_waiting_run_is_shown_a_tool_whose_old_schema_no_longer_fits(db, stub):
     define_add(db)
     hold = Hold(Call("add", {"n": 1}))
@@ -65,9 +86,16 @@ def test_a_contract_as_the_goal_and_a_slip_in_a_prohibition_are_refused(db):
     define(db, "tool", "issue_refund", function="add")
     define_agent(db, replies=["Done."])
     contract = json.dumps({"user_goal": "Go.", "forbidden_actions": ["add"]})
-    with refused("22023", "looks like a contract"):
-        start(db, goal=contract)
-    for slip in ["issue_refunds", "isue_refund", "refund_issue", "Issue-Refund"]:
+    for goal in [contract, contract.replace("}", ",}")]:
+        with refused("22023", "looks like a contract"):
+            start(db, goal=goal)
+    for slip in [
+        "issue_refunds",
+        "isue_refund",
+        "refund_issue",
+        "Issue-Refund",
+        "shop.issue_refund",
+    ]:
         with refused("22023", "issue_refund"):
             start(db, forbidden_actions=[slip])
     assert (

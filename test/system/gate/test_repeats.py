@@ -49,6 +49,12 @@ def test_a_write_that_stands_is_not_made_again(db, advance):
         assert [made for made, _ in effects(db)].count(run["id"]) == expected.count(MADE)
 
 
+def test_an_array_default_is_its_value(db):
+    define_tool(db, "tag(tags text[] DEFAULT '{a}')", "RETURN 'tagged';")
+    define_agent(db, replies=[call("tag"), call("tag", tags=["a"]), "Done."])
+    assert actions(db, by_workers(db)) == [MADE, DUPLICATE]
+
+
 def test_the_model_gets_the_earlier_result_and_then_a_person_is_asked(db):
     define_add(db)
     define_agent(db, replies=[call("add", n=77)] * 3 + ["Done."])

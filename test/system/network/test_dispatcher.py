@@ -229,7 +229,7 @@ def test_a_write_that_cannot_be_repeated_takes_no_idle_connection(
     books.define_server(db, "office")
     for name, method, options in [
         ("look", "GET", {}),
-        ("book", "POST", {"idempotent": idempotent}),
+        ("book", "POST", {"idempotent": idempotent, "repeatable": True}),
     ]:
         books.route(method, f"/{name}", lambda request: {})
         route = {"server": "office", "method": method, "path": f"/{name}"}
