@@ -12,7 +12,8 @@ COMMENT ON VIEW harness.models IS 'The current models';
 CREATE VIEW harness.tools WITH (security_invoker) AS
 SELECT d.name, s.*, d.version, d.created_at,
        COALESCE(d.spec ->> 'repeatable', d.spec ->> 'hinted_repeatable', 'false')::boolean AS repeatable,
-       COALESCE(d.spec ->> 'confirm', CASE s.risk WHEN 'medium' THEN 'button' ELSE 'none' END) AS confirm
+       COALESCE(d.spec ->> 'confirm', CASE s.risk WHEN 'medium' THEN 'button' ELSE 'none' END) AS confirm,
+       COALESCE(d.spec ->> 'reversible', 'false')::boolean AS reversible
 FROM harness.definition d,
      pg_catalog.json_to_record(d.spec) AS s (
          function text, agent text, server text, path text, method text, encoding text,

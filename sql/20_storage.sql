@@ -71,7 +71,8 @@ CREATE TABLE harness.run (
     -- For a task_id: the table whose trigger gave it, and the budget before any resume() raised it.
     task_table     text,
     task_budget    json,
-    attachments    json
+    attachments    json,
+    undoes         bigint
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;

@@ -93,6 +93,9 @@ ALTER POLICY readers ON harness.ceiling USING (
         ceiling.key,
         (SELECT E'\x1f' || pg_catalog.octet_length(t)::text || ':' || t FROM harness.visible_tenant() t) || ceiling.key)));
 
+ALTER TABLE harness.run ADD undoes bigint;
+\i sql/22_changes.sql
+
 -- Functions and views.
 
 DROP FUNCTION harness.send;
@@ -118,6 +121,7 @@ DROP FUNCTION harness.define_tool, harness.define_budget;
 \i sql/42_conversation.sql
 \i sql/55_follow.sql
 \i sql/60_report.sql
+\i sql/58_undo.sql
 \i sql/65_doctor.sql
 \i sql/90_access.sql
 
@@ -212,7 +216,7 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 
 DO $$
 DECLARE
-    new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments) ON harness.run'];
+    new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments, undoes) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'
           AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'harness'));

@@ -19,7 +19,9 @@
 #include "gate/admit.h"
 #include "gate/gate.h"
 #include "store/attachment.h"
+#include "store/change.h"
 #include "store/inbox.h"
+#include "store/installation.h"
 #include "store/run.h"
 #include "util/text.h"
 
@@ -154,7 +156,8 @@ harness_send(PG_FUNCTION_ARGS)
 	run = access_steer_run(run_id);
 	if (run->agent == NULL)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-				errmsg("run " INT64_FORMAT " is a call_tool(), and has no model to tell", run_id));
+				errmsg("run " INT64_FORMAT " is %s, and has no model to tell", run_id,
+					   run->undoes != 0 ? "an undo" : "a call_tool()"));
 	if (gate_current_run() && gate_current_run()->root_id == run->root_id)
 		access_refuse_inside_run("send a message to its own family");
 	if (!run_has_ended(run))
@@ -220,6 +223,13 @@ has_undone_its_work(const Run *run)
 	return false;
 }
 
+static bool
+is_taken_back(int64 run_id)
+{
+	return !installation_awaits_update() &&
+		   (change_open_undo(run_id) != 0 || change_run_was_undone(run_id));
+}
+
 Datum
 harness_retry(PG_FUNCTION_ARGS)
 {
@@ -240,7 +250,11 @@ harness_retry(PG_FUNCTION_ARGS)
 				errmsg("cannot retry run " INT64_FORMAT ", whose parent no longer waits for it",
 					   run_id),
 				errhint("Retry run " INT64_FORMAT " instead.", run->parent_id));
-	if (has_undone_its_work(run) || store_continuation(run_id) != 0)
+	if (run->undoes != 0)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot retry run " INT64_FORMAT ", which is an undo", run_id),
+				errhint("Call harness.undo() on run " INT64_FORMAT " again.", run->undoes));
+	if (has_undone_its_work(run) || store_continuation(run_id) != 0 || is_taken_back(run_id))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("cannot retry run " INT64_FORMAT ", which was compensated or continued", run_id),

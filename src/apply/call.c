@@ -12,9 +12,12 @@
 #include "decide/effect.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
+#include "gate/undone.h"
+#include "store/change.h"
 #include "store/mapping.h"
 #include "store/run.h"
 #include "tool/criterion.h"
+#include "tool/undo.h"
 #include "util/amount.h"
 #include "util/fault.h"
 #include "util/text.h"
@@ -278,6 +281,15 @@ end_screening(Batch *batch, Run *run, const Call *screening)
 	announce_verdict(batch, run, action);
 }
 
+/* For an action of another run. */
+static void
+announce_undone(Batch *batch, Run *run, const Json *effect)
+{
+	Json *data = json_set(json_new_object(), "action_id", json_get(effect, "action"));
+
+	apply_event(batch, run, "action.compensated", json_set(data, "tool", json_get(effect, "tool")));
+}
+
 /* The hold of a call whose outcome is unknown stays. */
 void
 apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
@@ -302,6 +314,9 @@ apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 
 	if (call->purpose == PURPOSE_ADMIT && call->parent_id != 0 && call->status != CALL_CANCELLED)
 		end_screening(batch, run, call);
+	json_foreach(effect,
+				 call->wrote && undo_is_opened_by(run, call) ? undo_effects_of(run, call) : NULL)
+		announce_undone(batch, run, effect);
 }
 
 /* The action may be a child's, or that of the run which this one continues.  Those have ended. */
@@ -312,7 +327,6 @@ apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands)
 	int64 action_id = json_get_int(effect, "action", 0);
 	Call *own = run_call(run, action_id);
 	const Call *resolution = run_last_child(run, compensation, PURPOSE_RESOLVE);
-	Json *data = json_set_int(json_new_object(), "action_id", action_id);
 
 	Assert(compensation->purpose == PURPOSE_COMPENSATE && !call_is_open(compensation));
 	apply_notes(run, compensation, NULL,
@@ -324,7 +338,7 @@ apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands)
 								   effect_describe(effect)));
 	if (stands)
 		return;
-	budget_credit(&batch->ledger, json_get(effect, "charged"),
+	undone_credit(&batch->ledger, effect,
 				  &(CallValues){run, NULL, compensation->args,
 								resolution ? resolution->result : compensation->result});
 	if (own)
@@ -332,8 +346,8 @@ apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands)
 		move(batch, run, own, CALL_COMPENSATED);
 		return;
 	}
-	store_mark_compensated(action_id);
-	apply_event(batch, run, "action.compensated", json_set(data, "tool", json_get(effect, "tool")));
+	change_mark_action(action_id, false);
+	announce_undone(batch, run, effect);
 }
 
 void

@@ -311,13 +311,15 @@ budget_recovered(const BudgetDef *budget, const CallValues *compensation, Numeri
 
 	if (budget->measure != MEASURE_PATH)
 		return NULL;
+	if (compensation == NULL)
+		return most;
 	in_result.root = PATH_RESULT;
 	recovered = amount_at(budget->settle ? budget->settle : &in_result, compensation);
 	return recovered ? lesser(recovered, most) : NULL;
 }
 
 void
-budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation)
+budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation, bool is_revoked)
 {
 	json_foreach(entry, spent)
 	{
@@ -330,6 +332,9 @@ budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation)
 		Account *account = recovered ? ledger_existing_account(ledger, &meter->account) : NULL;
 
 		if (account)
-			ledger_change(account, amount_subtract(NULL, lesser(recovered, account->used)), NULL);
+			ledger_change(account,
+						  is_revoked ? recovered
+									 : amount_subtract(NULL, lesser(recovered, account->used)),
+						  NULL);
 	}
 }

@@ -65,8 +65,10 @@ extern Shortfall *budget_charge_tool(Ledger *ledger, const Call *call, const Cal
 /* Releases a tool's hold.  If the call was made, spends it, and returns those entries. */
 extern Json *budget_settle_tool(Ledger *ledger, const Json *hold, const CallValues *values);
 
-/* Gives back, of what an action spent, as much as its compensation shows that it recovered. */
-extern void budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation);
+/* Gives back, of what an action spent, as much as its compensation shows that it recovered; all, if
+ * that is NULL. With "is_revoked", charges that again. */
+extern void budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation,
+						  bool is_revoked);
 
 /* Does a call of this tool count toward anything but max_tool_calls? */
 extern bool budget_covers_tool(const Run *run, const ToolDef *tool);

@@ -154,7 +154,7 @@ meters_own(const Run *run, int64 step_id)
 bool
 budget_applies(const BudgetDef *budget, const Run *run, const ToolDef *tool)
 {
-	if (budget->agent && !text_equal(budget->agent, run->agent))
+	if (budget->agent && !text_equal(budget->agent, run_ruling_agent(run)))
 		return false;
 	if (budget->tools != NIL)
 		return tool && names_contain(budget->tools, tool->name);

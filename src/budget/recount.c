@@ -125,6 +125,8 @@ normalise(void *argument)
 static Numeric
 recovered_of(const Recount *recount, const Run *run, const Call *action, Numeric amount)
 {
+	if (text_equal(action->detail.compensate, UNDO_TOOL))
+		return budget_recovered(recount->budget, NULL, amount);
 	foreach_newest(const Call, call, run->calls)
 	{
 		const Call *resolution;

@@ -153,7 +153,7 @@ is_admitted(const Situation *situation, Decision *decision)
 {
 	List *calls = opening_calls(situation->run, PURPOSE_ADMIT);
 
-	if (calls != NIL || !situation->has_start_guards)
+	if (calls != NIL || !situation->has_start_guards || situation->run->undoes != 0)
 		return all_confirmed(decision, calls);
 	decision_call(decision, CALL_BUILTIN, PURPOSE_ADMIT, 0, NULL);
 	return false;

@@ -9,6 +9,7 @@
 #include "decide/effect.h"
 #include "definition/contract.h"
 #include "definition/definition.h"
+#include "tool/undo.h"
 #include "tool/value.h"
 #include "util/text.h"
 
@@ -33,6 +34,9 @@ effect_of(const Run *run, const Call *action)
 	json_set_string(effect, "confirmed_if", action->detail.confirmed_if);
 	json_set_string(effect, "failed_if", action->detail.failed_if);
 	json_set(effect, "charged", action->detail.charged);
+	json_set(effect, "undid", undo_effects_of(run, action));
+	if (action->detail.started_runs)
+		json_set_bool(effect, "started_runs", true);
 	if (action->detail.withheld)
 		json_set_bool(effect, "withheld", true);
 	if (action->detail.is_confirmed)
@@ -158,6 +162,14 @@ effect_describe(const Json *effect)
 					json_write(json_get(effect, "args")),
 					json_get_bool(effect, "withheld") ? "(its result is withheld)"
 													  : json_write(json_get(effect, "result")));
+}
+
+char *
+effect_describe_lasting(const Json *entry)
+{
+	return psprintf("Not undone: action " INT64_FORMAT " (%s): %s.",
+					json_get_int(entry, "action", 0), json_get_string(entry, "tool"),
+					json_get_string(entry, "reason"));
 }
 
 Json *

@@ -30,6 +30,9 @@ extern Json *effects_export(const Run *run);
 
 extern char *effect_describe(const Json *effect);
 
+/* For an entry of an undo's "not_undone". */
+extern char *effect_describe_lasting(const Json *entry);
+
 /* The effect that an action has, or would have if it were confirmed. */
 extern Json *effect_of(const Run *run, const Call *action);
 

@@ -69,4 +69,7 @@ extern void decide_steps_of_agents(const Situation *situation, Decision *decisio
 extern void decide_plan(const Situation *situation, Decision *decision);
 extern void decide_steps(const Situation *situation, Decision *decision);
 
+/* undo.c */
+extern void decide_undo(const Situation *situation, Decision *decision, const Step *step);
+
 #endif /* HARNESS_DECIDE_INTERNAL_H */

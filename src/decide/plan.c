@@ -244,7 +244,7 @@ decide_plan(const Situation *situation, Decision *decision)
 	const Run *run = situation->run;
 	const Contract *contract = situation->contract;
 
-	if (run->inherited && run->replan == NULL)
+	if (run->inherited && run->undoes == 0 && run->replan == NULL)
 		inherit(run, decision);
 	else if (contract->auto_plan || run->replan)
 		make_plan(situation, decision, true);

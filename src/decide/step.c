@@ -171,7 +171,9 @@ work_on(const Situation *situation, Decision *decision, const Step *step)
 	const char *reason = asked_to_replan(situation->run, step);
 	const Message *answer;
 
-	if (situation->agent == NULL)
+	if (situation->run->undoes != 0)
+		decide_undo(situation, decision, step);
+	else if (situation->agent == NULL)
 		make_listed_call(situation, decision, step);
 	else if (step->plan->agent)
 		delegate(situation, decision, step);

@@ -24,6 +24,7 @@ typedef struct Builtin
 	const char *name;
 	const char *description;
 	BuiltinArgument arguments[MAX_BUILTIN_ARGUMENTS + 1]; /* ended by a NULL name */
+	bool writes; /* to the user's tables, so it is reversible and of high risk */
 } Builtin;
 
 static const Builtin builtins[] = {
@@ -34,6 +35,11 @@ static const Builtin builtins[] = {
 	 "Runs one read-only PostgreSQL SELECT and returns its rows. The number of rows is capped, so "
 	 "filter and aggregate in SQL.",
 	 {{"sql", SOME_TEXT, "One SELECT statement."}}},
+	{"modify",
+	 "Runs one PostgreSQL INSERT, UPDATE or DELETE, once a person has approved the rows that it changes. The number of rows is capped.",
+	 {{"sql", SOME_TEXT, "One INSERT, UPDATE or DELETE statement."}},
+	 true},
+	{UNDO_TOOL, "Takes back what earlier calls did.", .writes = true},
 	{"replan",
 	 "Stops this step and has the plan made anew from what has happened so far. Use it when the "
 	 "plan can no longer work.",
@@ -108,7 +114,8 @@ builtin_tool(const char *name)
 			continue;
 		spec = json_set(json_new_object(), "input_schema", input_schema(&builtins[i]));
 		json_set_string(spec, "description", builtins[i].description);
-		json_set_string(spec, "risk", risk_name(RISK_LOW));
+		json_set_string(spec, "risk", risk_name(builtins[i].writes ? RISK_HIGH : RISK_LOW));
+		json_set_bool(spec, "reversible", builtins[i].writes);
 		tool = tool_spec_read(builtins[i].name, 0, spec);
 		tool->kind = TOOL_BUILTIN;
 		return tool;

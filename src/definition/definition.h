@@ -99,6 +99,9 @@ typedef enum Confirm
 	CONFIRM_TYPED	/* or by writing yes */
 } Confirm;
 
+/* The built-in tool that restores kept rows. No user's tool can have such a name. */
+#define UNDO_TOOL "harness.undo"
+
 typedef struct ToolDef
 {
 	int64 version; /* 0 for a built-in tool */
@@ -117,6 +120,7 @@ typedef struct ToolDef
 	int timeout_ms;			  /* 0: harness.tool_timeout */
 	Numeric price;			  /* NULL: free */
 	bool repeatable;		  /* the same write may be made twice in a run */
+	bool reversible;		  /* its changed rows are kept */
 	Risk risk;
 	Confirm confirm;
 	const char *approver;

@@ -61,10 +61,14 @@ check_protections(Checker *checker, const ToolDef *old, const ToolDef *tool, con
 		check_refuse(checker, "confirm",
 					 "Give \"confirm\" again, or drop it with confirm => 'none'.",
 					 "the run's user would no longer be asked");
-	if (old->compensate && !json_get(arguments, "compensate"))
+	if (old->compensate && strcmp(old->compensate, UNDO_TOOL) != 0 &&
+		!json_get(arguments, "compensate"))
 		check_refuse(checker, "compensate",
 					 "Give \"compensate\" again, or drop it with compensate => ''.",
 					 "tool \"%s\" would no longer undo its calls", old->compensate);
+	if (old->reversible && !json_get(arguments, "reversible"))
+		check_refuse(checker, "reversible", "Give \"reversible\" again, as true or false.",
+					 "its changed rows would no longer be kept");
 	if (old->sources != NIL && !json_get(arguments, "sources"))
 		check_refuse(checker, "sources",
 					 "Give \"sources\" again, or drop them with sources => '{}'.",

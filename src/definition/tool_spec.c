@@ -162,6 +162,7 @@ static const Key tool_keys[] = {
 	{"approval_timeout", check_approval_timeout},
 	{"preview", check_name},
 	{"repeatable", check_boolean},
+	{"reversible", check_boolean},
 	{"hinted_repeatable", check_boolean}, /* by an MCP server, through import_tools() */
 	{NULL},
 };
@@ -251,6 +252,11 @@ describe(Checker *checker, Json *spec, const char *path)
 	if (is_agent + is_remote + (json_get(spec, "function") != NULL) != 1)
 		check_refuse(checker, path, NULL,
 					 "exactly one of \"function\", \"agent\" and \"server\" is required");
+	if (json_get_bool(spec, "reversible") && (is_agent || is_remote))
+		check_refuse(checker, "reversible",
+					 is_agent ? "Make the agent's own tools reversible."
+							  : "Give it a \"compensate\".",
+					 "only the changes of a SQL function can be kept");
 	if (is_remote)
 		return describe_remote(checker, spec);
 	for (size_t i = 0; i < lengthof(remote_keys); i++)
@@ -437,6 +443,9 @@ tool_spec_read(const char *name, int64 version, const Json *spec)
 	tool->confirm = choice_position(confirm_names, json_get_string(spec, "confirm"));
 	if (tool->risk == RISK_MEDIUM && tool->confirm == CONFIRM_NONE)
 		tool->confirm = CONFIRM_BUTTON;
+	tool->reversible = json_get_bool(spec, "reversible");
+	if (tool->reversible && tool->compensate == NULL)
+		tool->compensate = UNDO_TOOL;
 
 	/* 0.1.0 stored such tools, and ran them unasked. */
 	if (tool->approver && tool->risk == RISK_LOW)

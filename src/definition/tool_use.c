@@ -104,9 +104,10 @@ check_compensation(Checker *checker, const ToolDef *tool)
 {
 	const ToolDef *undo = definition_require_tool(tool->compensate);
 
-	check_recovery_tool(checker, "compensate", tool, undo, true);
+	if (!tool->reversible || strcmp(undo->name, UNDO_TOOL) != 0)
+		check_recovery_tool(checker, "compensate", tool, undo, true);
 	if (only_reads(tool))
-		check_refuse(checker, "compensate", "Leave it out.",
+		check_refuse(checker, tool->reversible ? "reversible" : "compensate", "Leave it out.",
 					 "tool \"%s\" only reads, so there is nothing to undo", tool->name);
 }
 
@@ -131,6 +132,9 @@ check_offered(Checker *checker, const AgentDef *agent, const ToolDef *tool)
 {
 	const Json *properties = json_get(tool->input_schema, "properties");
 
+	if (strcmp(tool->name, UNDO_TOOL) == 0)
+		check_refuse(checker, "tools", "Use harness.undo() on a run that has ended.",
+					 "no agent can call \"%s\"", UNDO_TOOL);
 	foreach_ptr(const Binding, binding, tool->bindings)
 	{
 		const ValuePath *source = &binding->source;

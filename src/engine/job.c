@@ -261,7 +261,8 @@ try_call(Attempt *attempt)
 	PG_TRY();
 	{
 		SavedRole saved = role_enter(current_role_of(attempt), attempt->run->settings,
-									 attempt->run->agent != NULL || attempt->hook != NULL);
+									 attempt->run->agent != NULL || attempt->run->undoes != 0 ||
+										 attempt->hook != NULL);
 
 		PushCopiedSnapshot(attempt->snapshot);
 		gate_set_current(&attempt->gate);

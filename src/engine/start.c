@@ -26,6 +26,7 @@
 #include "gate/scope.h"
 #include "shmem/wake.h"
 #include "store/attachment.h"
+#include "store/change.h"
 #include "store/installation.h"
 #include "store/origin.h"
 #include "store/queue.h"
@@ -303,6 +304,8 @@ run_to_continue(const AgentDef *agent, const Json *contract)
 		problem = "It has not ended. Use harness.send() to tell it of a change.";
 	else if (!text_equal(earlier->agent, agent->name) || earlier->parent_call_id != 0)
 		problem = "It is a child run, or another agent's.";
+	else if (!installation_awaits_update() && change_open_undo(id) != 0)
+		problem = "It is being undone.";
 	else if (json_get(contract, "plan"))
 		problem = "The plan is inherited, so the contract cannot give one.";
 	else if (next &&
@@ -358,6 +361,20 @@ start_lone_call(const ToolDef *tool, const Json *args, const Json *contract)
 	run->tool_versions = json_set_int(json_new_object(), tool->name, tool->version);
 	id = task_store_run(run, NULL);
 	return id == run->id ? run : run_allocate(CurrentMemoryContext, id);
+}
+
+int64
+start_undo(const Run *target, Json *contract, const Json *orders)
+{
+	Run *run = new_run(contract, GetUserId());
+
+	run->undoes = target->id;
+	run->inherited = orders;
+	run->role = target->role;
+	run->role_id = target->role_id;
+	run->settings = target->settings;
+	run->tool_versions = json_set_int(json_new_object(), UNDO_TOOL, 0);
+	return enqueue(run, NULL);
 }
 
 int64

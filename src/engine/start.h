@@ -18,6 +18,9 @@ extern int64 start_run(const AgentDef *agent, const Json *contract, const char *
 /* Stores the run of one call_tool(), with no queue entry; or returns the earlier one's id alone. */
 extern Run *start_lone_call(const ToolDef *tool, const Json *args, const Json *contract);
 
+/* Queues a run that acts as the target did, and takes it back; see engine/undo.c. */
+extern int64 start_undo(const Run *target, Json *contract, const Json *orders);
+
 /* Queues the child that a call stands for. */
 extern int64 start_child(const Run *parent, const Call *call, const char *agent, const char *goal);
 

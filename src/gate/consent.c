@@ -9,6 +9,7 @@
 #include "gate/passage.h"
 #include "isolation/fresh.h"
 #include "tool/tool.h"
+#include "tool/undo.h"
 #include "util/text.h"
 
 /* The approval of an action covers looking it up and undoing it, unless those have an approver too.
@@ -28,6 +29,10 @@ consent_need(const Gate *gate, const ToolDef *tool)
 				 list_copy(gate->guards.asking), list_copy(gate->guards.reasons)};
 	const Json *earlier = gate->call->detail.objections;
 
+	/* Whoever had to approve the actions must approve taking them back. */
+	if (undo_is_opened_by(gate->run, gate->call))
+		need.approver = json_get_string(gate->run->inherited, "approver");
+
 	/* A guard may object only once the tool has run, so the call remembers it. */
 	json_foreach(reason, earlier)
 	{
@@ -44,6 +49,17 @@ consent_need(const Gate *gate, const ToolDef *tool)
 		need.binding = binding_of(tool);
 	}
 	return need;
+}
+
+const Call *
+consent_for(const Gate *gate)
+{
+	const Call *first;
+
+	if (gate->approval || gate->run->undoes == 0)
+		return gate->approval;
+	first = linitial(gate->run->calls);
+	return run_last_child(gate->run, first, PURPOSE_APPROVE);
 }
 
 typedef struct Previewing
@@ -82,8 +98,11 @@ show(Passage *passage)
 	passage->is_inspected = true;
 	if (tool->preview)
 		diff->shown = preview_of(passage, 0);
-	else if (tool->kind == TOOL_SQL && tool_writes(tool))
+	else if (tool->reversible || (tool->kind == TOOL_SQL && tool_writes(tool)))
+	{
 		diff = row_diff_dry_run(passage_run_tool, passage);
+		tool_check_changed_rows(tool, row_diff_count(diff));
+	}
 	else if (tool->kind == TOOL_SQL)
 		diff->shown = json_new_array();
 	passage->values.result = NULL;
@@ -145,7 +164,8 @@ is_still_as_shown(Passage *passage)
 	Passage original;
 
 	/* No edit of a preview can be told to be harmless, so the edited call's must be the same. */
-	if (approval->fingerprint == NULL || tool->preview || tool->kind != TOOL_SQL)
+	if (approval->fingerprint == NULL || tool->preview ||
+		(tool->kind != TOOL_SQL && !tool->reversible))
 	{
 		const RowDiff *diff = show(passage);
 

@@ -20,6 +20,7 @@
 #include "jsonschema/schema.h"
 #include "rowdiff/rowdiff.h"
 #include "tool/tool.h"
+#include "undo/rows.h"
 #include "util/text.h"
 
 #define MAX_ERROR_BYTES 4000
@@ -246,28 +247,26 @@ execute(Passage *passage)
 	const Call *approval = gate->approval;
 	bool takes_diff = approval && approval->fingerprint && tool->preview == NULL;
 	int objectors = list_length(gate->guards.asking);
-	RowDiff *diff = NULL;
+	RowDiff *diff;
 
-	passage->is_inspected = takes_diff || guards_for(gate->run, tool, GUARD_AFTER) != NIL;
-	if (takes_diff)
-		diff = row_diff_capture(passage_run_tool, passage);
-	else
-		passage_run_tool(passage);
+	passage->is_inspected = guards_for(gate->run, tool, GUARD_AFTER) != NIL;
+	diff = keep_run_tool(passage, takes_diff);
 	if (gate->guards.refusal)
 		return passage_refuse_by_guard(gate);
-	if (!consent_was_kept(passage, diff))
+	if (!consent_was_kept(passage, takes_diff ? diff : NULL))
 		return passage_answer(gate, GATE_AGAIN);
 	if (!charge(passage, CHARGE_SPEND) || !is_still_allowed(passage, objectors))
 		return false;
 
 	register_recovery(gate, tool);
 	gate->outcome = outcome_confirmed(passage->values.result);
-	gate->outcome.diff = diff ? diff->shown : approval ? approval->diff : NULL;
+	gate->outcome.diff = approval && !takes_diff ? approval->diff : diff ? diff->shown : NULL;
 	gate->outcome.wrote = tool_writes(tool);
 	gate->outcome.cost = tool->price;
 	gate->outcome.started_at = passage->now;
 	gate->answer = GATE_ENDED;
 	gate->keep = true;
+	keep_changes(passage, diff);
 	return true;
 }
 
@@ -283,7 +282,7 @@ pass_tool_call(Gate *gate)
 	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
 		return false;
 	tool_check_privileges(tool);
-	if (!repeat_is_allowed(&passage))
+	if (!repeat_is_allowed(&passage) || !keep_is_still_to_undo(&passage))
 		return false;
 
 	exclusion_touch_calls_of(tool->name);
@@ -429,6 +428,7 @@ gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 		appendStringInfo(&reason, "\nHint: %s", error->hint);
 	return outcome_of(CALL_FAILED,
 					  error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE ? "permission_denied"
+					  : error->sqlerrcode == ERRCODE_UNDO_CONFLICT		  ? "conflict"
 																		  : "tool_error",
 					  text_clip(text_clean(reason.data, reason.len), MAX_ERROR_BYTES));
 }

@@ -21,7 +21,8 @@ guards_for(const Run *run, const ToolDef *tool, GuardStage stage)
 
 	foreach_ptr(GuardDef, guard, definition_guards())
 	{
-		if (guard->stage == stage && (!guard->agent || text_equal(guard->agent, run->agent)) &&
+		if (guard->stage == stage &&
+			(!guard->agent || text_equal(guard->agent, run_ruling_agent(run))) &&
 			(guard->tools == NIL || (tool && names_contain(guard->tools, tool->name))))
 			guards = lappend(guards, guard);
 	}

@@ -40,7 +40,7 @@ call_tool(void *argument)
 
 	passage->values.result =
 		tool_run(&(ToolCall){gate->run, passage->values.tool, passage->values.args,
-							 gate->page_tokens, passage->is_inspected});
+							 gate->page_tokens, passage->is_inspected, gate->call});
 }
 
 void

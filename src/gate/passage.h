@@ -46,4 +46,16 @@ extern bool consent_was_kept(Passage *passage, const RowDiff *diff);
 /* repeat.c: refuses a write that stands already, or a call that a person has rejected. */
 extern bool repeat_is_allowed(Passage *passage);
 
+/* The approval that the call is made under, or NULL. An undo's covers its compensations. */
+extern const Call *consent_for(const Gate *gate);
+
+/* keep.c: runs the tool in earnest. Returns NULL unless it is reversible, or a diff is wanted. */
+extern RowDiff *keep_run_tool(Passage *passage, bool takes_diff);
+
+/* The last step for a call that is confirmed. */
+extern void keep_changes(Passage *passage, const RowDiff *diff);
+
+/* Refuses to compensate what another run has undone. */
+extern bool keep_is_still_to_undo(Passage *passage);
+
 #endif /* HARNESS_GATE_PASSAGE_H */

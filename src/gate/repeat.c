@@ -195,7 +195,7 @@ repeat_is_allowed(Passage *passage)
 	List *earlier;
 	Write write;
 
-	if (gate->call->purpose != PURPOSE_ACT || tool->kind == TOOL_BUILTIN)
+	if (gate->call->purpose != PURPOSE_ACT || (tool->kind == TOOL_BUILTIN && !tool->reversible))
 		return true;
 	earlier = calls_since_a_person(gate->run, gate->call);
 

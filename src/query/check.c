@@ -15,6 +15,7 @@
 #include "parser/analyze.h"
 #include "parser/parse_type.h"
 #include "parser/parser.h"
+#include "parser/parsetree.h"
 #include "tcop/utility.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -32,6 +33,7 @@ typedef struct Checker
 	List *checked_types;
 	List *value_types;
 	bool makes_json;
+	bool writes; /* it is for the modify tool */
 } Checker;
 
 static bool check_node(Node *node, void *argument);
@@ -40,8 +42,12 @@ static bool analyzing;
 static object_access_hook_type next_object_access;
 
 static void
-refuse_construct(const char *construct)
+refuse_construct(const char *construct, const Checker *checker)
 {
+	if (checker->writes)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s is not allowed here", construct),
+				errhint("The modify tool runs one INSERT, UPDATE or DELETE, of one table."));
 	ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
 			errmsg("%s is not allowed in a query", construct),
 			errhint("The query tool runs one SELECT, which may only read."));
@@ -74,9 +80,9 @@ check_raw_node(Node *node, void *argument)
 	if (node == NULL)
 		return false;
 	if (IsA(node, SelectStmt) && ((SelectStmt *) node)->intoClause)
-		refuse_construct("SELECT INTO");
+		refuse_construct("SELECT INTO", checker);
 	else if (IsA(node, SelectStmt) && ((SelectStmt *) node)->lockingClause)
-		refuse_construct("FOR UPDATE or FOR SHARE");
+		refuse_construct("FOR UPDATE or FOR SHARE", checker);
 	else if (IsA(node, XmlExpr) || IsA(node, XmlSerialize) || IsA(node, RangeTableFunc))
 		query_check_type_name(XMLOID);
 	else if (IsA(node, TypeName))
@@ -88,7 +94,7 @@ check_raw_node(Node *node, void *argument)
 		CommonTableExpr *cte = (CommonTableExpr *) node;
 
 		if (!IsA(cte->ctequery, SelectStmt))
-			refuse_construct(CreateCommandName(cte->ctequery));
+			refuse_construct(CreateCommandName(cte->ctequery), checker);
 		checker->cte_names = lappend(checker->cte_names, cte->ctename);
 	}
 	return raw_expression_tree_walker(node, check_raw_node, checker);
@@ -131,7 +137,7 @@ check_json_casts(const Query *query, Checker *checker)
 {
 	ListCell *cell;
 
-	foreach_ptr(TargetEntry, column, query->targetList)
+	foreach_ptr(TargetEntry, column, checker->writes ? query->returningList : query->targetList)
 	{
 		Oid type = exprType((Node *) column->expr);
 
@@ -282,26 +288,66 @@ analyze(RawStmt *statement, const char *sql, Checker *checker)
 	return query;
 }
 
-Query *
-query_analyze(const char *sql, const AllowList *sources)
+static RawStmt *
+parse_one(const char *sql, const char *expected)
 {
 	List *statements = raw_parser(sql, RAW_PARSE_DEFAULT);
-	Checker checker = {.sources = sources};
-	RawStmt *statement;
-	Query *query;
 
 	if (list_length(statements) != 1)
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
 				errmsg("a query must be exactly one statement, not %d", list_length(statements)),
-				errhint("Send one SELECT in each call."));
-	statement = linitial_node(RawStmt, statements);
-	if (!IsA(statement->stmt, SelectStmt))
-		refuse_construct(CreateCommandName(statement->stmt));
+				errhint("Send one %s in each call.", expected));
+	return linitial_node(RawStmt, statements);
+}
 
-	check_raw_node(statement->stmt, &checker);
-	check_relation_names(&checker);
-	query = analyze(statement, sql, &checker);
-	check_node((Node *) query, &checker);
-	check_json_casts(query, &checker);
+static Query *
+check_statement(RawStmt *statement, const char *sql, Checker *checker)
+{
+	Query *query;
+
+	check_raw_node(statement->stmt, checker);
+	check_relation_names(checker);
+
+	query = analyze(statement, sql, checker);
+	check_node((Node *) query, checker);
+	check_json_casts(query, checker);
+	return query;
+}
+
+Query *
+query_analyze(const char *sql, const AllowList *sources)
+{
+	RawStmt *statement = parse_one(sql, "SELECT");
+	Checker checker = {.sources = sources};
+
+	if (!IsA(statement->stmt, SelectStmt))
+		refuse_construct(CreateCommandName(statement->stmt), &checker);
+	return check_statement(statement, sql, &checker);
+}
+
+static const RangeVar *
+target_of(Node *statement)
+{
+	if (IsA(statement, InsertStmt))
+		return ((InsertStmt *) statement)->relation;
+	if (IsA(statement, UpdateStmt))
+		return ((UpdateStmt *) statement)->relation;
+	return IsA(statement, DeleteStmt) ? ((DeleteStmt *) statement)->relation : NULL;
+}
+
+Query *
+query_analyze_write(const char *sql, const AllowList *sources)
+{
+	RawStmt *statement = parse_one(sql, "INSERT, UPDATE or DELETE");
+	Checker checker = {.sources = sources, .writes = true};
+	Query *query;
+
+	if (target_of(statement->stmt) == NULL)
+		refuse_construct(CreateCommandName(statement->stmt), &checker);
+
+	/* Once before analysis locks the table, and once for the one that it found. */
+	query_check_target(query_find_source(target_of(statement->stmt), sources), sources);
+	query = check_statement(statement, sql, &checker);
+	query_check_target(rt_fetch(query->resultRelation, query->rtable)->relid, sources);
 	return query;
 }

@@ -35,23 +35,32 @@ receive_row(TupleTableSlot *row, DestReceiver *receiver)
 	return more;
 }
 
-void
+uint64
 query_execute(Query *query, const char *source, ParamListInfo parameters, Snapshot snapshot,
 			  RowHandler handler, void *argument)
 {
 	RowReceiver self = {*None_Receiver, handler, argument, CurrentMemoryContext};
+	List *rewritten;
+	uint64 processed;
 	PlannedStmt *plan;
 	QueryDesc *running;
 
 	self.receiver.receiveSlot = receive_row;
 	PushActiveSnapshot(snapshot);
-	plan = pg_plan_query(linitial_node(Query, pg_rewrite_query(query)), source, 0, parameters);
+	rewritten = pg_rewrite_query(query);
+	if (list_length(rewritten) != 1 ||
+		linitial_node(Query, rewritten)->querySource != QSRC_ORIGINAL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot run a statement that a rule replaces or adds to"));
+	plan = pg_plan_query(linitial_node(Query, rewritten), source, 0, parameters);
 	running = CreateQueryDesc(plan, source, GetActiveSnapshot(), InvalidSnapshot, &self.receiver,
 							  parameters, NULL, 0);
 	ExecutorStart(running, 0);
 	executor_run_all(running);
+	processed = running->estate->es_processed;
 	ExecutorFinish(running);
 	ExecutorEnd(running);
 	FreeQueryDesc(running);
 	PopActiveSnapshot();
+	return processed;
 }

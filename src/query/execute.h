@@ -13,8 +13,9 @@
 /* Gets a deformed row, in the memory context of query_execute()'s caller.  False stops. */
 typedef bool (*RowHandler)(TupleTableSlot *row, void *argument);
 
-/* Rewrites, plans and runs it, under the current user's privileges and row policies. */
-extern void query_execute(Query *query, const char *source, ParamListInfo parameters,
-						  Snapshot snapshot, RowHandler handler, void *argument);
+/* Rewrites, plans and runs it, under the current user's privileges and row policies. Returns the
+ * rows processed. */
+extern uint64 query_execute(Query *query, const char *source, ParamListInfo parameters,
+							Snapshot snapshot, RowHandler handler, void *argument);
 
 #endif /* HARNESS_QUERY_EXECUTE_H */

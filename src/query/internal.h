@@ -12,8 +12,12 @@
 /* query/check.c: the one SELECT in the text, analyzed, or an error. */
 extern Query *query_analyze(const char *sql, const AllowList *sources);
 
+/* Likewise, the one INSERT, UPDATE or DELETE. */
+extern Query *query_analyze_write(const char *sql, const AllowList *sources);
+
 /* query/source.c */
 extern void query_check_source(Oid relation, const AllowList *sources);
+extern void query_check_target(Oid relation, const AllowList *sources);
 extern Oid query_find_source(const RangeVar *name, const AllowList *sources);
 extern char *query_describe_columns(const List *relations);
 

@@ -149,38 +149,91 @@ locate_error(void *sql)
 	}
 }
 
-Json *
-query_run(const char *sql, const AllowList *sources)
+static void
+refuse_superuser(const char *tool, const char *verb)
+{
+	if (superuser())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("the %s tool cannot be used in a superuser's run", tool),
+				errdetail("No privilege or row policy would limit what it %s.", verb),
+				errhint("Start the run as an ordinary role, or give the agent a \"run_as\" role."));
+}
+
+/* A write must run to its end, however many of its rows can be shown. */
+static bool
+collect_returned_row(TupleTableSlot *row, void *argument)
+{
+	if (((Result *) argument)->note == NULL)
+		collect_row(row, argument);
+	return true;
+}
+
+static Json *
+run_statement(const char *sql, const AllowList *sources, bool writes)
 {
 	ErrorContextCallback locator = {error_context_stack, locate_error, unconstify(char *, sql)};
 	Result result = {.rows = json_new_array(), .bytes = ENVELOPE_BYTES};
 	Json *json = json_new_object();
-	bool was_read_only = XactReadOnly;
-	int settings;
+	int settings = NewGUCNestLevel();
+	uint64 processed;
 
-	if (superuser())
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("the query tool cannot be used in a superuser's run"),
-				errdetail("No privilege or row policy would limit what it reads."),
-				errhint("Start the run as an ordinary role, or give the agent a \"run_as\" role."));
-
-	/* After an error, the caller's subtransaction restores both. */
-	settings = NewGUCNestLevel();
-	XactReadOnly = true;
 	result.scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness query row", ALLOCSET_DEFAULT_SIZES);
-
 	error_context_stack = &locator;
-	query_execute(query_analyze(sql, sources), sql, NULL, GetActiveSnapshot(), collect_row,
-				  &result);
+	processed = query_execute(
+		writes ? query_analyze_write(sql, sources) : query_analyze(sql, sources), sql, NULL,
+		GetActiveSnapshot(), writes ? collect_returned_row : collect_row, &result);
 	error_context_stack = locator.previous;
-
 	MemoryContextDelete(result.scratch);
 	AtEOXact_GUC(false, settings);
-	XactReadOnly = was_read_only;
 
-	json_set_int(json, "row_count", json_length(result.rows));
+	json_set_int(json, "row_count", writes ? (int64) processed : json_length(result.rows));
 	if (result.note)
-		json_set_string(json_set_bool(json, "truncated", true), "note", result.note);
+		json_set_string(
+			json_set_bool(json, "truncated", true), "note",
+			writes
+				? "The statement was made in full, but not all the rows that it returned are shown."
+				: result.note);
 	return json_set(json, "rows", result.rows);
+}
+
+Json *
+query_run(const char *sql, const AllowList *sources)
+{
+	bool was_read_only = XactReadOnly;
+	Json *result;
+
+	refuse_superuser("query", "reads");
+
+	/* After an error, the caller's subtransaction restores this and the settings. */
+	XactReadOnly = true;
+	result = run_statement(sql, sources, false);
+	XactReadOnly = was_read_only;
+	return result;
+}
+
+void
+query_check_modified_rows(int64 count)
+{
+	if (count > harness_modify_max_rows)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the statement would change " INT64_FORMAT
+					   " rows, and at most %d are allowed",
+					   count, harness_modify_max_rows),
+				errhint("Narrow it. Rows that triggers and cascades change count too."));
+}
+
+Json *
+query_modify(const char *sql, const AllowList *sources)
+{
+	Json *result;
+
+	refuse_superuser("modify", "changes");
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	result = run_statement(sql, sources, true);
+	PopActiveSnapshot();
+	CommandCounterIncrement();
+	query_check_modified_rows(json_get_int(result, "row_count", 0));
+	return result;
 }

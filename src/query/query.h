@@ -16,4 +16,11 @@
  */
 extern Json *query_run(const char *sql, const AllowList *sources);
 
+/*
+ * The built-in "modify" tool: the same for one INSERT, UPDATE or DELETE, of a table that
+ * the sources name. "row_count" is the number that it changed, and "rows" are those of RETURNING.
+ */
+extern Json *query_modify(const char *sql, const AllowList *sources);
+extern void query_check_modified_rows(int64 count);
+
 #endif /* HARNESS_QUERY_H */

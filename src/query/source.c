@@ -105,6 +105,29 @@ query_check_source(Oid relation, const AllowList *sources)
 			errhint_sources(sources));
 }
 
+/* A whole schema may be read by one source, but a table that is written must be named itself. */
+void
+query_check_target(Oid relation, const AllowList *sources)
+{
+	List *lineage = lcons_oid(
+		relation, get_rel_relispartition(relation) ? get_partition_ancestors(relation) : NIL);
+	char kind = get_rel_relkind(relation);
+
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not a table", get_rel_name(relation)),
+				errhint("The modify tool changes only tables."));
+	foreach_ptr(const char, source, sources->names)
+	{
+		if (list_member_oid(lineage, source_relation(source)))
+			return;
+	}
+	ereport(
+		ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+		errmsg("table \"%s\" is not named in this run's data sources", get_rel_name(relation)),
+		errhint("The modify tool changes only tables that allowed_data_sources names one by one."));
+}
+
 /* Takes no lock, so a query cannot queue behind one on a relation that it may not read. */
 Oid
 query_find_source(const RangeVar *name, const AllowList *sources)

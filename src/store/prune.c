@@ -58,6 +58,7 @@ prune_unneeded(const List *root_ids, TimestampTz cutoff)
 		"needed AS MATERIALIZED (SELECT root FROM member m WHERE (finished_at < $2) IS NOT TRUE"
 		"  OR (thread_id, started_by, tenant, person) IN (SELECT * FROM kept_thread)"
 		"  OR EXISTS (SELECT FROM harness.queue WHERE run_id = m.id OFFSET 0)"
+		" OR EXISTS (SELECT FROM harness.run WHERE undoes = m.id AND finished_at IS NULL OFFSET 0)"
 		"  OR EXISTS (SELECT FROM harness.call"
 		"    WHERE run_id = m.id AND kind = 'hook' AND finished_at IS NULL OFFSET 0)"
 		"  OR EXISTS (SELECT FROM harness.run"
@@ -102,6 +103,8 @@ prune_delete_runs(const List *run_ids)
 	static Statement statement = {
 		"WITH steps AS (DELETE FROM harness.step WHERE run_id = ANY ($1) RETURNING id), "
 		"calls AS (DELETE FROM harness.call WHERE run_id = ANY ($1)), "
+		"changes AS (DELETE FROM harness.change WHERE run_id = ANY ($1)), "
+		"images AS (DELETE FROM harness.image WHERE run_id = ANY ($1)), "
 		"messages AS (DELETE FROM harness.message WHERE run_id = ANY ($1)), "
 		"events AS (DELETE FROM harness.event WHERE run_id = ANY ($1)), "
 		"commands AS (DELETE FROM harness.inbox WHERE run_id = ANY ($1)), "

@@ -49,6 +49,12 @@ run_has_ended(const Run *run)
 	return run->status >= RUN_COMPLETED;
 }
 
+const char *
+run_ruling_agent(const Run *run)
+{
+	return run->undoes != 0 ? json_get_string(run->inherited, "agent") : run->agent;
+}
+
 bool
 run_is_stopping(const Run *run)
 {

@@ -170,6 +170,7 @@ typedef struct Run
 	const Json *contract_json;
 	const Json *settings;
 	int64 heard_turn; /* the latest run of its thread whose goal it has been told */
+	int64 undoes;	  /* the run that it takes back; "inherited" then says how: see engine/undo.c */
 	int64 continues;
 	const Json *inherited;	 /* that run's goals, passed steps and effects */
 	const Json *news;		 /* all that send() has told it */
@@ -240,6 +241,9 @@ extern bool run_is_stopping(const Run *run);
 
 /* NULL unless it was accepted. */
 extern const char *run_answer(const Run *run);
+
+/* The agent whose guards and budgets apply: for an undo, that of the run which it takes back. */
+extern const char *run_ruling_agent(const Run *run);
 
 /* A run whose child is paused shows as paused, with this reason_code, but goes on. */
 #define PAUSED_BY_CHILD "child_paused"

@@ -31,6 +31,7 @@ static const Field run_fields[] = {
 	FIELD(Run, settings, FIELD_FIXED_JSON),
 
 	FIELD(Run, continues, FIELD_ID),
+	FIELD(Run, undoes, FIELD_ID),
 	FIELD(Run, inherited, FIELD_FIXED_JSON),
 	FIELD(Run, news, FIELD_JSON),
 	FIELD(Run, replan, FIELD_JSON),

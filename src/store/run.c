@@ -433,17 +433,6 @@ store_open_resolution(int64 action_id)
 	return rows_int(&rows, 0, "id");
 }
 
-void
-store_mark_compensated(int64 action_id)
-{
-	static Statement statement = {
-		"UPDATE harness.call SET status = 'compensated', revision = revision + 1 "
-		"WHERE id = $1 AND status = 'confirmed'",
-		{INT8OID}};
-
-	STATEMENT_RUN(&statement, PARAM_INT(action_id));
-}
-
 int64
 store_continuation(int64 run_id)
 {

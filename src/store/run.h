@@ -56,9 +56,6 @@ extern int64 store_run_of_call(int64 call_id);
 /* The open call on a person to resolve that action, or its compensation; or 0. */
 extern int64 store_open_resolution(int64 action_id);
 
-/* For an action of an ended run, which another run has compensated. */
-extern void store_mark_compensated(int64 action_id);
-
 /* The run that continues this one, or 0. */
 extern int64 store_continuation(int64 run_id);
 

@@ -19,6 +19,7 @@
 #include "store/memory.h"
 #include "tool/artifact.h"
 #include "tool/tool.h"
+#include "tool/undo.h"
 #include "util/settings.h"
 
 #define DEFAULT_RECALL_LIMIT 5
@@ -66,12 +67,14 @@ tool_writes(const ToolDef *tool)
 {
 	if (tool_is_remote(tool))
 		return !tool->remote_reads;
-	return tool->kind == TOOL_SQL && !definition_tool_only_reads(tool);
+	return tool->reversible || (tool->kind == TOOL_SQL && !definition_tool_only_reads(tool));
 }
 
 bool
 tool_changes_no_table(const ToolDef *tool)
 {
+	if (tool->reversible)
+		return false;
 	return tool->kind == TOOL_BUILTIN
 			   ? !tool_is_builtin(tool, "remember") && !tool_is_builtin(tool, "replan")
 			   : definition_tool_only_reads(tool);
@@ -80,7 +83,7 @@ tool_changes_no_table(const ToolDef *tool)
 int64
 tool_timeout_ms(const ToolDef *tool)
 {
-	if (tool_is_builtin(tool, "query"))
+	if (tool_is_builtin(tool, "query") || tool_is_builtin(tool, "modify"))
 		return harness_query_timeout_ms;
 	return tool->timeout_ms ? tool->timeout_ms : harness_tool_timeout_ms;
 }
@@ -168,10 +171,11 @@ tool_check_reach(const ToolDef *tool, const Run *run)
 {
 	if (tool_is_builtin(tool, "remember") || tool_is_builtin(tool, "recall"))
 		tool_check_memory(run);
-	if (tool_is_builtin(tool, "query") && !run->contract->allowed_data_sources.given)
+	if ((tool_is_builtin(tool, "query") || tool_is_builtin(tool, "modify")) &&
+		!run->contract->allowed_data_sources.given)
 		ereport(
 			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-			errmsg("the query tool needs allowed_data_sources"),
+			errmsg("the %s tool needs allowed_data_sources", tool->name),
 			errhint(
 				"Name the relations that it may read in the contract of the agent or the run; \"schema.*\" stands for a whole schema."));
 }
@@ -182,6 +186,25 @@ run_query(const ToolCall *call)
 	role_set("search_path", "public, pg_temp");
 	return query_run(json_get_string(call->args, "sql"),
 					 &call->run->contract->allowed_data_sources);
+}
+
+static Json *
+run_modify(const ToolCall *call)
+{
+	Json *result;
+
+	role_set("search_path", "public, pg_temp");
+	result = query_modify(json_get_string(call->args, "sql"),
+						  &call->run->contract->allowed_data_sources);
+	role_fire_deferred_triggers();
+	return result;
+}
+
+void
+tool_check_changed_rows(const ToolDef *tool, int64 count)
+{
+	if (tool_is_builtin(tool, "modify"))
+		query_check_modified_rows(count);
 }
 
 static Json *
@@ -212,6 +235,10 @@ run_builtin(const ToolCall *call)
 	tool_check_reach(call->tool, call->run);
 	if (tool_is_builtin(call->tool, "query"))
 		return run_query(call);
+	if (tool_is_builtin(call->tool, "modify"))
+		return run_modify(call);
+	if (tool_is_builtin(call->tool, UNDO_TOOL))
+		return undo_tool_run(call->run, call->call);
 	if (tool_is_builtin(call->tool, "save_artifact"))
 		return artifact_save(call->args);
 	if (tool_is_builtin(call->tool, "read_artifact"))

@@ -15,6 +15,7 @@ typedef struct ToolCall
 	const Json *args;
 	int64 page_tokens; /* how much of an artifact to show at once */
 	bool is_inspected; /* by a diff or a guard, so its deferred triggers must fire at once */
+	const Call *call;
 } ToolCall;
 
 extern bool tool_is_builtin(const ToolDef *tool, const char *name);
@@ -54,5 +55,8 @@ extern void tool_check_reach(const ToolDef *tool, const Run *run);
 
 /* The same for memory, which a SQL tool can use too. */
 extern void tool_check_memory(const Run *run);
+
+/* Raises an error if the tool may not change that many rows, with triggers and cascades. */
+extern void tool_check_changed_rows(const ToolDef *tool, int64 count);
 
 #endif /* HARNESS_TOOL_H */

@@ -144,7 +144,8 @@ add_run(Trace *trace)
 		add_span(trace, (SpanHead){.span_id = trace->span_id,
 								   .parent_span_id = trace->context.parent_span_id,
 								   .name = run->agent ? psprintf("invoke_agent %s", run->agent)
-													  : "call_tool",
+										   : run->undoes != 0 ? "undo"
+															  : "call_tool",
 								   .kind = SPAN_INTERNAL,
 								   .start = trace->began_at,
 								   .end = trace->ending->created_at});

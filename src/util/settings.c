@@ -30,6 +30,7 @@ int harness_max_result_kb;
 int harness_max_attachment_kb;
 int harness_max_json_depth;
 int harness_max_run_depth;
+int harness_modify_max_rows;
 int harness_query_max_rows;
 int harness_query_timeout_ms;
 int harness_retention_s;
@@ -73,6 +74,8 @@ static const IntegerSetting integer_settings[] = {
 	 &harness_max_run_depth, 8, 1, 100, PGC_SUSET, 0},
 	{"harness.query_max_rows", "Most rows that the query tool returns.", &harness_query_max_rows,
 	 200, 1, 1000000, PGC_SUSET, 0},
+	{"harness.modify_max_rows", "Most rows that one call of the modify tool changes.",
+	 &harness_modify_max_rows, 100, 1, 1000000, PGC_SUSET, 0},
 	{"harness.query_timeout", "Time allowed to one call of the query tool.",
 	 &harness_query_timeout_ms, 10000, 1, INT_MAX, PGC_SUSET, GUC_UNIT_MS},
 	{"harness.delivery_retry_time", "Time for which a failing delivery to a hook is tried again.",

@@ -23,6 +23,7 @@ extern int harness_max_result_kb;
 extern int harness_max_attachment_kb;
 extern int harness_max_json_depth;
 extern int harness_max_run_depth;
+extern int harness_modify_max_rows;
 extern int harness_query_max_rows;
 extern int harness_query_timeout_ms;
 extern int harness_retention_s;

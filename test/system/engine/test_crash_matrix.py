@@ -25,6 +25,11 @@ SAGA_LANDMARKS = [
 ]
 
 
+UNDO_LANDMARKS = [
+    "sql.act.pay_reversibly.confirmed",
+    "builtin.act.harness.undo.confirmed",
+    "builtin.compensate.harness.undo.confirmed",
+]
 OUTAGE_LANDMARKS = ["server_wait.refused", "server_wait.in_vain"]
 
 
@@ -56,6 +61,10 @@ def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books
         "gone": "failed",
         "hopeless": "cancelled",
     }
+
+    assert {f"{side}.{name}" for name in UNDO_LANDMARKS for side in SIDES} <= stage.marked()
+    undos = "SELECT status FROM harness.runs JOIN harness.undos ON run_id = id"
+    assert stage.db.column(undos) == ["completed"] * 2
 
     assert {f"{side}.{name}" for name in OUTAGE_LANDMARKS for side in SIDES} <= stage.marked()
     paid = [effect for effect in stage.effects() if stage.endings.get(effect[0]) is OUTAGE]

@@ -225,6 +225,19 @@ def mishaps():
     yield Scenario("retried", [GOOD], moves, "cancelled", contract)
 
 
+def undos():
+    def undo_latest(stage, runs):
+        latest = stage.db.value("SELECT max(id) FROM harness.runs")
+        verb("undo")(stage, [latest])
+
+    def approve_latest(stage, runs):
+        APPROVE(stage, [stage.db.value("SELECT max(run_id) FROM harness.undos")])
+
+    pay, undo = write("pay_reversibly"), [[undo_latest], [approve_latest]]
+    yield Scenario("rows are restored", [pay], [], "failed")
+    yield Scenario("undone, and made again", [pay, GOOD], undo * 2)
+
+
 def failovers():
     def fall_behind(stage, runs):
         """A promotion begins a new era, and so leaves each run in an earlier one."""
@@ -270,6 +283,7 @@ SCENARIOS = [
     *children(),
     *replans(),
     *mishaps(),
+    *undos(),
     *failovers(),
     *deliveries(),
 ]

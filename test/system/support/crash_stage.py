@@ -33,6 +33,12 @@ UNFINISHED = """SELECT id FROM harness.runs WHERE finished_at IS NULL
                 UNION SELECT run_id FROM harness.queue
                 UNION SELECT run_id FROM harness.call WHERE finished_at IS NULL"""
 
+# Each of these calls changes one row.
+MISKEPT = """SELECT id FROM harness.actions a
+             WHERE tool IN ('pay_reversibly', 'harness.undo') AND (wrote::int, wrote::int) <> (
+                 (SELECT count(*) FROM harness.image WHERE action_id = a.id),
+                 (SELECT count(*) FROM harness.changes WHERE action_id = a.id))"""
+
 SQL_WRITES = {
     "repay": {},
     "repay_guarded": {},
@@ -41,6 +47,7 @@ SQL_WRITES = {
     "pay_guarded": {"compensate": "repay_guarded"},
     "pay_stubborn": {"compensate": "refuse"},
     "pay_for_good": {},
+    "pay_reversibly": {"reversible": True},
     "pay_rationed": {},
     "pay_hastily": {"risk": "high", "approval_timeout": "50ms"},
     "pay_quoted": {"risk": "high", "preview": "quoted"},
@@ -270,7 +277,8 @@ class Stage:
             db.rows("""SELECT root_id, tool, args ->> 'item'
                        FROM harness.actions a JOIN harness.runs r ON r.id = run_id
                        WHERE wrote AND args ? 'item'
-                         AND a.status IN ('confirmed', 'compensated')""")
+                         AND (a.status = 'confirmed' OR a.status = 'compensated'
+                              AND compensate <> 'harness.undo')""")
         )
         gross, net = Counter(), Counter()
         for run, tool, _, amount in self.effects():
@@ -288,6 +296,7 @@ class Stage:
             "holds left open": db.rows("SELECT * FROM harness.account WHERE held <> 0")
             + db.column("SELECT id FROM harness.call WHERE hold IS NOT NULL"),
             "stuck runs": db.column(UNFINISHED),
+            "kept rows at odds with the record": db.column(MISKEPT),
             "wrong endings": [
                 s.name for run, s in self.endings.items() if statuses.get(run) != s.ending
             ],

@@ -13,7 +13,7 @@ from stub_model import APIS, Call, Reply, Usage
 class Shop:
     """The shop with its tools. Its runs act as a role that cannot write the initial records."""
 
-    def __init__(self, db, stub, directory):
+    def __init__(self, db, stub, directory, reversible=False):
         self.db = db
         self.stub = stub
         self.directory = directory
@@ -34,8 +34,9 @@ class Shop:
             db.execute(
                 """SELECT harness.define_tool(%(name)s, function => 'retail.' || %(name)s,
                        description => %(description)s, input_schema => %(schema)s,
-                       risk => 'low')""",
-                tool | {"schema": json.dumps(tool["parameters"])},
+                       risk => 'low', reversible => %(reversible)s AND provolatile = 'v')
+                   FROM pg_proc WHERE oid = ('retail.' || %(name)s)::regproc""",
+                tool | {"schema": json.dumps(tool["parameters"]), "reversible": reversible},
             )
 
     def text(self, name):
@@ -105,7 +106,8 @@ def assert_results_reached(model, actions):
             assert result.json == action["result"]
 
 
-def test_every_task_reaches_its_final_state(shop):
+def test_every_task_reaches_its_final_state_and_is_undone(data_dir, stub, db):
+    shop = Shop(db, stub, data_dir, reversible=True)
     tasks = {f"task_{task['id']}": task for task in shop.json("tasks.json")}
     models = {}
     for tenant, task in tasks.items():
@@ -125,6 +127,16 @@ def test_every_task_reaches_its_final_state(shop):
             statuses[action["status"]] += 1
     assert len(tasks) == 115
     assert statuses == {"confirmed": 558, "failed": 24}
+
+    db.execute("SELECT harness.undo(id) FROM harness.runs")
+    working = """SELECT count(*) FROM harness.runs
+                 WHERE status NOT IN ('completed', 'failed', 'waiting_for_approval')"""
+    wait_until(lambda: db.value(working) == 0, timeout=240, message="the approvals")
+    assert all(shop.changes(tenant) == task["expected_changes"] for tenant, task in tasks.items())
+    db.execute("SELECT harness.approve(id) FROM harness.approvals")
+    shop.finish()
+    assert db.rows("TABLE retail.changed") == []
+    assert db.rows("SELECT count(*), max(not_undone::text) FROM harness.undos") == [(115, "[]")]
 
 
 def recorded_reply(message):

@@ -1,0 +1,39 @@
+-- Who changed a row, and taking a run back.
+
+-- The images have no policy, since they hold what a run's role could not read.
+ALTER TABLE harness.image ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.change ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readers ON harness.change FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR (SELECT true FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.change IS 'For monitors, and whoever sees the run';
+
+CREATE VIEW harness.changes WITH (security_invoker) AS
+SELECT run_id, action_id, tool, approver, actor, table_name, op, key, old_values, new_values,
+       hidden, clipped, changed_at
+FROM harness.change;
+COMMENT ON VIEW harness.changes IS 'A row for each row that a reversible or approved call changed';
+
+CREATE FUNCTION harness.changes_of(relation regclass, key jsonb) RETURNS SETOF harness.changes
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+SELECT run_id, action_id, tool, approver, actor, table_name, op, c.key, old_values, new_values,
+       hidden, clipped, changed_at
+FROM harness.change c
+WHERE table_name = (SELECT format('%I.%I', nspname, relname)
+                    FROM pg_class r JOIN pg_namespace n ON n.oid = relnamespace
+                    WHERE r.oid = COALESCE(pg_partition_root($1), $1))
+  AND key_hash = jsonb_hash_extended($2, 0) AND c.key = $2
+ORDER BY changed_at, action_id
+$$;
+COMMENT ON FUNCTION harness.changes_of IS 'The changes to one row, oldest first';
+
+CREATE VIEW harness.undos WITH (security_invoker) AS
+SELECT id AS run_id, undoes, started_by, inherited ->> 'actor' AS actor,
+       (inherited -> 'not_undone')::jsonb AS not_undone
+FROM harness.run
+WHERE undoes IS NOT NULL;
+COMMENT ON VIEW harness.undos IS 'The runs that undo() started';
+
+CREATE FUNCTION harness.undo(run bigint, actions bigint[] DEFAULT NULL, actor text DEFAULT NULL)
+    RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME', 'harness_undo';
+COMMENT ON FUNCTION harness.undo IS
+    'Starts a run that takes back an ended run''s standing actions, and returns its id';

@@ -1,0 +1,388 @@
+"""Reversible tools, harness.changes, undo() and the modify tool."""
+
+import pytest
+
+from cluster import wait_until
+from run_support import (
+    actions,
+    both_ways,
+    by_drive,
+    by_workers,
+    call,
+    decide,
+    define,
+    define_agent,
+    define_tool,
+    ending,
+    events,
+    pending,
+    refused,
+    start,
+    wait,
+    wait_for_all,
+)
+from undo_support import approve_and_drive, start_undo, undo
+
+SHOP = """
+    CREATE TABLE orders (id int PRIMARY KEY, status text, note text, code text UNIQUE, secret text);
+    CREATE TABLE lines (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+                        order_id int REFERENCES orders ON DELETE CASCADE, amount int,
+                        tax int GENERATED ALWAYS AS (amount / 5) STORED);
+    CREATE TABLE audit (op text);
+    CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+        AS $$ BEGIN INSERT INTO public.audit VALUES (TG_OP); RETURN NULL; END $$;
+    INSERT INTO orders VALUES (1, 'open', NULL, 'A', 'hush1'), (2, 'open', NULL, 'B', 'hush2');
+    INSERT INTO lines (order_id, amount) VALUES (1, 10), (1, 20), (2, 30);
+    CREATE TRIGGER audit AFTER INSERT OR UPDATE OR DELETE ON orders
+        FOR EACH ROW EXECUTE FUNCTION audit()"""
+SHIP = "UPDATE orders SET status = 'shipped' WHERE id = 1"
+LOSE = "UPDATE orders SET status = 'lost' WHERE id = 1"
+ADD = "INSERT INTO orders (id, status) VALUES (3, 'new')"
+ADD_LINE = "INSERT INTO lines (order_id) VALUES (3)"
+DROP = "DELETE FROM orders WHERE id = 1"
+COMPLETED = ("completed", None)
+
+
+@pytest.fixture
+def shop(db):
+    db.execute(SHOP)
+    body = "EXECUTE statement; RETURN 'done';"
+    define_tool(db, "change(statement text)", body, traits="SECURITY DEFINER", reversible=True)
+    return db
+
+
+def state(db):
+    tables = ("orders", "lines", "audit")
+    return [db.column(f"SELECT t::text FROM {name} t ORDER BY 1") for name in tables]
+
+
+def script(db, *steps, last=("Done.",)):
+    calls = [call("change", statement=step) if isinstance(step, str) else step for step in steps]
+    define_agent(db, replies=[*calls, *last])
+
+
+def act(db, *steps):
+    script(db, *steps)
+    run = by_drive(db)
+    assert actions(db, run, "reason") == [(None,)] * len(steps)
+    return run
+
+
+def action_ids(db, run):
+    return [action for (action,) in actions(db, run, "id")]
+
+
+@both_ways
+def test_a_failed_saga_restores_its_rows(shop, advance):
+    first = state(shop)
+    script(shop, SHIP, ADD, DROP, last=())
+    run = advance(shop)
+    assert run["status"] == "failed"
+    assert state(shop) == first
+    assert actions(shop, run, "tool, status") == (
+        [("change", "compensated")] * 3 + [("harness.undo", "confirmed")] * 3
+    )
+
+
+def test_an_undo_is_a_run_that_is_approved_credited_and_undoable(shop):
+    body = "UPDATE lines SET amount = lines.amount - refund.amount WHERE id = 3; RETURN 'ok';"
+    define_tool(shop, "refund(amount int)", body, reversible=True)
+    define(shop, "budget", "refunds", max=100, measure="args.amount", tools=["refund"])
+    used = "SELECT used FROM harness.budget_usage"
+    first = state(shop)
+    run = act(shop, DROP, call("refund", amount=7))
+    second = state(shop)
+
+    undoing = shop.value("SELECT harness.undo(%s, actor => 'Ann')", (run["id"],))
+    approval = pending(shop, undoing)
+    assert [(entry["table"], entry["op"]) for entry in approval["diff"]] == [
+        ("public.audit", "delete"),
+        ("public.lines", "insert"),
+        ("public.lines", "insert"),
+        ("public.lines", "update"),
+        ("public.orders", "insert"),
+    ]
+    assert f"Undo run {run['id']}." in approval["reason"]
+    assert (state(shop), shop.value(used)) == (second, 7)
+    with refused("55000", "is undoing it"):
+        start_undo(shop, run)
+
+    decide(shop, undoing)
+    assert ending(wait(shop, undoing)) == COMPLETED
+    assert (state(shop), shop.value(used)) == (first, 0)
+    assert actions(shop, run, "status") == [("compensated",)] * 2
+    assert events(shop, undoing).count("action.compensated") == 2
+    assert shop.rows("SELECT undoes, actor FROM harness.undos") == [(run["id"], "Ann")]
+    for form in ("markdown", "html", "json"):
+        assert "harness.undo" in shop.value("SELECT harness.report(%s, %s)::text", (undoing, form))
+    assert undo(shop, run)["answer"] == "There was nothing to undo."
+
+    redo = undo(shop, undoing)
+    assert (state(shop), shop.value(used)) == (second, 7)
+    assert actions(shop, run, "status") == [("confirmed",)] * 2
+    assert ending(undo(shop, run, action_ids(shop, run)[1:])) == COMPLETED
+    assert shop.value(used) == 0
+    assert "has been undone already" in undo(shop, redo)["reason"]
+    with refused("22023", "not a standing write"):
+        start_undo(shop, run, action_ids(shop, run))
+
+
+CONFLICTS = [
+    (SHIP, LOSE, 'column "status" of row {"id":1} of table public.orders'),
+    (SHIP, DROP, "has been deleted"),
+    (ADD, "UPDATE orders SET note = 'mine' WHERE id = 3", 'column "note"'),
+    (ADD, ADD_LINE, 'rows of table "lines" have come to depend'),
+    (ADD, "ALTER TABLE orders ADD extra int DEFAULT 1", 'column "extra"'),
+    (DROP, "UPDATE orders SET code = 'A' WHERE id = 2", "orders_code_key"),
+    (DROP, "ALTER TABLE orders ADD CHECK (id > 1)", "orders_id_check"),
+    (DROP, "ALTER TABLE orders DROP note", "has been dropped"),
+    (DROP, "ALTER TABLE orders ADD UNIQUE (status) DEFERRABLE", "orders_status_key"),
+    ("DELETE FROM lines WHERE id = 3", "DELETE FROM orders WHERE id = 2", "lines_order_id_fkey"),
+    (SHIP, "ALTER TABLE orders ALTER status TYPE varchar", "another type"),
+    (SHIP, "ALTER TABLE orders ENABLE ALWAYS TRIGGER audit", "would fire again"),
+    (SHIP, "ALTER TABLE audit RENAME TO old; CREATE VIEW audit AS TABLE old", "dropped or renamed"),
+    (SHIP, "UPDATE audit SET op = 'seen'", "table public.audit"),
+]
+
+
+def test_a_conflict_is_named_and_nothing_changes(shop):
+    for write, later, named in CONFLICTS:
+        with shop.transaction(force_rollback=True):
+            run = act(shop, write, "INSERT INTO lines (amount) VALUES (0)")
+            shop.execute(later)
+            edited = state(shop)
+            failure = undo(shop, run)
+            assert ending(failure) == ("failed", "conflict"), later
+            assert named in failure["reason"]
+            assert state(shop) == edited
+            assert actions(shop, run, "status") == [("confirmed",)] * 2
+
+
+def test_what_does_not_conflict_is_kept(shop):
+    recode = "UPDATE orders SET code = '{}' WHERE id = {};".format
+    # Each row takes a code that the other has just given up.
+    shifts = [recode("C", 2) + recode("B", 1), recode("D", 1) + recode("B", 2)]
+    run = act(shop, SHIP, *shifts, "DELETE FROM lines WHERE id = 1")
+    shop.execute("""UPDATE orders SET note = 'mine' WHERE id = 1; ALTER TABLE orders DROP secret;
+                    ALTER TABLE lines ADD extra int DEFAULT 4""")
+    assert ending(undo(shop, run)) == COMPLETED
+    assert state(shop) == [
+        ["(1,open,mine,A)", "(2,open,,B)"],
+        ["(1,1,10,2,4)", "(2,1,20,4,4)", "(3,2,30,6,4)"],
+        ["(UPDATE)"],
+    ]
+
+
+def test_an_edit_that_is_in_flight_is_not_lost(shop):
+    other = shop.connect_as()
+    for write, later in [(SHIP, LOSE), (ADD, ADD_LINE)]:
+        undoing = start_undo(shop, act(shop, write))["id"]
+        with other.transaction():
+            other.execute(later)
+            decide(shop, undoing)
+            wait_until(lambda: shop.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        assert ending(wait(shop, undoing)) == ("failed", "conflict")
+    assert shop.column("SELECT status FROM orders ORDER BY id") == ["lost", "open", "new"]
+
+
+def test_declared_compensations_and_what_cannot_be_undone(shop):
+    shop.execute("CREATE TABLE ledger (amount int)")
+    entry = "INSERT INTO ledger VALUES ({}amount); RETURN jsonb_build_object('amount', amount);"
+    define_tool(shop, "repay(amount int)", entry.format("-"), "jsonb", reversible=True)
+    define_tool(
+        shop, "pay(amount int)", entry.format(""), "jsonb", compensate="repay", reversible=True
+    )
+    define_tool(shop, "burn(amount int)", entry.format(""), "jsonb")
+    define(shop, "budget", "spend", max=100, measure="args.amount", tools=["pay"])
+    totals = """SELECT array_agg(amount ORDER BY amount), (SELECT used FROM harness.budget_usage),
+                       (SELECT status FROM orders WHERE id = 1) FROM ledger"""
+    run = act(shop, SHIP, call("pay", amount=5), call("burn", amount=9))
+    burned = action_ids(shop, run)[2]
+
+    # The conflict is in the action that would be undone last.
+    with shop.transaction(force_rollback=True):
+        shop.execute(LOSE)
+        assert ending(undo(shop, run)) == ("failed", "conflict")
+        assert shop.rows(totals) == [([5, 9], 5, "lost")]
+
+    waiting = start_undo(shop, run)
+    approval = pending(shop, waiting["id"])
+    tables = [entry["table"] for entry in approval["diff"]]
+    assert tables == ["public.audit", "public.ledger", "public.orders"]
+    assert f"Not undone: action {burned} (burn)" in approval["reason"]
+    done = approve_and_drive(shop, waiting)
+    assert ending(done) == COMPLETED
+    assert [entry["action"] for entry in done["output"]["not_undone"]] == [burned]
+    assert shop.rows(totals) == [([-5, 5, 9], 0, "open")]
+    assert ending(undo(shop, run)) == ("failed", "irreversible")
+
+    assert ending(undo(shop, done)) == COMPLETED
+    assert shop.rows(totals) == [([5, 9], 5, "shipped")]
+
+
+def test_an_undo_passes_the_gate_and_covers_children(shop):
+    first = state(shop)
+    chief = shop.create_role("chief", "approve")
+    anyone = shop.create_role("anyone", "approve", "run")
+    define(shop, "tool", "change", function="change", approver="chief", reversible=True)
+    define_agent(shop, "clerk", [call("change", statement=SHIP), "Done."])
+    define(shop, "tool", "clerk", agent="clerk", risk="low")
+    define_agent(shop, replies=[call("clerk", goal="Ship."), "Done."], tools=["clerk"])
+    run = start(shop)
+    child = wait_until(lambda: shop.column("SELECT run_id FROM harness.approvals"))[0]
+    with refused("55000", "has not ended"):
+        start_undo(shop, run)
+    decide(chief, child)
+    wait_for_all(shop)
+    with refused("55000", "parent answers"):
+        start_undo(shop, child)
+    with refused("42704"):
+        start_undo(anyone, run)
+
+    shop.execute("CREATE FUNCTION never() RETURNS boolean RETURN false")
+    define(shop, "guard", "frozen", function="never", tools=["harness.undo"], agent="agent")
+    blocked = shop.value("SELECT harness.undo(%s)", (run,))
+    assert ending(wait(shop, blocked)) == ("failed", "guard")
+    shop.execute("SELECT harness.undefine('guard', 'frozen')")
+
+    for verb, status in [("reject", "failed"), ("approve", "completed")]:
+        assert state(shop) != first
+        undoing = shop.value("SELECT harness.undo(%s)", (run,))
+        with refused("42501"):
+            decide(anyone, undoing)
+        decide(chief, undoing, verb)
+        assert wait(shop, undoing)["status"] == status
+    assert state(shop) == first
+    assert shop.rows("SELECT DISTINCT tool, approver FROM harness.changes ORDER BY 1") == [
+        ("change", "chief"),
+        ("harness.undo", "chief"),
+    ]
+
+
+def test_changes_show_what_the_run_could_read_and_go_with_it(shop):
+    app, stranger = shop.create_role("app", "run"), shop.create_role("stranger", "run")
+    shop.execute("""GRANT SELECT (id, status) ON orders TO app;
+                    ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
+                    CREATE POLICY own ON orders USING (id = 1)""")
+    first = state(shop)
+    script(shop, "UPDATE orders SET status = 'paid' || id, secret = md5('')", "DELETE FROM orders")
+    run = by_workers(app, tenant_id="acme")
+
+    history = """SELECT op, old_values, new_values, hidden
+                 FROM harness.changes_of('orders', '{"id": 1}')"""
+    assert app.rows(history) == [
+        ("update", {"status": "open"}, {"status": "paid1"}, True),
+        ("delete", {"id": 1, "status": "paid1"}, None, True),
+    ]
+    assert stranger.rows(history) == stranger.rows("TABLE harness.changes") == []
+    with app.transaction():
+        entries_read = "SELECT pg_stat_get_xact_tuples_returned('harness.change_row'::regclass)"
+        app.execute("SET LOCAL enable_seqscan = off")
+        before = app.value(entries_read)
+        app.execute(history)
+        assert app.value(entries_read) - before == 2
+
+    undoing = app.value("SELECT harness.undo(%s)", (run["id"],))
+    decide(shop, undoing)
+    assert ending(wait(app, undoing)) == COMPLETED
+    assert state(shop) == first
+    for name in ("changes", "change", "image", "actions", "approvals", "runs", "undos"):
+        readable = repr(app.rows(f"TABLE harness.{name}"))
+        assert "hush" not in readable
+        assert "paid2" not in readable
+
+    by_workers(app, tenant_id="globex")
+    kept = "SELECT run_id FROM harness.change UNION SELECT run_id FROM harness.image"
+    assert len(shop.column(kept)) == 3
+    wait_for_all(shop)
+    shop.execute("SELECT harness.erase_tenant('acme')")
+    [last] = shop.column(kept)
+    waiting = shop.value("SELECT harness.undo(%s)", (last,))
+    pending(shop, waiting)
+    shop.execute("SELECT harness.prune('0 seconds')")
+    assert shop.column(kept) == [last]
+    shop.execute("SELECT harness.cancel(%s)", (waiting,))
+    wait_for_all(shop)
+    shop.execute("SELECT harness.prune('0 seconds')")
+    assert shop.column(kept) == []
+
+
+def test_only_reversible_and_approved_calls_are_kept(shop):
+    many = "INSERT INTO lines (amount) SELECT generate_series(1, 600); RETURN 'ok';"
+    define_tool(shop, "plain()", many)
+    define_tool(shop, "asked()", many, risk="high")
+    script(shop, call("plain"), call("asked"))
+    approve_and_drive(shop, by_drive(shop))
+    assert shop.rows("SELECT tool, count(*) FROM harness.changes GROUP BY 1") == [("asked", 600)]
+    assert shop.rows("TABLE harness.image") == []
+
+
+def test_what_cannot_be_kept_is_refused(shop):
+    shop.execute("CREATE UNLOGGED TABLE scratch (n int)")
+    first = state(shop)
+    unseen = ["INSERT INTO scratch VALUES (1)", "TRUNCATE lines", "ALTER TABLE lines ADD x int"]
+    script(shop, *(f"{SHIP}; {statement}" for statement in unseen))
+    reasons = actions(shop, by_drive(shop), "reason")
+    assert ["cannot be reversible" in reason for (reason,) in reasons] == [True] * 3
+    assert (state(shop), shop.rows("TABLE harness.changes")) == (first, [])
+
+    with refused("22023", "only reads"):
+        define_tool(shop, "look()", "RETURN 1;", traits="STABLE", reversible=True)
+    with refused("22023", "only the changes of a SQL function"):
+        define(shop, "tool", "other", agent="agent", reversible=True)
+    with refused("22023", "no longer be kept"):
+        define(shop, "tool", "change", function="change", risk="low")
+    with refused("22023", "no agent can call"):
+        define(shop, "agent", "agent", model="agent", tools=["harness.undo"])
+    with refused("22023", "not a read-only SQL tool"):
+        by_drive(shop, context=[{"tool": "harness.undo", "args": {}}])
+
+
+def test_modify(shop):
+    app = shop.create_role("app", "run")
+    shop.execute("""GRANT ALL ON orders, lines, audit TO app; CREATE VIEW shown AS TABLE orders;
+                    CREATE SCHEMA other; CREATE TABLE other.t (n int);
+                    GRANT USAGE ON SCHEMA other TO app; GRANT ALL ON other.t, shown TO app""")
+    shop.cluster.configure({"harness.modify_max_rows": 3})
+    first = state(shop)
+
+    def modify(statement, session=app):
+        define_agent(shop, replies=[call("modify", sql=statement), "Done."], tools=["modify"])
+        return start(session, allowed_data_sources=["orders", "lines", "shown", "other.*"])
+
+    for statement, complaint in {
+        "SELECT 1": "SELECT is not allowed",
+        f"{SHIP}; {ADD}": "exactly one statement",
+        "TRUNCATE lines": "is not allowed",
+        "DELETE FROM audit": "data sources",
+        "DELETE FROM other.t": "data sources",
+        "DELETE FROM shown": "not a table",
+        "UPDATE orders SET note = (SELECT op FROM audit)": "data sources",
+        f"WITH d AS (DELETE FROM lines) {SHIP}": "DELETE is not allowed",
+        "UPDATE orders SET note = change('SELECT 1')": "not allowed in a query",
+        f"{SHIP} RETURNING current_setting('port')": "not allowed in a query",
+        "INSERT INTO lines (amount) SELECT generate_series(1, 4)": "4 rows, and at most 3",
+        DROP: "4 rows, and at most 3",
+    }.items():
+        run = wait(shop, modify(statement))
+        assert complaint in actions(shop, run, "reason")[0][0], statement
+    assert "superuser" in actions(shop, wait(shop, modify(SHIP, shop)), "reason")[0][0]
+    assert (state(shop), shop.rows("TABLE harness.approvals")) == (first, [])
+
+    run = modify(f"{SHIP} RETURNING id")
+    approval = pending(shop, run)
+    assert (approval["risk_tier"], state(shop)) == ("high", first)
+    assert approval["diff"][1]["changes"] == {"status": ["open", "shipped"]}
+    decide(shop, run)
+    assert actions(shop, wait(shop, run), "result") == [({"row_count": 1, "rows": [{"id": 1}]},)]
+    assert shop.value("SELECT status FROM orders WHERE id = 1") == "shipped"
+    assert ending(undo(shop, run)) == COMPLETED
+    assert state(shop) == first
+
+    # Another row has come to match since the diff was shown.
+    run = modify("DELETE FROM lines WHERE amount > 25")
+    shown = pending(shop, run)["id"]
+    shop.execute("UPDATE lines SET amount = 99 WHERE id = 1")
+    decide(shop, run)
+    assert len(pending(shop, run)["diff"]) == 2
+    assert shop.value("SELECT status FROM harness.approvals WHERE id = %s", (shown,)) == "stale"
