@@ -29,7 +29,8 @@ WEBHOOK_KEY = "whsec_" + base64.b64encode(b"canary" * 6).decode()
 SLACK_PATH = "/services/T0/B0/canary_desk_secret"
 
 # The kinds that each reader may have, of its own user or tenant. No reader has a password, a
-# private note, a card that a guard refused, or the session's key.
+# private note, a card that a guard refused, or the session's key. Only the images of changed rows,
+# which no level may read, have a password.
 FROM_USER = {"goal", "input", "letter", "news", "reply"}
 FOR_MODEL = FROM_USER | {"memory", "address", "body", "crm", "file", "draft"}
 FOR_APPLICATION = FOR_MODEL | {"token"}
@@ -151,6 +152,11 @@ def visit(db, user, number):
     session.execute("SELECT harness.approve(%s)", (pending(session, run, "action"),))
     assert wait(session, run)["answer"] == f"Done for {user['goal']}."
 
+    undoing = session.value("SELECT harness.undo(%s)", (run,))
+    session.execute("SELECT harness.approve(%s)", (pending(session, undoing, "action"),))
+    assert wait(session, undoing)["status"] == "completed"
+    assert session.column("SELECT token FROM login") == [user["token"]] * number
+
     for table in ("ticket", "review"):
         row = number, user.name, user["body"], user["note"]
         session.execute(f"INSERT INTO {table} VALUES (%s, %s, %s, %s)", row)
@@ -198,7 +204,12 @@ def check_database(db, users):
         for name, rows in readable(user.connect(db)).items():
             check(f"{name} for {user.tenant}", rows, colleagues, FOR_APPLICATION, INTERNALS)
     check("a session with no tenant", readable(db.connect_as("app")), also=INTERNALS)
-    check("the owner of the tables", readable(db), users, FOR_APPLICATION, INTERNALS)
+    stored = readable(db)
+    images = stored.pop("harness.image")
+    assert markers(images) == {
+        (user.owner, kind) for user in users for kind in ("token", "password")
+    }
+    check("the owner of the tables", stored, users, FOR_APPLICATION, INTERNALS)
     check("doctor()", db.rows("SELECT * FROM harness.doctor()"), also=INTERNALS)
     check("a function hook", db.rows("TABLE heard"), users, {"goal"})
 
