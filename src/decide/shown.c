@@ -39,12 +39,6 @@ shown_tool(const Run *run, const Step *step, const char *tool)
 }
 
 const char *
-call_shown_reason(const Call *call)
-{
-	return call->detail.told ? call->detail.told : call->reason;
-}
-
-const char *
 run_shown_reason(const Run *run)
 {
 	foreach_newest(const Call, call, run->reason ? run->calls : NIL)

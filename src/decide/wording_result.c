@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "decide/shown.h"
 #include "decide/wording.h"
 #include "gate/approval.h"
 #include "util/text.h"

@@ -134,6 +134,12 @@ call_shown_result(const Call *call)
 	return call->detail.withheld ? json_new_string("(withheld by a guard)") : call->result;
 }
 
+const char *
+call_shown_reason(const Call *call)
+{
+	return call->detail.told ? call->detail.told : call->reason;
+}
+
 Outcome
 outcome_confirmed(const Json *result)
 {

@@ -172,6 +172,9 @@ extern bool call_did_not_pass(const Call *call);
 /* Its result, unless a guard keeps that from the model. */
 extern const Json *call_shown_result(const Call *call);
 
+/* Its reason, as a model may be told it. */
+extern const char *call_shown_reason(const Call *call);
+
 extern Outcome outcome_confirmed(const Json *result);
 extern Outcome outcome_of(CallStatus status, const char *reason_code, const char *reason);
 
