@@ -9,7 +9,6 @@
 #include "api/access.h"
 #include "api/arguments.h"
 #include "apply/apply.h"
-#include "decide/shown.h"
 #include "engine/drive.h"
 #include "engine/start.h"
 #include "gate/guard.h"

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "decide/excerpt.h"
-#include "decide/shown.h"
 #include "model/model.h"
 #include "tool/artifact.h"
 #include "util/text.h"

@@ -37,14 +37,3 @@ shown_tool(const Run *run, const Step *step, const char *tool)
 
 	return step && definition && !scope_objection(run->contract, step->plan, definition);
 }
-
-const char *
-run_shown_reason(const Run *run)
-{
-	foreach_newest(const Call, call, run->reason ? run->calls : NIL)
-	{
-		if (call->detail.told && call->reason && strstr(run->reason, call->reason))
-			return call->detail.told;
-	}
-	return run->reason;
-}

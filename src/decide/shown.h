@@ -12,7 +12,4 @@ extern List *shown_messages(const Run *run, const Step *step);
 
 extern bool shown_tool(const Run *run, const Step *step, const char *tool);
 
-/* The reason that a run ended with, less what is only for operators. */
-extern const char *run_shown_reason(const Run *run);
-
 #endif /* HARNESS_DECIDE_SHOWN_H */

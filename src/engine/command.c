@@ -7,7 +7,6 @@
 #include "apply/apply.h"
 #include "decide/effect.h"
 #include "decide/excerpt.h"
-#include "decide/shown.h"
 #include "decide/status.h"
 #include "engine/command.h"
 #include "shmem/wake.h"

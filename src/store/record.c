@@ -237,3 +237,14 @@ run_answer(const Run *run)
 {
 	return run->status == RUN_COMPLETED ? run->last_answer : NULL;
 }
+
+const char *
+run_shown_reason(const Run *run)
+{
+	foreach_newest(const Call, call, run->reason ? run->calls : NIL)
+	{
+		if (call->detail.told && call->reason && strstr(run->reason, call->reason))
+			return call->detail.told;
+	}
+	return run->reason;
+}

@@ -245,6 +245,9 @@ extern const char *run_answer(const Run *run);
 /* The agent whose guards and budgets apply: for an undo, that of the run which it takes back. */
 extern const char *run_ruling_agent(const Run *run);
 
+/* Its reason, less what is only for operators. */
+extern const char *run_shown_reason(const Run *run);
+
 /* A run whose child is paused shows as paused, with this reason_code, but goes on. */
 #define PAUSED_BY_CHILD "child_paused"
 extern bool run_is_paused(const Run *run);
