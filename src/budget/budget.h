@@ -51,6 +51,9 @@ extern void budget_settle(Ledger *ledger, const Run *run, const Json *hold, int6
 /* The keys to lock before a tool's snapshot is taken. */
 extern List *budget_lock_keys(const Call *call, const CallValues *values, TimestampTz now);
 
+/* Likewise, those that budget_credit() will need. */
+extern List *budget_credit_keys(const Json *spent);
+
 typedef enum Charging
 {
 	CHARGE_NOTHING, /* only see that there is room */

@@ -353,3 +353,18 @@ budget_lock_keys(const Call *call, const CallValues *values, TimestampTz now)
 	}
 	return keys;
 }
+
+List *
+budget_credit_keys(const Json *spent)
+{
+	List *keys = NIL;
+
+	json_foreach(entry, spent)
+	{
+		const Meter *meter = meter_from_json(entry);
+
+		if (meter->account.run_id == 0)
+			keys = ids_append(keys, ledger_lock_key(&meter->account));
+	}
+	return keys;
+}

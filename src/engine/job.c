@@ -26,6 +26,7 @@
 #include "function/role.h"
 #include "gate/gate.h"
 #include "gate/guard.h"
+#include "gate/undone.h"
 #include "shmem/wake.h"
 #include "shmem/watchdog.h"
 #include "store/key_lock.h"
@@ -33,6 +34,7 @@
 #include "store/run.h"
 #include "tool/criterion.h"
 #include "tool/tool.h"
+#include "tool/undo.h"
 #include "util/ids.h"
 #include "util/settings.h"
 #include "util/text.h"
@@ -89,6 +91,9 @@ add_call(Job *job, Call *call)
 			job->guard_keys = ids_append(job->guard_keys, key_for("guard", guard->name));
 		job->budget_keys = list_concat(job->budget_keys, gate_lock_keys(job->run, call, tool));
 	}
+	if (undo_is_opened_by(job->run, call))
+		job->budget_keys =
+			list_concat(job->budget_keys, undone_lock_keys(undo_effects_of(job->run, call)));
 	if (call->kind != CALL_MODEL)
 		job->isolation =
 			job->is_guarded || !only_reads(call) ? XACT_SERIALIZABLE : XACT_REPEATABLE_READ;

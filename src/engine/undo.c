@@ -17,6 +17,7 @@
 #include "definition/contract.h"
 #include "engine/start.h"
 #include "engine/undo.h"
+#include "gate/gate.h"
 #include "store/change.h"
 #include "tool/undo.h"
 #include "util/ids.h"
@@ -103,19 +104,36 @@ require_approver(Json *orders, const Json *effect)
 		require_approver(orders, undone);
 }
 
+/* Why nothing can take the effect back, or NULL. */
+static const char *
+why_lasting(const Run *target, const Json *effect)
+{
+	const char *name = json_get_string(effect, "compensate");
+	const ToolDef *tool = name ? definition_tool(name) : NULL;
+	const char *problem;
+
+	if (name == NULL)
+		return "it was not reversible, and had no compensation";
+	if (tool == NULL)
+		return psprintf("its compensation \"%s\" no longer exists", name);
+	problem = gate_check_arguments(target, tool, effect_arguments(target, effect, name),
+								   PURPOSE_COMPENSATE);
+	return problem
+			   ? psprintf("its compensation \"%s\" cannot take its arguments (%s)", name, problem)
+			   : NULL;
+}
+
 /* Returns what the approver is told of the effect, or NULL if it cannot be undone. */
 static char *
 plan_effect(const Run *target, Json *orders, Json *effect)
 {
 	const char *name = json_get_string(effect, "compensate");
-	const ToolDef *tool = name ? definition_tool(name) : NULL;
+	const char *lasting = why_lasting(target, effect);
 	const char *how = "from its rows";
 
-	if (tool == NULL)
+	if (lasting)
 	{
-		add_lasting(orders, effect,
-					name ? psprintf("its compensation \"%s\" no longer exists", name)
-						 : "it was not reversible, and had no compensation");
+		add_lasting(orders, effect, lasting);
 		return NULL;
 	}
 	if (json_get_bool(effect, "started_runs"))
@@ -123,6 +141,8 @@ plan_effect(const Run *target, Json *orders, Json *effect)
 	require_approver(orders, effect);
 	if (!undo_is_by_rows(effect))
 	{
+		const ToolDef *tool = definition_require_tool(name);
+
 		json_set(effect, "compensation_args", effect_arguments(target, effect, name));
 		how = psprintf(
 			"by calling %s %s%s", name, json_write(json_get(effect, "compensation_args")),

@@ -32,3 +32,17 @@ undone_credit(Ledger *ledger, const Json *effect, const CallValues *compensation
 {
 	turn(ledger, effect, compensation, false);
 }
+
+List *
+undone_lock_keys(const Json *effects)
+{
+	List *keys = NIL;
+
+	check_stack_depth();
+	json_foreach(effect, effects)
+	{
+		keys = list_concat(keys, budget_credit_keys(json_get(effect, "charged")));
+		keys = list_concat(keys, undone_lock_keys(json_get(effect, "undid")));
+	}
+	return keys;
+}

@@ -16,4 +16,7 @@
  */
 extern void undone_credit(Ledger *ledger, const Json *effect, const CallValues *compensation);
 
+/* The budget keys that crediting these effects will need. */
+extern List *undone_lock_keys(const Json *effects);
+
 #endif /* HARNESS_GATE_UNDONE_H */

@@ -58,7 +58,7 @@ static void
 name_action(void *effect)
 {
 	if (geterrcode() == ERRCODE_UNDO_CONFLICT)
-		errhint("Nothing of action " INT64_FORMAT " (%s) was undone.",
+		errhint("That is in the way of undoing action " INT64_FORMAT " (%s).",
 				json_get_int(effect, "action", 0), json_get_string(effect, "tool"));
 }
 

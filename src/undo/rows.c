@@ -394,7 +394,8 @@ write_in_any_order(Writing *writing)
 	}
 }
 
-/* The owner's rights have put values into the detail, and into the message of a data exception. */
+/* The owner's rights have put values into the detail, and into the message of a data exception or
+ * of a RAISE. */
 static void
 report_failure(const Writing *writing, ErrorData *error)
 {
@@ -408,13 +409,13 @@ report_failure(const Writing *writing, ErrorData *error)
 		ereport(ERROR, errcode(ERRCODE_UNDO_CONFLICT),
 				errmsg("rows of table \"%s\" have come to depend on %s, by constraint \"%s\"",
 					   error->table_name, describe_row(write), error->constraint_name));
-	ereport(ERROR, errcode(ERRCODE_UNDO_CONFLICT),
-			errmsg("%s cannot be restored: %s", describe_row(write),
-				   category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
-						   category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION
-					   ? error->message
-					   : psprintf("a value is no longer accepted (SQLSTATE %s)",
-								  unpack_sql_state(error->sqlerrcode))));
+	ereport(
+		ERROR, errcode(ERRCODE_UNDO_CONFLICT),
+		errmsg("%s cannot be restored: %s", describe_row(write),
+			   category == ERRCODE_DATA_EXCEPTION || text_equal(error->funcname, "exec_stmt_raise")
+				   ? psprintf("a value is no longer accepted (SQLSTATE %s)",
+							  unpack_sql_state(error->sqlerrcode))
+				   : error->message));
 }
 
 /* Deletes come first and inserts last, so that unique values are free before they are wanted. */

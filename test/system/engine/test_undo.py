@@ -2,6 +2,7 @@
 
 import pytest
 
+from books_service import Reply
 from cluster import wait_until
 from run_support import (
     actions,
@@ -21,6 +22,7 @@ from run_support import (
     wait,
     wait_for_all,
 )
+from stub_model import Call
 from undo_support import approve_and_drive, start_undo, undo
 
 SHOP = """
@@ -40,6 +42,8 @@ LOSE = "UPDATE orders SET status = 'lost' WHERE id = 1"
 ADD = "INSERT INTO orders (id, status) VALUES (3, 'new')"
 ADD_LINE = "INSERT INTO lines (order_id) VALUES (3)"
 DROP = "DELETE FROM orders WHERE id = 1"
+RECODE = "UPDATE orders SET code = '{}' WHERE id = {};".format
+SWAP = RECODE("C", 1) + RECODE("A", 2) + RECODE("B", 1)
 COMPLETED = ("completed", None)
 
 
@@ -142,6 +146,9 @@ CONFLICTS = [
     (SHIP, "ALTER TABLE orders ENABLE ALWAYS TRIGGER audit", "would fire again"),
     (SHIP, "ALTER TABLE audit RENAME TO old; CREATE VIEW audit AS TABLE old", "dropped or renamed"),
     (SHIP, "UPDATE audit SET op = 'seen'", "table public.audit"),
+    (SHIP, "CREATE PUBLICATION everything FOR TABLE audit", "does not have a replica identity"),
+    ("UPDATE lines SET id = DEFAULT WHERE id = 1", "SELECT", "can only be updated to DEFAULT"),
+    (SWAP, "SELECT", "orders_code_key"),
 ]
 
 
@@ -159,9 +166,8 @@ def test_a_conflict_is_named_and_nothing_changes(shop):
 
 
 def test_what_does_not_conflict_is_kept(shop):
-    recode = "UPDATE orders SET code = '{}' WHERE id = {};".format
     # Each row takes a code that the other has just given up.
-    shifts = [recode("C", 2) + recode("B", 1), recode("D", 1) + recode("B", 2)]
+    shifts = [RECODE("C", 2) + RECODE("B", 1), RECODE("D", 1) + RECODE("B", 2)]
     run = act(shop, SHIP, *shifts, "DELETE FROM lines WHERE id = 1")
     shop.execute("""UPDATE orders SET note = 'mine' WHERE id = 1; ALTER TABLE orders DROP secret;
                     ALTER TABLE lines ADD extra int DEFAULT 4""")
@@ -218,6 +224,37 @@ def test_declared_compensations_and_what_cannot_be_undone(shop):
 
     assert ending(undo(shop, done)) == COMPLETED
     assert shop.rows(totals) == [([5, 9], 5, "shipped")]
+
+
+def test_an_outside_write_is_undone_once_and_its_thread_is_told(shop, books, stub):
+    books.define_server(shop, "hotel")
+    books.route("POST", "/rooms", lambda request: {"room": "7"})
+    books.route("DELETE", "/rooms/{room}", lambda request: {})
+    remote = {"server": "hotel", "risk": "low", "description": "Rooms."}
+    define(shop, "tool", "release", method="DELETE", path="/rooms/{room}", **remote)
+    define(shop, "tool", "book", method="POST", path="/rooms", compensate="release", **remote)
+    replies = [Call("change", {"statement": SHIP}), Call("book", {}), "Done.", "It is not."]
+    model = stub.define_model(shop, "agent", replies)
+    define_agent(shop, tools=["change", "book"])
+    first = state(shop)
+    run = by_workers(shop, thread_id="chat")
+
+    undoing = shop.value("SELECT harness.undo(%s)", (run["id"],))
+    assert '{"room":"7"}, which the diff does not show' in pending(shop, undoing)["reason"]
+    assert len(books.effects) == 1
+    decide(shop, undoing)
+    assert wait(shop, undoing)["reason"] is None
+    assert undo(shop, run)["answer"] == "There was nothing to undo."
+    assert [request.path for request in books.requests] == ["/rooms", "/rooms/7"]
+    assert state(shop) == first
+
+    by_workers(shop, goal="Is it booked?", thread_id="chat")
+    assert model.requests[-1].text.count("has been undone") == 2
+
+    # A compensation that is sure to fail is known beforehand.
+    define_agent(shop, replies=[call("book"), "Done."], tools=["book"])
+    books.next("POST", "/rooms", Reply({"room": None}))
+    assert "cannot take its arguments" in undo(shop, by_workers(shop))["reason"]
 
 
 def test_an_undo_passes_the_gate_and_covers_children(shop):
