@@ -72,7 +72,12 @@ CREATE TABLE harness.run (
     task_table     text,
     task_budget    json,
     attachments    json,
-    undoes         bigint
+    undoes         bigint,
+    -- Of a dry run: the first of those that see each other's writes.  See src/engine/fork.h for "fork".
+    dry_root_id    bigint,
+    fork_of        bigint,
+    fork           json,
+    evaluation_id  bigint
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;

@@ -14,7 +14,8 @@ SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, pare
        CASE WHEN status = 'completed' THEN answer END AS answer,
        output::jsonb AS output, tokens, cost, tool_calls,
        created_at, started_at, finished_at,
-       answer AS last_answer
+       answer AS last_answer,
+       agent_version, dry_root_id IS NOT NULL AS dry_run, fork_of
 FROM harness.run,
      -- A run that was paused before it was copied keeps its own reason.
      LATERAL (SELECT finished_at IS NULL AND origin <> harness.current_origin()
@@ -43,7 +44,9 @@ SELECT id, run_id, step_id, tenant_id, name AS tool, purpose, args::jsonb AS arg
        (detail -> 'effect' ->> 'action')::bigint AS recovers_action_id,
        detail ->> 'compensate' AS compensate, detail ->> 'resolved_by' AS resolved_by,
        idempotency_key, (detail ->> 'run_id')::bigint AS child_run_id, cost,
-       created_at, started_at, finished_at
+       created_at, started_at, finished_at,
+       detail -> 'dry_run' IS NOT NULL AS dry_run, detail -> 'needs_approval' IS NOT NULL AS needs_approval,
+       (detail ->> 'recorded')::bigint AS recorded_action_id
 FROM harness.call,
      LATERAL (SELECT CASE WHEN finished_at IS NULL AND kind IN ('http', 'mcp')
                           THEN harness.is_in_doubt(id) END) d (in_doubt)
@@ -107,7 +110,8 @@ SELECT id, run_id, step_id, tenant_id, name AS model, purpose, status, reason_co
        input_tokens, cached_tokens, cache_write_tokens, output_tokens, cost,
        detail -> 'estimated' IS NOT NULL AS estimated,
        finished_at - started_at AS duration, created_at, started_at, finished_at,
-       detail ->> 'request_id' AS request_id
+       detail ->> 'request_id' AS request_id,
+       (detail ->> 'version')::bigint AS model_version, (detail ->> 'recorded')::bigint AS recorded_call_id
 FROM harness.call
 WHERE kind = 'model';
 COMMENT ON VIEW harness.model_calls IS 'Every call of a model, with the spend of all its attempts';

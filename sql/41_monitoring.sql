@@ -113,7 +113,7 @@ SELECT (created_at AT TIME ZONE 'UTC')::date AS day, name AS tool,
 FROM (SELECT created_at, name, status, reason_code, attempts,
              CASE WHEN detail -> 'resolved_by' IS NULL THEN finished_at - started_at END AS duration
       FROM harness.call c
-      WHERE idempotency_key IS NOT NULL
+      WHERE idempotency_key IS NOT NULL AND detail -> 'dry_run' IS NULL
         AND EXISTS (SELECT FROM harness.run r WHERE r.id = c.run_id)) c
 GROUP BY 1, 2;
 COMMENT ON VIEW harness.daily_tools IS 'Outcomes and latency by day (UTC) and tool';

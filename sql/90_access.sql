@@ -9,18 +9,18 @@ CREATE FUNCTION harness.level_routines(level text) RETURNS text[]
 SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
              'conversation_to_decide',
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out',
-             'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt', 'changes_of']
+             'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt', 'changes_of', 'run_outcome']
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'follow', 'drive', 'pause', 'resume', 'cancel',
                  'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
-                 'report', 'thread_report', 'attach', 'undo']
+                 'report', 'thread_report', 'attach', 'undo', 'fork', 'evaluate']
        END
     || CASE level
            WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer', 'resolve']
-           WHEN 'monitor' THEN ARRAY['wait', 'follow', 'report', 'thread_report', 'doctor']
+           WHEN 'monitor' THEN ARRAY['wait', 'follow', 'report', 'thread_report', 'request', 'doctor']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
-                     'define_hook', 'redeliver', 'doctor',
+                     'define_hook', 'redeliver', 'request', 'doctor',
                      'import_tools', 'prune', 'erase_tenant', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
                      'function_name_out', 'set_node', 'mark_as_copy']

@@ -96,6 +96,9 @@ ALTER POLICY readers ON harness.ceiling USING (
 ALTER TABLE harness.run ADD undoes bigint;
 \i sql/22_changes.sql
 
+ALTER TABLE harness.run ADD dry_root_id bigint, ADD fork_of bigint, ADD fork json, ADD evaluation_id bigint;
+\i sql/22_dry_runs.sql
+
 -- Functions and views.
 
 DROP FUNCTION harness.send;
@@ -121,6 +124,7 @@ DROP FUNCTION harness.define_tool, harness.define_budget;
 \i sql/42_conversation.sql
 \i sql/55_follow.sql
 \i sql/60_report.sql
+\i sql/58_evaluation.sql
 \i sql/58_undo.sql
 \i sql/65_doctor.sql
 \i sql/90_access.sql
@@ -216,7 +220,8 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 
 DO $$
 DECLARE
-    new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments, undoes) ON harness.run'];
+    new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments, undoes) ON harness.run',
+        '(dry_root_id, fork_of, fork, evaluation_id) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'
           AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'harness'));

@@ -24,7 +24,8 @@ check_keys(const Json *contract)
 	static const char *const keys[] = {
 		"task_id", "tenant_id",		"user_id",			 "user_goal",
 		"input",   "allowed_tools", "forbidden_actions", "allowed_data_sources",
-		"budget",  "on_budget",		"priority",			 "traceparent"};
+		"budget",  "on_budget",		"priority",			 "traceparent",
+		"dry_run"};
 	List *known = NIL;
 
 	for (size_t i = 0; i < lengthof(keys); i++)
@@ -49,8 +50,7 @@ check_tool(const ToolDef *tool, const Json *args)
 	if (args->kind != JSON_KIND_OBJECT)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"args\" must be a JSON object"));
-	if (!IsolationIsSerializable() &&
-		(guards_for(&agentless, tool, GUARD_BEFORE) || guards_for(&agentless, tool, GUARD_AFTER)))
+	if (!IsolationIsSerializable() && guards_cover(&agentless, tool))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
 			errmsg("tool \"%s\" has guards, which need isolation level SERIALIZABLE", tool->name),

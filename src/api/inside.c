@@ -43,7 +43,7 @@ harness_calls_of(PG_FUNCTION_ARGS)
 	definition_require_tool(tool);
 	exclusion_touch_calls_of(tool);
 	InitMaterializedSRF(fcinfo, 0);
-	foreach_ptr(HeapTupleHeaderData, action, store_performed_actions(tool))
+	foreach_ptr(HeapTupleHeaderData, action, store_performed_actions(gate_current_run(), tool))
 	{
 		HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(action), .t_data = action};
 

@@ -54,6 +54,8 @@ obstacle(const Run *run)
 	int64 undoing = change_open_undo(run->id);
 	int64 continuing = open_continuation(run->id);
 
+	if (run_is_dry(run))
+		return "It is a dry run, so it has changed nothing.";
 	if (!run_has_ended(run))
 		return "It has not ended. Use harness.cancel() to end it and compensate what it did.";
 	if (run->parent_call_id != 0)

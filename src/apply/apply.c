@@ -7,6 +7,7 @@
 #include "apply/internal.h"
 #include "decide/effect.h"
 #include "decide/replan.h"
+#include "decide/shown.h"
 #include "decide/status.h"
 #include "store/mapping.h"
 #include "store/run.h"
@@ -59,6 +60,7 @@ apply_loaded(Run *run)
 	}
 	MemoryContextSwitchTo(caller);
 
+	shown_read_prelude(run);
 	foreach_ptr(Call, call, run->calls)
 	{
 		if (call->digest == 0)

@@ -42,6 +42,9 @@ extern void apply_withdrawal(Run *run, Call *call);
 extern void apply_notes(Run *run, Call *call, const Json *args, const CallDetail *notes);
 extern void apply_recovery(Run *run, Call *call);
 
+/* Records the objections of guards that only log; see CallDetail. */
+extern void apply_guard_log(Batch *batch, Run *run, Call *call, const Json *logged);
+
 /* Ends an attempt's hold, and adds what it used to the call. */
 extern void apply_usage(Run *run, Call *call, const ModelUsage *usage, Numeric cost);
 extern void apply_queueing(Run *run, int64 queued_ms);

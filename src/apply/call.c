@@ -137,6 +137,7 @@ apply_action(Batch *batch, Run *run, const Call *draft)
 	Call action = *draft;
 
 	action.idempotency_key = key_for_action(run, draft);
+	action.detail.dry_run = run_is_dry(run);
 	apply_call(batch, run, &action);
 }
 
@@ -338,15 +339,19 @@ apply_compensation(Batch *batch, Run *run, Call *compensation, bool stands)
 								   effect_describe(effect)));
 	if (stands)
 		return;
-	undone_credit(&batch->ledger, effect,
-				  &(CallValues){run, NULL, compensation->args,
-								resolution ? resolution->result : compensation->result});
+	if (!run_is_dry(run))
+		undone_credit(&batch->ledger, effect,
+					  &(CallValues){run, NULL, compensation->args,
+									resolution ? resolution->result : compensation->result});
 	if (own)
 	{
 		move(batch, run, own, CALL_COMPENSATED);
 		return;
 	}
-	change_mark_action(action_id, false);
+
+	/* A fork inherits what its original did, and those live actions stay as they are. */
+	if (json_get_int(effect, "run", 0) >= run->dry_root_id)
+		change_mark_action(action_id, false);
 	announce_undone(batch, run, effect);
 }
 

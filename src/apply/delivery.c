@@ -59,7 +59,7 @@ add_delivery(Batch *batch, Run *run, const HookDef *hook, const Event *event)
 void
 apply_deliveries(Batch *batch, Run *run, const Event *event)
 {
-	foreach_ptr(const HookDef, hook, definition_hooks())
+	foreach_ptr(const HookDef, hook, run_is_dry(run) ? NIL : definition_hooks())
 	{
 		if (hook_wants(hook, run->agent, event->type))
 			add_delivery(batch, run, hook, event);

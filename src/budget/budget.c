@@ -338,3 +338,19 @@ budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation,
 						  NULL);
 	}
 }
+
+void
+budget_presume_spent(Ledger *ledger, const Json *entries)
+{
+	json_foreach(entry, entries)
+	{
+		const Account *name = &meter_from_json(entry)->account;
+
+		foreach_ptr(Account, account, ledger->accounts)
+		{
+			if (strcmp(account->budget, name->budget) == 0 &&
+				strcmp(account->key, name->key) == 0 && account->period_start == name->period_start)
+				ledger_change(account, json_as_numeric(json_get(entry, "amount")), NULL);
+		}
+	}
+}

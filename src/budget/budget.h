@@ -68,6 +68,9 @@ extern Shortfall *budget_charge_tool(Ledger *ledger, const Call *call, const Cal
 /* Releases a tool's hold.  If the call was made, spends it, and returns those entries. */
 extern Json *budget_settle_tool(Ledger *ledger, const Json *hold, const CallValues *values);
 
+/* For a dry run: adds what its earlier calls were charged to those accounts that are open. */
+extern void budget_presume_spent(Ledger *ledger, const Json *entries);
+
 /* Gives back, of what an action spent, as much as its compensation shows that it recovered; all, if
  * that is NULL. With "is_revoked", charges that again. */
 extern void budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation,

@@ -176,7 +176,7 @@ count_action(Recount *recount, const Run *run, const Call *call, const ToolDef *
 static bool
 was_charged(const Call *action)
 {
-	return action->purpose != PURPOSE_RECONCILE &&
+	return action->purpose != PURPOSE_RECONCILE && !action->detail.dry_run &&
 		   (action->kind == CALL_CHILD || call_is_open(action) ||
 			action->status == CALL_CONFIRMED || action->status == CALL_COMPENSATED);
 }

@@ -219,7 +219,8 @@ make_plan(const Situation *situation, Decision *decision, bool generated)
 	if (verification == VERIFICATION_FAILED)
 		send_back(situation, decision, reply, failed);
 	else if (verification == VERIFICATION_PASSED &&
-			 (!contract->approve_plan || is_accepted(situation, decision, reply, form)) &&
+			 (!contract->approve_plan || contract->dry_run ||
+			  is_accepted(situation, decision, reply, form)) &&
 			 has_undone(situation, decision, form->detail.undone))
 		adopt(situation->run, decision, form->result, form->detail.undone);
 }

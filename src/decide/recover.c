@@ -198,7 +198,8 @@ follow_compensation(const Situation *situation, Decision *decision, const Call *
 	if (needs_checking && problem == NULL &&
 		!is_screened(situation, decision, compensation, &problem))
 		return;
-	if (needs_checking && problem == NULL && json_get(effect, "reconcile"))
+	if (needs_checking && problem == NULL && json_get(effect, "reconcile") &&
+		!run_is_dry(situation->run))
 	{
 		const Call *check = reconciliation(situation, decision, compensation, effect);
 
@@ -212,13 +213,14 @@ follow_compensation(const Situation *situation, Decision *decision, const Call *
 															   : check->reason);
 	}
 
-	if (problem && !by_person)
+	if (problem && !by_person && !run_is_dry(situation->run))
 		ask_to_resolve(decision, compensation, MATTER_COMPENSATION_FAILED,
 					   what_stands(situation, compensation, problem));
 	else
 	{
 		decision->compensation_settled = compensation->id;
-		decision->effect_stands = resolved_as(resolution, RESOLUTION_STANDS);
+		decision->effect_stands =
+			by_person ? resolved_as(resolution, RESOLUTION_STANDS) : problem != NULL;
 	}
 }
 

@@ -405,7 +405,8 @@ story_of_others(const Run *run)
 		run->messages ? retell(llast(run->messages), MESSAGE_USER, SAYS_NOTICE, "") : NULL;
 	List *lines = NIL;
 
-	foreach_ptr(const Message, message, now ? story_around(run, list_make1(now)) : NIL)
+	foreach_ptr(const Message, message,
+				now ? list_concat_copy(run->prelude, story_around(run, list_make1(now))) : NIL)
 	{
 		if (message->purpose == SAYS_SUMMARY)
 			lines = NIL;

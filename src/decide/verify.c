@@ -183,7 +183,8 @@ settled_check(const Situation *situation, Decision *decision, const Call *subjec
 	if (check == NULL || (check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE &&
 						  unreadable < MAX_JUDGE_TRIES))
 		add_check(situation, decision, subject, required, ordinal, NULL);
-	else if (required->is_critique && check->verdict == VERDICT_UNSURE)
+	else if (required->is_critique && check->verdict == VERDICT_UNSURE &&
+			 !run_is_dry(situation->run))
 		add_check(situation, decision, subject, required, ordinal,
 				  psprintf("The judge could not decide: %s", json_display(check->result)));
 
@@ -206,8 +207,10 @@ Verification
 verify(const Situation *situation, Decision *decision, const Call *subject,
 	   const List *requirements, List **failed)
 {
+	int last_round = run_is_dry(situation->run) ? CRITERION_JUDGE : CRITERION_HUMAN;
+
 	*failed = NIL;
-	for (int round = CRITERION_FUNCTION; round <= CRITERION_HUMAN; round++)
+	for (int round = CRITERION_FUNCTION; round <= last_round; round++)
 	{
 		bool pending = false;
 

@@ -392,6 +392,7 @@ static const Key contract_keys[] = {
 	{"start_at", check_timestamp, KEY_PER_RUN, merge_replace},
 	{"continues", check_record_id, KEY_PER_RUN, merge_replace},
 	{"on_failure", check_on_failure, 0, merge_replace},
+	{"dry_run", check_boolean, KEY_INHERITED, merge_either},
 	{"traceparent", check_traceparent, KEY_PER_RUN, merge_replace},
 	{NULL},
 };
@@ -476,6 +477,39 @@ contract_continue(const Json *earlier, const Json *later)
 	foreach_ptr(const char, key, json_get(later, "input") ? json_get(later, "input")->keys : NIL)
 		json_remove(json_get(inherited, "input"), key);
 	return contract_merge(inherited, later);
+}
+
+static void
+remove_same_members(Json *object, const Json *other)
+{
+	json_foreach(
+		value, json_is(object, JSON_KIND_OBJECT) && json_is(other, JSON_KIND_OBJECT) ? other : NULL)
+	{
+		if (json_equal(value, json_get(object, json_key(value, other))))
+			json_remove(object, json_key(value, other));
+	}
+}
+
+Json *
+contract_unmerge(const Json *agents, const Json *merged)
+{
+	Json *own = json_copy(merged);
+	Json *given = json_copy(agents);
+
+	contract_fill_defaults(given);
+	remove_same_members(own, given);
+	remove_same_members(json_get(own, "input"), json_get(given, "input"));
+	remove_same_members(json_get(own, "budget"), json_get(given, "budget"));
+
+	/* A union begins with the agent's items. */
+	for (const Key *key = contract_keys; key->name; key++)
+	{
+		Json *items = json_get(own, key->name);
+
+		if (items && key->merge == merge_union)
+			items->items = list_copy_tail(items->items, json_length(json_get(given, key->name)));
+	}
+	return own;
 }
 
 void
@@ -579,6 +613,7 @@ contract_read(const Json *json)
 		.auto_plan = json_is(plan, JSON_KIND_STRING),
 		.plan = json_is(plan, JSON_KIND_ARRAY) ? plan : NULL,
 		.plan_criteria = criteria_read(json_get(json, "plan_criteria")),
+		.dry_run = json_get_bool(json, "dry_run"),
 		.approve_plan = json_get_bool(json, "approve_plan"),
 		.critique = choice_position(critique_names, json_get_string(json, "critique")),
 		.context = planned_calls_read(json_get(json, "context")),
@@ -590,5 +625,12 @@ contract_read(const Json *json)
 		.priority = (int) json_get_int(json, "priority", 0),
 		.start_at = read_time(json_get(json, "start_at")),
 	};
+
+	/* Nobody attends to a dry run, so it ends where another would wait. */
+	if (contract->dry_run)
+	{
+		contract->on_budget = ON_BUDGET_FAIL;
+		contract->ask_when_stuck = false;
+	}
 	return contract;
 }

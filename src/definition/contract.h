@@ -116,6 +116,7 @@ typedef struct Contract
 	const Json *plan;	 /* the given steps, or NULL */
 	List *plan_criteria; /* of Criterion */
 	bool approve_plan;
+	bool dry_run;
 	Critique critique;
 	List *context; /* of PlannedCall */
 	OnBudget on_budget;
@@ -141,6 +142,9 @@ extern Json *contract_inherit(const Json *parents, const Json *childs);
 
 /* Binds a run by the contract of the one that it continues, but for its goal, plan and budget. */
 extern Json *contract_continue(const Json *earlier, const Json *later);
+
+/* What a run added to its agent's contract and the defaults, as far as the result shows. */
+extern Json *contract_unmerge(const Json *agents, const Json *merged);
 
 /* Fills in the default for each limit that is absent. */
 extern void contract_fill_defaults(Json *contract);

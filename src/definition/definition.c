@@ -312,6 +312,12 @@ definition_tool_version(int64 version)
 	return find_version(DEFINITION_TOOL, version);
 }
 
+const ModelDef *
+definition_model_version(int64 version)
+{
+	return find_version(DEFINITION_MODEL, version);
+}
+
 const AgentDef *
 definition_agent_version(int64 version)
 {

@@ -47,6 +47,7 @@ typedef struct ModelPrice
 
 typedef struct ModelDef
 {
+	int64 version;
 	const char *name;
 	const char *server; /* exactly one of server, function and replies */
 	const char *model;
@@ -178,6 +179,7 @@ typedef struct GuardDef
 	const char *agent; /* NULL: all */
 	GuardStage stage;
 	bool asks; /* on_fail is "ask" */
+	bool logs; /* it is "log" */
 	const char *message;
 } GuardDef;
 
@@ -218,6 +220,7 @@ extern const AgentDef *definition_require_agent(const char *name);
 extern const BudgetDef *definition_require_budget(const char *name);
 
 /* A version that a run started with, current or not.  Absence is an error. */
+extern const ModelDef *definition_model_version(int64 version);
 extern const ToolDef *definition_tool_version(int64 version);
 extern const AgentDef *definition_agent_version(int64 version);
 

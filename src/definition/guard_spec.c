@@ -11,7 +11,7 @@
 
 /* In the order of the enum. */
 static const char *const stage_names[] = {"start", "before", "after", NULL};
-static const char *const on_fail_names[] = {"block", "ask", NULL};
+static const char *const on_fail_names[] = {"block", "ask", "log", NULL};
 
 static const int bindable_at[] = {
 	[GUARD_START] = BIND_INPUT | BIND_GOAL | BIND_RUN_ID,
@@ -83,6 +83,7 @@ guard_spec_read(const char *name, int64 version, const Json *spec)
 		.agent = json_get_string(spec, "agent"),
 		.stage = read_stage(spec),
 		.asks = text_equal(json_get_string(spec, "on_fail"), "ask"),
+		.logs = text_equal(json_get_string(spec, "on_fail"), "log"),
 		.message = json_get_string(spec, "message"),
 	};
 	return guard;

@@ -24,7 +24,7 @@ static const char *const event_types[] = {
 	"action.failed", "action.blocked", "action.rejected", "action.cancelled", "action.compensated",
 	"approval.pending", "approval.approved", "approval.rejected", "approval.expired",
 	"approval.stale", "approval.cancelled",
-	"plan.set", "check.failed", "budget.exhausted", "model.retrying", "model.waiting", "history.summarised",
+	"plan.set", "check.failed", "guard.logged", "budget.exhausted", "model.retrying", "model.waiting", "history.summarised",
 	NULL
 };
 /* clang-format on */

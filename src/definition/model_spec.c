@@ -322,6 +322,7 @@ model_spec_read(const char *name, int64 version, const Json *spec)
 	ModelDef *model = palloc(sizeof(ModelDef));
 
 	*model = (ModelDef){
+		.version = version,
 		.name = name,
 		.server = json_get_string(spec, "server"),
 		.model = json_get_string(spec, "model"),

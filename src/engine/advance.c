@@ -12,7 +12,9 @@
 #include "engine/advance.h"
 #include "engine/command.h"
 #include "engine/deliver.h"
+#include "engine/fork.h"
 #include "engine/model_call.h"
+#include "engine/obey.h"
 #include "engine/remote_call.h"
 #include "engine/shortfall.h"
 #include "engine/stop.h"
@@ -105,8 +107,17 @@ batch_advance(Batch *batch, Run *run)
 		check_role(batch, run);
 	while (!run_has_ended(run))
 	{
-		Situation situation = batch_situation(batch, run);
-		const Decision *decision = decide(&situation);
+		const Json *news = fork_due_news(run);
+		Situation situation;
+		const Decision *decision;
+
+		if (news)
+			obey_command(
+				batch, run,
+				json_set(json_set(command_new("send"), "message", json_get(news, "message")),
+						 "attachments", json_get(news, "attachments")));
+		situation = batch_situation(batch, run);
+		decision = decide(&situation);
 
 		CHECK_FOR_INTERRUPTS();
 		turn_tell_thread(batch, &situation, decision);

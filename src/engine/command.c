@@ -72,6 +72,13 @@ actions_of(const Run *run)
 	return lines ? excerpt_lines(lines, CHILD_ACTIONS_TOKENS) : NULL;
 }
 
+/* The live parent of a dry run would undo in earnest what was never done. */
+static const Json *
+effects_for_parent(const Run *run)
+{
+	return run->dry_root_id == run->id ? NULL : effects_export(run);
+}
+
 void
 command_report_to_parent(Batch *batch, const Run *run)
 {
@@ -90,7 +97,7 @@ command_report_to_parent(Batch *batch, const Run *run)
 		json_set(report, "result", run->output ? run->output : json_new_string(run_answer(run)));
 	if (run_has_ended(run))
 		json_set(report, "detail",
-				 call_detail_to_json(
-					 &(CallDetail){.actions = actions_of(run), .effects = effects_export(run)}));
+				 call_detail_to_json(&(CallDetail){.actions = actions_of(run),
+												   .effects = effects_for_parent(run)}));
 	apply_post(batch, run->parent_id, report);
 }

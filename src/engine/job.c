@@ -88,7 +88,10 @@ add_call(Job *job, Call *call)
 		foreach_ptr(const GuardDef, guard,
 					list_concat(guards_for(job->run, tool, GUARD_BEFORE),
 								guards_for(job->run, tool, GUARD_AFTER)))
-			job->guard_keys = ids_append(job->guard_keys, key_for("guard", guard->name));
+		{
+			if (!guard->logs)
+				job->guard_keys = ids_append(job->guard_keys, key_for("guard", guard->name));
+		}
 		job->budget_keys = list_concat(job->budget_keys, gate_lock_keys(job->run, call, tool));
 	}
 	if (undo_is_opened_by(job->run, call))
@@ -186,10 +189,10 @@ earlier_children(const Run *run, const Call *call)
 	return children;
 }
 
-/* Everything in here runs as the run's role, in a subtransaction, under the watchdog. */
 static void
-make_call(Attempt *attempt)
+run_code(void *argument)
 {
+	Attempt *attempt = argument;
 	Gate *gate = &attempt->gate;
 	const Call *call = attempt->call;
 
@@ -223,6 +226,19 @@ make_call(Attempt *attempt)
 		case CALL_PERSON:
 			elog(ERROR, "call " INT64_FORMAT " is a person's to answer", call->id);
 	}
+}
+
+/* Everything in here runs as the run's role, in a subtransaction, under the watchdog. */
+static void
+make_call(Attempt *attempt)
+{
+	Gate *gate = &attempt->gate;
+	const Call *call = attempt->call;
+
+	if (run_is_dry(attempt->run) && call->kind != CALL_MODEL)
+		gate_run_dry(gate, run_code, attempt);
+	else
+		run_code(attempt);
 
 	if (gate->answer == GATE_DELEGATE && call_is_action(call))
 		attempt->child_id = start_child(attempt->run, call, tool_of(call)->agent,
@@ -468,6 +484,7 @@ perform_call(Batch *batch, Run *run, Call *call, Snapshot snapshot)
 		return false;
 
 	apply_notes(run, call, attempt.gate.args, &attempt.gate.notes);
+	apply_guard_log(batch, run, call, attempt.gate.guards.logged);
 	if (failure)
 		end_call(batch, run, call, failure);
 	else if (attempt.reply)

@@ -16,6 +16,7 @@
 #include "engine/attachment.h"
 #include "engine/attempt.h"
 #include "engine/command.h"
+#include "engine/fork.h"
 #include "engine/model_call.h"
 #include "engine/server_wait.h"
 #include "engine/shortfall.h"
@@ -312,7 +313,10 @@ take_reply(Batch *batch, Run *run, Call *call, ModelReply *reply, const HttpRepl
 	Outcome outcome;
 
 	Assert(call->kind == CALL_MODEL && call->status == CALL_ATTEMPTED);
-	settle(batch, run, call, reply);
+	if (call->detail.recorded != 0)
+		apply_usage(run, call, &(ModelUsage){0}, NULL);
+	else
+		settle(batch, run, call, reply);
 	apply_notes(run, call, NULL, &(CallDetail){.request_id = reply->request_id});
 	if (reply->error_code == NULL && reply->finish == MODEL_FINISH_STOP)
 		model_read_text_calls(reply, prompt_offer(run, call));
@@ -399,7 +403,7 @@ script_position(const Run *run, const char *model)
 
 	foreach_ptr(const Call, call, run->calls)
 		position += call->kind == CALL_MODEL && call->status == CALL_CONFIRMED &&
-					strcmp(call->name, model) == 0;
+					strcmp(call->name, model) == 0 && !fork_reply_was_anothers(run, call);
 	return position;
 }
 
@@ -423,6 +427,7 @@ send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const Mo
 		model_call_receive(batch, run, call, model_failure("endpoint", problem, false));
 		return;
 	}
+	apply_notes(run, call, NULL, &(CallDetail){.sent_hash = (int64) text_hash(http->body, 0)});
 	trace_propagate(run, call, http);
 	server_wait_mark(http, endpoint, model);
 	http->streaming.shows_text = http->streaming.is_on && shows_text;
@@ -444,6 +449,22 @@ output_cap(const ModelDef *model, int64 input_tokens)
 									 : model->max_output_tokens;
 }
 
+/* Up to the point of a fork no model is asked, and nothing is charged. */
+static bool
+answer_from_record(Batch *batch, Run *run, Call *call)
+{
+	CallDetail notes = {0};
+	const char *author;
+	ModelReply *reply = fork_recorded_reply(run, call, &notes.recorded, &author);
+
+	if (reply == NULL)
+		return false;
+	apply_notes(run, call, NULL, &notes);
+	apply_attempt(batch, run, call, 0, json_set_string(json_new_object(), "origin", author));
+	model_call_receive(batch, run, call, reply);
+	return true;
+}
+
 void
 model_call_attempt(Batch *batch, Run *run, Call *call)
 {
@@ -455,6 +476,8 @@ model_call_attempt(Batch *batch, Run *run, Call *call)
 	int64 prefix;
 	Json *hold;
 
+	if (answer_from_record(batch, run, call))
+		return;
 	if (model == NULL)
 	{
 		give_up(batch, run, call, "not_found",
@@ -493,6 +516,8 @@ model_call_attempt(Batch *batch, Run *run, Call *call)
 	}
 
 	json_set_string(json_set_int(hold, "prefix", prefix), "origin", prompt_author(model));
+	apply_notes(run, call, NULL,
+				&(CallDetail){.version = model->version, .output_cap = request->max_output_tokens});
 
 	if (model->server)
 		send_request(batch, run, call, model, request, hold,

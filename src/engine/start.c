@@ -17,6 +17,7 @@
 #include "endpoint/endpoint.h"
 #include "engine/attachment.h"
 #include "engine/deliver.h"
+#include "engine/dry_start.h"
 #include "engine/run_lock.h"
 #include "engine/start.h"
 #include "engine/task.h"
@@ -99,6 +100,7 @@ new_run(Json *contract, Oid starter)
 	run->created_at = GetCurrentTimestamp();
 	if (gate_current_run())
 		place_below(run, gate_current_run(), gate_current_call());
+	dry_start(run, gate_current_run());
 	return run;
 }
 
@@ -308,8 +310,8 @@ run_to_continue(const AgentDef *agent, const Json *contract)
 		problem = "It is being undone.";
 	else if (json_get(contract, "plan"))
 		problem = "The plan is inherited, so the contract cannot give one.";
-	else if (next &&
-			 !(next->task_id && text_equal(next->task_id, json_get_string(contract, "task_id"))))
+	else if (next && !(next->task_id && json_equal(json_get(next->contract_json, "task_id"),
+												   json_get(contract, "task_id"))))
 		problem =
 			psprintf("Run " INT64_FORMAT " continues it already. Continue that one.", next->id);
 	if (problem)
@@ -330,6 +332,8 @@ start_run(const AgentDef *agent, const Json *contract, const char *table)
 	run->task_table = run->task_id ? table : NULL;
 	run->continues = earlier ? earlier->id : 0;
 	run->inherited = earlier ? replan_bequest(earlier) : NULL;
+	if (earlier)
+		dry_start_continue(run, earlier, merged);
 	if (run->contract->user_goal == NULL)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a run needs a goal"),
 				errhint("Give it as the argument \"goal\", or as user_goal in the contract."));
@@ -340,6 +344,39 @@ start_run(const AgentDef *agent, const Json *contract, const char *table)
 		refuse_borrowed_rights(run, contract_read(contract));
 	check_plan(run, !borrows || json_get(agent->contract, "plan") != NULL);
 	return enqueue(run, contract);
+}
+
+/* It reads as its original did, whoever forks it, so that row policies show it the same rows. */
+int64
+start_fork(const Fork *fork)
+{
+	const Run *original = fork->original;
+	bool had_agents_role = definition_agent_version(original->agent_version)->run_as != NULL;
+	Json *merged = contract_merge(fork->agent->contract, fork->contract);
+	Run *run;
+	bool borrows;
+
+	if (json_get(merged, "user_goal") == NULL)
+		json_set(merged, "user_goal", json_get(original->contract_json, "user_goal"));
+	run = new_run(merged, GetUserId());
+	run->role = had_agents_role ? original->started_by : original->role;
+	run->role_id = had_agents_role ? original->started_by_id : original->role_id;
+	run->settings = original->settings;
+	run->inherited = fork->is_next_turn ? NULL : original->inherited;
+	run->fork_of = original->id;
+	run->fork = fork->taken;
+	run->evaluation_id = fork->evaluation_id == FIRST_OF_EVALUATION ? run->id : fork->evaluation_id;
+	give_agent(run, fork->agent);
+	run->attachments = json_get(merged, "attachments")
+						   ? attachments_check(run, fork->agent, json_get(merged, "attachments"))
+						   : fork->attachments;
+	json_foreach(message, json_get(fork->taken, "prelude"))
+		attachment_use(run->id, json_get(message, "attachments"));
+	borrows = !fork->is_admins && !member_can_set_role(run->started_by_id, run->role_id);
+	if (borrows)
+		refuse_borrowed_rights(run, contract_read(fork->contract));
+	check_plan(run, !borrows || json_get(fork->agent->contract, "plan") != NULL);
+	return enqueue(run, NULL);
 }
 
 Run *

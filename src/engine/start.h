@@ -5,6 +5,8 @@
 #ifndef HARNESS_ENGINE_START_H
 #define HARNESS_ENGINE_START_H
 
+#include "engine/fork.h"
+
 #include "definition/definition.h"
 #include "store/record.h"
 
@@ -14,6 +16,9 @@
  * is the one whose trigger starts it, or NULL.
  */
 extern int64 start_run(const AgentDef *agent, const Json *contract, const char *table);
+
+/* Queues the fork that fork_prepare() describes. */
+extern int64 start_fork(const Fork *fork);
 
 /* Stores the run of one call_tool(), with no queue entry; or returns the earlier one's id alone. */
 extern Run *start_lone_call(const ToolDef *tool, const Json *args, const Json *contract);

@@ -197,6 +197,16 @@ user_has_confirmed(const Passage *passage, const Need *need)
 					   passage->values.args));
 }
 
+bool
+consent_presume(Gate *gate, const ToolDef *tool)
+{
+	gate->notes.is_confirmed =
+		tool && tool->confirm != CONFIRM_NONE && !call_is_recovery(gate->call);
+	gate->notes.needs_approval |=
+		gate->notes.is_confirmed || consent_need(gate, tool).risk > RISK_LOW;
+	return true;
+}
+
 /* The user confirms first, and then an approver is asked.  The call is held to what the last saw.
  */
 bool
@@ -210,6 +220,12 @@ consent_is_given(Passage *passage)
 	bool is_for_user = tool->confirm != CONFIRM_NONE && !call_is_recovery(gate->call);
 	bool awaits_user = is_for_user && !user_has_confirmed(passage, &of_user);
 	bool is_approved = approval && !approval_is_confirmation(approval);
+
+	if (run_is_dry(gate->run))
+	{
+		passage->preview = tool_is_remote(tool) ? show(passage)->shown : NULL;
+		return consent_presume(gate, tool);
+	}
 
 	/* An approval's result is its edit. */
 	if (approval &&

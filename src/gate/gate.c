@@ -92,6 +92,19 @@ is_in_scope(Passage *passage)
 	return true;
 }
 
+/* A dry run spends nothing, but must meet a ceiling where a live run would.  The first look opens
+ * the accounts. */
+static void
+presume_earlier_charges(Passage *passage, const CallValues *measured)
+{
+	Json *entries;
+
+	budget_charge_tool(&passage->ledger, passage->gate->call, measured, passage->now,
+					   CHARGE_NOTHING, &entries);
+	foreach_ptr(const DryWrite, write, passage->gate->earlier_writes)
+		budget_presume_spent(&passage->ledger, write->charges);
+}
+
 /* A compensation is recorded, but never refused. */
 static bool
 charge(Passage *passage, Charging charging)
@@ -104,13 +117,17 @@ charge(Passage *passage, Charging charging)
 	{
 		measured.args = tool_normal_arguments(measured.tool, measured.args);
 		gate->is_keeping_books = true;
+		if (charging == CHARGE_NOTHING && gate->earlier_writes != NIL)
+			presume_earlier_charges(passage, &measured);
 		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now,
 											 charging, &entries);
 		gate->is_keeping_books = false;
 	}
 	if (gate->shortfall && !call_is_recovery(gate->call) && !passage->is_presumed)
 		return passage_answer(gate, GATE_SHORTFALL);
-	if (charging == CHARGE_NOTHING)
+	if (run_is_dry(gate->run))
+		gate->dry_write.charges = entries;
+	if (charging == CHARGE_NOTHING || run_is_dry(gate->run))
 		return true;
 
 	gate->is_keeping_books = true;
@@ -160,6 +177,8 @@ is_still_allowed(Passage *passage, int objectors)
 		return passage_refuse_by_guard(gate);
 	if (list_length(gate->guards.asking) == objectors)
 		return true;
+	if (run_is_dry(gate->run))
+		return consent_presume(gate, passage->values.tool);
 
 	need = consent_need(gate, passage->values.tool);
 	if (gate->approval && approval_covers(gate->approval, &need))
@@ -185,6 +204,8 @@ send_out(Passage *passage)
 		!is_still_allowed(passage, list_length(gate->guards.asking)))
 		return false;
 	register_recovery(gate, tool);
+	if (run_is_dry(gate->run))
+		return dry_run_withhold(passage);
 	screen_later(gate, tool);
 	gate->notes.writes = tool_writes(tool) && gate->call->purpose != PURPOSE_RECONCILE;
 	return passage_answer(gate, GATE_SEND);
@@ -227,6 +248,8 @@ hand_on(Passage *passage)
 	if (!charge(passage, CHARGE_SPEND) ||
 		!is_still_allowed(passage, list_length(gate->guards.asking)))
 		return false;
+	if (run_is_dry(gate->run) && passage->values.tool->kind != TOOL_AGENT)
+		return dry_run_withhold(passage);
 	screen_later(gate, passage->values.tool);
 	if (passage->values.tool->kind == TOOL_AGENT)
 		return passage_answer(gate, GATE_DELEGATE);
@@ -262,7 +285,7 @@ execute(Passage *passage)
 	gate->outcome = outcome_confirmed(passage->values.result);
 	gate->outcome.diff = approval && !takes_diff ? approval->diff : diff ? diff->shown : NULL;
 	gate->outcome.wrote = tool_writes(tool);
-	gate->outcome.cost = tool->price;
+	gate->outcome.cost = run_is_dry(gate->run) ? NULL : tool->price;
 	gate->outcome.started_at = passage->now;
 	gate->answer = GATE_ENDED;
 	gate->keep = true;
@@ -282,7 +305,8 @@ pass_tool_call(Gate *gate)
 	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
 		return false;
 	tool_check_privileges(tool);
-	if (!repeat_is_allowed(&passage) || !keep_is_still_to_undo(&passage))
+	if (!repeat_is_allowed(&passage) || !keep_is_still_to_undo(&passage) ||
+		recorded_call_answers(&passage))
 		return false;
 
 	exclusion_touch_calls_of(tool->name);
@@ -331,7 +355,9 @@ pass_input(Gate *gate)
 		return passage_refuse_by_guard(gate);
 	need = consent_need(gate, NULL);
 	need.approver = values.tool ? values.tool->approver : NULL;
-	if (need.risk > RISK_LOW && gate->approval == NULL)
+	if (run_is_dry(gate->run))
+		consent_presume(gate, NULL);
+	else if (need.risk > RISK_LOW && gate->approval == NULL)
 	{
 		gate->question =
 			approval_draft_for(gate->run, gate->call, values.tool,

@@ -10,6 +10,7 @@
 
 #include "budget/budget.h"
 #include "gate/guard.h"
+#include "store/dry_write.h"
 
 typedef enum GateAnswer
 {
@@ -38,6 +39,10 @@ typedef struct Gate
 	Call *approval; /* the one that was given, if any */
 	Shortfall *shortfall;
 
+	/* Of a dry run. */
+	List *earlier_writes; /* of DryWrite */
+	DryWrite dry_write;	  /* this call's */
+
 	GuardReport guards;
 	int runs_started;	   /* by the tool or hook, with start() or a trigger */
 	bool is_keeping_books; /* still set after an error in the ledger, which is not the tool's */
@@ -45,6 +50,9 @@ typedef struct Gate
 
 /* For a tool's call, or for the guards on a run's input.  Errors propagate. */
 extern void gate_pass(Gate *gate);
+
+/* Runs a dry run's code over its earlier writes, and rolls all back.  Errors propagate. */
+extern void gate_run_dry(Gate *gate, void (*code)(void *), void *argument);
 
 /* Holds and notes as for a remote write that has passed.  It runs no user code, and asks nobody. */
 extern void gate_presume_sent(Gate *gate);

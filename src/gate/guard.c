@@ -32,7 +32,14 @@ guards_for(const Run *run, const ToolDef *tool, GuardStage stage)
 bool
 guards_cover(const Run *run, const ToolDef *tool)
 {
-	return guards_for(run, tool, GUARD_BEFORE) != NIL || guards_for(run, tool, GUARD_AFTER) != NIL;
+	foreach_ptr(
+		const GuardDef, guard,
+		list_concat(guards_for(run, tool, GUARD_BEFORE), guards_for(run, tool, GUARD_AFTER)))
+	{
+		if (!guard->logs)
+			return true;
+	}
+	return false;
 }
 
 /* One call of a guard's function. */
@@ -82,8 +89,25 @@ take_objection(const GuardDef *guard, GuardReport *report)
 	return guard->asks;
 }
 
-static bool
-all_pass(const List *guards, const CallValues *values, GuardReport *report)
+/* A rule that is on trial must not stop live traffic, even if it is broken. */
+static void
+log_verdict(Asking *asking, GuardReport *report)
+{
+	const GuardDef *guard = asking->guard;
+	ErrorData *error = subtransaction_try(ask_guard, asking);
+
+	if (error && subtransaction_error_is_transient(error))
+		ReThrowError(error);
+	if (error || !asking->holds)
+		report->logged =
+			json_set_string(report->logged ? report->logged : json_new_object(), guard->name,
+							error			 ? text_clean(error->message, strlen(error->message))
+							: guard->message ? guard->message
+											 : "The guard does not hold.");
+}
+
+bool
+guards_all_pass(const List *guards, const CallValues *values, GuardReport *report)
 {
 	const Json *named = guards ? value_for_helper(values) : NULL;
 
@@ -92,6 +116,11 @@ all_pass(const List *guards, const CallValues *values, GuardReport *report)
 		Asking *asking = palloc(sizeof(Asking));
 
 		*asking = (Asking){guard, named};
+		if (guard->logs)
+		{
+			log_verdict(asking, report);
+			continue;
+		}
 		report->running = guard;
 		ask_guard(asking);
 		report->running = NULL;
@@ -107,7 +136,7 @@ all_pass(const List *guards, const CallValues *values, GuardReport *report)
 bool
 guards_pass(const CallValues *values, GuardStage stage, GuardReport *report)
 {
-	return all_pass(guards_for(values->run, values->tool, stage), values, report);
+	return guards_all_pass(guards_for(values->run, values->tool, stage), values, report);
 }
 
 /* One whose function is gone might have, and so must be asked, and refuse. */
@@ -134,7 +163,7 @@ guards_pass_goal(const Run *run, GuardReport *report)
 		if (reads_goal(guard))
 			guards = lappend(guards, guard);
 	}
-	return all_pass(guards, &(CallValues){run}, report);
+	return guards_all_pass(guards, &(CallValues){run}, report);
 }
 
 /* What the guard writes this time is undone.  Returns its error, unless that asks for a retry. */

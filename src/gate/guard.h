@@ -14,17 +14,21 @@ typedef struct GuardReport
 	const char *refusal;
 	List *asking;  /* the names of those that want a person to decide */
 	List *reasons; /* and what they say */
+	Json *logged;  /* see CallDetail */
 	List *passes;  /* the "before" guards that held, for guards_still_pass() */
 } GuardReport;
 
 /* The guards of a stage; for GUARD_START the tool is NULL. */
 extern List *guards_for(const Run *run, const ToolDef *tool, GuardStage stage);
 
-/* Has a call of the tool any guard, before or after it? */
+/* Has a call of the tool any guard that could stop it, before or after? */
 extern bool guards_cover(const Run *run, const ToolDef *tool);
 
 /* Runs a stage's guards until one blocks, and returns whether none did. */
 extern bool guards_pass(const CallValues *values, GuardStage stage, GuardReport *report);
+
+/* The same for these guards. */
+extern bool guards_all_pass(const List *guards, const CallValues *values, GuardReport *report);
 
 /* The same for those start guards that take the argument "goal". */
 extern bool guards_pass_goal(const Run *run, GuardReport *report);

@@ -16,9 +16,11 @@ keep_run_tool(Passage *passage, bool takes_diff)
 	const ToolDef *tool = passage->values.tool;
 	RowDiff *diff = NULL;
 
-	passage->is_inspected |= takes_diff || tool->reversible;
+	passage->is_inspected |= takes_diff || tool->reversible || run_is_dry(passage->gate->run);
 	if (tool->reversible)
 		diff = row_diff_keep(passage_run_tool, passage);
+	else if (run_is_dry(passage->gate->run) && tool_writes(tool))
+		diff = row_diff_keep_dry(passage_run_tool, passage);
 	else if (takes_diff)
 		diff = row_diff_capture(passage_run_tool, passage);
 	else
@@ -51,6 +53,12 @@ keep_changes(Passage *passage, const RowDiff *diff)
 	{
 		gate->keep = gate->outcome.wrote = false;
 		gate->notes.compensate = NULL;
+		return;
+	}
+
+	if (run_is_dry(gate->run))
+	{
+		gate->dry_write.images = diff ? diff->images : NULL;
 		return;
 	}
 

@@ -24,6 +24,8 @@ typedef struct Passage
 	/* Set once an approval is found to cover the call, for the checks after the tool. */
 	const RowDiff *before_edit; /* what the call would have done as it was shown */
 	const RowDiff *foreseen;	/* see row_diff_foresee() */
+
+	const Json *preview; /* of a dry run's call that is not sent */
 } Passage;
 
 /* passage.c.  These two return false, for "do not go on". */
@@ -57,5 +59,17 @@ extern void keep_changes(Passage *passage, const RowDiff *diff);
 
 /* Refuses to compensate what another run has undone. */
 extern bool keep_is_still_to_undo(Passage *passage);
+
+/* Are these the arguments of that earlier call, as the tool would receive them? */
+extern bool repeat_has_arguments(const CallValues *values, const Json *earlier);
+
+/* For a dry run: notes whether a live run would have asked a person, and returns true. */
+extern bool consent_presume(Gate *gate, const ToolDef *tool);
+
+/* dry_run.c: answers the gate for a call that would leave the database, or go to a person. */
+extern bool dry_run_withhold(Passage *passage);
+
+/* recorded.c: answers the gate if this is a fork's call that its original made too. */
+extern bool recorded_call_answers(Passage *passage);
 
 #endif /* HARNESS_GATE_PASSAGE_H */

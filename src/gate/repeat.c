@@ -72,8 +72,8 @@ with_schema_defaults(const ToolDef *tool, const Json *args)
 }
 
 /* The earlier arguments may be of another version of the tool, and fail to convert. */
-static bool
-has_arguments(const CallValues *values, const Json *earlier)
+bool
+repeat_has_arguments(const CallValues *values, const Json *earlier)
 {
 	Comparison comparison = {values, earlier};
 	ErrorData *error;
@@ -118,7 +118,7 @@ rejection_of_same(const Passage *passage, const List *earlier)
 		if (other->id > run->retried_after && other->status == CALL_REJECTED &&
 			call_is_action(other) && text_equal(other->reason_code, "rejected") &&
 			strcmp(other->name, passage->values.tool->name) == 0 &&
-			has_arguments(&passage->values, other->args))
+			repeat_has_arguments(&passage->values, other->args))
 			return other;
 	}
 	return NULL;
@@ -205,7 +205,7 @@ repeat_is_allowed(Passage *passage)
 		return passage_end(gate, CALL_REJECTED, "rejected", rejected->reason);
 
 	write = tool->repeatable ? (Write){0} : latest_write(earlier, tool->name);
-	if (write.args == NULL || !has_arguments(&passage->values, write.args))
+	if (write.args == NULL || !repeat_has_arguments(&passage->values, write.args))
 		return true;
 
 	if (was_told(gate->call, earlier, write.id) ||

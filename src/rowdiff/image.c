@@ -7,6 +7,7 @@
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "rowdiff/internal.h"
 #include "rowdiff/rowdiff.h"
@@ -54,6 +55,17 @@ image_of_version(const DiffHeap *heap, const TupleTableSlot *slot)
 }
 
 static Json *
+partition_of(const DiffHeap *heap)
+{
+	Json *names = json_new_object();
+
+	if (heap == NULL || RelationGetRelid(heap->relation) == heap->table->oid)
+		return NULL;
+	json_set_string(names, "schema", get_namespace_name(RelationGetNamespace(heap->relation)));
+	return json_set_string(names, "table", pstrdup(RelationGetRelationName(heap->relation)));
+}
+
+static Json *
 image_of_table(const Execution *execution, const DiffTable *table)
 {
 	Json *image = json_new_object();
@@ -74,6 +86,8 @@ image_of_table(const Execution *execution, const DiffTable *table)
 		diff_check_size(execution);
 		json_set(row, "old", image_of_version(change->old.heap, versions.old));
 		json_set(row, "new", image_of_version(change->new.heap, versions.new));
+		json_set(row, "old_in", partition_of(change->old.heap));
+		json_set(row, "new_in", partition_of(change->new.heap));
 		json_push(rows, json_set(row, "label", json_get(change->listed, "key")));
 	}
 

@@ -243,6 +243,12 @@ row_diff_capture(RowDiffWork work, void *argument)
 }
 
 RowDiff *
+row_diff_keep_dry(RowDiffWork work, void *argument)
+{
+	return capture(&(Trial){work, argument, .keeps_images = true});
+}
+
+RowDiff *
 row_diff_keep(RowDiffWork work, void *argument)
 {
 	bool outer = diff_is_for_images;

@@ -32,6 +32,7 @@ extern RowDiff *row_diff_capture(RowDiffWork work, void *argument);
 
 /* The same, and copies the changed rows whole. */
 extern RowDiff *row_diff_keep(RowDiffWork work, void *argument);
+extern RowDiff *row_diff_keep_dry(RowDiffWork work, void *argument); /* for a dry run */
 
 /* After either of those: an entry as in "shown" for each changed row, however many there are. */
 extern Json *row_diff_list(const RowDiff *diff);

@@ -81,6 +81,11 @@ typedef struct CallDetail
 	bool estimated;			/* the provider did not count the tokens */
 	const char *fallback;	/* the model that took over from this one */
 
+	/* For request(): of the last attempt, the cap on output and a hash of what a server was sent.
+	 */
+	int64 output_cap;
+	int64 sent_hash;
+
 	/* A model's call whose server has been in trouble; see engine/server_wait.c. */
 	int64 waiting_since;	   /* a timestamp, like the next */
 	int64 refused_at;		   /* when its last attempt failed */
@@ -93,7 +98,7 @@ typedef struct CallDetail
 	const char *told; /* what a model reads, where the reason has internals */
 
 	/* A tool's call. */
-	int64 version;			 /* of the tool as it passed the gate, or of a delivery's hook */
+	int64 version;			 /* of the tool as it passed the gate, or of a model or a hook */
 	bool is_ordered;		 /* a write of a reply with several calls, which later ones wait for */
 	int64 repeats;			 /* the write that it was refused for repeating */
 	bool started_runs;		 /* it or a delivery did, so its run's limits are in the ledger */
@@ -109,6 +114,14 @@ typedef struct CallDetail
 	const char *reconcile;
 	const char *confirmed_if;
 	const char *failed_if;
+
+	/* What the guards that only log have objected to: by name, what each would have said. */
+	const Json *logged;
+
+	/* A call of a dry run. */
+	bool dry_run;
+	bool needs_approval; /* a live run would have asked a person first */
+	int64 recorded;		 /* the original's call, whose result or reply a fork was given */
 
 	/* An HTTP or MCP call. */
 	bool writes;

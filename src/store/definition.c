@@ -148,3 +148,23 @@ store_definition_first_time(const char *kind, const char *name)
 
 	return DatumGetTimestampTz(rows_datum(&rows, 0, "first", TIMESTAMPTZOID).value);
 }
+
+List *
+store_guards_defined_since(TimestampTz time, bool *rules_differ)
+{
+	static Statement statement = {
+		"SELECT name, kind = 'guard' AND replaced_at IS NULL AS is_new_guard FROM harness.definition "
+		"WHERE kind IN ('guard', 'budget') AND (created_at > $1 OR replaced_at > $1)",
+		{TIMESTAMPTZOID},
+		.latest = true};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_TIME(time));
+	List *guards = NIL;
+
+	*rules_differ = rows.count > 0;
+	for (int i = 0; i < rows.count; i++)
+	{
+		if (rows_bool(&rows, i, "is_new_guard"))
+			guards = lappend(guards, rows_text(&rows, i, "name"));
+	}
+	return guards;
+}

@@ -101,15 +101,19 @@ event_horizon(void)
 	return horizon;
 }
 
+/* Programs act on what they follow, as hooks do. */
+#define NOT_OF_DRY_RUN                                                                             \
+	" AND NOT EXISTS (SELECT FROM harness.run r WHERE r.id OPERATOR(pg_catalog.=) e.run_id AND r.dry_root_id IS NOT NULL OFFSET 0)"
+
 /* Not a Statement, which would run as the owner, and with one plan for ranges of any size. */
 void
 events_read(int64 after, int64 horizon, int64 limit, Tuplestorestate *rows)
 {
-	const char *sql =
-		psprintf("SELECT * FROM harness.events"
-				 " WHERE id OPERATOR(pg_catalog.>) " INT64_FORMAT
-				 " AND id OPERATOR(pg_catalog.<=) " INT64_FORMAT " ORDER BY id LIMIT " INT64_FORMAT,
-				 after, horizon, limit);
+	const char *sql = psprintf(
+		"SELECT * FROM harness.events e"
+		" WHERE id OPERATOR(pg_catalog.>) " INT64_FORMAT
+		" AND id OPERATOR(pg_catalog.<=) " INT64_FORMAT "%s ORDER BY id LIMIT " INT64_FORMAT,
+		after, horizon, installation_awaits_update() ? "" : NOT_OF_DRY_RUN, limit);
 	SPIExecuteOptions options = {.dest = CreateDestReceiver(DestTuplestore)};
 	int status;
 

@@ -35,8 +35,8 @@ prune_stretch(int64 after_id, int length, TimestampTz cutoff)
 }
 
 /*
- * A run that is kept needs its family, the other runs of its thread, and the one it continues.
- * After a restore, pending deliveries have no queue entry.
+ * A run that is kept needs its family, the other runs of its thread, and the one that it continues
+ * or forks. After a restore, pending deliveries have no queue entry.
  */
 List *
 prune_unneeded(const List *root_ids, TimestampTz cutoff)
@@ -59,6 +59,8 @@ prune_unneeded(const List *root_ids, TimestampTz cutoff)
 		"  OR (thread_id, started_by, tenant, person) IN (SELECT * FROM kept_thread)"
 		"  OR EXISTS (SELECT FROM harness.queue WHERE run_id = m.id OFFSET 0)"
 		" OR EXISTS (SELECT FROM harness.run WHERE undoes = m.id AND finished_at IS NULL OFFSET 0)"
+		"  OR EXISTS (SELECT FROM harness.run"
+		"    WHERE fork_of = m.id AND (finished_at < $2) IS NOT TRUE OFFSET 0)"
 		"  OR EXISTS (SELECT FROM harness.call"
 		"    WHERE run_id = m.id AND kind = 'hook' AND finished_at IS NULL OFFSET 0)"
 		"  OR EXISTS (SELECT FROM harness.run"
@@ -107,6 +109,7 @@ prune_delete_runs(const List *run_ids)
 		"images AS (DELETE FROM harness.image WHERE run_id = ANY ($1)), "
 		"messages AS (DELETE FROM harness.message WHERE run_id = ANY ($1)), "
 		"events AS (DELETE FROM harness.event WHERE run_id = ANY ($1)), "
+		"dry_writes AS (DELETE FROM harness.dry_write WHERE run_id = ANY ($1)), "
 		"commands AS (DELETE FROM harness.inbox WHERE run_id = ANY ($1)), "
 		"uses AS (DELETE FROM harness.attachment_use WHERE run_id = ANY ($1)), "
 		"own AS (DELETE FROM harness.account"

@@ -62,6 +62,12 @@ run_is_stopping(const Run *run)
 }
 
 bool
+run_is_dry(const Run *run)
+{
+	return run->dry_root_id != 0;
+}
+
+bool
 run_is_paused(const Run *run)
 {
 	return run->status == RUN_PAUSED && !text_equal(run->reason_code, PAUSED_BY_CHILD);

@@ -197,8 +197,12 @@ typedef struct Run
 	int64 retried_after; /* failures of calls up to this one no longer count */
 	int64 origin;		 /* see store/origin.h */
 	bool restored;
-	int64 era;				 /* see origin_era() */
-	int64 heard_after;		 /* its last call when send() last told it something */
+	int64 era;		   /* see origin_era() */
+	int64 heard_after; /* its last call when send() last told it something */
+	int64 dry_root_id; /* of a dry run: the first of those that see each other's writes */
+	int64 fork_of;
+	const Json *fork; /* what it takes over from that run; see engine/fork.h */
+	int64 evaluation_id;
 	const char *key_seed;	 /* of a run that another started; see apply/key.h */
 	const char *task_table;	 /* whose trigger gave the task_id */
 	const Json *task_budget; /* as it was asked for, since resume() may raise the contract's */
@@ -211,6 +215,7 @@ typedef struct Run
 	const char *goal; /* these two are the contract's, for the view's row */
 	const Json *input;
 	const char *shown_last_answer; /* for that row too, whose "answer" is only an accepted one */
+	bool dry_run;				   /* likewise; the engine asks run_is_dry() */
 	QueueEntry queue;
 	List *steps; /* these three are ordered by id */
 	List *calls;
@@ -218,6 +223,7 @@ typedef struct Run
 	List *open_calls;
 	List *deliveries;		 /* calls too, by id, but apart: they are not the run's work */
 	struct History *history; /* see store/history.h; NULL until it is needed */
+	List *prelude;			 /* of a fork: the messages that came before its original, once read */
 	bool took_lease;
 	bool status_changed; /* in a way that its parent, thread or watchers should hear of */
 	List *unsaved_steps;
@@ -238,6 +244,7 @@ extern Run *run_allocate(MemoryContext parent, int64 id);
 
 extern bool run_has_ended(const Run *run);
 extern bool run_is_stopping(const Run *run);
+extern bool run_is_dry(const Run *run);
 
 /* NULL unless it was accepted. */
 extern const char *run_answer(const Run *run);

@@ -422,6 +422,23 @@ store_run_of_call(int64 call_id)
 }
 
 int64
+store_run_of_message(const Run *run, int64 message_id)
+{
+	static Statement statement = {
+		"SELECT max(m.run_id) AS id FROM (SELECT $1 UNION SELECT id FROM harness.run"
+		"  WHERE thread_id = $2 AND started_by = $3 AND started_by_id = $4"
+		"  AND tenant_id IS NOT DISTINCT FROM $5 AND user_id IS NOT DISTINCT FROM $6) r (id), "
+		"LATERAL (SELECT run_id FROM harness.message WHERE run_id = r.id AND id = $7 OFFSET 0) m",
+		{INT8OID, TEXTOID, TEXTOID, REGROLEOID, TEXTOID, TEXTOID, INT8OID}};
+	Rows rows =
+		STATEMENT_RUN(&statement, PARAM_INT(run->id), param_text(run->thread_id),
+					  param_text(run->started_by), PARAM(ObjectIdGetDatum(run->started_by_id)),
+					  param_text(run->tenant_id), param_text(run->user_id), PARAM_INT(message_id));
+
+	return rows_int(&rows, 0, "id");
+}
+
+int64
 store_open_resolution(int64 action_id)
 {
 	static Statement statement = {
@@ -478,6 +495,7 @@ store_run_row(const Run *run)
 
 	shown.goal = json_get_string(run->contract_json, "user_goal");
 	shown.input = json_get(run->contract_json, "input");
+	shown.dry_run = run_is_dry(run);
 
 	/* The member that fills the table's column "answer" fills the view's too. */
 	shown.shown_last_answer = run->last_answer;
@@ -486,13 +504,14 @@ store_run_row(const Run *run)
 }
 
 List *
-store_performed_actions(const char *tool)
+store_performed_actions(const Run *run, const char *tool)
 {
 	static Statement statement = {
 		"SELECT a FROM harness.actions a WHERE tool = $1 AND started_at IS NOT NULL "
-		"AND status IN ('attempted', 'unknown', 'confirmed')",
-		{TEXTOID}};
-	Rows rows = STATEMENT_RUN(&statement, param_text(tool));
+		"AND status IN ('attempted', 'unknown', 'confirmed') AND (NOT dry_run OR ($2 <> 0"
+		"  AND run_id IN (SELECT id FROM harness.run WHERE dry_root_id = $2)))",
+		{TEXTOID, INT8OID}};
+	Rows rows = STATEMENT_RUN(&statement, param_text(tool), PARAM_INT(run->dry_root_id));
 	List *actions = NIL;
 
 	for (int i = 0; i < rows.count; i++)

@@ -53,6 +53,9 @@ extern void store_replace_contract(const Run *run);
 /* The run that a call belongs to, or 0. */
 extern int64 store_run_of_call(int64 call_id);
 
+/* Which run has that message: this one, or another of its thread; or 0. */
+extern int64 store_run_of_message(const Run *run, int64 message_id);
+
 /* The open call on a person to resolve that action, or its compensation; or 0. */
 extern int64 store_open_resolution(int64 action_id);
 
@@ -67,6 +70,6 @@ extern int64 store_acting_ticket(int64 run_id);
 
 /* As values of the views' row types. */
 extern Datum store_run_row(const Run *run);
-extern List *store_performed_actions(const char *tool);
+extern List *store_performed_actions(const Run *run, const char *tool);
 
 #endif /* HARNESS_STORE_RUN_H */

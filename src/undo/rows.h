@@ -8,7 +8,8 @@
  *   key: the columns that identify a row; all, if the table has no key
  *   types: each column's type
  *   rows: for each changed row "old" and "new", of which an insert and a delete
- *   have one, and a "label": as much of its key as the run's role could read
+ *   have one, and a "label": as much of its key as the run's role could read;
+ *   for a partition's row also "old_in" and "new_in", each a schema and a table
  *
  * A version maps each column to the text of its value, or null.
  */

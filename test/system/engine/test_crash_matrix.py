@@ -66,6 +66,10 @@ def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books
     undos = "SELECT status FROM harness.runs JOIN harness.undos ON run_id = id"
     assert stage.db.column(undos) == ["completed"] * 2
 
+    assert {f"{side}.sql.act.pay_dry.confirmed" for side in SIDES} <= stage.marked()
+    assert stage.db.column("SELECT result FROM harness.actions WHERE tool = 'count_dry'") == [2]
+    assert stage.db.column("SELECT writes_agree FROM harness.evaluations") == [True]
+
     assert {f"{side}.{name}" for name in OUTAGE_LANDMARKS for side in SIDES} <= stage.marked()
     paid = [effect for effect in stage.effects() if stage.endings.get(effect[0]) is OUTAGE]
     assert [tool for _, tool, _, _ in paid] == ["pay"]

@@ -107,6 +107,11 @@ def fill(db, office):
     define(db, "guard", "lease", function="lease", tools=["book"])
     define_add(db, risk="high")
     define_agent(db, "filler", [call("book", item="a", amount=1), call("add", n=1), "Done."])
+    by_workers(alice, "filler", dry_run=True)
+    db.execute("CREATE TABLE note (n int); GRANT ALL ON note TO alice")
+    define_tool(db, "jot()", "INSERT INTO note VALUES (1); RETURN 'ok';", reversible=True)
+    alice.execute("SELECT harness.call_tool('jot')")
+    db.execute("INSERT INTO harness.kept_setting VALUES ('harness.captured_settings', 'app.user')")
     db.execute("SELECT harness.set_budget('cap', '', 500)")
     alice.execute("SELECT harness.remember('Tea, not coffee.')")
     photo = alice.value("SELECT harness.attach(%s, 'image/png')", (png(),))
@@ -149,7 +154,7 @@ def test_a_restore_into_a_bare_server_with_other_oids(db, office, capped, make_c
     copy, alice = target.connect("copy"), target.connect("copy", "alice")
     steer(alice, "cancel", run)
     steer(alice, "resume", run)
-    assert wait_for_all(copy) == {"cancelled": 1}
+    assert wait_for_all(copy) == {"cancelled": 1, "completed": 2}
     assert office.books == ["+a", "-a"]
 
 

@@ -56,6 +56,7 @@ SELECT harness.define_agent('desk', model => 'desk', judge => 'judge',
 
 SELECT harness.define_guard('welcome', function => 'is_welcome', tools => '{escalate}');
 SELECT harness.define_guard('no_card', function => 'has_no_card', stage => 'start');
+SELECT harness.define_guard('trial', function => 'is_welcome', on_fail => 'log');
 SELECT harness.define_budget('canary_desk_budget', max => 200, measure => 'args.amount', tools => '{pay}',
     per => '{user_id}');
 

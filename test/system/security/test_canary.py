@@ -140,6 +140,8 @@ def visit(db, user, number):
     upload = "SELECT harness.attach(%s, 'application/pdf', %s)"
     letter = f"%PDF-1.4 {user['letter']}".encode(), f"{user['letter']}.pdf"
     contract["attachments"] = [session.value(upload, letter)]
+    dry = start(session, "desk", f"Visit {number}: {user['goal']}", **contract, dry_run=True)
+    assert wait(session, dry)["status"] == "completed"
     with session.transaction():
         run = start(session, "desk", f"Visit {number}: {user['goal']}", **contract)
         session.execute("SELECT harness.send(%s, %s)", (run, user["news"]))
@@ -151,6 +153,10 @@ def visit(db, user, number):
     session.execute("SELECT harness.answer(%s, %s)", (question, user["reply"]))
     session.execute("SELECT harness.approve(%s)", (pending(session, run, "action"),))
     assert wait(session, run)["answer"] == f"Done for {user['goal']}."
+
+    evaluation = session.value("SELECT harness.evaluate('again', %s)", ([run],))
+    case = "SELECT fork_id FROM harness.evaluations WHERE id = %s"
+    assert wait(session, session.value(case, (evaluation,)))["status"] == "completed"
 
     undoing = session.value("SELECT harness.undo(%s)", (run,))
     session.execute("SELECT harness.approve(%s)", (pending(session, undoing, "action"),))
@@ -205,10 +211,10 @@ def check_database(db, users):
             check(f"{name} for {user.tenant}", rows, colleagues, FOR_APPLICATION, INTERNALS)
     check("a session with no tenant", readable(db.connect_as("app")), also=INTERNALS)
     stored = readable(db)
-    images = stored.pop("harness.image")
-    assert markers(images) == {
-        (user.owner, kind) for user in users for kind in ("token", "password")
-    }
+    whole_rows = {(user.owner, kind) for user in users for kind in ("token", "password")}
+    memories = {(user.owner, "memory") for user in users}
+    assert markers(stored.pop("harness.image")) == whole_rows
+    assert markers(stored.pop("harness.dry_write")) == whole_rows | memories | {("desk", "budget")}
     check("the owner of the tables", stored, users, FOR_APPLICATION, INTERNALS)
     check("doctor()", db.rows("SELECT * FROM harness.doctor()"), also=INTERNALS)
     check("a function hook", db.rows("TABLE heard"), users, {"goal"})

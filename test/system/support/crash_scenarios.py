@@ -251,6 +251,16 @@ def failovers():
     yield Scenario("resolved after a failover", replies, moves)
 
 
+def dry_runs():
+    def fork(stage, runs):
+        stage.db.execute("SELECT harness.evaluate('again', %s)", ([runs[ROOT]],))
+
+    # Their tools are their own, so that the server stops at each of these calls too.
+    replies = [write("pay_dry", "first"), write("pay_dry", "second"), call("count_dry"), GOOD]
+    yield Scenario("a dry run", replies, [], contract={"dry_run": True})
+    yield Scenario("a fork", [write("pay_forked"), GOOD], [[fork]])
+
+
 def deliveries():
     def redeliver(stage, runs):
         stage.db.execute("SELECT harness.undefine('hook', 'hopeless')")
@@ -285,5 +295,6 @@ SCENARIOS = [
     *mishaps(),
     *undos(),
     *failovers(),
+    *dry_runs(),
     *deliveries(),
 ]

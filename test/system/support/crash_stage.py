@@ -49,6 +49,8 @@ SQL_WRITES = {
     "pay_for_good": {},
     "pay_reversibly": {"reversible": True},
     "pay_rationed": {},
+    "pay_dry": {"risk": "high"},
+    "pay_forked": {},
     "pay_hastily": {"risk": "high", "approval_timeout": "50ms"},
     "pay_quoted": {"risk": "high", "preview": "quoted"},
 }
@@ -111,6 +113,8 @@ class Stage:
                 RETURNS SETOF record LANGUAGE c AS 'harness', 'harness_transitions'""")
         define_tool(self.db, "refuse(item text, amount int)", "RAISE 'no';")
         define_tool(self.db, "look(n int)", "RETURN n;", "int", "STABLE")
+        body = "RETURN count(*) FROM entry WHERE tool = 'pay_dry';"
+        define_tool(self.db, "count_dry()", body, "int", "STABLE")
         for name, options in SQL_WRITES.items():
             body = f"""INSERT INTO entry SELECT id, '{name}', item, amount
                            FROM harness.current_run();
@@ -177,7 +181,7 @@ class Stage:
             "book",
             "book_silently",
         ]
-        self.tools = [*charged, "refuse", "look", "ask_human"]
+        self.tools = [*charged, "refuse", "look", "count_dry", "ask_human"]
         for status, calls in WAITS.items():
             define_agent(
                 db, status, [calls, GOOD], tools=self.tools, contract={"on_budget": "wait"}
@@ -276,7 +280,7 @@ class Stage:
         recorded = set(
             db.rows("""SELECT root_id, tool, args ->> 'item'
                        FROM harness.actions a JOIN harness.runs r ON r.id = run_id
-                       WHERE wrote AND args ? 'item'
+                       WHERE wrote AND args ? 'item' AND NOT a.dry_run
                          AND (a.status = 'confirmed' OR a.status = 'compensated'
                               AND compensate <> 'harness.undo')""")
         )

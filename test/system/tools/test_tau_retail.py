@@ -27,6 +27,7 @@ class Shop:
                 (kind, self.text(f"{kind}s.json")),
             )
         db.execute("ANALYZE retail.initial")
+        self.initial = {kind: self.json(f"{kind}.json") for kind in ("users", "orders")}
 
         tools = [tool["function"] for tool in self.json("tools.json")]
         self.tools = [tool["name"] for tool in tools]
@@ -45,7 +46,7 @@ class Shop:
     def json(self, name):
         return json.loads(self.text(name))
 
-    def start(self, tenant, policy, goals, replies):
+    def start(self, tenant, policy, goals, replies, **contract):
         """Queue one thread of runs for a tenant. Tenants take turns at the provider APIs."""
         api = APIS[len(self.stub.models) % len(APIS)]
         model = self.stub.define_model(self.db, tenant, replies, api, signed=True)
@@ -56,7 +57,7 @@ class Shop:
         self.clerk.execute("SELECT set_config('app.tenant_id', %s, false)", (tenant,))
         for goal in goals:
             self.clerk.execute(
-                "SELECT harness.start(%s, %s, %s)", (tenant, goal, {"thread_id": "chat"})
+                "SELECT harness.start(%s, %s, %s)", (tenant, goal, {"thread_id": "chat"} | contract)
             )
         return model
 
@@ -139,6 +140,32 @@ def test_every_task_reaches_its_final_state_and_is_undone(data_dir, stub, db):
     assert db.rows("SELECT count(*), max(not_undone::text) FROM harness.undos") == [(115, "[]")]
 
 
+def test_a_dry_run_of_every_task_leaves_the_shop_unchanged(shop):
+    tasks = {f"task_{task['id']}": task for task in shop.json("tasks.json")}
+    tables = """SELECT (SELECT md5(string_agg(i::text, '' ORDER BY i)) FROM retail.initial i),
+                       (SELECT count(*) FROM retail.changed)"""
+    before = shop.db.rows(tables)
+    for tenant, task in tasks.items():
+        calls = [Call(action["name"], action["arguments"]) for action in task["actions"]]
+        shop.start(tenant, "policy.md", [task["instruction"]], [*calls, "Done."], dry_run=True)
+    shop.finish()
+    assert shop.db.rows(tables) == before
+
+    # Each write built on those before it, so the last diff of each record is its final state.
+    statuses = Counter()
+    for tenant, task in tasks.items():
+        changes = {"users": {}, "orders": {}}
+        for action in shop.actions(tenant):
+            statuses[action["status"]] += 1
+            for entry in action["diff"] or []:
+                changes[entry["key"]["kind"] + "s"][entry["key"]["id"]] = entry["new"]["record"]
+        for kind, records in changes.items():
+            initial = shop.initial[kind]
+            changed = {key: record for key, record in records.items() if record != initial[key]}
+            assert changed == task["expected_changes"][kind], tenant
+    assert (len(tasks), statuses) == (115, {"confirmed": 558, "failed": 24})
+
+
 def recorded_reply(message):
     calls = [call["function"] for call in message.get("tool_calls") or []]
     return Reply(
@@ -148,7 +175,7 @@ def recorded_reply(message):
     )
 
 
-def test_every_recorded_conversation_replays(shop):
+def play_recorded_conversations(shop):
     conversations = {}
     for number, recording in enumerate(shop.json("trajectories.json")):
         # The greeting is not the model's, and the customer's last words get no reply.
@@ -160,6 +187,11 @@ def test_every_recorded_conversation_replays(shop):
         conversations[tenant] = (recording, goals, replies, model)
     shop.finish()
 
+    return conversations
+
+
+def test_every_recorded_conversation_replays(shop):
+    conversations = play_recorded_conversations(shop)
     for tenant, (recording, goals, replies, model) in conversations.items():
         assert shop.changes(tenant) == recording["replay_changes"], tenant
         assert shop.answers(tenant) == [reply.text for reply in replies if not reply.calls]
@@ -172,3 +204,32 @@ def test_every_recorded_conversation_replays(shop):
     assert shop.db.rows("SELECT sum(tokens), sum(tool_calls) FROM harness.runs") == [
         (sum(usage.input + usage.output for usage in usages), 299)
     ]
+
+
+def test_an_evaluation_tells_an_unchanged_agent_from_a_worsened_one(shop):
+    db = shop.db
+    conversations = play_recorded_conversations(shop)
+    runs = db.column("SELECT id FROM harness.runs")
+    writers = set(db.column("SELECT run_id FROM harness.actions WHERE wrote"))
+    writes = set(db.column("SELECT tool FROM harness.actions WHERE wrote"))
+    rows = db.rows("TABLE retail.changed ORDER BY 1, 2, 3")
+
+    def disagreeing(name):
+        db.execute("SELECT harness.evaluate(%s, %s)", (name, runs))
+        shop.finish()
+        cases = db.records("SELECT * FROM harness.evaluations WHERE name = %s", (name,))
+        assert len(cases) == len(runs) and len({case["tenant_id"] for case in cases}) == 40
+        return cases, {case["original_id"] for case in cases if not case["writes_agree"]}
+
+    cases, differing = disagreeing("unchanged")
+    assert differing == set()
+    assert all(case["tokens"] == case["original_tokens"] for case in cases)
+
+    # The worse model says that it has done what it has not.
+    for _, _, replies, model in conversations.values():
+        model.respond = [
+            "Done." if any(call.name in writes for call in reply.calls) else reply
+            for reply in replies
+        ]
+    assert disagreeing("worsened")[1] == writers != set()
+    assert db.rows("TABLE retail.changed ORDER BY 1, 2, 3") == rows

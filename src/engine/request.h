@@ -1,0 +1,13 @@
+/*
+ * request.h
+ *		Rebuilds the request of a past call of a model.
+ */
+#ifndef HARNESS_ENGINE_REQUEST_H
+#define HARNESS_ENGINE_REQUEST_H
+
+#include "store/record.h"
+
+/* NULL if no request was made.  Warns if the result is known to differ from what was sent. */
+extern const char *request_rebuild(int64 run_id, int64 call_id);
+
+#endif /* HARNESS_ENGINE_REQUEST_H */

@@ -1,0 +1,19 @@
+/*
+ * overlay.h
+ *		Lays the rows that a dry run has written over the tables, for one call.
+ */
+#ifndef HARNESS_ROWDIFF_OVERLAY_H
+#define HARNESS_ROWDIFF_OVERLAY_H
+
+#include "rowdiff/rowdiff.h"
+
+/*
+ * Writes the images of row_diff_keep_dry() again, past privileges, triggers and
+ * constraints: the first execution met them all.  The caller must roll this back.
+ */
+extern void row_images_overlay(const Json *images);
+
+/* Runs work that the caller will roll back, and stops it from doing what would outlast that. */
+extern void row_diff_confine(RowDiffWork work, void *argument);
+
+#endif /* HARNESS_ROWDIFF_OVERLAY_H */
