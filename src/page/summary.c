@@ -241,6 +241,8 @@ write_header(const Page *page)
 	write_fact(html, "Parent run", run->parent_id ? psprintf(INT64_FORMAT, run->parent_id) : NULL);
 	write_fact(html, "Continues run",
 			   run->continues ? psprintf(INT64_FORMAT, run->continues) : NULL);
+	write_fact(html, "Dry run", run_is_dry(run) ? "none of its writes was kept or sent" : NULL);
+	write_fact(html, "Fork of run", run->fork_of ? psprintf(INT64_FORMAT, run->fork_of) : NULL);
 	html_put(html, "</ul></header>\n");
 }
 

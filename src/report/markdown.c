@@ -290,6 +290,9 @@ write_head(StringInfo out, const Json *report)
 	put_code(out, "\n- Task: ", report, "task_id");
 	put_prose(out, "\n- Parent run: ", report, "parent_id");
 	put_prose(out, "\n- Continues run: ", report, "continues");
+	if (json_get_bool(report, "dry_run"))
+		appendStringInfoString(out, "\n- Dry run: none of its writes was kept or sent");
+	put_prose(out, "\n- Fork of run: ", report, "fork_of");
 	put_code(out, "\n- Told since the start: ", report, "news");
 	put_code(out, "\n- Attachments: ", report, "attachments");
 	put_code(out, "\n- Created: ", report, "created_at");

@@ -66,6 +66,8 @@ describe_run(Json *entry, const Run *run)
 	json_set(entry, "news", run->news);
 	json_set(entry, "attachments", run->attachments);
 	json_set(entry, "continues", run->continues ? json_new_int(run->continues) : NULL);
+	json_set(entry, "dry_run", run_is_dry(run) ? json_new_bool(true) : NULL);
+	json_set(entry, "fork_of", run->fork_of ? json_new_int(run->fork_of) : NULL);
 	json_set_string(entry, run_answer(run) ? "answer" : "last_answer", run->last_answer);
 	json_set(entry, "output", run->output);
 }

@@ -61,6 +61,11 @@ def test_a_fork_gets_recorded_results_although_the_rows_have_changed(shop):
     same = fork(db, original)
     assert (same["dry_run"], same["fork_of"]) == (True, original["id"])
     assert same["agent_version"] == original["agent_version"]
+    report = "SELECT harness.report(%s, %s)"
+    assert json.loads(db.value(report, (same["id"], "json")))["dry_run"] is True
+    for form in ("markdown", "html"):
+        assert "Dry run" in db.value(report, (same["id"], form))
+        assert "Dry run" not in db.value(report, (original["id"], form))
     assert actions(db, same, outcome) == [
         ("confirmed", r, True) for r in ("paid", "ok", "refunded")
     ]

@@ -158,7 +158,8 @@ def test_a_dry_run_of_every_task_leaves_the_shop_unchanged(shop):
         for action in shop.actions(tenant):
             statuses[action["status"]] += 1
             for entry in action["diff"] or []:
-                changes[entry["key"]["kind"] + "s"][entry["key"]["id"]] = entry["new"]["record"]
+                key, (_, record) = entry["key"], entry["changes"]["record"]
+                changes[key["kind"] + "s"][key["id"]] = record
         for kind, records in changes.items():
             initial = shop.initial[kind]
             changed = {key: record for key, record in records.items() if record != initial[key]}
