@@ -55,13 +55,30 @@ rejected_before(const Run *run, const Call *call)
 	return NULL;
 }
 
+bool
+decide_outcome_by_person(const Run *run, const Call *call, Outcome *outcome)
+{
+	const Call *question = run_last_child(run, call, PURPOSE_ASK);
+	const Call *asked = question ? question : run_last_child(run, call, PURPOSE_APPROVE);
+
+	if (question && question->status == CALL_CONFIRMED)
+	{
+		*outcome = outcome_confirmed(question->result);
+		outcome->started_at = question->created_at;
+	}
+	else if (asked && (asked->status == CALL_REJECTED || asked->status == CALL_EXPIRED))
+		*outcome = outcome_of(CALL_REJECTED, asked->reason_code, asked->reason);
+	else
+		return false;
+	return true;
+}
+
 /* An unanswered person's call expires; an answered one may end the call that it was for. */
 static void
 follow_up(const Situation *situation, Decision *decision, const Call *call)
 {
-	const Call *approval;
-	const Call *question;
 	const Call *rejected;
+	Outcome outcome;
 
 	if (call->status == CALL_UNKNOWN)
 		recover_unknown(situation, decision, call);
@@ -83,21 +100,8 @@ follow_up(const Situation *situation, Decision *decision, const Call *call)
 		return;
 	}
 
-	approval = run_last_child(situation->run, call, PURPOSE_APPROVE);
-	question = run_last_child(situation->run, call, PURPOSE_ASK);
-	if (question && question->status == CALL_CONFIRMED)
-	{
-		Outcome answered = outcome_confirmed(question->result);
-
-		answered.started_at = question->created_at;
-		decision_end_call(decision, call, answered);
-		return;
-	}
-	if (question)
-		approval = question;
-	if (approval && (approval->status == CALL_REJECTED || approval->status == CALL_EXPIRED))
-		decision_end_call(decision, call,
-						  outcome_of(CALL_REJECTED, approval->reason_code, approval->reason));
+	if (decide_outcome_by_person(situation->run, call, &outcome))
+		decision_end_call(decision, call, outcome);
 }
 
 /* A result from outside meets its "after" guards once it is safely recorded. */

@@ -75,4 +75,7 @@ extern bool decision_is_empty(const Decision *decision);
  */
 extern bool decide_answers_unchecked(const Situation *situation, const Call *call);
 
+/* Whether a person's answer, refusal or silence has ended the call, and if so, how. */
+extern bool decide_outcome_by_person(const Run *run, const Call *call, Outcome *outcome);
+
 #endif /* HARNESS_DECIDE_H */

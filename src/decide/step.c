@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "decide/excerpt.h"
 #include "decide/internal.h"
 #include "decide/replan.h"
 #include "decide/subject.h"
@@ -66,6 +67,17 @@ pass(const Situation *situation, Decision *decision, const Step *step, const cha
 								 .output = contract->output_schema ? output : NULL};
 }
 
+/* Evidence may quote the refused answer, and a run's reason goes to hooks and to its parent. */
+static const char *
+criteria_of(const Situation *situation, const List *checks)
+{
+	List *lines = NIL;
+
+	foreach_ptr(const Call, check, checks)
+		lines = lappend(lines, psprintf("- %s", check->detail.criterion));
+	return excerpt_lines(lines, situation_page_tokens(situation));
+}
+
 static void
 judge_answer(const Situation *situation, Decision *decision, const Step *step, const Call *subject)
 {
@@ -83,7 +95,7 @@ judge_answer(const Situation *situation, Decision *decision, const Step *step, c
 	else if (verification == VERIFICATION_FAILED)
 		decision_fail(decision, step->id, "checks_failed",
 					  psprintf("Checks still failed when max_repairs was reached.\n%s",
-							   wording_failed_checks(situation, failed)));
+							   criteria_of(situation, failed)));
 
 	if (decision->ending)
 		decision->ending->answer = answer;

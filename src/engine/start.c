@@ -22,6 +22,7 @@
 #include "engine/start.h"
 #include "engine/task.h"
 #include "function/role.h"
+#include "gate/admit.h"
 #include "gate/approval.h"
 #include "gate/gate.h"
 #include "gate/scope.h"
@@ -329,6 +330,10 @@ start_run(const AgentDef *agent, const Json *contract, const char *table)
 												: merged);
 	bool borrows;
 
+	/* The earlier goal goes to the model too, and the guards may have refused it or never seen it.
+	 */
+	if (earlier && earlier->steps == NIL && earlier->messages == NIL)
+		admit_text(earlier, earlier->contract->user_goal);
 	run->task_table = run->task_id ? table : NULL;
 	run->continues = earlier ? earlier->id : 0;
 	run->inherited = earlier ? replan_bequest(earlier) : NULL;

@@ -56,6 +56,18 @@ stop_needless_reading(Batch *batch, Run *run, Call *call)
 	return true;
 }
 
+/* A person may have answered or said no just before they wrote again, and that must not be lost. */
+static bool
+end_as_decided(Batch *batch, Run *run, Call *call)
+{
+	Outcome outcome;
+
+	if (call->status != CALL_INTENDED || !decide_outcome_by_person(run, call, &outcome))
+		return false;
+	apply_outcome(batch, run, call, &outcome);
+	return true;
+}
+
 static void
 cancel_calls(Batch *batch, Run *run, const char *reason, bool spare_steps_of_agents)
 {
@@ -70,7 +82,8 @@ cancel_calls(Batch *batch, Run *run, const char *reason, bool spare_steps_of_age
 			 (call->purpose == PURPOSE_ADMIT || call->purpose == PURPOSE_CONTEXT ||
 			  (step && step->plan->agent))))
 			continue;
-		cancel_call(batch, run, call, reason);
+		if (run_is_stopping(run) || !end_as_decided(batch, run, call))
+			cancel_call(batch, run, call, reason);
 	}
 }
 

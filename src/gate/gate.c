@@ -424,6 +424,42 @@ detail_shows_rows(const ErrorData *error)
 										  category == ERRCODE_WITH_CHECK_OPTION_VIOLATION);
 }
 
+/* A failed cast quotes its input, which may be from any row that the code can read. */
+static bool
+is_failed_cast(const ErrorData *error)
+{
+	switch (was_raised_by_user(error) ? 0 : error->sqlerrcode)
+	{
+		case ERRCODE_INVALID_TEXT_REPRESENTATION:
+		case ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE:
+		case ERRCODE_INVALID_DATETIME_FORMAT:
+		case ERRCODE_DATETIME_FIELD_OVERFLOW:
+		case ERRCODE_INTERVAL_FIELD_OVERFLOW:
+		case ERRCODE_INVALID_TIME_ZONE_DISPLACEMENT_VALUE:
+		case ERRCODE_INVALID_XML_CONTENT:
+		case ERRCODE_INVALID_XML_DOCUMENT:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* The value stays only if the caller sent it.  It may hold quotes, so it ends at the last one. */
+static const char *
+message_without_value(const ErrorData *error, const Json *args)
+{
+	const char *first = strchr(error->message, '"');
+	const char *last = strrchr(error->message, '"');
+
+	/* A translation may have other quotation marks. */
+	if (first == last)
+		return error->message_id && strstr(error->message_id, "\"%") ? "invalid input value"
+																	 : error->message;
+	if (args && strstr(json_write(args), pnstrdup(first + 1, last - first - 1)))
+		return error->message;
+	return psprintf("%.*s\"...%s", (int) (first - error->message), error->message, last);
+}
+
 static Outcome
 outcome_of_guard_error(const GuardDef *guard, const ErrorData *error)
 {
@@ -447,8 +483,11 @@ gate_outcome_of_error(const Gate *gate, const ErrorData *error)
 		return outcome_of_guard_error(gate->guards.running, error);
 
 	initStringInfo(&reason);
-	appendStringInfoString(&reason, error->message);
-	if (error->detail && !detail_shows_rows(error))
+	appendStringInfoString(&reason, is_failed_cast(error)
+										? message_without_value(error, gate->call->args)
+										: error->message);
+	if (error->detail && !detail_shows_rows(error) &&
+		(!is_failed_cast(error) || error->sqlerrcode == ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE))
 		appendStringInfo(&reason, "\nDetail: %s", error->detail);
 	if (error->hint)
 		appendStringInfo(&reason, "\nHint: %s", error->hint);

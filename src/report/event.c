@@ -66,7 +66,9 @@ describe_action(const Call *call, const Event *event)
 	Json *action = json_set_int(json_new_object(), "id", call->id);
 
 	json_set_string(action, "tool", call->name);
-	json_set(action, "args", call->args);
+
+	/* A check is given an answer that has not been accepted. */
+	json_set(action, "args", call->purpose == PURPOSE_CHECK ? NULL : call->args);
 	if (strcmp(event->type, "action.confirmed") == 0)
 		json_set(action, "result", call->detail.withheld ? NULL : call->result);
 	else if (!call_is_open(call) && strcmp(status_in(event), call_status_names[call->status]) == 0)

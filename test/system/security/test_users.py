@@ -1,6 +1,6 @@
 """What belongs to one user of a role, and the guards on what a user sends."""
 
-from run_support import by_drive, call, define, define_agent, refused, start
+from run_support import actions, by_drive, call, define, define_agent, define_tool, refused, start
 
 
 def test_a_task_id_stands_for_one_request_of_one_user(db):
@@ -73,3 +73,45 @@ def test_every_text_passes_the_start_guards(db):
     app.execute("SET lock_timeout = '1min'")
     app.execute("SELECT harness.answer(%s, 'The blue one.')", (question,))
     assert app.value("SELECT status FROM harness.wait(%s)", (run,)) == "completed"
+
+    # A run that continues another is told that one's goal.
+    for earlier in (by_drive(app, goal="Card 4111.")["id"], cancelled_early(app, "Card 4111.")):
+        with refused("23514", "No cards."):
+            start(app, continues=earlier)
+    start(app, continues=cancelled_early(app, "Go."))
+
+
+def cancelled_early(session, goal):
+    with session.transaction():
+        run = start(session, goal=goal)
+        session.execute("SELECT harness.cancel(%s)", (run,))
+    return session.value("SELECT id FROM harness.wait(%s)", (run,))
+
+
+def test_what_a_person_said_survives_their_next_message(db):
+    replies = [call("ask_human", question="Which?"), "Done."]
+    define_agent(db, replies=replies, tools=["ask_human"])
+    for verb, status in [("answer", "confirmed"), ("reject", "rejected")]:
+        run = by_drive(db)["id"]
+        question = db.value("SELECT id FROM harness.approvals WHERE run_id = %s", (run,))
+        with db.transaction():
+            db.execute(f"SELECT harness.{verb}(%s, 'Blue.')", (question,))
+            db.execute("SELECT harness.send(%s, 'Hurry.')", (run,))
+        assert db.value("SELECT status FROM harness.wait(%s)", (run,)) == "completed"
+        told = "status, concat(result, reason) LIKE '%%Blue.%%'"
+        assert actions(db, run, told) == [(status, True)]
+
+
+def test_no_reason_quotes_a_row_or_a_refused_answer(db):
+    db.execute("""CREATE TABLE login AS SELECT 'top"secret' AS password""")
+    reason = "SELECT harness.call_tool(%s, %s) ->> 'reason'"
+    for n, target in enumerate(["int", "date", "uuid", "int[]", "jsonb"]):
+        body = f"RETURN (SELECT coalesce(given, password)::{target} FROM login);"
+        define_tool(db, f"cast_{n}(given text DEFAULT NULL)", body, traits="STABLE")
+        told = db.value(reason, (f"cast_{n}", {}))
+        assert told and "top" not in told and "secret" not in told
+    assert db.value(reason, ("cast_0", {"given": "ten"})).endswith('integer: "ten"')
+
+    define_agent(db, replies=['"draft"'], tools=[])
+    run = by_drive(db, output_schema={"enum": ["final"]}, budget={"max_repairs": 0})
+    assert run["reason"].endswith("\n- The answer is JSON that matches the schema")
