@@ -62,7 +62,7 @@ def test_the_compensation_is_registered_before_the_action(db, office):
 
     in_flight = action(db, "book", "a")
     assert (in_flight["status"], in_flight["compensate"]) == ("attempted", "unbook")
-    office.define_tool(db, "book")
+    office.define_tool(db, "book", compensate="")
     booking.release()
     assert wait(db, run)["status"] == "failed"
     assert office.books == ["+a", "-a"]

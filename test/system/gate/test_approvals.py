@@ -145,7 +145,8 @@ def test_a_run_cannot_decide_even_as_a_superuser(db, stub, place, verb):
         with pytest.raises(InsufficientPrivilege, match="cannot decide an approval inside a run"):
             db.value(*call)
     else:
-        assert db.value(*call)["reason"] == reason
+        recorded = "SELECT reason FROM harness.actions WHERE run_id = %s"
+        assert db.value(recorded, (db.value(*call)["run_id"],)) == reason
     assert db.value("SELECT status FROM harness.approvals") == "pending"
     assert refunds(db) == []
 

@@ -188,7 +188,7 @@ def test_a_schema_as_a_source_narrows_like_a_name(db):
         define_agent(db, replies=["Done."], tools=["query"], contract=contract)
         run = by_drive(db, allowed_data_sources=runs)
         assert run["contract"]["allowed_data_sources"] == merged
-    define_agent(db, tools=["query"])
+    define_agent(db, tools=["query"], contract={})
     with refused("42501", "needs allowed_data_sources"):
         start(db)
 
