@@ -15,6 +15,7 @@
 #include "engine/drive.h"
 #include "engine/restore.h"
 #include "engine/run_lock.h"
+#include "engine/start.h"
 #include "engine/turn.h"
 #include "gate/admit.h"
 #include "gate/gate.h"
@@ -147,12 +148,18 @@ harness_send(PG_FUNCTION_ARGS)
 {
 	int64 run_id = required_bigint(fcinfo, 0, "run");
 	const char *message = required_text(fcinfo, 1, "message");
-	Json *command = json_set_string(command_new("send"), "message", message);
+	bool has_files = PG_NARGS() > 2 && !PG_ARGISNULL(2) && ARR_NDIM(PG_GETARG_ARRAYTYPE_P(2)) > 0;
+	Json *command;
 	const Run *run;
 
 	if (*text_trim(message) == '\0')
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"message\" must not be empty"));
+	{
+		if (!has_files)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("argument \"message\" must not be empty"));
+		message = START_NO_TEXT;
+	}
+	command = json_set_string(command_new("send"), "message", message);
 	run = access_steer_run(run_id);
 	if (run->agent == NULL)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),

@@ -247,6 +247,15 @@ add_what_no_message_says(Story *story, const History *history)
 			if (call->status == CALL_COMPENSATED && !ids_contain(undone, call->id))
 				add_note(story, run, story->opening->created_at,
 						 wording_undone(call->name, call->args));
+			json_foreach(effect, call->detail.effects)
+			{
+				int64 id = json_get_int(effect, "action", 0);
+
+				if (ids_contain(history->undone, id) && !ids_contain(undone, id))
+					add_note(
+						story, run, story->opening->created_at,
+						wording_undone(json_get_string(effect, "tool"), json_get(effect, "args")));
+			}
 		}
 		add_untold_news(story, run, history);
 		if (run->status == RUN_FAILED || run->status == RUN_CANCELLED)

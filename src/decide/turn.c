@@ -94,15 +94,28 @@ is_replaced(const Run *run, const Decision *decision, const Call *pending)
 	return true;
 }
 
+/* Has this run had words from the user since that call was asked for? */
+static bool
+has_newer_words(const Run *run, const Call *pending)
+{
+	foreach_newest(const Message, message, run->messages)
+	{
+		if (message->purpose == SAYS_NEWS && message->id > pending->message_id)
+			return true;
+	}
+	return pending->run_id < run->id;
+}
+
 void
 turn_replace_pending(const Run *run, Decision *decision)
 {
 	foreach_ptr(const Run, other, other_runs(run))
 	{
-		foreach_ptr(Call, call, other->id < run->id ? other->calls : NIL)
+		foreach_ptr(Call, call, other->calls)
 		{
 			if (call->status == CALL_INTENDED && call->purpose == PURPOSE_ACT &&
-				call_is_action(call) && is_replaced(run, decision, call))
+				call_is_action(call) && has_newer_words(run, call) &&
+				is_replaced(run, decision, call))
 				decision->replaced = lappend(decision->replaced, call);
 		}
 	}

@@ -64,8 +64,14 @@ take_decision(Batch *batch, Run *run, const Json *command)
 							  : outcome_confirmed(json_get(command, "result"));
 
 	outcome.detail = call_detail_from_json(json_get(command, "detail"));
-	if (approval && call_is_open(approval))
-		apply_outcome(batch, run, approval, &outcome);
+	if (approval == NULL || !call_is_open(approval))
+		return;
+
+	/* An approver may answer a question too, but does not speak for the user. */
+	if (approval->purpose == PURPOSE_ASK && json_as_string(outcome.result) &&
+		text_equal(outcome.detail.decided_by, run->started_by))
+		turn_tell_others(batch, run, outcome.result->text);
+	apply_outcome(batch, run, approval, &outcome);
 }
 
 /* While a child goes on, its call's reason_code is its status. */

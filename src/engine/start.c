@@ -326,9 +326,14 @@ start_run(const AgentDef *agent, const Json *contract, const char *table)
 {
 	const Run *earlier = json_get(contract, "continues") ? run_to_continue(agent, contract) : NULL;
 	Json *merged = contract_merge(agent->contract, contract);
-	Run *run = new_run_for_current_user(earlier ? contract_continue(earlier->contract_json, merged)
-												: merged);
+	Run *run;
 	bool borrows;
+
+	if (earlier == NULL && json_get(merged, "user_goal") == NULL &&
+		json_length(json_get(merged, "attachments")) > 0)
+		json_set_string(merged, "user_goal", START_NO_TEXT);
+	run = new_run_for_current_user(earlier ? contract_continue(earlier->contract_json, merged)
+										   : merged);
 
 	/* The earlier goal goes to the model too, and the guards may have refused it or never seen it.
 	 */

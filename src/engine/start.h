@@ -10,6 +10,9 @@
 #include "definition/definition.h"
 #include "store/record.h"
 
+/* Stands for the words of a user who sent only files.  Some providers refuse an empty text. */
+#define START_NO_TEXT "(no text)"
+
 /*
  * Queues a run for the current user, and returns its id, or that of an earlier
  * run with its task_id.  "contract" has been checked, and has the goal.  "table"

@@ -41,6 +41,14 @@ turn_tell_thread(Batch *batch, const Situation *situation, const Decision *decis
 				   json_set_int(command_new("withdraw"), "call", action->id));
 }
 
+/* The words answer this run, so they confirm nothing in another. */
+void
+turn_tell_others(Batch *batch, const Run *run, const char *text)
+{
+	foreach_ptr(int64, id, run->thread_id ? thread_open_turns(run) : NIL)
+		apply_post(batch, *id, new_words(text, 0, false));
+}
+
 static void
 add_unread(Run *run, Call *approval, const Json *words)
 {
@@ -78,10 +86,13 @@ turn_withdraw(Batch *batch, Run *run, const Json *command)
 	if (action && action->status == CALL_INTENDED)
 		stop_run(
 			batch, run,
-			&(Ending){RUN_CANCELLED, SUPERSEDED,
-					  "A later call of the same tool replaced the pending one, which was not made. "
-					  "If both were wanted, it must be asked for again.",
-					  .compensate = json_new_bool(false)});
+			&(Ending){
+				RUN_CANCELLED, SUPERSEDED,
+				psprintf(
+					"A later call of %s replaced the pending one, and no pending call of that turn was made. "
+					"Whatever is still wanted must be asked for again.",
+					action->name),
+				.compensate = json_new_bool(false)});
 }
 
 static bool
@@ -130,9 +141,7 @@ turn_take_news(Batch *batch, Run *run, const Json *command)
 	apply_news(batch, run, message, json_get(command, "attachments"));
 	command_children(batch, run, words);
 
-	/* It answers this run, so it confirms nothing in an earlier one. */
-	foreach_ptr(const EarlierTurn, turn, run->thread_id ? thread_earlier_turns(run) : NIL)
-		apply_post(batch, turn->id, new_words(message, 0, false));
+	turn_tell_others(batch, run, message);
 
 	if (confirmation)
 		add_unread(run, confirmation, json_set_bool(json_copy(words), "is_news", true));

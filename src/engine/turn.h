@@ -10,6 +10,9 @@
 /* Posts what a decision has for the earlier runs of the thread. */
 extern void turn_tell_thread(Batch *batch, const Situation *situation, const Decision *decision);
 
+/* Posts what the user wrote to this run, as a message or an answer, to the thread's other runs. */
+extern void turn_tell_others(Batch *batch, const Run *run, const char *text);
+
 /* The commands "hear" and "withdraw", which those runs then get. */
 extern void turn_hear(Batch *batch, Run *run, const Json *words);
 extern void turn_withdraw(Batch *batch, Run *run, const Json *command);

@@ -96,6 +96,31 @@ read_news(Datum ids, MemoryContext memory)
 						memory);
 }
 
+/* A child run is not of the thread, and its parent's record does not change when it is undone. */
+static List *
+read_undone(const List *calls, MemoryContext memory)
+{
+	static Statement statement = {
+		"SELECT id FROM harness.call WHERE id = ANY ($1) AND status = 'compensated'",
+		{INT8ARRAYOID}};
+	List *ids = NIL;
+	MemoryContext caller;
+	Rows rows;
+
+	foreach_ptr(const Call, call, calls)
+	{
+		json_foreach(effect, call->detail.effects)
+			ids = ids_append(ids, json_get_int(effect, "action", 0));
+	}
+	if (ids == NIL)
+		return NIL;
+	rows = STATEMENT_RUN(&statement, PARAM(ids_to_array(ids)));
+	caller = MemoryContextSwitchTo(memory);
+	ids = rows_ids(rows, "id");
+	MemoryContextSwitchTo(caller);
+	return ids;
+}
+
 static History *
 read_history(const Run *run, TimestampTz now)
 {
@@ -119,6 +144,7 @@ read_history(const Run *run, TimestampTz now)
 	messages = read_messages(ids_to_array(ids), memory);
 	calls = read_calls(ids_to_array(ids), memory);
 	history->news = read_news(ids_to_array(ids), memory);
+	history->undone = read_undone(calls, memory);
 
 	caller = MemoryContextSwitchTo(memory);
 	foreach_ptr(Message, message, messages)
@@ -149,13 +175,26 @@ others_went_on(const Run *run)
 		   STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_TIME(run->history->read_at)).count > 0;
 }
 
+/* That can take days, in which even a run that had ended may have been undone. */
+static bool
+has_waited_for_person(const Run *run)
+{
+	foreach_ptr(const Call, call, run->calls)
+	{
+		if (call->kind == CALL_PERSON && call->finished_at > run->history->read_at)
+			return true;
+	}
+	return false;
+}
+
 void
 history_refresh(Run *run, TimestampTz now)
 {
 	History *old = run->history;
 	int64 message_id = ((const Message *) llast(run->messages))->id;
 
-	if (old == NULL || (old->message_id != message_id && others_went_on(run)))
+	if (old == NULL ||
+		(old->message_id != message_id && (has_waited_for_person(run) || others_went_on(run))))
 	{
 		run->history = read_history(run, now);
 		if (old)

@@ -15,7 +15,8 @@ typedef struct History
 	 * holds that.  Of the contract there are only the goal and "history".
 	 */
 	List *runs;
-	List *news; /* of Event: what send() told those runs that is in none of their messages */
+	List *news;	  /* of Event: what send() told those runs that is in none of their messages */
+	List *undone; /* the ids of the undone writes that other agents made for those runs */
 
 	MemoryContext memory;
 	int64 message_id; /* the run's own last message, when this was last brought up to date */

@@ -66,6 +66,17 @@ thread_earlier_turns(const Run *run)
 	return turns;
 }
 
+List *
+thread_open_turns(const Run *run)
+{
+	static Statement statement = {"SELECT id FROM harness.run r WHERE " OTHERS_IN_THREAD
+								  "AND started_at IS NOT NULL AND finished_at IS NULL "
+								  "AND origin = $7 AND NOT restored ORDER BY id",
+								  {THREAD_TYPES, INT8OID}};
+
+	return rows_ids(STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_INT(run->origin)), "id");
+}
+
 int64
 thread_unheard_turn(const Run *run)
 {

@@ -31,6 +31,9 @@ typedef struct EarlierTurn
 
 extern List *thread_earlier_turns(const Run *run);
 
+/* The ids of all other runs that have begun and not ended, later ones too. */
+extern List *thread_open_turns(const Run *run);
+
 /* A later run that has yet to tell this one its goal, or 0. */
 extern int64 thread_unheard_turn(const Run *run);
 

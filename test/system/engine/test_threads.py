@@ -10,6 +10,7 @@ from run_support import (
     actions,
     by_drive,
     call,
+    decide,
     define,
     define_agent,
     define_tool,
@@ -508,3 +509,61 @@ def test_a_plan_that_awaits_approval_hears_the_user(chat):
     assert (chat.pending()["kind"], chat.pending()["said_since"]) == ("plan", ["Status?"])
     assert chat.approve(chat.boss, tip(1), "Tipped.")["id"] == run["id"]
     assert chat.paid() == [1]
+
+
+def test_words_to_one_turn_reach_the_approvals_of_the_others(chat):
+    db, app = chat.db, chat.app
+    define(db, "agent", "agent", model="agent", tools=["refund", "ask_human"])
+    chat.gate(risk="high")
+    question = Call("ask_human", {"question": "Sure?"})
+    first = chat.turn("Help.", question)["id"]
+    asked = chat.pending()["id"]
+    second = chat.turn("Refund 100.", refund(100))["id"]
+    refunds = """SELECT args ->> 'amount', said_since FROM harness.approvals
+                 WHERE status = 'pending' AND requested_action = 'refund'"""
+
+    chat.will_say(question)
+    app.execute("SELECT harness.answer(%s, 'No, keep it.')", (asked,))
+    wait_until(lambda: db.rows(refunds) == [("100", ["No, keep it."])])
+    wait(db, first)
+    chat.will_say(question)
+    app.execute("SELECT harness.send(%s, 'Wait.')", (first,))
+    wait_until(lambda: db.rows(refunds) == [("100", ["No, keep it.", "Wait."])])
+    wait(db, first)
+
+    chat.will_say(refund(50))
+    app.execute("SELECT harness.send(%s, 'Make that 50.')", (first,))
+    assert ending(wait_for_end(db, second)) == ("cancelled", "superseded")
+    wait_until(lambda: db.rows(refunds) == [("50", [])])
+
+
+def test_the_undo_of_a_childs_write_reaches_a_turn_that_waited(chat):
+    db = chat.db
+    chat.gate(risk="high")
+    define(db, "agent", "billing", model="agent", tools=["tip"])
+    define(db, "tool", "billing", agent="billing", risk="low")
+    define_agent(db)
+    run = chat.turn("Tip 1.", Call("billing", {"goal": "Tip."}), tip(1), "Paid.", "Tipped.")
+    chat.turn("Refund 2.", refund(2))
+    undo = db.value("SELECT harness.undo(%s)", (run["id"],))
+    decide(db, undo)
+    assert (wait(db, undo)["status"], chat.paid()) == ("completed", [])
+
+    undone = 'tip {"amount":1} has been undone'
+    chat.approve(chat.boss)
+    assert "\n".join(chat.prompt()).count(undone) == 1
+    chat.turn("Well?", "Only the refund.")
+    assert "\n".join(chat.prompt()).count(undone) == 1
+
+
+def test_a_file_needs_no_words(chat):
+    chat.gate(risk="high")
+    photo = chat.app.value("SELECT harness.attach(%s, 'image/png', 'a.png')", (png(3),))
+    run = chat.turn("", refund(1), attachments=[photo])
+    chat.will_say("Seen.")
+    chat.app.execute("SELECT harness.send(%s, ' ', %s)", (run["id"], [photo]))
+    wait_for_end(chat.db, run["id"])
+    said = chat.app.rows("SELECT content, attachments FROM harness.conversation")
+    assert said == [("(no text)", [photo])] * 2 + [("Seen.", [])]
+    with refused("22023", "must not be empty"):
+        chat.app.execute("SELECT harness.send(%s, '', '{}')", (run["id"],))
