@@ -132,6 +132,22 @@ def test_a_fork_begins_at_any_point_of_a_thread(shop, stub):
     assert "Tried." not in model.requests[-1].text
 
 
+def test_a_planned_run_is_forked_at_each_of_its_messages(shop):
+    db = shop
+    plan = json.dumps({"steps": [{"id": "a", "step": "Refund"}, {"id": "b", "step": "Say so"}]})
+    define_agent(db, replies=[plan, LOOK, REFUND, "Refunded.", LOOK, "Done."])
+    original = by_drive(db, plan="auto")
+    for at in messages(db, original):
+        tried = fork(db, original, at)
+        assert (tried["answer"], tried["tokens"] > 0) == ("Done.", True)
+        assert actions(db, tried, "tool, result") == actions(db, original, "tool, result")
+    assert tried["tokens"] < original["tokens"]
+
+    query = """SELECT harness.request(id) IS NULL FROM harness.model_calls
+               WHERE run_id = %s ORDER BY id"""
+    assert db.column(query, (tried["id"],)) == [True] * 5 + [False]
+
+
 def test_who_may_fork_and_what_is_refused(shop):
     db = shop
     db.cluster.configure({"harness.tenant_setting": "app.tenant_id"})
