@@ -205,6 +205,11 @@ BEGIN
               GROUP BY thread_id, started_by, tenant_id HAVING count(DISTINCT COALESCE(user_id, '')) > 1) mixed
         HAVING count(*) > 0
         UNION ALL
+        SELECT format('policy "%s" on %I.%I reads session_user, so a run that reads the table cannot start after SET ROLE',
+                      policyname, schemaname, tablename),
+               'Base it on current_user or on a setting.'
+        FROM pg_policies WHERE concat(qual, with_check) ~* 'session_user' AND EXISTS (SELECT FROM harness.agents)
+        UNION ALL
         SELECT finding, fix FROM harness.broken_guards()
     LOOP
         RAISE WARNING USING ERRCODE = '01000', MESSAGE = affected.message, HINT = affected.hint;

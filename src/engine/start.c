@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "engine/login.h"
 #include "function/row_security.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
@@ -194,6 +195,8 @@ give_agent(Run *run, const AgentDef *agent)
 		run->role = agent->run_as;
 		run->role_id = get_role_oid(agent->run_as, false);
 	}
+	else
+		login_check_policies(run);
 	check_model_server(run, agent->model);
 	check_builtin_tools(run);
 }

@@ -121,6 +121,8 @@ visit_node(Node *node, void *context)
 		visit_function(*place, ((FuncExpr *) node)->funcid);
 	else if (IsA(node, OpExpr))
 		visit_function(*place, ((OpExpr *) node)->opfuncid);
+	else if (IsA(node, SQLValueFunction) && ((SQLValueFunction *) node)->op == SVFOP_SESSION_USER)
+		appendStringInfoString(&place->reach->text, "session_user\n");
 	else if (IsA(node, Const))
 	{
 		const Const *constant = (Const *) node;

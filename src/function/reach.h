@@ -20,7 +20,7 @@ typedef struct Reading
 
 typedef struct Reach
 {
-	StringInfoData text; /* the string constants, in quotes, and the bodies that are text */
+	StringInfoData text; /* string constants in quotes, session_user, and bodies that are text */
 	List *readings;
 	List *visited;
 } Reach;

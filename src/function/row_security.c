@@ -66,7 +66,7 @@ forget_both(Datum argument, int cache, uint32 hash)
 	forget(&views);
 }
 
-/* Most trees call neither current_setting() nor a user's function, and need not be parsed. */
+/* Most trees call no current_setting(), session_user or user's function, and need not be parsed. */
 static bool
 may_read_setting(const char *tree)
 {
@@ -78,7 +78,7 @@ may_read_setting(const char *tree)
 			function == F_CURRENT_SETTING_TEXT_BOOL)
 			return true;
 	}
-	return false;
+	return strstr(tree, "SQLVALUEFUNCTION") != NULL;
 }
 
 static void
@@ -127,13 +127,10 @@ read_rules(Rules *rules)
 	MemoryContextDelete(scratch);
 }
 
-/* A name that is put together, as in 'app.' || key or format('app.%s', key), counts for all it
- * could be. */
-static bool
-rules_name(Rules *rules, const char *setting)
+static void
+bring_up_to_date(Rules *rules)
 {
 	static bool is_listening;
-	const char *name = asc_tolower(setting, strlen(setting));
 
 	if (!is_listening)
 	{
@@ -144,6 +141,16 @@ rules_name(Rules *rules, const char *setting)
 	}
 	if (!rules->is_current)
 		read_rules(rules);
+}
+
+/* A name that is put together, as in 'app.' || key or format('app.%s', key), counts for all it
+ * could be. */
+static bool
+rules_name(Rules *rules, const char *setting)
+{
+	const char *name = asc_tolower(setting, strlen(setting));
+
+	bring_up_to_date(rules);
 
 	for (const char *dot = strchr(name, '.'); dot != NULL; dot = strchr(dot + 1, '.'))
 	{
@@ -202,4 +209,36 @@ row_security_settings(void)
 			names = lappend(names, pstrdup(name));
 	}
 	return names;
+}
+
+static bool
+names_login(const char *text)
+{
+	return strstr(asc_tolower(text, strlen(text)), "session_user") != NULL;
+}
+
+List *
+row_security_tables_by_login(void)
+{
+	List *tables = NIL;
+	Relation catalog;
+	SysScanDesc scan;
+
+	bring_up_to_date(&policies);
+	if (strstr(policies.text, "session_user") == NULL)
+		return NIL;
+
+	catalog = table_open(PolicyRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+	{
+		Reach *reach = reach_begin();
+
+		reach_row(reach, &policies, tuple, RelationGetDescr(catalog));
+		if (names_login(reach->text.data))
+			tables = list_append_unique_oid(tables, ((Form_pg_policy) GETSTRUCT(tuple))->polrelid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return tables;
 }

@@ -247,3 +247,23 @@ def test_the_update_names_what_changes_and_keeps_what_is_stored(make_cluster, re
     define(db, "model", "keeper", replies=replies)
     define_agent(db, "keeper", tools=["recall"], shared_memory=True)
     assert actions(db, by_workers(acme, "keeper"), "result") == [(["Likes tea."],)]
+
+
+def test_a_policy_on_the_login_refuses_a_start_as_another_role(db):
+    ann = db.create_role("ann", "run")
+    db.create_role("app", "run")
+    db.execute("""
+        GRANT app TO ann;
+        CREATE TABLE debt AS SELECT 'ann' AS who, 900 AS amount;
+        GRANT SELECT ON debt TO app;
+        ALTER TABLE debt ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON debt USING (who = session_user)""")
+    define_agent(db, "idle", ["Done."])
+    define_tool(db, "owed()", "RETURN (SELECT sum(amount) FROM debt);", "int", "STABLE")
+    define_agent(db, replies=[call("owed"), "Done."])
+    assert actions(db, by_workers(ann), "result") == [(900,)]
+
+    ann.execute("SET ROLE app")
+    assert by_workers(ann, "idle")["status"] == "completed"
+    with refused("55000", 'would not see your rows of table "debt"'):
+        start(ann)

@@ -1,0 +1,66 @@
+/*
+ * login.c
+ *		Refuses a run whose worker would see other rows because it has another login.
+ *
+ * In a worker, session_user is the run's role.  After SET ROLE the starter's is
+ * another, and no setting can carry that over.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+
+#include "definition/definition.h"
+#include "engine/login.h"
+#include "function/function.h"
+#include "function/reach.h"
+#include "function/row_security.h"
+#include "store/installation.h"
+#include "tool/tool.h"
+
+/* A tool that runs the model's own SQL may read any table. */
+static bool
+may_read(const ToolDef *tool, Oid table)
+{
+	const Function *function =
+		tool->kind == TOOL_SQL ? function_lookup(tool->function, NULL) : NULL;
+	Reach *reach = reach_begin();
+
+	if (function == NULL)
+		return tool_is_builtin(tool, "query") || tool_is_builtin(tool, "modify");
+
+	reach_function(reach, function->oid);
+	foreach_ptr(const Reading, reading, reach->readings)
+	{
+		if (reading->table == table && check_enable_rls(table, reading->role, true) == RLS_ENABLED)
+			return true;
+	}
+	return false;
+}
+
+void
+login_check_policies(const Run *run)
+{
+	/* No write of the application fails over a policy that the update has yet to name. */
+	if (run->role_id == GetSessionUserId() || installation_awaits_update())
+		return;
+
+	for (List *tables = row_security_tables_by_login(); tables != NIL;
+		 tables = list_delete_first(tables))
+	{
+		foreach_ptr(const char, name, run->tool_versions->keys)
+		{
+			if (may_read(definition_require_tool(name), linitial_oid(tables)))
+				ereport(
+					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("tool \"%s\" would not see your rows of table \"%s\"", name,
+						   get_rel_name(linitial_oid(tables))),
+					errdetail(
+						"A row policy there reads session_user, which in a worker would be \"%s\".",
+						run->role),
+					errhint(
+						"Log in as that role, or base the policy on current_user or on a setting."));
+		}
+	}
+}
