@@ -8,6 +8,10 @@ CREATE FUNCTION harness.conversation_to_decide(
 COMMENT ON FUNCTION harness.conversation_to_decide IS
     'The rows of harness.conversation that a role sees only as an approver';
 
+CREATE POLICY approvers ON harness.attachment FOR SELECT USING (
+    id IN (SELECT pg_catalog.unnest(attachments) FROM harness.conversation_to_decide()));
+COMMENT ON POLICY approvers ON harness.attachment IS 'For an approver who reads a conversation that has it';
+
 CREATE VIEW harness.conversation WITH (security_invoker) AS
 SELECT r.thread_id, r.tenant_id, r.user_id, r.id AS run_id, said.role, said.kind, said.content,
        ARRAY(SELECT (a ->> 'id')::bigint FROM pg_catalog.json_array_elements(r.attachments) a

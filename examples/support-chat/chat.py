@@ -56,8 +56,8 @@ class Chat:
         run = self.reply_to_confirmation(text, files)
         if run is None:
             contract |= {"thread_id": self.thread, "user_id": self.user, "attachments": files}
-            start = "SELECT harness.start('support', %s, %s) AS id"
-            run = int(self.query(start, text, Jsonb(contract))[0]["id"])
+            start = "SELECT harness.start('support', contract => %s) AS id"
+            run = int(self.query(start, Jsonb(contract | {"user_goal": text}))[0]["id"])
         self.show(run)
         return run
 

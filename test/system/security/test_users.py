@@ -1,6 +1,18 @@
 """What belongs to one user of a role, and the guards on what a user sends."""
 
-from run_support import actions, by_drive, call, define, define_agent, define_tool, refused, start
+from run_support import (
+    actions,
+    by_drive,
+    by_workers,
+    call,
+    define,
+    define_add,
+    define_agent,
+    define_tool,
+    refused,
+    start,
+)
+from sample_files import png
 
 
 def test_a_task_id_stands_for_one_request_of_one_user(db):
@@ -115,3 +127,15 @@ def test_no_reason_quotes_a_row_or_a_refused_answer(db):
     define_agent(db, replies=['"draft"'], tools=[])
     run = by_drive(db, output_schema={"enum": ["final"]}, budget={"max_repairs": 0})
     assert run["reason"].endswith("\n- The answer is JSON that matches the schema")
+
+
+def test_an_approver_sees_the_files_behind_a_decision_and_no_others(db):
+    app, chief = db.create_role("app", "run"), db.create_role("chief", "approve")
+    define_add(db, risk="high")
+    define_agent(db, replies=[call("add", n=1), "Done."])
+    shown, _ = (
+        app.value("SELECT harness.attach(%s, 'image/png', %s)", (png(), name)) for name in "ab"
+    )
+    run = by_workers(app, thread_id="t", attachments=[shown])
+    assert run["status"] == "waiting_for_approval"
+    assert chief.rows("SELECT id, content FROM harness.attachments") == [(shown, png())]
