@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
+#include "utils/resowner.h"
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
@@ -20,6 +21,7 @@
 
 StaticAssertDecl(WATCH_CHANNELS <= 64, "the channels must fit a uint64");
 
+static bool has_committed;
 static int work_pending;
 static TimestampTz time_pending;
 static uint64 channels_pending;
@@ -151,12 +153,9 @@ announce_records(uint64 channels)
  * PREPARE TRANSACTION they poll for as long as a prepared transaction remains.
  */
 static void
-at_transaction_end(XactEvent event, void *argument)
+wake_for_transaction(bool is_commit)
 {
-	if (event != XACT_EVENT_COMMIT && event != XACT_EVENT_ABORT && event != XACT_EVENT_PREPARE)
-		return;
-
-	if (event == XACT_EVENT_COMMIT)
+	if (is_commit)
 	{
 		wake_at(time_pending);
 		announce_records(records_pending);
@@ -169,13 +168,35 @@ at_transaction_end(XactEvent event, void *argument)
 		}
 	}
 	if (work_pending)
-		wake_database(MyDatabaseId, event == XACT_EVENT_COMMIT ? work_pending : WORK_QUEUE);
+		wake_database(MyDatabaseId, is_commit ? work_pending : WORK_QUEUE);
 
 	work_pending = 0;
 	time_pending = 0;
 	channels_pending = 0;
 	records_pending = 0;
 	interrupts_pending = NIL;
+}
+
+static void
+at_transaction_end(XactEvent event, void *argument)
+{
+	if (event == XACT_EVENT_COMMIT)
+		has_committed = true;
+	else if (event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
+		wake_for_transaction(false);
+}
+
+/*
+ * PostgreSQL sends a commit's invalidations after its callbacks.  A worker that was
+ * woken before would miss a guard or hook that was defined along with its run.
+ */
+static void
+at_resource_release(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void *argument)
+{
+	if (!has_committed || phase != RESOURCE_RELEASE_AFTER_LOCKS)
+		return;
+	has_committed = false;
+	wake_for_transaction(true);
 }
 
 static bool
@@ -186,6 +207,7 @@ follow_transactions(void)
 	if (pool && !registered)
 	{
 		RegisterXactCallback(at_transaction_end, NULL);
+		RegisterResourceReleaseCallback(at_resource_release, NULL);
 		registered = true;
 	}
 	return registered;
