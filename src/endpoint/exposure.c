@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <curl/curl.h>
+
 #include "common/string.h"
 #include "utils/formatting.h"
 
@@ -92,7 +94,6 @@ has_form_of_key(const char *text)
 	return false;
 }
 
-/* A tool's value may be a placeholder, which is filled in for each call. */
 static bool
 is_credential(const char *name, const char *value)
 {
@@ -100,6 +101,7 @@ is_credential(const char *name, const char *value)
 		pg_strncasecmp(value, "Bearer ", strlen("Bearer ")) == 0 ||
 		(pg_strncasecmp(value, "Basic ", strlen("Basic ")) == 0 && strlen(value) >= SHORTEST_KEY);
 
+	/* A tool's value may be a placeholder, which is filled in for each call. */
 	if (value[0] == '\0' || (pg_str_endswith(value, "}") && strchr(value, '"') == NULL))
 		return false;
 	return is_name_of_credential(name) || has_scheme || has_form_of_key(value) ||
@@ -160,14 +162,27 @@ path_holds_key(const char *path)
 	return false;
 }
 
+/* Some servers take parameters after a semicolon too.  An escape may hide a word of a name. */
+static List *
+parameters_in(const char *query)
+{
+	char *decoded = curl_easy_unescape(NULL, query, 0, NULL);
+	char *plain = decoded ? pstrdup(text_clean(decoded, strlen(decoded))) : pstrdup(query);
+
+	curl_free(decoded);
+	for (char *separator = plain; (separator = strpbrk(separator, "?;")) != NULL;)
+		*separator = '&';
+	return names_split(plain, '&');
+}
+
 const char *
 exposure_in_url(const char *url)
 {
-	const char *query = url + strcspn(url, "?");
+	const char *query = url + strcspn(url, "?;");
 
-	if (path_holds_key(pnstrdup(url, query - url)))
+	if (path_holds_key(pnstrdup(url, strcspn(url, "?"))))
 		return "The path holds a credential.";
-	foreach_ptr(const char, parameter, *query ? names_split(query + 1, '&') : NIL)
+	foreach_ptr(const char, parameter, *query ? parameters_in(query + 1) : NIL)
 	{
 		const char *equals = strchr(parameter, '=');
 		const char *name = equals ? pnstrdup(parameter, equals - parameter) : NULL;
@@ -188,6 +203,9 @@ exposure_in_headers(const Endpoint *endpoint)
 		const char *name = pnstrdup(header, strcspn(header, ":"));
 		const char *found = exposure_in_header(name, header + strlen(name) + strlen(": "));
 
+		/* A server's headers have no placeholders, so braces are part of the value. */
+		if (found == NULL && pg_str_endswith(header, "}") && is_name_of_credential(name))
+			found = psprintf("Header \"%s\" holds a credential.", name);
 		if (found == NULL && endpoint->auth_header != NULL &&
 			pg_strcasecmp(name, endpoint->auth_header) == 0)
 			found = psprintf("Header \"%s\" is the one that carries the key.", name);

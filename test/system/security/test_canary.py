@@ -176,6 +176,14 @@ def visit(db, user, number):
     mine = "SELECT id FROM harness.runs WHERE user_id = %s AND tenant_id = %s"
     for each in session.column(mine, (user.name, user.tenant)):
         check("an answer", wait(session, each)["answer"], [user], {"goal"})
+        followed = session.rows("SELECT type, data FROM harness.follow(%s::bigint)", (each,))
+        check(
+            "a stream's text",
+            [data for kind, data in followed if kind == "text.delta"],
+            [user],
+            {"goal"},
+        )
+        user.told.append(followed)
         for form in ("json", "markdown", "html"):
             report = session.value("SELECT harness.report(%s, %s)", (each, form))
             user.told.append(report.replace("\\_", "_"))
