@@ -18,12 +18,18 @@ own_id(const char *id)
 	return id ? psprintf(DRY_PREFIX "%s", id) : NULL;
 }
 
+static bool
+is_dry_thread(const char *id)
+{
+	return id && strncmp(id, DRY_PREFIX, strlen(DRY_PREFIX)) == 0;
+}
+
 void
 dry_start(Run *run, const Run *parent)
 {
 	if (!run->contract->dry_run)
 	{
-		if (run->thread_id && strncmp(run->thread_id, DRY_PREFIX, strlen(DRY_PREFIX)) == 0)
+		if (is_dry_thread(run->thread_id))
 			ereport(
 				ERROR, errcode(ERRCODE_RESERVED_NAME),
 				errmsg(
@@ -35,7 +41,10 @@ dry_start(Run *run, const Run *parent)
 	/* The tables of 0.1.0 could not say that it is a dry run. */
 	installation_require_current();
 	run->task_id = own_id(run->task_id);
-	run->thread_id = own_id(run->thread_id);
+
+	/* The caller may have read the thread's id from its last run. */
+	if (!is_dry_thread(run->thread_id))
+		run->thread_id = own_id(run->thread_id);
 	run->dry_root_id = parent ? parent->dry_root_id : 0;
 	if (run->dry_root_id == 0 && run->thread_id)
 		run->dry_root_id = dry_root_of_thread(run);

@@ -204,9 +204,10 @@ def test_it_has_threads_and_tasks_of_its_own(db, stub):
     first = by_workers(db, goal="Dry one.", dry_run=True, task_id=1, **chat)
     live = by_workers(db, goal="Live one.", task_id=1, **chat)
     assert "Dry" not in model.requests[-1].text
-    second = by_workers(db, goal="Dry two.", dry_run=True, **chat)
+    second = by_workers(db, goal="Dry two.", dry_run=True, thread_id=first["thread_id"])
     assert "Dry one." in model.requests[-1].text and "Live" not in model.requests[-1].text
     assert [actions(db, run, "result")[1] for run in (first, live, second)] == [(1,), (1,), (3,)]
+    assert second["thread_id"] == first["thread_id"] == "dry_run:chat"
     assert start(db, goal="Dry one.", dry_run=True, task_id=1, **chat) == first["id"]
 
     for earlier, dry_run in [(first, False), (live, True)]:
