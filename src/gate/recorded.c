@@ -62,18 +62,23 @@ recorded_actions(const Family *family)
 }
 
 static const Run *
-run_of(const Family *family, const Call *call)
+member_of(const Family *family, int64 run_id)
 {
 	foreach_ptr(const Run, member, family->runs)
 	{
-		if (member->id == call->run_id)
+		if (member->id == run_id)
 			return member;
 	}
-	pg_unreachable();
+	return NULL;
 }
 
-/* It is the model's own arguments that must agree: not an approver's edit, nor the id of its run.
- */
+static const Run *
+run_of(const Family *family, const Call *call)
+{
+	return member_of(family, call->run_id);
+}
+
+/* The model's own arguments must agree: not an approver's edit, nor its run's id or agent. */
 static bool
 is_same_call(const Passage *passage, const Family *family, const Call *recorded)
 {
@@ -96,10 +101,49 @@ is_same_call(const Passage *passage, const Family *family, const Call *recorded)
 	args = json_copy(approval ? approval->args : recorded->args);
 	foreach_ptr(const Binding, binding, values->tool->bindings)
 	{
-		if (binding->source.root == PATH_RUN_ID)
+		if (binding->source.root == PATH_RUN_ID || binding->source.root == PATH_AGENT)
 			json_set(args, binding->argument, json_get(values->args, binding->argument));
 	}
 	return repeat_has_arguments(values, args);
+}
+
+static bool
+is_below(const Family *family, const Run *member, const Run *run)
+{
+	while (member && member->id != run->id)
+		member = member_of(family, member->parent_id);
+	return member != NULL;
+}
+
+/* How far a fork has come in its original's record. */
+typedef struct Progress
+{
+	List *used;		  /* ids of the recorded calls that it has been given */
+	int64 last_write; /* the latest of those that wrote, and that this run comes after */
+} Progress;
+
+/*
+ * The record has the calls of all the original's runs, so those of all the fork's count.
+ * But runs that work side by side need not take turns as they did then.
+ */
+static Progress
+progress_of(const Run *run)
+{
+	Family fork = store_family(run->dry_root_id, false);
+	Progress progress = {0};
+
+	foreach_ptr(const Run, member, lappend(list_copy(fork.runs), unconstify(Run *, run)))
+	{
+		bool is_own = is_below(&fork, member, run);
+
+		foreach_ptr(const Call, call, member->calls)
+		{
+			progress.used = ids_append(progress.used, call->detail.recorded);
+			if (call->wrote && (is_own || call->finished_at <= run->created_at))
+				progress.last_write = Max(progress.last_write, call->detail.recorded);
+		}
+	}
+	return progress;
 }
 
 /*
@@ -111,19 +155,14 @@ static const Call *
 find_recorded(const Passage *passage, const Family *family)
 {
 	List *actions = recorded_actions(family);
-	List *used = NIL;
-	int64 last_write = 0;
+	Progress progress = progress_of(passage->gate->run);
+	int64 last_write = progress.last_write;
 	bool is_ahead = false;
 	const Call *latest_read = NULL;
 
-	foreach_ptr(const Call, own, passage->gate->run->calls)
-	{
-		used = ids_append(used, own->detail.recorded);
-		last_write = Max(last_write, own->wrote ? own->detail.recorded : 0);
-	}
 	foreach_ptr(const Call, recorded, actions)
 	{
-		bool is_used = ids_contain(used, recorded->id);
+		bool is_used = ids_contain(progress.used, recorded->id);
 
 		if (is_same_call(passage, family, recorded))
 		{
@@ -134,7 +173,7 @@ find_recorded(const Passage *passage, const Family *family)
 			if (!tool_writes(passage->values.tool))
 				latest_read = recorded;
 		}
-		is_ahead |= recorded->wrote && recorded->id > last_write;
+		is_ahead |= recorded->wrote && !is_used && recorded->id > last_write;
 	}
 	return latest_read;
 }
@@ -173,6 +212,10 @@ repeat_outcome(Passage *passage, const Call *recorded)
 	gate->outcome.diff = recorded->diff;
 	gate->outcome.wrote = recorded->wrote;
 	gate->outcome.started_at = was_made ? passage->now : 0;
+
+	/* No row was changed, so if the fork takes the call back, there is none to restore. */
+	if (was_made && passage->values.tool->reversible)
+		gate->dry_write.images = json_new_array();
 	gate->answer = GATE_ENDED;
 	gate->keep = true;
 }

@@ -7,6 +7,7 @@ import pytest
 from cluster import wait_until
 from run_support import (
     actions,
+    both_ways,
     by_drive,
     by_workers,
     call,
@@ -89,6 +90,53 @@ def test_a_fork_gets_recorded_results_although_the_rows_have_changed(shop):
     assert actions(db, fork(db, original, messages(db, original)[4])) == [("confirmed", None)] * 3
     assert db.column("SELECT state FROM orders ORDER BY id") == ["archived", "paid"]
     assert db.value("SELECT used FROM harness.budget_usage") == 50
+
+
+@both_ways
+def test_a_fork_and_its_children_share_one_place_in_the_record(shop, advance):
+    db = shop
+    db.execute("CREATE SEQUENCE tickets")
+    define_tool(db, "ticket(who text)", "RETURN nextval('tickets');", "int", bind={"who": "agent"})
+    define_agent(db, "payer", [LOOK, call("ticket"), REFUND, "Paid."])
+    define_agent(db, "checker", [LOOK, "Seen."])
+    define_agent(db, "clerk", [call("ticket"), "Filed."])
+    for name in ("payer", "checker", "clerk"):
+        define(db, "tool", name, agent=name, risk="low", description="Helps")
+    helpers = [call("payer", goal="Pay."), call("checker", goal="Check.")]
+    helpers += [call("clerk", goal=goal) for goal in ("File.", "File again.")]
+    rest = [*helpers, LOOK, call("ticket"), "Done."]
+    define_agent(db, replies=[LOOK, *rest])
+    define_agent(db, "hasty", rest)
+    original = advance(db)
+
+    def results(run):
+        return db.column(
+            """SELECT a.result FROM harness.actions a JOIN harness.runs r ON r.id = a.run_id
+               WHERE %s IN (r.id, r.parent_id) AND tool IN ('look', 'ticket') ORDER BY a.id""",
+            (run["id"],),
+        )
+
+    def tried(agent):
+        if advance is by_workers:
+            return fork(db, original, agent=agent)
+        query = "SELECT * FROM harness.drive(harness.fork(%s, agent => %s))"
+        return db.record(query, (original["id"], agent))
+
+    expected = ["paid", "paid", 1, "refunded", 2, 3, "refunded", 4]
+    assert results(original) == results(tried("agent")) == expected
+    assert results(tried("hasty")) == expected[1:]
+
+
+def test_a_fork_that_fails_takes_back_a_recorded_write(shop):
+    db = shop
+    body = "UPDATE orders SET state = 'marked'; RETURN 'ok';"
+    define_tool(db, "mark()", body, reversible=True)
+    define_agent(db, replies=[call("mark"), "Done."])
+    original = by_workers(db)
+    define_agent(db, replies=[call("mark")])
+    assert actions(db, fork(db, original), "status") == [("compensated",), ("confirmed",)]
+    assert db.column("SELECT state FROM orders") == ["marked"] * 2
+    assert actions(db, original, "status") == [("confirmed",)]
 
 
 def test_a_fork_begins_at_any_point_of_a_thread(shop, stub):
