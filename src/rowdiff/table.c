@@ -9,6 +9,7 @@
 #include "access/tableam.h"
 #include "catalog/catalog.h"
 #include "catalog/partition.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_largeobject.h"
 #include "catalog/pg_largeobject_metadata.h"
 #include "miscadmin.h"
@@ -85,7 +86,10 @@ column_is_listed(const DiffTable *table, Form_pg_attribute attribute)
 static void
 describe_columns(DiffTable *table, Relation relation)
 {
-	Bitmapset *key = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_PRIMARY_KEY);
+	Oid constraint;
+
+	/* The relation cache leaves out a primary key that is deferrable. */
+	Bitmapset *key = get_primary_key_attnos(RelationGetRelid(relation), true, &constraint);
 
 	if (key == NULL)
 		key = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_IDENTITY_KEY);

@@ -7,12 +7,17 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_policy.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
@@ -36,6 +41,7 @@ typedef struct Target
 	Oid oid;
 	Oid owner;
 	TupleDesc columns; /* as they are now */
+	List *policed;	   /* the names of those that row policies read */
 	HTAB *taken;	   /* of RowAddress: without a key, several rows may be alike */
 } Target;
 
@@ -64,6 +70,36 @@ describe_row(const RowWrite *write)
 					write->target->name);
 }
 
+static List *
+policed_columns(Relation relation)
+{
+	Relation catalog;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple tuple;
+	List *names = NIL;
+
+	if (!relation->rd_rel->relrowsecurity)
+		return NIL;
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationGetRelid(relation)));
+	catalog = table_open(DependRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL, lengthof(keys), keys);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_depend use = (Form_pg_depend) GETSTRUCT(tuple);
+
+		if (use->classid == PolicyRelationId && use->refobjsubid > 0)
+			names =
+				lappend(names, get_attname(use->refobjid, (AttrNumber) use->refobjsubid, false));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return names;
+}
+
 static Target *
 open_target(const Json *image)
 {
@@ -90,6 +126,7 @@ open_target(const Json *image)
 	target->scanned = kind == RELKIND_RELATION ? psprintf("ONLY %s", target->name) : target->name;
 	target->owner = relation->rd_rel->relowner;
 	target->columns = CreateTupleDescCopyConstr(RelationGetDescr(relation));
+	target->policed = policed_columns(relation);
 	target->taken =
 		hash_create("harness restored rows", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	table_close(relation, NoLock);
@@ -129,6 +166,23 @@ columns_at_stake(const RowWrite *write)
 			text_equal(json_get_string(write->present, name), json_get_string(write->wanted, name)))
 			continue;
 		if (!require_column(write->target, name)->attgenerated)
+			names = lappend(names, name);
+	}
+	return names;
+}
+
+/*
+ * Rows are written past their policies. One that differs in a column that a
+ * policy reads may be another tenant's by now, or another row under the same key.
+ */
+static List *
+columns_to_compare(const RowWrite *write)
+{
+	List *names = columns_at_stake(write);
+
+	foreach_ptr(char, name, write->target->policed)
+	{
+		if (json_member(write->present, name))
 			names = lappend(names, name);
 	}
 	return names;
@@ -187,13 +241,13 @@ returned_text(uint64 row, const char *column)
 						SPI_fnumber(SPI_tuptable->tupdesc, column));
 }
 
-/* The first of those columns in which the returned row is not as expected, or NULL. */
+/* The first of those columns in which the returned row is not that version, or NULL. */
 static const char *
-differing_column(const RowWrite *write, uint64 row, const List *columns)
+differing_column(const Json *version, uint64 row, const List *columns)
 {
 	foreach_ptr(const char, column, columns)
 	{
-		if (!text_equal(returned_text(row, column), json_get_string(write->present, column)))
+		if (!text_equal(returned_text(row, column), json_get_string(version, column)))
 			return column;
 	}
 	return NULL;
@@ -254,14 +308,14 @@ find_row(RowWrite *write)
 		const char *edited;
 		bool is_taken;
 
-		if (differing_column(write, row, key))
+		if (differing_column(write->present, row, key))
 			continue;
 		write->before = returned_address(row);
 		hash_search(write->target->taken, &write->before, HASH_ENTER, &is_taken);
 		if (is_taken)
 			continue;
 
-		edited = differing_column(write, row, columns_at_stake(write));
+		edited = differing_column(write->present, row, columns_to_compare(write));
 		edited = edited ? edited : filled_new_column(write, row);
 		if (edited)
 			ereport(
@@ -308,16 +362,25 @@ static void
 write_row(RowWrite *write)
 {
 	const char *sql = statement_for(write);
+	const char *altered;
 
 	write->after = sql ? (RowAddress){0} : write->before;
 	if (sql == NULL)
 		return;
-	run_statement(psprintf("%s RETURNING tableoid, ctid", sql));
+	run_statement(psprintf("%s RETURNING tableoid, ctid, *", sql));
 	if (SPI_processed != 1)
 		elog(ERROR, "restoring a row of table %s wrote " UINT64_FORMAT " rows", write->target->name,
 			 SPI_processed);
-	if (write->wanted)
-		write->after = returned_address(0);
+	if (write->wanted == NULL)
+		return;
+	write->after = returned_address(0);
+
+	/* A column that has been given another precision or length rounds or pads in silence. */
+	altered = differing_column(write->wanted, 0, columns_at_stake(write));
+	if (altered)
+		ereport(ERROR, errcode(ERRCODE_UNDO_CONFLICT),
+				errmsg("column \"%s\" of %s can no longer hold its value as it was", altered,
+					   describe_row(write)));
 }
 
 static void

@@ -179,6 +179,30 @@ def test_what_does_not_conflict_is_kept(shop):
     ]
 
 
+def test_a_row_is_known_by_its_key_and_its_policies(shop):
+    shop.execute("""CREATE TABLE prices (id int PRIMARY KEY DEFERRABLE, tenant text, note text,
+                                         price numeric(6, 3));
+                    INSERT INTO prices VALUES (1, 'acme', NULL, 1.234);
+                    ALTER TABLE prices ENABLE ROW LEVEL SECURITY;
+                    CREATE POLICY own ON prices USING (tenant = current_user)""")
+    run = act(shop, "UPDATE prices SET price = NULL")
+    assert shop.rows("""SELECT op FROM harness.changes_of('prices', '{"id": 1}')""") == [
+        ("update",)
+    ]
+    for later, named in [
+        ("DELETE FROM prices; INSERT INTO prices VALUES (1, 'globex')", 'column "tenant"'),
+        ("ALTER TABLE prices ALTER price TYPE numeric(6, 1)", "can no longer hold"),
+    ]:
+        with shop.transaction(force_rollback=True):
+            shop.execute(later)
+            assert named in undo(shop, run)["reason"]
+            assert shop.column("SELECT price FROM prices") == [None]
+
+    shop.execute("UPDATE prices SET note = 'mine'")
+    assert ending(undo(shop, run)) == COMPLETED
+    assert shop.column("SELECT p::text FROM prices p") == ["(1,acme,mine,1.234)"]
+
+
 def test_an_edit_that_is_in_flight_is_not_lost(shop):
     other = shop.connect_as()
     for write, later in [(SHIP, LOSE), (ADD, ADD_LINE)]:
