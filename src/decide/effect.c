@@ -35,6 +35,7 @@ effect_of(const Run *run, const Call *action)
 	json_set_string(effect, "failed_if", action->detail.failed_if);
 	json_set(effect, "charged", action->detail.charged);
 	json_set(effect, "undid", undo_effects_of(run, action));
+	json_set_int(effect, "written_at", action->finished_at);
 	if (action->detail.started_runs)
 		json_set_bool(effect, "started_runs", true);
 	if (action->detail.withheld)
@@ -98,6 +99,37 @@ compare_effects(const ListCell *a, const ListCell *b)
 	return (left > right) - (left < right);
 }
 
+static int
+compare_writes(const ListCell *a, const ListCell *b)
+{
+	int64 left = json_get_int(((const Effect *) lfirst(a))->json, "written_at", 0);
+	int64 right = json_get_int(((const Effect *) lfirst(b))->json, "written_at", 0);
+
+	return left != right ? (left > right) - (left < right) : compare_effects(a, b);
+}
+
+/*
+ * An action that waited for an approval may have written after one with a higher
+ * id, and rows can be restored only against the order of writing. But a clock can
+ * be set back. Restoring rows would notice that and a declared compensation would
+ * not, so where there is one, the ids decide.
+ */
+static void
+sort_effects(List *effects)
+{
+	bool has_rows = false;
+	bool has_declared = false;
+
+	foreach_ptr(const Effect, effect, effects)
+	{
+		if (undo_is_by_rows(effect->json))
+			has_rows = true;
+		else if (effect->compensate)
+			has_declared = true;
+	}
+	list_sort(effects, has_rows && !has_declared ? compare_writes : compare_effects);
+}
+
 List *
 effects_standing(const Run *run)
 {
@@ -117,7 +149,7 @@ effects_standing(const Run *run)
 									 : json,
 								 call->step_id, false);
 	}
-	list_sort(effects, compare_effects);
+	sort_effects(effects);
 	return effects;
 }
 

@@ -23,15 +23,6 @@
 #include "util/ids.h"
 #include "util/text.h"
 
-static int
-compare_actions(const ListCell *a, const ListCell *b)
-{
-	int64 left = json_get_int(lfirst(a), "action", 0);
-	int64 right = json_get_int(lfirst(b), "action", 0);
-
-	return (left > right) - (left < right);
-}
-
 /* Its own and its children's. Another run may have undone a child's, which only the table tells. */
 static List *
 standing_effects(const Run *target)
@@ -51,7 +42,6 @@ standing_effects(const Run *target)
 		if (call->purpose == PURPOSE_COMPENSATE && call->wrote && call->status == CALL_CONFIRMED)
 			effects = lappend(effects, effect_of(target, call));
 	}
-	list_sort(effects, compare_actions);
 	return effects;
 }
 

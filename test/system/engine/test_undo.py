@@ -320,6 +320,28 @@ def test_an_undo_passes_the_gate_and_covers_children(shop):
     ]
 
 
+def test_rows_are_restored_against_the_order_of_writing(shop):
+    first = state(shop)
+    body = "EXECUTE statement; RETURN 'done';"
+    define_tool(shop, "asked(statement text)", body, risk="high", reversible=True)
+    define_agent(shop, "slow", [call("asked", statement=SHIP), "Done."], tools=["asked"])
+    define_agent(shop, "quick", [call("change", statement=LOSE), "Done."], tools=["change"])
+    define_agent(shop, replies=["Done."], tools=["asked", "change"])
+    plan = [{"step": name, "agent": name, "after": []} for name in ("slow", "quick")]
+    with shop.transaction():
+        run = by_drive(shop, plan=plan)
+        # The quick write makes the first approval stale.
+        while shop.rows(
+            "SELECT harness.approve(id) FROM harness.approvals WHERE status = 'pending'"
+        ):
+            shop.execute("SELECT harness.drive(%s)", (run["id"],))
+    history = """SELECT action_id FROM harness.changes_of('orders', '{"id": 1}')"""
+    earlier, later = shop.column(history)
+    assert earlier > later
+    assert ending(undo(shop, run)) == COMPLETED
+    assert state(shop) == first
+
+
 def test_changes_show_what_the_run_could_read_and_go_with_it(shop):
     app, stranger = shop.create_role("app", "run"), shop.create_role("stranger", "run")
     shop.execute("""GRANT SELECT (id, status) ON orders TO app;
