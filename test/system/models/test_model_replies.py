@@ -23,8 +23,8 @@ CORRECTIONS = {f"{CASSETTE}#0": {"output_tokens": 74}, f"{CASSETTE}#1": {"output
 # All that the record of each run keeps of its one reply.
 # Each case has a goal of its own, so the hashes of the requests differ.
 RECORDS = """
-    SELECT jsonb_build_array(c.status, c.detail::jsonb - 'sent_hash', c.input_tokens, c.cached_tokens,
-                             c.cache_write_tokens, c.output_tokens,
+    SELECT jsonb_build_array(c.status, c.detail::jsonb - 'sent_hash', c.input_tokens,
+                             c.cached_tokens, c.cache_write_tokens, c.output_tokens,
                              m.content, m.tool_calls, m.native)
     FROM harness.call c LEFT JOIN harness.message m ON m.run_id = c.run_id AND m.call_id = c.id
                                                    AND m.role = 'assistant'
