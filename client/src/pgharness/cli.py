@@ -1,0 +1,82 @@
+"""The command "pgharness".
+
+A subcommand is a function in SUBCOMMANDS that declares its arguments, and a handler that returns
+the exit status.  A handler imports what needs the extra "server" itself, inside server_extra().
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeAlias
+
+import psycopg
+
+from pgharness import __version__
+
+Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Handler: TypeAlias = Callable[[argparse.Namespace], int]
+
+EXIT_ERROR = 2  # as argparse exits on a wrong argument
+EXIT_INTERRUPTED = 130
+
+
+class CommandError(Exception):
+    """Ends the command with a message, and no traceback."""
+
+
+@contextmanager
+def server_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CommandError(
+            f'this command needs the extra "server": {error}\n'
+            "Install it from a checkout with: pip install './client[server]'"
+        ) from error
+
+
+def add_subcommand(
+    subcommands: Subcommands, name: str, summary: str, handler: Handler
+) -> argparse.ArgumentParser:
+    parser = subcommands.add_parser(name, help=summary, description=summary)
+    parser.add_argument(
+        "-d",
+        "--dbname",
+        default="",
+        metavar="CONNINFO",
+        type=_conninfo,
+        help="a database's name, a connection string or a URI; the PG* variables fill in the rest",
+    )
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def _conninfo(dbname: str) -> str:
+    """Reads -d as psql does, so that the handler always gets a connection string."""
+    if not dbname or "=" in dbname or dbname.startswith(("postgresql://", "postgres://")):
+        return dbname
+    return psycopg.conninfo.make_conninfo(dbname=dbname)
+
+
+SUBCOMMANDS: list[Callable[[Subcommands], None]] = []
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="pgharness", description="A client for the PostgreSQL extension harness."
+    )
+    parser.add_argument("--version", action="version", version=f"pgharness {__version__}")
+    subcommands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for declare in SUBCOMMANDS:
+        declare(subcommands)
+
+    arguments = parser.parse_args(argv)
+    handler: Handler = arguments.handler
+    try:
+        return handler(arguments)
+    except (CommandError, psycopg.Error) as error:
+        print(f"pgharness: {str(error).rstrip()}", file=sys.stderr)
+        return EXIT_ERROR
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED

@@ -1,0 +1,1 @@
+"""What "pgharness serve" answers over HTTP.  It needs the extra "server"."""
