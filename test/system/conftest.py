@@ -8,7 +8,14 @@ import pytest
 
 from cluster import ROOT, Cluster
 
-pytest_plugins = ["stub_model", "books_service", "model_bench", "saga_support", "example_support"]
+pytest_plugins = [
+    "stub_model",
+    "books_service",
+    "model_bench",
+    "saga_support",
+    "example_support",
+    "console_support",
+]
 
 LOG_LINES_SHOWN = 60
 

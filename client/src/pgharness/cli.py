@@ -59,7 +59,30 @@ def _conninfo(dbname: str) -> str:
     return psycopg.conninfo.make_conninfo(dbname=dbname)
 
 
-SUBCOMMANDS: list[Callable[[Subcommands], None]] = []
+def _declare_serve(subcommands: Subcommands) -> None:
+    parser = add_subcommand(subcommands, "serve", "Serve the console over HTTP.", _serve)
+    parser.add_argument("--host", default="127.0.0.1", help="where to listen (%(default)s)")
+    parser.add_argument("--port", type=int, default=8432, help="0 takes a free one (%(default)s)")
+    parser.add_argument(
+        "--url", help="the address that people open, if it has another name or is behind a proxy"
+    )
+    parser.add_argument(
+        "--max-connections",
+        type=int,
+        default=10,
+        metavar="N",
+        help="the most connections for the console's pages (%(default)s)",
+    )
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    with server_extra():
+        from pgharness.server.serve import serve
+
+    return serve(arguments)
+
+
+SUBCOMMANDS: list[Callable[[Subcommands], None]] = [_declare_serve]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,69 @@
+"""The command "pgharness serve"."""
+
+import argparse
+import ipaddress
+import os
+import socket
+import sys
+from dataclasses import replace
+
+import uvicorn
+
+from pgharness.cli import CommandError
+from pgharness.server.app import create_app
+from pgharness.server.security import origin_of
+from pgharness.server.settings import Settings
+
+SHORTEST_SECRET = 32
+
+# A live view would otherwise keep the server from ever stopping.
+SHUTDOWN_SECONDS = 3
+
+
+def serve(arguments: argparse.Namespace) -> int:
+    with _listen(arguments.host, arguments.port) as listener:
+        address, port = listener.getsockname()[:2]
+        settings = _settings(arguments, address, port)
+        if not (settings.is_https or ipaddress.ip_address(address).is_loopback):
+            print(
+                "pgharness: warning: passwords will cross the network in clear. "
+                "Put a TLS proxy in front, and give its address as --url.",
+                file=sys.stderr,
+            )
+        config = uvicorn.Config(
+            create_app(settings),
+            log_level="warning",
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        print(f"Serving {settings.url} on {address} port {port}", flush=True)
+        uvicorn.Server(config).run([listener])
+    return 0
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"could not listen on {host} port {port}: {error}") from None
+
+
+def _settings(arguments: argparse.Namespace, address: str, port: int) -> Settings:
+    if ipaddress.ip_address(address).is_unspecified:
+        address = "localhost"
+    own_url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+    try:
+        url = origin_of(arguments.url or own_url)
+    except ValueError as error:
+        raise CommandError(f"invalid --url: {error}") from None
+    if arguments.max_connections < 1:
+        raise CommandError("--max-connections must be at least 1")
+
+    settings = Settings(arguments.dbname, url, arguments.max_connections)
+    if secret := os.environ.get("PGHARNESS_SECRET"):
+        if len(secret) < SHORTEST_SECRET:
+            raise CommandError(f"PGHARNESS_SECRET must have at least {SHORTEST_SECRET} characters")
+        settings = replace(settings, secret=secret)
+    return settings

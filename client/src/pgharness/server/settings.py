@@ -1,0 +1,24 @@
+"""What "pgharness serve" was started with."""
+
+import secrets
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Where the database is.  A role and a password in it serve the routes that take a token or
+    # Slack's signature.  They are never used for a person who logs in.
+    conninfo: str
+
+    # The address that people open, as a browser writes an origin: "https://agents.example.com".
+    url: str
+
+    # The most connections that people's requests hold at once.
+    max_connections: int = 10
+
+    # Encrypts the cookie of a login.  With a random one, a restart logs everybody out.
+    secret: str = field(default_factory=secrets.token_urlsafe, repr=False)
+
+    @property
+    def is_https(self) -> bool:
+        return self.url.startswith("https:")
