@@ -1,0 +1,152 @@
+"""Many viewers of runs, on one database connection for each role and tenant.
+
+    viewers = Viewers()                     # one for the process
+    client = AsyncClient(pool)              # connections that act as the person who is watching
+    async with aclosing(viewers.watch(client, run_id)) as batches:
+        async for events in batches:
+            ...
+
+A viewer first reads the run with its own client, so the database decides whether it may, and says
+who it is.  It then joins the viewers of the same role and tenant.  They share one call of
+follow(bigint[]) at a time, for which the oldest of them lends its client.
+"""
+
+import asyncio
+import itertools
+import time
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from pgharness.client import AsyncClient
+from pgharness.records import ENDED, Event
+
+# A run cannot be added to a call that is under way, so a call is short.
+TURN_SECONDS = 0.25
+HEARTBEAT_SECONDS = 15.0
+# A login can end, and a token can be revoked, while its stream is open.
+RECHECK_SECONDS = 60.0
+PAUSE_AFTER_FAILURE_SECONDS = 1.0
+MAX_RUNS = 1000  # of one call of follow()
+
+
+@dataclass(eq=False)
+class _Viewer:
+    client: AsyncClient
+    recheck_at: float
+    wake: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+@dataclass
+class _Feed:
+    """All that one run has done so far.  Each viewer reads it at its own pace."""
+
+    events: list[Event] = field(default_factory=list)
+    viewers: list[_Viewer] = field(default_factory=list)
+    has_ended: bool = False
+
+    @property
+    def cursor(self) -> str | None:
+        return self.events[-1].cursor if self.events else None
+
+    def add(self, event: Event) -> None:
+        # The cursor of a call has a part for each of its runs, which begins with the run's id.
+        parts = event.cursor.split(",")
+        own = next(part for part in parts if part.startswith(f"{event.run_id}-"))
+        self.events.append(replace(event, cursor=own))
+        if event.run_status:
+            self.has_ended = event.run_status in ENDED
+        for viewer in self.viewers:
+            viewer.wake.set()
+
+
+def _without_withdrawn_text(events: list[Event]) -> list[Event]:
+    resets = [index for index, event in enumerate(events) if event.type == "text.reset"]
+    last = max(resets, default=0)
+    return [event for event in events[:last] if event.type != "text.delta"] + events[last:]
+
+
+class Viewers:
+    def __init__(self) -> None:
+        # By database, role and tenant, and a number where they watch more than MAX_RUNS.
+        self._groups: dict[tuple[object, ...], dict[int, _Feed]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def watch(self, client: AsyncClient, run: int) -> AsyncGenerator[list[Event], None]:
+        """Yields batches of the run's events and text, from its start until it has ended.
+
+        The first batch comes at once, unless psycopg's UndefinedObject says that the client may
+        not see the run.  An empty batch is a heartbeat.
+        """
+        [who] = await client.query(
+            "SELECT pg_catalog.current_database(), CURRENT_USER, harness.visible_tenant()"
+        )
+        feed = _Feed()
+        for event in await client.follow([run], timeout=0):
+            feed.add(event)
+        if not feed.has_ended:
+            feed = self._share(tuple(who.values()), run, feed)
+
+        viewer = _Viewer(client, time.monotonic() + RECHECK_SECONDS)
+        feed.viewers.append(viewer)
+        try:
+            seen = 0
+            while True:
+                viewer.wake.clear()
+                batch, seen, has_ended = feed.events[seen:], len(feed.events), feed.has_ended
+                yield _without_withdrawn_text(batch)
+                if has_ended:
+                    return
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(HEARTBEAT_SECONDS):
+                        await viewer.wake.wait()
+                if time.monotonic() >= viewer.recheck_at:
+                    viewer.recheck_at = time.monotonic() + RECHECK_SECONDS
+                    await client.follow([run], feed.cursor, timeout=0)
+        finally:
+            feed.viewers.remove(viewer)
+
+    def _share(self, who: tuple[object, ...], run: int, feed: _Feed) -> _Feed:
+        """Returns the feed that the run has among these viewers; if it has none, this one."""
+        keys = ((*who, number) for number in itertools.count())
+        groups = ((key, self._groups.get(key, {})) for key in keys)
+        key, feeds = next(
+            (k, feeds) for k, feeds in groups if run in feeds or len(feeds) < MAX_RUNS
+        )
+        if key not in self._groups:
+            self._groups[key] = feeds
+            task = asyncio.create_task(self._serve(key))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        return feeds.setdefault(run, feed)
+
+    async def _serve(self, key: tuple[object, ...]) -> None:
+        feeds = self._groups[key]
+        try:
+            while True:
+                for run, feed in list(feeds.items()):
+                    if feed.has_ended or not feed.viewers:
+                        del feeds[run]
+                if not feeds:
+                    return
+                await self._take_turn(feeds)
+        finally:
+            del self._groups[key]
+
+    @staticmethod
+    async def _take_turn(feeds: dict[int, _Feed]) -> None:
+        lender = next(iter(feeds.values())).viewers[0]
+        cursor = ",".join(feed.cursor for feed in feeds.values() if feed.cursor)
+        try:
+            events = await lender.client.follow(list(feeds), cursor, TURN_SECONDS)
+        except Exception:
+            # One run may have been removed, or the lender logged out.  Each viewer tries by
+            # itself, so that only those whom the cause concerns get the error, and leave.
+            for feed in feeds.values():
+                for viewer in feed.viewers:
+                    viewer.recheck_at = 0
+                    viewer.wake.set()
+            await asyncio.sleep(PAUSE_AFTER_FAILURE_SECONDS)
+            return
+        for event in events:
+            feeds[event.run_id].add(event)
