@@ -1,38 +1,43 @@
 """Many viewers of runs, on one database connection for each role and tenant.
 
-    viewers = Viewers()                     # one for the process
-    client = AsyncClient(pool)              # connections that act as the person who is watching
-    async with aclosing(viewers.watch(client, run_id)) as batches:
+    viewers = Viewers()                         # one for all requests
+    connect = partial(logins.connect, login)    # lends a connection as the one who is watching
+    async with aclosing(viewers.watch(connect, run_id)) as batches:
         async for events in batches:
             ...
 
-A viewer first reads the run with its own client, so the database decides whether it may, and says
-who it is.  It then joins the viewers of the same role and tenant.  They share one call of
-follow(bigint[]) at a time, for which the oldest of them lends its client.
+A viewer first reads the run on its own connection, so the database decides whether it may, and
+says who it is.  It then joins the viewers of the same role and tenant.  They share one call of
+follow(bigint[]) at a time, on a connection that one of them lends.
 """
 
 import asyncio
 import itertools
+import logging
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from pgharness.client import AsyncClient
+from pgharness.client import AsyncBorrow, AsyncClient
 from pgharness.records import ENDED, Event
 
 # A run cannot be added to a call that is under way, so a call is short.
 TURN_SECONDS = 0.25
+# The connection is given back this often, since others may be queueing for it.
+LOAN_SECONDS = 5.0
 HEARTBEAT_SECONDS = 15.0
 # A login can end, and a token can be revoked, while its stream is open.
 RECHECK_SECONDS = 60.0
 PAUSE_AFTER_FAILURE_SECONDS = 1.0
 MAX_RUNS = 1000  # of one call of follow()
 
+logger = logging.getLogger("pgharness")
+
 
 @dataclass(eq=False)
 class _Viewer:
-    client: AsyncClient
+    connect: AsyncBorrow
     recheck_at: float
     wake: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -66,28 +71,40 @@ def _without_withdrawn_text(events: list[Event]) -> list[Event]:
     return [event for event in events[:last] if event.type != "text.delta"] + events[last:]
 
 
+def _forget_unwatched(feeds: dict[int, _Feed]) -> None:
+    for run, feed in list(feeds.items()):
+        if feed.has_ended or not feed.viewers:
+            del feeds[run]
+
+
 class Viewers:
-    def __init__(self) -> None:
+    def __init__(
+        self, annotate: Callable[[AsyncClient, list[Event]], Awaitable[None]] | None = None
+    ) -> None:
+        """`annotate` adds to the data of new events, once for all their viewers."""
+        self._annotate = annotate
         # By database, role and tenant, and a number where they watch more than MAX_RUNS.
         self._groups: dict[tuple[object, ...], dict[int, _Feed]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
-    async def watch(self, client: AsyncClient, run: int) -> AsyncGenerator[list[Event], None]:
+    async def watch(self, connect: AsyncBorrow, run: int) -> AsyncGenerator[list[Event], None]:
         """Yields batches of the run's events and text, from its start until it has ended.
 
-        The first batch comes at once, unless psycopg's UndefinedObject says that the client may
+        The first batch comes at once, unless psycopg's UndefinedObject says that the viewer may
         not see the run.  An empty batch is a heartbeat.
         """
-        [who] = await client.query(
-            "SELECT pg_catalog.current_database(), CURRENT_USER, harness.visible_tenant()"
-        )
         feed = _Feed()
-        for event in await client.follow([run], timeout=0):
-            feed.add(event)
+        async with connect() as connection:
+            client = AsyncClient(connection)
+            [who] = await client.query(
+                "SELECT pg_catalog.current_database(), CURRENT_USER, harness.visible_tenant()"
+            )
+            for event in await self._read(client, {run: feed}, timeout=0):
+                feed.add(event)
         if not feed.has_ended:
             feed = self._share(tuple(who.values()), run, feed)
 
-        viewer = _Viewer(client, time.monotonic() + RECHECK_SECONDS)
+        viewer = _Viewer(connect, time.monotonic() + RECHECK_SECONDS)
         feed.viewers.append(viewer)
         try:
             seen = 0
@@ -102,7 +119,7 @@ class Viewers:
                         await viewer.wake.wait()
                 if time.monotonic() >= viewer.recheck_at:
                     viewer.recheck_at = time.monotonic() + RECHECK_SECONDS
-                    await client.follow([run], feed.cursor, timeout=0)
+                    await AsyncClient(connect).follow([run], feed.cursor, timeout=0)
         finally:
             feed.viewers.remove(viewer)
 
@@ -120,33 +137,40 @@ class Viewers:
             task.add_done_callback(self._tasks.discard)
         return feeds.setdefault(run, feed)
 
+    async def _read(
+        self, client: AsyncClient, feeds: dict[int, _Feed], timeout: float
+    ) -> list[Event]:
+        cursor = ",".join(feed.cursor for feed in feeds.values() if feed.cursor)
+        events = await client.follow(list(feeds), cursor, timeout)
+        if events and self._annotate:
+            await self._annotate(client, events)
+        return events
+
     async def _serve(self, key: tuple[object, ...]) -> None:
         feeds = self._groups[key]
         try:
-            while True:
-                for run, feed in list(feeds.items()):
-                    if feed.has_ended or not feed.viewers:
-                        del feeds[run]
-                if not feeds:
-                    return
-                await self._take_turn(feeds)
+            _forget_unwatched(feeds)
+            while feeds:
+                try:
+                    await self._serve_for_one_loan(feeds)
+                except Exception as error:
+                    logger.warning("could not follow runs: %s", error)
+                    # A run may have been removed, or the lender logged out.  Each viewer tries
+                    # by itself, so that only those whom the cause concerns get the error.
+                    for viewer in [viewer for feed in feeds.values() for viewer in feed.viewers]:
+                        viewer.recheck_at = 0
+                        viewer.wake.set()
+                    await asyncio.sleep(PAUSE_AFTER_FAILURE_SECONDS)
+                _forget_unwatched(feeds)
         finally:
             del self._groups[key]
 
-    @staticmethod
-    async def _take_turn(feeds: dict[int, _Feed]) -> None:
+    async def _serve_for_one_loan(self, feeds: dict[int, _Feed]) -> None:
         lender = next(iter(feeds.values())).viewers[0]
-        cursor = ",".join(feed.cursor for feed in feeds.values() if feed.cursor)
-        try:
-            events = await lender.client.follow(list(feeds), cursor, TURN_SECONDS)
-        except Exception:
-            # One run may have been removed, or the lender logged out.  Each viewer tries by
-            # itself, so that only those whom the cause concerns get the error, and leave.
-            for feed in feeds.values():
-                for viewer in feed.viewers:
-                    viewer.recheck_at = 0
-                    viewer.wake.set()
-            await asyncio.sleep(PAUSE_AFTER_FAILURE_SECONDS)
-            return
-        for event in events:
-            feeds[event.run_id].add(event)
+        async with lender.connect() as connection:
+            client = AsyncClient(connection)
+            due = time.monotonic() + LOAN_SECONDS
+            while feeds and time.monotonic() < due:
+                for event in await self._read(client, feeds, TURN_SECONDS):
+                    feeds[event.run_id].add(event)
+                _forget_unwatched(feeds)
