@@ -23,7 +23,8 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
                      'define_hook', 'redeliver', 'request', 'doctor',
                      'import_tools', 'prune', 'erase_tenant', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
-                     'function_name_out', 'set_node', 'mark_as_copy']
+                     'function_name_out', 'set_node', 'mark_as_copy', 'create_token', 'revoke_token']
+           WHEN 'serve' THEN ARRAY['use_token']
        END
     || ('level_' || level)
 $$;
@@ -32,7 +33,7 @@ COMMENT ON FUNCTION harness.level_routines IS 'The names of the routines that a 
 CREATE FUNCTION harness.set_access(role text, level text, granted boolean) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    all_levels CONSTANT text[] := '{run,approve,monitor,admin}';
+    all_levels CONSTANT text[] := '{run,approve,monitor,admin,serve}';
     role_id oid;
     levels text[];
     object text;
@@ -97,7 +98,7 @@ COMMENT ON FUNCTION harness.set_access IS 'Gives a role exactly the grants of it
 CREATE FUNCTION harness.grant_access(role text, level text) RETURNS void
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
     AS $$ SELECT harness.set_access(role, level, true) $$;
-COMMENT ON FUNCTION harness.grant_access IS 'Gives a role a level: run, approve, monitor or admin';
+COMMENT ON FUNCTION harness.grant_access IS 'Gives a role a level: run, approve, monitor, admin or serve';
 
 CREATE FUNCTION harness.revoke_access(role text, level text) RETURNS void
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp

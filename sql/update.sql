@@ -99,6 +99,8 @@ ALTER TABLE harness.run ADD undoes bigint;
 ALTER TABLE harness.run ADD dry_root_id bigint, ADD fork_of bigint, ADD fork json, ADD evaluation_id bigint;
 \i sql/22_dry_runs.sql
 
+\i sql/36_tokens.sql
+
 -- Functions and views.
 
 DROP FUNCTION harness.send;
@@ -240,7 +242,7 @@ BEGIN
 
     FOR command IN
         SELECT format('GRANT %s TO %s', privilege, holder.grantee::regrole)
-        FROM unnest('{run,approve,monitor,admin}'::text[]) level, pg_proc marker, aclexplode(marker.proacl) holder,
+        FROM unnest('{run,approve,monitor,admin,serve}'::text[]) level, pg_proc marker, aclexplode(marker.proacl) holder,
              LATERAL (SELECT format('EXECUTE ON ROUTINE %s', oid::regprocedure) FROM pg_proc
                       WHERE oid = ANY (routines) AND proname = ANY (harness.level_routines(level))
                       UNION ALL

@@ -28,37 +28,49 @@ PG_FUNCTION_INFO_V1(harness_has_access);
 PG_FUNCTION_INFO_V1(harness_visible_tenant);
 PG_FUNCTION_INFO_V1(harness_refuse_inside_run);
 
-static const char *const level_names[] = {"run", "approve", "monitor", "admin", NULL};
+static const char *const level_names[] = {"run", "approve", "monitor", "admin", "serve", NULL};
 
 static bool
-has_marker(AccessLevel level)
+has_marker(Oid role, AccessLevel level)
 {
 	Oid marker = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
 								 CStringGetDatum(psprintf("level_%s", level_names[level])),
 								 PointerGetDatum(buildoidvector(NULL, 0)),
 								 ObjectIdGetDatum(installation_get()->schema));
 
-	return function_aclcheck(marker, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+	return function_aclcheck(marker, role, ACL_EXECUTE) == ACLCHECK_OK;
+}
+
+bool
+access_role_has(Oid role, AccessLevel level)
+{
+	return has_marker(role, level) || (level != ACCESS_SERVE && has_marker(role, ACCESS_ADMIN));
 }
 
 bool
 access_has(AccessLevel level)
 {
-	return has_marker(level) || has_marker(ACCESS_ADMIN);
+	return access_role_has(GetUserId(), level);
+}
+
+void
+access_require_of(Oid role_id, AccessLevel level)
+{
+	const char *role;
+
+	if (access_role_has(role_id, level))
+		return;
+	role = GetUserNameFromId(role_id, false);
+	ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("role \"%s\" does not have access level \"%s\"", role, level_names[level]),
+			errhint("Grant it with harness.grant_access(%s, '%s').", quote_literal_cstr(role),
+					level_names[level]));
 }
 
 void
 access_require(AccessLevel level)
 {
-	const char *role;
-
-	if (access_has(level))
-		return;
-	role = GetUserNameFromId(GetUserId(), false);
-	ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-			errmsg("role \"%s\" does not have access level \"%s\"", role, level_names[level]),
-			errhint("Grant it with harness.grant_access(%s, '%s').", quote_literal_cstr(role),
-					level_names[level]));
+	access_require_of(GetUserId(), level);
 }
 
 /* What a tool leaves to be executed at commit is still the run's code. */
@@ -165,7 +177,7 @@ harness_has_access(PG_FUNCTION_ARGS)
 		PG_RETURN_BOOL(access_has((AccessLevel) level));
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("unrecognized access level \"%s\"", name),
-			errhint("The levels are run, approve, monitor and admin."));
+			errhint("The levels are run, approve, monitor, admin and serve."));
 }
 
 Datum

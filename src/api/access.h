@@ -12,11 +12,16 @@ typedef enum AccessLevel
 	ACCESS_RUN,
 	ACCESS_APPROVE,
 	ACCESS_MONITOR,
-	ACCESS_ADMIN
+	ACCESS_ADMIN,
+	ACCESS_SERVE
 } AccessLevel;
 
 extern bool access_has(AccessLevel level);
 extern void access_require(AccessLevel level);
+
+/* The same, of another role than the current user. */
+extern bool access_role_has(Oid role, AccessLevel level);
+extern void access_require_of(Oid role, AccessLevel level);
 
 /* "what" completes "cannot ... inside a run". */
 extern void access_refuse_inside_run(const char *what);

@@ -9,8 +9,10 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_db_role_setting.h"
 #include "commands/prepare.h"
 #include "commands/sequence.h"
 #include "commands/trigger.h"
@@ -142,16 +144,11 @@ role_release_session(void)
 }
 
 bool
-role_needs_fresh_process(Oid role)
+role_has_stateful_module(void)
 {
-	Size size;
-	char *paths;
+	Size size = EstimateLibraryStateSpace();
+	char *paths = palloc(size);
 
-	if (!OidIsValid(last_role) || last_role == role)
-		return false;
-
-	size = EstimateLibraryStateSpace();
-	paths = palloc(size);
 	SerializeLibraryState(size, paths);
 	for (const char *path = paths; *path; path += strlen(path) + 1)
 	{
@@ -164,4 +161,23 @@ role_needs_fresh_process(Oid role)
 		}
 	}
 	return false;
+}
+
+bool
+role_needs_fresh_process(Oid role)
+{
+	return OidIsValid(last_role) && last_role != role && role_has_stateful_module();
+}
+
+/* The later of two values holds, so the more particular come second. */
+void
+role_apply_login_settings(Oid role)
+{
+	Relation settings = table_open(DbRoleSettingRelationId, AccessShareLock);
+	Snapshot snapshot = RegisterSnapshot(GetCatalogSnapshot(DbRoleSettingRelationId));
+
+	ApplySetting(snapshot, InvalidOid, role, settings, PGC_S_SESSION);
+	ApplySetting(snapshot, MyDatabaseId, role, settings, PGC_S_SESSION);
+	UnregisterSnapshot(snapshot);
+	table_close(settings, AccessShareLock);
 }

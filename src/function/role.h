@@ -47,4 +47,10 @@ extern bool role_has_adopted_session(void);
 /* Could an earlier role's code have left something that cannot be cleared? */
 extern bool role_needs_fresh_process(Oid role);
 
+/* Has this process loaded a module whose state outlasts DISCARD ALL? */
+extern bool role_has_stateful_module(void);
+
+/* Sets for this session what ALTER ROLE ... SET would set at the role's login. */
+extern void role_apply_login_settings(Oid role);
+
 #endif /* HARNESS_FUNCTION_ROLE_H */

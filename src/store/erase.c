@@ -9,6 +9,7 @@
 
 #include "store/attachment.h"
 #include "store/erase.h"
+#include "store/identity.h"
 #include "store/ledger.h"
 #include "store/prune.h"
 #include "store/statement.h"
@@ -112,6 +113,7 @@ erase_tenant_rows(const char *tenant_id, const char *key, const List *run_ids)
 
 	erase_ceilings(tenant_id, key);
 	attachment_erase(tenant_id, run_ids);
+	identity_erase_tenant(tenant_id);
 	prune_delete_runs(run_ids);
 	rows = STATEMENT_RUN(&statement, param_text(tenant_id), PARAM(ids_to_array(run_ids)));
 	return rows_int(&rows, 0, "holds") == 0;

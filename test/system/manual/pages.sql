@@ -4,6 +4,9 @@
 SELECT harness.define_agent('analyst', model => 'gpt');
 SET harness.tenant_setting = 'app.tenant_id';
 
+-- docs/reference/tokens.md
+SELECT harness.define_agent('support', model => 'gpt');
+
 -- docs/concepts/approvals.md
 CREATE FUNCTION shop.pay_out(customer_id int, amount numeric) RETURNS numeric RETURN amount;
 SELECT harness.define_tool('pay_out', function => 'shop.pay_out');

@@ -5,7 +5,7 @@ import re
 from cluster import ROOT
 from manual_pages import section
 
-LEVELS = ["run", "approve", "monitor", "admin"]
+LEVELS = ["run", "approve", "monitor", "admin", "serve"]
 
 ROUTINES = """
     SELECT proname AS name, prokind = 'p' AS is_procedure, pronargdefaults AS optional,

@@ -1,0 +1,20 @@
+/*
+ * identity.h
+ *		The rules for letting somebody without a login act as a role.
+ */
+#ifndef HARNESS_API_IDENTITY_H
+#define HARNESS_API_IDENTITY_H
+
+#include "api/access.h"
+#include "store/identity.h"
+
+/* For whoever maps to a role: it must be one that they could become, with the level. */
+extern Identity identity_check_new(const char *role, const char *tenant_id, AccessLevel level);
+
+/* Before each use.  "holder" is the subject of the error, as in: token "cursor". */
+extern void identity_check_unchanged(const Identity *identity, const char *holder);
+
+/* The session must be that of a login with the level "serve" and no other, as it logged in. */
+extern void identity_require_server(const char *what);
+
+#endif /* HARNESS_API_IDENTITY_H */
