@@ -12,7 +12,8 @@ from typing import TypeAlias
 
 import psycopg
 
-from pgharness import __version__
+from pgharness import __version__, run_command
+from pgharness.terminal import harmless
 
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Handler: TypeAlias = Callable[[argparse.Namespace], int]
@@ -59,6 +60,11 @@ def _conninfo(dbname: str) -> str:
     return psycopg.conninfo.make_conninfo(dbname=dbname)
 
 
+def _declare_run(subcommands: Subcommands) -> None:
+    summary = "Start a run, and stream it to the terminal."
+    run_command.declare_arguments(add_subcommand(subcommands, "run", summary, run_command.run))
+
+
 def _declare_serve(subcommands: Subcommands) -> None:
     parser = add_subcommand(subcommands, "serve", "Serve the console over HTTP.", _serve)
     parser.add_argument("--host", default="127.0.0.1", help="where to listen (%(default)s)")
@@ -82,7 +88,7 @@ def _serve(arguments: argparse.Namespace) -> int:
     return serve(arguments)
 
 
-SUBCOMMANDS: list[Callable[[Subcommands], None]] = [_declare_serve]
+SUBCOMMANDS: list[Callable[[Subcommands], None]] = [_declare_run, _declare_serve]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -98,8 +104,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler: Handler = arguments.handler
     try:
         return handler(arguments)
-    except (CommandError, psycopg.Error) as error:
-        print(f"pgharness: {str(error).rstrip()}", file=sys.stderr)
+    except (CommandError, psycopg.Error, UnicodeError) as error:
+        print(f"pgharness: {harmless(str(error).rstrip())}", file=sys.stderr)
         return EXIT_ERROR
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED

@@ -3,10 +3,12 @@
 import asyncio
 import copy
 import inspect
+import threading
 import time
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Generator, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeAlias, TypeVar
 
 import psycopg
@@ -42,6 +44,21 @@ def _read_json_exactly(cursor: psycopg.Cursor[Row] | psycopg.AsyncCursor[Row]) -
 
 def _is_idle(connection: Connection[Any] | AsyncConnection[Any]) -> bool:
     return connection.info.transaction_status == TransactionStatus.IDLE
+
+
+@contextmanager
+def _in_turn(lock: threading.Lock, connection: Connection[Any]) -> Iterator[Connection[Any]]:
+    """Otherwise one thread would take another's transaction, and its tenant, for the caller's."""
+    with lock:
+        yield connection
+
+
+@asynccontextmanager
+async def _in_async_turn(
+    lock: asyncio.Lock, connection: AsyncConnection[Any]
+) -> AsyncIterator[AsyncConnection[Any]]:
+    async with lock:
+        yield connection
 
 
 class _Operation(Generic[T]):
@@ -145,7 +162,7 @@ def _named_after(operation: Callable[..., object], method: T) -> T:
 
 
 class Client(_BaseClient):
-    """Runs agents in a database that has the extension.  Threads may share one that has a pool.
+    """Runs agents in a database that has the extension.  Threads may share one.
 
     `source` is a connection string, which the PG* variables complete; or your connection, whose
     transaction the client then joins; or your pool, or a function like its connection().
@@ -160,7 +177,7 @@ class Client(_BaseClient):
             self._borrow = self._own_pool.connection
         elif isinstance(source, Connection):
             self._callers_connection = source
-            self._borrow = lambda: nullcontext(source)
+            self._borrow = partial(_in_turn, threading.Lock(), source)
         elif isinstance(source, ConnectionPool):
             self._borrow = source.connection
         elif callable(source):
@@ -247,7 +264,7 @@ class AsyncClient(_BaseClient):
             self._borrow = self._own_pool.connection
         elif isinstance(source, AsyncConnection):
             self._callers_connection = source
-            self._borrow = lambda: nullcontext(source)
+            self._borrow = partial(_in_async_turn, asyncio.Lock(), source)
         elif isinstance(source, AsyncConnectionPool):
             self._borrow = source.connection
         elif callable(source):

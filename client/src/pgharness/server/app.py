@@ -8,6 +8,7 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from pgharness import console
+from pgharness.server import chat
 from pgharness.server.login import Logins
 from pgharness.server.security import Security
 from pgharness.server.settings import Settings
@@ -16,6 +17,7 @@ from pgharness.server.settings import Settings
 Part = Callable[[Settings], AbstractAsyncContextManager[Sequence[BaseRoute]]]
 
 PARTS: list[Part] = [
+    chat.routes,
     console.routes,
 ]
 
