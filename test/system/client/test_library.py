@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -17,7 +18,7 @@ from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 import refund_desk
 import sample_files
-from cluster import wait_until
+from cluster import ROOT, wait_until
 from pgbouncer import pgbouncer
 from pgharness import AsyncClient, Client, ExtensionError, WaitTimeout
 from run_support import define, refused
@@ -166,7 +167,9 @@ def test_a_run_from_its_start_to_its_undoing(db, stub, make):
     assert list(client.stream(run, after=events[-1].cursor)) == []
 
     assert (client.cancel(run), client.pause(run), client.send(run, "Hello?")) == (False,) * 3
-    assert client.wait(client.undo(run, actor="maria")).status == "completed"
+    undoing = client.wait(client.undo(run, actor="maria"))
+    client.approve(client.approvals(undoing.id)[0].id)
+    assert client.wait(undoing.id).status == "completed"
     assert refund_desk.refunds(db) == []
     with refused("22023", 'Perhaps you meant "max_tokens"'):
         client.start("desk", "Help.", budget={"maxTokens": 1})
@@ -332,3 +335,21 @@ def test_cancelling_a_task_leaves_the_run_and_the_connection(db, stub):
             assert await asyncio.gather(*tasks) == [[{"n": n}] for n in range(5)]
 
     asyncio.run(play())
+
+
+def test_the_manuals_examples_run(db, stub, monkeypatch, capsys):
+    refund = Call("gated_refund", {"customer_id": 1, "amount": 5})
+    refund_desk.open_desk(db, stub, [refund, "Refunded."])
+    define(db, "agent", "support", model="m", tools=["gated_refund"])
+    db.execute("CREATE TABLE tickets (body text)")
+    for name in "host", "port", "user":
+        monkeypatch.setenv(f"PG{name.upper()}", str(getattr(db.info, name)))
+    monkeypatch.setenv("PGDATABASE", db.info.dbname)
+
+    page = (ROOT / "docs/reference/python.md").read_text()
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert capsys.readouterr().out.splitlines() == [
+        "Refunded.completed",
+        "waiting_for_approval",
+        "confirmed {'refunded': Decimal('19.90')}",
+    ]

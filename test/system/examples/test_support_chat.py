@@ -7,11 +7,14 @@ import sys
 
 import pytest
 
+from cluster import ROOT
+
 
 @pytest.mark.parametrize("example", ["support-chat/model.py"], indirect=True)
 def test_the_chat_prints_what_the_readme_shows(db, cluster, example):
     example.play("model", "setup")
     where = {"PGHOST": cluster.directory, "PGPORT": str(cluster.port), "PGDATABASE": db.info.dbname}
+    where["PYTHONPATH"] = str(ROOT / "client/src")
     printed = subprocess.check_output(
         [sys.executable, example.folder / "chat.py"], env=os.environ | where, text=True
     )
