@@ -129,7 +129,7 @@ def test_the_sdk_reads_a_turn_across_a_retry_and_a_reconnect(db, stub, serve, no
     page.until(tool, "Your parcel")
 
     # Another server takes the stream up, for this page and for one that is opened only now.
-    desk.server.process.kill()
+    desk.server.process.terminate()
     page.finish("error")
     desk.server = desk.start_server()
     desk.http = desk.server.client(headers=desk.headers)

@@ -1,7 +1,9 @@
 """The command "pgharness serve"."""
 
 import argparse
+import asyncio
 import ipaddress
+import logging
 import os
 import socket
 import sys
@@ -37,9 +39,15 @@ def serve(arguments: argparse.Namespace) -> int:
             ws="none",
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
+        logging.getLogger("uvicorn.error").addFilter(_is_worth_logging)
         print(f"Serving {settings.url} on {address} port {port}", flush=True)
         uvicorn.Server(config).run([listener])
     return 0
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Stopping cuts the open streams, and uvicorn would log a traceback for each."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -71,6 +71,10 @@ def _without_withdrawn_text(events: list[Event]) -> list[Event]:
     return [event for event in events[:last] if event.type != "text.delta"] + events[last:]
 
 
+def _viewers_of(feeds: dict[int, _Feed]) -> list[_Viewer]:
+    return [viewer for feed in feeds.values() for viewer in feed.viewers]
+
+
 def _forget_unwatched(feeds: dict[int, _Feed]) -> None:
     for run, feed in list(feeds.items()):
         if feed.has_ended or not feed.viewers:
@@ -118,8 +122,8 @@ class Viewers:
                     async with asyncio.timeout(HEARTBEAT_SECONDS):
                         await viewer.wake.wait()
                 if time.monotonic() >= viewer.recheck_at:
-                    viewer.recheck_at = time.monotonic() + RECHECK_SECONDS
                     await AsyncClient(connect).follow([run], feed.cursor, timeout=0)
+                    viewer.recheck_at = time.monotonic() + RECHECK_SECONDS
         finally:
             feed.viewers.remove(viewer)
 
@@ -157,7 +161,7 @@ class Viewers:
                     logger.warning("could not follow runs: %s", error)
                     # A run may have been removed, or the lender logged out.  Each viewer tries
                     # by itself, so that only those whom the cause concerns get the error.
-                    for viewer in [viewer for feed in feeds.values() for viewer in feed.viewers]:
+                    for viewer in _viewers_of(feeds):
                         viewer.recheck_at = 0
                         viewer.wake.set()
                     await asyncio.sleep(PAUSE_AFTER_FAILURE_SECONDS)
@@ -166,7 +170,8 @@ class Viewers:
             del self._groups[key]
 
     async def _serve_for_one_loan(self, feeds: dict[int, _Feed]) -> None:
-        lender = next(iter(feeds.values())).viewers[0]
+        # A viewer that has stopped reading is not checked, and may have lost its login.
+        lender = max(_viewers_of(feeds), key=lambda viewer: viewer.recheck_at)
         async with lender.connect() as connection:
             client = AsyncClient(connection)
             due = time.monotonic() + LOAN_SECONDS
