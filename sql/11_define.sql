@@ -95,7 +95,8 @@ CREATE FUNCTION harness.define_hook(
     channel  text DEFAULT NULL,
     server   text DEFAULT NULL,
     link     text DEFAULT NULL,
-    content  boolean DEFAULT NULL
+    content  boolean DEFAULT NULL,
+    buttons  boolean DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_define_hook';
 COMMENT ON FUNCTION harness.define_hook IS
     'Creates or replaces a hook: events go to a SQL function, a NOTIFY channel or a server';

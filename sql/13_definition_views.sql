@@ -54,7 +54,8 @@ WHERE d.kind = 'budget' AND d.replaced_at IS NULL;
 COMMENT ON VIEW harness.budgets IS 'The current budgets';
 
 CREATE VIEW harness.hooks WITH (security_invoker) AS
-SELECT d.name, s.*, d.version, d.created_at
+SELECT d.name, s.*, d.version, d.created_at,
+       COALESCE(d.spec ->> 'buttons', 'false')::boolean AS buttons
 FROM harness.definition d,
      pg_catalog.json_to_record(d.spec) AS s (
          events text[], agent text, function text, channel text, server text, link text,

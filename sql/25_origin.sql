@@ -6,9 +6,15 @@
 
 -- A physical copy keeps both too, so the row also names the server that last advanced
 -- the runs; src/store/server.h says how another is told from it.
-CREATE TABLE harness.origin (seed bigint NOT NULL, era bigint NOT NULL DEFAULT 0, server json);
+CREATE TABLE harness.origin (
+    seed   bigint NOT NULL,
+    era    bigint NOT NULL DEFAULT 0,
+    server json,
+    secret uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid()
+);
 ALTER TABLE harness.origin REPLICA IDENTITY FULL;
 COMMENT ON TABLE harness.origin IS 'One random number for this installation; not in dumps, so that a restore shows';
+COMMENT ON COLUMN harness.origin.secret IS 'Signs the buttons of messages to Slack';
 ALTER TABLE harness.origin ENABLE ROW LEVEL SECURITY;
 INSERT INTO harness.origin
 VALUES (('x' || pg_catalog.right(pg_catalog.gen_random_uuid()::text, 12))::bit(48)::bigint);

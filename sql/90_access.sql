@@ -23,8 +23,9 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
                      'define_hook', 'redeliver', 'request', 'doctor',
                      'import_tools', 'prune', 'erase_tenant', 'resolve', 'set_budget', 'undefine',
                      'grant_access', 'revoke_access', 'function_name_in',
-                     'function_name_out', 'set_node', 'mark_as_copy', 'create_token', 'revoke_token']
-           WHEN 'serve' THEN ARRAY['use_token']
+                     'function_name_out', 'set_node', 'mark_as_copy', 'create_token', 'revoke_token',
+                     'map_slack_user', 'unmap_slack_user']
+           WHEN 'serve' THEN ARRAY['use_token', 'press_slack_button']
        END
     || ('level_' || level)
 $$;

@@ -100,6 +100,9 @@ ALTER TABLE harness.run ADD dry_root_id bigint, ADD fork_of bigint, ADD fork jso
 \i sql/22_dry_runs.sql
 
 \i sql/36_tokens.sql
+\i sql/37_slack_users.sql
+ALTER TABLE harness.origin ADD secret uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid();
+COMMENT ON COLUMN harness.origin.secret IS 'Signs the buttons of messages to Slack';
 
 -- Functions and views.
 
@@ -116,7 +119,7 @@ COMMENT ON FUNCTION harness.set_budget IS 'Gives one key of a budget its own cei
 COMMENT ON FUNCTION harness.start_from_trigger IS
     'Row trigger (agent, goal, contract, columns): starts a run with the named columns as its input';
 
-DROP FUNCTION harness.define_tool, harness.define_budget;
+DROP FUNCTION harness.define_tool, harness.define_budget, harness.define_hook;
 
 \i sql/11_define.sql
 \i sql/13_definition_views.sql

@@ -19,6 +19,7 @@ typedef struct HookDef
 	const char *server;
 	const char *link; /* for Slack, or NULL: the template of a URL */
 	bool content;	  /* for traces, channels and Slack: include users' text */
+	bool buttons;	  /* for Slack: an approval can be decided there */
 } HookDef;
 
 /* The current definition.  Absence is an error. */

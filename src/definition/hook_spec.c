@@ -140,10 +140,9 @@ check_link(Checker *checker, const Json *value, const char *path)
 }
 
 static const Key hook_keys[] = {
-	{"events", check_events},	{"agent", check_agent_name},
-	{"function", check_name},	{"channel", check_channel},
-	{"server", check_name},		{"link", check_link},
-	{"content", check_boolean}, {NULL},
+	{"events", check_events},	{"agent", check_agent_name}, {"function", check_name},
+	{"channel", check_channel}, {"server", check_name},		 {"link", check_link},
+	{"content", check_boolean}, {"buttons", check_boolean},	 {NULL},
 };
 
 static void
@@ -187,6 +186,25 @@ describe_server(Checker *checker, Json *spec)
 	return endpoint;
 }
 
+static void
+check_buttons(Checker *checker, Json *spec, const Endpoint *endpoint)
+{
+	bool tells_of_approvals = false;
+
+	if (endpoint == NULL || endpoint->api != API_SLACK)
+		spec_refuse_key(checker, spec, "buttons", "only a message to Slack has buttons");
+	if (!json_get_bool(spec, "content"))
+		check_refuse(
+			checker, "buttons",
+			"If the channel may see arguments and rows, add content => true. Otherwise give a link.",
+			"a message without content does not show what would be approved");
+	json_foreach(event, json_get(spec, "events"))
+		tells_of_approvals |= event_matches(event->text, "approval.pending");
+	if (!tells_of_approvals)
+		check_refuse(checker, "buttons", "Add it to the hook's events.",
+					 "only the event \"approval.pending\" has buttons");
+}
+
 Json *
 hook_spec_check(Checker *checker, const Json *value, const char *path)
 {
@@ -212,6 +230,8 @@ hook_spec_check(Checker *checker, const Json *value, const char *path)
 		(endpoint == NULL || endpoint->api == API_WEBHOOK))
 		spec_refuse_key(checker, spec, "content",
 						"only a trace, a channel or a message to Slack has content on request");
+	if (json_get_bool(spec, "buttons"))
+		check_buttons(checker, spec, endpoint);
 	spec_set_default(spec, "content", json_new_bool(false));
 	return spec;
 }
@@ -232,6 +252,7 @@ hook_spec_read(const char *name, int64 version, const Json *spec)
 		.server = json_get_string(spec, "server"),
 		.link = json_get_string(spec, "link"),
 		.content = json_get_bool(spec, "content"),
+		.buttons = json_get_bool(spec, "buttons"),
 	};
 	return hook;
 }

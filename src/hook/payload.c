@@ -41,9 +41,7 @@ hook_request(const HookDef *hook, const Run *run, const Event *event, const char
 				return NULL;
 			return request;
 		case API_SLACK:
-			return post(endpoint, run, "",
-						slack_message(hook_subject(run, event), hook->link, hook->content),
-						problem);
+			return post(endpoint, run, "", slack_message(hook, run, event), problem);
 		case API_OTLP:
 			*problem = NULL;
 			return post(endpoint, run, "v1/traces", trace_export(run, event, hook->content),

@@ -12,9 +12,12 @@
 #include "mb/pg_wchar.h"
 
 #include "endpoint/url.h"
+#include "gate/approval.h"
+#include "hook/button.h"
 #include "hook/slack.h"
 #include "json/template.h"
 #include "report/diff_shape.h"
+#include "report/event.h"
 #include "report/printable.h"
 #include "util/text.h"
 
@@ -27,6 +30,11 @@
 #define MAX_VALUE_BYTES (MAX_SECTION_BYTES - ROOM_FOR_LABEL)
 #define LEAST_SHARE_BYTES (2 * ROOM_FOR_NOTICE)
 
+#define CUT_NOTICE "more characters are not shown]"
+
+/* The callback of "pgharness serve" knows the buttons by this. */
+#define BUTTONS_BLOCK "harness_decide"
+
 static const char *
 cut(const char *string, int limit)
 {
@@ -36,8 +44,7 @@ cut(const char *string, int limit)
 	if (length <= limit)
 		return string;
 	kept = pg_encoding_mbcliplen(PG_UTF8, string, length, limit - ROOM_FOR_NOTICE);
-	return psprintf("%.*s\n[%d more characters are not shown]", kept, string,
-					pg_mbstrlen(string + kept));
+	return psprintf("%.*s\n[%d " CUT_NOTICE, kept, string, pg_mbstrlen(string + kept));
 }
 
 static char *
@@ -324,20 +331,57 @@ add_link(Json *blocks, const char *url, const char *label)
 				  json_set(typed("section"), "text", json_set_bool(text, "verbatim", true)));
 }
 
-Json *
-slack_message(const Json *subject, const char *link, bool content)
+static Json *
+new_button(const Call *approval, bool approves)
 {
+	Json *button = plain_block("button", approves ? "Approve" : "Reject");
+
+	json_set_string(button, "action_id", approves ? "approve" : "reject");
+	json_set_string(button, "style", approves ? "primary" : "danger");
+	return json_set_string(button, "value", button_value(approval, approves));
+}
+
+/*
+ * A question needs words, and a confirmation is for the run's own user.  Nobody
+ * approves what was cut off, which is where a model could have hidden something.
+ */
+static void
+add_buttons(Json *blocks, const Call *approval)
+{
+	Json *buttons = json_new_array();
+
+	if (!call_is_open(approval) || approval->purpose == PURPOSE_ASK ||
+		approval_is_confirmation(approval))
+		return;
+	if (strstr(json_write(blocks), CUT_NOTICE))
+		json_push(
+			blocks,
+			plain_block("section",
+						"This is too long to be shown whole, so it cannot be approved in Slack."));
+	else
+		json_push(buttons, new_button(approval, true));
+	json_push(buttons, new_button(approval, false));
+	json_push(blocks, json_set(json_set_string(typed("actions"), "block_id", BUTTONS_BLOCK),
+							   "elements", buttons));
+}
+
+Json *
+slack_message(const HookDef *hook, const Run *run, const Event *happened)
+{
+	const Json *subject = hook_subject(run, happened);
 	const Json *event = json_get(subject, "event");
 	const Json *approval = json_get(subject, "approval");
 	bool is_pending = text_equal(json_get_string(approval, "status"), "pending");
 	Json *blocks = json_new_array();
-	const char *line = is_pending ? add_approval(blocks, event, approval, content)
-								  : add_line(blocks, subject, content);
+	const char *line = is_pending ? add_approval(blocks, event, approval, hook->content)
+								  : add_line(blocks, subject, hook->content);
 	Json *message =
 		json_set_string(json_new_object(), "text", escape(printable(line, MAX_LINE_BYTES, "")));
 
-	if (link != NULL)
-		add_link(blocks, fill_link(link, event), is_pending ? "Review and decide" : "Open");
+	if (is_pending && hook->buttons)
+		add_buttons(blocks, run_call(run, json_get_int(approval, "id", 0)));
+	if (hook->link != NULL)
+		add_link(blocks, fill_link(hook->link, event), is_pending ? "Review and decide" : "Open");
 	json_set_bool(message, "mrkdwn", false);
 
 	/* Slack would fetch a URL in the text, which a model can be tricked into filling with data. */

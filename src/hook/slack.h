@@ -5,9 +5,10 @@
 #ifndef HARNESS_HOOK_SLACK_H
 #define HARNESS_HOOK_SLACK_H
 
+#include "definition/hook.h"
 #include "json/json.h"
+#include "store/record.h"
 
-/* Takes a hook_subject(), and the hook's template for a link, or NULL. */
-extern Json *slack_message(const Json *subject, const char *link, bool content);
+extern Json *slack_message(const HookDef *hook, const Run *run, const Event *happened);
 
 #endif /* HARNESS_HOOK_SLACK_H */

@@ -1,6 +1,6 @@
 /*
  * identity.c
- *		The tokens, which stand for roles.
+ *		Tokens and Slack's users, which stand for roles.
  */
 #include "postgres.h"
 
@@ -65,10 +65,67 @@ token_find(const char *hash)
 }
 
 void
-identity_erase_tenant(const char *tenant_id)
+slack_user_store(const SlackUser *user)
 {
 	static Statement statement = {
-		"DELETE FROM harness.token WHERE tenant_id = $1", {TEXTOID}, .latest = true};
+		"INSERT INTO harness.slack_user (team_id, user_id, role, role_id, tenant_id, all_tenants, created_by) "
+		"VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (team_id, user_id) DO UPDATE "
+		"SET (role, role_id, tenant_id, all_tenants, created_by, created_at) = ($3, $4, $5, $6, $7, DEFAULT)",
+		{TEXTOID, TEXTOID, TEXTOID, REGROLEOID, TEXTOID, BOOLOID, TEXTOID}};
+	const Identity *identity = &user->identity;
+
+	STATEMENT_RUN(&statement, param_text(user->team_id), param_text(user->user_id),
+				  param_text(identity->role), PARAM(ObjectIdGetDatum(identity->role_id)),
+				  param_text(identity->tenant_id), PARAM(BoolGetDatum(user->all_tenants)),
+				  current_user_name());
+}
+
+bool
+slack_user_delete(const char *team_id, const char *user_id)
+{
+	static Statement statement = {
+		"DELETE FROM harness.slack_user WHERE team_id = $1 AND user_id = $2", {TEXTOID, TEXTOID}};
+
+	return STATEMENT_RUN(&statement, param_text(team_id), param_text(user_id)).count > 0;
+}
+
+const SlackUser *
+slack_user_find(const char *team_id, const char *user_id)
+{
+	static Statement statement = {
+		"SELECT * FROM harness.slack_user WHERE team_id = $1 AND user_id = $2",
+		{TEXTOID, TEXTOID},
+		.latest = true};
+	Rows rows = STATEMENT_RUN(&statement, param_text(team_id), param_text(user_id));
+	SlackUser *user;
+
+	if (rows.count == 0)
+		return NULL;
+	user = palloc(sizeof(SlackUser));
+	*user = (SlackUser){team_id, user_id, read_identity(&rows), rows_bool(&rows, 0, "all_tenants")};
+	return user;
+}
+
+/* Slack's signature is good for five minutes, so an older click cannot come again. */
+bool
+slack_click_record(const char *id)
+{
+	static Statement statement = {
+		"WITH old AS (DELETE FROM harness.slack_click WHERE id IN (SELECT id FROM harness.slack_click"
+		"  WHERE received_at < now() - interval '1 hour' FOR UPDATE SKIP LOCKED)) "
+		"INSERT INTO harness.slack_click (id) VALUES ($1) ON CONFLICT DO NOTHING",
+		{TEXTOID}};
+
+	return STATEMENT_RUN(&statement, param_text(id)).count > 0;
+}
+
+void
+identity_erase_tenant(const char *tenant_id)
+{
+	static Statement statement = {"WITH tokens AS (DELETE FROM harness.token WHERE tenant_id = $1) "
+								  "DELETE FROM harness.slack_user WHERE tenant_id = $1",
+								  {TEXTOID},
+								  .latest = true};
 
 	STATEMENT_RUN(&statement, param_text(tenant_id));
 }

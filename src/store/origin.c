@@ -132,6 +132,15 @@ origin_current(void)
 	return get_origin()->seed ^ MyDatabaseId;
 }
 
+const char *
+origin_secret(void)
+{
+	static Statement statement = {"SELECT secret::text FROM harness.origin", .latest = true};
+	Rows rows = statement_run(&statement, NULL);
+
+	return rows_text(&rows, 0, "secret");
+}
+
 int64
 origin_era(void)
 {

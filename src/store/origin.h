@@ -14,6 +14,9 @@
 
 extern int64 origin_current(void);
 
+/* Random text that no level may read and no dump carries.  Other copies have the same. */
+extern const char *origin_secret(void);
+
 /* Counts the failovers that may have lost transactions.  A run of an earlier era may have gone
  * further. */
 extern int64 origin_era(void);

@@ -421,6 +421,17 @@ store_run_of_call(int64 call_id)
 	return rows.count > 0 ? rows_int(&rows, 0, "run_id") : 0;
 }
 
+TimestampTz
+store_time_of_call(int64 call_id)
+{
+	static Statement statement = {"SELECT created_at FROM harness.call WHERE id = $1", {INT8OID}};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(call_id));
+
+	return rows.count > 0
+			   ? DatumGetTimestampTz(rows_datum(&rows, 0, "created_at", TIMESTAMPTZOID).value)
+			   : 0;
+}
+
 int64
 store_run_of_message(const Run *run, int64 message_id)
 {

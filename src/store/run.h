@@ -53,6 +53,9 @@ extern void store_replace_contract(const Run *run);
 /* The run that a call belongs to, or 0. */
 extern int64 store_run_of_call(int64 call_id);
 
+/* When a call was created, or 0. */
+extern TimestampTz store_time_of_call(int64 call_id);
+
 /* Which run has that message: this one, or another of its thread; or 0. */
 extern int64 store_run_of_message(const Run *run, int64 message_id);
 

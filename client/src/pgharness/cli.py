@@ -79,6 +79,9 @@ def _declare_serve(subcommands: Subcommands) -> None:
         metavar="N",
         help="the most connections for the console's pages (%(default)s)",
     )
+    parser.add_argument(
+        "--slack-url", help="where replies to Slack's buttons go, if not https://hooks.slack.com"
+    )
 
 
 def _serve(arguments: argparse.Namespace) -> int:

@@ -4,6 +4,9 @@
 SELECT harness.define_agent('analyst', model => 'gpt');
 SET harness.tenant_setting = 'app.tenant_id';
 
+-- docs/reference/slack-buttons.md
+CREATE SERVER slack FOREIGN DATA WRAPPER harness OPTIONS (api 'slack');
+
 -- docs/reference/tokens.md
 SELECT harness.define_agent('support', model => 'gpt');
 

@@ -117,6 +117,9 @@ def fill(db, office):
     photo = alice.value("SELECT harness.attach(%s, 'image/png')", (png(),))
     run = by_workers(alice, "filler", attachments=[photo])["id"]
     leave_unread(db, run, "wake")
+    db.execute("""SELECT harness.grant_access('alice', 'approve');
+                  SELECT harness.create_token('laptop', 'alice', 'filler');
+                  SELECT harness.map_slack_user('T01', 'U01', 'alice')""")
     assert all(contents(db).values())
     return run
 

@@ -2,7 +2,7 @@
 
 from cluster import wait_until
 
-NOT_DUMPED = {"harness.queue", "harness.origin"}
+NOT_DUMPED = {"harness.queue", "harness.origin", "harness.slack_click"}
 RELATIONS = """SELECT oid::regclass::text FROM pg_class
                WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'S')"""
 

@@ -8,7 +8,7 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from pgharness import console
-from pgharness.server import chat
+from pgharness.server import chat, slack
 from pgharness.server.login import Logins
 from pgharness.server.security import Security
 from pgharness.server.settings import Settings
@@ -18,6 +18,7 @@ Part = Callable[[Settings], AbstractAsyncContextManager[Sequence[BaseRoute]]]
 
 PARTS: list[Part] = [
     chat.routes,
+    slack.routes,
     console.routes,
 ]
 

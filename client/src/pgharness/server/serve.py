@@ -74,4 +74,10 @@ def _settings(arguments: argparse.Namespace, address: str, port: int) -> Setting
         if len(secret) < SHORTEST_SECRET:
             raise CommandError(f"PGHARNESS_SECRET must have at least {SHORTEST_SECRET} characters")
         settings = replace(settings, secret=secret)
-    return settings
+
+    try:
+        slack_url = origin_of(arguments.slack_url or settings.slack_url)
+    except ValueError as error:
+        raise CommandError(f"invalid --slack-url: {error}") from None
+    slack_secret = os.environ.get("PGHARNESS_SLACK_SIGNING_SECRET", "").strip() or None
+    return replace(settings, slack_url=slack_url, slack_secret=slack_secret)

@@ -19,6 +19,12 @@ class Settings:
     # Encrypts the cookie of a login.  With a random one, a restart logs everybody out.
     secret: str = field(default_factory=secrets.token_urlsafe, repr=False)
 
+    # Signs Slack's callbacks.  Without it, they are refused.
+    slack_secret: str | None = field(default=None, repr=False)
+
+    # The only origin to which the reply to a click may go.
+    slack_url: str = "https://hooks.slack.com"
+
     @property
     def is_https(self) -> bool:
         return self.url.startswith("https:")

@@ -1,0 +1,49 @@
+/*
+ * button.c
+ *		The value of a button in Slack, which names one decision on one approval.
+ *
+ * Several databases may post through one Slack app, and their approvals have the
+ * same numbers.  So the value is signed for this database, as its copies are told
+ * from it, and for the approval's time, since a failover can give a number out again.
+ */
+#include "postgres.h"
+
+#include "hook/button.h"
+#include "store/origin.h"
+#include "store/run.h"
+#include "util/text.h"
+
+static const char *
+sign(int64 approval_id, TimestampTz created_at, bool approves)
+{
+	const char *decision =
+		psprintf("%s:" INT64_FORMAT, approves ? "approve" : "reject", approval_id);
+
+	return psprintf("%s:%s", decision,
+					text_sha256(psprintf("%s " INT64_FORMAT " " INT64_FORMAT " %s", decision,
+										 created_at, origin_current(), origin_secret())));
+}
+
+const char *
+button_value(const Call *approval, bool approves)
+{
+	return sign(approval->id, approval->created_at, approves);
+}
+
+bool
+button_read(const char *value, Button *button)
+{
+	const char *colon = strchr(value, ':');
+	TimestampTz created_at;
+
+	if (colon == NULL)
+		return false;
+	*button =
+		(Button){strncmp(value, "approve:", strlen("approve:")) == 0, strtoll(colon + 1, NULL, 10)};
+	created_at = store_time_of_call(button->approval_id);
+
+	/* The time that it takes to compare two hashes says nothing of the right value. */
+	return created_at != 0 &&
+		   text_equal(text_sha256(value),
+					  text_sha256(sign(button->approval_id, created_at, button->approves)));
+}
