@@ -18,10 +18,12 @@ CREATE FUNCTION harness.changes_of(relation regclass, key jsonb) RETURNS SETOF h
 SELECT run_id, action_id, tool, approver, actor, table_name, op, c.key, old_values, new_values,
        hidden, clipped, changed_at
 FROM harness.change c
-WHERE table_name = (SELECT format('%I.%I', nspname, relname)
-                    FROM pg_class r JOIN pg_namespace n ON n.oid = relnamespace
-                    WHERE r.oid = COALESCE(pg_partition_root($1), $1))
-  AND key_hash = jsonb_hash_extended($2, 0) AND c.key = $2
+WHERE table_ref::bigint = (SELECT COALESCE(pg_partition_root($1), $1)::oid::bigint)
+  AND key_hash = (SELECT harness.key_hash($2))
+  -- The key's columns may have been renamed since.
+  AND $2 = (SELECT jsonb_object_agg(attname, value)
+            FROM ROWS FROM (jsonb_each(c.key), unnest(key_refs::bigint[])) k (name, value, ref)
+                 JOIN pg_attribute ON attrelid = table_ref::bigint::oid AND attnum = (ref >> 32)::smallint)
 ORDER BY changed_at, action_id
 $$;
 COMMENT ON FUNCTION harness.changes_of IS 'The changes to one row, oldest first';

@@ -9,7 +9,7 @@ CREATE FUNCTION harness.level_routines(level text) RETURNS text[]
 SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
              'conversation_to_decide',
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out',
-             'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt', 'changes_of', 'run_outcome']
+             'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt', 'changes_of', 'key_hash', 'run_outcome']
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'follow', 'drive', 'pause', 'resume', 'cancel',
                  'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',

@@ -156,6 +156,14 @@ apply_counted(Run *run, Call *call)
 	touch(run, call);
 }
 
+/* A SQL tool still has its rows locked here, so two writes to one row are numbered in their order.
+ */
+static void
+number_write(Call *call)
+{
+	call->detail.write_number = store_next_id("write_number");
+}
+
 void
 apply_attempt(Batch *batch, Run *run, Call *call, int64 ticket, const Json *hold)
 {
@@ -165,6 +173,10 @@ apply_attempt(Batch *batch, Run *run, Call *call, int64 ticket, const Json *hold
 	call->hold = apply_keep_json(run, hold);
 	call->due_at = 0;
 	call->started_at = call->started_at ? call->started_at : batch->now;
+
+	/* It may be long before a request is known to have written. */
+	if (call->detail.writes)
+		number_write(call);
 	set_reason(run, call, NULL, NULL);
 	move(batch, run, call, CALL_ATTEMPTED);
 }
@@ -305,6 +317,8 @@ apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 	add_cost(run, call, outcome->cost);
 	call->verdict = verdict_of(call, outcome);
 	call->wrote = outcome->wrote;
+	if (call->wrote && call->detail.write_number == 0)
+		number_write(call);
 	if (outcome->result)
 		call->result = apply_keep_json(run, apply_result_files(run, call, outcome));
 	if (outcome->diff)

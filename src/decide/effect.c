@@ -35,7 +35,7 @@ effect_of(const Run *run, const Call *action)
 	json_set_string(effect, "failed_if", action->detail.failed_if);
 	json_set(effect, "charged", action->detail.charged);
 	json_set(effect, "undid", undo_effects_of(run, action));
-	json_set_int(effect, "written_at", action->finished_at);
+	json_set_int(effect, "write_number", action->detail.write_number);
 	if (action->detail.started_runs)
 		json_set_bool(effect, "started_runs", true);
 	if (action->detail.withheld)
@@ -90,44 +90,24 @@ inherited_step(const Run *run, const char *id)
 	return 0;
 }
 
-static int
-compare_effects(const ListCell *a, const ListCell *b)
-{
-	int64 left = ((const Effect *) lfirst(a))->action_id;
-	int64 right = ((const Effect *) lfirst(b))->action_id;
-
-	return (left > right) - (left < right);
-}
-
+/*
+ * An action that waited for an approval may have written after one with a higher id.
+ * The writes of 0.1.0 have no numbers, so they come first, by their ids.
+ */
 static int
 compare_writes(const ListCell *a, const ListCell *b)
 {
-	int64 left = json_get_int(((const Effect *) lfirst(a))->json, "written_at", 0);
-	int64 right = json_get_int(((const Effect *) lfirst(b))->json, "written_at", 0);
+	const Effect *first = lfirst(a);
+	const Effect *second = lfirst(b);
+	int64 left = json_get_int(first->json, "write_number", 0);
+	int64 right = json_get_int(second->json, "write_number", 0);
 
-	return left != right ? (left > right) - (left < right) : compare_effects(a, b);
-}
-
-/*
- * An action that waited for an approval may have written after one with a higher
- * id, and rows can be restored only against the order of writing. But a clock can
- * be set back. Restoring rows would notice that and a declared compensation would
- * not, so where there is one, the ids decide.
- */
-static void
-sort_effects(List *effects)
-{
-	bool has_rows = false;
-	bool has_declared = false;
-
-	foreach_ptr(const Effect, effect, effects)
+	if (left == right)
 	{
-		if (undo_is_by_rows(effect->json))
-			has_rows = true;
-		else if (effect->compensate)
-			has_declared = true;
+		left = first->action_id;
+		right = second->action_id;
 	}
-	list_sort(effects, has_rows && !has_declared ? compare_writes : compare_effects);
+	return (left > right) - (left < right);
 }
 
 List *
@@ -149,7 +129,7 @@ effects_standing(const Run *run)
 									 : json,
 								 call->step_id, false);
 	}
-	sort_effects(effects);
+	list_sort(effects, compare_writes);
 	return effects;
 }
 

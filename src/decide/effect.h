@@ -19,7 +19,7 @@ typedef struct Effect
 	const char *compensate; /* NULL if it cannot be undone */
 } Effect;
 
-/* Those that still stand, oldest first.  An action's id is higher than those it depends on. */
+/* Those that still stand, in the order in which they were written. */
 extern List *effects_standing(const Run *run);
 
 /* Of these, the ones that can be undone and that nobody has said should stand. */

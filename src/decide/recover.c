@@ -224,7 +224,7 @@ follow_compensation(const Situation *situation, Decision *decision, const Call *
 	}
 }
 
-/* One at a time, newest first: nothing is undone before all that depends on it. */
+/* One at a time, last written first: nothing is undone before all that depends on it. */
 bool
 recover_undo(const Situation *situation, Decision *decision, const List *effects)
 {

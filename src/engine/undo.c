@@ -19,6 +19,7 @@
 #include "engine/undo.h"
 #include "gate/gate.h"
 #include "store/change.h"
+#include "store/run.h"
 #include "tool/undo.h"
 #include "util/ids.h"
 #include "util/text.h"
@@ -75,6 +76,28 @@ add_lasting(Json *orders, const Json *effect, const char *reason)
 
 	json_set(entry, "tool", json_get(effect, "tool"));
 	json_push(json_get(orders, "not_undone"), json_set_string(entry, "reason", reason));
+}
+
+/* A run that continues another answers for that one's writes, but does not take them back. */
+static void
+add_inherited(const Run *target, Json *orders)
+{
+	foreach_ptr(const Effect, effect, target->undoes == 0 ? effects_standing(target) : NIL)
+	{
+		const Run *maker = effect->inherited && change_action_stands(effect->action_id)
+							   ? store_peek(json_get_int(effect->json, "run", 0))
+							   : NULL;
+
+		while (maker && maker->parent_call_id != 0)
+			maker = store_peek(maker->parent_id);
+		if (maker)
+			add_lasting(
+				orders, effect->json,
+				psprintf(
+					"it belongs to an earlier run, which this one continues; undo run " INT64_FORMAT
+					" too",
+					maker->id));
+	}
 }
 
 /* One decision covers the whole undo, so there can be only one role that must make it. */
@@ -161,6 +184,8 @@ plan_undo(const Run *target, const List *actions, Json *orders)
 		json_push(undoable, json_set_string(effect, "step", "1"));
 		only_rows &= undo_is_by_rows(effect);
 	}
+	if (actions == NIL)
+		add_inherited(target, orders);
 	json_foreach(entry, json_get(orders, "not_undone"))
 		lines = lappend(lines, effect_describe_lasting(entry));
 	if (json_length(undoable) > 0)

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -11,6 +12,8 @@
 
 #include "rowdiff/internal.h"
 #include "rowdiff/rowdiff.h"
+#include "store/origin.h"
+#include "util/catalog_ref.h"
 
 void
 row_diff_fix_image_settings(void)
@@ -54,15 +57,52 @@ image_of_version(const DiffHeap *heap, const TupleTableSlot *slot)
 	return values;
 }
 
+/* A place in a file is used again, but never for another version of the same transaction. */
+char *
+row_diff_version_stamp(Relation heap, TupleTableSlot *version)
+{
+	bool isnull;
+
+	return psprintf(
+		INT64_FORMAT "/%u/%u", origin_current(), heap->rd_rel->relfilenode,
+		DatumGetTransactionId(slot_getsysattr(version, MinTransactionIdAttributeNumber, &isnull)));
+}
+
+static Json *
+address_of(const RowVersion *version, TupleTableSlot *slot)
+{
+	Json *address = json_new_object();
+
+	if (slot == NULL)
+		return NULL;
+	json_set_int(address, "block", ItemPointerGetBlockNumber(&version->tid));
+	json_set_int(address, "offset", ItemPointerGetOffsetNumber(&version->tid));
+	return json_set_string(address, "stamp", row_diff_version_stamp(version->heap->relation, slot));
+}
+
 static Json *
 partition_of(const DiffHeap *heap)
 {
 	Json *names = json_new_object();
 
-	if (heap == NULL || RelationGetRelid(heap->relation) == heap->table->oid)
+	if (RelationGetRelid(heap->relation) == heap->table->oid)
 		return NULL;
 	json_set_string(names, "schema", get_namespace_name(RelationGetNamespace(heap->relation)));
 	return json_set_string(names, "table", pstrdup(RelationGetRelationName(heap->relation)));
+}
+
+/* Either version may be left out. */
+static Json *
+image_of_row(const RowChange *change, TupleTableSlot *old, TupleTableSlot *new)
+{
+	Json *row = json_new_object();
+
+	json_set(row, "old", image_of_version(change->old.heap, old));
+	json_set(row, "new", image_of_version(change->new.heap, new));
+	json_set(row, "new_at", address_of(&change->new, new));
+	json_set(row, "old_in", old ? partition_of(change->old.heap) : NULL);
+	json_set(row, "new_in", new ? partition_of(change->new.heap) : NULL);
+	return json_set(row, "label", json_get(change->listed, "key"));
 }
 
 static Json *
@@ -71,28 +111,33 @@ image_of_table(const Execution *execution, const DiffTable *table)
 	Json *image = json_new_object();
 	Json *key = json_new_array();
 	Json *types = json_new_object();
+	Json *refs = json_set_int(json_new_object(), "", catalog_ref(table->oid, InvalidAttrNumber));
 	Json *rows = json_new_array();
 
 	foreach_ptr(const DiffColumn, column, table->key)
 		json_push(key, json_new_string(column->name));
 	foreach_ptr(const DiffColumn, column, table->columns)
+	{
 		json_set_string(types, column->name,
 						format_type_be(get_atttype(table->oid, column->number)));
+		json_set_int(refs, column->name, catalog_ref(table->oid, column->number));
+	}
 	foreach_ptr(const RowChange, change, table->changes)
 	{
 		RowImages versions = diff_fetch(change);
-		Json *row = json_new_object();
 
 		diff_check_size(execution);
-		json_set(row, "old", image_of_version(change->old.heap, versions.old));
-		json_set(row, "new", image_of_version(change->new.heap, versions.new));
-		json_set(row, "old_in", partition_of(change->old.heap));
-		json_set(row, "new_in", partition_of(change->new.heap));
-		json_push(rows, json_set(row, "label", json_get(change->listed, "key")));
+
+		/* A diff shows it as an update, but later edits and referrers are the new row's alone. */
+		if (change->is_replacement)
+			json_push(rows, image_of_row(change, versions.old, NULL));
+		json_push(rows,
+				  image_of_row(change, change->is_replacement ? NULL : versions.old, versions.new));
 	}
 
 	json_set_string(image, "schema", get_namespace_name(get_rel_namespace(table->oid)));
 	json_set_string(image, "table", get_rel_name(table->oid));
+	json_set(image, "refs", refs);
 	return json_set(json_set(json_set(image, "key", key), "types", types), "rows", rows);
 }
 

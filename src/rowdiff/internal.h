@@ -74,8 +74,9 @@ typedef struct RowChange
 {
 	RowVersion old;
 	RowVersion new;
-	int position;	 /* in the order of writing */
-	uint64 likeness; /* of an insert: a hash of its columns that no execution varies */
+	bool is_replacement; /* the old row was deleted, and the new one inserted under its key */
+	int position;		 /* in the order of writing */
+	uint64 likeness;	 /* of an insert: a hash of its columns that no execution varies */
 	Jsonb *key;
 	Digest target;			/* of the table, the operation, the key and the old values */
 	const char *new_values; /* a JSON object */
@@ -106,9 +107,11 @@ typedef struct Execution
 	TimestampTz statement_time;
 	TimestampTz began_at; /* by the clock */
 	TimestampTz ended_at;
-	List *tables;			 /* of DiffTable; in the end sorted by name */
-	List *heaps;			 /* of DiffHeap */
-	List *changes;			 /* of RowChange, from all tables, sorted by target */
+	List *tables;		 /* of DiffTable; in the end sorted by name */
+	List *heaps;		 /* of DiffHeap */
+	List *changes;		 /* of RowChange, from all tables, sorted by target */
+	List *used_tables;	 /* the OIDs of those that its statements name; for a partition, the root */
+	List *target_tables; /* of those, the ones that they write to, even if no row changes */
 	List *session_values;	 /* as text: the process and transaction ids that it asked for */
 	List *sequences;		 /* of SequenceState, in a dry run */
 	bool reads_clock;		 /* with clock_timestamp() */

@@ -8,6 +8,9 @@
 #ifndef HARNESS_ROWDIFF_H
 #define HARNESS_ROWDIFF_H
 
+#include "executor/tuptable.h"
+#include "utils/relcache.h"
+
 #include "json/json.h"
 
 /* Runs the tool, and fires its deferred triggers before it returns. */
@@ -63,5 +66,8 @@ extern void row_diff_fix_output_settings(void);
 /* Likewise for images, which must also be read back; and a value as an image has it. */
 extern void row_diff_fix_image_settings(void);
 extern Json *row_diff_image_value(Oid type, Datum value, bool isnull);
+
+/* With its tid, this tells a version of a row from every other, in any copy of the database. */
+extern char *row_diff_version_stamp(Relation heap, TupleTableSlot *version);
 
 #endif /* HARNESS_ROWDIFF_H */

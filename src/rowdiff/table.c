@@ -347,7 +347,10 @@ join_replacements(const List *sorted)
 
 		if (previous && !previous->new.heap && !change->old.heap &&
 			compare_keys(previous, change) == 0)
+		{
 			previous->new = change->new;
+			previous->is_replacement = true;
+		}
 		else
 			joined = lappend(joined, change);
 	}

@@ -65,6 +65,7 @@ static const Key keys[] = {
 	KEY(version, KEY_INT, NULL),
 	KEY(is_ordered, KEY_BOOL, NULL),
 	KEY(repeats, KEY_INT, NULL),
+	KEY(write_number, KEY_INT, NULL),
 	KEY(started_runs, KEY_BOOL, NULL),
 	KEY(is_unsent, KEY_BOOL, NULL),
 	KEY(cleared_after, KEY_INT, NULL),

@@ -101,6 +101,7 @@ typedef struct CallDetail
 	int64 version;			 /* of the tool as it passed the gate, or of a model or a hook */
 	bool is_ordered;		 /* a write of a reply with several calls, which later ones wait for */
 	int64 repeats;			 /* the write that it was refused for repeating */
+	int64 write_number;		 /* its place among all writes */
 	bool started_runs;		 /* it or a delivery did, so its run's limits are in the ledger */
 	bool edited;			 /* an approver changed its arguments */
 	bool is_confirmed;		 /* by the run's user */

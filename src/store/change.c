@@ -8,6 +8,7 @@
 
 #include "store/change.h"
 #include "store/statement.h"
+#include "util/ids.h"
 #include "util/text.h"
 
 /* An update is filed under the key that the row has after it. */
@@ -16,14 +17,18 @@ change_store_entries(const Call *action, const Call *approval, const Json *entri
 {
 	static Statement statement = {
 		"INSERT INTO harness.change (run_id, action_id, ordinal, tool, approver, actor,"
-		" table_name, op, key, old_values, new_values, hidden, clipped, changed_at) "
-		"SELECT $1, $2, n, $3, $4, $5, entry ->> 'table', op,"
+		" table_name, table_ref, key_refs, op, key, old_values, new_values, hidden, clipped, changed_at) "
+		"SELECT $1, $2, n, $3, $4, $5, entry ->> 'table', relation::bigint::harness.catalog_ref,"
+		" ARRAY(SELECT (SELECT attnum::bigint << 32 | relation::bigint FROM pg_attribute"
+		"   WHERE attrelid = relation AND attname = member::name)"
+		"  FROM jsonb_object_keys(entry -> 'key') member)::harness.catalog_ref[], op,"
 		" entry -> 'key' || CASE op WHEN 'update' THEN coalesce(moved, '{}') ELSE '{}' END,"
 		" CASE WHEN op <> 'insert' THEN earlier END, CASE WHEN op <> 'delete' THEN later END,"
 		" entry ? 'hidden', entry ? 'clipped', statement.at "
 		"FROM (SELECT clock_timestamp() OFFSET 0) statement (at),"
 		" json_array_elements($6::json) WITH ORDINALITY AS e (written, n),"
-		" LATERAL (SELECT written::jsonb, written ->> 'op' OFFSET 0) o (entry, op),"
+		" LATERAL (SELECT written::jsonb, written ->> 'op',"
+		"  (written ->> 'table')::regclass::oid OFFSET 0) o (entry, op, relation),"
 		" LATERAL (SELECT jsonb_object_agg(name, pair -> 0), jsonb_object_agg(name, pair -> 1),"
 		"  jsonb_object_agg(name, pair -> 1) FILTER (WHERE entry -> 'key' ? name)"
 		"  FROM jsonb_each(entry -> 'changes') c (name, pair)) v (earlier, later, moved)",
@@ -36,25 +41,50 @@ change_store_entries(const Call *action, const Call *approval, const Json *entri
 			param_text(approval ? approval->detail.actor : NULL), param_text(json_write(entries)));
 }
 
+/* The numbers in JSON would be stale after a restore, so a column of their own has them too. */
 void
 change_store_images(const Call *action, const Json *images)
 {
-	static Statement statement = {
-		"INSERT INTO harness.image (run_id, action_id, tables) VALUES ($1, $2, $3::json)",
-		{INT8OID, INT8OID, TEXTOID}};
+	static Statement statement = {"INSERT INTO harness.image (run_id, action_id, tables, refs) "
+								  "VALUES ($1, $2, $3::json, $4::harness.catalog_ref[])",
+								  {INT8OID, INT8OID, TEXTOID, INT8ARRAYOID}};
+	List *refs = NIL;
 
+	json_foreach(image, images)
+	{
+		const Json *named = json_get(image, "refs");
+
+		foreach_ptr(const char, name, named->keys)
+			refs = ids_append(refs, json_get_int(named, name, 0));
+	}
 	STATEMENT_RUN(&statement, PARAM_INT(action->run_id), PARAM_INT(action->id),
-				  param_text(json_write(images)));
+				  param_text(json_write(images)), PARAM(ids_to_array(refs)));
 }
 
 Json *
 change_load_images(int64 action_id)
 {
 	static Statement statement = {
-		"SELECT tables FROM harness.image WHERE action_id = $1", {INT8OID}, .latest = true};
+		"SELECT tables, to_json(refs::bigint[]) AS refs FROM harness.image WHERE action_id = $1",
+		{INT8OID},
+		.latest = true};
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(action_id));
+	Json *images;
+	const Json *refs;
+	int next = 0;
 
-	return rows.count > 0 ? json_parse_stored(rows_text(&rows, 0, "tables")) : NULL;
+	if (rows.count == 0)
+		return NULL;
+	images = json_parse_stored(rows_text(&rows, 0, "tables"));
+	refs = json_parse_stored(rows_text(&rows, 0, "refs"));
+	json_foreach(image, images)
+	{
+		Json *named = json_get(image, "refs");
+
+		foreach_ptr(const char, name, named->keys)
+			json_set(named, name, json_at(refs, next++));
+	}
+	return images;
 }
 
 static bool

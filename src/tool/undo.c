@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "utils/acl.h"
+#include "utils/varlena.h"
 
 #include "function/role.h"
 #include "store/change.h"
@@ -62,6 +63,20 @@ name_action(void *effect)
 				json_get_int(effect, "action", 0), json_get_string(effect, "tool"));
 }
 
+/* The tables' checks and indexes found their names on the path of the tool that wrote the rows. */
+static List *
+schemas_of(const Json *effect)
+{
+	const ToolDef *tool = definition_tool(json_get_string(effect, "tool"));
+	List *schemas = NIL;
+
+	if (tool && tool->search_path)
+		(void) SplitIdentifierString(pstrdup(tool->search_path), ',', &schemas);
+	json_foreach(undone, json_get(effect, "undid"))
+		schemas = list_concat(schemas, schemas_of(undone));
+	return schemas;
+}
+
 static void
 restore_rows(const Json *effect)
 {
@@ -72,7 +87,7 @@ restore_rows(const Json *effect)
 	if (images == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDO_CONFLICT),
 				errmsg("the changed rows are no longer kept"));
-	undo_write_rows(images, WRITE_OLD);
+	undo_write_rows(images, schemas_of(effect));
 	error_context_stack = naming.previous;
 }
 

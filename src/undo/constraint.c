@@ -13,19 +13,27 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/tableam.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
+#include "executor/spi.h"
 #include "executor/tuptable.h"
+#include "parser/parse_relation.h"
 #include "rewrite/prs2lock.h"
 #include "rewrite/rewriteDefine.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "undo/internal.h"
 #include "undo/rows.h"
+#include "util/text.h"
 
 static void
 check_relation_silent(Relation relation, const char *name)
@@ -125,9 +133,111 @@ copy_triggers(Version version)
 	return count_triggers(version) > 0 ? CopyTriggerDesc(version.heap->trigdesc)->triggers : NULL;
 }
 
+/* Has the undo itself made that row refer to what it does? */
+static bool
+is_restored_reference(const Target *target, RowAddress referrer, const List *columns)
+{
+	RowWrite *write = undo_write_at(target, referrer);
+
+	/* The place of a version that was rolled back may have gone to another row. */
+	if (write == NULL || !ItemPointerEquals(&write->after.tid, &referrer.tid))
+		return false;
+	foreach_ptr(const char, name, undo_columns_at_stake(write))
+	{
+		if (names_contain(columns, name))
+			return true;
+	}
+	return false;
+}
+
+/* The rows that refer to a version by one foreign key. */
+typedef struct Referrers
+{
+	Oid table;
+	List *columns; /* their names */
+	StringInfoData sql;
+	int count; /* of parameters */
+	Oid types[INDEX_MAX_KEYS];
+	Datum values[INDEX_MAX_KEYS];
+} Referrers;
+
+/* False if there can be none. */
+static bool
+describe_referrers(Referrers *referrers, Oid constraint, Version version)
+{
+	HeapTuple tuple = SearchSysCache1(CONSTROID, ObjectIdGetDatum(constraint));
+	AttrNumber referring[INDEX_MAX_KEYS];
+	AttrNumber referred[INDEX_MAX_KEYS];
+	Oid operators[INDEX_MAX_KEYS];
+	Oid table;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for constraint %u", constraint);
+	referrers->table = table = ((Form_pg_constraint) GETSTRUCT(tuple))->conrelid;
+	DeconstructFkConstraintRow(tuple, &referrers->count, referring, referred, operators, NULL, NULL,
+							   NULL, NULL);
+	ReleaseSysCache(tuple);
+
+	initStringInfo(&referrers->sql);
+	appendStringInfo(&referrers->sql, "SELECT tableoid, ctid FROM %s%s WHERE true",
+					 get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE ? "" : "ONLY ",
+					 quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
+												get_rel_name(table)));
+	for (int i = 0; i < referrers->count; i++)
+	{
+		char *name = get_attname(table, referring[i], false);
+		bool isnull;
+
+		referrers->columns = lappend(referrers->columns, name);
+		referrers->types[i] = attnumTypeId(version.heap, referred[i]);
+		referrers->values[i] = slot_getattr(version.row, referred[i], &isnull);
+		if (isnull)
+			return false;
+		appendStringInfoString(&referrers->sql, " AND ");
+		generate_operator_clause(&referrers->sql, psprintf("$%d", i + 1), referrers->types[i],
+								 operators[i], quote_identifier(name),
+								 get_atttype(table, referring[i]));
+	}
+	return true;
+}
+
+/*
+ * NO ACTION is content if any row has the key, so a key that has passed from one row to
+ * another would take its referrers along.  Like that check, this one sees every commit.
+ */
+static void
+check_no_row_changes_parent(const RowWrite *write, Oid constraint, Version before)
+{
+	Referrers referrers = {0};
+	Relation table;
+	SPIPlanPtr plan;
+
+	if (!describe_referrers(&referrers, constraint, before))
+		return;
+	table = table_open(referrers.table, AccessShareLock);
+	undo_become(table->rd_rel->relowner);
+	table_close(table, NoLock);
+	plan = SPI_prepare(referrers.sql.data, referrers.count, referrers.types);
+	if (SPI_execute_snapshot(plan, referrers.values, NULL, GetLatestSnapshot(), InvalidSnapshot,
+							 false, false, 0) != SPI_OK_SELECT)
+		elog(ERROR, "could not look for the rows that refer to a restored one");
+	undo_become(write->target->owner);
+
+	for (uint64 row = 0; row < SPI_processed; row++)
+	{
+		if (!is_restored_reference(write->target, undo_returned_address(row), referrers.columns))
+			ereport(
+				ERROR, errcode(ERRCODE_UNDO_CONFLICT),
+				errmsg(
+					"rows of table \"%s\" would pass from %s to another row, by constraint \"%s\"",
+					get_rel_name(referrers.table), undo_describe_row(write),
+					get_constraint_name(constraint)));
+	}
+}
+
 /* No row may still refer to a key that has gone. */
 static void
-check_referrers(Version before, Version after)
+check_referrers(const RowWrite *write, Version before, Version after)
 {
 	int count = count_triggers(before);
 	Trigger *triggers = copy_triggers(before);
@@ -136,11 +246,13 @@ check_referrers(Version before, Version after)
 	{
 		Trigger *trigger = &triggers[i];
 
-		if (RI_FKey_trigger_type(trigger->tgfoid) == RI_TRIGGER_PK &&
-			TRIGGER_FOR_DELETE(trigger->tgtype) && trigger->tgenabled != TRIGGER_DISABLED &&
-			RI_FKey_pk_upd_check_required(trigger, before.heap, before.row,
-										  after.heap == before.heap ? after.row : NULL))
-			fire(RI_FKey_noaction_del, trigger, TRIGGER_EVENT_DELETE, before);
+		if (RI_FKey_trigger_type(trigger->tgfoid) != RI_TRIGGER_PK ||
+			!TRIGGER_FOR_DELETE(trigger->tgtype) || trigger->tgenabled == TRIGGER_DISABLED ||
+			!RI_FKey_pk_upd_check_required(trigger, before.heap, before.row,
+										   after.heap == before.heap ? after.row : NULL))
+			continue;
+		fire(RI_FKey_noaction_del, trigger, TRIGGER_EVENT_DELETE, before);
+		check_no_row_changes_parent(write, trigger->tgconstraint, before);
 	}
 }
 
@@ -173,13 +285,16 @@ check_new_version(Version before, Version after)
 }
 
 void
-undo_check_constraints(RowAddress before, RowAddress after)
+undo_check_constraints(RowWrite *write)
 {
-	Version old = open_version(before);
-	Version new = open_version(after);
+	Version old = open_version(write->before);
+	Version new = open_version(write->after);
+	int settings;
 
-	check_referrers(old, new);
+	check_referrers(write, old, new);
+	settings = undo_enter_search_path(write->target);
 	check_new_version(old, new);
+	AtEOXact_GUC(false, settings);
 	close_version(old);
 	close_version(new);
 }

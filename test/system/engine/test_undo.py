@@ -150,6 +150,38 @@ CONFLICTS = [
     ("UPDATE lines SET id = DEFAULT WHERE id = 1", "SELECT", "can only be updated to DEFAULT"),
     (SWAP, "SELECT", "orders_code_key"),
 ]
+REPLACE = DROP + "; INSERT INTO orders VALUES (1, 'shipped', 'another', 'A', 'hush1')"
+ROTATE = "ALTER TABLE lines RENAME TO old; CREATE TABLE lines (LIKE old INCLUDING ALL)"
+REUSE = "ALTER TABLE orders RENAME secret TO old; ALTER TABLE orders ADD secret text"
+READD = "ALTER TABLE orders DROP secret; ALTER TABLE orders ADD secret text"
+PASS_ON = RECODE("C", 1) + "INSERT INTO orders (id, code) VALUES (3, 'A')"
+LABELS = "CREATE TABLE labels (code text REFERENCES orders (code) ON UPDATE CASCADE);"
+LABEL = "INSERT INTO labels VALUES ('A');"
+IMPOSTORS = [
+    (SHIP, REPLACE, "may be another row"),
+    (SHIP, REPLACE + "; UPDATE orders SET note = 'edited'", "may be another row"),
+    (
+        SHIP,
+        DROP + "; DELETE FROM lines; UPDATE orders SET id = 1, status = 'shipped'",
+        "may be another row",
+    ),
+    (REPLACE, "UPDATE orders SET secret = 'mine'", 'column "secret"'),
+    (REPLACE, "INSERT INTO lines (order_id) VALUES (1)", 'rows of table "lines" would pass'),
+    (DROP, ROTATE, "table public.lines has been dropped or renamed"),
+    (DROP, REUSE, 'column "secret" of table public.orders has been dropped or renamed'),
+    (DROP, READD, 'column "secret" of table public.orders has been dropped or renamed'),
+    (PASS_ON, LABELS + LABEL, 'rows of table "labels" would pass'),
+    (RECODE("C", 1) + RECODE("A", 2), LABELS + LABEL, 'rows of table "labels" would pass'),
+]
+
+
+def assert_conflict(db, run, named):
+    edited = state(db)
+    failure = undo(db, run)
+    assert ending(failure) == ("failed", "conflict"), named
+    assert named in failure["reason"]
+    assert state(db) == edited
+    assert set(actions(db, run, "status")) == {("confirmed",)}
 
 
 def test_a_conflict_is_named_and_nothing_changes(shop):
@@ -157,12 +189,120 @@ def test_a_conflict_is_named_and_nothing_changes(shop):
         with shop.transaction(force_rollback=True):
             run = act(shop, write, "INSERT INTO lines (amount) VALUES (0)")
             shop.execute(later)
-            edited = state(shop)
-            failure = undo(shop, run)
-            assert ending(failure) == ("failed", "conflict"), later
-            assert named in failure["reason"]
-            assert state(shop) == edited
-            assert actions(shop, run, "status") == [("confirmed",)] * 2
+            assert_conflict(shop, run, named)
+
+
+def test_nothing_is_taken_for_what_had_its_key_or_name(shop):
+    for write, later, named in IMPOSTORS:
+        with shop.transaction(force_rollback=True):
+            run = act(shop, write)
+            shop.execute(later)
+            assert_conflict(shop, run, named)
+
+    # A row that followed its parent to another value follows it back.
+    shop.execute(LABELS + LABEL)
+    assert ending(undo(shop, act(shop, PASS_ON))) == COMPLETED
+    assert shop.rows("SELECT id, code FROM labels JOIN orders USING (code)") == [(1, "A")]
+
+    # Once its old versions are gone, only a row's values can vouch for it.
+    run = act(shop, SHIP)
+    shop.execute("UPDATE orders SET note = 'mine'")
+    shop.execute("VACUUM FULL orders")
+    assert_conflict(shop, run, "may be another row")
+    shop.execute("UPDATE orders SET note = NULL")
+    assert ending(undo(shop, run)) == COMPLETED
+
+
+def test_tables_and_columns_are_known_through_a_restore(shop):
+    shop.execute("""ALTER TABLE orders DROP note; DROP TRIGGER audit ON orders;
+                    CREATE TABLE gone AS SELECT 1 AS n; CREATE TABLE left_out AS TABLE gone""")
+    writes = [SHIP, "DELETE FROM lines", "DELETE FROM orders WHERE id = 2", "DELETE FROM gone"]
+    shipped, rotated, reused, dropped = (act(shop, write) for write in writes)
+    left_out = act(shop, "DELETE FROM left_out")
+    shop.execute(f"{ROTATE}; {READD}; DROP TABLE gone; CREATE TABLE gone (n int)")
+    path = str(shop.cluster.directory / "undo.sql")
+    shop.cluster.client("pg_dump", "-T", "left_out", "-f", path, shop.info.dbname)
+    copy = shop.cluster.create_database("copy", extension=False)
+    shop.cluster.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", path, "copy")
+
+    copy.execute("CREATE TABLE left_out (n int)")
+    for run in (rotated, reused, dropped, left_out):
+        assert_conflict(copy, run, "has been dropped or renamed")
+    assert copy.rows("""SELECT op FROM harness.changes_of('old', '{"id": 1}')""") == [("delete",)]
+    with copy.transaction(force_rollback=True):
+        copy.execute("ALTER TABLE orders RENAME TO o; CREATE TABLE orders AS TABLE o")
+        assert_conflict(copy, shipped, "has been dropped or renamed")
+    assert ending(undo(copy, shipped)) == COMPLETED
+    assert copy.column("SELECT status FROM orders") == ["open"]
+
+
+def test_history_follows_a_rename(shop):
+    shop.execute("CREATE TABLE seats (a int, b int, who text, PRIMARY KEY (a, b))")
+    act(shop, "INSERT INTO seats VALUES (1, 2, 'Ann'), (2, 1, 'Bob')")
+    shop.execute("""ALTER TABLE seats RENAME TO places; ALTER TABLE places RENAME a TO z;
+                    CREATE TABLE seats (a int, b int)""")
+    act(shop, "UPDATE places SET who = 'Cy' WHERE z = 1")
+    history = "SELECT new_values ->> 'who' FROM harness.changes_of(%s, %s)"
+    assert shop.column(history, ("places", {"z": 1, "b": 2})) == ["Ann", "Cy"]
+    assert shop.column(history, ("seats", {"a": 1, "b": 2})) == []
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "ALTER TABLE queue ADD UNIQUE (place)",
+        "CREATE UNIQUE INDEX ON queue ((place + 0)) WHERE place <> 0",
+        "ALTER TABLE queue ADD EXCLUDE USING gist (int4range(place, place + 1) WITH &&)",
+    ],
+)
+def test_shifted_values_take_a_few_writes_each(shop, rule):
+    shop.execute(f"""CREATE TABLE queue (id text PRIMARY KEY, place int); {rule};
+                     INSERT INTO queue SELECT md5(n::text), n FROM generate_series(1, 100) n""")
+    run = act(shop, "UPDATE queue SET place = -place; UPDATE queue SET place = 1 - place")
+    with shop.transaction():
+        assert ending(undo(shop, run)) == COMPLETED
+        # An undo is executed five times at most, and failed writes count too.
+        tries = shop.value("SELECT pg_stat_get_xact_tuples_updated('queue'::regclass)")
+    assert tries < 100 * 5 * 3
+    assert shop.value("SELECT bool_and(id = md5(place::text)) FROM queue")
+
+
+def test_checks_find_unqualified_names(shop):
+    app = shop.create_role("app", "run")
+    shop.execute("""
+        CREATE SCHEMA open; CREATE SCHEMA lib; GRANT USAGE ON SCHEMA lib TO app;
+        GRANT ALL ON SCHEMA open TO app; SET search_path = open, public, lib;
+        CREATE FUNCTION lib.tidy(text) RETURNS text IMMUTABLE RETURN $1;
+        CREATE FUNCTION lib.tidied(text) RETURNS text IMMUTABLE LANGUAGE plpgsql
+            AS 'BEGIN RETURN tidy($1); END';
+        ALTER TABLE orders ADD CHECK (tidied(status) <> '');
+        CREATE INDEX ON orders (tidied(status)); GRANT ALL ON orders TO app""")
+    shop.execute(f"CREATE FUNCTION public.ship() RETURNS void LANGUAGE sql AS $${SHIP}$$")
+    define(shop, "tool", "ship", function="ship", risk="low", reversible=True)
+    shop.execute("RESET search_path")
+    define_agent(shop, replies=[call("ship"), "Done."], tools=["ship"])
+    run = by_workers(app)
+
+    # The check runs with its table's owner's rights, which the run's role must not get hold of.
+    app.execute("CREATE FUNCTION open.tidy(text) RETURNS text IMMUTABLE RETURN ''")
+    for status in ("open", "shipped"):
+        run = undo(shop, run)
+        assert run["reason"] is None
+        assert shop.value("SELECT status FROM orders WHERE id = 1") == status
+
+
+def test_the_writes_of_a_continued_run_are_named(shop):
+    earlier = act(shop, SHIP)
+    plan = '{"steps": [{"id": "add", "step": "Add an order"}]}'
+    define_agent(shop, replies=[plan, call("change", statement=ADD), "Done."])
+    later = by_drive(shop, continues=earlier["id"])
+    undone = undo(shop, later)
+    assert ending(undone) == COMPLETED
+    [entry] = undone["output"]["not_undone"]
+    assert [entry["action"]] == action_ids(shop, earlier)
+    assert f"undo run {earlier['id']}" in entry["reason"]
+    assert ending(undo(shop, earlier)) == COMPLETED
+    assert undo(shop, later)["answer"] == "There was nothing to undo."
 
 
 def test_what_does_not_conflict_is_kept(shop):
@@ -192,6 +332,13 @@ def test_a_row_is_known_by_its_key_and_its_policies(shop):
     for later, named in [
         ("DELETE FROM prices; INSERT INTO prices VALUES (1, 'globex')", 'column "tenant"'),
         ("ALTER TABLE prices ALTER price TYPE numeric(6, 1)", "can no longer hold"),
+        ("ALTER TABLE prices RENAME tenant TO t; UPDATE prices SET t = 'globex'", 'column "t"'),
+        (
+            """CREATE FUNCTION is_own(prices) RETURNS boolean RETURN $1.tenant = current_user;
+               ALTER POLICY own ON prices USING ((SELECT is_own(prices)));
+               UPDATE prices SET tenant = 'globex'""",
+            'column "tenant"',
+        ),
     ]:
         with shop.transaction(force_rollback=True):
             shop.execute(later)
@@ -320,13 +467,22 @@ def test_an_undo_passes_the_gate_and_covers_children(shop):
     ]
 
 
-def test_rows_are_restored_against_the_order_of_writing(shop):
+@pytest.mark.parametrize("declared", [[], [call("stamp")]], ids=["rows", "mixed"])
+def test_actions_are_undone_against_the_order_of_writing(shop, declared):
     first = state(shop)
+    define_tool(shop, "unstamp()", "DELETE FROM audit WHERE op = 'stamp'; RETURN 'ok';")
+    body = "INSERT INTO audit VALUES ('stamp'); RETURN 'ok';"
+    define_tool(shop, "stamp()", body, compensate="unstamp")
     body = "EXECUTE statement; RETURN 'done';"
     define_tool(shop, "asked(statement text)", body, risk="high", reversible=True)
     define_agent(shop, "slow", [call("asked", statement=SHIP), "Done."], tools=["asked"])
-    define_agent(shop, "quick", [call("change", statement=LOSE), "Done."], tools=["change"])
-    define_agent(shop, replies=["Done."], tools=["asked", "change"])
+    define_agent(
+        shop,
+        "quick",
+        [call("change", statement=LOSE), *declared, "Done."],
+        tools=["change", "stamp"],
+    )
+    define_agent(shop, replies=["Done."], tools=["asked", "change", "stamp"])
     plan = [{"step": name, "agent": name, "after": []} for name in ("slow", "quick")]
     with shop.transaction():
         run = by_drive(shop, plan=plan)

@@ -1,7 +1,8 @@
 """On random schemas, undo() restores exactly the earlier state, or refuses and changes nothing.
 
 Every row has a "uid" that never changes and that no key uses. By it the test merges three
-states on its own: before the run, after it, and after the later edits.
+states on its own: before the run, after it, and after the later edits. Some of those edits
+put another row, table or column under a key or name that the run knew.
 """
 
 import itertools
@@ -51,6 +52,7 @@ class World:
     def __init__(self, db, seed):
         self.db, self.random, self.ids = db, random.Random(seed), itertools.count(1)
         self.types, self.parents, self.keyed, self.unique = {}, {}, [], []
+        self.replaced, self.passed_on = set(), {}
         db.execute(f"""DROP SCHEMA IF EXISTS s CASCADE; CREATE SCHEMA s;
                        CREATE TABLE s.audit ({UID}, op text);
                        CREATE TABLE s.tally ({UID}, name text PRIMARY KEY, n int DEFAULT 0)""")
@@ -105,8 +107,8 @@ class World:
             "b": self.random.choice(VALUES[self.types[table]]),
         }
 
-    def insert(self, table):
-        values = self.values(table)
+    def insert(self, table, **given):
+        values = self.values(table) | {name: value for name, value in given.items() if value}
         return f"INSERT INTO s.{table} ({', '.join(values)}) VALUES ({', '.join(values.values())})"
 
     def statements(self, most):
@@ -122,15 +124,60 @@ class World:
         column, value = self.random.choice(list(self.values(table).items()))
         return f"UPDATE s.{table} SET {column} = {value} {where}"
 
+    def replace_rows(self, table):
+        """With rows that differ in their uid and identity, and in nothing else."""
+        columns = "id, parent, code, a, b, revision"
+        self.edit(
+            [
+                f"""WITH gone AS (DELETE FROM s.{table} WHERE id >= {self.some_id(table)}
+                                     RETURNING *)
+                       INSERT INTO s.{table} ({columns}) SELECT {columns} FROM gone"""
+            ]
+        )
+
+    def replace_column(self, table):
+        self.db.execute(f"""ALTER TABLE s.{table} RENAME b TO b{next(self.ids)};
+                            ALTER TABLE s.{table} ADD b {self.types[table]}""")
+        self.replaced.add(table)
+
+    def replace_audit(self):
+        old = f"audit{next(self.ids)}"
+        self.db.execute(f"""ALTER TABLE s.audit RENAME TO {old};
+                            CREATE TABLE s.audit (LIKE s.{old} INCLUDING ALL);
+                            INSERT INTO s.audit TABLE s.{old}""")
+        self.replaced.add("audit")
+
+    def edit_later(self, written):
+        if self.chance(0.6):
+            self.edit(self.statements(3))
+        for table in self.types:
+            if table in written and self.chance(0.15):
+                self.replace_rows(table)
+            if self.chance(0.05):
+                self.replace_column(table)
+            if self.chance(0.3):
+                self.edit([self.insert(table, parent=self.passed_on.get(self.parents[table]))])
+        if self.chance(0.1):
+            self.replace_audit()
+
+    def pass_id_on(self):
+        """Gives the id of one row to a new one."""
+        table = self.random.choice(self.keyed)
+        taken = self.db.value(f"SELECT coalesce({self.some_id(table)}, 0)::text")
+        self.passed_on[table] = taken
+        move = f"UPDATE s.{table} SET id = {next(self.ids)} WHERE id = {taken}"
+        return [move, self.insert(table, id=taken)]
+
     def edit(self, statements):
         self.db.execute("SELECT attempt(s) FROM unnest(%s::text[]) s", (statements,))
 
     def act(self):
         self.db.execute("DELETE FROM script")
+        self.replaced, self.passed_on = set(), {}
         for number in range(CALLS):
             self.db.execute(
                 "INSERT INTO script (number, statement) SELECT %s, unnest(%s::text[])",
-                (number, self.statements(2)),
+                (number, self.pass_id_on() if self.chance(0.15) else self.statements(2)),
             )
         run = by_drive(self.db)
         assert actions(self.db, run, "status, reason") == [("confirmed", None)] * CALLS
@@ -148,6 +195,15 @@ class World:
         state = {(table, uid): values for table, uid, values in rows}
         assert len(state) == len(rows)
         return state
+
+    def parents_in(self, state):
+        """The row that each row refers to."""
+        by_id = {(table, values[0]): uid for (table, uid), values in state.items()}
+        return {
+            (table, uid): by_id.get((self.parents[table], values[1]))
+            for (table, uid), values in state.items()
+            if table in self.parents
+        }
 
     def check_constraints(self):
         for table, parent in self.parents.items():
@@ -177,22 +233,36 @@ def merge(before, after, later):
     return merged
 
 
+def check_identities(world, before, after, later):
+    """No row has another parent by the way, and nothing was written to a namesake."""
+    now = world.state()
+    parents, later_parents = world.parents_in(now), world.parents_in(later)
+    for row in parents.keys() & later_parents.keys():
+        if now[row][1] == later[row][1] and before.get(row) == after.get(row):
+            assert parents[row] == later_parents[row]
+    b = COLUMNS.index("b")
+    for row in now.keys() | later.keys():
+        if row[0] in world.replaced and now.get(row) != later.get(row):
+            assert row[0] != "audit" and now[row][b] == later[row][b]
+
+
 def play_round(world):
     before = world.state()
     run = world.act()
     after = world.state()
-    if world.chance(0.7):
-        world.edit(world.statements(3))
+    if world.chance(0.75):
+        world.edit_later({row[0] for row in after if after[row] != before.get(row)})
     later = world.state()
 
     ending = undo(world.db, run)
     if ending["status"] != "completed":
         assert ending["reason_code"] == "conflict", ending["reason"]
-        assert later != after, ending["reason"]
+        assert later != after or world.replaced, ending["reason"]
         assert world.state() == later
         return "refused"
 
     assert world.state() == merge(before, after, later)
+    check_identities(world, before, after, later)
     world.check_constraints()
     if world.chance(0.5):
         assert undo(world.db, ending)["reason"] is None

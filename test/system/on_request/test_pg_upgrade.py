@@ -6,9 +6,19 @@ import subprocess
 from pathlib import Path
 
 from cluster import wait_until
-from run_support import by_workers, call, define_add, define_agent, effects, start, wait_for_all
+from run_support import (
+    by_workers,
+    call,
+    define_add,
+    define_agent,
+    define_tool,
+    effects,
+    start,
+    wait_for_all,
+)
 from saga_support import RECOVERY, Office, pending, steer
 from stub_model import Hold
+from undo_support import undo
 from upkeep_support import contents
 
 
@@ -70,6 +80,12 @@ def test_runs_go_on_by_themselves_after_an_upgrade(make_cluster, stub, books):
     model = stub.define_model(db, "thinker", [hold := Hold()])
     define_agent(db, "thinker")
 
+    db.execute("""CREATE TABLE t (old int, id int PRIMARY KEY, a int, b int);
+                  ALTER TABLE t DROP old; INSERT INTO t VALUES (1, 0, 0)""")
+    define_tool(db, "raise_a()", "UPDATE t SET a = 1; RETURN 'ok';", reversible=True)
+    raised = db.value("SELECT (harness.call_tool('raise_a') ->> 'run_id')::bigint")
+    db.execute("UPDATE t SET b = 2")
+
     asker = by_workers(alice, "asker")["id"]
     delay = office.delay("book a")
     start(db, "booker")
@@ -91,6 +107,7 @@ def test_runs_go_on_by_themselves_after_an_upgrade(make_cluster, stub, books):
     db = new.connect("shop")
     assert contents(db) == before
     assert db.column("SELECT status FROM harness.runs ORDER BY id") == [
+        "completed",
         "waiting_for_approval",
         "running",
         "running",
@@ -99,6 +116,8 @@ def test_runs_go_on_by_themselves_after_an_upgrade(make_cluster, stub, books):
     new.restart(settings={"shared_preload_libraries": "harness"})
     db, alice = new.connect("shop"), new.connect("shop", "alice")
     steer(alice, "approve", pending(alice)["id"])
-    assert wait_for_all(db) == {"completed": 3}
+    assert wait_for_all(db) == {"completed": 4}
     assert (office.books, effects(db)) == (["+a"], [(asker, 1)])
     assert by_workers(db, "thinker")["status"] == "completed"
+    assert undo(db, raised)["reason"] is None
+    assert db.rows("TABLE t") == [(1, 0, 2)]
