@@ -13,6 +13,8 @@ CREATE TABLE harness.dry_write (
     images  json,
     charges json,
     memory  text,
+    tables  json,
+    recorded_charges json,
     made_at timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp(),
     PRIMARY KEY (run_id, call_id)
 );

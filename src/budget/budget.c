@@ -8,9 +8,13 @@
 #include "budget/usage.h"
 #include "model/model.h"
 #include "util/amount.h"
+#include "util/text.h"
 
 /* Below this no useful reply fits, so the budget counts as spent. */
 #define LEAST_OUTPUT_TOKENS 16
+
+/* A call's record says only in its reason which budget had no room. */
+#define BUDGET_NAMED "Budget \"%s\""
 
 static Account *
 account_of(Ledger *ledger, Meter *meter)
@@ -61,7 +65,7 @@ lack_of_room(const Meter *meter, const Account *account, Numeric amount)
 		amount_compare(amount, account->max) <= 0)
 		shortfall->resets_at = meter->resets_at;
 	shortfall->reason = psprintf(
-		"Budget \"%s\"%s has no room: %s of %s is used%s, and this call needs %s.", account->budget,
+		BUDGET_NAMED "%s has no room: %s of %s is used%s, and this call needs %s.", account->budget,
 		shortfall->own || !*shortfall->key ? "" : psprintf(" for %s", shortfall->key),
 		amount_text(amount_add(account->used, account->undivided)), amount_text(account->max),
 		amount_compare(account->held, NULL) > 0
@@ -339,18 +343,74 @@ budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation,
 	}
 }
 
+static bool
+is_entry_of(const Json *entry, const Account *account)
+{
+	const Account *name = &meter_from_json(entry)->account;
+
+	return strcmp(account->budget, name->budget) == 0 && strcmp(account->key, name->key) == 0 &&
+		   account->period_start == name->period_start;
+}
+
 void
 budget_presume_spent(Ledger *ledger, const Json *entries)
 {
 	json_foreach(entry, entries)
 	{
-		const Account *name = &meter_from_json(entry)->account;
-
 		foreach_ptr(Account, account, ledger->accounts)
 		{
-			if (strcmp(account->budget, name->budget) == 0 &&
-				strcmp(account->key, name->key) == 0 && account->period_start == name->period_start)
+			if (is_entry_of(entry, account))
 				ledger_change(account, json_as_numeric(json_get(entry, "amount")), NULL);
 		}
 	}
+}
+
+static Numeric
+sum_for(const Account *account, const List *charges)
+{
+	Numeric sum = NULL;
+
+	foreach_ptr(const Json, entries, charges)
+	{
+		json_foreach(entry, entries)
+		{
+			if (is_entry_of(entry, account))
+				sum = amount_add(sum, json_as_numeric(json_get(entry, "amount")));
+		}
+	}
+	return sum;
+}
+
+Shortfall *
+budget_judge_alone(Ledger *ledger, const List *budgets, const CallValues *values, TimestampTz now,
+				   const List *earlier_charges, const Json **entries)
+{
+	Shortfall *shortfall = NULL;
+	Json *charged = json_new_array();
+
+	foreach_ptr(const BudgetDef, budget, budgets)
+	{
+		Shortfall *unmeasurable = NULL;
+		const Meter *meter = meter_of_budget(budget, values, now, &unmeasurable);
+		Numeric amount = meter ? budget_tool_amount(meter, values, &unmeasurable) : NULL;
+		Account alone;
+
+		shortfall = graver(shortfall, unmeasurable);
+		if (meter == NULL || unmeasurable)
+			continue;
+		alone = *ledger_account(ledger, &meter->account);
+		alone.used = sum_for(&alone, earlier_charges);
+		alone.held = alone.undivided = NULL;
+		shortfall = graver(shortfall, lack_of_room(meter, &alone, amount));
+		json_push(charged, entry_for(meter, amount));
+	}
+	if (entries)
+		*entries = json_length(charged) > 0 ? charged : NULL;
+	return shortfall;
+}
+
+bool
+budget_gave_reason(const BudgetDef *budget, const char *reason)
+{
+	return text_has_prefix(reason, psprintf(BUDGET_NAMED, budget->name));
 }

@@ -71,6 +71,20 @@ extern Json *budget_settle_tool(Ledger *ledger, const Json *hold, const CallValu
 /* For a dry run: adds what its earlier calls were charged to those accounts that are open. */
 extern void budget_presume_spent(Ledger *ledger, const Json *entries);
 
+/*
+ * For a fork: have these budgets room for the call, if nothing but "earlier_charges" has been
+ * spent?  That is a list of arrays of entries.  Sets *entries, if given, to the call's own.
+ */
+extern Shortfall *budget_judge_alone(Ledger *ledger, const List *budgets, const CallValues *values,
+									 TimestampTz now, const List *earlier_charges,
+									 const Json **entries);
+
+/* The defined budgets that a call of this tool counts toward. */
+extern List *budgets_for(const Run *run, const ToolDef *tool);
+
+/* Is this the reason of a call for which that budget had no room? */
+extern bool budget_gave_reason(const BudgetDef *budget, const char *reason);
+
 /* Gives back, of what an action spent, as much as its compensation shows that it recovered; all, if
  * that is NULL. With "is_revoked", charges that again. */
 extern void budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation,

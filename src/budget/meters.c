@@ -329,15 +329,23 @@ budget_accounts_for_child(const Run *run, const Call *call)
 	return accounts;
 }
 
+List *
+budgets_for(const Run *run, const ToolDef *tool)
+{
+	List *budgets = NIL;
+
+	foreach_ptr(BudgetDef, budget, definition_budgets())
+	{
+		if (budget_applies(budget, run, tool))
+			budgets = lappend(budgets, budget);
+	}
+	return budgets;
+}
+
 bool
 budget_covers_tool(const Run *run, const ToolDef *tool)
 {
-	foreach_ptr(const BudgetDef, budget, definition_budgets())
-	{
-		if (budget_applies(budget, run, tool))
-			return true;
-	}
-	return tool->price != NULL;
+	return tool->price != NULL || budgets_for(run, tool) != NIL;
 }
 
 List *

@@ -8,9 +8,25 @@
 #include "engine/dry_start.h"
 #include "store/dry_write.h"
 #include "store/installation.h"
+#include "util/text.h"
 
 /* Dry runs have threads and tasks of their own, so that they join no live one and use up no id. */
 #define DRY_PREFIX "dry_run:"
+
+static bool
+is_dry_id(const char *id)
+{
+	return id && text_has_prefix(id, DRY_PREFIX);
+}
+
+static void
+refuse_dry_id(const char *key, const char *id)
+{
+	if (is_dry_id(id))
+		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
+				errmsg("invalid contract at \"%s\": the prefix \"%s\" is reserved for dry runs",
+					   key, DRY_PREFIX));
+}
 
 static const char *
 own_id(const char *id)
@@ -18,23 +34,13 @@ own_id(const char *id)
 	return id ? psprintf(DRY_PREFIX "%s", id) : NULL;
 }
 
-static bool
-is_dry_thread(const char *id)
-{
-	return id && strncmp(id, DRY_PREFIX, strlen(DRY_PREFIX)) == 0;
-}
-
 void
 dry_start(Run *run, const Run *parent)
 {
 	if (!run->contract->dry_run)
 	{
-		if (is_dry_thread(run->thread_id))
-			ereport(
-				ERROR, errcode(ERRCODE_RESERVED_NAME),
-				errmsg(
-					"invalid contract at \"thread_id\": the prefix \"%s\" is reserved for dry runs",
-					DRY_PREFIX));
+		refuse_dry_id("thread_id", run->thread_id);
+		refuse_dry_id("task_id", run->task_id);
 		return;
 	}
 
@@ -43,7 +49,7 @@ dry_start(Run *run, const Run *parent)
 	run->task_id = own_id(run->task_id);
 
 	/* The caller may have read the thread's id from its last run. */
-	if (!is_dry_thread(run->thread_id))
+	if (!is_dry_id(run->thread_id))
 		run->thread_id = own_id(run->thread_id);
 	run->dry_root_id = parent ? parent->dry_root_id : 0;
 	if (run->dry_root_id == 0 && run->thread_id)

@@ -66,7 +66,8 @@ gate_run_dry(Gate *gate, void (*code)(void *), void *argument)
 	if (gate->keep && gate->call->kind == CALL_BUILTIN &&
 		text_equal(gate->call->name, "remember") && gate->outcome.status == CALL_CONFIRMED)
 		write->memory = json_get_string(gate->args, "content");
-	if (gate->keep && (json_length(write->images) > 0 || write->charges || write->memory))
+	if (gate->keep && (write->tables || json_length(write->images) > 0 || write->charges ||
+					   write->recorded_charges || write->memory))
 		dry_write_add(gate->run, gate->call, write);
 
 	/* If the run fails, it takes a reversible write back as a live run would. */

@@ -121,6 +121,8 @@ charge(Passage *passage, Charging charging)
 			presume_earlier_charges(passage, &measured);
 		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now,
 											 charging, &entries);
+		if (gate->shortfall == NULL && gate->earlier_writes != NIL)
+			gate->shortfall = recorded_charges_shortfall(passage, &measured);
 		gate->is_keeping_books = false;
 	}
 	if (gate->shortfall && !call_is_recovery(gate->call) && !passage->is_presumed)

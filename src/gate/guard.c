@@ -14,6 +14,9 @@
 #include "util/subtransaction.h"
 #include "util/text.h"
 
+/* A call's record says only in its reason which guard refused it. */
+#define REFUSED_BY "Refused by guard \"%s\""
+
 List *
 guards_for(const Run *run, const ToolDef *tool, GuardStage stage)
 {
@@ -79,7 +82,7 @@ take_objection(const GuardDef *guard, GuardReport *report)
 	const char *message = guard->message ? psprintf(": %s", guard->message) : ".";
 
 	if (!guard->asks)
-		report->refusal = psprintf("Refused by guard \"%s\"%s", guard->name, message);
+		report->refusal = psprintf(REFUSED_BY "%s", guard->name, message);
 	else if (!names_contain(report->asking, guard->name))
 	{
 		report->asking = lappend(report->asking, pstrdup(guard->name));
@@ -218,8 +221,14 @@ guard_error_refusal(const GuardDef *guard, const ErrorData *error)
 {
 	bool hidden_rows = error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE;
 
-	return psprintf("Refused by guard \"%s\": %s%s", guard->name, error->message,
+	return psprintf(REFUSED_BY ": %s%s", guard->name, error->message,
 					hidden_rows ? "\nHint: A guard must see every row. Make its function "
 								  "SECURITY DEFINER, owned by a role that does."
 								: "");
+}
+
+bool
+guard_gave_reason(const GuardDef *guard, const char *reason)
+{
+	return text_has_prefix(reason, psprintf(REFUSED_BY, guard->name));
 }

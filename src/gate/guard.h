@@ -42,4 +42,7 @@ extern bool guards_still_pass(CommandId first_write, GuardReport *report);
 /* The refusal that an error in a guard amounts to. */
 extern char *guard_error_refusal(const GuardDef *guard, const ErrorData *error);
 
+/* Is this the reason of a call that this guard refused? */
+extern bool guard_gave_reason(const GuardDef *guard, const char *reason);
+
 #endif /* HARNESS_GUARD_H */

@@ -6,6 +6,7 @@
 
 #include "gate/passage.h"
 #include "gate/undone.h"
+#include "rowdiff/overlay.h"
 #include "store/change.h"
 #include "tool/tool.h"
 #include "tool/undo.h"
@@ -59,6 +60,7 @@ keep_changes(Passage *passage, const RowDiff *diff)
 	if (run_is_dry(gate->run))
 	{
 		gate->dry_write.images = diff ? diff->images : NULL;
+		gate->dry_write.tables = diff ? row_diff_target_tables(diff) : NIL;
 		return;
 	}
 

@@ -72,4 +72,7 @@ extern bool dry_run_withhold(Passage *passage);
 /* recorded.c: answers the gate if this is a fork's call that its original made too. */
 extern bool recorded_call_answers(Passage *passage);
 
+/* Likewise: has a fork's new call room beside its recorded ones, which live use may not count? */
+extern Shortfall *recorded_charges_shortfall(Passage *passage, const CallValues *measured);
+
 #endif /* HARNESS_GATE_PASSAGE_H */

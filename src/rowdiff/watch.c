@@ -13,6 +13,7 @@
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
+#include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
 #include "commands/proclang.h"
@@ -196,6 +197,24 @@ is_temporary(Oid table)
 }
 
 static void
+note_table(Oid table, bool is_target)
+{
+	if (is_temporary(table))
+		return;
+	if (get_rel_relispartition(table))
+		table = llast_oid(lcons_oid(table, get_partition_ancestors(table)));
+	for (Execution *execution = watched; execution; execution = execution->outer)
+	{
+		MemoryContext caller_context = MemoryContextSwitchTo(execution->context);
+
+		execution->used_tables = list_append_unique_oid(execution->used_tables, table);
+		if (is_target)
+			execution->target_tables = list_append_unique_oid(execution->target_tables, table);
+		MemoryContextSwitchTo(caller_context);
+	}
+}
+
+static void
 watch_write(Relation relation)
 {
 	Oid table = RelationGetRelid(relation);
@@ -244,6 +263,7 @@ watch_copy(const CopyStmt *copy)
 		return;
 
 	target = RangeVarGetRelid(copy->relation, RowExclusiveLock, false);
+	note_table(target, true);
 	foreach(cell, find_all_inheritors(target, RowExclusiveLock, NULL))
 	{
 		Relation relation = table_open(lfirst_oid(cell), NoLock);
@@ -339,6 +359,11 @@ on_executor_start(QueryDesc *query, int flags)
 	next_executor_start(query, flags);
 	if (watched == NULL || (flags & EXEC_FLAG_EXPLAIN_ONLY))
 		return;
+	foreach_ptr(const RangeTblEntry, entry, query->plannedstmt->rtable)
+	{
+		if (entry->rtekind == RTE_RELATION)
+			note_table(entry->relid, entry->rellockmode == RowExclusiveLock);
+	}
 	watch_custom_scans(query->planstate, NULL);
 	watch_targets(query->estate->es_opened_result_relations);
 }

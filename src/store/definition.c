@@ -150,21 +150,16 @@ store_definition_first_time(const char *kind, const char *name)
 }
 
 List *
-store_guards_defined_since(TimestampTz time, bool *rules_differ)
+store_defined_since(const char *kind, TimestampTz time)
 {
 	static Statement statement = {
-		"SELECT name, kind = 'guard' AND replaced_at IS NULL AS is_new_guard FROM harness.definition "
-		"WHERE kind IN ('guard', 'budget') AND (created_at > $1 OR replaced_at > $1)",
-		{TIMESTAMPTZOID},
+		"SELECT name FROM harness.definition WHERE kind = $1 AND replaced_at IS NULL AND created_at > $2",
+		{TEXTOID, TIMESTAMPTZOID},
 		.latest = true};
-	Rows rows = STATEMENT_RUN(&statement, PARAM_TIME(time));
-	List *guards = NIL;
+	Rows rows = STATEMENT_RUN(&statement, param_text(kind), PARAM_TIME(time));
+	List *names = NIL;
 
-	*rules_differ = rows.count > 0;
 	for (int i = 0; i < rows.count; i++)
-	{
-		if (rows_bool(&rows, i, "is_new_guard"))
-			guards = lappend(guards, rows_text(&rows, i, "name"));
-	}
-	return guards;
+		names = lappend(names, rows_text(&rows, i, "name"));
+	return names;
 }

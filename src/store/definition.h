@@ -40,7 +40,7 @@ extern void store_definition_add(const char *kind, const char *name, const char 
 /* When the oldest version that is still kept was defined. */
 extern TimestampTz store_definition_first_time(const char *kind, const char *name);
 
-/* Their names.  *rules_differ says whether any guard or budget has come, gone or changed since. */
-extern List *store_guards_defined_since(TimestampTz time, bool *rules_differ);
+/* The names of those of a kind that have been defined or redefined since then. */
+extern List *store_defined_since(const char *kind, TimestampTz time);
 
 #endif /* HARNESS_STORE_DEFINITION_H */

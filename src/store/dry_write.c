@@ -17,11 +17,13 @@ void
 dry_write_add(const Run *run, const Call *call, const DryWrite *write)
 {
 	static Statement statement = {
-		"INSERT INTO harness.dry_write (run_id, call_id, images, charges, memory) VALUES ($1, $2, $3, $4, $5)",
-		{INT8OID, INT8OID, JSONOID, JSONOID, TEXTOID}};
+		"INSERT INTO harness.dry_write (run_id, call_id, images, charges, memory, tables, recorded_charges) "
+		"VALUES ($1, $2, $3, $4, $5, $6, $7)",
+		{INT8OID, INT8OID, JSONOID, JSONOID, TEXTOID, JSONOID, JSONOID}};
 
 	STATEMENT_RUN(&statement, PARAM_INT(run->id), PARAM_INT(call->id), param_json(write->images),
-				  param_json(write->charges), param_text(write->memory));
+				  param_json(write->charges), param_text(write->memory),
+				  param_json(json_new_names(write->tables)), param_json(write->recorded_charges));
 }
 
 static Json *
@@ -37,7 +39,8 @@ List *
 dry_writes_seen_by(const Run *run)
 {
 	static Statement statement = {
-		"SELECT w.images, w.charges, CASE WHEN r.role_id = $2 THEN w.memory END AS memory "
+		"SELECT w.images, w.charges, w.tables, w.recorded_charges,"
+		" CASE WHEN r.role_id = $2 THEN w.memory END AS memory "
 		"FROM harness.run r, LATERAL (SELECT * FROM harness.dry_write WHERE run_id = r.id OFFSET 0) w "
 		"WHERE r.dry_root_id = $1 ORDER BY w.made_at, w.call_id",
 		{INT8OID, REGROLEOID},
@@ -51,7 +54,9 @@ dry_writes_seen_by(const Run *run)
 		DryWrite *write = palloc(sizeof(DryWrite));
 
 		*write = (DryWrite){json_in_row(&rows, i, "images"), json_in_row(&rows, i, "charges"),
-							rows_text(&rows, i, "memory")};
+							rows_text(&rows, i, "memory"),
+							json_as_names(json_in_row(&rows, i, "tables")),
+							json_in_row(&rows, i, "recorded_charges")};
 		writes = lappend(writes, write);
 	}
 	return writes;

@@ -12,6 +12,10 @@ typedef struct DryWrite
 	Json *images;		 /* see undo/rows.h */
 	const Json *charges; /* to budgets */
 	const char *memory;	 /* that "remember" was to keep */
+	List *tables;		 /* the names of those that it wrote to */
+
+	/* Of a fork's recorded call: what it would be charged by budgets that have changed since. */
+	const Json *recorded_charges;
 } DryWrite;
 
 extern void dry_write_add(const Run *run, const Call *call, const DryWrite *write);

@@ -67,6 +67,12 @@ text_trim(const char *string)
 	return pnstrdup(string, length);
 }
 
+bool
+text_has_prefix(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
 char *
 text_copy(const char *string)
 {

@@ -18,6 +18,7 @@ extern char *text_clean(const char *bytes, size_t length);
 extern const char *text_clip(const char *string, size_t limit);
 
 extern char *text_trim(const char *string);
+extern bool text_has_prefix(const char *string, const char *prefix);
 
 /* These two accept NULL. */
 extern char *text_copy(const char *string);

@@ -215,6 +215,8 @@ def test_it_has_threads_and_tasks_of_its_own(db, stub):
             start(db, continues=earlier["id"], dry_run=dry_run)
     with refused("42939"):
         start(db, thread_id=first["thread_id"])
+    with refused("42939", "task_id"):
+        start(db, goal="Dry one.", task_id=first["task_id"])
     reply = db.value("""SELECT harness.call_tool('add', '{"n": 9}', '{"dry_run": true}')""")
     assert (reply["result"], effects(db)) == (9, [(live["id"], 1)])
 

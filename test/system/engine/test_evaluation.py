@@ -92,6 +92,66 @@ def test_a_fork_gets_recorded_results_although_the_rows_have_changed(shop):
     assert db.value("SELECT used FROM harness.budget_usage") == 50
 
 
+def test_a_recorded_result_hides_no_write_of_the_forks_own(shop):
+    db = shop
+    db.execute("CREATE TABLE prices AS SELECT 1 AS price")
+    define_tool(db, "price()", "RETURN price FROM prices;", "int", "STABLE")
+    define_agent(db, replies=[LOOK, call("price"), "Done."])
+    original = by_workers(db)
+    db.execute("UPDATE prices SET price = 2")
+    define_agent(db, replies=[LOOK, REFUND, LOOK, call("price"), "Done."])
+    expected = [("paid", True), ("ok", False), ("refunded", False), (1, True)]
+    assert actions(db, fork(db, original), "result, recorded_action_id IS NOT NULL") == expected
+
+    # The write changes nothing where today's rows have it already.
+    db.execute("UPDATE orders SET state = 'refunded'; SELECT harness.undefine('guard', 'paid')")
+    assert actions(db, fork(db, original), "result, recorded_action_id IS NOT NULL") == expected
+
+
+def test_nor_does_a_recorded_refusal_error_or_reply(shop, books):
+    db = shop
+    books.define_server(db, "hotel")
+    books.route("GET", "/rooms", lambda request: {"free": 1})
+    remote = {"server": "hotel", "path": "/rooms", "risk": "low", "description": "Rooms."}
+    define(db, "tool", "rooms", method="GET", **remote)
+    define(db, "tool", "book", method="POST", **remote)
+    define_tool(db, "pay()", "INSERT INTO orders VALUES (3, 'paid'); RETURN 'ok';")
+    define_tool(db, "share()", "RETURN 1 / count(*) FROM orders WHERE id = 3;", "int", "STABLE")
+    tries = [call("share"), call("refund", id=3, amount=1), call("rooms"), "Done."]
+    define_agent(db, replies=tries)
+    original = by_workers(db)
+    recorded = [("failed", "tool_error"), ("blocked", "guard"), ("confirmed", None)]
+    assert actions(db, fork(db, original)) == actions(db, original) == recorded
+
+    define_agent(db, replies=[call("pay"), call("book"), *tries])
+    assert actions(db, fork(db, original)) == [("confirmed", None)] * 4 + [("failed", "dry_run")]
+
+
+def test_a_recorded_call_is_judged_by_the_rules_that_have_changed(shop):
+    db, outcome = shop, "reason_code, recorded_action_id IS NOT NULL"
+    db.execute("INSERT INTO orders VALUES (3, 'open'), (4, 'paid')")
+    refunds = [
+        call("refund", id=n, amount=amount) for n, amount in [(1, 30), (2, 25), (3, 1), (4, 9)]
+    ]
+    define_agent(db, replies=[*refunds, "Done."])
+    original = by_workers(db)
+    db.execute("UPDATE orders SET state = 'paid'")
+    made, guarded = (None, True), ("guard", True)
+
+    def tried(name, most):
+        define(db, "budget", name, max=most, measure="args.amount", tools=["refund"])
+        return actions(db, fork(db, original), outcome)
+
+    assert tried("other", 55) == [made, made, guarded, ("budget_exhausted", True)]
+    assert tried("other", 54)[:3] == [made, ("budget_exhausted", False), guarded]
+
+    # The last call is now a new one, and must fit beside the recorded ones.
+    tried("other", 63)
+    assert tried("refunds", 64) == [made, made, guarded, ("budget_exhausted", False)]
+    assert tried("other", 64) == [made, made, guarded, (None, False)]
+    assert db.value("SELECT sum(used) FROM harness.budget_usage") == 55
+
+
 @both_ways
 def test_a_fork_and_its_children_share_one_place_in_the_record(shop, advance):
     db = shop
