@@ -7,7 +7,7 @@ COMMENT ON FUNCTION harness.refuse_inside_run IS 'Raises an error if a run''s co
 CREATE FUNCTION harness.level_routines(level text) RETURNS text[]
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json', 'mask_pii',
-             'conversation_to_decide',
+             'conversation_to_decide', 'find_runs', 'to_decide',
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out',
              'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt', 'changes_of', 'key_hash', 'run_outcome']
     || CASE WHEN level IN ('run', 'admin') THEN

@@ -131,6 +131,7 @@ DROP FUNCTION harness.define_tool, harness.define_budget, harness.define_hook;
 \i sql/60_report.sql
 \i sql/58_evaluation.sql
 \i sql/58_undo.sql
+\i sql/59_finding.sql
 \i sql/65_doctor.sql
 \i sql/90_access.sql
 

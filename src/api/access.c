@@ -106,9 +106,8 @@ access_require_admin_command(const char *what)
 	separation_keep();
 }
 
-/* NULL if tenants are not kept apart; empty, which no tenant is, if none is set. */
-static const char *
-visible_tenant(void)
+const char *
+access_visible_tenant(void)
 {
 	const char *setting = separation_tenant_setting();
 	const char *tenant;
@@ -123,7 +122,7 @@ visible_tenant(void)
 bool
 access_in_tenant(const Run *run)
 {
-	return visible_tenant() == NULL || text_equal(visible_tenant(), run->tenant_id) ||
+	return access_visible_tenant() == NULL || text_equal(access_visible_tenant(), run->tenant_id) ||
 		   access_has(ACCESS_ADMIN);
 }
 
@@ -138,7 +137,7 @@ access_owns(const Run *run)
 int
 access_errdetail_tenant(void)
 {
-	if (text_equal(visible_tenant(), "") && !access_has(ACCESS_ADMIN))
+	if (text_equal(access_visible_tenant(), "") && !access_has(ACCESS_ADMIN))
 		errdetail("No tenant is set in \"%s\".", separation_tenant_setting());
 	return 0;
 }
@@ -183,9 +182,9 @@ harness_has_access(PG_FUNCTION_ARGS)
 Datum
 harness_visible_tenant(PG_FUNCTION_ARGS)
 {
-	if (visible_tenant() == NULL)
+	if (access_visible_tenant() == NULL)
 		PG_RETURN_NULL();
-	PG_RETURN_TEXT_P(cstring_to_text(visible_tenant()));
+	PG_RETURN_TEXT_P(cstring_to_text(access_visible_tenant()));
 }
 
 Datum

@@ -37,7 +37,7 @@ conversation_open_matters(Oid role)
 	static Statement statement = {
 		"SELECT c.* FROM harness.queue q, "
 		"LATERAL (SELECT id FROM harness.run WHERE id = q.run_id AND started_by_id <> $1 OFFSET 0) r, "
-		"LATERAL (SELECT run_id, detail FROM harness.call WHERE run_id = r.id AND kind = 'person' "
+		"LATERAL (SELECT id, run_id, detail FROM harness.call WHERE run_id = r.id AND kind = 'person' "
 		"AND finished_at IS NULL OFFSET 0) c",
 		{REGROLEOID}};
 	Rows rows = STATEMENT_RUN(&statement, PARAM(ObjectIdGetDatum(role)));

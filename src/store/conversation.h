@@ -15,7 +15,7 @@ extern Rows conversation_rows(const List *run_ids);
 extern Json *conversation_json(const List *run_ids);
 
 /*
- * The open calls on a person, with only their run and their detail.  Those of runs that this role
+ * The open calls on a person, with only their id, run and detail.  Those of runs that this role
  * started are left out.
  */
 extern List *conversation_open_matters(Oid role);
