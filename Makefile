@@ -99,12 +99,15 @@ PG_VERSIONS = test-pg15 test-pg16 test-pg17 test-pg18
 # What those targets and test-sanitizers run.
 SUITES = test
 
-.PHONY: demo stage test $(SQL_SUITES) test-system test-mcp test-outage test-model test-llama test-prompts \
+.PHONY: demo console stage test $(SQL_SUITES) test-system test-mcp test-outage test-model test-llama test-prompts \
 	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz freeze dist test-dist \
 	test-ha test-upgrade bench bench-verification soak lint
 
 demo:
 	+@examples/demo/run
+
+console:
+	+@examples/demo/console $(T)
 
 stage:
 	@scripts/setup test
@@ -116,7 +119,7 @@ $(SQL_SUITES): test-%: stage
 	@scripts/test-sql $* $(T)
 
 test-system: stage
-	@scripts/setup clients
+	@scripts/setup clients browser
 	@build/venv/bin/pytest $(or $(T),--numprocesses 2)
 
 test-mcp: stage

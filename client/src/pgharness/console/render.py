@@ -6,6 +6,8 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from pgharness.console import wording
+
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("pgharness.console"),
     autoescape=True,
@@ -13,12 +15,15 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+TEMPLATES.filters |= {function.__name__: function for function in wording.FILTERS}
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    page = TEMPLATES.get_template(template).render({"me": None, "request": request} | values)
-    return HTMLResponse(page, status)
+    values = {"me": None, "problem": None, "path": request.url.path} | values
+    return HTMLResponse(TEMPLATES.get_template(template).render(values), status)
 
 
 def not_found(request: Request, error: Exception) -> Response:
-    return Response("There is no such page.", 404, media_type="text/plain")
+    return render(
+        request, "problem.html", 404, title="There is no such page", text="Check the address."
+    )

@@ -82,7 +82,7 @@ async def _caller(identities: Identities, request: Request) -> Caller:
         def connect_as_login() -> AbstractAsyncContextManager[psycopg.AsyncConnection[Any]]:
             if logins.of(request) is None:
                 raise LoginRefused("The login has ended.")
-            return logins.connect(login)
+            return logins.connect_to_watch(login)
 
         return Caller(connect_as_login, agent, None)
 

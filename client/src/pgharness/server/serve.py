@@ -66,8 +66,8 @@ def _settings(arguments: argparse.Namespace, address: str, port: int) -> Setting
         url = origin_of(arguments.url or own_url)
     except ValueError as error:
         raise CommandError(f"invalid --url: {error}") from None
-    if arguments.max_connections < 1:
-        raise CommandError("--max-connections must be at least 1")
+    if arguments.max_connections < 2:
+        raise CommandError("--max-connections must be at least 2")
 
     settings = Settings(arguments.dbname, url, arguments.max_connections)
     if secret := os.environ.get("PGHARNESS_SECRET"):
