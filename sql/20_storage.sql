@@ -77,7 +77,13 @@ CREATE TABLE harness.run (
     dry_root_id    bigint,
     fork_of        bigint,
     fork           json,
-    evaluation_id  bigint
+    evaluation_id  bigint,
+    -- Of an outside agent's call.  See src/engine/outside.h.
+    caller         text,
+    tool_key       text COLLATE "C",
+    call_key       text COLLATE "C",
+    repeats        bigint,
+    objections     json
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;

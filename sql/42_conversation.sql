@@ -39,6 +39,7 @@ FROM harness.run r, LATERAL (
     WHERE r.status = 'completed'
 ) said (role, kind, content, news, created_at, ordinal)
 WHERE r.agent IS NOT NULL AND r.parent_call_id IS NULL
+  AND (r.caller IS NULL OR r.parent_id IS NOT NULL)
 UNION ALL
 SELECT * FROM harness.conversation_to_decide()
 ORDER BY created_at, ordinal;

@@ -66,12 +66,6 @@ CREATE FUNCTION harness.send(run bigint, message text, attachments bigint[] DEFA
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_send';
 COMMENT ON FUNCTION harness.send IS 'Tells a live run that something changed; false if it has ended';
 
-CREATE FUNCTION harness.call_tool(
-    tool text, args harness.any_json DEFAULT NULL, contract harness.any_json DEFAULT NULL
-) RETURNS jsonb LANGUAGE c AS 'MODULE_PATHNAME', 'harness_call_tool';
-COMMENT ON FUNCTION harness.call_tool IS
-    'Calls a SQL tool through the gate, in the caller''s transaction, and records it as a run';
-
 CREATE FUNCTION harness.set_budget(name text, key text, max numeric, tenant_id text DEFAULT NULL) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_set_budget';
 COMMENT ON FUNCTION harness.set_budget IS 'Gives one key of a budget its own ceiling; null removes it';

@@ -13,6 +13,7 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
     || CASE WHEN level IN ('run', 'admin') THEN
            ARRAY['start', 'start_from_trigger', 'run', 'wait', 'follow', 'drive', 'pause', 'resume', 'cancel',
                  'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
+                 'call_status', 'list_tools',
                  'report', 'thread_report', 'attach', 'undo', 'fork', 'evaluate']
        END
     || CASE level
@@ -82,12 +83,12 @@ BEGIN
         UNION ALL
         SELECT 'SELECT (run_id, stage, wake_at) ON harness.queue'
         UNION ALL
-        -- Captured settings may be credentials, and a fingerprint covers hidden rows.
+        -- Captured settings, and so their hashes, may be credentials.  A fingerprint covers hidden rows.
         SELECT format('SELECT (%s) ON %s', string_agg(quote_ident(a.attname), ', '),
                       a.attrelid::regclass)
         FROM pg_attribute a
         WHERE a.attrelid IN ('harness.run'::regclass, 'harness.call'::regclass) AND a.attnum > 0
-          AND NOT a.attisdropped AND a.attname NOT IN ('settings', 'fingerprint', 'key_seed')
+          AND NOT a.attisdropped AND a.attname NOT IN ('settings', 'fingerprint', 'key_seed', 'tool_key', 'call_key')
         GROUP BY a.attrelid
     LOOP
         EXECUTE format('GRANT %s TO %I', object, role);

@@ -43,6 +43,13 @@ BEGIN
 END
 $$;
 
+-- A routine that gets more arguments must be dropped first, which takes its grants along.
+CREATE TABLE harness.earlier_grant AS
+SELECT proname, grantee, is_grantable, ordinality
+FROM pg_proc LEFT JOIN aclexplode(proacl) WITH ORDINALITY ON grantee <> proowner
+WHERE oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e')
+  AND pronamespace = 'harness'::regnamespace;
+
 -- The stored data.
 
 UPDATE harness.inbox SET command = json_build_object('verb', 'hook_time', 'ms', command -> 'ms')
@@ -104,6 +111,9 @@ ALTER TABLE harness.run ADD dry_root_id bigint, ADD fork_of bigint, ADD fork jso
 ALTER TABLE harness.origin ADD secret uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid();
 COMMENT ON COLUMN harness.origin.secret IS 'Signs the buttons of messages to Slack';
 
+ALTER TABLE harness.run
+    ADD caller text, ADD tool_key text COLLATE "C", ADD call_key text COLLATE "C", ADD repeats bigint, ADD objections json;
+
 -- Functions and views.
 
 DROP FUNCTION harness.send;
@@ -127,6 +137,8 @@ DROP FUNCTION harness.define_tool, harness.define_budget, harness.define_hook;
 \i sql/40_views.sql
 \i sql/41_monitoring.sql
 \i sql/42_conversation.sql
+DROP FUNCTION harness.call_tool;
+\i sql/51_call_tool.sql
 \i sql/55_follow.sql
 \i sql/60_report.sql
 \i sql/58_evaluation.sql
@@ -232,6 +244,7 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 DO $$
 DECLARE
     new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments, undoes) ON harness.run',
+        '(caller, repeats, objections) ON harness.run',
         '(dry_root_id, fork_of, fork, evaluation_id) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'
@@ -249,6 +262,7 @@ BEGIN
         FROM unnest('{run,approve,monitor,admin,serve}'::text[]) level, pg_proc marker, aclexplode(marker.proacl) holder,
              LATERAL (SELECT format('EXECUTE ON ROUTINE %s', oid::regprocedure) FROM pg_proc
                       WHERE oid = ANY (routines) AND proname = ANY (harness.level_routines(level))
+                        AND proname NOT IN (SELECT proname FROM harness.earlier_grant)
                       UNION ALL
                       SELECT format('SELECT ON %s', oid::regclass) FROM pg_class
                       WHERE oid = ANY (members) AND relkind IN ('r', 'v') AND relacl IS NULL
@@ -256,6 +270,12 @@ BEGIN
                       UNION ALL
                       SELECT format('SELECT %s', columns) FROM unnest(new_columns) columns) new (privilege)
         WHERE marker.oid = format('harness.level_%s()', level)::regprocedure AND holder.grantee <> marker.proowner
+        UNION ALL
+        (SELECT format('GRANT EXECUTE ON ROUTINE %s TO %s %s', oid::regprocedure,
+                       CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                       CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)
+         FROM pg_proc JOIN harness.earlier_grant USING (proname)
+         WHERE oid = ANY (routines) AND grantee IS NOT NULL ORDER BY ordinality)
     LOOP
         PERFORM harness.execute_outside_script(command);
     END LOOP;
@@ -263,3 +283,4 @@ END
 $$;
 
 DROP FUNCTION harness.execute_outside_script;
+DROP TABLE harness.earlier_grant;

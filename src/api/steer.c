@@ -161,7 +161,7 @@ harness_send(PG_FUNCTION_ARGS)
 	}
 	command = json_set_string(command_new("send"), "message", message);
 	run = access_steer_run(run_id);
-	if (run->agent == NULL)
+	if (!run_has_model(run))
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("run " INT64_FORMAT " is %s, and has no model to tell", run_id,
 					   run->undoes != 0 ? "an undo" : "a call_tool()"));

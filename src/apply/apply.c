@@ -218,7 +218,7 @@ apply_decision(Batch *batch, Run *run, const Decision *decision)
 	if (decision->compensation_settled)
 		apply_compensation(batch, run, run_call(run, decision->compensation_settled),
 						   decision->effect_stands);
-	if (decision->replaces_plan && run->agent && run_is_planned(run))
+	if (decision->replaces_plan && run_has_model(run) && run_is_planned(run))
 		apply_event(batch, run, "plan.set",
 					json_set_int(json_set_int(json_new_object(), "version", plan_version(run)),
 								 "steps", list_length(decision->steps)));

@@ -78,7 +78,8 @@ is_only_for_model(const Run *run, const Call *call)
 		return false;
 	return call->detail.compensate == NULL &&
 		   (call->purpose == PURPOSE_CONTEXT ||
-			(call->purpose == PURPOSE_ACT && parent && parent->kind == CALL_MODEL));
+			(call->purpose == PURPOSE_ACT &&
+			 (parent ? parent->kind == CALL_MODEL : run->tool_key != NULL)));
 }
 
 /* Why a file is not stored, or NULL. */

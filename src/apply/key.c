@@ -19,9 +19,8 @@ seed_of(const Run *run)
 						 : psprintf(INT64_FORMAT " " INT64_FORMAT, run->id, run->created_at);
 }
 
-/* The order of keys and the form of numbers do not count. */
-static uint64
-hash_of(const Json *value)
+uint64
+key_hash_of(const Json *value)
 {
 	uint64 hash;
 
@@ -34,7 +33,7 @@ hash_of(const Json *value)
 	hash = value->kind;
 	for (int i = 0; i < json_length(value); i++)
 		hash += text_hash(value->keys ? list_nth(value->keys, i) : psprintf("%d", i),
-						  hash_of(list_nth(value->items, i)));
+						  key_hash_of(list_nth(value->items, i)));
 	return hash;
 }
 
@@ -63,7 +62,7 @@ const char *
 key_for_action(const Run *run, const Call *draft)
 {
 	const char *key = uuid_from(
-		psprintf("%s %s " UINT64_FORMAT, seed_of(run), draft->name, hash_of(draft->args)));
+		psprintf("%s %s " UINT64_FORMAT, seed_of(run), draft->name, key_hash_of(draft->args)));
 
 	while (is_taken(run, key))
 		key = uuid_from(key);

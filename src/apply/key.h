@@ -17,4 +17,7 @@ extern const char *key_random(void);
 /* For the "number"th run that a call starts.  Each copy would give that run another id. */
 extern const char *key_seed_below(const Run *parent, const Call *call, int number);
 
+/* The order of keys and the form of numbers do not count. */
+extern uint64 key_hash_of(const Json *value);
+
 #endif /* HARNESS_APPLY_KEY_H */

@@ -308,8 +308,8 @@ budget_accounts(const Run *run, TimestampTz now)
 	Shortfall *ignored = NULL;
 	List *meters = meters_own(run, 0);
 
-	/* call_tool() asks no model, and should not queue behind those that do. */
-	if (run->agent)
+	/* call_tool() asks no model but a judge, and should not queue behind those that do. */
+	if (run_has_model(run) || run->contract->critique == CRITIQUE_ACTIONS)
 		meters = list_concat(meters, meters_defined(&(CallValues){.run = run}, now, &ignored));
 	foreach_ptr(const Call, call, run->open_calls)
 	{

@@ -11,16 +11,24 @@
 #include "decide/address.h"
 #include "remote/address.h"
 
-static void
-add_note(Message *message, const Call *action, const char *sentence, const char *note)
+static const char *
+with_note(const char *text, const char *sentence, const char *note)
 {
-	const char *text;
+	return note && strstr(text, note) == NULL ? psprintf("%s\n%s %s", text, sentence, note) : text;
+}
 
-	if (note == NULL)
-		return;
-	text = message->content ? message->content : json_display(action->result);
-	if (strstr(text, note) == NULL)
-		message->content = psprintf("%s\n%s %s", text, sentence, note);
+const char *
+address_result(const Run *run, const Call *action, const char *text)
+{
+	const Json *response = action->detail.response;
+
+	text = with_note(text, "Location:", address_location(response));
+	text = with_note(text, "This is one page. The next is at", address_next_page(response));
+
+	/* A guard that judged the result has not judged these words. */
+	if (run_last_child(run, action, PURPOSE_ADMIT) == NULL)
+		text = with_note(text, "The server adds:", json_get_string(response, "text"));
+	return text;
 }
 
 Decision *
@@ -30,17 +38,15 @@ address_results(const Run *run, Decision *decision)
 	{
 		bool is_result = message->purpose == SAYS_RESULT || message->purpose == SAYS_EXCERPT;
 		const Call *action = is_result ? run_call(run, message->call_id) : NULL;
+		const char *text;
+		const char *noted;
 
-		if (action == NULL)
+		if (action == NULL || action->detail.response == NULL)
 			continue;
-		add_note(message, action, "Location:", address_location(action->detail.response));
-		add_note(message, action, "This is one page. The next is at",
-				 address_next_page(action->detail.response));
-
-		/* A guard that judged the result has not judged these words. */
-		if (run_last_child(run, action, PURPOSE_ADMIT) == NULL)
-			add_note(message, action,
-					 "The server adds:", json_get_string(action->detail.response, "text"));
+		text = message->content ? message->content : json_display(action->result);
+		noted = address_result(run, action, text);
+		if (noted != text)
+			message->content = noted;
 	}
 	return decision;
 }

@@ -7,6 +7,9 @@
 
 #include "decide/decide.h"
 
+/* "text", which shows the action's result, with what came beside that. */
+extern const char *address_result(const Run *run, const Call *action, const char *text);
+
 /* Adds to the decision's messages, and returns it. */
 extern Decision *address_results(const Run *run, Decision *decision);
 

@@ -119,8 +119,7 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 	int64 tokens = situation_result_tokens(situation, action);
 	const Step *step = run_step(situation->run, action->step_id);
 	const char *preface = preface_to_result(situation->run, action);
-	bool is_usable = action->result && !action->reason && !action->detail.withheld &&
-					 action->status == CALL_CONFIRMED;
+	bool is_usable = call_has_usable_result(action);
 	bool says_nothing = is_usable && action->wrote && action->result->kind == JSON_KIND_NULL;
 	const char *text = says_nothing ? WORDING_DONE
 					   : is_usable	? json_display(action->result)

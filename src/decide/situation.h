@@ -14,7 +14,7 @@ typedef struct Situation
 	const Run *run;
 	const Contract *contract;
 	TimestampTz now;
-	const AgentDef *agent; /* NULL for call_tool() */
+	const AgentDef *agent; /* NULL if the run has none */
 	const char *model;	   /* these two are past any fallbacks taken */
 	const char *judge;
 	int64 context_tokens; /* the model's window; 0 if unknown */

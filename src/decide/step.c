@@ -123,23 +123,28 @@ delegate(const Situation *situation, Decision *decision, const Step *step)
 static void
 make_listed_call(const Situation *situation, Decision *decision, const Step *step)
 {
+	const Run *run = situation->run;
 	const PlannedCall *listed = linitial(step->plan->calls);
-	const Call *action = NULL;
+	const Call *action = run_lone_action(run);
+	const Call *screening = action ? run_last_child(run, action, PURPOSE_ADMIT) : NULL;
 
-	foreach_ptr(const Call, call, situation->run->calls)
-	{
-		if (call_is_action(call) && call->id > situation->run->retried_after)
-			action = call;
-	}
 	if (action == NULL)
-		decision_action(decision, PURPOSE_ACT, step->id, listed->tool, listed->args);
-	else if (action->status == CALL_CONFIRMED)
+		decision_action(decision, PURPOSE_ACT, step->id, listed->tool, listed->args)
+			->detail.objections = run->objections;
+	else if (call_is_open(action) || (screening && call_is_open(screening)))
+		return;
+	else if (action->status != CALL_CONFIRMED)
+		decision_fail(decision, step->id, action->reason_code, action->reason);
+	else if (!call_has_usable_result(action))
+	{
+		/* The call stands.  A run that failed would undo it, and retry() would make it again. */
+		pass(situation, decision, step, wording_failure(run, action));
+	}
+	else
 	{
 		pass(situation, decision, step, json_display(action->result));
 		decision->step_value = decision->ending->output = action->result;
 	}
-	else if (!call_is_open(action))
-		decision_fail(decision, step->id, action->reason_code, action->reason);
 }
 
 /* The reason that the step's model gave, if it has asked for a new plan. */
@@ -185,7 +190,7 @@ work_on(const Situation *situation, Decision *decision, const Step *step)
 
 	if (situation->run->undoes != 0)
 		decide_undo(situation, decision, step);
-	else if (situation->agent == NULL)
+	else if (!run_has_model(situation->run))
 		make_listed_call(situation, decision, step);
 	else if (step->plan->agent)
 		delegate(situation, decision, step);
@@ -194,7 +199,7 @@ work_on(const Situation *situation, Decision *decision, const Step *step)
 	else if ((answer = converse(situation, decision, step)) != NULL)
 		judge_answer(situation, decision, step, run_call(situation->run, answer->call_id));
 
-	if (decision->ending && decision->ending->status == RUN_FAILED && situation->agent)
+	if (decision->ending && decision->ending->status == RUN_FAILED && run_has_model(situation->run))
 		replan_instead(situation, decision, step);
 }
 

@@ -479,6 +479,19 @@ contract_continue(const Json *earlier, const Json *later)
 	return contract_merge(inherited, later);
 }
 
+Json *
+contract_for_lone_call(const Json *agents)
+{
+	static const char *const dropped[] = {"user_goal",		  "plan",		   "approve_plan",
+										  "context",		  "output_format", "output_schema",
+										  "success_criteria", "on_stuck"};
+	Json *contract = json_copy(agents);
+
+	for (size_t i = 0; i < lengthof(dropped); i++)
+		json_remove(contract, dropped[i]);
+	return contract;
+}
+
 static void
 remove_same_members(Json *object, const Json *other)
 {

@@ -143,6 +143,9 @@ extern Json *contract_inherit(const Json *parents, const Json *childs);
 /* Binds a run by the contract of the one that it continues, but for its goal, plan and budget. */
 extern Json *contract_continue(const Json *earlier, const Json *later);
 
+/* What is left of an agent's contract for a lone call, which has no goal, plan or answer. */
+extern Json *contract_for_lone_call(const Json *agents);
+
 /* What a run added to its agent's contract and the defaults, as far as the result shows. */
 extern Json *contract_unmerge(const Json *agents, const Json *merged);
 

@@ -170,10 +170,10 @@ fork_prepare(int64 run_id, int64 at, const AgentDef *agent, const Json *changes)
 	const Message *last;
 
 	store_load(list_make1(original));
-	if (original->agent == NULL || original->parent_call_id != 0)
+	if (!run_has_model(original) || original->parent_call_id != 0)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("cannot fork run " INT64_FORMAT, run_id),
-				original->agent
+				run_has_model(original)
 					? errdetail("It is a child run. Fork its parent, run " INT64_FORMAT ".",
 								original->parent_id)
 					: errdetail("It is an undo or a call of call_tool(), and has no model."));

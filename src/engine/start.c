@@ -6,6 +6,7 @@
 
 #include "engine/login.h"
 #include "function/row_security.h"
+#include "engine/outside.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -36,6 +37,7 @@
 #include "store/run.h"
 #include "store/separation.h"
 #include "store/thread.h"
+#include "tool/coerce.h"
 #include "tool/tool.h"
 #include "trace/context.h"
 #include "util/settings.h"
@@ -73,6 +75,7 @@ place_below(Run *run, const Run *parent, const Call *call)
 	run->root_id = parent->root_id;
 	run->depth = parent->depth + 1;
 	run->era = parent->era;
+	run->caller = parent->caller;
 	run->outer_accounts = budget_accounts_for_child(parent, call);
 	run->key_seed = key_seed_below(parent, call, gate_count_started_run());
 	if (run->depth >= harness_max_run_depth)
@@ -174,17 +177,12 @@ check_builtin_tools(const Run *run)
 	}
 }
 
+/* Puts the run under the agent's guards and budgets, with its tools and its role. */
 static void
-give_agent(Run *run, const AgentDef *agent)
+give_rules(Run *run, const AgentDef *agent)
 {
 	Json *versions = json_new_object();
-	const char *unpriced =
-		contract_limits_cost(run->contract_json) ? definition_unpriced_model(agent) : NULL;
 
-	if (unpriced)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot keep to max_cost, because model \"%s\" has no price", unpriced),
-				errhint("Give the model a price in harness.define_model()."));
 	foreach_ptr(const char, name, agent->tools)
 		json_set_int(versions, name, definition_require_tool(name)->version);
 	run->agent = agent->name;
@@ -197,8 +195,21 @@ give_agent(Run *run, const AgentDef *agent)
 	}
 	else
 		login_check_policies(run);
-	check_model_server(run, agent->model);
 	check_builtin_tools(run);
+}
+
+static void
+give_agent(Run *run, const AgentDef *agent)
+{
+	const char *unpriced =
+		contract_limits_cost(run->contract_json) ? definition_unpriced_model(agent) : NULL;
+
+	if (unpriced)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot keep to max_cost, because model \"%s\" has no price", unpriced),
+				errhint("Give the model a price in harness.define_model()."));
+	give_rules(run, agent);
+	check_model_server(run, agent->model);
 }
 
 /* A starter who could not become the run's role must not choose what that role executes. */
@@ -308,6 +319,8 @@ run_to_continue(const AgentDef *agent, const Json *contract)
 	next = store_peek(store_continuation(id));
 	if (!run_has_ended(earlier))
 		problem = "It has not ended. Use harness.send() to tell it of a change.";
+	else if (!run_has_model(earlier))
+		problem = "It is an undo or a call of call_tool(), and has no model.";
 	else if (!text_equal(earlier->agent, agent->name) || earlier->parent_call_id != 0)
 		problem = "It is a child run, or another agent's.";
 	else if (!installation_awaits_update() && change_open_undo(id) != 0)
@@ -392,25 +405,70 @@ start_fork(const Fork *fork)
 	return enqueue(run, NULL);
 }
 
-Run *
-start_lone_call(const ToolDef *tool, const Json *args, const Json *contract)
+static Json *
+with_lone_call(const Json *contract, const char *tool, const Json *args, const char *goal)
 {
 	Json *merged = json_copy(contract);
-	Json *call = json_set(json_set_string(json_new_object(), "tool", tool->name), "args", args);
-	Json *step = json_set_string(json_set_string(json_new_object(), "id", "1"), "step", tool->name);
-	Run *run;
-	int64 id;
+	Json *call = json_set(json_set_string(json_new_object(), "tool", tool), "args", args);
+	Json *step = json_set_string(json_set_string(json_new_object(), "id", "1"), "step", tool);
 
 	json_set(step, "after", json_new_array());
 	json_set(step, "calls", json_push(json_new_array(), call));
 	json_set(merged, "plan", json_push(json_new_array(), step));
-	if (json_get(merged, "user_goal") == NULL)
-		json_set_string(merged, "user_goal", psprintf("Call %s.", tool->name));
+	return json_get(merged, "user_goal") ? merged : json_set_string(merged, "user_goal", goal);
+}
 
-	run = new_run_for_current_user(merged);
+Run *
+start_lone_call(const ToolDef *tool, const Json *args, const Json *contract)
+{
+	Run *run = new_run_for_current_user(
+		with_lone_call(contract, tool->name, args, psprintf("Call %s.", tool->name)));
+	int64 id;
+
 	run->tool_versions = json_set_int(json_new_object(), tool->name, tool->version);
+	if (tool_is_remote(tool))
+		return run_allocate(CurrentMemoryContext, enqueue(run, NULL));
 	id = task_store_run(run, NULL);
 	return id == run->id ? run : run_allocate(CurrentMemoryContext, id);
+}
+
+static Run *
+draft_for_outsider(const Outsider *outsider, const Json *asked)
+{
+	Run *run = new_run_for_current_user(contract_merge(outside_contract(outsider), asked));
+
+	run->caller = outsider->caller;
+	give_rules(run, outsider->agent);
+	return run;
+}
+
+const Run *
+start_outside_draft(const Outsider *outsider)
+{
+	return draft_for_outsider(outsider, outsider->contract);
+}
+
+int64
+start_outside_call(const Outsider *outsider, const char *name, const Json *written, int64 repeat_of,
+				   bool *is_new)
+{
+	const ToolDef *tool =
+		names_contain(outsider->agent->tools, name) ? definition_tool(name) : NULL;
+	const char *problem;
+	const Json *args = coerce_arguments(tool, json_write(written), &problem);
+	const Json *asked =
+		with_lone_call(outsider->contract, name, args,
+					   psprintf("Call %s, for the outside agent \"%s\".", name, outsider->caller));
+	Run *run = draft_for_outsider(outsider, asked);
+	int64 new_id = run->id;
+	int64 id;
+
+	outside_require_tool(run, name);
+	id = outside_place_call(outsider, run, tool, args, repeat_of);
+	if (id == 0)
+		id = enqueue(run, asked);
+	*is_new = id == new_id;
+	return id;
 }
 
 int64
@@ -419,6 +477,7 @@ start_undo(const Run *target, Json *contract, const Json *orders)
 	Run *run = new_run(contract, GetUserId());
 
 	run->undoes = target->id;
+	run->caller = run->started_by_id == target->started_by_id ? target->caller : NULL;
 	run->inherited = orders;
 	run->role = target->role;
 	run->role_id = target->role_id;

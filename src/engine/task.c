@@ -16,11 +16,13 @@ static Json *
 contract_as_then(const Run *first, const Run *run, const Json *asked)
 {
 	const Run *earlier;
+	const Json *agents;
 	Json *contract;
 
 	if (asked == NULL || first->agent_version == run->agent_version)
 		return json_copy(run->contract_json);
-	contract = contract_merge(definition_agent_version(first->agent_version)->contract, asked);
+	agents = definition_agent_version(first->agent_version)->contract;
+	contract = contract_merge(run_has_model(run) ? agents : contract_for_lone_call(agents), asked);
 	earlier = run->continues ? store_peek(run->continues) : NULL;
 	if (earlier != NULL)
 		contract = contract_continue(earlier->contract_json, contract);
@@ -70,7 +72,9 @@ difference(const Run *first, const Run *run, const Json *asked)
 		if (!json_equal(json_get(then, key), json_get(now, key)))
 			return key;
 	}
-	return differing_setting(first, run);
+	if (differing_setting(first, run))
+		return differing_setting(first, run);
+	return text_equal(first->caller, run->caller) || run_has_model(run) ? NULL : "caller";
 }
 
 /* 0.1.0 did not record a trigger's table, and the application may have called start() itself. */
@@ -102,10 +106,11 @@ task_store_run(Run *run, const Json *asked)
 	if (differs != NULL)
 		ereport(run->task_table && installation_awaits_update() ? WARNING : ERROR,
 				errcode(ERRCODE_UNIQUE_VIOLATION),
-				run->agent ? errmsg("task_id \"%s\" was used for a different request", run->task_id)
-						   : errmsg("task_id \"%s\" was used for a different call", run->task_id),
+				run_has_model(run)
+					? errmsg("task_id \"%s\" was used for a different request", run->task_id)
+					: errmsg("task_id \"%s\" was used for a different call", run->task_id),
 				errdetail("That was run " INT64_FORMAT ", which differs in \"%s\".", first->id,
-						  run->agent == NULL && strcmp(differs, "plan") == 0 ? "args" : differs),
+						  !run_has_model(run) && strcmp(differs, "plan") == 0 ? "args" : differs),
 				errhint("Give each request its own task_id."));
 	return first->id;
 }

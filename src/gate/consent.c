@@ -22,6 +22,17 @@ risk_of(const Call *call, const ToolDef *tool)
 	return tool ? tool->risk : RISK_LOW;
 }
 
+/*
+ * A user confirms through the role that started the run.  An outside agent
+ * holds that role itself, so an approver decides instead.
+ */
+static bool
+needs_confirmation(const Gate *gate, const ToolDef *tool)
+{
+	return tool->confirm != CONFIRM_NONE && !call_is_recovery(gate->call) &&
+		   gate->run->caller == NULL;
+}
+
 Need
 consent_need(const Gate *gate, const ToolDef *tool)
 {
@@ -41,7 +52,7 @@ consent_need(const Gate *gate, const ToolDef *tool)
 		need.objectors = lappend(need.objectors, pstrdup(json_key(reason, earlier)));
 		need.reasons = lappend(need.reasons, pstrdup(reason->text));
 	}
-	if (need.objectors != NIL)
+	if (need.objectors != NIL || (need.risk == RISK_MEDIUM && gate->run->caller))
 		need.risk = Max(need.risk, RISK_HIGH);
 	if (tool && (need.risk > RISK_LOW || gate->approval))
 	{
@@ -200,8 +211,7 @@ user_has_confirmed(const Passage *passage, const Need *need)
 bool
 consent_presume(Gate *gate, const ToolDef *tool)
 {
-	gate->notes.is_confirmed =
-		tool && tool->confirm != CONFIRM_NONE && !call_is_recovery(gate->call);
+	gate->notes.is_confirmed = tool && needs_confirmation(gate, tool);
 	gate->notes.needs_approval |=
 		gate->notes.is_confirmed || consent_need(gate, tool).risk > RISK_LOW;
 	return true;
@@ -217,7 +227,7 @@ consent_is_given(Passage *passage)
 	const ToolDef *tool = passage->values.tool;
 	Need need = consent_need(gate, tool);
 	Need of_user = need_of_user(&need);
-	bool is_for_user = tool->confirm != CONFIRM_NONE && !call_is_recovery(gate->call);
+	bool is_for_user = needs_confirmation(gate, tool);
 	bool awaits_user = is_for_user && !user_has_confirmed(passage, &of_user);
 	bool is_approved = approval && !approval_is_confirmation(approval);
 

@@ -128,6 +128,13 @@ call_did_not_pass(const Call *call)
 	return call->verdict > VERDICT_PASS;
 }
 
+bool
+call_has_usable_result(const Call *call)
+{
+	return call->status == CALL_CONFIRMED && call->result && !call->reason &&
+		   !call->detail.withheld;
+}
+
 const Json *
 call_shown_result(const Call *call)
 {

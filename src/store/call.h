@@ -169,6 +169,9 @@ extern bool call_has_had_setback(const Call *call);
 /* Of a check: has it a verdict, and one other than "pass"? */
 extern bool call_did_not_pass(const Call *call);
 
+/* Of an action: was it made, with a result that is whole and that no guard keeps back? */
+extern bool call_has_usable_result(const Call *call);
+
 /* Its result, unless a guard keeps that from the model. */
 extern const Json *call_shown_result(const Call *call);
 

@@ -68,6 +68,23 @@ run_is_dry(const Run *run)
 }
 
 bool
+run_has_model(const Run *run)
+{
+	return run->agent != NULL && run->tool_key == NULL;
+}
+
+Call *
+run_lone_action(const Run *run)
+{
+	foreach_newest(Call, call, run->calls)
+	{
+		if (call_is_action(call) && call->purpose == PURPOSE_ACT && call->id > run->retried_after)
+			return call;
+	}
+	return NULL;
+}
+
+bool
 run_is_paused(const Run *run)
 {
 	return run->status == RUN_PAUSED && !text_equal(run->reason_code, PAUSED_BY_CHILD);

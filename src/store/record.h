@@ -150,7 +150,7 @@ typedef struct Run
 	RowState row;
 	int64 id;
 	int64 version;
-	const char *agent; /* NULL for call_tool() */
+	const char *agent; /* NULL for an undo, and for a call_tool() that names none */
 	int64 agent_version;
 	const Json *tool_versions; /* by name */
 	const char *role;
@@ -206,6 +206,13 @@ typedef struct Run
 	const char *key_seed;	 /* of a run that another started; see apply/key.h */
 	const char *task_table;	 /* whose trigger gave the task_id */
 	const Json *task_budget; /* as it was asked for, since resume() may raise the contract's */
+	/* Of an outside agent's call; see engine/outside.h.  The runs below it have "caller" too. */
+	const char *caller;
+	const char *tool_key;
+	const char *call_key;
+	int64 repeats;			/* the equal call that its caller asked to have made again */
+	const Json *objections; /* by name, the reasons why it needs a person whatever its tier */
+
 	TimestampTz created_at;
 	TimestampTz started_at;
 	TimestampTz finished_at;
@@ -245,6 +252,12 @@ extern Run *run_allocate(MemoryContext parent, int64 id);
 extern bool run_has_ended(const Run *run);
 extern bool run_is_stopping(const Run *run);
 extern bool run_is_dry(const Run *run);
+
+/* False for an undo and for a call_tool(), even if that is made under an agent's rules. */
+extern bool run_has_model(const Run *run);
+
+/* The action that a call_tool() asked for, once it is recorded; otherwise NULL. */
+extern Call *run_lone_action(const Run *run);
 
 /* NULL unless it was accepted. */
 extern const char *run_answer(const Run *run);

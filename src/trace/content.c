@@ -103,7 +103,7 @@ trace_content_of_run(Json *span, const Run *run, bool is_last_try, size_t limit)
 {
 	const char *goal = json_get_string(run->contract_json, "user_goal");
 
-	if (run->agent == NULL)
+	if (!run_has_model(run))
 		return;
 	set_messages(span, "gen_ai.system_instructions",
 				 text_parts(definition_agent_version(run->agent_version)->instructions, limit));

@@ -140,15 +140,15 @@ add_run(Trace *trace)
 	const char *status = json_get_string(trace->ending->data, "status");
 	const char *code = json_get_string(trace->ending->data, "reason_code");
 	bool is_last_try = run->finished_at == trace->ending->created_at;
-	Json *span =
-		add_span(trace, (SpanHead){.span_id = trace->span_id,
-								   .parent_span_id = trace->context.parent_span_id,
-								   .name = run->agent ? psprintf("invoke_agent %s", run->agent)
-										   : run->undoes != 0 ? "undo"
-															  : "call_tool",
-								   .kind = SPAN_INTERNAL,
-								   .start = trace->began_at,
-								   .end = trace->ending->created_at});
+	Json *span = add_span(trace, (SpanHead){.span_id = trace->span_id,
+											.parent_span_id = trace->context.parent_span_id,
+											.name = run_has_model(run)
+														? psprintf("invoke_agent %s", run->agent)
+													: run->undoes != 0 ? "undo"
+																	   : "call_tool",
+											.kind = SPAN_INTERNAL,
+											.start = trace->began_at,
+											.end = trace->ending->created_at});
 
 	describe_owner(span, run);
 	attribute_int(span, "harness.run.retries", trace->retries);
@@ -226,7 +226,8 @@ add_step(Trace *trace, const StepSpan *step)
 static bool
 has_plan(const Run *run)
 {
-	return run->agent && (json_get(run->contract_json, "plan") || list_length(run->steps) > 1);
+	return run_has_model(run) &&
+		   (json_get(run->contract_json, "plan") || list_length(run->steps) > 1);
 }
 
 /* The record does not keep where a call went, so this is the model as it is defined now. */

@@ -30,6 +30,11 @@ UNDO_LANDMARKS = [
     "builtin.act.harness.undo.confirmed",
     "builtin.compensate.harness.undo.confirmed",
 ]
+OUTSIDE_LANDMARKS = [
+    "sql.act.pay_outside.confirmed",
+    "http.act.book_outside.sent",
+    "http.act.book_outside.confirmed",
+]
 OUTAGE_LANDMARKS = ["server_wait.refused", "server_wait.in_vain"]
 
 
@@ -69,6 +74,8 @@ def test_every_run_survives_a_stop_at_every_transition(make_cluster, stub, books
     assert {f"{side}.sql.act.pay_dry.confirmed" for side in SIDES} <= stage.marked()
     assert stage.db.column("SELECT result FROM harness.actions WHERE tool = 'count_dry'") == [2]
     assert stage.db.column("SELECT writes_agree FROM harness.evaluations") == [True]
+
+    assert {f"{side}.{name}" for name in OUTSIDE_LANDMARKS for side in SIDES} <= stage.marked()
 
     assert {f"{side}.{name}" for name in OUTAGE_LANDMARKS for side in SIDES} <= stage.marked()
     paid = [effect for effect in stage.effects() if stage.endings.get(effect[0]) is OUTAGE]

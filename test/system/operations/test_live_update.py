@@ -150,6 +150,7 @@ def test_the_update_touches_nothing_that_is_not_its_own(cluster, release):
     db.create_role("app", "run")
     db.execute("""
         REVOKE EXECUTE ON FUNCTION harness.call_tool FROM app;
+        CREATE ROLE own; GRANT EXECUTE ON FUNCTION harness.call_tool TO own WITH GRANT OPTION;
         CREATE TABLE harness.mine (); CREATE FUNCTION harness.my_function() RETURNS int RETURN 1""")
     with db.transaction():
         db.execute("ALTER EXTENSION harness UPDATE")
@@ -161,6 +162,10 @@ def test_the_update_touches_nothing_that_is_not_its_own(cluster, release):
                has_function_privilege('app', 'harness.my_function()', 'EXECUTE')""") == [
         (False, False, True)
     ]
+    assert db.value(
+        "SELECT has_function_privilege('own', 'harness.call_tool'::regproc, %s)",
+        ("EXECUTE WITH GRANT OPTION",),
+    )
 
 
 def test_a_stored_command_of_0_1_0_keeps_its_meaning(cluster):

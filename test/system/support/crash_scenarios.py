@@ -25,6 +25,7 @@ class Scenario:
     contract: dict = field(default_factory=dict)
     hooks: dict = field(default_factory=dict)  # for each name, a function or a server
     model: str = "saga"  # behind a server
+    outside: dict | None = None  # the call that an outside agent makes, in place of a start
 
 
 def write(tool, item=None, amount=1):
@@ -261,6 +262,17 @@ def dry_runs():
     yield Scenario("a fork", [write("pay_forked"), GOOD], [[fork]])
 
 
+def outside_calls():
+    """Their tools are their own, and each request is sent again before and after it is made."""
+
+    def send_again(stage, runs):
+        assert stage.call_tool(stage.endings[runs[ROOT]]) == runs[ROOT]
+
+    for tool in ["pay_outside", "book_outside"]:
+        moves = [[send_again], [APPROVE], [send_again]]
+        yield Scenario(f"an outside call of {tool}", [GOOD], moves, outside=write(tool))
+
+
 def deliveries():
     def redeliver(stage, runs):
         stage.db.execute("SELECT harness.undefine('hook', 'hopeless')")
@@ -296,5 +308,6 @@ SCENARIOS = [
     *undos(),
     *failovers(),
     *dry_runs(),
+    *outside_calls(),
     *deliveries(),
 ]

@@ -51,6 +51,7 @@ SQL_WRITES = {
     "pay_rationed": {},
     "pay_dry": {"risk": "high"},
     "pay_forked": {},
+    "pay_outside": {"risk": "medium"},
     "pay_hastily": {"risk": "high", "approval_timeout": "50ms"},
     "pay_quoted": {"risk": "high", "preview": "quoted"},
 }
@@ -105,6 +106,9 @@ class Stage:
     def _define_sql_tools(self):
         self.db.execute("""
             CREATE TABLE entry (run bigint, tool text, item text, amount int);
+            CREATE ROLE outsider;
+            GRANT ALL ON entry TO outsider;
+            SELECT harness.grant_access('outsider', 'run');
             CREATE TABLE move (number int, result bigint);
             CREATE TABLE quote AS SELECT 1 AS price;
             CREATE FUNCTION quoted() RETURNS int STABLE RETURN (SELECT price FROM quote);
@@ -127,6 +131,10 @@ class Stage:
             self.bookings.append((request.json["run"], tool, *self._particulars(request.json)))
             return {"booking": request.key}
 
+        def book_outside(request):
+            """No model is there to ask again, so the engine resends it under its key."""
+            return book(request, "book_outside")
+
         def book_silently(request):
             if request.json["item"] != "void":
                 book(request, "book_silently")
@@ -140,18 +148,21 @@ class Stage:
         def find(request):
             return {"stands": request.query["idempotency_key"] in self.booked}
 
-        def tool(handler, method, arguments, **options):
+        def tool(handler, method, arguments, risk="low", **options):
             name = handler.__name__
-            books.route(method, f"/{name}", handler, honours_keys=name == "unbook")
+            books.route(
+                method, f"/{name}", handler, honours_keys=name in ("unbook", "book_outside")
+            )
             schema = {"type": "object", "properties": {argument: {} for argument in arguments}}
             route = {"server": "office", "method": method, "path": f"/{name}"}
-            define(self.db, "tool", name, **route, input_schema=schema, risk="low", **options)
+            define(self.db, "tool", name, **route, input_schema=schema, risk=risk, **options)
 
         books.define_server(self.db, "office")
         booking, bind = ["run", "item", "amount"], {"run": "run_id"}
         tool(find, "GET", ["idempotency_key"])
         tool(unbook, "POST", [*booking, "idempotency_key"])
         tool(book_silently, "POST", booking, bind=bind)
+        tool(book_outside, "POST", booking, bind=bind, risk="high", idempotent=True)
         checks = {"confirmed_if": "$.stands == true", "failed_if": "$.stands == false"}
         tool(book, "POST", booking, bind=bind, compensate="unbook", reconcile="find", **checks)
 
@@ -180,6 +191,7 @@ class Stage:
             *(name for name in SQL_WRITES if name.startswith("pay")),
             "book",
             "book_silently",
+            "book_outside",
         ]
         self.tools = [*charged, "refuse", "look", "count_dry", "ask_human"]
         for status, calls in WAITS.items():
@@ -249,8 +261,17 @@ class Stage:
         define_agent(self.db, agent, scenario.replies, tools=self.tools)
         for name, target in scenario.hooks.items():
             define(self.db, "hook", name, events=["run.completed"], agent=agent, **target)
+        if scenario.outside:
+            return self.call_tool(scenario)
         contract = ({"on_budget": "wait"} if scenario.replies else {}) | scenario.contract
         return self.db.value("SELECT harness.start(%s, 'Go.', %s)", (agent, contract))
+
+    def call_tool(self, scenario):
+        self.db.execute("SET LOCAL ROLE outsider")
+        call = (scenario.outside["tool"], scenario.outside["args"], scenario.name)
+        reply = self.db.value("SELECT harness.call_tool(%s, %s, agent => %s)", call)
+        self.db.execute("SET LOCAL ROLE NONE")
+        return reply["run_id"]
 
     def _move(self, root, verbs):
         runs = self.db.column("SELECT id FROM harness.runs WHERE root_id = %s ORDER BY id", (root,))
@@ -297,7 +318,9 @@ class Stage:
             + db.column("SELECT event FROM note GROUP BY 1 HAVING count(*) > 1"),
             "overspend": [run for run in gross if gross[run] > CEILING]
             + db.rows("SELECT * FROM harness.budget_usage WHERE used > max"),
-            "holds left open": db.rows("SELECT * FROM harness.account WHERE held <> 0")
+            "holds left open": db.rows(
+                "SELECT budget, key, held FROM harness.account WHERE held <> 0"
+            )
             + db.column("SELECT id FROM harness.call WHERE hold IS NOT NULL"),
             "stuck runs": db.column(UNFINISHED),
             "kept rows at odds with the record": db.column(MISKEPT),

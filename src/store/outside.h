@@ -1,0 +1,18 @@
+/*
+ * outside.h
+ *		Finds the earlier calls of an outside agent.
+ */
+#ifndef HARNESS_STORE_OUTSIDE_H
+#define HARNESS_STORE_OUTSIDE_H
+
+#include "store/record.h"
+
+/* These see every commit, whatever the isolation level. */
+
+/* The newest run with the call_key of "like", or 0. */
+extern int64 store_newest_equal_call(const Run *like);
+
+/* Has the caller of "run" since completed a call of the same tool with other arguments? */
+extern bool store_other_call_came_after(const Run *run);
+
+#endif /* HARNESS_STORE_OUTSIDE_H */
