@@ -18,6 +18,8 @@ from pgharness.terminal import harmless
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Handler: TypeAlias = Callable[[argparse.Namespace], int]
 
+DEFAULT_PORT = 8432
+
 EXIT_ERROR = 2  # as argparse exits on a wrong argument
 EXIT_INTERRUPTED = 130
 
@@ -68,7 +70,9 @@ def _declare_run(subcommands: Subcommands) -> None:
 def _declare_serve(subcommands: Subcommands) -> None:
     parser = add_subcommand(subcommands, "serve", "Serve the console over HTTP.", _serve)
     parser.add_argument("--host", default="127.0.0.1", help="where to listen (%(default)s)")
-    parser.add_argument("--port", type=int, default=8432, help="0 takes a free one (%(default)s)")
+    parser.add_argument(
+        "--port", type=int, default=DEFAULT_PORT, help="0 takes a free one (%(default)s)"
+    )
     parser.add_argument(
         "--url", help="the address that people open, if it has another name or is behind a proxy"
     )
@@ -91,7 +95,28 @@ def _serve(arguments: argparse.Namespace) -> int:
     return serve(arguments)
 
 
-SUBCOMMANDS: list[Callable[[Subcommands], None]] = [_declare_run, _declare_serve]
+def _declare_mcp(subcommands: Subcommands) -> None:
+    parser = add_subcommand(subcommands, "mcp", "Serve an agent's tools by MCP over stdio.", _mcp)
+    parser.add_argument("--agent", required=True, metavar="NAME", help="whose tools and rules")
+    parser.add_argument(
+        "--contract", default="{}", metavar="JSON", help="of every call, such as its user_id"
+    )
+    parser.add_argument("--caller", metavar="NAME", help="who is calling (the role's name)")
+    parser.add_argument(
+        "--url",
+        default=f"http://127.0.0.1:{DEFAULT_PORT}",
+        help="the console's address, for links to its inbox (%(default)s)",
+    )
+
+
+def _mcp(arguments: argparse.Namespace) -> int:
+    with server_extra():
+        from pgharness.mcp.stdio import serve
+
+    return serve(arguments)
+
+
+SUBCOMMANDS: list[Callable[[Subcommands], None]] = [_declare_run, _declare_serve, _declare_mcp]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

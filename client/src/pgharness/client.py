@@ -261,6 +261,8 @@ class Client(_BaseClient):
     undo = _blocking(operations.undo)
     attach = _blocking(operations.attach)
     call_tool = _blocking(operations.call_tool)
+    call_status = _blocking(operations.call_status)
+    list_tools = _blocking(operations.list_tools)
     query = _blocking(operations.query)
 
 
@@ -348,4 +350,6 @@ class AsyncClient(_BaseClient):
     undo = _awaitable(operations.undo)
     attach = _awaitable(operations.attach)
     call_tool = _awaitable(operations.call_tool)
+    call_status = _awaitable(operations.call_status)
+    list_tools = _awaitable(operations.list_tools)
     query = _awaitable(operations.query)

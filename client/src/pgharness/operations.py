@@ -246,16 +246,62 @@ def attach(
 
 
 def call_tool(
-    tool: str, args: Mapping[str, Any] | None = None, **contract: Unpack[CallContract]
+    tool: str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    agent: str | None = None,
+    caller: str | None = None,
+    repeat_of: int | None = None,
+    **contract: Unpack[CallContract],
 ) -> Steps[ToolCall]:
-    """Calls a tool through the gate, in a serializable transaction that is repeated as needed."""
+    """Calls a tool through the gate, in a serializable transaction that is repeated as needed.
+
+    With an agent, or for a remote tool, it only queues the call.  call_status() waits for that.
+    """
     statement = Statement(
-        "SELECT harness.call_tool(%s::text, %s::text, %s::text) AS reply",
-        (tool, _json(args), _json(contract)),
-        isolation="SERIALIZABLE",
+        "SELECT harness.call_tool(%s::text, %s::text, %s::text, %s::text, %s::text, %s::bigint)"
+        " AS reply",
+        (tool, _json(args), _json(contract), agent, caller, repeat_of),
+        isolation="SERIALIZABLE" if agent is None else "READ COMMITTED",
     )
-    [row] = yield from perform(statement, repeatable=contract.get("task_id") is not None)
+    repeatable = agent is not None or contract.get("task_id") is not None
+    [row] = yield from perform(statement, repeatable=repeatable)
     return ToolCall.from_row(row["reply"])
+
+
+def call_status(
+    run: int,
+    timeout: Duration = 0,
+    *,
+    agent: str | None = None,
+    caller: str | None = None,
+    **contract: Unpack[CallContract],
+) -> Steps[ToolCall]:
+    """Returns a call as it stands, once it is no longer under way or the time is up.
+
+    Give the agent, the caller and the contract with which the call was made.
+    """
+    deadline = time.monotonic() + _seconds(timeout)
+    while True:
+        [row] = yield from read(
+            "SELECT harness.call_status(%s::bigint, %s::text, %s::text, %s::text) AS reply",
+            (run, _json(contract), agent, caller),
+        )
+        call = ToolCall.from_row(row["reply"])
+        seconds = min(deadline - time.monotonic(), LONGEST_STATEMENT_SECONDS)
+        if seconds <= 0 or not call.is_under_way:
+            return call
+        yield from read(
+            "SELECT id FROM harness.wait(%s::bigint, %s)", (run, timedelta(seconds=seconds))
+        )
+
+
+def list_tools(agent: str, **contract: Unpack[CallContract]) -> Steps[Row]:
+    """Returns the "tools" and the "constraints" that a loop of your own has under an agent."""
+    [row] = yield from read(
+        "SELECT harness.list_tools(%s::text, %s::text) AS listed", (agent, _json(contract))
+    )
+    return dict(row["listed"])
 
 
 def query(sql: LiteralString, parameters: Parameters | None = None) -> Steps[list[Row]]:

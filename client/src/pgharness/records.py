@@ -58,7 +58,7 @@ class Record:
     @classmethod
     def from_row(cls, row: Row) -> Self:
         """Passes over the columns that a later extension adds."""
-        return cls(**{field.name: row[field.name] for field in fields(cls)})
+        return cls(**{field.name: row[field.name] for field in fields(cls) if field.name in row})
 
 
 @dataclass(frozen=True)
@@ -146,3 +146,20 @@ class ToolCall(Record):
     reason_code: str | None
     reason: str | None
     approval_id: int | None
+
+    # Only of a call under an agent's rules.  "text" is all that a model should be told.
+    text: str | None = None
+    is_error: bool = False
+    diff: Any = None
+    attachments: Sequence[int] = ()
+    repeated: bool = False
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether the workers are at it, as opposed to waiting for a person or a budget."""
+        is_next = self.status == "queued" and self.reason_code is None
+        return is_next or self.status in ("running", "compensating")
+
+    @property
+    def ended(self) -> bool:
+        return not (self.is_under_way or self.status == "queued" or self.status in NEEDS_PERSON)

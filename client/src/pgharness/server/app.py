@@ -8,6 +8,7 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from pgharness import console
+from pgharness.mcp import http as mcp
 from pgharness.server import chat, slack
 from pgharness.server.login import Logins
 from pgharness.server.security import Security
@@ -20,6 +21,7 @@ PARTS: list[Part] = [
     chat.routes,
     slack.routes,
     console.routes,
+    mcp.routes,
 ]
 
 

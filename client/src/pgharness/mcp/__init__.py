@@ -1,0 +1,1 @@
+"""The MCP gate: an agent's tools, for an outside agent.  It needs the extra "server"."""
