@@ -48,7 +48,7 @@ reason_for(const Run *run, const Call *call, const Need *need)
 	const char *said = reply ? text_trim(model_final_text(reply->text, reply->native)) : "";
 	List *reasons = list_copy(need->reasons);
 
-	if (run->undoes != 0)
+	if (run->undoes != 0 || run->tool_key)
 		said = run->contract->user_goal;
 	if (reply && *said == '\0')
 		said = text_trim(reply->text);

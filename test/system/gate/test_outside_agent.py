@@ -123,7 +123,10 @@ def test_which_calls_are_the_same(db, outsider):
     db.execute("TRUNCATE effect")
     two = outsider.call("add", {"n": 2})
     held = outsider.call("add", {"n": 2}, repeat_of=two["run_id"])
-    assert "which was made and stands" in outsider.reason(held)
+    assert outsider.reason(held).splitlines() == [
+        'Call add, for the outside agent "outsider".',
+        f"It repeats the call of run {two['run_id']}, which was made and stands.",
+    ]
     db.execute("SELECT harness.cancel(%s)", (held["run_id"],))
     assert outsider.status(held)["status"] == "cancelled"
     outsider.call("add", {"n": 3})
