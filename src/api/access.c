@@ -134,6 +134,17 @@ access_owns(const Run *run)
 		   access_in_tenant(run);
 }
 
+/* SET ROLE and a SECURITY DEFINER function change the current user, but not who has logged in. */
+bool
+access_is_outside_agent(const Run *run)
+{
+	const Run *root = run->caller ? store_peek(run->root_id) : NULL;
+
+	return root &&
+		   (root->started_by_id == GetUserId() || root->started_by_id == GetSessionUserId() ||
+			root->started_by_id == GetAuthenticatedUserId());
+}
+
 int
 access_errdetail_tenant(void)
 {

@@ -40,6 +40,9 @@ extern const char *access_visible_tenant(void);
 extern bool access_in_tenant(const Run *run);
 extern bool access_owns(const Run *run);
 
+/* Is this the role of the outside agent whose call the run is, or comes from? */
+extern bool access_is_outside_agent(const Run *run);
+
 /* For an ereport that something does not exist: says so if no tenant is set. */
 extern int access_errdetail_tenant(void);
 

@@ -55,28 +55,17 @@ acts_for_user(const Run *run, const char *actor)
 		   (actor == NULL || run->user_id == NULL || strcmp(actor, run->user_id) == 0);
 }
 
-/* SET ROLE and a SECURITY DEFINER function change the current user, but not who has logged in. */
-static void
-refuse_outside_agent(const Run *run, const Call *approval)
-{
-	Oid agent = run->caller ? store_peek(run->root_id)->started_by_id : InvalidOid;
-
-	if (agent == GetUserId() || agent == GetSessionUserId() || agent == GetAuthenticatedUserId())
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied for approval " INT64_FORMAT, approval->id),
-				errdetail(
-					"An outside agent made the call as role \"%s\", so that role cannot decide it.",
-					GetUserNameFromId(agent, false)),
-				errhint("Log in as another role, with access level \"approve\"."));
-}
-
 static void
 check_may_decide(const Run *run, const Call *approval, const char *actor)
 {
 	const char *approver = approval->detail.approver;
 	bool approves = access_has(ACCESS_APPROVE) && access_in_tenant(run);
 
-	refuse_outside_agent(run, approval);
+	if (access_is_outside_agent(run))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for approval " INT64_FORMAT, approval->id),
+				errdetail("An outside agent made the call as your role, so you cannot decide it."),
+				errhint("Log in as another role, with access level \"approve\"."));
 	if (approval_is_confirmation(approval) && !acts_for_user(run, actor))
 		ereport(
 			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),

@@ -85,8 +85,9 @@ harness_to_decide(PG_FUNCTION_ARGS)
 	{
 		const Run *run = store_peek(call->run_id);
 
-		if (run && approval_may_decide(approval_risk(call), call->detail.approver, GetUserId(),
-									   approves && access_in_tenant(run), access_owns(run)))
+		if (run && !access_is_outside_agent(run) &&
+			approval_may_decide(approval_risk(call), call->detail.approver, GetUserId(),
+								approves && access_in_tenant(run), access_owns(run)))
 			tuplestore_putvalues(result->setResult, result->setDesc,
 								 (Datum[]){Int64GetDatum(call->id), Int64GetDatum(turn_of(run))},
 								 (bool[]){false, false});

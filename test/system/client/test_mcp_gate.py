@@ -77,6 +77,10 @@ class Stdio:
 
     def __init__(self, db):
         self.db = db
+        self.maria = db.create_role("maria", "approve")
+
+    def approve(self, link):
+        self.maria.execute("SELECT harness.approve(%s)", (int(link.rpartition("/")[2]),))
 
     def client(self, caller, mode):
         """Each has a process of its own, so a second one is a restarted server."""
@@ -86,6 +90,7 @@ class Stdio:
 
 class Http:
     def __init__(self, db, serve, tenants=(None, None)):
+        db.create_role("maria", "approve")
         db.create_role("server", "serve")
         self.server = serve(db, role="server")
         self.url = self.server.url
@@ -94,6 +99,11 @@ class Http:
             name: db.value(create, (name, tenant))
             for name, tenant in zip(["cursor", "other"], tenants, strict=True)
         }
+
+    def approve(self, link):
+        browser = self.server.log_in("maria")
+        assert "for the outside agent" in browser.get(link).text
+        assert browser.post(link, data={"decision": "approve"}).status_code == 303
 
     def headers(self, caller):
         return {"Authorization": f"Bearer {self.tokens[caller]}"}
@@ -173,7 +183,6 @@ async def use_the_tools(db, client):
 
 
 async def work_behind(gate, db, mode, other_mode):
-    maria = db.create_role("maria", "approve")
     close = {"sql": "UPDATE orders SET state = 'closed' WHERE id = 1"}
 
     async with gate.client("cursor", mode) as client:
@@ -198,15 +207,14 @@ async def work_behind(gate, db, mode, other_mode):
         assert f'"{REPEAT_OF}": {call_id(made)}' in text(again)
         assert call_id(await client.call_tool("modify", close)) == call_id(held)
 
-        maria.execute("SELECT harness.approve(%s)", (approval,))
+        gate.approve(held.meta["harness/approval_url"])
         assert wait(db, call_id(held))["status"] == "completed"
         assert db.column("SELECT state FROM orders ORDER BY id") == ["closed", "open"]
         outcome = await client.call_tool(STATUS, {"call_id": str(call_id(held))})
         assert (outcome.is_error, outcome.meta["harness/status"]) == (False, "confirmed")
 
         second = await client.call_tool("refund", {"amount": 10, REPEAT_OF: call_id(made)})
-        link = second.meta["harness/approval_url"]
-        maria.execute("SELECT harness.approve(%s)", (int(link.rpartition("/")[2]),))
+        gate.approve(second.meta["harness/approval_url"])
         resent = await client.call_tool("refund", {"amount": 10, REPEAT_OF: call_id(made)})
         assert call_id(resent) == call_id(second)
         assert (await ended(client, resent)).meta["harness/status"] == "confirmed"

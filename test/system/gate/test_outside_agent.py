@@ -75,6 +75,11 @@ def test_it_decides_nothing_at_any_tier(db, outsider):
     for tool, args in [*calls, ("child", {"goal": "Add."}), ("ask_human", {"question": "Why?"})]:
         reply = outsider.call(tool, args)
         assert outsider.call(tool, args)["approval_id"] == reply["approval_id"]
+        waiting = [
+            who.column("SELECT id FROM harness.to_decide()")
+            for who in [outsider.own, outsider.maria]
+        ]
+        assert waiting == [[], [reply["approval_id"]]]
         verb = ("answer", ", 'So.'") if tool == "ask_human" else ("approve", "")
         decision = f"SELECT harness.{verb[0]}({reply['approval_id']}{verb[1]})"
         for attempt in [
