@@ -111,7 +111,7 @@ show(Passage *passage)
 		diff->shown = preview_of(passage, 0);
 	else if (tool->reversible || (tool->kind == TOOL_SQL && tool_writes(tool)))
 	{
-		diff = row_diff_dry_run(passage_run_tool, passage);
+		diff = row_diff_rehearse(passage_run_tool, passage);
 		tool_check_changed_rows(tool, row_diff_count(diff));
 	}
 	else if (tool->kind == TOOL_SQL)
@@ -188,7 +188,7 @@ is_still_as_shown(Passage *passage)
 	if (approval->result == NULL)
 		return true;
 
-	passage->before_edit = row_diff_rehearse(passage_run_tool, &original);
+	passage->before_edit = row_diff_try(passage_run_tool, &original);
 	return row_diff_matches(approval->fingerprint, passage->before_edit, passage->foreseen);
 }
 

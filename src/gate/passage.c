@@ -60,7 +60,7 @@ passage_run_tool(void *argument)
 	if (!passage->unguarded)
 		guards_pass(&passage->values, GUARD_AFTER, &passage->gate->guards);
 
-	/* A dry run's further executions only probe which values are stable. */
+	/* A rehearsal's further executions only probe which values are stable. */
 	passage->unguarded = true;
 	MemoryContextSwitchTo(caller);
 }

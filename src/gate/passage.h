@@ -18,7 +18,7 @@ typedef struct Passage
 	Ledger ledger;
 	CommandId first_write; /* of the tool or the charge, after the "before" guards */
 	bool is_inspected;
-	bool unguarded;	  /* a dry run made only to compare its diff */
+	bool unguarded;	  /* an execution made only to compare its diff */
 	bool is_presumed; /* it may have been made elsewhere, so no budget can refuse it */
 
 	/* Set once an approval is found to cover the call, for the checks after the tool. */
@@ -33,7 +33,7 @@ extern bool passage_answer(Gate *gate, GateAnswer answer);
 extern bool passage_end(Gate *gate, CallStatus status, const char *reason_code, const char *reason);
 extern bool passage_refuse_by_guard(Gate *gate);
 
-/* Runs the tool and its "after" guards, in earnest or for a dry run. */
+/* Runs the tool and its "after" guards, in earnest or to be rolled back. */
 extern void passage_run_tool(void *argument);
 
 /* consent.c.  With a NULL tool, what the guards on an input or a result need. */

@@ -2,7 +2,7 @@
  * fingerprint.c
  *		Sums up what an execution did, less the values that may differ.
  *
- * A fingerprint has the rules of variation.h, and digests of a dry run in which each
+ * A fingerprint has the rules of variation.h, and digests of a rehearsal in which each
  * value that those rules explain is left out.
  */
 #include "postgres.h"

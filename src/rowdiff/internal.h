@@ -16,7 +16,7 @@
 #include "rowdiff/rowdiff.h"
 #include "util/compat.h"
 
-#define PREVIEW_HINT "Give the tool a \"preview\" function, which replaces the dry run."
+#define PREVIEW_HINT "Give the tool a \"preview\" function, which replaces the rehearsal."
 
 typedef struct Digest
 {
@@ -113,9 +113,10 @@ typedef struct Execution
 	List *used_tables;	 /* the OIDs of those that its statements name; for a partition, the root */
 	List *target_tables; /* of those, the ones that they write to, even if no row changes */
 	List *session_values;	 /* as text: the process and transaction ids that it asked for */
-	List *sequences;		 /* of SequenceState, in a dry run */
+	List *sequences;		 /* of SequenceState, in a rehearsal */
 	bool reads_clock;		 /* with clock_timestamp() */
 	int64 utc_offset;		 /* of the time zone in which it did, in microseconds */
+	bool is_of_dry_run;		 /* it is a whole call of one */
 	bool lists_all;			 /* each change gets its "listed" */
 	bool made_temporary;	 /* which explains writes to the catalogs */
 	const char *refused;	 /* what it tried that a diff cannot show */

@@ -235,7 +235,8 @@ row_images_overlay(const Json *images)
 void
 row_diff_confine(RowDiffWork work, void *argument)
 {
-	diff_watch(&(Execution){.context = CurrentMemoryContext}, work, argument);
+	diff_watch(&(Execution){.context = CurrentMemoryContext, .is_of_dry_run = true}, work,
+			   argument);
 }
 
 static List *

@@ -1,6 +1,6 @@
 /*
  * pairing.c
- *		Lines up the rows that a dry run's executions insert.
+ *		Lines up the rows that a rehearsal's executions insert.
  *
  * A query that groups, joins or sorts by new ids writes its rows in another order each
  * time.  So rows are paired by the columns that hold the same values in every execution.

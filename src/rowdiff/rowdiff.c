@@ -6,7 +6,7 @@
  * trigger or cascade did it, and those tuples can be fetched for as long as the
  * transaction is in progress.  Hooks notice what the WAL does not tell.
  *
- * A dry run executes the work three times, to learn which values will differ
+ * A rehearsal executes the work three times, to learn which values will differ
  * when it runs for real: once to show it, once more for sequences and random
  * values, and once with a later now().  See variation.h.
  */
@@ -42,8 +42,8 @@ typedef struct Trial
 	RowDiffWork work;
 	void *argument;
 	bool show;
-	bool is_probe;	 /* of a dry run */
-	TimestampTz now; /* for a rehearsal */
+	bool is_probe;	 /* of a rehearsal */
+	TimestampTz now; /* for one that is rolled back */
 	TimestampTz statement_time;
 	Execution *execution;
 	Json *shown; /* in the execution's context */
@@ -133,7 +133,7 @@ trial_after(int64 shift, RowDiffWork work, void *argument)
 }
 
 static ErrorData *
-rehearse(Trial *trial)
+run_trial(Trial *trial)
 {
 	Trial present = trial_after(0, NULL, NULL);
 	ErrorData *volatile error = NULL;
@@ -162,7 +162,7 @@ repeat(const Trial *first, int64 clock_shift)
 	Trial trial = trial_after(clock_shift, first->work, first->argument);
 
 	trial.is_probe = true;
-	if (rehearse(&trial) == NULL && diff_rows_are_among(first->execution, trial.execution) &&
+	if (run_trial(&trial) == NULL && diff_rows_are_among(first->execution, trial.execution) &&
 		diff_rows_are_among(trial.execution, first->execution))
 		return trial.execution;
 	MemoryContextDelete(trial.execution->context);
@@ -181,9 +181,9 @@ make_diff(const Trial *trial)
 }
 
 static RowDiff *
-rehearse_or_fail(Trial *trial)
+run_trial_or_fail(Trial *trial)
 {
-	ErrorData *error = rehearse(trial);
+	ErrorData *error = run_trial(trial);
 
 	if (error)
 		ReThrowError(error);
@@ -206,14 +206,14 @@ probe(const Trial *first, const Execution **probes)
 }
 
 RowDiff *
-row_diff_dry_run(RowDiffWork work, void *argument)
+row_diff_rehearse(RowDiffWork work, void *argument)
 {
 	Trial first = trial_after(0, work, argument);
 	const Execution *probes[PROBES] = {0};
 	RowDiff *diff;
 
 	first.show = first.is_probe = true;
-	diff = rehearse_or_fail(&first);
+	diff = run_trial_or_fail(&first);
 	probes[PROBE_FIRST] = first.execution;
 	if (first.execution->changes != NIL)
 		probe(&first, probes);
@@ -268,11 +268,11 @@ row_diff_keep(RowDiffWork work, void *argument)
 }
 
 RowDiff *
-row_diff_rehearse(RowDiffWork work, void *argument)
+row_diff_try(RowDiffWork work, void *argument)
 {
 	Trial trial = trial_after(0, work, argument);
 
-	return rehearse_or_fail(&trial);
+	return run_trial_or_fail(&trial);
 }
 
 RowDiff *
@@ -285,10 +285,10 @@ row_diff_foresee(const Json *fingerprint, RowDiffWork work, void *argument)
 
 	if (approved == NULL)
 		return NULL;
-	is_as_approved = rehearse(&then) == NULL &&
+	is_as_approved = run_trial(&then) == NULL &&
 					 strcmp(diff_exact_digest(fingerprint, then.execution), approved) == 0;
 	MemoryContextDelete(then.execution->context);
-	return is_as_approved ? row_diff_rehearse(work, argument) : NULL;
+	return is_as_approved ? row_diff_try(work, argument) : NULL;
 }
 
 bool

@@ -19,7 +19,7 @@ typedef void (*RowDiffWork)(void *argument);
 typedef struct RowDiff
 {
 	Json *shown;	   /* an array, with no value that the current role cannot read */
-	Json *fingerprint; /* of a dry run; it covers hidden changes too, so users must not read it */
+	Json *fingerprint; /* of a rehearsal; it covers hidden changes too, so users must not read it */
 	const struct Execution *execution; /* for row_diff_matches() */
 	Json *images; /* of row_diff_keep(); see undo/rows.h. Users must not read it either */
 } RowDiff;
@@ -28,7 +28,7 @@ typedef struct RowDiff
  * Runs the work more than once, each time in a subtransaction that is rolled
  * back.  Its errors propagate.
  */
-extern RowDiff *row_diff_dry_run(RowDiffWork work, void *argument);
+extern RowDiff *row_diff_rehearse(RowDiffWork work, void *argument);
 
 /* Runs the work once, for real, in the caller's memory context. */
 extern RowDiff *row_diff_capture(RowDiffWork work, void *argument);
@@ -43,17 +43,17 @@ extern Json *row_diff_list(const RowDiff *diff);
 extern int row_diff_count(const RowDiff *diff);
 
 /* Runs the work once, and rolls it back.  The result is good only for comparing. */
-extern RowDiff *row_diff_rehearse(RowDiffWork work, void *argument);
+extern RowDiff *row_diff_try(RowDiffWork work, void *argument);
 
 /*
- * A value that follows now() has changed since the dry run, and must have for that
- * reason alone.  So the work is rehearsed at the dry run's now(), where it must do exactly
+ * A value that follows now() has changed since the rehearsal, and must have for that
+ * reason alone.  So the work is tried at the rehearsal's now(), where it must do exactly
  * as it did, and again at the present one, which the real execution must then match.
  * Returns the latter; NULL if the former differs, or if no value follows now().
  */
 extern RowDiff *row_diff_foresee(const Json *fingerprint, RowDiffWork work, void *argument);
 
-/* Did an execution do what the dry run with this fingerprint showed? */
+/* Did an execution do what the rehearsal with this fingerprint showed? */
 extern bool row_diff_matches(const Json *fingerprint, const RowDiff *actual,
 							 const RowDiff *foreseen);
 

@@ -1,6 +1,6 @@
 /*
  * variation.c
- *		Finds out why values differ among a dry run's executions.
+ *		Finds out why values differ among a rehearsal's executions.
  */
 #include "postgres.h"
 
@@ -36,7 +36,7 @@ differs(Values values, Probe probe)
 		   strcmp(json_write(values.of[probe]), json_write(values.of[PROBE_FIRST])) != 0;
 }
 
-/* A transaction's id, or the clock's second, may be the same all through a dry run, and then
+/* A transaction's id, or the clock's second, may be the same all through a rehearsal, and then
  * change. */
 static bool
 mentions_session(const Study *study, const Json *value)

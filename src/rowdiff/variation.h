@@ -1,10 +1,10 @@
 /*
  * variation.h
- *		Which new values may differ between a dry run and the real execution, and how.
+ *		Which new values may differ between a rehearsal and the real execution, and how.
  *
  * A "place" is a column of a table under one operation, or a part of one: a member of
  * a JSON object, the elements of an array, a word of a text, a token of that word.  A
- * dry run is executed several times.  Where a value varies, the cause must be one of
+ * rehearsal is executed several times.  Where a value varies, the cause must be one of
  * those below, and the real value is then held to that cause.
  */
 #ifndef HARNESS_ROWDIFF_VARIATION_H
@@ -35,7 +35,7 @@ typedef struct Rules
 	bool follows_now;
 } Rules;
 
-/* The executions of a dry run.  One that failed or changed other rows is NULL. */
+/* The executions of a rehearsal.  One that failed or changed other rows is NULL. */
 typedef enum Probe
 {
 	PROBE_FIRST,
@@ -70,8 +70,8 @@ extern uint64 place_of_part(uint64 place, const Json *value, const Json *parts, 
 
 extern bool value_is_own(const Json *value, const Execution *execution);
 
-/* Is it clock_timestamp() in whole seconds?  That is often the same in every execution of a dry
- * run. */
+/* Is it clock_timestamp() in whole seconds?  That is often the same in every execution of a
+ * rehearsal. */
 extern bool value_is_own_second(const Json *value, const Execution *execution);
 
 /* For CAUSE_CLOCK.  False if the value is no time. */

@@ -73,16 +73,22 @@ static ProcessUtility_hook_type next_process_utility;
 void
 diff_refuse(const char *deed)
 {
+	bool is_of_dry_run = false;
+
 	/* The tool may catch the error, so it is raised again when the tool has ended. */
 	for (Execution *execution = watched; execution; execution = execution->outer)
+	{
 		execution->refused = MemoryContextStrdup(execution->context, deed);
+		is_of_dry_run |= execution->is_of_dry_run;
+	}
 	if (diff_is_for_images)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a tool that %s cannot be reversible", deed),
 				errdetail("Not all of its changes could be kept."),
 				errhint("Give the tool a \"compensate\" instead."));
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot make a dry run of a tool that %s", deed),
+			is_of_dry_run ? errmsg("cannot make a dry run of a tool that %s", deed)
+						  : errmsg("cannot rehearse a tool that %s", deed),
 			errdetail("A diff would not show its effect, or a rollback not undo it."),
 			errhint(PREVIEW_HINT));
 }
@@ -140,7 +146,7 @@ may_act_outside(HeapTuple tuple)
 							lengthof(harmless_libraries));
 }
 
-/* These are the same in every execution of a dry run, and differ in the real one. */
+/* These are the same in every execution of a rehearsal, and differ in the real one. */
 static void
 note_session_value(uint64 value)
 {
@@ -417,13 +423,12 @@ diff_watch(Execution *execution, RowDiffWork work, void *argument)
 	PG_TRY();
 	{
 		work(argument);
+		if (execution->refused)
+			diff_refuse(execution->refused);
 	}
 	PG_FINALLY();
 	{
 		watched = execution->outer;
 	}
 	PG_END_TRY();
-
-	if (execution->refused)
-		diff_refuse(execution->refused);
 }

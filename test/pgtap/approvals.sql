@@ -105,7 +105,7 @@ SELECT results_eq(
     $$VALUES ('action', 'high', 'change_plan', '{"customer_id": 1, "new_plan": "annual"}'::jsonb,
               '[{"table": "public.customers", "op": "update", "key": {"id": 1},
                  "changes": {"plan": ["monthly", "annual"]}}]'::jsonb, interval '3 days')$$);
-SELECT is(plan_of(1), 'monthly', 'the dry run left nothing');
+SELECT is(plan_of(1), 'monthly', 'the rehearsal left nothing');
 SELECT (approval()).id AS id \gset
 SET ROLE desk_manager;
 SELECT throws_ok(format($$SELECT harness.answer(%s, 'Yes.')$$, :id), '42809');
@@ -131,7 +131,7 @@ SELECT is((approval()).diff -> 0 -> 'changes', '{"plan": ["trial", "annual"]}');
 UPDATE customers SET plan = 'trial' WHERE id = 3;
 SELECT is(approved(), 'confirmed', 'a change to another row does not matter');
 
--- Guards and budgets come before the dry run, and again at execution.
+-- Guards and budgets come before the rehearsal, and again at execution.
 CREATE SEQUENCE executions;
 CREATE FUNCTION counted_refund(customer_id int, amount numeric) RETURNS jsonb LANGUAGE sql
     AS $$ SELECT nextval('executions'); SELECT refund(customer_id, amount) $$;
@@ -141,7 +141,7 @@ SELECT harness.define_budget('cap', max => 10, measure => 'args.amount', tools =
 INSERT INTO chargebacks VALUES (1, true);
 SELECT alike(try_refund(1, 1, tool => 'counted'), 'blocked%"policy"%');
 SELECT alike(try_refund(5, 11, tool => 'counted'), 'blocked%"cap"%');
-SELECT ok(NOT is_called, 'a refused call has no dry run') FROM executions;
+SELECT ok(NOT is_called, 'a refused call has no rehearsal') FROM executions;
 SELECT try_refund(5, 1, tool => 'counted');
 INSERT INTO chargebacks VALUES (6, true);
 SELECT alike(approved(), 'blocked%"policy"%', 'guards run again');
@@ -189,7 +189,7 @@ RESET ROLE;
 SELECT is(deciders(), '{lawyer,manager}');
 CALL clear_rules();
 
--- A preview replaces the dry run.
+-- A preview replaces the rehearsal.
 CREATE FUNCTION describe_refund(customer_id int, amount numeric) RETURNS text STABLE
     RETURN format('Pay %s to a %s customer.', amount, plan_of(customer_id));
 SELECT harness.define_tool('counted', 'counted_refund', preview => 'describe_refund');
@@ -202,7 +202,7 @@ SELECT is(approved(), 'confirmed');
 SELECT is((SELECT last_value FROM executions), 101::bigint, 'the tool was executed once');
 SELECT is(paid(), '{3}');
 SELECT alike(try_refund(404, 1, tool => 'gated_refund'), 'failed%foreign key%',
-             'the error of a dry run goes to the model');
+             'the error of a rehearsal goes to the model');
 
 -- Rejection, expiry and cancelling.
 SELECT try_refund(1, 1, tool => 'gated_refund');

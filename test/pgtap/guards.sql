@@ -82,7 +82,7 @@ SELECT is(try_refund(1, 31), 'blocked: Refused by guard "total".', 'and the writ
 SELECT results_eq('SELECT result, wrote FROM harness.actions WHERE run_id = run()',
                   'VALUES (NULL::jsonb, false)', 'the result is withheld');
 SELECT is((SELECT used FROM harness.budget_usage WHERE budget = 'spent'), 30.0, 'nothing is charged');
-SELECT alike(try_refund(1, 31, tool => 'gated_refund'), 'blocked%', 'a dry run is guarded too');
+SELECT alike(try_refund(1, 31, tool => 'gated_refund'), 'blocked%', 'a rehearsal is guarded too');
 SELECT is((approval()).id, NULL, 'so nobody is asked');
 SELECT is(paid(), '{30}', 'the write is rolled back');
 
@@ -98,7 +98,7 @@ DROP TRIGGER flag ON refunds;
 CREATE FUNCTION is_today() RETURNS boolean RETURN now() <= clock_timestamp();
 SELECT harness.define_guard('total', 'is_today', stage => 'after');
 SELECT is(try_refund(1, 1, tool => 'gated_refund'), 'waiting_for_approval',
-          'the dry run''s probe of a later time is not guarded');
+          'the rehearsal''s probe of a later time is not guarded');
 CALL clear_rules();
 
 -- What an agent or a person has answered cannot be rolled back, but can be kept from the model.

@@ -21,7 +21,7 @@ SELECT harness.start('returns', 'The blanket of order 1041 is torn. Please refun
 SELECT r.status AS run, o.status AS "order 1041"
 FROM harness.wait(:run, '2 min') r, shop.orders o WHERE o.id = 1041;
 
-\echo '== A manager sees the call, and the rows that a dry run of it changed'
+\echo '== A manager sees the call, and the rows that a rehearsal of it changed'
 SET ROLE manager;
 SELECT id AS approval FROM harness.approvals WHERE run_id = :run AND status = 'pending' \gset
 SELECT id AS approval, requested_action, args FROM harness.approvals WHERE id = :approval;

@@ -166,6 +166,8 @@ def test_it_asks_nobody_and_sends_nothing(db, books):
     assert ending(run) == ("completed", None)
     made = dict(zip(tools, actions(db, run, "reason_code, needs_approval, result"), strict=True))
     assert made.pop("spawn")[0] is None
+    reasons = dict(actions(db, run, "tool, reason"))
+    assert "cannot make a dry run of a tool that calls setval()" in reasons["reset"]
     assert made == {
         "add": (None, True, 1),
         "helper": (None, False, "Done."),

@@ -510,13 +510,13 @@ def test_outside_effects_are_refused_before_they_happen(desk, body):
     info = desk.db.info
     desk.db.execute("CREATE EXTENSION dblink; CREATE SEQUENCE numbers")
     connection = f"'host={info.host} port={info.port} dbname={info.dbname} user=postgres'"
-    with pytest.raises(Refused, match=r"(?s)cannot make a dry run.*preview"):
+    with pytest.raises(Refused, match=r"(?s)cannot rehearse.*preview"):
         desk.propose(body.format(self=connection, directory=info.host), definer=True)
     assert desk.db.rows("SELECT count(*), nextval('numbers') > 3 FROM accounts") == [(3, False)]
     assert not (desk.db.cluster.directory / "accounts.txt").exists()
 
 
-def test_the_tools_error_is_the_dry_runs(desk):
+def test_the_tools_error_is_the_rehearsals(desk):
     with pytest.raises(Refused, match="duplicate key"):
         desk.propose("INSERT INTO accounts VALUES (1)")
 
