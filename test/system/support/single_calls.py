@@ -68,6 +68,8 @@ class Desk:
         return self.db.value("SELECT status FROM harness.runs WHERE id = %s", (self.run,))
 
     def _pending(self):
+        # A new approval is committed before its run's status follows.
+        wait_until(lambda: self._status() in SETTLED)
         if self._status() != "waiting_for_approval":
             self._result()
         return self.db.record(
