@@ -185,11 +185,13 @@ is_still_as_shown(Passage *passage)
 
 	original = rehearse_as_shown(passage);
 	passage->foreseen = original.foreseen;
+	passage->baseline = row_diff_baseline(approval->fingerprint, passage_run_tool, &original);
 	if (approval->result == NULL)
 		return true;
 
 	passage->before_edit = row_diff_try(passage_run_tool, &original);
-	return row_diff_matches(approval->fingerprint, passage->before_edit, passage->foreseen);
+	return row_diff_matches(approval->fingerprint, passage->before_edit, passage->foreseen,
+							passage->baseline);
 }
 
 /* A confirmation lapses with the approval that followed it, and with an approver's edit. */
@@ -265,5 +267,6 @@ consent_was_kept(Passage *passage, const RowDiff *diff)
 		return json_equal(approval->diff, preview_of(passage, passage->first_write));
 	if (passage->before_edit)
 		return row_diff_is_within(diff, passage->before_edit);
-	return diff == NULL || row_diff_matches(approval->fingerprint, diff, passage->foreseen);
+	return diff == NULL ||
+		   row_diff_matches(approval->fingerprint, diff, passage->foreseen, passage->baseline);
 }

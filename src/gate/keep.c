@@ -19,7 +19,7 @@ keep_run_tool(Passage *passage, bool takes_diff)
 
 	passage->is_inspected |= takes_diff || tool->reversible || run_is_dry(passage->gate->run);
 	if (tool->reversible)
-		diff = row_diff_keep(passage_run_tool, passage);
+		diff = row_diff_keep(passage_run_tool, passage, takes_diff);
 	else if (run_is_dry(passage->gate->run) && tool_writes(tool))
 		diff = row_diff_keep_dry(passage_run_tool, passage);
 	else if (takes_diff)

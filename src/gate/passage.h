@@ -24,6 +24,7 @@ typedef struct Passage
 	/* Set once an approval is found to cover the call, for the checks after the tool. */
 	const RowDiff *before_edit; /* what the call would have done as it was shown */
 	const RowDiff *foreseen;	/* see row_diff_foresee() */
+	const RowDiff *baseline;	/* see row_diff_baseline() */
 
 	const Json *preview; /* of a dry run's call that is not sent */
 } Passage;

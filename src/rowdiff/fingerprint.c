@@ -22,9 +22,57 @@ typedef struct Digesting
 {
 	Rules rules;
 	const Execution *execution;
+	const Execution *baseline;
 	bool is_outline;
-	StringInfoData text; /* of the row in hand */
+	HTAB *baseline_uuids; /* their hashes */
+	StringInfoData text;  /* of the row in hand */
 } Digesting;
+
+static bool
+is_new_id(const Digesting *digesting, const char *text, uint64 place)
+{
+	HTAB *sources = digesting->rules.sources;
+
+	foreach_ptr(const char, name,
+				diff_sequences_of(text, digesting->baseline, digesting->execution))
+	{
+		uint64 hash = place_within(place, name);
+
+		if (sources == NULL || hash_search(sources, &hash, HASH_FIND, NULL))
+			return true;
+	}
+	return false;
+}
+
+/* No generator gives the same UUID twice, so one that the baseline wrote too was there before. */
+static bool
+is_new_uuid(const Digesting *digesting, const char *text)
+{
+	uint64 hash = place_within(0, text);
+
+	return token_is_uuid(text) && !hash_search(digesting->baseline_uuids, &hash, HASH_FIND, NULL);
+}
+
+static HTAB *
+uuids_of(const Execution *execution)
+{
+	HTAB *uuids = diff_create_hash("harness diff UUIDs", sizeof(uint64), sizeof(uint64));
+
+	foreach_ptr(const RowChange, change, execution ? execution->changes : NIL)
+	{
+		List *found = token_find_uuids(change->new_values);
+
+		CHECK_FOR_INTERRUPTS();
+		foreach_ptr(const char, uuid, found)
+		{
+			uint64 hash = place_within(0, uuid);
+
+			hash_search(uuids, &hash, HASH_ENTER, NULL);
+		}
+		list_free_deep(found);
+	}
+	return uuids;
+}
 
 /* What stands for a value that may differ, or NULL. */
 static const char *
@@ -32,16 +80,17 @@ stand_in(const Digesting *digesting, const Json *value, uint64 place, int causes
 {
 	const char *text = value->text ? value->text : "";
 	uint64 hash = place_within(place, json_write(value));
-	int64 minutes;
+	int offset;
 
 	if (value->kind == JSON_KIND_NULL || hash_search(digesting->rules.kept, &hash, HASH_FIND, NULL))
 		return NULL;
 	if (((causes & CAUSE_OWN) && value_is_own(value, digesting->execution)) ||
-		((causes & CAUSE_UUID) && token_is_uuid(text)) ||
-		((causes & CAUSE_SEQUENCE) && token_is_integer(text)))
+		((causes & CAUSE_UUID) && is_new_uuid(digesting, text)) ||
+		((causes & CAUSE_SEQUENCE) && is_new_id(digesting, text, place)))
 		return "?";
-	if ((causes & CAUSE_CLOCK) && value_minutes_ahead(value, digesting->execution, &minutes))
-		return psprintf("?" INT64_FORMAT, minutes);
+	offset = offset_find(rules_place(&digesting->rules, place), value, digesting->execution);
+	if (offset >= 0)
+		return psprintf("?%d", offset);
 	return (causes & CAUSE_NOW) && digesting->is_outline ? "?" : NULL;
 }
 
@@ -88,9 +137,10 @@ digest_row(Digesting *digesting, const RowChange *change)
 
 /* The order of the changes does not count. */
 static char *
-digest_execution(Rules rules, const Execution *execution, bool is_outline)
+digest_execution(Rules rules, const Execution *execution, const Execution *baseline,
+				 bool is_outline)
 {
-	Digesting digesting = {rules, execution, is_outline};
+	Digesting digesting = {rules, execution, baseline, is_outline, uuids_of(baseline)};
 	int count = list_length(execution->changes);
 	Digest *digests = palloc(count * sizeof(Digest));
 	char *hex = palloc0(2 * sizeof(Digest) + 1);
@@ -111,6 +161,7 @@ digest_execution(Rules rules, const Execution *execution, bool is_outline)
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
+	hash_destroy(digesting.baseline_uuids);
 	pfree(digests);
 	return hex;
 }
@@ -121,32 +172,84 @@ hash_to_json(uint64 hash)
 	return json_new_string(psprintf(UINT64_FORMAT, hash));
 }
 
+static Json *
+hashes_to_json(HTAB *hashes)
+{
+	Json *array = json_new_array();
+	HASH_SEQ_STATUS scan;
+
+	hash_seq_init(&scan, hashes);
+	for (uint64 *hash; (hash = hash_seq_search(&scan)) != NULL;)
+		json_push(array, hash_to_json(*hash));
+	return array;
+}
+
+static void
+read_hashes(HTAB *hashes, const Json *array)
+{
+	json_foreach(item, array)
+	{
+		uint64 hash = strtou64(item->text, NULL, 10);
+
+		hash_search(hashes, &hash, HASH_ENTER, NULL);
+	}
+}
+
+static Json *
+place_to_json(const Place *place)
+{
+	Json *json = json_set(json_new_object(), "id", hash_to_json(place->id));
+	Json *offsets = place->offsets ? json_new_array() : NULL;
+
+	foreach_ptr(const ClockOffset, offset, place->offsets)
+	{
+		Json *item = json_set_int(json_new_object(), "unit", offset->unit);
+
+		json_set_int(item, "least", offset->range.least);
+		json_push(offsets, json_set_int(item, "most", offset->range.most));
+	}
+	return json_set(json_set_int(json, "causes", place->causes), "offsets", offsets);
+}
+
+static void
+read_place(Rules *rules, const Json *json)
+{
+	Place *place = rules_add(rules, strtou64(json_get_string(json, "id"), NULL, 10),
+							 (int) json_get_int(json, "causes", UNSTATED_CAUSES));
+
+	json_foreach(item, json_get(json, "offsets"))
+	{
+		ClockOffset *offset = palloc(sizeof(ClockOffset));
+		Range range = {json_get_int(item, "least", 0), json_get_int(item, "most", 0)};
+
+		*offset = (ClockOffset){range, range, json_get_int(item, "unit", 1)};
+		place->offsets = lappend(place->offsets, offset);
+	}
+}
+
 Json *
 diff_fingerprint(const Execution *const *probes)
 {
 	const Execution *first = probes[PROBE_FIRST];
 	Rules rules = variation_learn(probes);
 	Json *fingerprint =
-		json_set_string(json_new_object(), "digest", digest_execution(rules, first, true));
+		json_set_string(json_new_object(), "digest", digest_execution(rules, first, NULL, true));
 	Json *places = json_new_array();
-	Json *kept = json_new_array();
 	HASH_SEQ_STATUS scan;
 
 	hash_seq_init(&scan, rules.places);
 	for (Place *place; (place = hash_seq_search(&scan)) != NULL;)
-		json_push(places, json_set_int(json_set(json_new_object(), "id", hash_to_json(place->id)),
-									   "causes", place->causes));
-	hash_seq_init(&scan, rules.kept);
-	for (uint64 *hash; (hash = hash_seq_search(&scan)) != NULL;)
-		json_push(kept, hash_to_json(*hash));
+		json_push(places, place_to_json(place));
 
 	if (rules.follows_now)
 	{
-		json_set_string(fingerprint, "exact", digest_execution(rules, first, false));
+		json_set_string(fingerprint, "exact", digest_execution(rules, first, NULL, false));
 		json_set_int(fingerprint, "now", first->now);
 		json_set_int(fingerprint, "statement_time", first->statement_time);
 	}
-	return json_set(json_set(fingerprint, "places", places), "kept", kept);
+	json_set(fingerprint, "places", places);
+	json_set(fingerprint, "kept", hashes_to_json(rules.kept));
+	return json_set(fingerprint, "sources", hashes_to_json(rules.sources));
 }
 
 static Rules
@@ -155,25 +258,35 @@ rules_of(const Json *fingerprint)
 	Rules rules = rules_create();
 
 	json_foreach(place, json_get(fingerprint, "places"))
-		rules_add(&rules, strtou64(json_get_string(place, "id"), NULL, 10),
-				  (int) json_get_int(place, "causes", UNSTATED_CAUSES));
-	json_foreach(kept, json_get(fingerprint, "kept"))
-	{
-		uint64 hash = strtou64(kept->text, NULL, 10);
+		read_place(&rules, place);
+	read_hashes(rules.kept, json_get(fingerprint, "kept"));
+	read_hashes(rules.sources, json_get(fingerprint, "sources"));
 
-		hash_search(rules.kept, &hash, HASH_ENTER, NULL);
-	}
+	/* 0.1.0 did not store them. */
+	if (json_get(fingerprint, "sources") == NULL)
+		rules.sources = NULL;
 	return rules;
 }
 
-char *
-diff_outline(const Json *fingerprint, const Execution *execution)
+bool
+diff_has_new_ids(const Json *fingerprint)
 {
-	return digest_execution(rules_of(fingerprint), execution, true);
+	json_foreach(place, json_get(fingerprint, "places"))
+	{
+		if (json_get_int(place, "causes", UNSTATED_CAUSES) & (CAUSE_SEQUENCE | CAUSE_UUID))
+			return true;
+	}
+	return false;
 }
 
 char *
-diff_exact_digest(const Json *fingerprint, const Execution *execution)
+diff_outline(const Json *fingerprint, const Execution *execution, const Execution *baseline)
 {
-	return digest_execution(rules_of(fingerprint), execution, false);
+	return digest_execution(rules_of(fingerprint), execution, baseline, true);
+}
+
+char *
+diff_exact_digest(const Json *fingerprint, const Execution *execution, const Execution *baseline)
+{
+	return digest_execution(rules_of(fingerprint), execution, baseline, false);
 }

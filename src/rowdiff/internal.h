@@ -92,11 +92,15 @@ typedef struct RowImages
 	TupleTableSlot *new;
 } RowImages;
 
-/* The value that the session had last drawn from a sequence. */
+/* A sequence at the end of an execution. */
 typedef struct SequenceState
 {
 	Oid sequence;
-	int64 value;
+	const char *name;
+	int64 increment;
+	int64 cache;
+	int64 value;	/* that the session had last drawn */
+	int64 reserved; /* the last that any session had drawn, or taken into its cache */
 } SequenceState;
 
 /* What one execution of the work did. */
@@ -113,8 +117,9 @@ typedef struct Execution
 	List *used_tables;	 /* the OIDs of those that its statements name; for a partition, the root */
 	List *target_tables; /* of those, the ones that they write to, even if no row changes */
 	List *session_values;	 /* as text: the process and transaction ids that it asked for */
-	List *sequences;		 /* of SequenceState, in a rehearsal */
+	List *sequences;		 /* of SequenceState */
 	bool reads_clock;		 /* with clock_timestamp() */
+	TimestampTz reads_from;	 /* no such reading is earlier */
 	int64 utc_offset;		 /* of the time zone in which it did, in microseconds */
 	bool is_of_dry_run;		 /* it is a whole call of one */
 	bool lists_all;			 /* each change gets its "listed" */
@@ -169,7 +174,10 @@ extern bool diff_rows_are_among(const Execution *part, const Execution *whole);
 /* rowdiff/sequence.c: for an execution whose locks are still held. */
 extern void diff_note_sequences(Execution *execution);
 
-/* Has a sequence given out that value after one execution, and by the end of another? */
-extern bool diff_was_drawn(const char *value, const Execution *before, const Execution *after);
+/*
+ * The names of the sequences that gave out that value after one execution, and by the
+ * end of another.  "before" is NULL for "at any time".
+ */
+extern List *diff_sequences_of(const char *value, const Execution *before, const Execution *after);
 
 #endif /* HARNESS_ROWDIFF_INTERNAL_H */

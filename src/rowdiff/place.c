@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "common/hashfn.h"
 
 #include "rowdiff/token.h"
@@ -16,23 +14,34 @@ Rules
 rules_create(void)
 {
 	return (Rules){diff_create_hash("harness diff places", sizeof(uint64), sizeof(Place)),
-				   diff_create_hash("harness diff kept values", sizeof(uint64), sizeof(uint64))};
+				   diff_create_hash("harness diff kept values", sizeof(uint64), sizeof(uint64)),
+				   diff_create_hash("harness diff sources", sizeof(uint64), sizeof(uint64)),
+				   CurrentMemoryContext};
 }
 
-void
+Place *
 rules_add(Rules *rules, uint64 id, int causes)
 {
 	bool found;
 	Place *place = hash_search(rules->places, &id, HASH_ENTER, &found);
 
-	place->causes = causes | (found ? place->causes : 0);
+	if (!found)
+		*place = (Place){id};
+	place->causes |= causes;
 	rules->follows_now |= (causes & CAUSE_NOW) != 0;
+	return place;
+}
+
+const Place *
+rules_place(const Rules *rules, uint64 id)
+{
+	return hash_search(rules->places, &id, HASH_FIND, NULL);
 }
 
 int
 rules_causes(const Rules *rules, uint64 id)
 {
-	const Place *place = hash_search(rules->places, &id, HASH_FIND, NULL);
+	const Place *place = rules_place(rules, id);
 
 	return place ? place->causes : 0;
 }
@@ -72,6 +81,16 @@ place_of_part(uint64 place, const Json *value, const Json *parts, int index)
 	if (value->kind == JSON_KIND_STRING)
 		return hash_combine64(place, index + 1);
 	return place_within(place, parts->keys ? list_nth(parts->keys, index) : "");
+}
+
+int64
+time_unit(TimestampTz time)
+{
+	int64 unit = USECS_PER_SEC;
+
+	while (time % unit != 0)
+		unit /= 10;
+	return unit;
 }
 
 static bool
@@ -117,20 +136,8 @@ value_is_own(const Json *value, const Execution *execution)
 		return true;
 	if (token_read_time(value->text, &time))
 		return time == execution->now || time == execution->statement_time ||
-			   is_during((double) time, execution, 0);
+			   is_during((double) time, execution,
+						 execution->reads_clock ? (double) time_unit(time) : 0);
 	return names_contain(execution->session_values, value->text) ||
 		   (value->kind == JSON_KIND_NUMBER && is_own_epoch(value->text, execution));
-}
-
-/* The second allows for a time that was rounded down. */
-bool
-value_minutes_ahead(const Json *value, const Execution *execution, int64 *minutes)
-{
-	TimestampTz time;
-
-	if (value->text == NULL || !token_read_time(value->text, &time))
-		return false;
-	*minutes =
-		(int64) floor((double) (time - execution->began_at + USECS_PER_SEC) / USECS_PER_MINUTE);
-	return true;
 }

@@ -27,6 +27,9 @@
 
 #define ABOUT_A_MINUTE (USECS_PER_MINUTE + USECS_PER_SEC + 1001)
 
+/* In microseconds: so long that a time with two decimals or more has moved. */
+#define CLOCK_TICK 10000
+
 /*
  * The first moves every field of the time of day, and the date.  The others
  * serve tools that would fail by then, or find other rows.
@@ -42,7 +45,7 @@ typedef struct Trial
 	RowDiffWork work;
 	void *argument;
 	bool show;
-	bool is_probe;	 /* of a rehearsal */
+	bool notes_sequences;
 	TimestampTz now; /* for one that is rolled back */
 	TimestampTz statement_time;
 	Execution *execution;
@@ -86,7 +89,7 @@ execute(void *argument)
 
 	caller_context = MemoryContextSwitchTo(execution->context);
 	diff_read_wal(execution, start);
-	if (trial->is_probe)
+	if (trial->notes_sequences)
 		diff_note_sequences(execution);
 
 	settings = NewGUCNestLevel();
@@ -128,7 +131,8 @@ set_clock(TimestampTz now, TimestampTz statement_time)
 static Trial
 trial_after(int64 shift, RowDiffWork work, void *argument)
 {
-	return (Trial){work, argument, .now = GetCurrentTransactionStartTimestamp() + shift,
+	return (Trial){work, argument, .notes_sequences = true,
+				   .now = GetCurrentTransactionStartTimestamp() + shift,
 				   .statement_time = GetCurrentStatementStartTimestamp() + shift};
 }
 
@@ -161,7 +165,6 @@ repeat(const Trial *first, int64 clock_shift)
 {
 	Trial trial = trial_after(clock_shift, first->work, first->argument);
 
-	trial.is_probe = true;
 	if (run_trial(&trial) == NULL && diff_rows_are_among(first->execution, trial.execution) &&
 		diff_rows_are_among(trial.execution, first->execution))
 		return trial.execution;
@@ -193,6 +196,8 @@ run_trial_or_fail(Trial *trial)
 static void
 probe(const Trial *first, const Execution **probes)
 {
+	if (first->execution->reads_clock)
+		pg_usleep(CLOCK_TICK);
 	probes[PROBE_AGAIN] = repeat(first, 0);
 	for (size_t i = 0; probes[PROBE_LATER] == NULL && i < lengthof(clock_shifts); i++)
 		probes[PROBE_LATER] = repeat(first, clock_shifts[i]);
@@ -212,7 +217,7 @@ row_diff_rehearse(RowDiffWork work, void *argument)
 	const Execution *probes[PROBES] = {0};
 	RowDiff *diff;
 
-	first.show = first.is_probe = true;
+	first.show = true;
 	diff = run_trial_or_fail(&first);
 	probes[PROBE_FIRST] = first.execution;
 	if (first.execution->changes != NIL)
@@ -239,7 +244,7 @@ capture(Trial *trial)
 RowDiff *
 row_diff_capture(RowDiffWork work, void *argument)
 {
-	return capture(&(Trial){work, argument});
+	return capture(&(Trial){work, argument, .notes_sequences = true});
 }
 
 RowDiff *
@@ -249,7 +254,7 @@ row_diff_keep_dry(RowDiffWork work, void *argument)
 }
 
 RowDiff *
-row_diff_keep(RowDiffWork work, void *argument)
+row_diff_keep(RowDiffWork work, void *argument, bool is_compared)
 {
 	bool outer = diff_is_for_images;
 	RowDiff *volatile diff = NULL;
@@ -257,7 +262,8 @@ row_diff_keep(RowDiffWork work, void *argument)
 	diff_is_for_images = true;
 	PG_TRY();
 	{
-		diff = capture(&(Trial){work, argument, .keeps_images = true});
+		diff =
+			capture(&(Trial){work, argument, .notes_sequences = is_compared, .keeps_images = true});
 	}
 	PG_FINALLY();
 	{
@@ -279,27 +285,40 @@ RowDiff *
 row_diff_foresee(const Json *fingerprint, RowDiffWork work, void *argument)
 {
 	const char *approved = json_get_string(fingerprint, "exact");
-	Trial then = {work, argument, .now = json_get_int(fingerprint, "now", 0),
+	Trial then = {work, argument, .notes_sequences = true,
+				  .now = json_get_int(fingerprint, "now", 0),
 				  .statement_time = json_get_int(fingerprint, "statement_time", 0)};
 	bool is_as_approved;
 
 	if (approved == NULL)
 		return NULL;
 	is_as_approved = run_trial(&then) == NULL &&
-					 strcmp(diff_exact_digest(fingerprint, then.execution), approved) == 0;
+					 strcmp(diff_exact_digest(fingerprint, then.execution, NULL), approved) == 0;
 	MemoryContextDelete(then.execution->context);
 	return is_as_approved ? row_diff_try(work, argument) : NULL;
 }
 
-bool
-row_diff_matches(const Json *fingerprint, const RowDiff *actual, const RowDiff *foreseen)
+RowDiff *
+row_diff_baseline(const Json *fingerprint, RowDiffWork work, void *argument)
 {
-	if (!text_equal(diff_outline(fingerprint, actual->execution),
+	return diff_has_new_ids(fingerprint) ? row_diff_try(work, argument) : NULL;
+}
+
+bool
+row_diff_matches(const Json *fingerprint, const RowDiff *actual, const RowDiff *foreseen,
+				 const RowDiff *baseline)
+{
+	const Execution *before = baseline ? baseline->execution : NULL;
+
+	/* A baseline says nothing of the UUIDs in rows that it did not write. */
+	if (baseline && !row_diff_is_within(actual, baseline))
+		return false;
+	if (!text_equal(diff_outline(fingerprint, actual->execution, before),
 					json_get_string(fingerprint, "digest")))
 		return false;
 	return json_get(fingerprint, "exact") == NULL ||
-		   (foreseen && strcmp(diff_exact_digest(fingerprint, actual->execution),
-							   diff_exact_digest(fingerprint, foreseen->execution)) == 0);
+		   (foreseen && strcmp(diff_exact_digest(fingerprint, actual->execution, before),
+							   diff_exact_digest(fingerprint, foreseen->execution, NULL)) == 0);
 }
 
 bool

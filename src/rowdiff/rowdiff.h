@@ -33,8 +33,8 @@ extern RowDiff *row_diff_rehearse(RowDiffWork work, void *argument);
 /* Runs the work once, for real, in the caller's memory context. */
 extern RowDiff *row_diff_capture(RowDiffWork work, void *argument);
 
-/* The same, and copies the changed rows whole. */
-extern RowDiff *row_diff_keep(RowDiffWork work, void *argument);
+/* The same, and copies the changed rows whole.  Set "is_compared" for row_diff_matches(). */
+extern RowDiff *row_diff_keep(RowDiffWork work, void *argument, bool is_compared);
 extern RowDiff *row_diff_keep_dry(RowDiffWork work, void *argument); /* for a dry run */
 
 /* After either of those: an entry as in "shown" for each changed row, however many there are. */
@@ -53,9 +53,17 @@ extern RowDiff *row_diff_try(RowDiffWork work, void *argument);
  */
 extern RowDiff *row_diff_foresee(const Json *fingerprint, RowDiffWork work, void *argument);
 
+/*
+ * Only a new id or UUID may stand where the rehearsal wrote one, and no hook sees it being
+ * drawn.  So the work is tried just before the real execution: what is new there is
+ * what sequences have given out since, and the UUIDs that this trial did not write.
+ * Returns NULL if the rehearsal wrote neither.
+ */
+extern RowDiff *row_diff_baseline(const Json *fingerprint, RowDiffWork work, void *argument);
+
 /* Did an execution do what the rehearsal with this fingerprint showed? */
 extern bool row_diff_matches(const Json *fingerprint, const RowDiff *actual,
-							 const RowDiff *foreseen);
+							 const RowDiff *foreseen, const RowDiff *baseline);
 
 /* Does it change only rows and columns that the other does, and insert no more? */
 extern bool row_diff_is_within(const RowDiff *diff, const RowDiff *other);

@@ -9,12 +9,15 @@
 
 #include "catalog/pg_authid.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_sequence.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "rowdiff/internal.h"
+#include "rowdiff/token.h"
 #include "util/subtransaction.h"
 
 /* An identity column needs no privilege on its sequence, so the tool's role may have none. */
@@ -29,7 +32,25 @@ read_current_value(void *argument)
 	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, context | SECURITY_LOCAL_USERID_CHANGE);
 	state->value =
 		DatumGetInt64(DirectFunctionCall1(currval_oid, ObjectIdGetDatum(state->sequence)));
+	state->reserved = DatumGetInt64(
+		DirectFunctionCall1(pg_sequence_last_value, ObjectIdGetDatum(state->sequence)));
 	SetUserIdAndSecContext(user, context);
+}
+
+static SequenceState *
+describe_sequence(Oid sequence)
+{
+	HeapTuple tuple = SearchSysCache1(SEQRELID, ObjectIdGetDatum(sequence));
+	SequenceState *state = palloc(sizeof(SequenceState));
+	Form_pg_sequence form;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for sequence %u", sequence);
+	form = (Form_pg_sequence) GETSTRUCT(tuple);
+	*state =
+		(SequenceState){sequence, diff_relation_name(sequence), form->seqincrement, form->seqcache};
+	ReleaseSysCache(tuple);
+	return state;
 }
 
 void
@@ -49,8 +70,7 @@ diff_note_sequences(Execution *execution)
 			get_rel_persistence(lock->locktag.locktag_field2) == RELPERSISTENCE_TEMP)
 			continue;
 
-		state = palloc(sizeof(SequenceState));
-		state->sequence = lock->locktag.locktag_field2;
+		state = describe_sequence(lock->locktag.locktag_field2);
 		error = subtransaction_try(read_current_value, state);
 		if (error == NULL)
 			execution->sequences = lappend(execution->sequences, state);
@@ -59,20 +79,38 @@ diff_note_sequences(Execution *execution)
 	}
 }
 
-bool
-diff_was_drawn(const char *value, const Execution *before, const Execution *after)
+/* A sequence may count down. */
+static bool
+comes_after(const SequenceState *state, int64 number, int64 other)
+{
+	return state->increment > 0 ? number > other : number < other;
+}
+
+/* The session first uses up its cache, and then goes on behind what all sessions have reserved. */
+static bool
+was_still_to_draw(const SequenceState *state, int64 number)
+{
+	double draws = ((double) number - (double) state->value) / (double) state->increment;
+
+	return comes_after(state, number, state->reserved) ||
+		   (comes_after(state, number, state->value) && state->cache > 1 &&
+			draws < (double) state->cache);
+}
+
+List *
+diff_sequences_of(const char *value, const Execution *before, const Execution *after)
 {
 	int64 number = strtoi64(value, NULL, 10);
+	List *names = NIL;
 
-	foreach_ptr(const SequenceState, from, before->sequences)
+	foreach_ptr(const SequenceState, to, token_is_integer(value) ? after->sequences : NIL)
 	{
-		foreach_ptr(const SequenceState, to, after->sequences)
-		{
-			/* A sequence may count down. */
-			if (from->sequence == to->sequence && number != from->value &&
-				number >= Min(from->value, to->value) && number <= Max(from->value, to->value))
-				return true;
-		}
+		bool is_new = before == NULL;
+
+		foreach_ptr(const SequenceState, from, before ? before->sequences : NIL)
+			is_new |= from->sequence == to->sequence && was_still_to_draw(from, number);
+		if (is_new && !comes_after(to, number, to->value))
+			names = lappend(names, unconstify(char *, to->name));
 	}
-	return false;
+	return names;
 }

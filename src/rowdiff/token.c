@@ -135,6 +135,19 @@ token_is_uuid(const char *text)
 	return *text && text[length_of_uuid(text)] == '\0';
 }
 
+List *
+token_find_uuids(const char *text)
+{
+	List *uuids = NIL;
+
+	for (; *text; text++)
+	{
+		if (length_of_uuid(text) > 0)
+			uuids = lappend(uuids, pnstrdup(text, length_of_uuid(text)));
+	}
+	return uuids;
+}
+
 bool
 token_read_time(const char *text, TimestampTz *time)
 {

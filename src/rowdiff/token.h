@@ -16,6 +16,9 @@ extern Json *token_split_word(const char *word);
 extern bool token_is_integer(const char *text);
 extern bool token_is_uuid(const char *text);
 
+/* All the UUIDs in a text, as a list of strings. */
+extern List *token_find_uuids(const char *text);
+
 /* A date or a timestamp in ISO 8601.  Without an offset, it is read as UTC. */
 extern bool token_read_time(const char *text, TimestampTz *time);
 

@@ -103,7 +103,7 @@ visit_parts(Study *study, Values values, Values parts, uint64 place, Visit *visi
 	return may_differ;
 }
 
-/* Those of the causes that need no now() which explain the value in one execution. */
+/* Those of the causes that one execution can bear out which explain its value. */
 static int
 causes_in(const Study *study, Values values, Probe probe)
 {
@@ -111,22 +111,16 @@ causes_in(const Study *study, Values values, Probe probe)
 	const Execution *execution = study->probes[probe];
 	const char *text = values.of[probe]->text ? values.of[probe]->text : "";
 	int causes = value_is_own(values.of[probe], execution) ? CAUSE_OWN : 0;
-	int64 minutes;
-	int64 first_minutes;
 
 	if (token_is_uuid(text))
 		causes |= CAUSE_UUID;
-	if (token_is_integer(text) && (execution == first || diff_was_drawn(text, first, execution)))
+	if (diff_sequences_of(text, execution == first ? NULL : first, execution) != NIL)
 		causes |= CAUSE_SEQUENCE;
-	if (value_minutes_ahead(values.of[probe], execution, &minutes) &&
-		value_minutes_ahead(values.of[PROBE_FIRST], first, &first_minutes) &&
-		minutes == first_minutes)
-		causes |= CAUSE_CLOCK;
 	return causes;
 }
 
 static void
-refuse(const Study *study)
+refuse(const Study *study, bool is_time)
 {
 	const DiffHeap *heap =
 		study->change->old.heap ? study->change->old.heap : study->change->new.heap;
@@ -135,8 +129,11 @@ refuse(const Study *study)
 		ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 		errmsg("cannot show what the tool would write to column \"%s\" of table %s", study->column,
 			   heap->table->name),
-		errdetail(
-			"It differs from one execution to the next, and is no id from a sequence, random UUID or time."),
+		is_time
+			? errdetail(
+				  "Its rows hold times whose distances from clock_timestamp() are too close to tell apart.")
+			: errdetail(
+				  "It differs from one execution to the next, and is no id from a sequence, random UUID or time at a fixed distance from the clock."),
 		errhint(PREVIEW_HINT));
 }
 
@@ -145,6 +142,7 @@ static int
 cause_of(Study *study, Values values)
 {
 	int causes = ~0;
+	ClockOffset offset;
 	TimestampTz time;
 
 	if (!varies(study, values))
@@ -154,8 +152,10 @@ cause_of(Study *study, Values values)
 
 	if (causes & CAUSE_OWN)
 		return CAUSE_OWN;
+	if (differs(values, PROBE_AGAIN) && offset_measure(values.of, study->probes, &offset))
+		return CAUSE_CLOCK;
 	if (differs(values, PROBE_AGAIN) && causes == 0)
-		refuse(study);
+		refuse(study, false);
 	if (differs(values, PROBE_AGAIN))
 		return causes;
 	if (values.of[PROBE_FIRST]->text && token_read_time(values.of[PROBE_FIRST]->text, &time))
@@ -168,6 +168,33 @@ cause_of(Study *study, Values values)
 	study->needs_minutes = true;
 	return differs(values, PROBE_MINUTE_AFTER) && differs(values, PROBE_MINUTE_BEFORE) ? CAUSE_NOW
 																					   : 0;
+}
+
+static void
+add_rule(Study *study, Values values, uint64 id, int causes)
+{
+	Place *place = rules_add(&study->rules, id, causes);
+	ClockOffset offset;
+
+	if (causes & CAUSE_SEQUENCE)
+	{
+		foreach_ptr(const char, name,
+					diff_sequences_of(values.of[PROBE_AGAIN]->text, study->probes[PROBE_FIRST],
+									  study->probes[PROBE_AGAIN]))
+		{
+			uint64 hash = place_within(id, name);
+
+			hash_search(study->rules.sources, &hash, HASH_ENTER, NULL);
+		}
+	}
+	if ((causes & CAUSE_CLOCK) && offset_measure(values.of, study->probes, &offset))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(study->rules.context);
+
+		if (!offset_add(place, offset))
+			refuse(study, true);
+		MemoryContextSwitchTo(caller);
+	}
 }
 
 static bool
@@ -188,7 +215,7 @@ find_causes(Study *study, Values values, uint64 place)
 		causes = CAUSE_IN_TOKEN;
 
 	if (causes != 0)
-		rules_add(&study->rules, place, causes);
+		add_rule(study, values, place, causes);
 	return causes != 0;
 }
 

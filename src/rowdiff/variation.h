@@ -22,16 +22,34 @@ typedef enum Cause
 	CAUSE_IN_TOKEN = 1 << 5 /* the word has a token that varies */
 } Cause;
 
+/* In microseconds, both ends included. */
+typedef struct Range
+{
+	int64 least;
+	int64 most;
+} Range;
+
+/* A distance from clock_timestamp() that values at a place have.  See offset.c. */
+typedef struct ClockOffset
+{
+	Range range; /* in which it lies, by all that the rehearsal saw */
+	Range span;	 /* that its values in the first execution leave open; no other's overlaps it */
+	int64 unit;	 /* to which those times are rounded */
+} ClockOffset;
+
 typedef struct Place
 {
 	uint64 id;
-	int causes; /* a set of Cause */
+	int causes;	   /* a set of Cause */
+	List *offsets; /* for CAUSE_CLOCK: of ClockOffset, in order */
 } Place;
 
 typedef struct Rules
 {
-	HTAB *places; /* of Place */
-	HTAB *kept;	  /* hashes of a place and a value that did not vary there, while others did */
+	HTAB *places;  /* of Place */
+	HTAB *kept;	   /* hashes of a place and a value that did not vary there, while others did */
+	HTAB *sources; /* hashes of a place and a sequence whose ids it gets; NULL for any */
+	MemoryContext context;
 	bool follows_now;
 } Rules;
 
@@ -57,8 +75,9 @@ extern void pair_inserts(const Execution *const *probes);
 
 /* place.c */
 extern Rules rules_create(void);
-extern void rules_add(Rules *rules, uint64 id, int causes);
+extern Place *rules_add(Rules *rules, uint64 id, int causes);
 extern int rules_causes(const Rules *rules, uint64 id);
+extern const Place *rules_place(const Rules *rules, uint64 id);
 
 extern uint64 place_of_row(const RowChange *change);
 extern uint64 place_within(uint64 place, const char *name);
@@ -68,21 +87,37 @@ extern uint64 place_within(uint64 place, const char *name);
 extern const Json *place_split(const Json *value, bool tokens);
 extern uint64 place_of_part(uint64 place, const Json *value, const Json *parts, int index);
 
+/* The coarsest precision, up to a second, that the time could have been rounded to. */
+extern int64 time_unit(TimestampTz time);
+
 extern bool value_is_own(const Json *value, const Execution *execution);
 
 /* Is it clock_timestamp() in whole seconds?  That is often the same in every execution of a
  * rehearsal. */
 extern bool value_is_own_second(const Json *value, const Execution *execution);
 
-/* For CAUSE_CLOCK.  False if the value is no time. */
-extern bool value_minutes_ahead(const Json *value, const Execution *execution, int64 *minutes);
+/* offset.c.  False unless the values, one for each probe, are times at one offset. */
+extern bool offset_measure(const Json *const *values, const Execution *const *probes,
+						   ClockOffset *offset);
+
+/* False if the place has offsets that this one can neither be told from nor be the same as. */
+extern bool offset_add(Place *place, ClockOffset offset);
+
+/* The index of the only one of the place's offsets that the value can have, or -1. */
+extern int offset_find(const Place *place, const Json *value, const Execution *execution);
 
 /* fingerprint.c */
 extern Json *diff_fingerprint(const Execution *const *probes);
 
-/* The digest of an execution under a fingerprint's rules.  An outline leaves out what follows
- * now(). */
-extern char *diff_outline(const Json *fingerprint, const Execution *execution);
-extern char *diff_exact_digest(const Json *fingerprint, const Execution *execution);
+extern bool diff_has_new_ids(const Json *fingerprint);
+
+/*
+ * The digest of an execution under a fingerprint's rules.  An outline leaves out what follows
+ * now().  Without a baseline, ids are taken to be new; see row_diff_baseline().
+ */
+extern char *diff_outline(const Json *fingerprint, const Execution *execution,
+						  const Execution *baseline);
+extern char *diff_exact_digest(const Json *fingerprint, const Execution *execution,
+							   const Execution *baseline);
 
 #endif /* HARNESS_ROWDIFF_VARIATION_H */

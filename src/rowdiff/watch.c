@@ -164,10 +164,13 @@ note_session_value(uint64 value)
 static void
 note_clock(void)
 {
-	pg_time_t now = timestamptz_to_time_t(GetCurrentTimestamp());
+	TimestampTz time = GetCurrentTimestamp();
+	pg_time_t now = timestamptz_to_time_t(time);
 
 	for (Execution *execution = watched; execution; execution = execution->outer)
 	{
+		if (!execution->reads_clock)
+			execution->reads_from = time;
 		execution->reads_clock = true;
 		execution->utc_offset = pg_localtime(&now, session_timezone)->tm_gmtoff * USECS_PER_SEC;
 	}

@@ -366,6 +366,58 @@ def test_the_clock_in_whole_seconds_may_differ(desk):
     assert desk.approve() == "approved"
 
 
+@pytest.mark.parametrize(
+    ("new", "other"),
+    [
+        ("nextval('q')", "1"),
+        ("nextval('q')", "nextval('r') - 1"),
+        ("nextval('q')", "currval('notes_id_seq')"),
+        ("gen_random_uuid()", "token"),
+    ],
+)
+def test_only_a_new_id_stands_for_a_new_id(desk, new, other):
+    desk.db.execute("""
+        CREATE SEQUENCE q; CREATE SEQUENCE r START 500;
+        CREATE TABLE k AS SELECT 5 AS v, gen_random_uuid() AS token;
+        CREATE TABLE notes (id int GENERATED ALWAYS AS IDENTITY (START 9000 INCREMENT -3 CACHE 4
+                                                                 MAXVALUE 9000));
+        CREATE TABLE links (target text)""")
+    body = f"""INSERT INTO notes SELECT FROM generate_series(1, 3);
+               INSERT INTO links SELECT CASE WHEN v = 5 THEN {new} ELSE {other} END FROM k"""
+    desk.propose(body)
+    assert desk.approve() == "approved"
+    desk.propose(body)
+    desk.db.execute("UPDATE k SET v = 6")
+    assert desk.approve() == "stale"
+    assert desk.db.value("SELECT count(*) FROM links") == 1
+
+
+def test_a_time_keeps_its_distance_from_the_clock(desk):
+    desk.db.execute("""
+        CREATE TABLE terms (id int, seconds int);
+        CREATE TABLE holds (id int, ends timestamptz, rounded timestamptz(3),
+                            made timestamptz DEFAULT clock_timestamp(),
+                            made_ms timestamptz(3) DEFAULT clock_timestamp())""")
+    body = """INSERT INTO holds SELECT id, t, t FROM (
+                  SELECT id, clock_timestamp() + seconds * interval '1 s' FROM terms) s (id, t)"""
+    for change, outcome in {
+        "seconds": "approved",
+        "seconds + 10": "stale",
+        "45 - seconds": "stale",
+    }.items():
+        desk.db.execute("TRUNCATE terms; INSERT INTO terms VALUES (1, 5), (2, 40), (3, 5)")
+        assert desk.propose(body)[0]["may_differ"] == ["ends", "rounded", "made", "made_ms"]
+        desk.db.execute(f"UPDATE terms SET seconds = {change}")
+        assert desk.approve() == outcome
+
+    # The pause hides when the clock was read, and so which row is how far ahead of it.
+    with pytest.raises(Refused, match=r'(?s)column "ends".*preview'):
+        desk.propose("""
+            INSERT INTO holds (ends)
+                SELECT clock_timestamp() + n * interval '20 ms' FROM generate_series(500, 600) n;
+            PERFORM pg_sleep(0.05)""")
+
+
 def test_a_tool_that_would_do_otherwise_tomorrow(desk):
     desk.db.execute("""
         CREATE TABLE offers (id int PRIMARY KEY, ends timestamptz, closed timestamptz);
