@@ -162,6 +162,76 @@ check_budgets(Checker *checker, const ToolDef *old, const ToolDef *tool)
 	}
 }
 
+static const char *
+use_for_recovery(const ToolDef *original, const ToolDef *recovery)
+{
+	return text_equal(original->compensate, recovery->name)	 ? "compensate"
+		   : text_equal(original->reconcile, recovery->name) ? "reconcile"
+															 : NULL;
+}
+
+static bool
+has_property(const Json *schema, const char *name)
+{
+	return json_get(json_get(schema, "properties"), name) != NULL;
+}
+
+/* Does the tool bind an argument, by whatever name, to that value of the call that it recovers? */
+static bool
+binds_to(const ToolDef *tool, const char *name)
+{
+	foreach_ptr(const Binding, binding, tool->bindings)
+	{
+		const ValuePath *source = &binding->source;
+
+		if ((source->root == PATH_ARGS || source->root == PATH_RESULT) && source->keys != NIL &&
+			strcmp(linitial(source->keys), name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A tool that compensates or reconciles is given its arguments by name.  If either side
+ * loses a name, the argument takes its default, or is missed only when it is needed.
+ */
+static void
+check_recovery_argument(Checker *checker, const ToolDef *old, const ToolDef *tool,
+						const char *argument)
+{
+	foreach_ptr(const ToolDef, other, definition_all(DEFINITION_TOOL))
+	{
+		if (use_for_recovery(other, tool) && has_property(old->input_schema, argument) &&
+			!binds_to(tool, argument))
+			check_refuse(
+				checker, "bind",
+				psprintf(
+					"Bind its successor, for example to args.%s, or give \"%s\": null in \"bind\" if it is not needed.",
+					argument, argument),
+				"argument \"%s\" would no longer be given to %s a call of \"%s\"", argument,
+				use_for_recovery(other, tool), other->name);
+		if (use_for_recovery(tool, other) && use_for_recovery(old, other) &&
+			(has_property(other->input_schema, argument) || binds_to(other, argument)))
+			check_refuse(
+				checker, "bind",
+				psprintf(
+					"If that is meant, give \"%s\": null in \"bind\", and then define tool \"%s\" again.",
+					argument, other->name),
+				"tool \"%s\" would no longer be given argument \"%s\" to %s a call", other->name,
+				argument, use_for_recovery(tool, other));
+	}
+}
+
+static void
+check_recovery(Checker *checker, const ToolDef *old, const ToolDef *tool, const Json *bind)
+{
+	foreach_ptr(const char, argument, tool_argument_names(old))
+	{
+		if (!names_contain(tool_argument_names(tool), argument) && !json_member(bind, argument))
+			check_recovery_argument(checker, old, tool, argument);
+	}
+}
+
 void
 tool_check_change(Checker *checker, const ToolDef *old, const Json *arguments)
 {
@@ -170,4 +240,5 @@ tool_check_change(Checker *checker, const ToolDef *old, const Json *arguments)
 	check_protections(checker, old, tool, arguments);
 	check_guards(checker, old, tool);
 	check_budgets(checker, old, tool);
+	check_recovery(checker, old, tool, json_get(arguments, "bind"));
 }

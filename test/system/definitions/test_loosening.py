@@ -59,6 +59,31 @@ def test_a_redefinition_keeps_the_type_that_a_guard_reads(db):
     define(db, "tool", "add", function="by_bigint", risk="low")
 
 
+def test_a_redefinition_keeps_the_arguments_that_recovery_is_given(db):
+    define_add(db)
+    db.execute("""CREATE FUNCTION add_amount(amount int) RETURNS int RETURN add(amount);
+                  CREATE FUNCTION nothing() RETURNS int RETURN 0;
+                  CREATE FUNCTION by_n(n int DEFAULT 0) RETURNS int STABLE RETURN n;
+                  CREATE FUNCTION optional(amount int DEFAULT 0) RETURNS int STABLE RETURN amount;
+                  CREATE FUNCTION required(amount int) RETURNS int STABLE RETURN amount""")
+    define(db, "tool", "nothing", function="nothing")
+    reconciled = {"compensate": "nothing", "confirmed_if": "$ > 0"}
+    for use, options in {"compensate": {}, "reconcile": reconciled}.items():
+        options |= {use: use, "risk": "low"}
+        define(db, "tool", use, function="by_n")
+        define(db, "tool", f"add_{use}", function="add", **options)
+        for renamed in ["optional", "required"]:
+            with refused("22023", 'argument "n"'):
+                define(db, "tool", use, function=renamed)
+        with refused("22023", 'argument "n"'):
+            define(db, "tool", f"add_{use}", function="add_amount", **options)
+
+        define(db, "tool", use, function="required", bind={"amount": "args.n"})
+        define(db, "tool", use, function="by_n", bind={"amount": None})
+        define(db, "tool", f"add_{use}", function="add_amount", bind={"n": None}, **options)
+        define(db, "tool", use, function="optional", bind={"n": None})
+
+
 def test_an_agent_drops_its_contract_only_if_it_says_so(db):
     define_agent(db, replies=["Done."], contract={"forbidden_actions": ["drop_table"]})
     with refused("22023", "at contract"):
