@@ -26,6 +26,7 @@
 #include "function/role.h"
 #include "gate/gate.h"
 #include "gate/guard.h"
+#include "gate/relatives.h"
 #include "gate/undone.h"
 #include "shmem/wake.h"
 #include "shmem/watchdog.h"
@@ -543,6 +544,8 @@ job_lock(const Job *job, bool excludes_guards)
 	{
 		if (call_is_action(call))
 			budget_await_recount(call->name);
+		if (call->purpose == PURPOSE_ACT && tool_of(call))
+			relatives_lock(job->run, tool_of(call));
 	}
 	if (excludes_guards)
 		keys_lock(job->guard_keys);

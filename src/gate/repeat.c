@@ -4,12 +4,14 @@
  *
  * Models repeat themselves, most of all when a result does not say what they expect.
  * So the same call is taken for the same intent, until a person has written.
+ * That holds across a run and its child runs too; see relatives.c.
  */
 #include "postgres.h"
 
+#include "gate/binding.h"
 #include "gate/passage.h"
+#include "gate/relatives.h"
 #include "tool/tool.h"
-#include "util/ids.h"
 #include "util/subtransaction.h"
 #include "util/text.h"
 
@@ -109,7 +111,7 @@ calls_since_a_person(const Run *run, const Call *call)
 }
 
 static const Call *
-rejection_of_same(const Passage *passage, const List *earlier)
+rejection_of_same(const Passage *passage, const List *earlier, const List *of_relatives)
 {
 	const Run *run = passage->gate->run;
 
@@ -121,43 +123,92 @@ rejection_of_same(const Passage *passage, const List *earlier)
 			repeat_has_arguments(&passage->values, other->args))
 			return other;
 	}
+	foreach_ptr(const RelativesCall, other, of_relatives)
+	{
+		if (other->call->status == CALL_REJECTED &&
+			repeat_has_arguments(&passage->values, other->call->args))
+			return other->call;
+	}
 	return NULL;
 }
 
-/* The tool's latest write, by the run or by one of its children. */
+/* The run's latest write of the tool, unless that was undone or a child has made one since. */
+static const Call *
+latest_write(const List *earlier, const char *tool)
+{
+	foreach_ptr(const Call, other, earlier)
+	{
+		if (other->purpose != PURPOSE_ACT ||
+			(!other->wrote && json_length(other->detail.effects) == 0))
+			continue;
+		if (call_is_action(other) && strcmp(other->name, tool) == 0)
+			return other->status == CALL_CONFIRMED ? other : NULL;
+
+		json_foreach(effect, other->detail.effects)
+		{
+			if (text_equal(json_get_string(effect, "tool"), tool))
+				return NULL;
+		}
+	}
+	return NULL;
+}
+
+/* A write that the call would repeat. */
 typedef struct Write
 {
-	int64 id;
-	const Json *args; /* NULL if there is none, or it was undone */
-	const Json *result;
-	bool is_withheld;
+	const Run *run;
+	const Call *call; /* NULL if there is none */
+	bool is_followed; /* by another write of the tool */
 } Write;
 
 static Write
-latest_write(const List *earlier, const char *tool)
+own_write(const Passage *passage, const List *earlier)
 {
-	List *undone = NIL;
+	const Run *run = passage->gate->run;
+	const char *tool = passage->values.tool->name;
+	const Call *latest = latest_write(earlier, tool);
 
+	/* Child runs work side by side, so an equal one may not have ended yet. */
 	foreach_ptr(const Call, other, earlier)
 	{
-		bool has_written = other->wrote || json_length(other->detail.effects) > 0;
+		if (other->kind == CALL_CHILD && other->status == CALL_ATTEMPTED && call_is_action(other) &&
+			strcmp(other->name, tool) == 0 && repeat_has_arguments(&passage->values, other->args))
+			return (Write){run, other};
+	}
+	return (Write){run,
+				   latest && repeat_has_arguments(&passage->values, latest->args) ? latest : NULL};
+}
 
-		if (other->detail.settled == RESOLUTION_COMPENSATED)
-			undone = ids_append(undone, call_recovered_action(other));
-		if (other->purpose != PURPOSE_ACT || !has_written)
+/*
+ * A model that goes back to its own earlier arguments knows that it does.  It has not seen
+ * another run's writes, so each of those counts, whatever came after it.
+ */
+static Write
+relatives_write(const Passage *passage, const List *earlier, const List *of_relatives)
+{
+	const Gate *gate = passage->gate;
+	const Call *own = latest_write(earlier, passage->values.tool->name);
+	bool is_followed = false;
+
+	foreach_ptr(const RelativesCall, other, of_relatives)
+	{
+		Need need;
+
+		if (other->call->status == CALL_REJECTED)
 			continue;
-		if (call_is_action(other) && strcmp(other->name, tool) == 0)
-			return (Write){other->id, other->status == CALL_CONFIRMED ? other->args : NULL,
-						   other->result, other->detail.withheld};
-
-		foreach_newest(const Json, effect, json_items(other->detail.effects))
+		if (!repeat_has_arguments(&passage->values, other->call->args))
 		{
-			int64 id = json_get_int(effect, "action", 0);
-
-			if (text_equal(json_get_string(effect, "tool"), tool))
-				return (Write){id, ids_contain(undone, id) ? NULL : json_get(effect, "args"),
-							   json_get(effect, "result"), json_get_bool(effect, "withheld")};
+			is_followed = true;
+			continue;
 		}
+
+		/* Whoever accepted a plan that lists the call for this step too meant both. */
+		need = consent_need(gate, passage->values.tool);
+		need.callee = approval_callee(passage->values.tool);
+		need.binding = binding_of(passage->values.tool);
+		if (approval_by_plan(gate->run, gate->call, passage->values.args, &need))
+			break;
+		return (Write){other->run, other->call, is_followed || (own && own->id > other->call->id)};
 	}
 	return (Write){0};
 }
@@ -174,16 +225,37 @@ was_told(const Call *call, const List *earlier, int64 write_id)
 	return false;
 }
 
-static char *
-describe_duplicate(const Write *write)
+/* Another run's result was read with its role's rights, and passed only its guards. */
+static bool
+may_show_result(const Passage *passage, const Write *write)
 {
+	const Run *run = passage->gate->run;
+	const Json *result = write->call->result;
+
+	return result && result->kind != JSON_KIND_NULL && !write->call->detail.withheld &&
+		   (write->run == run || (write->run->role_id == run->role_id &&
+								  guards_for(run, passage->values.tool, GUARD_AFTER) == NIL));
+}
+
+static char *
+describe_duplicate(const Passage *passage, const Write *write)
+{
+	const char *by = write->run == passage->gate->run ? "" : " by another agent on this task";
+	const char *since =
+		write->is_followed
+			? " The tool has since been called with other arguments. If this call is needed once more, make it again, and a person will decide."
+			: "";
 	const char *result = "";
 
-	if (write->result && write->result->kind != JSON_KIND_NULL && !write->is_withheld)
+	if (call_is_open(write->call))
+		return psprintf(
+			"The same call is already being made%s, and has no result yet. It was not made again.",
+			by);
+	if (may_show_result(passage, write))
 		result = psprintf(" Its result was: %s",
-						  text_clip(json_display(write->result), MAX_RESULT_BYTES));
-	return psprintf("This call has already been made, and succeeded. It was not made again.%s",
-					result);
+						  text_clip(json_display(write->call->result), MAX_RESULT_BYTES));
+	return psprintf("This call has already been made%s, and succeeded. It was not made again.%s%s",
+					by, since, result);
 }
 
 bool
@@ -192,31 +264,44 @@ repeat_is_allowed(Passage *passage)
 	Gate *gate = passage->gate;
 	const ToolDef *tool = passage->values.tool;
 	const Call *rejected;
+	bool may_write;
 	List *earlier;
+	List *of_relatives;
 	Write write;
 
 	if (gate->call->purpose != PURPOSE_ACT || (tool->kind == TOOL_BUILTIN && !tool->reversible))
 		return true;
 	earlier = calls_since_a_person(gate->run, gate->call);
 
+	/* A read that asks nobody is neither a write nor a question, so it is spared the look-up. */
+	may_write = relatives_may_write(tool);
+	of_relatives = may_write || tool->risk > RISK_LOW || guards_cover(gate->run, tool)
+					   ? relatives_calls(gate->run, gate->call)
+					   : NIL;
+
 	/* An approver's edit may well arrive at arguments that were rejected before. */
-	rejected = gate->approval ? NULL : rejection_of_same(passage, earlier);
+	rejected = gate->approval ? NULL : rejection_of_same(passage, earlier, of_relatives);
 	if (rejected)
 		return passage_end(gate, CALL_REJECTED, "rejected", rejected->reason);
 
-	write = tool->repeatable ? (Write){0} : latest_write(earlier, tool->name);
-	if (write.args == NULL || !repeat_has_arguments(&passage->values, write.args))
+	if (tool->repeatable || !may_write)
+		return true;
+	write = own_write(passage, earlier);
+	if (write.call == NULL)
+		write = relatives_write(passage, earlier, of_relatives);
+	if (write.call == NULL)
 		return true;
 
-	if (was_told(gate->call, earlier, write.id) ||
+	if (was_told(gate->call, earlier, write.call->id) ||
 		run_last_child(gate->run, gate->call, PURPOSE_APPROVE))
 	{
 		gate->guards.asking = lappend(gate->guards.asking, "a repeat");
 		gate->guards.reasons = lappend(
 			gate->guards.reasons,
-			psprintf("It repeats action " INT64_FORMAT ", which was made and stands.", write.id));
+			psprintf("It repeats action " INT64_FORMAT ", which %s.", write.call->id,
+					 call_is_open(write.call) ? "has no outcome yet" : "was made and stands"));
 		return true;
 	}
-	gate->notes.repeats = write.id;
-	return passage_end(gate, CALL_BLOCKED, "duplicate", describe_duplicate(&write));
+	gate->notes.repeats = write.call->id;
+	return passage_end(gate, CALL_BLOCKED, "duplicate", describe_duplicate(passage, &write));
 }

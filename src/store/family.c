@@ -8,10 +8,13 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "utils/snapmgr.h"
 #include "utils/typcache.h"
 
 #include "store/family.h"
 #include "store/mapping.h"
+#include "store/table.h"
+#include "util/text.h"
 
 /* Reads a column that holds a table's whole row.  Returns false if it is null. */
 static bool
@@ -103,4 +106,84 @@ store_family(int64 run_id, bool with_history)
 	for (int i = 0; i < rows.count; i++)
 		read_row(&family, &rows, i);
 	return family;
+}
+
+static Run *
+run_in(const Rows *rows, int row)
+{
+	Run *run = copy_of(&(Run){.memory = CurrentMemoryContext}, sizeof(Run));
+
+	mapping_read(&run_mapping, rows, row, run);
+	return run;
+}
+
+static int
+compare_ids(const ListCell *a, const ListCell *b)
+{
+	int64 left = ((const Call *) lfirst(a))->id;
+	int64 right = ((const Call *) lfirst(b))->id;
+
+	return (left > right) - (left < right);
+}
+
+static List *
+calls_concerning(const Run *run, const char *tool, Snapshot snapshot)
+{
+	Rows rows = table_find("call", "call_run", "run_id", run->id, snapshot);
+	List *calls = NIL;
+
+	for (int i = 0; i < rows.count; i++)
+	{
+		const char *purpose = rows_text(&rows, i, "purpose");
+		Call call = {.id = rows_int(&rows, i, "id"),
+					 .created_at = DatumGetTimestampTz(
+						 rows_datum(&rows, i, "created_at", TIMESTAMPTZOID).value)};
+
+		if (text_equal(purpose, call_purpose_names[PURPOSE_DELIVER]))
+			continue;
+		if (text_equal(rows_text(&rows, i, "name"), tool) ||
+			text_equal(purpose, call_purpose_names[PURPOSE_COMPENSATE]) ||
+			text_equal(purpose, call_purpose_names[PURPOSE_ASK]))
+			mapping_read(&call_mapping, &rows, i, &call);
+		calls = lappend(calls, copy_of(&call, sizeof(Call)));
+	}
+	list_sort(calls, compare_ids);
+	return calls;
+}
+
+List *
+store_relatives(const Run *run, const char *tool)
+{
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	const Run *head = run;
+	List *family;
+	List *relatives = NIL;
+
+	while (head->parent_call_id != 0)
+	{
+		Rows parent = table_find("run", "run_pkey", "id", head->parent_id, snapshot);
+
+		if (parent.count == 0)
+			break;
+		head = run_in(&parent, 0);
+	}
+
+	/* The list grows while it is walked. */
+	family = list_make1(unconstify(Run *, head));
+	foreach_ptr(Run, member, family)
+	{
+		Rows children = table_find("run", "run_parent", "parent_id", member->id, snapshot);
+
+		for (int i = 0; i < children.count; i++)
+		{
+			if (rows_int(&children, i, "parent_call_id") != 0)
+				family = lappend(family, run_in(&children, i));
+		}
+		if (member->id == run->id)
+			continue;
+		member->calls = calls_concerning(member, tool, snapshot);
+		relatives = lappend(relatives, member);
+	}
+	UnregisterSnapshot(snapshot);
+	return relatives;
 }

@@ -20,4 +20,11 @@ typedef struct Family
  */
 extern Family store_family(int64 run_id, bool with_history);
 
+/*
+ * The other runs of the whole family that this one belongs to, as last committed, and
+ * without predicate locks.  They have only calls: those of the tool, compensations and
+ * questions whole, and of the rest the id and created_at.
+ */
+extern List *store_relatives(const Run *run, const char *tool);
+
 #endif /* HARNESS_FAMILY_H */

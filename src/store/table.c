@@ -21,6 +21,7 @@
 #include "store/predicate.h"
 #include "tcop/utility.h"
 #include "utils/datum.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -360,4 +361,32 @@ table_is_empty(const char *name)
 	systable_endscan(scan);
 	table_close(relation, NoLock);
 	return is_empty;
+}
+
+/* A scan with an MVCC snapshot would take predicate locks, so each version is judged afterwards. */
+Rows
+table_find(const char *name, const char *index, const char *column, int64 value, Snapshot snapshot)
+{
+	Relation relation = installation_open_table(name, AccessShareLock);
+	Oid index_id = get_relname_relid(index, RelationGetNamespace(relation));
+	Rows rows = {.descriptor = CreateTupleDescCopyConstr(RelationGetDescr(relation))};
+	List *found = NIL;
+	ScanKeyData key;
+	SysScanDesc scan;
+
+	ScanKeyInit(&key, get_attnum(RelationGetRelid(relation), column), BTEqualStrategyNumber,
+				F_INT8EQ, Int64GetDatum(value));
+	scan = systable_beginscan(relation, index_id, OidIsValid(index_id), SnapshotAny, 1, &key);
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+	{
+		if (table_tuple_satisfies_snapshot(relation, scan->slot, snapshot))
+			found = lappend(found, heap_copytuple(tuple));
+	}
+	systable_endscan(scan);
+	table_close(relation, NoLock);
+
+	rows.tuples = palloc(list_length(found) * sizeof(HeapTuple));
+	foreach_ptr(HeapTupleData, tuple, found)
+		rows.tuples[rows.count++] = tuple;
+	return rows;
 }

@@ -5,6 +5,8 @@
 #ifndef HARNESS_TABLE_H
 #define HARNESS_TABLE_H
 
+#include "utils/snapshot.h"
+
 #include "store/mapping.h"
 
 /*
@@ -16,6 +18,13 @@ extern void table_write(const Mapping *mapping, const List *records);
 
 /* Fills in the records whose rows a new statement would see, and marks them stored. */
 extern void table_read(const Mapping *mapping, const List *records);
+
+/*
+ * The rows that the snapshot sees with that value in a bigint column, by the named index.
+ * No predicate lock is taken.
+ */
+extern Rows table_find(const char *name, const char *index, const char *column, int64 value,
+					   Snapshot snapshot);
 
 /* As last committed, or changed by this transaction. */
 extern bool table_is_empty(const char *name);

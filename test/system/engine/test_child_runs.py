@@ -15,7 +15,12 @@ def helper(db, stub):
     db.execute(TOOLS)
     model = stub.define_model(db, "helper", ["Helped."])
     define_agent(db, "helper", ["add", "add_gated"])
-    db.execute("SELECT harness.define_tool('delegate', agent => 'helper', risk => 'low')")
+    # The children here are all alike, and each is to make its writes.
+    db.execute("""
+        SELECT harness.define_tool('add', function => 'add_entry', risk => 'low',
+                                   repeatable => true);
+        SELECT harness.define_tool('delegate', agent => 'helper', risk => 'low',
+                                   repeatable => true)""")
     return model
 
 

@@ -156,7 +156,14 @@ def test_a_recorded_call_is_judged_by_the_rules_that_have_changed(shop):
 def test_a_fork_and_its_children_share_one_place_in_the_record(shop, advance):
     db = shop
     db.execute("CREATE SEQUENCE tickets")
-    define_tool(db, "ticket(who text)", "RETURN nextval('tickets');", "int", bind={"who": "agent"})
+    define_tool(
+        db,
+        "ticket(who text)",
+        "RETURN nextval('tickets');",
+        "int",
+        bind={"who": "agent"},
+        repeatable=True,
+    )
     define_agent(db, "payer", [LOOK, call("ticket"), REFUND, "Paid."])
     define_agent(db, "checker", [LOOK, "Seen."])
     define_agent(db, "clerk", [call("ticket"), "Filed."])

@@ -131,3 +131,99 @@ def test_a_remote_write_that_spells_out_a_default_is_the_same_write(db, books):
     calls = [call("pay"), call("pay", currency="EUR"), call("pay", currency="USD")]
     define_agent(db, replies=[*calls, "Done."])
     assert actions(db, by_workers(db)) == [MADE, DUPLICATE, MADE]
+
+
+HELP = call("delegate", goal="Help.")
+
+
+def define_helper(db, replies, tools=("add",), **options):
+    define_agent(db, "helper", [*replies, "Helped."], tools=list(tools))
+    define(db, "tool", "delegate", agent="helper", risk="low", **options)
+
+
+def side_by_side(count):
+    return [{"id": f"s{i}", "step": "Help.", "agent": "helper", "after": []} for i in range(count)]
+
+
+@both_ways
+def test_a_run_and_its_children_make_a_write_once(db, advance):
+    define_add(db)
+    define(db, "tool", "tick", function="add", risk="low", repeatable=True)
+    tick, other_help = call("tick", n=1), call("delegate", goal="Help more.")
+    for replies, helpers_replies, expected in [
+        ([ONE, HELP], [ONE], [1]),
+        ([HELP, ONE], [ONE, TWO], [1, 2]),
+        ([[HELP, other_help]], [ONE, TWO], [1, 2]),
+        ([tick, [HELP, other_help]], [tick], [1, 1, 1]),
+    ]:
+        db.execute("TRUNCATE effect")
+        define_helper(db, helpers_replies, ["add", "tick"])
+        define_agent(db, replies=[*replies, "Done."], tools=["add", "tick", "delegate"])
+        assert (advance(db)["status"], sorted(added(db))) == ("completed", expected), replies
+
+
+def test_equal_calls_of_an_agent_that_may_write_start_one_child(db):
+    define_add(db)
+    for tools, repeatable, second in [
+        (["add"], False, DUPLICATE),
+        (["add"], True, MADE),
+        ([], False, MADE),
+    ]:
+        define_helper(db, [ONE], tools, repeatable=repeatable)
+        define_agent(db, replies=[[HELP, HELP], "Done."], tools=["delegate"])
+        assert actions(db, by_workers(db)) == [MADE, second]
+
+
+def test_steps_that_work_side_by_side_make_a_write_once(db, books):
+    define_add(db)
+    define_tool(db, "slow_add(n int)", "PERFORM pg_sleep(0.2); RETURN add(n);", "int", risk="low")
+    stall = Stall()
+    books.route("POST", "/pay", lambda request: {})
+    books.next("POST", "/pay", stall)
+    books.define_server(db, "bank")
+    define(db, "tool", "pay", server="bank", path="/pay", risk="low")
+    define_helper(db, [call("slow_add", n=1), call("pay")], ["slow_add", "pay"])
+    define_agent(db, replies=["Done."], tools=["delegate"])
+    run = start(db, plan=side_by_side(3))
+    wait_until(lambda: db.value("SELECT count(*) FROM harness.runs WHERE status = 'completed'") > 1)
+    stall.release()
+    assert (wait(db, run)["status"], added(db), len(books.requests)) == ("completed", [1], 1)
+
+
+def test_a_person_decides_on_a_childs_repeat(db):
+    define_add(db)
+    define(db, "tool", "gated", function="add", risk="high")
+    tools = ["add", "gated", "delegate", "ask_human"]
+
+    define_helper(db, [ONE, ONE])
+    define_agent(db, replies=[ONE, HELP, "Done."], tools=tools)
+    run = start(db)
+    asked = "SELECT run_id FROM harness.approvals WHERE status = 'pending'"
+    [child] = wait_until(lambda: db.column(asked))
+    assert "repeats action" in pending(db, child)["reason"]
+    assert "result was: 1" in actions(db, child, "reason")[0][0]
+    decide(db, child)
+    wait_until(lambda: wait(db, run)["status"] == "completed")
+    assert added(db) == [1, 1]
+
+    define_helper(db, [ONE])
+    define_agent(db, replies=[ONE, ASK, HELP, "Done."], tools=tools)
+    run = start(db)
+    db.execute("SELECT harness.answer(%s, 'Yes.')", (pending(db, run)["id"],))
+    assert (wait(db, run)["status"], added(db)) == ("completed", [1] * 4)
+
+    define_helper(db, [call("gated", n=1)], ["gated"])
+    define_agent(db, replies=[call("gated", n=1), HELP, "Done."], tools=tools)
+    run = start(db)
+    decide(db, run, "reject")
+    assert (wait(db, run)["status"], added(db)) == ("completed", [1] * 4)
+
+
+def test_steps_repeat_a_call_that_was_approved_for_each(db):
+    define_add(db)
+    define_helper(db, [ONE])
+    define_agent(db, replies=["Done."], tools=["add", "delegate"])
+    plan = [step | {"calls": [{"tool": "add", "args": {"n": 1}}]} for step in side_by_side(2)]
+    run = start(db, plan=plan, approve_plan=True)
+    decide(db, run)
+    assert (wait(db, run)["status"], added(db)) == ("completed", [1, 1])

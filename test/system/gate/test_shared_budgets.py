@@ -37,7 +37,9 @@ def test_a_budget_per_run_covers_its_children(db, stub):
     open_desk(db, stub, [REFUND, "Done."])
     stub.define_model(db, "lead", [[Call("desk", {"goal": f"Case {n}."}) for n in "abc"], "Done."])
     db.execute(
-        """SELECT harness.define_tool('desk', agent => 'desk', risk => 'low');
+        """SELECT harness.define_tool('refund', function => 'refund', risk => 'low',
+                                      repeatable => true);
+           SELECT harness.define_tool('desk', agent => 'desk', risk => 'low');
            SELECT harness.define_agent('lead', model => 'lead', tools => '{desk}');
            SELECT harness.define_budget('per_case', max => 20, measure => 'args.amount',
                                         tools => '{refund}', per => '{run_id}')"""

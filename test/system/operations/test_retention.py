@@ -30,7 +30,7 @@ def agents(db):
     define(db, "tool", "gated", function="add", risk="high")
     define_agent(db, replies=[call("add", n=1), "Done."])
     define_agent(db, "asker", [call("gated", n=2), "Done."])
-    define(db, "tool", "ask", agent="agent", risk="low", description="Helps")
+    define(db, "tool", "ask", agent="agent", risk="low", description="Helps", repeatable=True)
     define_agent(db, "boss", [[call("ask", goal="Help.")] * 3, "Done."])
 
 
