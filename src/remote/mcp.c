@@ -261,7 +261,7 @@ mcp_read_reply(const ToolDef *tool, const HttpReply *reply)
 	if (reply->outcome == HTTP_ANSWERED)
 		read->response = json_set(json_set_int(json_new_object(), "status", reply->status),
 								  "headers", json_new_object());
-	if (read->response != NULL && further_text(result) != NULL)
+	if (read->response != NULL)
 		json_set_string(read->response, "text", further_text(result));
 	return read;
 }
