@@ -19,48 +19,51 @@
 #include "store/installation.h"
 #include "tool/tool.h"
 
-/* A tool that runs the model's own SQL may read any table. */
-static bool
-may_read(const ToolDef *tool, Oid table)
+/* The first of the tables that the tool reads, or InvalidOid.  The model's own SQL may read any. */
+static Oid
+first_read(const ToolDef *tool, const List *tables)
 {
 	const Function *function =
 		tool->kind == TOOL_SQL ? function_lookup(tool->function, NULL) : NULL;
 	Reach *reach = reach_begin();
 
-	if (function == NULL)
-		return tool_is_builtin(tool, "query") || tool_is_builtin(tool, "modify");
+	if (tool_is_builtin(tool, "query") || tool_is_builtin(tool, "modify"))
+		return linitial_oid(tables);
 
-	reach_function(reach, function->oid);
+	if (function)
+		reach_function(reach, function->oid);
 	foreach_ptr(const Reading, reading, reach->readings)
 	{
-		if (reading->table == table && check_enable_rls(table, reading->role, true) == RLS_ENABLED)
-			return true;
+		if (list_member_oid(tables, reading->table) &&
+			check_enable_rls(reading->table, reading->role, true) == RLS_ENABLED)
+			return reading->table;
 	}
-	return false;
+	return InvalidOid;
 }
 
 void
 login_check_policies(const Run *run)
 {
+	List *tables;
+
 	/* No write of the application fails over a policy that the update has yet to name. */
 	if (run->role_id == GetSessionUserId() || installation_awaits_update())
 		return;
 
-	for (List *tables = row_security_tables_by_login(); tables != NIL;
-		 tables = list_delete_first(tables))
+	tables = row_security_tables_by_login();
+	foreach_ptr(const char, name, tables != NIL ? run->tool_versions->keys : NIL)
 	{
-		foreach_ptr(const char, name, run->tool_versions->keys)
-		{
-			if (may_read(definition_require_tool(name), linitial_oid(tables)))
-				ereport(
-					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("tool \"%s\" would not see your rows of table \"%s\"", name,
-						   get_rel_name(linitial_oid(tables))),
-					errdetail(
-						"A row policy there reads session_user, which in a worker would be \"%s\".",
-						run->role),
-					errhint(
-						"Log in as that role, or base the policy on current_user or on a setting."));
-		}
+		Oid table = first_read(definition_require_tool(name), tables);
+
+		if (OidIsValid(table))
+			ereport(
+				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("tool \"%s\" would not see your rows of table \"%s\"", name,
+					   get_rel_name(table)),
+				errdetail(
+					"A row policy there reads session_user, which in a worker would be \"%s\".",
+					run->role),
+				errhint(
+					"Log in as that role, or base the policy on current_user or on a setting."));
 	}
 }
