@@ -225,7 +225,7 @@ row_security_tables_by_login(void)
 	SysScanDesc scan;
 
 	bring_up_to_date(&policies);
-	if (strstr(policies.text, "session_user") == NULL)
+	if (!names_login(policies.text))
 		return NIL;
 
 	catalog = table_open(PolicyRelationId, AccessShareLock);
