@@ -9,12 +9,12 @@
 #include "utils/memutils.h"
 
 #include "rowdiff/internal.h"
+#include "util/text.h"
 
 Digest
 diff_digest(const char *bytes, size_t length)
 {
-	Datum input = PointerGetDatum(cstring_to_text_with_len(bytes, (int) length));
-	bytea *output = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, input));
+	bytea *output = bytes_sha256(cstring_to_text_with_len(bytes, (int) length));
 	Digest digest;
 
 	memcpy(&digest, VARDATA_ANY(output), sizeof(digest));

@@ -85,7 +85,7 @@ attachment_store(const AttachmentOwner *owner, const char *bytes, size_t length,
 		"VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, 0), nullif($9, 0), nullif($10, 0)) RETURNING " DESCRIPTION,
 		{OWNER_TYPES, BYTEAOID, TEXTOID, BYTEAOID, TEXTOID, INT8OID, INT8OID, INT8OID}};
 	bytea *content = cstring_to_text_with_len(bytes, (int) length);
-	Datum digest = DirectFunctionCall1(sha256_bytea, PointerGetDatum(content));
+	Datum digest = PointerGetDatum(bytes_sha256(content));
 	const char *short_name =
 		name && *text_trim(name) ? text_clip(text_trim(name), MAX_NAME_BYTES) : NULL;
 	Attachment *attachment = store_again(owner, digest, short_name);

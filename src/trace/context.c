@@ -5,12 +5,12 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
 #include "endpoint/endpoint.h"
 #include "remote/mcp.h"
 #include "store/run.h"
 #include "trace/context.h"
+#include "util/text.h"
 
 #define TRACE_ID_DIGITS 32
 #define SPAN_ID_DIGITS 16
@@ -24,12 +24,8 @@ derive_id(const Run *run, const char *what, int64 id, int retries, int digits)
 {
 	const char *name = psprintf("%u " INT64_FORMAT " " INT64_FORMAT " %s " INT64_FORMAT " %d",
 								MyDatabaseId, run->id, run->created_at, what, id, retries);
-	const bytea *digest =
-		DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(name)));
-	char *hex = palloc0(digits + 1);
 
-	hex_encode(VARDATA_ANY(digest), digits / 2, hex);
-	return hex;
+	return pnstrdup(text_sha256(name), digits);
 }
 
 char *

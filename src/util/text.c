@@ -171,10 +171,16 @@ text_base64(const void *bytes, size_t length)
 	return encoded;
 }
 
+bytea *
+bytes_sha256(const bytea *bytes)
+{
+	return DatumGetByteaP(DirectFunctionCall1(sha256_bytea, PointerGetDatum(bytes)));
+}
+
 char *
 text_sha256(const char *text)
 {
-	bytea *digest = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(text)));
+	bytea *digest = bytes_sha256(cstring_to_text(text));
 	char *hex = palloc0(2 * VARSIZE_ANY_EXHDR(digest) + 1);
 
 	hex_encode(VARDATA_ANY(digest), VARSIZE_ANY_EXHDR(digest), hex);

@@ -39,6 +39,8 @@ extern char *text_base64(const void *bytes, size_t length);
 /* NULL counts as empty. */
 extern uint64 text_hash(const char *text, uint64 seed);
 
+extern bytea *bytes_sha256(const bytea *bytes);
+
 /* In hexadecimal. */
 extern char *text_sha256(const char *text);
 
