@@ -11,7 +11,7 @@
 
 #include "api/call_reply.h"
 #include "apply/apply.h"
-#include "decide/address.h"
+#include "decide/result_note.h"
 #include "decide/status.h"
 #include "decide/wording.h"
 #include "definition/contract.h"
@@ -94,7 +94,7 @@ text_of_result(const Run *run, const Call *action)
 {
 	bool says_nothing = action->wrote && action->result->kind == JSON_KIND_NULL;
 	const char *text =
-		address_result(run, action, says_nothing ? WORDING_DONE : json_display(action->result));
+		result_with_notes(run, action, says_nothing ? WORDING_DONE : json_display(action->result));
 
 	if (action->wrote && run_is_dry(run))
 		return psprintf("This is a dry run, so nothing was kept or sent.\n%s", text);

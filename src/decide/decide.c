@@ -9,9 +9,9 @@
 
 #include "utils/timestamp.h"
 
-#include "decide/address.h"
 #include "decide/attachment.h"
 #include "decide/internal.h"
+#include "decide/result_note.h"
 
 static bool
 has_time(const Situation *situation, Decision *decision)
@@ -213,7 +213,7 @@ decide(const Situation *situation)
 			 (is_admitted(situation, decision) && is_heard(situation, decision) &&
 			  has_context(situation, decision)))
 		decide_plan(situation, decision);
-	return attachments_assign(run, address_results(run, decision));
+	return attachments_assign(run, result_notes_add(run, decision));
 }
 
 Decision *
@@ -232,5 +232,5 @@ decide_loose_ends(const Situation *situation)
 		if (last && last->tool_calls)
 			converse_answer_calls(situation, decision, last);
 	}
-	return attachments_assign(situation->run, address_results(situation->run, decision));
+	return attachments_assign(situation->run, result_notes_add(situation->run, decision));
 }

@@ -1,5 +1,5 @@
 /*
- * address.c
+ * result_note.c
  *		Tells the model what came with a tool's result.
  *
  * An HTTP server may name the next page, or the thing that it has made, in a
@@ -8,7 +8,7 @@
  */
 #include "postgres.h"
 
-#include "decide/address.h"
+#include "decide/result_note.h"
 #include "remote/address.h"
 
 static const char *
@@ -18,7 +18,7 @@ with_note(const char *text, const char *sentence, const char *note)
 }
 
 const char *
-address_result(const Run *run, const Call *action, const char *text)
+result_with_notes(const Run *run, const Call *action, const char *text)
 {
 	const Json *response = action->detail.response;
 
@@ -32,7 +32,7 @@ address_result(const Run *run, const Call *action, const char *text)
 }
 
 Decision *
-address_results(const Run *run, Decision *decision)
+result_notes_add(const Run *run, Decision *decision)
 {
 	foreach_ptr(Message, message, decision->messages)
 	{
@@ -44,7 +44,7 @@ address_results(const Run *run, Decision *decision)
 		if (action == NULL || action->detail.response == NULL)
 			continue;
 		text = message->content ? message->content : json_display(action->result);
-		noted = address_result(run, action, text);
+		noted = result_with_notes(run, action, text);
 		if (noted != text)
 			message->content = noted;
 	}
