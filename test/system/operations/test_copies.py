@@ -1,25 +1,9 @@
 """A server notices that it is a copy, or has gone back in time, and pays nothing twice."""
 
-import pytest
-from conftest import check_log
-
 from cluster import wait_until
 from run_support import actions, define, define_agent, ending, start, wait, wait_for_all
-from standby import Standby
+from standby import copy_fixture, db_fixture  # noqa: F401
 from stub_model import Call, Hold
-
-
-@pytest.fixture
-def db(make_cluster):
-    return make_cluster().create_database("shop")
-
-
-@pytest.fixture
-def copy(db, request):
-    copy = Standby(db.cluster)
-    request.addfinalizer(copy.destroy)
-    yield copy
-    check_log(copy)
 
 
 class Payers:

@@ -3,28 +3,19 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import check_log
 
 from cluster import wait_until
 from run_support import by_workers, define, define_agent, refused, start, wait, wait_for_all
-from standby import InFlight, Standby
+from standby import InFlight, copy_fixture, db_fixture  # noqa: F401
 from stub_model import Call, Hold
 
 SIGNING_KEY = "whsec_" + "A" * 32
 
 
 @pytest.fixture
-def db(make_cluster):
-    return make_cluster().create_database("shop")
-
-
-@pytest.fixture
-def standby(db, request):
-    standby = Standby(db.cluster)
-    request.addfinalizer(standby.destroy)
-    standby.create()
-    yield standby
-    check_log(standby)
+def standby(copy):
+    copy.create()
+    return copy
 
 
 VERBS = [

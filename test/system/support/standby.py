@@ -3,6 +3,9 @@
 import shutil
 import subprocess
 
+import pytest
+from conftest import check_log
+
 from books_service import Stall
 from cluster import Cluster, wait_until
 from run_support import define, define_add, effects, start, wait_for_all
@@ -130,3 +133,18 @@ class InFlight:
         assert self.made() == ["/approved", "/blind", "/keyed", "/reconciled"]
         resent = [request.key for request in self.books.requests if request.path == "/keyed"]
         assert len(resent) == 2 and len(set(resent)) == 1
+
+
+@pytest.fixture(name="db")
+def db_fixture(make_cluster):
+    """The database "shop", in a cluster of its own."""
+    return make_cluster().create_database("shop")
+
+
+@pytest.fixture(name="copy")
+def copy_fixture(db, request):
+    """A Standby of that cluster, which is yet to be created."""
+    copy = Standby(db.cluster)
+    request.addfinalizer(copy.destroy)
+    yield copy
+    check_log(copy)
