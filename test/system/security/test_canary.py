@@ -4,8 +4,12 @@ Every value holds a marker, canary_OWNER_KIND. The users share their ids, thread
 keys across tenants. After a visit by each, the database is dumped and restored, and each visits
 again. Then all that was sent or can be read is searched. To cover a new feature, give its data a
 kind, use it in `visit` or `script`, and add the kind to the readers that may have it.
+
+Last, every route of "pgharness serve" is used, by each tenant and by strangers. One that no request
+has reached fails the test. `browse` finds a new page by itself, given ids in `samples`.
 """
 
+import asyncio
 import base64
 import json
 import re
@@ -14,13 +18,18 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from starlette.routing import Match
 
 from books_service import Reply
 from cluster import wait_until
+from console_support import PASSWORD, give_password
 from mcp_client import create_server
 from mcp_mock import STATELESS, Mock, text
+from pgharness.server.app import create_app
+from pgharness.server.settings import Settings
 from receivers import define_server, settled
-from run_support import start, wait
+from run_support import define, start, wait, wait_for_all
+from slack_support import SECRET, TEAM, Slack
 from stub_model import API_KEY, Call
 
 MARKER = re.compile(r"canary_([a-z]+)_([a-z]+)(?![a-z]|\.\.\.|…)")  # a report also has clipped ones
@@ -261,7 +270,7 @@ def restored(db):
     return copy
 
 
-def serve(db, users, number):
+def open_day(db, users, number):
     """Has each user visit, and returns what the channel was told."""
     listener = db.connect_as()
     listener.execute("LISTEN canary")
@@ -272,15 +281,247 @@ def serve(db, users, number):
     return [notice.payload for notice in listener.notifies(timeout=0)]
 
 
-def test_no_reader_has_a_marker_that_is_not_its_own(db, stub, books, files):
+async def routes_of_server():
+    app = create_app(Settings("", "http://127.0.0.1")).app
+    async with app.router.lifespan_context(app):
+        return list(app.routes)
+
+
+class Front:
+    """The server, and which of its routes have answered somebody with more than a refusal."""
+
+    def __init__(self, db, slack):
+        self.db = db
+        self.slack = slack
+        self.routes = asyncio.run(routes_of_server())
+        self.unreached = {
+            (method, route.path)
+            for route in self.routes
+            for method in getattr(route, "methods", {"GET"})
+            if method != "HEAD"
+        }
+        self.secrets = [API_KEY, WEBHOOK_KEY, SECRET, PASSWORD]
+        slack.point_at(db)
+        self.watch(slack.client, "Slack")
+
+    def watch(self, client, reader, *allowed):
+        """Has all that the client gets checked. `client.seen` collects its markers."""
+
+        def inspect(response):
+            request = response.request
+            body = response.read().decode(errors="replace")
+            files = [base64.b64decode(file) for file in re.findall(r';base64,([\w+/=]+)"', body)]
+            whole = f"{response.headers.raw} {body} {files}"
+            check(f"{request.method} {request.url.path} for {reader}", whole, *allowed)
+            assert not [secret for secret in self.secrets if secret in whole]
+            assert response.status_code < 500, (request.url, body)
+            client.seen |= markers(whole)
+            is_turned_away = response.headers.get("location", "").startswith("/login?")
+            if response.status_code < 400 and not is_turned_away:
+                self.reach(request)
+
+        client.seen = set()
+        client.event_hooks["response"].append(inspect)
+        return client
+
+    def reach(self, request):
+        scope = {"type": "http", "method": request.method, "path": request.url.path}
+        route = next(route for route in self.routes if route.matches(scope)[0] == Match.FULL)
+        self.unreached.discard((request.method, route.path))
+
+    def with_token(self, user, agent, *allowed, **headers):
+        name = f"token {len(self.secrets)}"
+        create = "SELECT harness.create_token(%s, 'app', %s, %s)"
+        self.secrets.append(self.db.value(create, (name, agent, user.tenant)))
+        headers["Authorization"] = f"Bearer {self.secrets[-1]}"
+        return self.watch(self.slack.server.client(headers=headers), user.owner, *allowed)
+
+
+def open_front(db, stub, books, serve, users):
+    """Adds an agent whose runs wait for an approval, which goes to Slack with its buttons."""
+    slack = Slack(books, serve)
+    db.execute(f"""
+        CREATE SERVER approvers FOREIGN DATA WRAPPER harness OPTIONS (api 'slack', url '{books.url}');
+        CREATE USER MAPPING FOR app SERVER approvers OPTIONS (url '{books.url}/services/hook');
+        GRANT USAGE ON FOREIGN SERVER approvers TO app;
+        CREATE FUNCTION ship(address text) RETURNS text RETURN address""")
+
+    def porter(request):
+        user = asker(users, request)
+        is_new = request.messages[-1].role == "user"
+        return Call("ship", {"address": user["address"]}) if is_new else f"Sent {user['goal']}."
+
+    stub.define_model(db, "porter", porter)
+    define(db, "tool", "ship", function="ship", risk="high")
+    define(db, "agent", "porter", model="porter", tools=["ship"])
+    define(db, "hook", "buttons", server="approvers", agent="porter", content=True, buttons=True)
+    db.execute("""SELECT harness.define_agent('outsider', 'desk', tools => tools,
+                      contract => '{"allowed_data_sources": ["shown.*"], "user_id": "ann"}')
+                  FROM harness.agents WHERE name = 'desk'""")
+    db.create_role("server", "serve")
+    for tenant in TENANTS:
+        mapping = TEAM, f"U0{tenant.upper()}", tenant
+        db.execute("SELECT harness.map_slack_user(%s, %s, 'app', %s)", mapping)
+    return Front(db, slack)
+
+
+def chat(front, user):
+    """An application's chat, for one user. Returns a run that it leaves waiting, and its approval."""
+    allowed = [user], FOR_APPLICATION - {"draft"}
+    desk = front.with_token(user, "desk", *allowed, **{"Harness-User": user.name})
+    for what in ("messages", "stream"):
+        desk.get(f"/api/chat/desk/1/{what}")
+    desk.post("/api/chat/desk/1/cancel")
+    assert {(user.owner, "goal"), (user.owner, "letter")} <= desk.seen
+
+    session = user.connect(front.db)
+    waiting = start(session, "porter", user["goal"], user_id=user.name, thread_id=2)
+    message = {"id": "m", "role": "user", "parts": [{"type": "text", "text": user["goal"]}]}
+    clerk = front.with_token(user, "clerk", *allowed, **{"Harness-User": user.name})
+    clerk.post("/api/chat/clerk", json={"id": "3", "message": message})
+    return waiting, pending(session, waiting, "action")
+
+
+def use_gate(front, user, colleagues, runs):
+    """An outside agent, which may have what a model may, and asks after everybody's runs."""
+    client = front.with_token(user, "outsider", colleagues, FOR_MODEL, Accept="application/json")
+
+    def send(method, **params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        reply = client.post("/mcp", json=request).json()
+        assert "result" in reply, (reply, front.slack.server.log())
+        return reply["result"]
+
+    assert send("tools/list")["tools"]
+    for tool, args in [
+        ("recall", {"query": "likes"}),
+        ("owed", {}),
+        ("peek", {}),
+        ("escalate", {}),
+        ("pay", {"amount": 5000}),
+        ("forgive", {"amount": 5000}),
+        ("query", {"sql": "TABLE account"}),
+        ("crm", {"about": user.owner}),
+        *(("harness_call_status", {"call_id": run}) for run in runs),
+    ]:
+        send("tools/call", name=tool, arguments=args)
+    assert {(user.owner, "crm"), (user.owner, "memory")} <= client.seen
+
+
+def samples(db):
+    """For each kind of page, the ids of one thing of each sort from each tenant."""
+    queries = {
+        "runs": "harness.runs WHERE NOT dry_run GROUP BY tenant_id, agent",
+        "chat": "harness.runs WHERE user_id = 'app' GROUP BY tenant_id",
+        "inbox": "harness.approvals GROUP BY tenant_id, kind, status = 'pending'",
+        "files": "harness.attachments GROUP BY tenant_id",
+    }
+    return {page: db.column(f"SELECT min(id) FROM {rows}") for page, rows in queries.items()}
+
+
+def browse(front, client, most=None):
+    """Opens every page, with the ids of both tenants."""
+    ids = samples(front.db)
+    unfinished = front.db.column("SELECT id FROM harness.runs WHERE finished_at IS NULL")
+    for route in front.routes:
+        path = route.path_format
+        if "GET" not in getattr(route, "methods", ()) or path.startswith("/api/"):
+            continue
+        for id in ids[path.split("/")[1]][:most] if route.param_convertors else [None]:
+            if not (path.endswith("/live") and id in unfinished):  # that stream would stay open
+                client.get(path.format(id=id))
+
+    for tenant in TENANTS:
+        first = "SELECT min(id) FROM harness.runs WHERE tenant_id = %s AND NOT dry_run"
+        client.get(f"/runs/{front.db.value(first, (tenant,))}/report", params={"thread": 1})
+        client.get("/runs", params={"tenant": tenant, "q": "Visit"})
+        evaluations = "SELECT DISTINCT evaluation_id FROM harness.run WHERE tenant_id = %s"
+        compared = sorted(filter(None, front.db.column(evaluations, (tenant,))))[:2]
+        client.get("/evaluations/compare", params={"id": compared})
+
+
+def use_console(front, colleagues, waiting):
+    """A person's tenant is the one that their role has when they connect."""
+    db, server = front.db, front.slack.server
+
+    def log_in(role, tenant, users):
+        give_password(db, role)
+        db.execute(f"ALTER ROLE {role} SET app.tenant_id = '{tenant}'")
+        client = server.client(headers={"Origin": server.url})
+        front.watch(client, f"{role} of {tenant!r}", users, FOR_APPLICATION, INTERNALS)
+        client.post("/login", data={"role": role, "password": PASSWORD})
+        return client
+
+    for tenant, (user, _) in colleagues.items():
+        person = log_in("app", tenant, colleagues[tenant])
+        form = {"agent": "clerk", "message": user["goal"], "nonce": "first"}
+        place = person.post("/chat", data=form).headers["location"]
+        person.post(place, data=form | {"nonce": "second"})
+
+    for tenant, users in colleagues.items():
+        person = log_in("app", tenant, users)
+        browse(front, person)
+        assert {(user.owner, kind) for user in users for kind in ("goal", "address")} <= person.seen
+
+        # A form that is refused is shown again, with what it was about.
+        for first, _ in colleagues.values():
+            run, approval = waiting[first.owner]
+            for path in (f"/runs/{run}", f"/inbox/{approval}"):
+                person.post(path)
+        for id in samples(db)["chat"]:
+            person.post(f"/chat/{id}")
+
+        run, approval = waiting[users[1].owner]
+        for verb in ("pause", "resume"):
+            person.post(f"/runs/{run}", data={"verb": verb})
+        person.post(f"/inbox/{approval}", data={"decision": "approve"})
+        person.post("/logout")
+
+    db.create_role("operator", "monitor")
+    everybody = [user for users in colleagues.values() for user in users]
+    stranger = front.watch(server.client(), "a stranger")
+    for client in (log_in("app", "", []), log_in("operator", "", everybody), stranger):
+        browse(front, client, most=1)
+    for address in re.findall(r'"(/static/[^"]+)"', stranger.get("/login").text):
+        stranger.get(address)
+
+
+def press_buttons(slack, user, approval):
+    message = slack.message(approval)
+    check("a message with buttons", message, [user], {"address"})
+    for other in {*TENANTS, "nobody"} - {user.tenant}:
+        check("a refusal in Slack", slack.press(message, "Approve", f"U0{other.upper()}"))
+    update = slack.press(message, "Approve", f"U0{user.tenant.upper()}")
+    assert markers(update) == markers(message) != set()
+
+
+def check_server(db, stub, books, serve, users):
+    front = open_front(db, stub, books, serve, users)
+    colleagues = {tenant: [user for user in users if user.tenant == tenant] for tenant in TENANTS}
+    waiting = {user.owner: chat(front, user) for user in users}
+    for first, second in colleagues.values():
+        use_gate(front, first, [first, second], samples(db)["runs"])
+    use_console(front, colleagues, waiting)
+    for first, _ in colleagues.values():
+        press_buttons(front.slack, first, waiting[first.owner][1])
+    assert not front.unreached
+
+    wait_for_all(db)
+    settled(db)
+    logs = front.slack.server.log() + db.cluster.log()
+    check("the logs", logs, also=INTERNALS)
+    assert not [secret for secret in front.secrets if secret in logs]
+
+
+def test_no_reader_has_a_marker_that_is_not_its_own(db, stub, books, files, serve):
     pairs = [(tenant, name) for tenant in TENANTS for name in ("ann", "bob")]
     users = [User(*pair, debt=900 + n) for n, pair in enumerate(pairs)]
     models = define_models(db, stub, users)
     open_desk(db, books, files, users)
-    notified = serve(db, users, 1)
+    notified = open_day(db, users, 1)
     copy = restored(db)
     check_database(copy, users)
-    notified += serve(copy, users, 2)
+    notified += open_day(copy, users, 2)
 
     requests = [request for model in models for request in model.requests]
     for request in requests:
@@ -306,6 +547,8 @@ def test_no_reader_has_a_marker_that_is_not_its_own(db, stub, books, files):
     bodies = [request.raw for request in requests] + [request.body for request in books.requests]
     everything = repr([bodies, [user.told for user in users], readable(copy), db.cluster.log()])
     assert API_KEY not in everything and WEBHOOK_KEY not in everything
+
+    check_server(copy, stub, books, serve, users)
 
     copy.execute("SELECT harness.set_budget('canary_desk_budget', 'ann', 300, 'acme')")
     copy.execute("SELECT harness.erase_tenant('acme')")
