@@ -28,7 +28,7 @@ from mcp_mock import STATELESS, Mock, text
 from pgharness.server.app import create_app
 from pgharness.server.settings import Settings
 from receivers import define_server, settled
-from run_support import define, start, wait, wait_for_all
+from run_support import define, start, wait
 from slack_support import SECRET, TEAM, Slack
 from stub_model import API_KEY, Call
 
@@ -341,7 +341,8 @@ def open_front(db, stub, books, serve, users):
     """Adds an agent whose runs wait for an approval, which goes to Slack with its buttons."""
     slack = Slack(books, serve)
     db.execute(f"""
-        CREATE SERVER approvers FOREIGN DATA WRAPPER harness OPTIONS (api 'slack', url '{books.url}');
+        CREATE SERVER approvers FOREIGN DATA WRAPPER harness
+            OPTIONS (api 'slack', url '{books.url}');
         CREATE USER MAPPING FOR app SERVER approvers OPTIONS (url '{books.url}/services/hook');
         GRANT USAGE ON FOREIGN SERVER approvers TO app;
         CREATE FUNCTION ship(address text) RETURNS text RETURN address""")
@@ -366,7 +367,7 @@ def open_front(db, stub, books, serve, users):
 
 
 def chat(front, user):
-    """An application's chat, for one user. Returns a run that it leaves waiting, and its approval."""
+    """One user's chats. Returns a run that is left waiting, and its approval."""
     allowed = [user], FOR_APPLICATION - {"draft"}
     desk = front.with_token(user, "desk", *allowed, **{"Harness-User": user.name})
     for what in ("messages", "stream"):
@@ -506,8 +507,8 @@ def check_server(db, stub, books, serve, users):
         press_buttons(front.slack, first, waiting[first.owner][1])
     assert not front.unreached
 
-    wait_for_all(db)
-    settled(db)
+    wait_until(lambda: not db.rows("SELECT FROM harness.runs WHERE finished_at IS NULL"))
+    assert {delivery["status"] for delivery in settled(db)} == {"delivered"}
     logs = front.slack.server.log() + db.cluster.log()
     check("the logs", logs, also=INTERNALS)
     assert not [secret for secret in front.secrets if secret in logs]

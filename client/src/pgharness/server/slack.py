@@ -65,20 +65,16 @@ async def routes(settings: Settings) -> AsyncIterator[Sequence[BaseRoute]]:
                 background=BackgroundTask(_handle, identities, click) if click else None
             )
 
-        yield [Route("/slack", callback, methods=["POST"])]
+        yield [Route("/slack", callback, methods=["POST"], max_body_size=MAX_BODY_BYTES)]
 
 
 async def _signed_body(request: Request, settings: Settings) -> bytes:
     if settings.slack_secret is None:
         raise HTTPException(503, "The server was started without PGHARNESS_SLACK_SIGNING_SECRET.")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise HTTPException(413)
+    body = await request.body()
     try:
         is_valid = SignatureVerifier(settings.slack_secret).is_valid_request(
-            bytes(body), dict(request.headers)
+            body, dict(request.headers)
         )
     except (ValueError, TypeError, OverflowError):  # as on a timestamp that is no time
         is_valid = False
@@ -88,7 +84,7 @@ async def _signed_body(request: Request, settings: Settings) -> bytes:
             "check PGHARNESS_SLACK_SIGNING_SECRET and this machine's clock."
         )
         raise HTTPException(401, "Slack's signature is missing, wrong or over five minutes old.")
-    return bytes(body)
+    return body
 
 
 def _read_click(body: bytes, request: Request, settings: Settings) -> Click | None:
