@@ -154,12 +154,17 @@ COMMENT ON VIEW harness.artifacts IS 'What runs saved, their context, and result
 
 CREATE VIEW harness.budget_usage WITH (security_invoker) AS
 SELECT a.budget COLLATE pg_catalog."default" AS budget, plain_key COLLATE pg_catalog."default" AS key,
-       NULLIF(a.period_start, '-infinity') AS period_start, a.used, a.held,
+       a.period_start, a.used, a.held,
        COALESCE((SELECT c.max FROM harness.ceiling c WHERE c.budget = a.budget AND c.key = a.key),
                 (SELECT c.max FROM harness.ceiling c WHERE c.budget = a.budget AND c.key = plain_key),
                 (SELECT b.max FROM harness.budgets b WHERE b.name = a.budget)) AS max,
        a.tenant_id
-FROM harness.account a,
+-- In two parts, so that a search for a period can use account_window.
+FROM (SELECT budget, key, period_start, used, held, tenant_id, run_id
+      FROM harness.account WHERE period_start > '-infinity'
+      UNION ALL
+      SELECT budget, key, NULL, used, held, tenant_id, run_id
+      FROM harness.account WHERE period_start = '-infinity') a,
      -- A tenant's own key begins with a mark and the tenant; see ledger_tenant_key().
      LATERAL (SELECT E'\x1f' || pg_catalog.octet_length(a.tenant_id)::text || ':' || a.tenant_id) t (prefix),
      LATERAL (SELECT CASE WHEN pg_catalog.starts_with(a.key, prefix)

@@ -6,7 +6,7 @@
 CREATE INDEX run_created ON harness.run (created_at);
 COMMENT ON INDEX harness.run_created IS 'The runs of a period';
 
-CREATE INDEX event_stopped ON harness.event (run_id) WHERE type IN ('run.failed', 'run.cancelled');
+CREATE INDEX event_stopped ON harness.event (type, run_id) WHERE type IN ('run.failed', 'run.cancelled');
 COMMENT ON INDEX harness.event_stopped IS 'For find_runs(): the runs that have failed or were cancelled';
 
 -- A GIN index has no order, so a run's block of ids is one of its keys, and a search goes from
@@ -47,7 +47,7 @@ BEGIN
         -- A run that was restored from a dump is paused, and has neither a queue row nor an event.
         IF of_status IN ('failed', 'cancelled') THEN
             candidates := ARRAY(SELECT run_id FROM harness.event
-                                WHERE type IN ('run.failed', 'run.cancelled') AND run_id BETWEEN oldest AND newest);
+                                WHERE type = 'run.' || of_status AND run_id BETWEEN oldest AND newest);
         ELSIF of_status NOT IN ('completed', 'paused') THEN
             candidates := ARRAY(SELECT run_id FROM harness.queue WHERE run_id BETWEEN oldest AND newest);
         END IF;

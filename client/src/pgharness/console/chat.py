@@ -36,8 +36,6 @@ TURNS = """
 
 MESSAGES = "SELECT * FROM harness.conversation WHERE run_id = ANY (%(ids)s::bigint[])"
 
-REQUESTS = "SELECT id, turn_id FROM harness.to_decide() WHERE turn_id = ANY (%(ids)s::bigint[])"
-
 
 async def _turns(visit: Visit) -> list[Row]:
     if "id" not in visit.request.path_params:
@@ -53,7 +51,7 @@ async def show_chat(visit: Visit, status: int = 200, problem: str | None = None)
     turns = await _turns(visit)
     ids = [turn["id"] for turn in turns]
     messages = await visit.rows(MESSAGES, ids=ids)
-    turn_of = {row["id"]: row["turn_id"] for row in await visit.rows(REQUESTS, ids=ids)}
+    turn_of = {id: turn for id, turn in visit.me.to_decide.items() if turn in ids}
     requests = await read_items(visit, list(turn_of))
     for turn in turns:
         turn["messages"] = [message for message in messages if message["run_id"] == turn["id"]]

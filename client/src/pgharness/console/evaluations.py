@@ -8,12 +8,13 @@ PAGE_SIZE = 10
 CASES_A_PAGE = 25
 MOST_COMPARED = 3
 
-# The view works out the outcome of every row that it returns, so the ids are stepped through.
+# The view works out the outcome of each fork that it passes, so the ids come from its table.
 NEWEST = """
     WITH RECURSIVE newest (id) AS (
         SELECT COALESCE(%(before)s::bigint, 9223372036854775807)
         UNION ALL
-        SELECT (SELECT e.id FROM harness.evaluations e WHERE e.id < n.id ORDER BY e.id DESC LIMIT 1)
+        SELECT (SELECT evaluation_id FROM harness.run WHERE evaluation_id < n.id
+                ORDER BY evaluation_id DESC LIMIT 1)
         FROM newest n WHERE n.id IS NOT NULL)
     SELECT id FROM newest WHERE id IS NOT NULL OFFSET 1 LIMIT %(count)s"""
 

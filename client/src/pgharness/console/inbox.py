@@ -45,8 +45,7 @@ RESOLUTIONS = """
 # An approver sees no run, so the thread is found through the conversation itself.
 THREAD = """
     SELECT run_id, thread_id, tenant_id, user_id FROM harness.conversation
-    WHERE run_id = COALESCE((SELECT turn_id FROM harness.to_decide() WHERE id = %(id)s), %(run)s)
-    LIMIT 1"""
+    WHERE run_id = %(run)s::bigint LIMIT 1"""
 
 CONVERSATION = """
     SELECT * FROM (
@@ -74,7 +73,7 @@ async def _read_item(visit: Visit, id: int) -> Row:
 
 
 async def _conversation(visit: Visit, item: Row) -> list[Row]:
-    thread = await visit.row(THREAD, id=item["id"], run=item["run_id"])
+    thread = await visit.row(THREAD, run=visit.me.to_decide.get(item["id"], item["run_id"]))
     return await visit.rows(CONVERSATION, **thread, count=LAST_MESSAGES) if thread else []
 
 

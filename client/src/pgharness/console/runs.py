@@ -54,9 +54,8 @@ RUN = """
            (SELECT max(run_id) FROM harness.undos WHERE undoes = r.id) AS undone_by,
            EXISTS (SELECT FROM harness.actions WHERE run_id = ANY (ARRAY(TABLE family))
                    AND wrote AND status = 'confirmed' AND purpose = 'act') AS has_writes,
-           (SELECT min(id) FROM harness.to_decide() WHERE turn_id = r.id OR id IN (
-                SELECT id FROM harness.approvals WHERE run_id = r.id
-                UNION SELECT id FROM harness.resolutions WHERE run_id = r.id)) AS request_id
+           ARRAY(SELECT id FROM harness.approvals WHERE run_id = r.id
+                 UNION SELECT id FROM harness.resolutions WHERE run_id = r.id) AS requests
     FROM harness.runs r WHERE id = %(id)s::bigint"""
 
 # In a frame the report is a part of the run's page, which has its title already.
@@ -102,6 +101,10 @@ async def _read_run(visit: Visit) -> Row:
 
 async def show_run(visit: Visit, status: int = 200, problem: str | None = None) -> Response:
     run = await _read_run(visit)
+    waiting = visit.me.to_decide.items()
+    run["request_id"] = next(
+        (id for id, turn in waiting if turn == run["id"] or id in run["requests"]), None
+    )
     return visit.render("run.html", status, run=run, limits=LIMITS, problem=problem)
 
 

@@ -44,7 +44,7 @@ ACCESS = """
     SELECT ARRAY(SELECT level FROM unnest('{run,approve,monitor,admin}'::text[]) level
                  WHERE harness.has_access(level)) AS levels,
            harness.visible_tenant() AS tenant,
-           ARRAY(SELECT id FROM harness.to_decide() ORDER BY id) AS to_decide"""
+           ARRAY(SELECT ARRAY[id, turn_id] FROM harness.to_decide() ORDER BY id) AS to_decide"""
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Me:
     levels: list[str]
     tenant: str | None  # None where tenants are not kept apart; empty if the role has none
     tenant_setting: str | None
-    to_decide: list[int]
+    to_decide: dict[int, int]  # the run that has the conversation, by request
 
 
 class Problem(Exception):
@@ -149,6 +149,7 @@ async def _identify(db: AsyncClient) -> Me:
             f"SELECT harness.grant_access({literal_role}, 'approve');",
         )
     [access] = await db.query(ACCESS)
+    access["to_decide"] = dict(access["to_decide"])
     return Me(**who, **access)
 
 
