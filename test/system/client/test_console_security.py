@@ -97,6 +97,7 @@ def test_a_role_has_its_own_tenant_and_levels(db, serve):
         paths[tenant] = [f"/inbox/{pending(db, run)['id']}", f"/files/{file}", f"/runs/{run}"]
     for role, level in [("ann", "approve"), ("lost", "approve"), ("watcher", "monitor")]:
         db.create_role(role, level)
+    db.execute("ALTER ROLE ann SET DateStyle = German")
     db.execute("ALTER ROLE ann SET app.tenant = 'acme'; ALTER ROLE app SET app.tenant = 'acme'")
     server = serve(db, env={"PGOPTIONS": "-c app.tenant=globex"})
     ann, starter, lost, watcher = map(server.log_in, ["ann", "app", "lost", "watcher"])

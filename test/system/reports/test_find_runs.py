@@ -2,7 +2,7 @@
 
 import itertools
 
-from run_support import by_workers, call, define_agent, define_tool, refused, start
+from run_support import by_workers, call, define_agent, define_tool, pending, refused, start
 
 SCAN = """
     SELECT id FROM harness.runs
@@ -71,3 +71,22 @@ def test_its_indexes_leave_the_updates_of_a_run_hot(db):
         [(updates, hot)] = db.rows("""SELECT n_tup_upd, n_tup_hot_upd FROM pg_stat_xact_user_tables
                                       WHERE relid = 'harness.run'::regclass""")
     assert 0 < hot == updates
+
+
+def test_to_decide_lists_what_approve_would_take(db):
+    levels = {"app": ["run"], "both": ["run", "approve"], "ann": ["approve"], "eye": ["monitor"]}
+    roles = {name: db.create_role(name, *granted) for name, granted in levels.items()}
+    tools = {"mine": {"risk": "medium"}, "any": {"risk": "high"}}
+    tools["anns"] = {"risk": "critical", "approver": "ann"}
+    asked = {}
+    for name, options in tools.items():
+        define_tool(db, f"do_{name}()", "RETURN 1;", **options)
+        define_agent(db, name, [call(f"do_{name}")])
+        asked[pending(db, start(roles["app"], name))["id"]] = name
+    outside = roles["both"].value("SELECT harness.call_tool('do_any', agent => 'any')")
+    asked[pending(db, outside["run_id"])["id"]] = "outside"
+
+    assert {
+        name: {asked[id] for id in role.column("SELECT id FROM harness.to_decide()")}
+        for name, role in roles.items()
+    } == {"app": {"mine"}, "both": {"any"}, "ann": {"any", "anns", "outside"}, "eye": set()}

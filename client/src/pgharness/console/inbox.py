@@ -101,6 +101,8 @@ async def _show(
     if item is None:
         return visit.render("inbox.html", item=None, is_open=False)
     conversation = await _conversation(visit, item)
+    is_pending = item["status"] == "pending"
+    is_sent = is_pending and visit.parameter("sent")  # a busy run takes a moment to record it
     return visit.render(
         "inbox.html",
         status,
@@ -111,8 +113,9 @@ async def _show(
         current=item["id"],
         next_id=next((id for id in visit.me.to_decide if id != item["id"]), None),
         is_open=opened is not None,
-        is_sent=item["status"] == "pending" and visit.parameter("sent"),
+        is_sent=is_sent,
         is_watched=opened and _is_watched(item),
+        may_decide=is_pending and not is_sent and item["id"] in visit.me.to_decide,
         run=await visit.row("SELECT agent FROM harness.runs WHERE id = %(id)s", id=item["run_id"]),
         changed=await _what_changed(visit, item),
         conversation=conversation,
@@ -121,9 +124,9 @@ async def _show(
 
 
 def _is_watched(item: Row) -> bool:
-    if item["status"] in ("approved", "stale") and item["decided_at"] and not item["renewed_id"]:
-        return bool(datetime.now(UTC) - item["decided_at"] < WATCHED_AFTER_APPROVAL)
-    return bool(item["status"] == "pending")
+    if item["status"] not in ("pending", "approved", "stale") or item["renewed_id"]:
+        return False
+    return not item["decided_at"] or datetime.now(UTC) - item["decided_at"] < WATCHED_AFTER_APPROVAL
 
 
 async def show_inbox(visit: Visit) -> Response:
@@ -155,7 +158,7 @@ async def check_item(visit: Visit) -> Response:
 def _json_field(text: str, what: str) -> Any:
     try:
         value = exact_json.loads(text)
-        exact_json.dumps(value)  # refuses NaN and Infinity
+        exact_json.dumps(value).encode()  # refuses NaN, Infinity and half a surrogate pair
     except (ValueError, ArithmeticError, RecursionError):
         raise Problem(400, "", f"{what} must be JSON, such as 40, true or [1, 2].") from None
     return value

@@ -34,6 +34,10 @@ REFUSALS = (
     errors.ReadOnlySqlTransaction,
 )
 
+# psycopg reads times only in these styles, whatever the role's own are.
+SETTINGS = """SET statement_timeout = '30s'; SET jit = off;
+              SET DateStyle = ISO; SET IntervalStyle = postgres"""
+
 IDENTITY = """
     SELECT CURRENT_USER::text AS role, quote_ident(CURRENT_USER) AS quoted_role,
            quote_literal(CURRENT_USER) AS literal_role, current_database()::text AS database,
@@ -204,7 +208,7 @@ def page(
         try:
             # The form comes first, so that a slow upload holds no connection.
             async with request.form() as form, logins.connect(login) as connection:
-                await connection.execute("SET statement_timeout = '30s'; SET jit = off")
+                await connection.execute(SETTINGS)
                 db = AsyncClient(connection)
                 me = await _identify(db)
                 return await handler(Visit(request, form, connection, db, me))
