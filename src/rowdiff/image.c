@@ -12,7 +12,6 @@
 
 #include "rowdiff/internal.h"
 #include "rowdiff/rowdiff.h"
-#include "store/origin.h"
 #include "util/catalog_ref.h"
 
 void
@@ -64,7 +63,7 @@ row_diff_version_stamp(Relation heap, TupleTableSlot *version)
 	bool isnull;
 
 	return psprintf(
-		INT64_FORMAT "/%u/%u", origin_current(), heap->rd_rel->relfilenode,
+		"%u/%u", heap->rd_rel->relfilenode,
 		DatumGetTransactionId(slot_getsysattr(version, MinTransactionIdAttributeNumber, &isnull)));
 }
 

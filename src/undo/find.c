@@ -2,16 +2,17 @@
  * find.c
  *		Finds the row that an action left, and sees that writing it loses nothing.
  *
- * A key does not prove which row it is: the row may have been deleted, and another
- * given its key.  Two things do.  It is equal in every column, so that nobody could
- * tell the two apart; or the chain of updates leads to it from the action's version.
- * PostgreSQL keeps that chain only until it needs the room.
+ * A key names a row, as it does for a foreign key.  So the row under the key is the action's,
+ * unless something shows that it took that one's place: an identity column, or the old
+ * versions, which PostgreSQL keeps only until it needs the room.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "executor/spi.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/snapmgr.h"
 #include "utils/typcache.h"
@@ -81,29 +82,86 @@ edited_column(const RowWrite *write, uint64 row)
 	return edited ? edited : changed_column(write, row, write->wanted == NULL);
 }
 
-/* The found row is locked, so it is the last of its chain. */
+/* An ordinary UPDATE cannot set a column that is GENERATED ALWAYS AS IDENTITY. */
 static bool
-updates_lead_to(const RowWrite *write, RowAddress found)
+has_other_identity(const RowWrite *write, uint64 row)
+{
+	for (int i = 0; i < write->target->columns->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(write->target->columns, i);
+
+		if (column->attidentity == ATTRIBUTE_IDENTITY_ALWAYS &&
+			undo_column_is_kept(write->target, column) &&
+			undo_differing_column(write->present, row, list_make1(NameStr(column->attname))))
+			return true;
+	}
+	return false;
+}
+
+static bool
+fetch_version(TableScanDesc scan, ItemPointer tid, TupleTableSlot *version)
+{
+	return table_tuple_tid_valid(scan, tid) &&
+		   table_tuple_fetch_row_version(scan->rs_rd, tid, SnapshotAny, version);
+}
+
+/*
+ * Do the updates of that version end in a delete, or in another row than the one found?
+ * False if they cannot be followed to their end.
+ */
+static bool
+ends_elsewhere(TableScanDesc scan, TupleTableSlot *version, ItemPointer found)
+{
+	while (!table_tuple_satisfies_snapshot(scan->rs_rd, version, SnapshotSelf))
+	{
+		HeapTupleHeader header = ExecFetchSlotHeapTuple(version, false, NULL)->t_data;
+		TransactionId updater = HeapTupleHeaderGetUpdateXid(header);
+		ItemPointerData next = header->t_ctid;
+
+		CHECK_FOR_INTERRUPTS();
+		if (ItemPointerEquals(&next, &version->tts_tid))
+			return true;
+		if (ItemPointerIndicatesMovedPartitions(&next) || !fetch_version(scan, &next, version))
+			return false;
+
+		/* The place may have been given to another row. */
+		header = ExecFetchSlotHeapTuple(version, false, NULL)->t_data;
+		if (!TransactionIdEquals(HeapTupleHeaderGetRawXmin(header), updater))
+			return false;
+	}
+	return !ItemPointerEquals(&version->tts_tid, found);
+}
+
+static bool
+versions_show_another(const RowWrite *write, RowAddress found)
 {
 	Relation heap = table_open(found.heap, NoLock);
 	TableScanDesc scan = table_beginscan_tid(heap, SnapshotSelf);
 	TupleTableSlot *version = table_slot_create(heap, NULL);
 	ItemPointerData tid;
-	bool is_there;
+	bool is_another;
 
 	ItemPointerSet(&tid, (BlockNumber) json_get_int(write->left_at, "block", 0),
 				   (OffsetNumber) json_get_int(write->left_at, "offset", 0));
-	is_there =
-		table_tuple_tid_valid(scan, &tid) &&
-		table_tuple_fetch_row_version(heap, &tid, SnapshotAny, version) &&
-		text_equal(row_diff_version_stamp(heap, version), json_get_string(write->left_at, "stamp"));
-	if (is_there)
-		table_tuple_get_latest_tid(scan, &tid);
+	is_another = fetch_version(scan, &tid, version) &&
+				 text_equal(row_diff_version_stamp(heap, version),
+							json_get_string(write->left_at, "stamp")) &&
+				 ends_elsewhere(scan, version, &found.tid);
 
 	ExecDropSingleTupleTableSlot(version);
 	table_endscan(scan);
 	table_close(heap, NoLock);
-	return is_there && ItemPointerEquals(&tid, &found.tid);
+	return is_another;
+}
+
+/* A row that is equal in every column is as good as the action's, and may be one that an undo put
+ * back. */
+static bool
+is_another_row(const RowWrite *write, uint64 row)
+{
+	return has_other_identity(write, row) ||
+		   (versions_show_another(write, undo_returned_address(row)) &&
+			changed_column(write, row, true));
 }
 
 void
@@ -111,7 +169,7 @@ undo_find_row(RowWrite *write)
 {
 	List *key = json_as_names(json_get(write->target->image, "key"));
 	const char *edited = NULL;
-	const char *unexplained = NULL;
+	bool is_replaced = false;
 
 	if (write->present == NULL)
 		return;
@@ -125,9 +183,8 @@ undo_find_row(RowWrite *write)
 		if (undo_differing_column(write->present, row, key) || undo_write_at(write->target, found))
 			continue;
 		edited = edited_column(write, row);
-		unexplained =
-			edited || updates_lead_to(write, found) ? NULL : changed_column(write, row, true);
-		if (edited == NULL && unexplained == NULL)
+		is_replaced = edited == NULL && is_another_row(write, row);
+		if (edited == NULL && !is_replaced)
 		{
 			write->before = found;
 			undo_map_write(write, found);
@@ -139,13 +196,9 @@ undo_find_row(RowWrite *write)
 		ereport(
 			ERROR, errcode(ERRCODE_UNDO_CONFLICT),
 			errmsg("column \"%s\" of %s has been changed since", edited, undo_describe_row(write)));
-	if (unexplained)
-		ereport(
-			ERROR, errcode(ERRCODE_UNDO_CONFLICT),
-			errmsg("%s may be another row under the same key", undo_describe_row(write)),
-			errdetail(
-				"Its column \"%s\" is not as the action left it, and PostgreSQL has no versions of the row that would show this to be an update.",
-				unexplained));
+	if (is_replaced)
+		ereport(ERROR, errcode(ERRCODE_UNDO_CONFLICT),
+				errmsg("%s is another row under the same key", undo_describe_row(write)));
 	ereport(ERROR, errcode(ERRCODE_UNDO_CONFLICT),
 			errmsg("%s has been deleted or changed since", undo_describe_row(write)));
 }

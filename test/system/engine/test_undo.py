@@ -151,6 +151,7 @@ CONFLICTS = [
     (SWAP, "SELECT", "orders_code_key"),
 ]
 REPLACE = DROP + "; INSERT INTO orders VALUES (1, 'shipped', 'another', 'A', 'hush1')"
+ADD_SHIPPED = "INSERT INTO orders (id, status) VALUES (1, 'shipped')"
 ROTATE = "ALTER TABLE lines RENAME TO old; CREATE TABLE lines (LIKE old INCLUDING ALL)"
 REUSE = "ALTER TABLE orders RENAME secret TO old; ALTER TABLE orders ADD secret text"
 READD = "ALTER TABLE orders DROP secret; ALTER TABLE orders ADD secret text"
@@ -158,13 +159,15 @@ PASS_ON = RECODE("C", 1) + "INSERT INTO orders (id, code) VALUES (3, 'A')"
 LABELS = "CREATE TABLE labels (code text REFERENCES orders (code) ON UPDATE CASCADE);"
 LABEL = "INSERT INTO labels VALUES ('A');"
 IMPOSTORS = [
-    (SHIP, REPLACE, "may be another row"),
-    (SHIP, REPLACE + "; UPDATE orders SET note = 'edited'", "may be another row"),
+    (SHIP, REPLACE, "is another row"),
+    (SHIP, REPLACE + "; UPDATE orders SET note = 'edited'", "is another row"),
     (
         SHIP,
         DROP + "; DELETE FROM lines; UPDATE orders SET id = 1, status = 'shipped'",
-        "may be another row",
+        "is another row",
     ),
+    (SHIP, "UPDATE orders SET note = 'edited'; " + REPLACE, "is another row"),
+    (SHIP, "DELETE FROM lines; UPDATE orders SET id = id + 2; " + ADD_SHIPPED, "is another row"),
     (REPLACE, "UPDATE orders SET secret = 'mine'", 'column "secret"'),
     (REPLACE, "INSERT INTO lines (order_id) VALUES (1)", 'rows of table "lines" would pass'),
     (DROP, ROTATE, "table public.lines has been dropped or renamed"),
@@ -204,13 +207,20 @@ def test_nothing_is_taken_for_what_had_its_key_or_name(shop):
     assert ending(undo(shop, act(shop, PASS_ON))) == COMPLETED
     assert shop.rows("SELECT id, code FROM labels JOIN orders USING (code)") == [(1, "A")]
 
-    # Once its old versions are gone, only a row's values can vouch for it.
-    run = act(shop, SHIP)
-    shop.execute("UPDATE orders SET note = 'mine'")
-    shop.execute("VACUUM FULL orders")
-    assert_conflict(shop, run, "may be another row")
-    shop.execute("UPDATE orders SET note = NULL")
-    assert ending(undo(shop, run)) == COMPLETED
+
+@pytest.mark.parametrize("cleanup", ["SELECT", "VACUUM", "VACUUM FULL"])
+def test_an_edit_of_another_column_is_kept_without_old_versions(shop, cleanup):
+    shop.execute("""CREATE TABLE seats (id int PRIMARY KEY, who text,
+                                        serial int GENERATED ALWAYS AS IDENTITY);
+                    INSERT INTO seats VALUES (1)""")
+    shipped, seated = act(shop, SHIP), act(shop, "UPDATE seats SET who = 'Ann'")
+    for note in ("first", "second"):
+        shop.execute("UPDATE orders SET note = %s", (note,))
+    shop.execute("DELETE FROM seats; INSERT INTO seats VALUES (1, 'Ann')")
+    shop.execute(cleanup if cleanup == "SELECT" else f"{cleanup} orders, seats")
+    assert ending(undo(shop, shipped)) == COMPLETED
+    assert shop.rows("SELECT status, note FROM orders WHERE id = 1") == [("open", "second")]
+    assert_conflict(shop, seated, "is another row")
 
 
 def test_tables_and_columns_are_known_through_a_restore(shop):

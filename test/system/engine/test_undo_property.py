@@ -16,7 +16,7 @@ from undo_support import undo
 SEEDS = int(os.environ.get("HARNESS_UNDO_SEEDS", "20"))
 ROUNDS, CALLS = 6, 3
 ACTIONS = ["CASCADE", "CASCADE", "SET NULL", "NO ACTION", "RESTRICT"]
-COLUMNS = ["id", "parent", "code", "a", "b", "revision", "serial"]
+COLUMNS = ["id", "parent", "code", "a", "b", "revision", "serial", "note"]
 VALUES = {
     "int": ["1", "2", "3", "NULL"],
     "text": ["''", "'it''s'", r"E'a\\b\n'", "'NULL'", "NULL", "repeat(md5('x'), 9000)"],
@@ -72,7 +72,7 @@ class World:
         self.db.execute(f"""
             CREATE TABLE s.{name} (
                 {UID}, id int {"PRIMARY KEY" * has_key}, parent int, code int {unique},
-                a int, b {self.types[name]}, revision int DEFAULT 0,
+                a int, b {self.types[name]}, revision int DEFAULT 0, note int,
                 serial int GENERATED ALWAYS AS IDENTITY,
                 twice int GENERATED ALWAYS AS (a * 2) STORED
             ) {"PARTITION BY HASH (id)" * is_partitioned};
@@ -126,7 +126,7 @@ class World:
 
     def replace_rows(self, table):
         """With rows that differ in their uid and identity, and in nothing else."""
-        columns = "id, parent, code, a, b, revision"
+        columns = "id, parent, code, a, b, revision, note"
         self.edit(
             [
                 f"""WITH gone AS (DELETE FROM s.{table} WHERE id >= {self.some_id(table)}
@@ -159,6 +159,19 @@ class World:
                 self.edit([self.insert(table, parent=self.passed_on.get(self.parents[table]))])
         if self.chance(0.1):
             self.replace_audit()
+
+    def annotate(self, before):
+        """Edits a column that no run writes, in the rows that were there before it."""
+        with self.db.transaction():
+            self.db.execute("SET LOCAL session_replication_role = replica")
+            for table in self.keyed:
+                self.db.execute(
+                    f"UPDATE s.{table} SET note = {next(self.ids)} WHERE uid = ANY (%s::bigint[])",
+                    ([uid for _, uid in before],),
+                )
+
+    def vacuum(self):
+        self.db.execute("VACUUM " + ", ".join(f"s.{table}" for table in self.types))
 
     def pass_id_on(self):
         """Gives the id of one row to a new one."""
@@ -250,14 +263,19 @@ def play_round(world):
     before = world.state()
     run = world.act()
     after = world.state()
-    if world.chance(0.75):
+    is_harmless = world.chance(0.35)
+    if is_harmless and world.chance(0.5):
+        world.annotate(before)
+    if not is_harmless:
         world.edit_later({row[0] for row in after if after[row] != before.get(row)})
+    if world.chance(0.5):
+        world.vacuum()
     later = world.state()
 
     ending = undo(world.db, run)
     if ending["status"] != "completed":
         assert ending["reason_code"] == "conflict", ending["reason"]
-        assert later != after or world.replaced, ending["reason"]
+        assert not is_harmless and (later != after or world.replaced), ending["reason"]
         assert world.state() == later
         return "refused"
 
