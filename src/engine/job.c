@@ -545,7 +545,7 @@ job_lock(const Job *job, bool excludes_guards)
 		if (call_is_action(call))
 			budget_await_recount(call->name);
 		if (call->purpose == PURPOSE_ACT && tool_of(call))
-			relatives_lock(job->run, tool_of(call));
+			relatives_lock(job->run, call, tool_of(call));
 	}
 	if (excludes_guards)
 		keys_lock(job->guard_keys);

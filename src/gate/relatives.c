@@ -47,12 +47,26 @@ relatives_may_write(const ToolDef *tool)
 	return false;
 }
 
+/* A function may be slow, so calls that plainly differ do not wait for each other. */
 void
-relatives_lock(const Run *run, const ToolDef *tool)
+relatives_lock(const Run *run, const Call *call, const ToolDef *tool)
 {
-	if (has_relatives(run) && !tool->repeatable && relatives_may_write(tool))
-		keys_lock(ids_append(
-			NIL, key_for("family", psprintf(INT64_FORMAT " %s", run->root_id, tool->name))));
+	int64 key;
+	uint64 of_arguments;
+
+	if (!has_relatives(run) || tool->repeatable || !relatives_may_write(tool))
+		return;
+	key = key_for("family", psprintf(INT64_FORMAT " %s", run->root_id, tool->name));
+	of_arguments = (uint64) key + 1;
+
+	/* An approver may have edited the arguments. */
+	if (tool->kind == TOOL_SQL && run_last_child(run, call, PURPOSE_APPROVE) == NULL &&
+		tool_hash_plain_arguments(tool, call->args, &of_arguments))
+	{
+		keys_lock_shared(ids_append(NIL, key));
+		key = (int64) of_arguments;
+	}
+	keys_lock(ids_append(NIL, key));
 }
 
 static const Run *

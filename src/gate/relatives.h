@@ -24,7 +24,7 @@ extern List *relatives_calls(const Run *run, const Call *call);
 /* Could two calls of the tool write twice?  An agent writes through its own tools. */
 extern bool relatives_may_write(const ToolDef *tool);
 
-/* Until the transaction ends, keeps the family's other jobs from making a write of that tool. */
-extern void relatives_lock(const Run *run, const ToolDef *tool);
+/* Until the transaction ends, keeps the family's other jobs from making the same write. */
+extern void relatives_lock(const Run *run, const Call *call, const ToolDef *tool);
 
 #endif /* HARNESS_GATE_RELATIVES_H */

@@ -4,7 +4,10 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/xact.h"
+#include "catalog/pg_type.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -21,6 +24,7 @@
 #include "tool/tool.h"
 #include "tool/undo.h"
 #include "util/settings.h"
+#include "util/text.h"
 
 #define DEFAULT_RECALL_LIMIT 5
 
@@ -111,6 +115,31 @@ tool_whole_arguments(const ToolDef *tool, const Json *args)
 {
 	return tool->kind == TOOL_SQL ? function_fill_defaults(require_function(tool->function), args)
 								  : args;
+}
+
+bool
+tool_hash_plain_arguments(const ToolDef *tool, const Json *args, uint64 *hash)
+{
+	const Function *function = function_lookup(tool->function, SOLE_ARGUMENT);
+	const Json *shown = json_get(tool->input_schema, "properties");
+
+	foreach_ptr(const FunctionArgument, argument, function ? function->arguments : NIL)
+	{
+		const Json *value = json_get(args, argument->name);
+		Oid type = argument->type;
+		bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
+
+		if (argument->has_default || !json_member(shown, argument->name) ||
+			(!is_integer && type != TEXTOID && type != VARCHAROID))
+			continue;
+		if (!json_is(value, is_integer ? JSON_KIND_NUMBER : JSON_KIND_STRING))
+			return false;
+
+		/* 5 is also written 5.0, and 0 as -0. */
+		*hash = text_hash(
+			is_integer ? psprintf("%.0f", fabs(strtod(value->text, NULL))) : value->text, *hash);
+	}
+	return true;
 }
 
 static char *

@@ -59,4 +59,10 @@ extern void tool_check_memory(const Run *run);
 /* Raises an error if the tool may not change that many rows, with triggers and cascades. */
 extern void tool_check_changed_rows(const ToolDef *tool, int64 count);
 
+/*
+ * Adds to *hash what equal calls of a SQL tool must share: the integers and texts that
+ * the model has to give.  False if one is not given as such.
+ */
+extern bool tool_hash_plain_arguments(const ToolDef *tool, const Json *args, uint64 *hash);
+
 #endif /* HARNESS_TOOL_H */

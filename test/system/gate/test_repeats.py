@@ -190,6 +190,34 @@ def test_steps_that_work_side_by_side_make_a_write_once(db, books):
     assert (wait(db, run)["status"], added(db), len(books.requests)) == ("completed", [1], 1)
 
 
+def test_only_steps_with_the_same_arguments_wait_for_each_other(db):
+    define_add(db)
+    body = "PERFORM pg_advisory_xact_lock_shared(n); RETURN add(n);"
+    define_tool(db, "held(n int, why text)", body, "int")
+    for name, n in {"a": 1, "b": 2, "c": 1.0}.items():
+        define_agent(db, name, [call("held", n=n, why="Asked."), "Helped."])
+    define_agent(db, replies=["Done."])
+    db.execute("SELECT pg_advisory_lock(1), pg_advisory_lock(2)")
+    run = start(db, plan=[{"step": "Help.", "agent": name, "after": []} for name in "abc"])
+    waiters = "SELECT locktype FROM pg_locks WHERE NOT granted ORDER BY 1"
+    wait_until(lambda: db.column(waiters) == ["advisory", "advisory", "object"])
+    db.execute("SELECT pg_advisory_unlock_all()")
+    assert (wait(db, run)["status"], sorted(added(db))) == ("completed", [1, 2])
+
+
+def test_an_approval_that_a_sibling_has_overtaken_is_asked_again(db):
+    define_add(db, risk="high")
+    define_helper(db, [ONE])
+    define_agent(db, replies=["Done."], tools=["delegate"])
+    start(db, plan=side_by_side(2))
+    asked = "SELECT reason FROM harness.approvals WHERE status = 'pending'"
+    wait_until(lambda: len(db.column(asked)) == 2)
+    db.execute("SELECT harness.approve(id) FROM harness.approvals")
+    [reason] = wait_until(lambda: db.column(asked))
+    assert "repeats action" in reason
+    assert added(db) == [1]
+
+
 def test_a_person_decides_on_a_childs_repeat(db):
     define_add(db)
     define(db, "tool", "gated", function="add", risk="high")
