@@ -3,7 +3,7 @@
  *		Sums up what an execution did, less the values that may differ.
  *
  * A fingerprint has the rules of variation.h, and digests of a rehearsal in which each
- * value that those rules explain is left out.
+ * value that those rules explain is left out.  Of a new id, it keeps which rows share it.
  */
 #include "postgres.h"
 
@@ -25,7 +25,9 @@ typedef struct Digesting
 	const Execution *baseline;
 	bool is_outline;
 	HTAB *baseline_uuids; /* their hashes */
-	StringInfoData text;  /* of the row in hand */
+	Links links;
+	int row;			 /* the index of the one in hand */
+	StringInfoData text; /* of that row */
 } Digesting;
 
 static bool
@@ -74,9 +76,52 @@ uuids_of(const Execution *execution)
 	return uuids;
 }
 
+/* A copy of a UUID may be spelled in another way. */
+static uint64
+hash_uuid(const char *text)
+{
+	uint64 hash = 0;
+
+	for (; *text; text++)
+	{
+		if (*text != '-')
+			hash = place_within(hash, (char[]){(char) pg_ascii_tolower(*text), '\0'});
+	}
+	return hash;
+}
+
+/* Two sequences may give out the same number, so it is an id of each that its place gets ids from.
+ */
+static void
+link_id(Digesting *digesting, const char *text, uint64 place)
+{
+	const Rules *rules = &digesting->rules;
+	uint64 position = rules->ids_in_any_order ? place : (uint64) digesting->text.len;
+	List *names = NIL;
+
+	/* The digests of 0.1.0 have no links. */
+	if (rules->sources == NULL)
+		return;
+	if (token_is_uuid(text))
+	{
+		links_add(&digesting->links, hash_uuid(text), digesting->row, position);
+		return;
+	}
+	foreach_ptr(const SequenceState, state, digesting->execution->sequences)
+	{
+		uint64 source = place_within(place, state->name);
+
+		if (hash_search(rules->sources, &source, HASH_FIND, NULL))
+			names = lappend(names, unconstify(char *, state->name));
+	}
+	foreach_ptr(const char, name, rules->skips_ambiguous && list_length(names) > 1 ? NIL : names)
+		links_add(&digesting->links, place_within(strtoi64(text, NULL, 10), name), digesting->row,
+				  position);
+}
+
 /* What stands for a value that may differ, or NULL. */
 static const char *
-stand_in(const Digesting *digesting, const Json *value, uint64 place, int causes)
+stand_in(Digesting *digesting, const Json *value, uint64 place, int causes)
 {
 	const char *text = value->text ? value->text : "";
 	uint64 hash = place_within(place, json_write(value));
@@ -84,10 +129,14 @@ stand_in(const Digesting *digesting, const Json *value, uint64 place, int causes
 
 	if (value->kind == JSON_KIND_NULL || hash_search(digesting->rules.kept, &hash, HASH_FIND, NULL))
 		return NULL;
-	if (((causes & CAUSE_OWN) && value_is_own(value, digesting->execution)) ||
-		((causes & CAUSE_UUID) && is_new_uuid(digesting, text)) ||
-		((causes & CAUSE_SEQUENCE) && is_new_id(digesting, text, place)))
+	if ((causes & CAUSE_OWN) && value_is_own(value, digesting->execution))
 		return "?";
+	if (((causes & CAUSE_UUID) && is_new_uuid(digesting, text)) ||
+		((causes & CAUSE_SEQUENCE) && is_new_id(digesting, text, place)))
+	{
+		link_id(digesting, text, place);
+		return "?";
+	}
 	offset = offset_find(rules_place(&digesting->rules, place), value, digesting->execution);
 	if (offset >= 0)
 		return psprintf("?%d", offset);
@@ -140,7 +189,8 @@ static char *
 digest_execution(Rules rules, const Execution *execution, const Execution *baseline,
 				 bool is_outline)
 {
-	Digesting digesting = {rules, execution, baseline, is_outline, uuids_of(baseline)};
+	Digesting digesting = {rules,	   execution,		   baseline,
+						   is_outline, uuids_of(baseline), links_create()};
 	int count = list_length(execution->changes);
 	Digest *digests = palloc(count * sizeof(Digest));
 	char *hex = palloc0(2 * sizeof(Digest) + 1);
@@ -152,9 +202,11 @@ digest_execution(Rules rules, const Execution *execution, const Execution *basel
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
+		digesting.row = i;
 		digests[i] = digest_row(&digesting, list_nth(execution->changes, i));
 		MemoryContextReset(scratch);
 	}
+	links_apply(&digesting.links, digests);
 	qsort(digests, count, sizeof(Digest), diff_compare_digests);
 	all = diff_digest((const char *) digests, count * sizeof(Digest));
 	hex_encode((const char *) &all, sizeof(all), hex);
@@ -227,27 +279,65 @@ read_place(Rules *rules, const Json *json)
 	}
 }
 
+static bool
+probes_agree(Rules rules, const Execution *const *probes)
+{
+	const char *first = digest_execution(rules, probes[PROBE_FIRST], NULL, true);
+
+	for (Probe probe = PROBE_AGAIN; probe <= PROBE_LATER; probe++)
+	{
+		if (probes[probe] && strcmp(digest_execution(rules, probes[probe], NULL, true), first) != 0)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Links may differ by chance.  An array may be sorted by random UUIDs, and then its order is
+ * left out.  And young sequences give out the same numbers until they drift apart, so a
+ * later execution is more like the real one.  Returns the one that it must match.
+ */
+static const Execution *
+allow_for_chance(Rules *rules, const Execution *const *probes)
+{
+	Rules unordered = *rules;
+	Rules unambiguous = *rules;
+
+	unordered.ids_in_any_order = unambiguous.skips_ambiguous = true;
+	if (probes_agree(*rules, probes))
+		return probes[PROBE_FIRST];
+	rules->ids_in_any_order = probes_agree(unordered, probes);
+	return probes[PROBE_LATER] && probes_agree(unambiguous, probes) ? probes[PROBE_LATER]
+																	: probes[PROBE_FIRST];
+}
+
 Json *
 diff_fingerprint(const Execution *const *probes)
 {
-	const Execution *first = probes[PROBE_FIRST];
+	const Execution *execution = probes[PROBE_FIRST];
 	Rules rules = variation_learn(probes);
-	Json *fingerprint =
-		json_set_string(json_new_object(), "digest", digest_execution(rules, first, NULL, true));
 	Json *places = json_new_array();
+	Json *fingerprint = json_set(json_new_object(), "places", places);
 	HASH_SEQ_STATUS scan;
 
 	hash_seq_init(&scan, rules.places);
 	for (Place *place; (place = hash_seq_search(&scan)) != NULL;)
 		json_push(places, place_to_json(place));
 
+	if (diff_has_new_ids(fingerprint))
+		execution = allow_for_chance(&rules, probes);
+	json_set_string(fingerprint, "digest", digest_execution(rules, execution, NULL, true));
 	if (rules.follows_now)
 	{
-		json_set_string(fingerprint, "exact", digest_execution(rules, first, NULL, false));
-		json_set_int(fingerprint, "now", first->now);
-		json_set_int(fingerprint, "statement_time", first->statement_time);
+		/* It must be of the now() that the approver saw. */
+		if (execution == probes[PROBE_LATER])
+			execution = probes[PROBE_AGAIN] ? probes[PROBE_AGAIN] : probes[PROBE_FIRST];
+		json_set_string(fingerprint, "exact", digest_execution(rules, execution, NULL, false));
+		json_set_int(fingerprint, "now", execution->now);
+		json_set_int(fingerprint, "statement_time", execution->statement_time);
 	}
-	json_set(fingerprint, "places", places);
+	if (rules.ids_in_any_order)
+		json_set_bool(fingerprint, "ids_in_any_order", true);
 	json_set(fingerprint, "kept", hashes_to_json(rules.kept));
 	return json_set(fingerprint, "sources", hashes_to_json(rules.sources));
 }
@@ -261,6 +351,7 @@ rules_of(const Json *fingerprint)
 		read_place(&rules, place);
 	read_hashes(rules.kept, json_get(fingerprint, "kept"));
 	read_hashes(rules.sources, json_get(fingerprint, "sources"));
+	rules.ids_in_any_order = json_get(fingerprint, "ids_in_any_order") != NULL;
 
 	/* 0.1.0 did not store them. */
 	if (json_get(fingerprint, "sources") == NULL)

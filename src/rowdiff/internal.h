@@ -180,4 +180,9 @@ extern void diff_note_sequences(Execution *execution);
  */
 extern List *diff_sequences_of(const char *value, const Execution *before, const Execution *after);
 
+/* Sequences may run in step.  Of several, the one that the column is declared to get its ids from,
+ * or else all. */
+extern List *diff_narrow_sequences(List *names, const Execution *execution, Oid table,
+								   const char *column);
+
 #endif /* HARNESS_ROWDIFF_INTERNAL_H */

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "catalog/dependency.h"
 #include "catalog/pg_authid.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_sequence.h"
@@ -14,11 +16,15 @@
 #include "storage/lock.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "rowdiff/internal.h"
 #include "rowdiff/token.h"
 #include "util/subtransaction.h"
+#include "util/text.h"
+
+#define MAX_HOPS 3
 
 /* An identity column needs no privilege on its sequence, so the tool's role may have none. */
 static void
@@ -111,6 +117,49 @@ diff_sequences_of(const char *value, const Execution *before, const Execution *a
 			is_new |= from->sequence == to->sequence && was_still_to_draw(from, number);
 		if (is_new && !comes_after(to, number, to->value))
 			names = lappend(names, unconstify(char *, to->name));
+	}
+	return names;
+}
+
+/* The id may have come along a few foreign keys, which may form a circle. */
+static bool
+is_fed_by(Oid table, AttrNumber column, Oid sequence, int hops)
+{
+	Oid owner;
+	int32 owning_column;
+	Relation relation;
+	List *keys;
+
+	if ((sequenceIsOwned(sequence, DEPENDENCY_AUTO, &owner, &owning_column) ||
+		 sequenceIsOwned(sequence, DEPENDENCY_INTERNAL, &owner, &owning_column)) &&
+		owner == table && owning_column == column)
+		return true;
+	if (hops == 0)
+		return false;
+
+	relation = table_open(table, AccessShareLock);
+	keys = copyObject(RelationGetFKeyList(relation));
+	table_close(relation, AccessShareLock);
+	foreach_ptr(const ForeignKeyCacheInfo, key, keys)
+	{
+		for (int i = 0; i < key->nkeys; i++)
+		{
+			if (key->conkey[i] == column &&
+				is_fed_by(key->confrelid, key->confkey[i], sequence, hops - 1))
+				return true;
+		}
+	}
+	return false;
+}
+
+List *
+diff_narrow_sequences(List *names, const Execution *execution, Oid table, const char *column)
+{
+	foreach_ptr(const SequenceState, state, list_length(names) > 1 ? execution->sequences : NIL)
+	{
+		if (names_contain(names, state->name) &&
+			is_fed_by(table, get_attnum(table, column), state->sequence, MAX_HOPS))
+			return list_make1(unconstify(char *, state->name));
 	}
 	return names;
 }

@@ -178,9 +178,13 @@ add_rule(Study *study, Values values, uint64 id, int causes)
 
 	if (causes & CAUSE_SEQUENCE)
 	{
-		foreach_ptr(const char, name,
-					diff_sequences_of(values.of[PROBE_AGAIN]->text, study->probes[PROBE_FIRST],
-									  study->probes[PROBE_AGAIN]))
+		const Execution *again = study->probes[PROBE_AGAIN];
+		List *names =
+			diff_sequences_of(values.of[PROBE_AGAIN]->text, study->probes[PROBE_FIRST], again);
+
+		foreach_ptr(
+			const char, name,
+			diff_narrow_sequences(names, again, study->change->new.heap->table->oid, study->column))
 		{
 			uint64 hash = place_within(id, name);
 

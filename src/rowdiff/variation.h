@@ -51,6 +51,8 @@ typedef struct Rules
 	HTAB *sources; /* hashes of a place and a sequence whose ids it gets; NULL for any */
 	MemoryContext context;
 	bool follows_now;
+	bool ids_in_any_order; /* among the elements of an array */
+	bool skips_ambiguous;  /* an id that may be of several sequences links no rows */
 } Rules;
 
 /* The executions of a rehearsal.  One that failed or changed other rows is NULL. */
@@ -105,6 +107,21 @@ extern bool offset_add(Place *place, ClockOffset offset);
 
 /* The index of the only one of the place's offsets that the value can have, or -1. */
 extern int offset_find(const Place *place, const Json *value, const Execution *execution);
+
+/* The new ids of an execution, and where its rows mention them. */
+typedef struct Links
+{
+	HTAB *ids;
+	List *mentions;
+	MemoryContext context;
+} Links;
+
+/* links.c.  "id" is a hash, and "position" tells a row's mentions apart. */
+extern Links links_create(void);
+extern void links_add(Links *links, uint64 id, int row, uint64 position);
+
+/* Changes the digests of the rows that mention any, and frees the links. */
+extern void links_apply(Links *links, Digest *rows);
 
 /* fingerprint.c */
 extern Json *diff_fingerprint(const Execution *const *probes);

@@ -392,6 +392,57 @@ def test_only_a_new_id_stands_for_a_new_id(desk, new, other):
     assert desk.db.value("SELECT count(*) FROM links") == 1
 
 
+@pytest.mark.parametrize(
+    ("key", "reference"),
+    [
+        ("serial", "int REFERENCES payees"),
+        ("int GENERATED ALWAYS AS IDENTITY (START 500)", "text"),
+        ("uuid DEFAULT gen_random_uuid()", "uuid REFERENCES payees"),
+    ],
+)
+def test_a_new_id_stands_for_its_own_row(desk, key, reference):
+    desk.db.execute(f"""
+        CREATE TABLE payees (id {key} PRIMARY KEY, name text);
+        CREATE TABLE payments (id serial PRIMARY KEY, payee {reference}, amount int);
+        CREATE TABLE owed (name text, amount int);
+        INSERT INTO owed VALUES ('Ann', 5), ('Bob', 900)""")
+    body = """WITH new AS (INSERT INTO payees (name) SELECT name FROM owed RETURNING *)
+              INSERT INTO payments (payee, amount)
+                  SELECT id, amount FROM new JOIN owed USING (name)"""
+
+    # The sequences fall out of step, and the rows are read in another order.
+    desk.propose(body)
+    desk.db.execute(
+        "SELECT nextval('payments_id_seq'); UPDATE owed SET amount = 5 WHERE amount = 5"
+    )
+    assert desk.approve() == "approved"
+    desk.propose(body)
+    desk.db.execute("UPDATE owed SET amount = 905 - amount")
+    assert desk.approve() == "stale"
+    assert desk.db.value("SELECT count(*) FROM payments") == 2
+
+
+def test_ids_that_meet_or_sort_by_chance_are_no_change(desk):
+    desk.db.execute("""
+        CREATE TABLE orders (id serial); CREATE TABLE lines (id serial, n int);
+        CREATE TABLE audit (entity int, kind text); CREATE TABLE sets (ids uuid[]);
+        CREATE TABLE tags (id uuid DEFAULT gen_random_uuid(), n int)""")
+    desk.propose("""
+        WITH o AS (INSERT INTO orders DEFAULT VALUES RETURNING id),
+             l AS (INSERT INTO lines (n) VALUES (1), (2), (3) RETURNING id)
+        INSERT INTO audit SELECT id, 'order' FROM o UNION ALL SELECT id, 'line' FROM l""")
+    assert desk.approve() == "approved"
+
+    body = """WITH new AS (INSERT INTO tags (n) SELECT generate_series(1, 9) RETURNING *)
+              INSERT INTO sets SELECT array_agg(id ORDER BY {}) FROM new, accounts a (account)
+              WHERE account = 1"""
+    desk.propose(body.format("id"))
+    assert desk.approve() == "approved"
+    desk.propose(body.format("n * balance"))
+    desk.db.execute("UPDATE accounts SET balance = -balance")
+    assert desk.approve() == "stale"
+
+
 def test_a_time_keeps_its_distance_from_the_clock(desk):
     desk.db.execute("""
         CREATE TABLE terms (id int, seconds int);
