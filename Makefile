@@ -101,7 +101,7 @@ SUITES = test
 
 .PHONY: demo console stage test $(SQL_SUITES) test-system test-mcp test-outage test-model test-llama test-prompts \
 	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz freeze dist test-dist \
-	test-ha test-upgrade bench bench-verification soak lint
+	test-ha test-upgrade bench bench-verification eval soak lint
 
 demo:
 	+@examples/demo/run
@@ -191,6 +191,9 @@ bench:
 
 soak:
 	+@scripts/soak $(T)
+
+eval: stage
+	@scripts/eval $(T)
 
 bench-verification: stage
 	@PYTHONPATH=test/system/support build/venv/bin/python test/bench/verification.py $(T)
