@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "json/prose.h"
+#include "jsonschema/schema.h"
 #include "model/provider.h"
 #include "util/text.h"
 
@@ -314,6 +315,7 @@ answer_may_be(const ModelRequest *request, const Json *json)
 /*
  * Without tags, only the name of a tool that is on offer makes JSON a call.
  * It needs arguments too, since {"name": "search"} may well be an answer.
+ * What follows a call is one too, though its tool may be made up.
  */
 static bool
 read_bare_calls(Reader *reader, const ModelRequest *request, const Json *json)
@@ -322,11 +324,36 @@ read_bare_calls(Reader *reader, const ModelRequest *request, const Json *json)
 		return false;
 	json_foreach(call, reader->calls)
 	{
-		if (!offered_tool(reader->tools, json_get_string(call, "name")) ||
-			json_get(call, "arguments") == NULL)
+		if (json_get(call, "arguments") == NULL)
 			return false;
 	}
-	return true;
+	return offered_tool(reader->tools, json_get_string(json_at(reader->calls, 0), "name")) != NULL;
+}
+
+/* An array of the objects in a text that has one on each line, and nothing else; or NULL. */
+static const Json *
+json_lines(const char *text)
+{
+	Json *objects = json_new_array();
+
+	while (*(text = skip_space(text)) != '\0')
+	{
+		size_t length = strcspn(text, "\n");
+		const Json *object = *text == '{' ? json_parse(text, length, NULL) : NULL;
+
+		if (object == NULL)
+			return NULL;
+		json_push(objects, object);
+		text += length;
+	}
+	return json_length(objects) > 1 ? objects : NULL;
+}
+
+static bool
+fits_output_schema(const ModelRequest *request, const Json *json)
+{
+	return request->output_schema &&
+		   json_schema_validate(json_to_jsonb(request->output_schema), json_to_jsonb(json)) == NIL;
 }
 
 /* The JSON that ends a text: from the last line that opens a value, or else the only one in it. */
@@ -420,16 +447,19 @@ model_read_text_calls(ModelReply *reply, const ModelRequest *request)
 		return;
 	answer = text_trim(model_final_text(reply->text, reply->native));
 	json = parse_whole_json(answer);
+	if (json == NULL)
+		json = json_lines(answer);
 	start = json ? NULL : find_outside_code(answer, opens_call, NULL);
 	if (start != NULL)
 		is_read = read_tagged_calls(&reader, start, false);
 	else if (read_bare_calls(&reader, request, json ? json : final_json(answer)))
 	{
-		/* After prose it may be an example, and where JSON was asked for, the answer. */
+		/* After prose it may be an example, and if it fits the output schema, the answer. */
 		start = answer;
-		is_read = json != NULL && request->output_schema == NULL;
+		is_read = json != NULL && !fits_output_schema(request, json);
 	}
-	else if (json || !(is_python_call(request->tools, answer) || begins_like_call(request, answer)))
+	else if (parse_whole_json(answer) ||
+			 !(is_python_call(request->tools, answer) || begins_like_call(request, answer)))
 		return;
 	reply->has_stray_call = !is_read || may_be_quotation(request, tags_at(start), reader.calls) ||
 							!chat_adopt_calls(reply, strlen(start), reader.calls);
