@@ -42,7 +42,8 @@ CREATE FUNCTION harness.define_tool(
     failed_if        text DEFAULT NULL,
     repeatable       boolean DEFAULT NULL,
     confirm          text DEFAULT NULL,
-    reversible       boolean DEFAULT NULL
+    reversible       boolean DEFAULT NULL,
+    after            text[] DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'harness_define_tool';
 COMMENT ON FUNCTION harness.define_tool IS
     'Creates or replaces a tool: a SQL function, another agent, or an HTTP or MCP call';

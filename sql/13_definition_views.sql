@@ -13,7 +13,8 @@ CREATE VIEW harness.tools WITH (security_invoker) AS
 SELECT d.name, s.*, d.version, d.created_at,
        COALESCE(d.spec ->> 'repeatable', d.spec ->> 'hinted_repeatable', 'false')::boolean AS repeatable,
        COALESCE(d.spec ->> 'confirm', CASE s.risk WHEN 'medium' THEN 'button' ELSE 'none' END) AS confirm,
-       COALESCE(d.spec ->> 'reversible', 'false')::boolean AS reversible
+       COALESCE(d.spec ->> 'reversible', 'false')::boolean AS reversible,
+       ARRAY(SELECT pg_catalog.json_array_elements_text(d.spec -> 'after')) AS after
 FROM harness.definition d,
      pg_catalog.json_to_record(d.spec) AS s (
          function text, agent text, server text, path text, method text, encoding text,

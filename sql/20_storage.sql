@@ -83,7 +83,10 @@ CREATE TABLE harness.run (
     tool_key       text COLLATE "C",
     call_key       text COLLATE "C",
     repeats        bigint,
-    objections     json
+    objections     json,
+    unseen         json,
+    verified       boolean NOT NULL DEFAULT false,
+    unmade         json
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)
     NULLS NOT DISTINCT WHERE task_id IS NOT NULL;

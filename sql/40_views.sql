@@ -15,7 +15,8 @@ SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, pare
        output::jsonb AS output, tokens, cost, tool_calls,
        created_at, started_at, finished_at,
        answer AS last_answer,
-       agent_version, dry_root_id IS NOT NULL AS dry_run, fork_of, caller
+       agent_version, dry_root_id IS NOT NULL AS dry_run, fork_of, caller,
+       verified, unmade::jsonb AS unmade
 FROM harness.run,
      -- A run that was paused before it was copied keeps its own reason.
      LATERAL (SELECT finished_at IS NULL AND origin <> harness.current_origin()

@@ -112,7 +112,14 @@ ALTER TABLE harness.origin ADD secret uuid NOT NULL DEFAULT pg_catalog.gen_rando
 COMMENT ON COLUMN harness.origin.secret IS 'Signs the buttons of messages to Slack';
 
 ALTER TABLE harness.run
-    ADD caller text, ADD tool_key text COLLATE "C", ADD call_key text COLLATE "C", ADD repeats bigint, ADD objections json;
+    ADD caller text, ADD tool_key text COLLATE "C", ADD call_key text COLLATE "C", ADD repeats bigint,
+    ADD objections json, ADD unseen json;
+
+ALTER TABLE harness.run ADD verified boolean NOT NULL DEFAULT false, ADD unmade json;
+UPDATE harness.run r SET verified = true
+WHERE status = 'completed' AND EXISTS (
+    SELECT FROM harness.call c JOIN harness.step s ON s.id = c.step_id AND s.run_id = c.run_id
+    WHERE c.run_id = r.id AND s.is_final AND c.verdict = 'pass' AND c.detail ->> 'scope' IN ('run', 'step'));
 
 -- Functions and views.
 
@@ -244,7 +251,7 @@ CREATE FUNCTION harness.execute_outside_script(command text) RETURNS void
 DO $$
 DECLARE
     new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments, undoes) ON harness.run',
-        '(caller, repeats, objections) ON harness.run',
+        '(caller, repeats, objections, unseen, verified, unmade) ON harness.run',
         '(dry_root_id, fork_of, fork, evaluation_id) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'

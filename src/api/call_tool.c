@@ -77,7 +77,8 @@ call_without_agent(const ToolDef *tool, const Json *args, const Json *contract)
 	const Run agentless = {0};
 	Run *run;
 
-	if (tool->kind != TOOL_SQL && !tool_is_remote(tool))
+	/* Without an agent there is no caller, whose earlier results "after" could be held to. */
+	if ((tool->kind != TOOL_SQL && !tool_is_remote(tool)) || tool->after != NIL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("tool \"%s\" can be called only under an agent's rules", tool->name),
 				errhint("Give an agent that has it as the argument \"agent\"."));
@@ -169,6 +170,7 @@ describe_tool(const ToolDef *tool)
 
 	json_set_string(entry, "description", tool->description);
 	json_set(entry, "input_schema", offered_schema(tool));
+	json_set(entry, "after", json_new_names(tool->after));
 	json_set_string(entry, "risk", risk_name(tool->risk));
 	json_set_bool(entry, "writes", outside_tool_acts(tool) || tool_is_builtin(tool, "remember"));
 	return json_set_bool(entry, "remote", tool_is_remote(tool) || tool->kind == TOOL_AGENT);

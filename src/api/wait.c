@@ -16,6 +16,7 @@
 #include "api/access.h"
 #include "api/arguments.h"
 #include "api/start.h"
+#include "decide/unmade.h"
 #include "engine/command.h"
 #include "engine/deliver.h"
 #include "engine/run_lock.h"
@@ -121,6 +122,13 @@ harness_wait(PG_FUNCTION_ARGS)
 }
 
 static void
+show(int64 run_id, const char *text)
+{
+	ereport(NOTICE, errmsg("run " INT64_FORMAT ": %s", run_id, text), errhidestmt(true),
+			errhidecontext(true));
+}
+
+static void
 show_event(const Event *event)
 {
 	static const char *const subjects[] = {"budget", "tool", "key", "criterion", "model"};
@@ -130,11 +138,8 @@ show_event(const Event *event)
 	for (size_t i = 0; i < lengthof(subjects) && subject == NULL; i++)
 		subject = json_get_string(event->data, subjects[i]);
 	if (strcmp(event->type, "action.intended") != 0)
-		ereport(NOTICE,
-				errmsg("run " INT64_FORMAT ": %s%s%s", event->run_id, event->type,
-					   subject ? psprintf(" %s", subject) : "",
-					   reason_code ? psprintf(" (%s)", reason_code) : ""),
-				errhidestmt(true), errhidecontext(true));
+		show(event->run_id, psprintf("%s%s%s", event->type, subject ? psprintf(" %s", subject) : "",
+									 reason_code ? psprintf(" (%s)", reason_code) : ""));
 }
 
 /* Each look is a transaction of its own, so no snapshot is held in between. */
@@ -168,6 +173,17 @@ follow(int64 run_id, MemoryContext scratch)
 	}
 }
 
+static void
+show_ending(const Run *run)
+{
+	if (run->reason)
+		show(run->id, run->reason);
+	json_foreach(write, run->unmade)
+		show(run->id, psprintf("never made: %s", unmade_describe(write)));
+	if (run->status == RUN_COMPLETED)
+		show(run->id, run->verified ? "the answer is verified" : "the answer is not verified");
+}
+
 Datum
 harness_run(PG_FUNCTION_ARGS)
 {
@@ -196,8 +212,7 @@ harness_run(PG_FUNCTION_ARGS)
 	SPI_connect_ext(SPI_OPT_NONATOMIC);
 	run = follow(run_id, scratch);
 	SPI_finish();
-	if (run->reason)
-		ereport(NOTICE, errmsg("run " INT64_FORMAT ": %s", run->id, run->reason));
+	show_ending(run);
 
 	values[0] = Int64GetDatum(run->id);
 	values[1] = CStringGetTextDatum(run_status_names[run->status]);

@@ -9,6 +9,8 @@
 #include "decide/replan.h"
 #include "decide/shown.h"
 #include "decide/status.h"
+#include "decide/subject.h"
+#include "decide/unmade.h"
 #include "store/mapping.h"
 #include "store/run.h"
 #include "util/amount.h"
@@ -364,6 +366,7 @@ void
 apply_ending(Batch *batch, Run *run)
 {
 	bool failed = run->stop_status == RUN_FAILED;
+	const Json *unmade = unmade_writes(run);
 
 	Assert(run_is_stopping(run));
 
@@ -381,6 +384,8 @@ apply_ending(Batch *batch, Run *run)
 		else if (step->status == STEP_RUNNING)
 			move_step(batch, run, step, STEP_CANCELLED);
 	}
+	run->verified = subject_is_verified(run);
+	run->unmade = apply_keep_json(run, unmade ? unmade : json_new_array());
 	run->row.dirty = batch->must_last = true;
 	apply_status(batch, run, run->stop_status, run->stop_code, run->stop_reason);
 }
@@ -394,6 +399,7 @@ apply_retry(Batch *batch, Run *run)
 	run->retried_after = run_last_call_id(run);
 	run->stop_status = RUN_QUEUED;
 	run->stop_code = run->stop_reason = run->last_answer = NULL;
+	run->unmade = NULL;
 	foreach_ptr(Step, step, present_steps(run))
 	{
 		/* A step that failed before the run did is what the new plan is for. */

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "decide/internal.h"
+#include "decide/prerequisite.h"
 #include "decide/prompt.h"
 #include "decide/replan.h"
 #include "decide/shown.h"
@@ -29,7 +30,7 @@ tools_on_offer(const Run *run, const Step *step)
 {
 	List *names = NIL;
 
-	foreach_ptr(const ToolDef, tool, step ? scope_tools(run, step->plan) : NIL)
+	foreach_ptr(const ToolDef, tool, prerequisites_ready_tools(run, step))
 		names = lappend(names, unconstify(char *, tool->name));
 	return names ? psprintf("The tools are: %s.", names_join(names, ", ")) : "There are no tools.";
 }
@@ -43,6 +44,7 @@ screen(const Situation *situation, const Message *reply, const Call *action,
 	const Step *step = run_step(run, reply->step_id);
 	const ToolDef *tool = scope_agents_tool(run, action->name);
 	const char *objection;
+	List *unseen;
 
 	if (run_call(run, reply->call_id)->detail.finish == FINISH_LENGTH)
 		return outcome_of(CALL_FAILED, "cut_off",
@@ -56,6 +58,9 @@ screen(const Situation *situation, const Message *reply, const Call *action,
 	objection = scope_objection(situation->contract, step->plan, tool);
 	if (objection)
 		return outcome_of(CALL_BLOCKED, "scope", objection);
+	unseen = prerequisites_unseen(run, tool);
+	if (unseen != NIL)
+		return prerequisites_refusal(unseen);
 	if (!json_is(action->args, JSON_KIND_OBJECT))
 		return outcome_of(CALL_FAILED, "invalid_arguments",
 						  syntax_problem
@@ -113,6 +118,14 @@ preface_to_result(const Run *run, const Call *action)
 	return consent ? psprintf("%s %s", consent, wording_edit(action)) : wording_edit(action);
 }
 
+static const char *
+with_advice(const Call *action, const char *failure)
+{
+	const char *advice = wording_advice(action);
+
+	return advice ? psprintf("%s\n%s", failure, advice) : failure;
+}
+
 static Message *
 add_result(const Situation *situation, Decision *decision, const Call *action)
 {
@@ -127,7 +140,7 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 	MessagePurpose purpose = is_usable ? SAYS_RESULT : SAYS_ERROR;
 
 	if (purpose == SAYS_ERROR)
-		text = artifact_clip(text, tokens);
+		text = with_advice(action, artifact_clip(text, tokens));
 	else if (text[artifact_fit(text, tokens)] != '\0' && !text_equal(action->name, "read_artifact"))
 	{
 		purpose = SAYS_EXCERPT;
@@ -215,7 +228,7 @@ notice_of_unusable(const Call *reply)
 	if (reply->detail.finish == FINISH_LENGTH)
 		return "Your reply was cut off at the output limit. Give it again, shorter.";
 	if (reply->detail.stray_call)
-		return "Your reply had a tool call in its text, so no call was made. Make it as a real tool call, or give your answer without it.";
+		return "Your reply had a tool call in its text, so no call was made. Reply with nothing but that call, or give your answer without it.";
 	return "Your reply was empty. Call a tool, or give your answer.";
 }
 

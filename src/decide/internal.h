@@ -42,6 +42,7 @@ typedef struct Requirement
 	const Criterion *criterion;
 	CheckScope scope;
 	bool is_critique; /* a judge in doubt calls a person */
+	bool is_claim;	  /* only a judge who is sure can refuse the answer */
 } Requirement;
 
 typedef enum Verification
@@ -53,6 +54,9 @@ typedef enum Verification
 
 extern List *requirements_for(const List *criteria, CheckScope scope);
 extern List *requirements_of_step(const Situation *situation, const Step *step);
+
+/* Is it a check that never sees the answer, so that only calls can make it pass? */
+extern bool criterion_reads_only_data(const Criterion *criterion);
 
 /* Checks what the call "subject" produced.  On failure *failed lists the failed checks. */
 extern Verification verify(const Situation *situation, Decision *decision, const Call *subject,

@@ -142,7 +142,7 @@ send_back(const Situation *situation, Decision *decision, const Message *reply, 
 					  psprintf("The model kept giving a plan that was refused.\n%s",
 							   wording_failed_checks(situation, failed)));
 	else
-		decision_say(decision, 0, SAYS_REPAIR, wording_repair(situation, failed, "plan"))->call_id =
+		decision_say(decision, 0, SAYS_REPAIR, wording_repair(situation, NULL, failed))->call_id =
 			last->id;
 }
 

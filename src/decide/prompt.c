@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "decide/attachment.h"
+#include "decide/prerequisite.h"
 #include "decide/prompt.h"
 #include "decide/replan.h"
 #include "decide/shown.h"
@@ -150,11 +151,11 @@ add_conversation(ModelRequest *request, const Run *run, const Step *step, const 
 
 /* What a reply in that conversation may be: calls of these tools, or an answer of this schema. */
 static ModelRequest *
-offer(const Run *run, const Step *step)
+offer(const Run *run, const Step *step, const List *tools)
 {
 	ModelRequest *request = palloc0(sizeof(ModelRequest));
 
-	foreach_ptr(const ToolDef, tool, step ? scope_tools(run, step->plan) : NIL)
+	foreach_ptr(const ToolDef, tool, tools)
 	{
 		ModelTool *offered = palloc(sizeof(ModelTool));
 
@@ -176,7 +177,7 @@ prompt_offer(const Run *run, const Call *call)
 
 	if (!call_converses(call))
 		return palloc0(sizeof(ModelRequest));
-	request = offer(run, step);
+	request = offer(run, step, step ? scope_tools(run, step->plan) : NIL);
 	foreach_ptr(const Message, message, shown_messages(run, step))
 	{
 		if (message->role != MESSAGE_ASSISTANT)
@@ -189,12 +190,13 @@ prompt_offer(const Run *run, const Call *call)
 static ModelRequest *
 frame_request(const Situation *situation, const Step *step, const char *author, uint64 *hash)
 {
-	ModelRequest *request = offer(situation->run, step);
+	List *tools = prerequisites_ready_tools(situation->run, step);
+	ModelRequest *request = offer(situation->run, step, tools);
 	const char *system = wording_system(situation);
 
 	*hash = text_hash(system, text_hash(author, 0));
 	request->system = *system ? system : NULL;
-	foreach_ptr(const ToolDef, tool, step ? scope_tools(situation->run, step->plan) : NIL)
+	foreach_ptr(const ToolDef, tool, tools)
 		*hash = hash_combine64(text_hash(tool->name, *hash), tool->version);
 	return request;
 }
@@ -323,6 +325,12 @@ prompt_build(const Situation *situation, const Call *call, const ModelDef *model
 	{
 		request->system = wording_summariser_system;
 		add_message(request, MODEL_ROLE_USER, summary_question(situation, call, model));
+	}
+	else if (call_checks_claim(call))
+	{
+		request->system = wording_claim_system;
+		request->output_schema = wording_claim_schema();
+		add_message(request, MODEL_ROLE_USER, wording_claim(situation, call, review_tokens(model)));
 	}
 	else
 	{

@@ -9,6 +9,7 @@
 
 #include "decide/excerpt.h"
 #include "decide/internal.h"
+#include "decide/prerequisite.h"
 #include "decide/replan.h"
 #include "decide/subject.h"
 #include "decide/wording.h"
@@ -90,7 +91,7 @@ judge_answer(const Situation *situation, Decision *decision, const Step *step, c
 		pass(situation, decision, step, answer);
 	else if (verification == VERIFICATION_FAILED &&
 			 repairs_made(situation->run, step) < max_repairs(situation, step))
-		decision_say(decision, step->id, SAYS_REPAIR, wording_repair(situation, failed, "answer"))
+		decision_say(decision, step->id, SAYS_REPAIR, wording_repair(situation, step, failed))
 			->call_id = ((const Call *) llast(failed))->id;
 	else if (verification == VERIFICATION_FAILED)
 		decision_fail(decision, step->id, "checks_failed",
@@ -119,18 +120,33 @@ delegate(const Situation *situation, Decision *decision, const Step *step)
 		decision_fail(decision, step->id, child->reason_code, child->reason);
 }
 
+static void
+add_listed_call(const Run *run, Decision *decision, const Step *step)
+{
+	const PlannedCall *listed = linitial(step->plan->calls);
+	Call *action = decision_action(decision, PURPOSE_ACT, step->id, listed->tool, listed->args);
+
+	action->detail.objections = run->objections;
+	if (run->unseen)
+	{
+		Outcome refusal = prerequisites_refusal(json_as_names(run->unseen));
+
+		action->status = refusal.status;
+		action->reason_code = refusal.reason_code;
+		action->reason = refusal.reason;
+	}
+}
+
 /* The run of a call_tool() has no model: its one step lists its one call. */
 static void
 make_listed_call(const Situation *situation, Decision *decision, const Step *step)
 {
 	const Run *run = situation->run;
-	const PlannedCall *listed = linitial(step->plan->calls);
 	const Call *action = run_lone_action(run);
 	const Call *screening = action ? run_last_child(run, action, PURPOSE_ADMIT) : NULL;
 
 	if (action == NULL)
-		decision_action(decision, PURPOSE_ACT, step->id, listed->tool, listed->args)
-			->detail.objections = run->objections;
+		add_listed_call(run, decision, step);
 	else if (call_is_open(action) || (screening && call_is_open(screening)))
 		return;
 	else if (action->status != CALL_CONFIRMED)

@@ -10,9 +10,21 @@
 #include "decide/decide.h"
 #include "decide/internal.h"
 #include "decide/subject.h"
+#include "decide/unmade.h"
+#include "function/function.h"
 #include "gate/approval.h"
+#include "util/text.h"
 
 #define MAX_JUDGE_TRIES 3
+
+typedef enum Round
+{
+	ROUND_CERTAIN,
+	ROUND_TOOLS,
+	ROUND_JUDGE,
+	ROUND_CLAIM,
+	ROUND_PEOPLE
+} Round;
 
 static Requirement *
 requirement(const Criterion *criterion, CheckScope scope)
@@ -41,6 +53,18 @@ requirements_for(const List *criteria, CheckScope scope)
 	foreach_ptr(const Criterion, criterion, criteria)
 		requirements = lappend(requirements, requirement(criterion, scope));
 	return requirements;
+}
+
+/* A script has no opinion, and its next reply is meant for something else. */
+static bool
+needs_claim_check(const Situation *situation)
+{
+	const ModelDef *judge;
+
+	if (unmade_writes(situation->run) == NULL)
+		return false;
+	judge = definition_model(situation->judge);
+	return judge != NULL && judge->replies == NULL;
 }
 
 List *
@@ -72,7 +96,42 @@ requirements_of_step(const Situation *situation, const Step *step)
 		critique->is_critique = true;
 		requirements = lappend(requirements, critique);
 	}
+	if (needs_claim_check(situation))
+	{
+		Requirement *claim =
+			requirement(implied_criterion(CRITERION_JUDGE,
+										  "The answer claims no change that was never made", NULL),
+						SCOPE_RUN);
+
+		claim->is_claim = true;
+		requirements = lappend(requirements, claim);
+	}
 	return requirements;
+}
+
+static bool
+takes_answer(const List *names)
+{
+	return names_contain(names, "answer") || names_contain(names, "output");
+}
+
+bool
+criterion_reads_only_data(const Criterion *criterion)
+{
+	const Function *function;
+	List *names = NIL;
+
+	if (criterion->kind == CRITERION_TOOL)
+	{
+		const ToolDef *tool = definition_tool(criterion->value->text);
+
+		return tool && !takes_answer(tool_argument_names(tool));
+	}
+	function = criterion->kind == CRITERION_FUNCTION ? function_lookup(criterion->value->text, NULL)
+													 : NULL;
+	foreach_ptr(const FunctionArgument, argument, function ? function->arguments : NIL)
+		names = lappend(names, unconstify(char *, argument->name));
+	return function && !takes_answer(names);
 }
 
 /* A child's answer goes to its parent, whose guards and criteria may refuse it. */
@@ -85,11 +144,24 @@ decide_answers_unchecked(const Situation *situation, const Call *call)
 		   situation->run->parent_call_id == 0 && requirements_of_step(situation, step) == NIL;
 }
 
-/* The kinds up to CRITERION_FUNCTION share the first round. */
-static int
+static Round
 round_of(const Requirement *required)
 {
-	return Max(required->criterion->kind, CRITERION_FUNCTION);
+	switch (required->criterion->kind)
+	{
+		case CRITERION_SCHEMA:
+		case CRITERION_JSONPATH:
+		case CRITERION_NO_PII:
+		case CRITERION_FUNCTION:
+			return ROUND_CERTAIN;
+		case CRITERION_TOOL:
+			return ROUND_TOOLS;
+		case CRITERION_JUDGE:
+			return required->is_claim ? ROUND_CLAIM : ROUND_JUDGE;
+		case CRITERION_HUMAN:
+			return ROUND_PEOPLE;
+	}
+	pg_unreachable();
 }
 
 /* A tool that declares "answer", "output" and the like gets them, as a function would. */
@@ -152,9 +224,12 @@ add_check(const Situation *situation, Decision *decision, const Call *subject,
 		check->args = criterion->value;
 	}
 
+	if (required->is_claim)
+		check->args = unmade_writes(situation->run);
 	check->detail.criterion = criterion->text;
-	check->detail.criterion_kind =
-		required->is_critique && !doubt ? "critique" : criterion_kind_name(kind);
+	check->detail.criterion_kind = required->is_claim				 ? CLAIM_CHECK
+								   : required->is_critique && !doubt ? "critique"
+																	 : criterion_kind_name(kind);
 	check->detail.scope = required->scope;
 	check->parent_id = subject->id;
 	check->ordinal = ordinal;
@@ -180,6 +255,8 @@ settled_check(const Situation *situation, Decision *decision, const Call *subjec
 	if (check && (call_is_open(check) ||
 				  (check->status == CALL_CONFIRMED && check->verdict == VERDICT_NONE)))
 		return NULL;
+	if (check && required->is_claim)
+		return check;
 	if (check == NULL || (check->kind == CALL_MODEL && check->verdict == VERDICT_UNREADABLE &&
 						  unreadable < MAX_JUDGE_TRIES))
 		add_check(situation, decision, subject, required, ordinal, NULL);
@@ -207,10 +284,10 @@ Verification
 verify(const Situation *situation, Decision *decision, const Call *subject,
 	   const List *requirements, List **failed)
 {
-	int last_round = run_is_dry(situation->run) ? CRITERION_JUDGE : CRITERION_HUMAN;
+	Round last_round = run_is_dry(situation->run) ? ROUND_CLAIM : ROUND_PEOPLE;
 
 	*failed = NIL;
-	for (int round = CRITERION_FUNCTION; round <= last_round; round++)
+	for (Round round = ROUND_CERTAIN; round <= last_round; round++)
 	{
 		bool pending = false;
 
@@ -222,7 +299,8 @@ verify(const Situation *situation, Decision *decision, const Call *subject,
 				continue;
 			check = settled_check(situation, decision, subject, list_nth(requirements, i), i);
 			pending |= check == NULL;
-			if (check && check->verdict != VERDICT_PASS)
+			if (check && (round == ROUND_CLAIM ? check->verdict == VERDICT_FAIL
+											   : check->verdict != VERDICT_PASS))
 				*failed = lappend(*failed, unconstify(Call *, check));
 		}
 		if (pending)

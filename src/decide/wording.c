@@ -7,6 +7,7 @@
 #include "decide/effect.h"
 #include "decide/excerpt.h"
 #include "decide/internal.h"
+#include "decide/prerequisite.h"
 #include "decide/replan.h"
 #include "decide/shown.h"
 #include "decide/wording.h"
@@ -62,7 +63,7 @@ criteria_texts(const List *requirements)
 
 	foreach_ptr(const Requirement, required, requirements)
 	{
-		if (!required->is_critique)
+		if (!required->is_critique && !required->is_claim)
 			texts = lappend(texts, unconstify(char *, required->criterion->text));
 	}
 	return excerpt_bullets(texts);
@@ -121,7 +122,10 @@ append_planning(StringInfo out, const Situation *situation)
 		else
 			tools = lappend(
 				tools,
-				psprintf("%s: %s%s%s%s", tool->name, description,
+				psprintf("%s: %s%s%s%s%s", tool->name, description,
+						 tool->after
+							 ? psprintf(" (Only after %s.)", names_join(tool->after, " and "))
+							 : "",
 						 !tool_writes(tool) ? ""
 						 : tool->compensate ? " (It can be undone.)"
 											: " (It cannot be undone.)",
@@ -180,6 +184,47 @@ append_plan(StringInfo out, const Situation *situation, const Step *step)
 					"Results of the steps that this one builds on:", excerpt_lines(inputs, page));
 }
 
+/* A model that does not know of a hidden tool makes one up. */
+static void
+append_prerequisites(StringInfo out, const Run *run, const Step *step)
+{
+	Json *waiting = json_new_object();
+
+	foreach_ptr(const ToolDef, tool, step->plan->agent ? NIL : scope_tools(run, step->plan))
+	{
+		const char *unseen = names_join(prerequisites_unseen(run, tool), " and ");
+
+		if (*unseen != '\0')
+			json_set(waiting, unseen,
+					 json_new_names(lappend(json_as_names(json_get(waiting, unseen)),
+											unconstify(char *, tool->name))));
+	}
+	json_foreach(tools, waiting)
+		appendStringInfo(out, "\n\nBefore you can call %s, call %s.",
+						 names_join(json_as_names(tools), " or "), json_key(tools, waiting));
+}
+
+/* Told that a fact "will be checked", a small model reports the fact, and calls nothing. */
+static void
+append_criteria(StringInfo out, const Situation *situation, const Step *step)
+{
+	bool has_tools = step->plan->agent || scope_tools(situation->run, step->plan) != NIL;
+	List *of_data = NIL;
+	List *others = NIL;
+
+	foreach_ptr(Requirement, required, requirements_of_step(situation, step))
+	{
+		if (has_tools && criterion_reads_only_data(required->criterion))
+			of_data = lappend(of_data, required);
+		else if (required->criterion->value != situation->contract->output_schema ||
+				 required->criterion->kind != CRITERION_SCHEMA)
+			others = lappend(others, required);
+	}
+	excerpt_section(out, "Use your tools until this holds:", criteria_texts(of_data));
+	excerpt_section(out,
+					"Your work will be checked against these criteria:", criteria_texts(others));
+}
+
 static void
 append_step(StringInfo out, const Situation *situation, const Step *step)
 {
@@ -200,13 +245,14 @@ append_step(StringInfo out, const Situation *situation, const Step *step)
 	excerpt_section(out,
 					"The step's input:", step->plan->input ? json_write(step->plan->input) : NULL);
 	excerpt_section(out, "The calls that the plan lists for it:", excerpt_bullets(calls));
-	excerpt_section(out, "Your work will be checked against these criteria:",
-					criteria_texts(requirements_of_step(situation, step)));
+	append_criteria(out, situation, step);
 	if (!step->is_final)
 		return;
 	excerpt_section(out, "The format of the answer:", contract->output_format);
-	excerpt_section(out, "Give the answer as JSON alone, in this schema:",
-					contract->output_schema ? json_write(contract->output_schema) : NULL);
+	excerpt_section(
+		out,
+		"When you are done, answer with one JSON value alone. Do not repeat this schema, which it must match:",
+		contract->output_schema ? json_write(contract->output_schema) : NULL);
 }
 
 /* How often each tool has written: that stays exact when the list of writes is cut. */
@@ -300,13 +346,17 @@ wording_brief(const Situation *situation, const Step *step)
 	/* Another agent gets the input as its own, and none of this one's private work. */
 	if (step == NULL || step->plan->agent == NULL)
 	{
-		excerpt_section(&out, "Input:", contract->input ? json_write(contract->input) : NULL);
+		excerpt_section(&out, "Details of this request, for your use:",
+						contract->input ? json_write(contract->input) : NULL);
 		excerpt_section(&out, "Context, read from the database at one instant:",
 						context_results(situation, step));
 		append_facts(&out, situation);
 	}
 	if (step)
+	{
 		append_step(&out, situation, step);
+		append_prerequisites(&out, situation->run, step);
+	}
 	else
 		append_planning(&out, situation);
 	return out.data;
@@ -349,33 +399,6 @@ wording_summary(const Situation *situation, const Step *step, const char *summar
 	excerpt_section(&out, "Your last answer was sent back:",
 					repair ? artifact_clip(repair->text, page / 2) : NULL);
 	return out.data;
-}
-
-char *
-wording_failed_checks(const Situation *situation, const List *failed)
-{
-	List *lines = NIL;
-
-	foreach_ptr(const Call, check, failed)
-	{
-		const char *criterion = check->detail.criterion;
-
-		lines = lappend(lines, psprintf("- %s\n  Evidence: %s",
-										criterion ? criterion : "A person must accept the plan",
-										check->status == CALL_CONFIRMED
-											? json_display(call_shown_result(check))
-											: call_shown_reason(check)));
-	}
-	return excerpt_lines(lines, situation_page_tokens(situation));
-}
-
-char *
-wording_repair(const Situation *situation, const List *failed, const char *what)
-{
-	return psprintf("These checks failed:\n%s\n\n"
-					"Mend only these, and leave the rest as it is. Write the whole %s anew, "
-					"changed so that it passes them.",
-					wording_failed_checks(situation, failed), what);
 }
 
 char *

@@ -17,11 +17,13 @@
 extern char *wording_system(const Situation *situation);
 extern char *wording_brief(const Situation *situation, const Step *step);
 extern char *wording_summary(const Situation *situation, const Step *step, const char *summary);
-extern char *wording_failed_checks(const Situation *situation, const List *failed);
-extern char *wording_repair(const Situation *situation, const List *failed, const char *what);
 
 /* The goal of the child run that a step's call stands for.  "earlier" are its runs so far. */
 extern char *wording_delegation(const Run *run, const Call *call, const List *earlier);
+
+/* wording_repair.c: of checks that failed.  A NULL step is the planner's. */
+extern char *wording_failed_checks(const Situation *situation, const List *failed);
+extern char *wording_repair(const Situation *situation, const Step *step, const List *failed);
 
 /* wording_review.c: for the judge and the summariser, each within so many tokens. */
 extern const char *const wording_judge_system;
@@ -30,10 +32,19 @@ extern char *wording_judge(const Situation *situation, const Call *check, int64 
 extern const char *const wording_reader_system;
 extern char *wording_reader(const Situation *situation, const Call *check, int64 tokens);
 extern Json *wording_verdict_schema(void);
-extern Outcome wording_read_verdict(const char *reply);
+
+/* "words" are what the judge writes for each Verdict. */
+extern Outcome wording_read_verdict(const char *reply, const char *const *words);
 extern const char *const wording_summariser_system;
 extern char *wording_summariser(const Situation *situation, const List *messages, int64 tokens,
 								int64 most_words);
+
+/* wording_claim.c: for the judge of a check whose "args" are the unmade writes. */
+extern const char *const wording_claim_system;
+extern char *wording_claim(const Situation *situation, const Call *check, int64 tokens);
+extern Json *wording_claim_schema(void);
+extern Outcome wording_read_claim(const Call *check, const char *reply);
+extern char *wording_unmade(const Call *check, int64 tokens);
 
 /* wording_thread.c: of a thread's other runs. */
 extern const char *const wording_chat_opens;
@@ -51,6 +62,9 @@ extern char *wording_late_result(const Call *action, const char *result);
 
 /* wording_result.c */
 extern char *wording_failure(const Run *run, const Call *action);
+
+/* What to do about that failure, or NULL if there is nothing to add. */
+extern const char *wording_advice(const Call *action);
 extern char *wording_edit(const Call *action);
 
 /* Who confirmed or approved the action, and what they said; NULL if nobody did. */

@@ -41,6 +41,32 @@ wording_failure(const Run *run, const Call *action)
 	}
 }
 
+/*
+ * After a bare error, a small model reports success or gives up.  It is not invited to get
+ * round a budget or a person.  An agent or an MCP tool may fail with part of its work done.
+ */
+const char *
+wording_advice(const Call *action)
+{
+	if (action->status == CALL_REJECTED)
+		return "Do not make it again. Say that it was not done, and why.";
+	if (text_equal(action->reason_code, "budget_exhausted"))
+		return "Say that it was not done, and why.";
+
+	/* The reasons of these say what to do. */
+	if (action->reason_code &&
+		names_contain(list_make4("duplicate", "already_pending", "too_early", "cut_off"),
+					  action->reason_code))
+		return NULL;
+	if (action->status == CALL_BLOCKED)
+		return "If the arguments were wrong, reply with a corrected tool call. Otherwise say that it was not done, and why.";
+	if (action->status != CALL_FAILED)
+		return NULL;
+	return psprintf(
+		"The call failed%s. Reply with a corrected tool call, or with a call that looks up what you guessed. Only if the request cannot be met, say that it was not done.",
+		action->kind == CALL_CHILD || action->kind == CALL_MCP ? "" : ", and nothing was changed");
+}
+
 char *
 wording_edit(const Call *action)
 {

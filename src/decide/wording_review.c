@@ -68,7 +68,7 @@ const char *const wording_cap_spent =
 	"Raise the model's max_output_tokens, or lower the reasoning effort in its options.";
 
 Outcome
-wording_read_verdict(const char *reply)
+wording_read_verdict(const char *reply, const char *const *words)
 {
 	const Json *json = find_verdict(reply);
 	const char *word = json_get_string(json, "verdict");
@@ -77,7 +77,7 @@ wording_read_verdict(const char *reply)
 
 	for (Verdict verdict = VERDICT_PASS; word && verdict <= VERDICT_UNSURE; verdict++)
 	{
-		if (pg_strcasecmp(text_trim(word), verdict_names[verdict]) == 0)
+		if (pg_strcasecmp(text_trim(word), words[verdict]) == 0)
 			outcome.verdict = verdict;
 	}
 	if (outcome.verdict == VERDICT_UNREADABLE)

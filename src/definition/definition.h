@@ -120,6 +120,7 @@ typedef struct ToolDef
 	List *sources;			  /* names */
 	int timeout_ms;			  /* 0: harness.tool_timeout */
 	Numeric price;			  /* NULL: free */
+	List *after;			  /* the tools whose results the model must see first */
 	bool repeatable;		  /* the same write may be made twice in a run */
 	bool reversible;		  /* its changed rows are kept */
 	Risk risk;

@@ -69,6 +69,10 @@ check_protections(Checker *checker, const ToolDef *old, const ToolDef *tool, con
 	if (old->reversible && !json_get(arguments, "reversible"))
 		check_refuse(checker, "reversible", "Give \"reversible\" again, as true or false.",
 					 "its changed rows would no longer be kept");
+	if (old->after != NIL && !json_get(arguments, "after"))
+		check_refuse(checker, "after", "Give \"after\" again, or drop it with after => '{}'.",
+					 "the tool would no longer wait for a result of \"%s\"",
+					 (const char *) linitial(old->after));
 	if (old->sources != NIL && !json_get(arguments, "sources"))
 		check_refuse(checker, "sources",
 					 "Give \"sources\" again, or drop them with sources => '{}'.",

@@ -161,6 +161,7 @@ static const Key tool_keys[] = {
 	{"approver", check_approver},
 	{"approval_timeout", check_approval_timeout},
 	{"preview", check_name},
+	{"after", check_tool_names},
 	{"repeatable", check_boolean},
 	{"reversible", check_boolean},
 	{"hinted_repeatable", check_boolean}, /* by an MCP server, through import_tools() */
@@ -424,6 +425,7 @@ tool_spec_read(const char *name, int64 version, const Json *spec)
 		.output_validator = output_schema ? json_to_jsonb(output_schema) : NULL,
 		.bindings = read_bindings(json_get(spec, "bind")),
 		.sources = json_as_names(json_get(spec, "sources")),
+		.after = json_as_names(json_get(spec, "after")),
 		.timeout_ms = (int) read_milliseconds(json_get(spec, "timeout"), 0),
 		.price = json_as_numeric(json_get(spec, "price")),
 		.risk = choice_position(risk_names, json_get_string(spec, "risk")),

@@ -149,10 +149,30 @@ check_offered(Checker *checker, const AgentDef *agent, const ToolDef *tool)
 	}
 }
 
+/* The other definitions have no circle, so a new one would have to pass through this tool. */
+static void
+check_prerequisites(Checker *checker, const ToolDef *tool)
+{
+	List *reached = list_copy(tool->after);
+
+	foreach_ptr(const char, name, reached)
+	{
+		if (strcmp(name, tool->name) == 0)
+			check_refuse(checker, "after", NULL, "tool \"%s\" would wait for itself", name);
+		foreach_ptr(char, next, definition_require_tool(name)->after)
+		{
+			if (!names_contain(reached, next))
+				reached = lappend(reached, next);
+		}
+	}
+}
+
 void
 tool_check_uses(Checker *checker, const char *name, bool replaced)
 {
 	const ToolDef *defined = definition_require_tool(name);
+
+	check_prerequisites(checker, defined);
 
 	foreach_ptr(const ToolDef, tool,
 				replaced ? definition_all(DEFINITION_TOOL)

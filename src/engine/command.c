@@ -8,6 +8,7 @@
 #include "decide/effect.h"
 #include "decide/excerpt.h"
 #include "decide/status.h"
+#include "decide/unmade.h"
 #include "engine/command.h"
 #include "shmem/wake.h"
 #include "store/inbox.h"
@@ -98,6 +99,7 @@ command_report_to_parent(Batch *batch, const Run *run)
 	if (run_has_ended(run))
 		json_set(report, "detail",
 				 call_detail_to_json(&(CallDetail){.actions = actions_of(run),
-												   .effects = effects_for_parent(run)}));
+												   .effects = effects_for_parent(run),
+												   .unmade = unmade_writes(run)}));
 	apply_post(batch, run->parent_id, report);
 }

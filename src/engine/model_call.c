@@ -68,6 +68,7 @@ ask_anew(Batch *batch, Run *run, Call *call, Outcome outcome, const char *model,
 					  .kind = CALL_MODEL,
 					  .purpose = call->purpose,
 					  .name = model,
+					  .args = call->args,
 					  .detail = detail};
 
 	successor.detail.estimated = false;
@@ -303,6 +304,13 @@ add_reply(Batch *batch, Run *run, const Call *call, const ModelReply *reply, con
 							 .prefix = json_get_int(hold, "prefix", 0)});
 }
 
+static Outcome
+read_verdict(const Call *check, const char *text)
+{
+	return call_checks_claim(check) ? wording_read_claim(check, text)
+									: wording_read_verdict(text, verdict_names);
+}
+
 /* "http" is NULL unless a server gave the reply. */
 static void
 take_reply(Batch *batch, Run *run, Call *call, ModelReply *reply, const HttpReply *http)
@@ -331,9 +339,9 @@ take_reply(Batch *batch, Run *run, Call *call, ModelReply *reply, const HttpRepl
 	text = text_trim(model_final_text(reply->text, reply->native));
 
 	outcome = call->purpose == PURPOSE_CHECK
-				  ? wording_read_verdict(*text == '\0' && reply->finish == MODEL_FINISH_LENGTH
-											 ? wording_cap_spent
-											 : text)
+				  ? read_verdict(call, *text == '\0' && reply->finish == MODEL_FINISH_LENGTH
+										   ? wording_cap_spent
+										   : text)
 				  : outcome_confirmed(converses ? NULL : json_new_string(text));
 	outcome.detail.finish = finishes[reply->finish];
 	outcome.detail.stray_call = reply->has_stray_call;

@@ -200,6 +200,22 @@ mark_repeat(Run *run, const ToolDef *tool, const Run *earlier)
 						run_has_ended(earlier) ? "was made and stands" : "had not ended"));
 }
 
+/* The gate cannot see the outside agent's conversation, so its recent calls stand for that. */
+static const Json *
+unseen_results(const Outsider *outsider, const Run *run, const ToolDef *tool)
+{
+	List *unseen = NIL;
+
+	foreach_ptr(char, name, tool->after)
+	{
+		TimestampTz seen_at = store_last_result_at(tool_key(outsider, run, name));
+
+		if (seen_at == 0 || TimestampDifferenceExceeds(seen_at, run->created_at, MEMORY_MS))
+			unseen = lappend(unseen, name);
+	}
+	return unseen ? json_new_names(unseen) : NULL;
+}
+
 int64
 outside_place_call(const Outsider *outsider, Run *run, const ToolDef *tool, const Json *args,
 				   int64 repeat_of)
@@ -207,6 +223,7 @@ outside_place_call(const Outsider *outsider, Run *run, const ToolDef *tool, cons
 	const Run *earlier;
 
 	run->tool_key = tool_key(outsider, run, tool->name);
+	run->unseen = unseen_results(outsider, run, tool);
 
 	/* There is no plan to accept, so each write is put to a person. */
 	if (outside_tool_acts(tool) && json_get_bool(outsider->agent->contract, "approve_plan"))

@@ -55,8 +55,12 @@ shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall)
 		command_pause(batch, run, reason_code, shortfall->reason);
 	else
 	{
-		/* The model can tell its user that a refund was refused, but cannot go on for free. */
-		blocked.detail.ends_run = shortfall->own || call->kind == CALL_MODEL;
+		/*
+		 * The model can tell its user that a refund was refused, but cannot go on for free.
+		 * A run that cannot pay for the check of its claims has its answer, and ends unverified.
+		 */
+		blocked.detail.ends_run =
+			!call_checks_claim(call) && (shortfall->own || call->kind == CALL_MODEL);
 		blocked.detail.told = shortfall->told;
 		apply_outcome(batch, run, call, &blocked);
 	}

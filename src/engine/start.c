@@ -177,6 +177,37 @@ check_builtin_tools(const Run *run)
 	}
 }
 
+static bool
+reads_as_context(const Run *run, const char *tool)
+{
+	foreach_ptr(const PlannedCall, call, run->contract->context)
+	{
+		if (strcmp(call->tool, tool) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* In a thread, another agent may make the call that a tool waits for. */
+static void
+check_prerequisites(const Run *run)
+{
+	foreach_ptr(const ToolDef, tool, run->thread_id ? NIL : scope_tools(run, NULL))
+	{
+		foreach_ptr(const char, name, tool->after)
+		{
+			if (scope_agents_tool(run, name) == NULL && !reads_as_context(run, name))
+				ereport(
+					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("agent \"%s\" could never call tool \"%s\"", run->agent, tool->name),
+					errdetail(
+						"That tool is offered only after \"%s\", which the agent does not have.",
+						name),
+					errhint("Add it to the agent's tools, or to the contract's \"context\"."));
+		}
+	}
+}
+
 /* Puts the run under the agent's guards and budgets, with its tools and its role. */
 static void
 give_rules(Run *run, const AgentDef *agent)
@@ -196,6 +227,7 @@ give_rules(Run *run, const AgentDef *agent)
 	else
 		login_check_policies(run);
 	check_builtin_tools(run);
+	check_prerequisites(run);
 }
 
 static void

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "decide/subject.h"
 #include "definition/contract.h"
 #include "report/internal.h"
 #include "util/text.h"
@@ -147,27 +148,6 @@ add_unchecked_criteria(Json *report, const Run *run, const List *standing)
 		add_unchecked(report, run, "The judge's critique of the answer");
 }
 
-bool
-report_has_criteria(const Run *run)
-{
-	const Contract *contract = run->contract;
-
-	foreach_ptr(const Step, step, run->steps)
-	{
-		if (step->is_final && step->plan->done_criteria != NIL)
-			return true;
-	}
-
-	/* Until the plan is taken up, no step is known to be the final one. */
-	json_foreach(step, run->steps == NIL ? contract->plan : NULL)
-	{
-		if (plan_read_step(step)->done_criteria != NIL)
-			return true;
-	}
-	return contract->success_criteria != NIL || contract->output_schema != NULL ||
-		   contract->critique != CRITIQUE_NONE;
-}
-
 const char *
 report_add_checks(Json *report, const Run *run)
 {
@@ -186,16 +166,20 @@ report_add_checks(Json *report, const Run *run)
 	foreach_ptr(const Call, check, standing)
 	{
 		add_check(report, "checks", run, check);
-		if (!call_did_not_pass(check))
-			continue;
-		failed = true;
-		report_unresolved(report, run, check->id, "check_failed",
-						  psprintf("Not met: %s", check->detail.criterion));
+		if (call_checks_claim(check) && run->status == RUN_COMPLETED &&
+			check->verdict != VERDICT_PASS)
+			add_unchecked(report, run, check->detail.criterion);
+		else if (call_did_not_pass(check))
+		{
+			failed = true;
+			report_unresolved(report, run, check->id, "check_failed",
+							  psprintf("Not met: %s", check->detail.criterion));
+		}
 	}
 
 	if (run->status != RUN_COMPLETED)
 		add_unchecked_criteria(report, run, standing);
 	if (failed)
 		return "failed";
-	return run->status == RUN_COMPLETED && report_has_criteria(run) ? "passed" : "unverified";
+	return subject_is_verified(run) ? "passed" : "unverified";
 }

@@ -17,9 +17,6 @@ extern void report_unresolved(Json *report, const Run *run, int64 id, const char
 /* Adds a run's checks, and what they leave open.  Returns its "verification". */
 extern const char *report_add_checks(Json *report, const Run *run);
 
-/* Does anything check the run's answer? */
-extern bool report_has_criteria(const Run *run);
-
 /* The spend of all the runs, against the limits of the first. */
 extern Json *report_spend(const List *runs, TimestampTz now);
 

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "decide/subject.h"
 #include "definition/contract.h"
 #include "gate/approval.h"
 #include "json/datetime.h"
@@ -302,7 +303,7 @@ report_build(const Family *family, TimestampTz now)
 			describe_run(entry, run);
 		add_run(report, entry, run);
 	}
-	if (!report_has_criteria(first))
+	if (!subject_has_criteria(first) && !subject_is_verified(first))
 		report_unresolved(report, first, 0, "no_criteria",
 						  "The answer is unverified: the run has no criteria for it.");
 

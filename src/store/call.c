@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "store/call.h"
+#include "util/text.h"
 
 /* Each list is in the order of its enum, and ends with NULL. */
 const char *const call_kind_names[] = {"model", "sql", "builtin", "person", "child",
@@ -133,6 +134,12 @@ call_has_usable_result(const Call *call)
 {
 	return call->status == CALL_CONFIRMED && call->result && !call->reason &&
 		   !call->detail.withheld;
+}
+
+bool
+call_checks_claim(const Call *call)
+{
+	return call->purpose == PURPOSE_CHECK && text_equal(call->detail.criterion_kind, CLAIM_CHECK);
 }
 
 const Json *

@@ -172,6 +172,10 @@ extern bool call_did_not_pass(const Call *call);
 /* Of an action: was it made, with a result that is whole and that no guard keeps back? */
 extern bool call_has_usable_result(const Call *call);
 
+/* Is it the judge's check that an answer claims no write that was never made? */
+#define CLAIM_CHECK "claim"
+extern bool call_checks_claim(const Call *call);
+
 /* Its result, unless a guard keeps that from the model. */
 extern const Json *call_shown_result(const Call *call);
 

@@ -96,6 +96,7 @@ static const Key keys[] = {
 	KEY(run_id, KEY_INT, NULL),
 	KEY(actions, KEY_TEXT, NULL),
 	KEY(effects, KEY_JSON, NULL),
+	KEY(unmade, KEY_JSON, NULL),
 	KEY(criterion, KEY_TEXT, NULL),
 	KEY(criterion_kind, KEY_TEXT, NULL),
 	KEY(scope, KEY_ENUM, check_scope_names),

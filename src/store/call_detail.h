@@ -137,10 +137,11 @@ typedef struct CallDetail
 	const Json *effect; /* the write that it is for; see decide/effect.h */
 	Resolution settled; /* of a compensation: whether that write is undone or stands */
 
-	/* The call of a child run.  The last two come when it has ended. */
+	/* The call of a child run.  The last three come when it has ended. */
 	int64 run_id;
 	const char *actions; /* an excerpt of its calls, for the judge */
 	const Json *effects; /* its writes that still stand */
+	const Json *unmade;	 /* and those that it never made; see decide/unmade.h */
 
 	/* A check. */
 	const char *criterion;

@@ -33,3 +33,19 @@ store_other_call_came_after(const Run *run)
 						 param_text(run->call_key))
 			   .count > 0;
 }
+
+TimestampTz
+store_last_result_at(const char *tool_key)
+{
+	static Statement statement = {
+		"SELECT finished_at FROM (" NEWEST_WITH(
+			"tool_key") "OFFSET 0) r "
+						"WHERE status = 'completed' AND output IS NOT NULL LIMIT 1",
+		{TEXTOID},
+		.latest = true};
+	Rows rows = STATEMENT_RUN(&statement, param_text(tool_key));
+
+	return rows.count > 0
+			   ? DatumGetTimestampTz(rows_datum(&rows, 0, "finished_at", TIMESTAMPTZOID).value)
+			   : 0;
+}

@@ -189,6 +189,8 @@ typedef struct Run
 	const char *reason;
 	const char *last_answer; /* accepted or not; see run_answer() */
 	const Json *output;
+	bool verified; /* these two are set when it ends; see decide/subject.h and decide/unmade.h */
+	const Json *unmade;
 	int64 tokens;
 	Numeric cost;
 	int64 tool_calls;
@@ -212,6 +214,7 @@ typedef struct Run
 	const char *call_key;
 	int64 repeats;			/* the equal call that its caller asked to have made again */
 	const Json *objections; /* by name, the reasons why it needs a person whatever its tier */
+	const Json *unseen;		/* the tools in its tool's "after" of which its caller had no result */
 
 	TimestampTz created_at;
 	TimestampTz started_at;

@@ -31,7 +31,7 @@ CHECK = """
 def simulated_model(seed):
     def respond(request):
         brief = request.messages[0].text
-        job = json.loads(re.search(r"^Input:\n(.*)", brief, re.M)[1])
+        job = json.loads(re.search(r"^Details of this request.*\n(.*)", brief, re.M)[1])
         step = int(re.search(r"^Do this step now.*\n(\d+)\.", brief, re.M)[1])
         before = re.search(r"builds on:\n\d+: (.*)", brief)
         total = (json.loads(before[1])["total"] if before else 0) + job["numbers"][step - 1]

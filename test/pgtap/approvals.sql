@@ -208,7 +208,7 @@ SELECT alike(try_refund(404, 1, tool => 'gated_refund'), 'failed%foreign key%',
 SELECT try_refund(1, 1, tool => 'gated_refund');
 SELECT harness.reject((approval()).id, 'Not ours.');
 SELECT is(outcome(), 'rejected: A person said no: Not ours.');
-SELECT alike(told(), '%rejected%Not ours.', 'the model is given the reason');
+SELECT alike(told(), '%rejected%Not ours.%Do not make it again.%', 'the model is given the reason');
 SELECT throws_like('SELECT approved()', '%already rejected');
 
 SELECT harness.define_tool('hasty', 'refund', approval_timeout => '1 ms');

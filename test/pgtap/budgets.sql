@@ -14,7 +14,8 @@ SELECT is(try_refund(1, 199.9), 'confirmed');
 SELECT is(try_refund(1, 0.11),
           'blocked: Budget "daily" for 1 has no room: 199.9 of 200 is used, and this call needs 0.11.',
           'a call that does not fit is refused, and the run goes on');
-SELECT is(told(), 'Error: the call was blocked, and nothing was changed. A budget has no room for this call.',
+SELECT is(told(), 'Error: the call was blocked, and nothing was changed. A budget has no room for this call.
+Say that it was not done, and why.',
           'the model is told neither the key nor the use');
 SELECT is((SELECT data FROM harness.events WHERE run_id = run() AND type = 'budget.exhausted'),
           '{"budget": "daily", "key": "1"}', 'it is an event');

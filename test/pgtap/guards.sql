@@ -12,7 +12,7 @@ CREATE FUNCTION raises() RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RAISE 'no 
 SELECT harness.define_guard('small', 'is_small', tools => '{refund}', message => 'At most 50.');
 SELECT is(try_refund(1, 50), 'confirmed', 'a guard that holds lets the call run');
 SELECT is(try_refund(1, 51), 'blocked: Refused by guard "small": At most 50.', 'false refuses');
-SELECT alike(told(), '%blocked%At most 50.', 'the model is given the reason');
+SELECT alike(told(), '%blocked%At most 50.%corrected tool call%', 'the model is given the reason');
 SELECT is((SELECT data ->> 'reason_code' FROM harness.events
            WHERE run_id = run() AND type = 'action.blocked'), 'guard', 'the refusal is an event');
 SELECT is(paid(), '{50}', 'only the first was written');

@@ -52,7 +52,7 @@ END $$;
 
 SELECT says(evidence(criterion::jsonb, bad::jsonb, good::jsonb), shown, what)
 FROM (VALUES
-    ('{"function": "is_short"}', '"lengthy"', '"ok"', '{"returned":false}', 'a boolean function'),
+    ('{"function": "is_short"}', '"lengthy"', '"ok"', E'- It holds\n\n', 'a boolean function'),
     ('{"function": "long_words"}', '"a lengthy one"', '"ok"', '[{"word":"lengthy","letters":7}]', 'rows are violations'),
     ('{"function": "is_asked_for"}', '{"m": 1}', '{"n": 1}', '{"returned":null}', 'null is no pass'),
     ('{"function": "is_positive"}', '"x"', '"1"', 'invalid input syntax', 'an error is no pass'),
@@ -105,11 +105,10 @@ SELECT results_eq(
 
 SELECT is(last_said('actor', 2), $$These checks failed:
 - Is short
-  Evidence: {"returned":false}
 - Has no PII
   Evidence: [{"kind":"email","text":"a**@*******.***"}]
 
-Mend only these, and leave the rest as it is. Write the whole answer anew, changed so that it passes them.$$,
+If something is still to be done, reply with nothing but the tool call that does it. If only the answer is wrong, write the whole answer anew.$$,
     'the request lists only the failed checks, with their evidence');
 
 \set strict '{"success_criteria": [{"text": "Is short", "function": "is_short"}, {"text": "No x", "schema": {"not": {"const": "x"}}}]}'
@@ -144,7 +143,7 @@ CALL script('actor', '[{"tool": "look_up", "args": {"key": "k"}}, {"tool": "add"
                        "An early draft.", "The final answer."]');
 CALL script('judge', '[{"verdict": "unsure", "reason": "Cannot tell."}, "```json\n{\"verdict\": \"PASS\", \"reason\": \"Yes.\"}\n```"]');
 CALL go('{"constraints": ["Be brief."], "success_criteria": ["Is true"]}');
-SELECT is(outcome() || '; ' || checks(), 'completed; judge unsure, judge pass', '"unsure" is no pass');
+SELECT is(outcome() || '; ' || checks(), 'completed; judge unsure, judge pass, claim unreadable', '"unsure" is no pass');
 SELECT is(evidence, '"Yes."', 'the judge''s reason is the evidence') FROM the_checks WHERE passed;
 SELECT is(jsonb_path_query_array(request('judge', 2), '$.messages[*].role'), '["system", "user"]', 'its context is fresh');
 SELECT is(offered('judge', 2), '{}', 'it has no tools');
@@ -196,7 +195,7 @@ SELECT is(actions(), 'count confirmed, add blocked critique, add confirmed', 'a 
 SELECT is(outcome() || entries()::text, 'completed{9}', 'before it is made');
 SELECT says(prompt('judge', 1), 'add {"n":900}', 'the judge sees the call');
 SELECT says(last_said('actor', 3), 'Too much.', 'the model gets its reason');
-SELECT is(times_asked('judge'), 3, 'each write and the answer are reviewed, and no read');
+SELECT is(times_asked('judge'), 4, 'each write, the answer and its claim are reviewed, and no read');
 
 CALL script('actor', '[{"tool": "add", "args": {"n": 1}}, {"tool": "add", "args": {"n": 2}}, "Done."]');
 CALL script('judge', '[{"verdict": "unsure", "reason": "Odd."}, "Hm.", {"verdict": "pass"}]');

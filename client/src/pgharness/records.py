@@ -74,6 +74,8 @@ class Run(Record):
     answer: str | None
     output: Any
     last_answer: str | None
+    verified: bool
+    unmade: list[dict[str, Any]] | None
     tenant_id: str | None
     user_id: str | None
     task_id: str | None

@@ -38,8 +38,10 @@ def shop(db):
         CREATE FUNCTION is_not_13(amount numeric) RETURNS boolean RETURN amount <> 13""")
     refund = "INSERT INTO refunds VALUES (customer, amount); RETURN amount;"
     bound = {"bind": {"customer": "input.customer"}, "description": "Refunds."}
-    define_tool(db, "refund(customer int, amount numeric)", refund, "numeric", **bound)
     define_tool(db, "refunded()", "RETURN count(*) FROM refunds;", "int", "STABLE")
+    define_tool(
+        db, "refund(customer int, amount numeric)", refund, "numeric", after=["refunded"], **bound
+    )
     define_tool(db, "echo(id bigint, n numeric)", "RETURN ARRAY[id, n];", "numeric[]", "STABLE")
     define_tool(db, "photo()", f"RETURN '\\x{png().hex()}';", "bytea", "STABLE")
     define_tool(db, "forbidden()", "RETURN 'Made.';")
@@ -148,7 +150,7 @@ async def use_the_tools(db, client):
         "modify": (False, True),
         STATUS: (True, None),
     }
-    assert tools["refund"].description == "Refunds."
+    assert tools["refund"].description == "Refunds. Call refunded first, and read the result."
     assert list(tools["refund"].input_schema["properties"]) == ["amount", REPEAT_OF]
     assert tools["echo"].input_schema["properties"]["id"]["maximum"] == 2**63 - 1
 
@@ -322,6 +324,7 @@ def test_200_concurrent_calls_stay_under_a_budget(shop, serve):
 
     async def refund_all():
         async with gate.client("cursor", "auto") as client:
+            await ended(client, await client.call_tool("refunded"))
             sent = [amount for amount in amounts[:20] for _ in range(2)] + amounts[20:]
             return await asyncio.gather(*(refund(client, amount) for amount in sent))
 

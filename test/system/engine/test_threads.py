@@ -130,7 +130,7 @@ def test_later_turns_see_the_conversation_and_not_the_work(chat):
         f'user: Three.\n\n{NOTE}The work on "Three." failed (checks_failed), and the user got no'
         " answer to it. Calls that succeeded still stand,"
         " unless a note says that they were undone.]\n\n"
-        'Four.\n\nInput:\n{"v":2}\n\n'
+        'Four.\n\nDetails of this request, for your use:\n{"v":2}\n\n'
         "Your work will be checked against these criteria:\n- It is polite",
     ]
     judged = chat.judge.requests[-1].text

@@ -229,6 +229,33 @@ def test_the_agents_contract_and_role(db, outsider, stub):
         outsider.send("add", {"n": 6})
 
 
+def test_a_tool_waits_for_the_callers_own_result(db, outsider):
+    define_tool(db, "look(n int)", "PERFORM 1 / n;", "void", "STABLE")
+    define(db, "tool", "add", function="add", risk="low", after=["look"])
+    define_agent(db, replies=[])
+
+    def attempt(n):
+        reply = outsider.call("add", {"n": n})
+        return reply["status"], reply["reason"]
+
+    too_early = ("blocked", "Call look first, and read the result.")
+    assert attempt(1) == too_early
+    outsider.call("look", {"n": 0})
+    outsider.call("look", {"n": 1}, caller="another")
+    assert attempt(1) == too_early
+    outsider.call("look", {"n": 1})
+    assert attempt(1) == ("confirmed", None)
+    db.execute("UPDATE harness.run SET finished_at = finished_at - interval '61 minutes'")
+    assert attempt(2) == too_early
+    assert added(db) == [1]
+
+    with refused("0A000", "only under an agent's rules"):
+        outsider.own.execute("""SELECT harness.call_tool('add', '{"n": 3}')""")
+    define_agent(db, replies=[], tools=["add"], contract={"context": [call("look", n=1)]})
+    with refused("55000", "could never call"):
+        outsider.send("add", {"n": 4})
+
+
 def test_remote_tools(db, outsider, books):
     books.define_server(db, "hotel")
     books.route("POST", "/book", lambda request: Reply(request.json, 201, {"Location": "/b/1"}))

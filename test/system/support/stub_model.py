@@ -144,6 +144,11 @@ class Request:
         self.max_output_tokens = dialect.output_cap(self.body)
 
     @property
+    def checks_claim(self):
+        """Is the judge asked whether an answer claims a write that was never made?"""
+        return '"not_done"' in self.system
+
+    @property
     def turn(self):
         """How many turns the assistant has had."""
         return sum(message.role == "assistant" for message in self.messages)
@@ -239,6 +244,8 @@ class Model:
         self.window = window
         self.signed = signed
         self.requests = []
+        self.claims = '{"verdict": "unsure"}'  # the answer to each check of a claim
+        self.claim_checks = []  # those requests, which are not among the others
         self.overflows = 0
         self.accepts_unknown_turns = False  # for history that the stub did not write
 
@@ -463,6 +470,10 @@ class Stub(socketserver.ThreadingTCPServer):
             dialect = model.dialect
             dialect.check_address(address, headers, parsed)
             request = Request(model.api, path, headers, body)
+            if request.checks_claim:
+                check_shape(request)
+                model.claim_checks.append(request)
+                return model.resolve(model.claims, request)
             with self.changed:
                 self.requests.append(request)
                 model.requests.append(request)

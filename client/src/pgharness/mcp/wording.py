@@ -47,9 +47,13 @@ def _tool(listed: dict[str, Any]) -> types.Tool:
     schema = listed["input_schema"] | {"type": "object"}
     if writes:
         schema["properties"] = schema.get("properties", {}) | {REPEAT_OF: _REPEAT_OF_SCHEMA}
+    # Clients keep the first list of tools, so one that was left out would never appear.
+    sentences = [listed.get("description", "")]
+    if listed["after"]:
+        sentences.append(f"Call {' and '.join(listed['after'])} first, and read the result.")
     return types.Tool(
         name=listed["name"],
-        description=listed.get("description"),
+        description=" ".join(sentences).strip(),
         input_schema=schema,
         annotations=types.ToolAnnotations(
             read_only_hint=not writes,

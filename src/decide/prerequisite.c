@@ -1,0 +1,87 @@
+/*
+ * prerequisite.c
+ *		Keeps a tool from the model until it has seen the results that the tool's "after" names.
+ *
+ * A model that is offered a look-up and a write together often calls both at once,
+ * and guesses what the look-up would have told it.
+ */
+#include "postgres.h"
+
+#include "decide/prerequisite.h"
+#include "gate/scope.h"
+#include "store/history.h"
+#include "util/text.h"
+
+/* The results of a reply's calls follow it, in the order of the calls. */
+static bool
+shows_result_of(const List *messages, const char *tool)
+{
+	const Json *calls = NULL;
+	int position = 0;
+
+	foreach_ptr(const Message, message, messages)
+	{
+		if (message->role == MESSAGE_ASSISTANT)
+		{
+			calls = message->tool_calls;
+			position = 0;
+		}
+		else if (message->role == MESSAGE_TOOL &&
+				 text_equal(json_get_string(json_at(calls, position++), "name"), tool) &&
+				 message->purpose != SAYS_ERROR)
+			return true;
+	}
+	return false;
+}
+
+static bool
+has_seen(const Run *run, const char *tool)
+{
+	foreach_ptr(const Call, call, run->contract->context ? run->calls : NIL)
+	{
+		if (call->purpose == PURPOSE_CONTEXT && call->status == CALL_CONFIRMED &&
+			strcmp(call->name, tool) == 0)
+			return true;
+	}
+	foreach_ptr(const Run, other, run->history ? run->history->runs : NIL)
+	{
+		if (shows_result_of(other->messages, tool))
+			return true;
+	}
+	return shows_result_of(run->prelude, tool) || shows_result_of(run->messages, tool);
+}
+
+/* Like a guard, "after" is taken from the current definition, whatever the run started with. */
+List *
+prerequisites_unseen(const Run *run, const ToolDef *tool)
+{
+	const ToolDef *current = definition_tool(tool->name);
+	List *unseen = NIL;
+
+	foreach_ptr(char, name, current ? current->after : NIL)
+	{
+		if (!has_seen(run, name))
+			unseen = lappend(unseen, name);
+	}
+	return unseen;
+}
+
+List *
+prerequisites_ready_tools(const Run *run, const Step *step)
+{
+	List *ready = NIL;
+
+	foreach_ptr(ToolDef, tool, step ? scope_tools(run, step->plan) : NIL)
+	{
+		if (prerequisites_unseen(run, tool) == NIL)
+			ready = lappend(ready, tool);
+	}
+	return ready;
+}
+
+Outcome
+prerequisites_refusal(const List *unseen)
+{
+	return outcome_of(CALL_BLOCKED, "too_early",
+					  psprintf("Call %s first, and read the result.", names_join(unseen, " and ")));
+}
