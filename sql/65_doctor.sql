@@ -38,7 +38,7 @@ CREATE FUNCTION harness.diagnose_workers() RETURNS SETOF harness.diagnosis
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
 WITH facts AS (
     SELECT *, current_setting('harness.max_in_flight')::bigint AS in_flight,
-           2 + current_setting('harness.max_executors')::int AS wanted,
+           2 + COALESCE(NULLIF(current_setting('harness.max_executors')::int, 0), 4) AS wanted,
            current_setting('max_worker_processes')::int AS slots
     FROM harness.library_facts())
 SELECT 'preload', 'error', 'The library is not preloaded, so there are no workers.',

@@ -25,7 +25,7 @@ current_run_of(int pid)
 	int64 run_id = 0;
 
 	LWLockAcquire(pool->lock, LW_SHARED);
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	for (int i = 0; i < pool->slot_count; i++)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 

@@ -16,6 +16,9 @@ extern void batch_advance(Batch *batch, Run *run);
  */
 extern void batch_schedule(Batch *batch, Run *run, int64 owner, bool ready);
 
+/* The same for a run whose job is slow, and is to wait for a place; see worker/slow_line.h. */
+extern void batch_schedule_slow(Batch *batch, Run *run, int64 code);
+
 /* Saves everything, or only what a serializable transaction should. */
 extern void batch_save(Batch *batch);
 extern void batch_save_calls(Batch *batch);

@@ -72,8 +72,8 @@ deliver_hook(const Run *run, const Call *delivery)
 	return NULL;
 }
 
-bool
-deliver_has_timed_out(const Call *delivery)
+static bool
+has_timed_out(const Call *delivery)
 {
 	return delivery->attempts > 0 && text_equal(delivery->reason_code, "timeout");
 }
@@ -84,7 +84,7 @@ awaits_idle_run(const Run *run, const Call *delivery)
 {
 	const HookDef *hook;
 
-	if (!deliver_has_timed_out(delivery) || run_has_ended(run) || status_awaits_person(run->status))
+	if (!has_timed_out(delivery) || run_has_ended(run) || status_awaits_person(run->status))
 		return false;
 	hook = deliver_hook(run, delivery);
 	return hook && hook->function;
@@ -266,12 +266,16 @@ deliver_advance(Batch *batch, Run *run)
 }
 
 TimestampTz
-deliver_next_time(const Batch *batch, const Run *run)
+deliver_next_time(const Batch *batch, const Run *run, bool with_functions)
 {
 	TimestampTz next = 0;
 
 	foreach_ptr(const Call, head, heads_of_lines(batch, run))
 	{
+		const HookDef *hook = with_functions ? NULL : deliver_hook(run, head);
+
+		if (hook && hook->function)
+			continue;
 		if (next == 0 || head->due_at < next)
 			next = Max(head->due_at, batch->now);
 	}

@@ -15,7 +15,7 @@
 extern void deliver_advance(Batch *batch, Run *run);
 
 /* When one can next be attempted, which is batch->now at the earliest; or 0. */
-extern TimestampTz deliver_next_time(const Batch *batch, const Run *run);
+extern TimestampTz deliver_next_time(const Batch *batch, const Run *run, bool with_functions);
 
 /* The reply to a ticket.  An unknown ticket is passed over. */
 extern void deliver_receive(Batch *batch, Run *run, int64 ticket, const HttpReply *reply);
@@ -36,9 +36,6 @@ extern void deliver_to_function(const HookDef *hook, const Run *run, const Call 
 
 /* Raises an error if a hook's function is calling, and would hear a new run of that agent. */
 extern void deliver_check_start(const char *agent);
-
-/* Whether its last attempt took too long. */
-extern bool deliver_has_timed_out(const Call *delivery);
 
 /* Records an attempt that needed no request. */
 extern void deliver_record(Batch *batch, Run *run, Call *delivery, Outcome outcome);

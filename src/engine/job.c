@@ -40,8 +40,6 @@
 #include "util/settings.h"
 #include "util/text.h"
 
-#define WAITS_TO_BE_SLOW "slow_call"
-
 /* A hook that is quicker than this is not worth a command. */
 #define LEAST_EXCUSED_MS 100
 
@@ -81,7 +79,6 @@ add_call(Job *job, Call *call)
 
 	job->calls = lappend(job->calls, call);
 	job->role = effect_role(job->run, call, NULL);
-	job->has_been_slow |= text_equal(call->reason_code, WAITS_TO_BE_SLOW);
 	job->tool = tool ? call->name : job->tool;
 	if (tool && gate_is_guarded(job->run, tool))
 	{
@@ -142,11 +139,7 @@ delivery_job(Run *run, const List *deliveries)
 	Job *job = deliveries ? new_job(run) : NULL;
 
 	foreach_ptr(Call, delivery, deliveries)
-	{
 		add_call(job, delivery);
-		job->has_been_slow |=
-			deliver_has_timed_out(delivery) && deliver_hook(run, delivery)->function;
-	}
 	return job;
 }
 
@@ -410,21 +403,6 @@ timeout_of(const Situation *situation, const Call *call)
 	return Min(timeout_ms, TimestampDifferenceMilliseconds(situation->now, deadline) + 1);
 }
 
-static void
-put_off_slow(Batch *batch, Run *run, Call *call)
-{
-	TimestampTz until = shortfall_next_try(batch, call);
-
-	if (call->kind == CALL_HOOK && deliver_has_timed_out(call))
-		apply_wait(batch, run, call, until, call->reason_code, call->reason);
-	else
-		apply_wait(
-			batch, run, call, until, WAITS_TO_BE_SLOW,
-			"It is slow, and other slow calls are using all the executors that such calls may.");
-	if (call->kind == CALL_HOOK)
-		wake_watchers_at_commit(run->id);
-}
-
 /* The runs that the call has started count toward this one's limits. */
 static void
 share_limits(Attempt *attempt)
@@ -450,9 +428,7 @@ make_attempt(Attempt *attempt, const Outcome **failure)
 	batch->now = GetCurrentTimestamp();
 	if (attempt->call->kind == CALL_MODEL)
 		batch_lock(batch);
-	if (attempt->alarm == ALARM_CROWDED)
-		put_off_slow(batch, attempt->run, attempt->call);
-	if (attempt->alarm == ALARM_CROWDED || attempt->alarm == ALARM_CANCELLED)
+	if (attempt->alarm == ALARM_CANCELLED)
 		return false;
 
 	*failure = attempt->alarm == ALARM_TIMEOUT || error ? outcome : NULL;
@@ -581,10 +557,4 @@ void
 job_fail(Batch *batch, const Job *job, const Call *call, Outcome outcome)
 {
 	end_call(batch, job->run, unconstify(Call *, call), &outcome);
-}
-
-void
-job_put_off_slow(Batch *batch, const Job *job)
-{
-	put_off_slow(batch, job->run, linitial(job->calls));
 }

@@ -16,12 +16,11 @@ typedef struct Job
 	Run *run;
 	List *calls;
 	Oid role;
-	int isolation;		/* the level that its transaction needs */
-	bool is_guarded;	/* it has guards or budgets */
-	List *budget_keys;	/* to lock before the snapshot, which spares retries */
-	List *guard_keys;	/* see job_lock() */
-	const char *tool;	/* of its last action, or NULL */
-	bool has_been_slow; /* it was put off for that */
+	int isolation;	   /* the level that its transaction needs */
+	bool is_guarded;   /* it has guards or budgets */
+	List *budget_keys; /* to lock before the snapshot, which spares retries */
+	List *guard_keys;  /* see job_lock() */
+	const char *tool;  /* of its last action, or NULL */
 } Job;
 
 /* What the run can do now, after batch_advance(); or NULL. */
@@ -42,9 +41,8 @@ extern void job_lock(const Job *job, bool excludes_guards);
  */
 extern void job_perform(const Job *job, bool offline);
 
-/* For a job that could not be performed: ends one of its calls, or puts it off. */
+/* For a job that could not be performed: ends one of its calls. */
 extern void job_fail(Batch *batch, const Job *job, const Call *call, Outcome outcome);
-extern void job_put_off_slow(Batch *batch, const Job *job);
 
 extern bool job_error_is_transient(const ErrorData *error);
 

@@ -43,8 +43,8 @@ update_status(Batch *batch, Run *run)
 	return status_next_waking(&situation);
 }
 
-void
-batch_schedule(Batch *batch, Run *run, int64 owner, bool ready)
+static void
+schedule(Batch *batch, Run *run, int64 owner, bool ready, int64 slow_code)
 {
 	QueueEntry *entry = &run->queue;
 	QueueStage stage = STAGE_WAITING;
@@ -56,7 +56,7 @@ batch_schedule(Batch *batch, Run *run, int64 owner, bool ready)
 	waking = run_has_ended(run) ? 0 : update_status(batch, run);
 
 	/* Only now, since a new status is an event.  An owner sees to what is due in its next batch. */
-	delivery = deliver_next_time(batch, run);
+	delivery = deliver_next_time(batch, run, slow_code == 0);
 	if (delivery > batch->now && (waking == 0 || delivery < waking))
 		waking = delivery;
 	if (ready || (delivery == batch->now && owner == 0))
@@ -76,6 +76,11 @@ batch_schedule(Batch *batch, Run *run, int64 owner, bool ready)
 
 		waking = waking != 0 && waking < safety ? waking : safety;
 	}
+	if (slow_code != 0 && stage != STAGE_READY)
+	{
+		stage = STAGE_WAITING;
+		owner = -slow_code;
+	}
 	if (batch->paused)
 		waking = AFTER_THE_PAUSE;
 	if (entry->row.stored && entry->stage == stage && entry->owner == owner &&
@@ -90,4 +95,16 @@ batch_schedule(Batch *batch, Run *run, int64 owner, bool ready)
 	entry->owner = owner;
 	entry->wake_at = waking;
 	entry->row.dirty = true;
+}
+
+void
+batch_schedule(Batch *batch, Run *run, int64 owner, bool ready)
+{
+	schedule(batch, run, owner, ready, 0);
+}
+
+void
+batch_schedule_slow(Batch *batch, Run *run, int64 code)
+{
+	schedule(batch, run, 0, false, code);
 }

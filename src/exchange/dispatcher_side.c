@@ -44,7 +44,7 @@ announce_later(Addressee addressee)
 void
 exchange_announce(void)
 {
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	for (int i = 0; i < pool->slot_count; i++)
 	{
 		if (OidIsValid(unannounced[i]))
 			wake_sender(&pool->slots[i], unannounced[i]);

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <unistd.h>
+
 #include "miscadmin.h"
 #include "storage/shmem.h"
 
@@ -35,6 +37,7 @@ first_token(void)
 void
 pool_init_shmem(void)
 {
+	long processors = sysconf(_SC_NPROCESSORS_ONLN);
 	bool found;
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
@@ -44,8 +47,9 @@ pool_init_shmem(void)
 		memset(pool, 0, sizeof(Pool));
 		pool->lock = &GetNamedLWLockTranche(POOL_NAME)->lock;
 		pg_atomic_init_u64(&pool->next_token, first_token());
-		pg_atomic_init_u32(&pool->slow_calls, 0);
-		for (int i = 0; i < MAX_EXECUTORS; i++)
+		pool->processors = processors > 0 ? (int) processors : MAX_EXECUTORS;
+		pool->slot_count = Min(max_worker_processes, MAX_EXECUTORS);
+		for (int i = 0; i < pool->slot_count; i++)
 		{
 			ExecutorSlot *slot = &pool->slots[i];
 
@@ -53,9 +57,15 @@ pool_init_shmem(void)
 			pg_atomic_init_u64(&slot->kept_token, 0);
 			pg_atomic_init_u64(&slot->current_run, 0);
 			pg_atomic_init_u64(&slot->cancelled_run, 0);
+			pg_atomic_init_u64(&slot->code, 0);
 			pg_atomic_init_u32(&slot->stalled, 0);
 			pg_atomic_init_u32(&slot->has_mail, 0);
 			pg_atomic_init_u32(&slot->left_orphans, 0);
+		}
+		for (int i = 0; i < SLOWNESS_BUCKETS; i++)
+		{
+			for (int j = 0; j < SLOWNESS_BUCKET_SIZE; j++)
+				pg_atomic_init_u64(&pool->slowness[i][j], 0);
 		}
 		for (int i = 0; i <= WATCH_CHANNELS; i++)
 			ConditionVariableInit(&pool->followers[i]);
@@ -78,7 +88,7 @@ pool_owner_lives(int64 token, int64 run_id)
 {
 	if (pool == NULL || token == 0)
 		return false;
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	for (int i = 0; i < pool->slot_count; i++)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 
@@ -142,7 +152,8 @@ pool_database(Oid database, bool create)
 void
 pool_tidy_database(WaitingDatabase *entry)
 {
-	if (entry->work == 0 && entry->wake_at == 0 && entry->prune_at == 0)
+	if (entry->work == 0 && entry->wake_at == 0 && entry->prune_at == 0 &&
+		entry->slow_line_at == 0 && entry->wants_place_since == 0)
 		*entry = pool->databases[--pool->database_count];
 }
 
@@ -153,13 +164,33 @@ pool_slot_attends(ExecutorSlot *slot, Oid database)
 		   pg_atomic_read_u32(&slot->stalled) == 0;
 }
 
+/*
+ * One more than there are processors covers the waits for flushes.  Beyond that the
+ * batches only get smaller.  Neither the caller nor one that is stalled counts.
+ */
+bool
+pool_has_enough_at_work(Oid database)
+{
+	int working = 0;
+
+	for (int i = 0; i < pool->slot_count; i++)
+	{
+		ExecutorSlot *slot = &pool->slots[i];
+
+		working += slot != my_slot && slot->state == SLOT_BUSY && pool_slot_attends(slot, database);
+	}
+	return working > pool->processors;
+}
+
 /* True if one of the database's executors will look for work soon. */
 bool
 pool_rouse_executor(Oid database)
 {
 	bool attended = false;
 
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	if (pool_has_enough_at_work(database))
+		return true;
+	for (int i = 0; i < pool->slot_count; i++)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 

@@ -12,14 +12,20 @@
 #include "storage/condition_variable.h"
 #include "storage/latch.h"
 #include "storage/lwlock.h"
+#include "storage/proc.h"
 
 #include "util/settings.h"
 
 #define MAX_WAITING_DATABASES 1024
 #define WATCH_CHANNELS 64
+#define SLOWNESS_BUCKETS 512
+#define SLOWNESS_BUCKET_SIZE 8
 
 /* How long a reply is kept for the executor that sent its request, and has its run in memory. */
 #define REPLY_RESERVED_MS 25
+
+/* Runs that wait for a place are looked at this often, in case no word comes of a free one. */
+#define SLOW_LINE_POLL_MS 1000
 
 /* What an executor should look for. */
 #define WORK_QUEUE 0x01	   /* ready runs, due times and commands */
@@ -28,6 +34,7 @@
 #define WORK_RECOVERY 0x08 /* runs that were active when the server stopped */
 #define WORK_BACKLOG 0x10  /* more than the present executors keep up with */
 #define WORK_READY 0x20	   /* ready runs alone */
+#define WORK_SLOW 0x40	   /* runs that wait for a place; see places.h */
 
 /* There is an entry only while there is work or a time to wake at. */
 typedef struct WaitingDatabase
@@ -39,6 +46,9 @@ typedef struct WaitingDatabase
 	TimestampTz not_before; /* throttles executors that keep failing */
 	TimestampTz prune_at;	/* for harness.retention: the next portion, and the id it follows */
 	int64 pruned_through;
+	TimestampTz slow_line_at; /* like wake_at, for WORK_SLOW */
+	TimestampTz wants_place_since;
+	TimestampTz asked_for_place_at;
 } WaitingDatabase;
 
 typedef enum SlotState
@@ -55,6 +65,7 @@ typedef struct ExecutorSlot
 	uint32 generation;
 	Oid database;
 	Latch *latch;
+	PGPROC *process;
 	TimestampTz launched_at;
 	bool should_leave;
 	bool has_replies; /* to its own requests, since it last looked for work */
@@ -64,7 +75,8 @@ typedef struct ExecutorSlot
 	pg_atomic_uint64 kept_token; /* a token given up, but for current_run */
 	pg_atomic_uint64 current_run;
 	pg_atomic_uint64 cancelled_run;
-	pg_atomic_uint32 stalled; /* inside users' code for too long to count on */
+	pg_atomic_uint64 code;	  /* of the job that it is in, or has a place for */
+	pg_atomic_uint32 stalled; /* that job takes too long to count on it */
 	pg_atomic_uint32 left_orphans;
 	pg_atomic_uint32 has_mail; /* a run of its database was cancelled since its batch began */
 } ExecutorSlot;
@@ -81,8 +93,11 @@ typedef struct Pool
 	LWLock *lock;
 	Latch *launcher_latch;
 	pg_atomic_uint64 next_token;
-	pg_atomic_uint32 slow_calls;
+	int processors;
+	int executor_limit; /* as the launcher last found it */
+	int slot_count;		/* no more can be in use on this server */
 	ExecutorSlot slots[MAX_EXECUTORS];
+	pg_atomic_uint64 slowness[SLOWNESS_BUCKETS][SLOWNESS_BUCKET_SIZE];
 	bool paused;	 /* harness.paused, as the launcher has it */
 	bool overflowed; /* some database found no entry, so all must be probed */
 	int database_count;
@@ -120,10 +135,11 @@ extern void pool_poke_launcher(void);
 /* Will it look for that database's work soon?  Without the lock, this is only a guess. */
 extern bool pool_slot_attends(ExecutorSlot *slot, Oid database);
 
-/* These three need the lock.  The first returns NULL if there is no entry, or no room. */
+/* These four need the lock.  The first returns NULL if there is no entry, or no room. */
 extern WaitingDatabase *pool_database(Oid database, bool create);
 extern void pool_tidy_database(WaitingDatabase *entry);
 extern bool pool_rouse_executor(Oid database);
+extern bool pool_has_enough_at_work(Oid database);
 
 extern void pool_note_overdue(int64 call_id);
 extern bool pool_was_overdue(int64 call_id);

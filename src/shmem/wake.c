@@ -82,6 +82,23 @@ wake_at(TimestampTz time)
 		pool_poke_launcher();
 }
 
+void
+wake_for_slow_line_at(TimestampTz time)
+{
+	WaitingDatabase *entry;
+	bool sooner;
+
+	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
+	entry = pool_database(MyDatabaseId, true);
+	sooner = entry == NULL || entry->slow_line_at == 0 || time < entry->slow_line_at;
+	if (entry && sooner)
+		entry->slow_line_at = time;
+	LWLockRelease(pool->lock);
+
+	if (sooner)
+		pool_poke_launcher();
+}
+
 /* A busy sender may be a long time about it, so the others are to look later. */
 void
 wake_sender(ExecutorSlot *sender, Oid database)
@@ -112,7 +129,7 @@ static void
 interrupt_run(int64 run_id)
 {
 	LWLockAcquire(pool->lock, LW_SHARED);
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	for (int i = 0; i < pool->slot_count; i++)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 

@@ -20,6 +20,7 @@ extern void wake_sender(ExecutorSlot *sender, Oid database);
 
 /* Has this database's queue looked at no later than then. */
 extern void wake_at(TimestampTz time);
+extern void wake_for_slow_line_at(TimestampTz time);
 
 /* These act when the current transaction ends, since nobody could see its work before. */
 extern void wake_at_commit(void);

@@ -9,49 +9,71 @@
  */
 #include "postgres.h"
 
+#include <time.h>
+
 #include "miscadmin.h"
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
 
+#include "shmem/places.h"
 #include "shmem/pool.h"
 #include "shmem/watchdog.h"
-#include "util/settings.h"
 
 #define TICK_MS 50
-#define STALLED_AFTER_MS 100
-#define SLOW_AFTER_MS 250
 #define GRACE_MS 1000
 
-/* In pool->slow_calls, above the count: a hook has one of the places. */
-#define SLOW_HOOK 0x10000
+/* Code that only waits uses far less between two ticks; code that computes gets more even on a
+ * crowded machine. */
+#define BUSY_TICK_NS 2000000
 
 static TimeoutId timer = MAX_TIMEOUTS;
 
 static volatile bool ticking;
 static volatile bool armed;
-static volatile bool is_slow;
-static volatile uint32 hook_mark; /* SLOW_HOOK or 0 */
+static volatile bool has_place;
+static volatile bool is_counted; /* as a slow call of its code */
 static volatile bool is_overdue;
 static volatile WatchdogAlarm alarm_raised;
 static volatile int64 watched_call;
 static volatile TimestampTz started_at;
 static volatile TimestampTz deadline;
+static volatile int ticks;
+static volatile int busy_ticks;
+static volatile int64 cpu_ns; /* at the last tick */
 
-void
-watchdog_expect_hook(void)
+/* The first tick only starts the count, so that a quick call pays nothing for it. */
+static void
+measure_exertion(void)
 {
-	hook_mark = SLOW_HOOK;
+	struct timespec used;
+	int64 before_ns = cpu_ns;
+
+	if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used) != 0)
+		return;
+	cpu_ns = (int64) used.tv_sec * 1000000000 + used.tv_nsec;
+	busy_ticks += ticks > 0 && cpu_ns - before_ns >= BUSY_TICK_NS;
+	ticks++;
 }
 
-bool
-watchdog_admit_slow_call(void)
+Exertion
+watchdog_exertion(void)
 {
-	uint32 taken = pg_atomic_read_u32(&pool->slow_calls);
+	if (ticks < 2)
+		return EXERTION_UNKNOWN;
+	return busy_ticks * 2 >= ticks ? EXERTION_COMPUTES : EXERTION_WAITS;
+}
 
-	while (!is_slow && (taken & hook_mark) == 0 &&
-		   taken % SLOW_HOOK < (uint32) Max(harness_max_executors - 1, 1))
-		is_slow = pg_atomic_compare_exchange_u32(&pool->slow_calls, &taken, taken + 1 + hook_mark);
-	return is_slow;
+/* The other executors should know before the call ends.  It may yet turn to computing. */
+static void
+count_as_slow(void)
+{
+	int64 code = (int64) pg_atomic_read_u64(&my_slot->code);
+	bool computes = watchdog_exertion() == EXERTION_COMPUTES;
+
+	if (!is_counted || (computes && !slowness_computes(code)))
+		slowness_note_call(code, LONGEST_COUNTED_MS,
+						   computes ? EXERTION_COMPUTES : EXERTION_UNKNOWN);
+	is_counted = true;
 }
 
 static void
@@ -59,9 +81,12 @@ tick_in_executor(TimestampTz now)
 {
 	uint64 run = pg_atomic_read_u64(&my_slot->current_run);
 
-	if (TimestampDifferenceExceeds(started_at, now, STALLED_AFTER_MS) &&
+	measure_exertion();
+	if (TimestampDifferenceExceeds(started_at, now, SLOW_MS) &&
 		pg_atomic_exchange_u32(&my_slot->stalled, 1) == 0)
 		pool_yield_runs();
+	if (TimestampDifferenceExceeds(started_at, now, LONGEST_COUNTED_MS))
+		count_as_slow();
 	if (!armed)
 		return;
 
@@ -70,8 +95,8 @@ tick_in_executor(TimestampTz now)
 		alarm_raised = ALARM_CANCELLED;
 		deadline = now;
 	}
-	if (alarm_raised == ALARM_NONE && TimestampDifferenceExceeds(started_at, now, SLOW_AFTER_MS) &&
-		!watchdog_admit_slow_call())
+	if (alarm_raised == ALARM_NONE && watched_call == 0 && is_counted && !has_place &&
+		places_are_overfull())
 		alarm_raised = ALARM_CROWDED;
 	if (TimestampDifferenceExceeds(deadline, now, GRACE_MS))
 	{
@@ -109,7 +134,12 @@ watchdog_watch(int64 call_id, int64 timeout_ms)
 	if (timer == MAX_TIMEOUTS)
 		timer = RegisterTimeout(USER_TIMEOUT, tick);
 	if (!ticking)
+	{
 		started_at = now;
+		has_place = my_slot && place_held() != 0;
+		is_counted = false;
+		ticks = busy_ticks = 0;
+	}
 	ticking = true;
 
 	/* An error's clean-up may have disabled all timers. */
@@ -138,12 +168,6 @@ watchdog_stop(void)
 	if (ticking)
 		disable_timeout(timer, false);
 	ticking = false;
-	if (is_slow)
-		pg_atomic_fetch_sub_u32(&pool->slow_calls, (int32) (1 + hook_mark));
-	is_slow = false;
-	hook_mark = 0;
-	if (my_slot)
-		pg_atomic_write_u32(&my_slot->stalled, 0);
 }
 
 int64

@@ -5,16 +5,18 @@
 #ifndef HARNESS_SHMEM_WATCHDOG_H
 #define HARNESS_SHMEM_WATCHDOG_H
 
+#include "shmem/slowness.h"
+
 /* Why the watchdog cancelled the code that it watched. */
 typedef enum WatchdogAlarm
 {
 	ALARM_NONE,
 	ALARM_TIMEOUT,
 	ALARM_CANCELLED, /* its run was */
-	ALARM_CROWDED	 /* it is slow, and slow calls hold all the other executors */
+	ALARM_CROWDED	 /* it has not begun, and has no place in which to wait for its locks */
 } WatchdogAlarm;
 
-/* Starts to watch a call, or goes on to the next one. */
+/* Starts to watch a call, or goes on to the next one.  With 0, a job's wait for its locks. */
 extern void watchdog_watch(int64 call_id, int64 timeout_ms);
 
 /* Stops cancelling, and says whether it had begun to. */
@@ -23,11 +25,8 @@ extern WatchdogAlarm watchdog_relax(void);
 /* Stops altogether. */
 extern void watchdog_stop(void);
 
-/* Until watchdog_stop(), the code is a hook's.  Only one hook at a time may be slow. */
-extern void watchdog_expect_hook(void);
-
-/* In an executor: takes the right to be slow, which of several executors one is always denied. */
-extern bool watchdog_admit_slow_call(void);
+/* In an executor: how the time until watchdog_stop() was spent. */
+extern Exertion watchdog_exertion(void);
 
 /* In an executor that is exiting: the call that it had to end for, or 0. */
 extern int64 watchdog_overdue_call(void);

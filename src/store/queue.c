@@ -133,6 +133,60 @@ queue_take_ready(int limit, bool idle_tenants_only, bool *any_left)
 	}
 }
 
+List *
+queue_slow_codes(void)
+{
+	static Statement statement = {"WITH RECURSIVE waiting (code) AS ("
+								  "  SELECT min(-owner) FROM harness.queue WHERE stage = 'waiting'"
+								  "  UNION ALL"
+								  "  SELECT (SELECT min(-q.owner) FROM harness.queue q"
+								  "          WHERE q.stage = 'waiting' AND -q.owner > w.code)"
+								  "  FROM waiting w WHERE w.code IS NOT NULL) "
+								  "SELECT code FROM waiting WHERE code IS NOT NULL"};
+
+	return rows_ids(statement_run(&statement, NULL), "code");
+}
+
+QueueEntry *
+queue_take_slow(int64 code, const char *last_tenant)
+{
+	static Statement statement = {
+		"SELECT * FROM harness.queue WHERE stage = 'waiting' AND owner = -$1 AND tenant >= $2 "
+		"ORDER BY tenant, priority DESC, run_id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED",
+		{INT8OID, TEXTOID}};
+	List *entries = NIL;
+
+	if (last_tenant != NULL)
+		entries = read_entries(STATEMENT_RUN(&statement, PARAM_INT(code),
+											 param_text(psprintf("%s\x01", last_tenant))));
+	if (entries == NIL)
+		entries = read_entries(STATEMENT_RUN(&statement, PARAM_INT(code), param_text("")));
+	return entries ? linitial(entries) : NULL;
+}
+
+bool
+queue_has_other_slow(int64 run_id)
+{
+	static Statement statement = {
+		"SELECT FROM harness.queue WHERE stage = 'waiting' AND owner < 0 AND run_id <> $1 LIMIT 1", {INT8OID}};
+
+	return STATEMENT_RUN(&statement, PARAM_INT(run_id)).count > 0;
+}
+
+int
+queue_release_slow(int64 code, int limit)
+{
+	static Statement statement = {
+		"SELECT run_id FROM harness.queue WHERE stage = 'waiting' AND owner = -$1 "
+		"LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED",
+		{INT8OID, INT8OID}};
+	List *run_ids =
+		rows_ids(STATEMENT_RUN(&statement, PARAM_INT(code), PARAM_INT(limit)), "run_id");
+
+	queue_make_ready(run_ids);
+	return list_length(run_ids);
+}
+
 TimestampTz
 queue_wake_due(TimestampTz earliest, TimestampTz now)
 {

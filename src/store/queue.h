@@ -27,6 +27,17 @@ extern List *queue_existing(const List *run_ids);
  */
 extern List *queue_take_ready(int limit, bool idle_tenants_only, bool *any_left);
 
+/* The codes that runs in the slow line are waiting to execute; their "owner" is its negative. */
+extern List *queue_slow_codes(void);
+
+/* Locks the next run for a code, of the first tenant after that one, going round; or NULL. */
+extern QueueEntry *queue_take_slow(int64 code, const char *last_tenant);
+
+extern bool queue_has_other_slow(int64 run_id);
+
+/* Makes up to "limit" of a code's runs ready, and returns how many. */
+extern int queue_release_slow(int64 code, int limit);
+
 /*
  * Makes ready the runs whose time has come, and returns the next such time, or 0.
  * Times before "earliest" are passed over.

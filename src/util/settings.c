@@ -54,8 +54,9 @@ typedef struct IntegerSetting
 } IntegerSetting;
 
 static const IntegerSetting integer_settings[] = {
-	{"harness.max_executors", "Maximum number of background workers that advance runs.",
-	 &harness_max_executors, 4, 1, MAX_EXECUTORS, PGC_SIGHUP, 0},
+	{"harness.max_executors",
+	 "Maximum number of background workers that advance runs; 0 uses the spare worker slots.",
+	 &harness_max_executors, SPARE_EXECUTORS, 0, MAX_EXECUTORS, PGC_SIGHUP, 0},
 	{"harness.max_in_flight", "Number of open requests at which queued runs wait to begin.",
 	 &harness_max_in_flight, 10000, 1, 1000000, PGC_SIGHUP, 0},
 	{"harness.executor_idle_timeout", "Time after which an idle executor leaves its database.",

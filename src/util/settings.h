@@ -6,7 +6,11 @@
 #define HARNESS_UTIL_SETTINGS_H
 
 /* The upper bound of harness.max_executors, for which shared memory has room. */
-#define MAX_EXECUTORS 64
+#define MAX_EXECUTORS 256
+
+/* Its default: as many as the server can spare, but no fewer than these if there are slots. */
+#define SPARE_EXECUTORS 0
+#define FEWEST_SPARE_EXECUTORS 4
 
 extern char *harness_captured_settings;
 extern char *harness_tenant_setting;

@@ -14,6 +14,7 @@
 #include "storage/proc.h"
 #include "utils/timestamp.h"
 
+#include "apply/apply.h"
 #include "engine/advance.h"
 #include "engine/arrival.h"
 #include "engine/deliver.h"
@@ -21,7 +22,9 @@
 #include "engine/stop.h"
 #include "exchange/exchange.h"
 #include "shmem/activity.h"
+#include "shmem/places.h"
 #include "shmem/pool.h"
+#include "shmem/slowness.h"
 #include "shmem/wake.h"
 #include "store/installation.h"
 #include "store/origin.h"
@@ -32,6 +35,7 @@
 #include "util/ids.h"
 #include "worker/cycle.h"
 #include "worker/run_cache.h"
+#include "worker/slow_line.h"
 #include "worker/transaction.h"
 
 /* A user's open transaction may hold a budget or a thread.  Only its runs should wait. */
@@ -85,8 +89,6 @@ settle_trouble(const Cycle *cycle, Batch *batch, const Job *job)
 		job_fail(batch, job, call,
 				 entry->failed_to_record ? outcome_of_internal_error(entry->job_error)
 										 : outcome_of(CALL_FAILED, "tool_error", entry->job_error));
-	else if (entry->crowded)
-		job_put_off_slow(batch, job);
 	else if (recovered && call->recoveries >= MAX_RECOVERIES)
 		job_fail(batch, job, call,
 				 outcome_of(CALL_FAILED, "crashed",
@@ -97,8 +99,42 @@ settle_trouble(const Cycle *cycle, Batch *batch, const Job *job)
 	if (entry->job_error)
 		entry->conflicts = 0;
 	run_cache_set_job_error(entry, NULL);
-	entry->crowded = false;
 	return troubled;
+}
+
+/* Keeps the job for this cycle, or leaves it to the slow line or to any executor. */
+static void
+assign_job(Cycle *cycle, Batch *batch, Job *job)
+{
+	Run *run = job->run;
+	int64 code = slow_line_code(job);
+	bool has_place = run->id == cycle->slow_run && code == place_held();
+	bool needs_place = !has_place && slowness_is_slow(code);
+
+	if (!needs_place && (has_place || cycle->slow_run == 0) &&
+		list_length(cycle->jobs) < cycle->limit)
+	{
+		run_cache_entry(run->id)->code = code;
+		cycle->jobs = lappend(cycle->jobs, job);
+		slow_line_clear_reason(batch, job);
+		batch_schedule(batch, run, cycle->token, false);
+		return;
+	}
+
+	if (!needs_place)
+	{
+		cycle->work_left |= WORK_QUEUE | WORK_BACKLOG;
+		batch_schedule(batch, run, 0, true);
+		return;
+	}
+
+	/* Whoever takes it from the line will not know that an executor may have ended in this job. */
+	if (ids_contain(cycle->recovered, run->id))
+	{
+		apply_recovery(run, linitial(job->calls));
+		batch->must_last = true;
+	}
+	slow_line_join(cycle, batch, job, code);
 }
 
 static void
@@ -106,7 +142,6 @@ advance(Cycle *cycle, Batch *batch, Run *run)
 {
 	CachedRun *entry = run_cache_entry(run->id);
 	Job *job;
-	bool keeps;
 
 	if (run->queue.failures >= MAX_BATCH_FAILURES && !run_has_ended(run))
 		stop_run(batch, run, &(Ending){RUN_FAILED, "internal_error", run->reason});
@@ -116,18 +151,14 @@ advance(Cycle *cycle, Batch *batch, Run *run)
 		job = job_next(batch, run);
 	} while (job && settle_trouble(cycle, batch, job));
 
-	keeps = job && list_length(cycle->jobs) < cycle->limit;
-	if (keeps)
-		cycle->jobs = lappend(cycle->jobs, job);
-	else if (job)
-		cycle->work_left |= WORK_QUEUE | WORK_BACKLOG;
-	if (job == NULL)
+	if (job)
+		assign_job(cycle, batch, job);
+	else
 	{
 		entry->conflicts = 0;
-		entry->crowded = false;
 		run_cache_set_job_error(entry, NULL);
+		batch_schedule(batch, run, 0, false);
 	}
-	batch_schedule(batch, run, keeps ? cycle->token : 0, job && !keeps);
 }
 
 /* A notification leaves when its job commits, so its event must be safe before that. */

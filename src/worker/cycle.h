@@ -16,12 +16,14 @@ typedef struct Cycle
 	bool alone;		  /* exactly one run, to find the one that makes batches fail */
 	int64 token;	  /* this executor's */
 	List *kept;		  /* the ids of the runs that it kept in its last cycle */
+	int64 slow_run;	  /* it has a place for this run, and keeps no other's job */
 	List *replies;	  /* of ExchangeReply */
 	List *picked;	  /* the ids of the runs of this batch */
 	List *jobs;		  /* of Job */
 	List *recovered;  /* the ids of the runs that another executor left in mid-job */
 	List *locked_out; /* the ids of kept runs that somebody had locked */
 	int work_left;	  /* flags to raise again afterwards */
+	bool freed_place; /* by a job that stalled without one */
 	bool uninstalled;
 } Cycle;
 

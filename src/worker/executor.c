@@ -21,6 +21,7 @@
 #include "exchange/exchange.h"
 #include "function/role.h"
 #include "shmem/activity.h"
+#include "shmem/places.h"
 #include "shmem/pool.h"
 #include "shmem/wake.h"
 #include "shmem/watchdog.h"
@@ -42,6 +43,7 @@
 PGDLLEXPORT void harness_executor_main(Datum argument);
 
 static int work_in_hand; /* taken from the pool, and not yet seen to */
+static int64 slow_run;	 /* the run that it keeps a place for */
 static bool has_served;
 static bool leaves_nothing;
 
@@ -57,6 +59,7 @@ release_slot(int code, Datum argument)
 	if (watchdog_overdue_call() != 0)
 		pool_note_overdue(watchdog_overdue_call());
 	watchdog_stop();
+	place_leave();
 
 	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
 	pg_atomic_write_u64(&my_slot->token, 0);
@@ -89,6 +92,7 @@ attach_slot(int number)
 	{
 		slot->state = SLOT_BUSY;
 		slot->latch = MyLatch;
+		slot->process = MyProc;
 		my_slot = slot;
 	}
 	LWLockRelease(pool->lock);
@@ -121,17 +125,21 @@ pin_settings(void)
 	}
 }
 
-/* Takes the database's work flags.  With none, and if "may_rest", the slot becomes idle. */
+/*
+ * Takes the database's work flags.  With none, and if "may_rest", the slot becomes idle.
+ * Slow calls leave more executors behind than quick work needs, and those take none.
+ */
 static int
 take_work(bool may_rest)
 {
-	WaitingDatabase *entry;
+	WaitingDatabase *entry = NULL;
 	bool is_leaving;
 	int work = 0;
 
 	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
 	is_leaving = my_slot->should_leave && has_served;
-	entry = is_leaving ? NULL : pool_database(MyDatabaseId, false);
+	if (!is_leaving && slow_run == 0 && !pool_has_enough_at_work(MyDatabaseId))
+		entry = pool_database(MyDatabaseId, false);
 	if (entry)
 	{
 		work = entry->work & ~WORK_BACKLOG;
@@ -215,17 +223,34 @@ adapt(const Cycle *cycle, bool succeeded, int jobs_done)
 		lone_cycles = list_length(cycle->picked);
 	else if (cycle->alone)
 		lone_cycles--;
+	else if (cycle->slow_run != 0)
+		return;
 	else if (jobs_done < list_length(cycle->jobs))
 		batch_limit = Max(jobs_done, 1);
 	else if (list_length(cycle->picked) >= batch_limit)
 		batch_limit = Min(batch_limit * 2, MAX_BATCH);
 }
 
+/*
+ * A job that met a conflict keeps its place, since only this executor knows how many it has
+ * had.  Whoever gives one up is the first to look for the next run in the slow line.
+ */
+static void
+settle_place(const Cycle *cycle)
+{
+	slow_run = 0;
+	if (cycle->slow_run != 0 && cycle->jobs != NIL &&
+		run_cache_entry(cycle->slow_run)->conflicts > 0)
+		slow_run = cycle->slow_run;
+	else if (place_leave() || cycle->freed_place)
+		work_in_hand = WORK_SLOW;
+}
+
 /* Returns the ids of the runs that the next cycle must take up, in the current context. */
 static List *
 run_cycle(List *kept)
 {
-	Cycle cycle = {.work = work_in_hand};
+	Cycle cycle = {.work = work_in_hand, .slow_run = slow_run};
 	List *still_kept;
 	bool succeeded;
 
@@ -250,6 +275,7 @@ run_cycle(List *kept)
 		run_cache_entry(*run_id)->kept = true;
 
 	adapt(&cycle, succeeded, cycle_jobs(&cycle));
+	settle_place(&cycle);
 	run_cache_trim(cycle.picked);
 	pgstat_report_stat(false);
 	if (cycle.picked == NIL && (!succeeded || still_kept != NIL))
@@ -284,7 +310,7 @@ harness_executor_main(Datum argument)
 		MemoryContextSwitchTo(cycles[number % 2]);
 		interrupts_process();
 
-		work_in_hand = take_work(kept == NIL);
+		work_in_hand |= take_work(kept == NIL && work_in_hand == 0);
 		if (work_in_hand == 0 && kept == NIL)
 		{
 			rest(idle_since);

@@ -14,6 +14,7 @@
 #include "isolation/exclusion.h"
 #include "shmem/activity.h"
 #include "shmem/pause.h"
+#include "shmem/places.h"
 #include "shmem/pool.h"
 #include "shmem/watchdog.h"
 #include "store/key_lock.h"
@@ -116,9 +117,7 @@ note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, Wa
 	/* The job itself catches the errors of users' code, but for what that leaves for the commit. */
 	entry->failed_to_record =
 		!attempt->is_committing && alarm == ALARM_NONE && !job_error_is_transient(error);
-	if (alarm == ALARM_CROWDED)
-		entry->crowded = true;
-	else if (job_error_is_transient(error) && entry->conflicts < MAX_CONFLICTS)
+	if (job_error_is_transient(error) && entry->conflicts < MAX_CONFLICTS)
 		entry->conflicts++;
 	else if (attempt->has_begun && alarm != ALARM_CANCELLED)
 		run_cache_set_job_error(entry, error->message);
@@ -134,24 +133,22 @@ shown_name(const Call *call)
 }
 
 static void
-run_job(const Cycle *cycle, const Job *job)
+run_job(Cycle *cycle, const Job *job)
 {
 	CachedRun *entry = run_cache_entry(job->run->id);
 	const Call *call = linitial(job->calls);
 	JobRun attempt = {job};
 	ErrorData *error = NULL;
+	TimestampTz began_at;
 	WatchdogAlarm alarm;
 
 	activity_show(STATE_RUNNING,
 				  psprintf("run " INT64_FORMAT ": %s", job->run->id, shown_name(call)));
-	if (call->kind == CALL_HOOK)
-		watchdog_expect_hook();
-	entry->crowded = job->has_been_slow && !watchdog_admit_slow_call();
-	if (entry->crowded)
-	{
-		watchdog_stop();
+
+	/* Its next batch will put it in the slow line. */
+	if (cycle->slow_run == 0 && !place_begin_without(entry->code))
 		return;
-	}
+	began_at = GetCurrentTimestamp();
 	entry->failed_call = call->id;
 	if (ids_contain(cycle->recovered, job->run->id))
 		error = transaction_try(count_recovery, unconstify(Job *, job));
@@ -160,6 +157,14 @@ run_job(const Cycle *cycle, const Job *job)
 
 	alarm = watchdog_relax();
 	watchdog_stop();
+
+	/* One that was cut short says nothing of how long the next will take. */
+	if (error == NULL)
+		slowness_note_call(entry->code,
+						   TimestampDifferenceMilliseconds(began_at, GetCurrentTimestamp()),
+						   watchdog_exertion());
+	if (cycle->slow_run == 0)
+		cycle->freed_place |= place_leave();
 	role_release_session();
 	if (error)
 		note_failure(entry, &attempt, error, alarm);
@@ -193,6 +198,8 @@ cycle_jobs(Cycle *cycle)
 
 		pg_atomic_write_u64(&my_slot->cancelled_run, 0);
 		pg_atomic_write_u64(&my_slot->current_run, job->run->id);
+		if (cycle->slow_run != 0 && cycle->locked_out != NIL)
+			pool_yield_runs();
 		run_job(cycle, job);
 		pg_atomic_write_u64(&my_slot->current_run, 0);
 		MemoryContextReset(scratch);

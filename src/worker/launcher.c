@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include <unistd.h>
-
 #include "access/heapam.h"
 #include "access/table.h"
 #include "access/tableam.h"
@@ -35,6 +33,7 @@
 #include "util/settings.h"
 #include "util/text.h"
 #include "worker/launcher.h"
+#include "worker/share.h"
 #include "worker/transaction.h"
 
 /* How long an executor may stay while another database has none. */
@@ -44,6 +43,8 @@
 #define CLOSED_DATABASE_RETRY_MS 1000
 #define WARNING_INTERVAL_MS 60000
 #define REPROBE_INTERVAL_MS 10000
+#define PROBES_AT_ONCE 4
+#define SHARE_INTERVAL_MS 100
 
 PGDLLEXPORT void harness_launcher_main(Datum argument);
 
@@ -127,7 +128,7 @@ probe_databases(TimestampTz now)
 			MemoryContextSwitchTo(caller);
 		}
 	}
-	for (int i = 0; i < harness_max_executors && to_probe != NIL; i++)
+	for (int i = 0; i < Min(pool->executor_limit, PROBES_AT_ONCE) && to_probe != NIL; i++)
 	{
 		wake_database(llast_oid(to_probe), WORK_RECOVERY);
 		to_probe = list_delete_last(to_probe);
@@ -149,7 +150,7 @@ add_work(WaitingDatabase *entry, int work, TimestampTz now)
 static void
 tend_slots(TimestampTz now)
 {
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	for (int i = 0; i < pool->slot_count; i++)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 		pid_t pid;
@@ -171,29 +172,50 @@ count_executors(Oid database, SlotState state)
 {
 	int count = 0;
 
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	for (int i = 0; i < pool->slot_count; i++)
 		count += pool->slots[i].state == state &&
 				 (!OidIsValid(database) || pool->slots[i].database == database);
 	return count;
 }
 
-/*
- * One more than there are processors covers the waits for flushes.  Beyond that
- * the batches only get smaller.  One that is stuck in a tool does not count.
- */
+static int
+count_running(void)
+{
+	return pool->slot_count - count_executors(InvalidOid, SLOT_FREE);
+}
+
 static bool
 another_would_help(Oid database)
 {
-	static long processors;
-	int working = 0;
-
-	if (processors == 0)
-		processors = sysconf(_SC_NPROCESSORS_ONLN);
-	for (int i = 0; i < MAX_EXECUTORS; i++)
-		working += pool_slot_attends(&pool->slots[i], database);
 	return count_executors(database, SLOT_IDLE) == 0 &&
-		   count_executors(database, SLOT_STARTING) == 0 &&
-		   (processors < 0 || working <= processors);
+		   count_executors(database, SLOT_STARTING) == 0 && !pool_has_enough_at_work(database);
+}
+
+/* Code that turns slow without warning can stall them all.  A slot that was left free then helps.
+ */
+static bool
+may_launch(void)
+{
+	int running = count_running();
+	int stalled = 0;
+
+	for (int i = 0; i < pool->slot_count; i++)
+		stalled += pg_atomic_read_u32(&pool->slots[i].stalled) != 0;
+	return running < pool->executor_limit || (harness_max_executors == SPARE_EXECUTORS &&
+											  stalled == running && running < pool->slot_count);
+}
+
+/* Turns a time that has come into work. */
+static void
+ring(WaitingDatabase *entry, TimestampTz *alarm, int work, TimestampTz now)
+{
+	if (*alarm != 0 && *alarm <= now)
+	{
+		add_work(entry, work, now);
+		*alarm = 0;
+	}
+	if (*alarm != 0)
+		look_at(*alarm);
 }
 
 /* Those with no executor go first, then the longest waiting. */
@@ -227,13 +249,12 @@ find_needs(TimestampTz now)
 		bool attended;
 
 		entry->work &= ~WORK_BACKLOG;
-		if (entry->wake_at != 0 && entry->wake_at <= now)
-		{
-			add_work(entry, WORK_QUEUE, now);
-			entry->wake_at = 0;
-		}
-		if (entry->wake_at != 0)
-			look_at(entry->wake_at);
+		ring(entry, &entry->wake_at, WORK_QUEUE, now);
+		ring(entry, &entry->slow_line_at, WORK_SLOW, now);
+
+		/* No place should be kept free for a database that has stopped asking. */
+		if (TimestampDifferenceExceeds(entry->asked_for_place_at, now, 3 * SLOW_LINE_POLL_MS))
+			entry->wants_place_since = 0;
 
 		attended = entry->work == 0 || pool_rouse_executor(entry->database);
 		if (!attended && entry->not_before > now)
@@ -256,7 +277,7 @@ make_room(const Need *need, int waiting, TimestampTz now)
 	ExecutorSlot *chosen = NULL;
 
 	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
-	for (int i = 0; i < MAX_EXECUTORS; i++)
+	for (int i = 0; i < pool->slot_count; i++)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 		bool has_had_share = slot->state == SLOT_BUSY && !need->attended &&
@@ -286,7 +307,7 @@ warn_of_no_slot(TimestampTz now)
 {
 	static TimestampTz warned_at;
 
-	if (count_executors(InvalidOid, SLOT_FREE) < MAX_EXECUTORS)
+	if (count_running() > 0)
 		return;
 	lacks_slot = true;
 	if (warned_at != 0 && !TimestampDifferenceExceeds(warned_at, now, WARNING_INTERVAL_MS))
@@ -307,7 +328,7 @@ launch(Oid database, TimestampTz now)
 	int number;
 	bool registered;
 
-	if (MAX_EXECUTORS - count_executors(InvalidOid, SLOT_FREE) >= harness_max_executors)
+	if (!may_launch())
 		return false;
 	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
 	while (slot->state != SLOT_FREE)
@@ -409,13 +430,25 @@ follow_settings(void)
 }
 
 static void
+follow_other_workers(TimestampTz now)
+{
+	static TimestampTz counted_at;
+	static int setting;
+
+	if (setting == harness_max_executors && now >= counted_at &&
+		!TimestampDifferenceExceeds(counted_at, now, SHARE_INTERVAL_MS))
+		return;
+	counted_at = now;
+	setting = harness_max_executors;
+	pool->executor_limit = share_executor_limit();
+}
+
+static void
 show_activity(void)
 {
-	int running = MAX_EXECUTORS - count_executors(InvalidOid, SLOT_FREE);
-
 	activity_show(STATE_IDLE, lacks_slot ? "out of background worker slots"
-										 : psprintf("%d of %d executors running", running,
-													harness_max_executors));
+										 : psprintf("%d of %d executors running", count_running(),
+													pool->executor_limit));
 }
 
 static void
@@ -446,6 +479,7 @@ harness_launcher_main(Datum argument)
 		next_look = 0;
 		lacks_slot = false;
 		follow_settings();
+		follow_other_workers(GetCurrentTimestamp());
 		probe_databases(GetCurrentTimestamp());
 		serve_databases(GetCurrentTimestamp());
 		show_activity();

@@ -19,6 +19,7 @@
 #include "util/settings.h"
 #include "worker/cycle.h"
 #include "worker/run_cache.h"
+#include "worker/slow_line.h"
 
 #define RETRY_MS 50
 #define SLOW_RETRY_MS 1000
@@ -94,6 +95,7 @@ wanted_runs(Cycle *cycle)
 {
 	List *wanted = NIL;
 	int room;
+	bool is_full;
 
 	foreach_ptr(const ExchangeReply, reply, cycle->replies)
 		wanted = ids_append_unique(wanted, reply->run_id);
@@ -102,9 +104,17 @@ wanted_runs(Cycle *cycle)
 	if (cycle->work & (WORK_ORPHANS | WORK_RECOVERY))
 	{
 		find_orphans(cycle);
-		cycle->work |= WORK_QUEUE;
+		cycle->work |= WORK_QUEUE | WORK_SLOW;
 	}
-	if (cycle->limit == 0 || (cycle->alone && room <= 0))
+	is_full = cycle->limit == 0 || (cycle->alone && room <= 0);
+	if (is_full)
+		cycle->work_left |= cycle->work & WORK_SLOW;
+	else if (cycle->work & WORK_SLOW)
+		cycle->slow_run = slow_line_pick(cycle);
+	if (cycle->slow_run != 0)
+		wanted = ids_append_unique(wanted, cycle->slow_run);
+
+	if (is_full || cycle->slow_run != 0)
 		cycle->work_left |= cycle->work & (WORK_QUEUE | WORK_READY);
 	else if (cycle->work & (WORK_QUEUE | WORK_READY))
 	{
@@ -170,7 +180,7 @@ cycle_pick(Cycle *cycle)
 			owned_elsewhere = ids_append(owned_elsewhere, entry->run_id);
 			continue;
 		}
-		if (entry->owner != 0 && entry->owner != cycle->token &&
+		if (entry->owner > 0 && entry->owner != cycle->token &&
 			!run_cache_entry(entry->run_id)->kept)
 			cycle->recovered = ids_append(cycle->recovered, entry->run_id);
 		cycle->picked = ids_append(cycle->picked, entry->run_id);

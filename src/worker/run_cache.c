@@ -115,7 +115,7 @@ is_expected(const CachedRun *entry)
 		if (exchange_has(*ticket))
 			return true;
 	}
-	return entry->kept || entry->job_error != NULL || entry->conflicts > 0 || entry->crowded;
+	return entry->kept || entry->job_error != NULL || entry->conflicts > 0;
 }
 
 void

@@ -20,8 +20,8 @@ typedef struct CachedRun
 	dlist_node by_age;
 
 	bool kept;			   /* it had a job here, and must have its next batch */
+	int64 code;			   /* what that job executes */
 	int conflicts;		   /* serialization failures of that job so far */
-	bool crowded;		   /* that job found no executor for slow calls */
 	char *job_error;	   /* it failed in a way that it could not record itself */
 	int64 failed_call;	   /* the first of that job */
 	bool failed_to_record; /* that error came from our own tables, not from users' code */

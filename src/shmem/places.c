@@ -1,0 +1,266 @@
+/*
+ * places.c
+ *		Keeps slow code from occupying all the executors.
+ *
+ * The places are counted from the executors' slots, so one that ends leaves none taken.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "shmem/places.h"
+#include "shmem/pool.h"
+#include "shmem/slowness.h"
+#include "shmem/wake.h"
+
+/* One executor has no place, and one more for every so many. */
+#define EXECUTORS_PER_RESERVED 16
+
+/* Hooks get one place in so many. */
+#define PLACES_PER_HOOK 3
+
+/* Code that competes with itself, for a lock or the processors, may still have this many. */
+#define FEW_PLACES 3
+
+#define WAIT_CLASS_MASK 0xFF000000U
+
+/* What the other executors are doing, as it bears on one code. */
+typedef struct Census
+{
+	int in_jobs;
+	int in_code;
+	int stalled;
+
+	/* These count the stalled executors of this database. */
+	int stalled_in_code;
+	int locked_out_in_code;
+	int computing;
+	int in_hooks;
+} Census;
+
+static int
+count_places(void)
+{
+	int limit = pool->executor_limit;
+
+	return Max(limit - 1 - limit / EXECUTORS_PER_RESERVED, 1);
+}
+
+/* Of one database, or of all. */
+static int
+count_stalled(Oid database)
+{
+	int count = 0;
+
+	for (int i = 0; i < pool->slot_count; i++)
+		count += pg_atomic_read_u32(&pool->slots[i].stalled) != 0 &&
+				 (!OidIsValid(database) || pool->slots[i].database == database);
+	return count;
+}
+
+static bool
+waits_for_lock(const ExecutorSlot *slot)
+{
+	return (*(volatile uint32 *) &slot->process->wait_event_info & WAIT_CLASS_MASK) == PG_WAIT_LOCK;
+}
+
+/* This and the next two need the lock. */
+static Census
+take_census(int64 code)
+{
+	Census census = {0};
+
+	for (int i = 0; i < pool->slot_count; i++)
+	{
+		ExecutorSlot *slot = &pool->slots[i];
+		int64 its_code = (int64) pg_atomic_read_u64(&slot->code);
+
+		if (its_code == 0 || slot == my_slot)
+			continue;
+		census.in_jobs++;
+		census.in_code += its_code == code;
+		if (pg_atomic_read_u32(&slot->stalled) == 0)
+			continue;
+		census.stalled++;
+		if (slot->database != MyDatabaseId)
+			continue;
+		census.stalled_in_code += its_code == code;
+		census.locked_out_in_code += its_code == code && waits_for_lock(slot);
+		census.computing += slowness_computes(its_code);
+		census.in_hooks += slowness_is_hook(its_code);
+	}
+	return census;
+}
+
+/* The database with the fewest places goes first, and then the one that has waited longest. */
+static Oid
+next_in_turn(bool counts_this_one)
+{
+	Oid next = InvalidOid;
+	int fewest = 0;
+	TimestampTz earliest = DT_NOEND;
+
+	if (counts_this_one)
+	{
+		next = MyDatabaseId;
+		fewest = count_stalled(MyDatabaseId);
+	}
+	for (int i = 0; i < pool->database_count; i++)
+	{
+		const WaitingDatabase *entry = &pool->databases[i];
+		int places;
+
+		if (entry->wants_place_since == 0)
+			continue;
+		places = count_stalled(entry->database);
+		if (!OidIsValid(next) || places < fewest ||
+			(places == fewest && entry->wants_place_since < earliest))
+		{
+			next = entry->database;
+			fewest = places;
+			earliest = entry->wants_place_since;
+		}
+	}
+	return next;
+}
+
+/*
+ * Calls that share the processors, or queue for one lock, only take longer the more there
+ * are at once, and would pass their timeouts.  A number of executors that was set is obeyed.
+ */
+static PlaceAnswer
+answer_for(int64 code, const Census *census)
+{
+	if (slowness_is_hook(code) && census->in_hooks >= Max(count_places() / PLACES_PER_HOOK, 1))
+		return PLACE_NOT_FOR_CODE;
+	if (harness_max_executors == SPARE_EXECUTORS &&
+		(census->locked_out_in_code >= FEW_PLACES ||
+		 (slowness_computes(code) && census->computing >= Max(pool->processors, FEW_PLACES))))
+		return PLACE_NOT_FOR_CODE;
+	if (census->stalled >= count_places() || next_in_turn(true) != MyDatabaseId)
+		return PLACE_NONE_FREE;
+	return PLACE_OPEN;
+}
+
+static PlaceAnswer
+seek_place(int64 code, bool takes_it)
+{
+	Census census;
+	PlaceAnswer answer;
+
+	LWLockAcquire(pool->lock, takes_it ? LW_EXCLUSIVE : LW_SHARED);
+	census = take_census(code);
+	answer = answer_for(code, &census);
+	if (takes_it && answer == PLACE_OPEN)
+	{
+		pg_atomic_write_u64(&my_slot->code, code);
+		pg_atomic_write_u32(&my_slot->stalled, 1);
+	}
+	LWLockRelease(pool->lock);
+	return answer;
+}
+
+PlaceAnswer
+place_take(int64 code)
+{
+	PlaceAnswer answer = seek_place(code, true);
+
+	/* Work may have been left for this executor, which another must now do. */
+	if (answer == PLACE_OPEN)
+		pool_poke_launcher();
+	return answer;
+}
+
+PlaceAnswer
+place_ask(int64 code)
+{
+	return seek_place(code, false);
+}
+
+int64
+place_held(void)
+{
+	return pg_atomic_read_u32(&my_slot->stalled) ? (int64) pg_atomic_read_u64(&my_slot->code) : 0;
+}
+
+/*
+ * Any code may turn slow, as when a table is locked.  So the last executor does not join
+ * others in the same code, but waits until one of them has finished or has stalled.
+ */
+bool
+place_begin_without(int64 code)
+{
+	while (!slowness_is_slow(code))
+	{
+		Census census;
+		bool is_last;
+		bool has_turned_slow;
+		bool begins;
+
+		LWLockAcquire(pool->lock, LW_EXCLUSIVE);
+		census = take_census(code);
+		is_last = pool->executor_limit > 1 && census.in_jobs >= pool->executor_limit - 1;
+		has_turned_slow = census.stalled_in_code > 0 && answer_for(code, &census) != PLACE_OPEN;
+		begins = !has_turned_slow && !(is_last && census.in_code > 0);
+		if (begins)
+			pg_atomic_write_u64(&my_slot->code, code);
+		LWLockRelease(pool->lock);
+
+		if (begins)
+			return true;
+		if (has_turned_slow)
+			slowness_note_call(code, LONGEST_COUNTED_MS, EXERTION_UNKNOWN);
+		else
+			(void) WaitLatch(NULL, WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, 1, PG_WAIT_EXTENSION);
+		CHECK_FOR_INTERRUPTS();
+	}
+	return false;
+}
+
+bool
+place_leave(void)
+{
+	pg_atomic_write_u64(&my_slot->code, 0);
+	return pg_atomic_exchange_u32(&my_slot->stalled, 0) != 0;
+}
+
+int
+places_count(int64 code)
+{
+	int count = 0;
+
+	for (int i = 0; i < pool->slot_count; i++)
+		count += (int64) pg_atomic_read_u64(&pool->slots[i].code) == code;
+	return count;
+}
+
+bool
+places_are_overfull(void)
+{
+	return count_stalled(InvalidOid) > count_places();
+}
+
+void
+places_set_wanted(bool is_wanted)
+{
+	WaitingDatabase *entry;
+	Oid next = InvalidOid;
+
+	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
+	entry = pool_database(MyDatabaseId, is_wanted);
+	if (entry)
+	{
+		entry->asked_for_place_at = GetCurrentTimestamp();
+		if (!is_wanted || entry->wants_place_since == 0)
+			entry->wants_place_since = is_wanted ? entry->asked_for_place_at : 0;
+		pool_tidy_database(entry);
+	}
+	if (count_stalled(InvalidOid) < count_places())
+		next = next_in_turn(false);
+	LWLockRelease(pool->lock);
+
+	if (OidIsValid(next))
+		wake_database(next, WORK_SLOW);
+}

@@ -1,0 +1,43 @@
+/*
+ * places.h
+ *		Keeps slow code from occupying all the executors.
+ *
+ * There are fewer places than executors, and a stalled executor has one.  For code
+ * that is known to be slow it takes the place before the job begins.  Other code
+ * takes one by turning out slow, free or not, since no call is rolled back for that.
+ */
+#ifndef HARNESS_SHMEM_PLACES_H
+#define HARNESS_SHMEM_PLACES_H
+
+typedef enum PlaceAnswer
+{
+	PLACE_OPEN,
+	PLACE_NONE_FREE,
+	PLACE_NOT_FOR_CODE /* more executors in such code would do no good */
+} PlaceAnswer;
+
+/* If a place is open, this executor now has it, and attends to nothing else. */
+extern PlaceAnswer place_take(int64 code);
+
+/* What that would answer now. */
+extern PlaceAnswer place_ask(int64 code);
+
+/* The code that this executor has a place for, or 0. */
+extern int64 place_held(void);
+
+/* Before a job that has no place.  False if its code has turned slow, so that it needs one. */
+extern bool place_begin_without(int64 code);
+
+/* After any job.  Returns whether a place came free. */
+extern bool place_leave(void);
+
+/* How many executors are in that code. */
+extern int places_count(int64 code);
+
+/* Have more executors stalled than there are places?  Safe in a signal handler. */
+extern bool places_are_overfull(void);
+
+/* Says whether this database is waiting for a place, and offers a free one to the next. */
+extern void places_set_wanted(bool is_wanted);
+
+#endif /* HARNESS_SHMEM_PLACES_H */
