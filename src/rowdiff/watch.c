@@ -65,6 +65,9 @@ bool diff_is_for_images;
 
 static Execution *watched;
 
+/* This transaction may have set up a call that watch_function() would act on. */
+static bool has_notable_call = true;
+
 static object_access_hook_type next_object_access;
 static ExecutorStart_hook_type next_executor_start;
 static ExecutorEnd_hook_type next_executor_end;
@@ -176,8 +179,8 @@ note_clock(void)
 	}
 }
 
-static void
-watch_function(Oid function)
+static bool
+acts_outside(Oid function)
 {
 	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
 	bool outside;
@@ -186,15 +189,28 @@ watch_function(Oid function)
 		elog(ERROR, "cache lookup failed for function %u", function);
 	outside = may_act_outside(tuple);
 	ReleaseSysCache(tuple);
+	return outside;
+}
 
-	if (outside)
+static bool
+is_notable(Oid function)
+{
+	return function == F_CLOCK_TIMESTAMP || function == F_PG_BACKEND_PID ||
+		   function == F_TXID_CURRENT || function == F_PG_CURRENT_XACT_ID || acts_outside(function);
+}
+
+static void
+watch_function(Oid function)
+{
+	if (!is_notable(function))
+		return;
+	if (acts_outside(function))
 		diff_refuse(psprintf("calls %s()", get_func_name(function)));
 	else if (function == F_CLOCK_TIMESTAMP)
 		note_clock();
 	else if (function == F_PG_BACKEND_PID)
 		note_session_value(MyProcPid);
-	else if ((function == F_TXID_CURRENT || function == F_PG_CURRENT_XACT_ID) &&
-			 !IsInParallelMode())
+	else if (!IsInParallelMode())
 		note_session_value(U64FromFullTransactionId(GetTopFullTransactionId()));
 }
 
@@ -352,6 +368,8 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int sub_id, v
 {
 	if (next_object_access)
 		next_object_access(access, catalog, object, sub_id, argument);
+	if (access == OAT_FUNCTION_EXECUTE && !has_notable_call)
+		has_notable_call = is_notable(object);
 	if (watched == NULL)
 		return;
 	if (access == OAT_FUNCTION_EXECUTE)
@@ -399,10 +417,18 @@ on_process_utility(PlannedStmt *statement, const char *source, bool read_only_tr
 }
 
 static void
+at_transaction_end(XactEvent event, void *argument)
+{
+	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
+		has_notable_call = false;
+}
+
+static void
 install_hooks(void)
 {
 	if (next_process_utility)
 		return;
+	RegisterXactCallback(at_transaction_end, NULL);
 	next_object_access = object_access_hook;
 	object_access_hook = on_object_access;
 	next_executor_start = ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
@@ -418,8 +444,12 @@ diff_watch(Execution *execution, RowDiffWork work, void *argument)
 {
 	install_hooks();
 
-	/* The hook sees a function when its call is set up, which PL/pgSQL does once a transaction. */
-	ResetPlanCache();
+	/*
+	 * The hook sees a function when its call is set up, which PL/pgSQL does once a transaction,
+	 * or after a new plan.  Planning everything again costs more than most tools do.
+	 */
+	if (has_notable_call)
+		ResetPlanCache();
 
 	execution->outer = watched;
 	watched = execution;
