@@ -14,6 +14,7 @@
 #include "dispatcher/dispatcher.h"
 #include "exchange/exchange.h"
 #include "shmem/pool.h"
+#include "shmem/shortages.h"
 #include "store/separation.h"
 #include "store/server.h"
 #include "util/compat.h"
@@ -35,6 +36,7 @@ request_shmem(void)
 		previous_request_hook();
 	pool_request_shmem();
 	exchange_request_shmem();
+	shortages_request_shmem();
 }
 
 static void
@@ -44,6 +46,7 @@ init_shmem(void)
 		previous_startup_hook();
 	pool_init_shmem();
 	exchange_init_shmem();
+	shortages_init_shmem();
 }
 
 void

@@ -20,12 +20,15 @@
 #include "postmaster/bgworker.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/timestamp.h"
 
 #include "definition/spec.h"
 #include "endpoint/endpoint.h"
 #include "endpoint/exposure.h"
 #include "gate/guard_check.h"
+#include "isolation/predicate_locks.h"
 #include "shmem/pool.h"
+#include "shmem/shortages.h"
 #include "util/compat.h"
 
 PG_FUNCTION_INFO_V1(harness_library_facts);
@@ -33,6 +36,8 @@ PG_FUNCTION_INFO_V1(harness_key_problem);
 PG_FUNCTION_INFO_V1(harness_server_exposure);
 PG_FUNCTION_INFO_V1(harness_is_readable);
 PG_FUNCTION_INFO_V1(harness_broken_guards);
+PG_FUNCTION_INFO_V1(harness_predicate_lock_use);
+PG_FUNCTION_INFO_V1(harness_present_shortages);
 
 /* Those of parallel queries come and go, and are not counted. */
 static int
@@ -140,6 +145,43 @@ harness_broken_guards(PG_FUNCTION_ARGS)
 								 (Datum[]){CStringGetTextDatum(problem),
 										   CStringGetTextDatum(GUARD_ROW_SECURITY_FIX)},
 								 nulls);
+	}
+	return (Datum) 0;
+}
+
+Datum
+harness_predicate_lock_use(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	int percent = predicate_locks_percent_used();
+	int keeper = predicate_locks_keeper();
+	Datum values[] = {Int32GetDatum(percent),
+					  BoolGetDatum(percent >= PREDICATE_LOCKS_HELD_BACK_FROM),
+					  Int32GetDatum(keeper)};
+	bool nulls[lengthof(values)] = {[2] = keeper < 0};
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (percent >= PREDICATE_LOCKS_COARSE_FROM)
+		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	return (Datum) 0;
+}
+
+Datum
+harness_present_shortages(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(const Spell, spell, shortages_present())
+	{
+		const Shortage *shortage = &spell->shortage;
+		Datum values[] = {CStringGetTextDatum(resource_name(shortage->resource)),
+						  TimestampTzGetDatum(spell->since), Int64GetDatum(spell->failures),
+						  CStringGetTextDatum(shortage->message),
+						  CStringGetTextDatum(resource_advice(shortage->resource))};
+		bool nulls[lengthof(values)] = {0};
+
+		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	}
 	return (Datum) 0;
 }

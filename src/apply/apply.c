@@ -258,6 +258,14 @@ apply_working_time(Batch *batch, Run *run, int64 change_ms)
 	run->row.dirty = true;
 }
 
+void
+apply_halt(Batch *batch, Run *run, int64 halted_ms)
+{
+	run->active_ms = Max(run_active_ms(run, batch->now) - halted_ms, 0);
+	run->active_since = batch->now;
+	run->row.dirty = true;
+}
+
 static void
 add_up_spending(Run *run)
 {
@@ -306,9 +314,10 @@ apply_status(Batch *batch, Run *run, RunStatus status, const char *reason_code, 
 	apply_check_transition("run", run->id, run_status_names, run_transitions, before, status);
 	FAULT_POINT(psprintf("run.%s", run_status_names[status]));
 
-	/* A parent's clock stops while its child waits for a server. */
+	/* A parent's clock stops while its child waits out trouble. */
 	run->status_changed |=
-		text_equal(reason_code, WAITS_FOR_SERVER) != text_equal(run->reason_code, WAITS_FOR_SERVER);
+		(reason_is_trouble(reason_code) || reason_is_trouble(run->reason_code)) &&
+		!text_equal(reason_code, run->reason_code);
 
 	run->status = status;
 	run->reason_code = apply_keep_text(run, reason_code);

@@ -54,6 +54,12 @@ call_is_due(const Run *run, const Call *call, TimestampTz now)
 	return call->due_at <= now && !waits_for_another_call(run, call) && !waits_in_line(run, call);
 }
 
+bool
+reason_is_trouble(const char *reason_code)
+{
+	return text_equal(reason_code, WAITS_FOR_SERVER) || text_equal(reason_code, WAITS_OUT_SHORTAGE);
+}
+
 static Standing
 standing_for_person(const Call *call)
 {
@@ -94,8 +100,8 @@ standing_of(const Call *call)
 	}
 	if (text_equal(call->reason_code, WAITS_FOR_PERIOD))
 		return (Standing){RUN_QUEUED, WAITS_FOR_PERIOD, call->reason};
-	if (text_equal(call->reason_code, WAITS_FOR_SERVER))
-		return (Standing){RUN_QUEUED, WAITS_FOR_SERVER, call->reason};
+	if (reason_is_trouble(call->reason_code))
+		return (Standing){RUN_QUEUED, call->reason_code, call->reason};
 	return (Standing){RUN_RUNNING};
 }
 

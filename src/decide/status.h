@@ -14,12 +14,18 @@
  */
 #define WAITS_FOR_SERVER "server_wait"
 
+/* That of a call that waits for what this server lacks, and of the runs and calls above it. */
+#define WAITS_OUT_SHORTAGE "shortage"
+
 typedef struct Standing
 {
 	RunStatus status;
 	const char *reason_code;
 	const char *reason;
 } Standing;
+
+/* Is it one of those two?  Such a wait stops the clocks of a run's parents too. */
+extern bool reason_is_trouble(const char *reason_code);
 
 /* For a run that has not ended. */
 extern Standing status_derive(const Situation *situation);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "access/reloptions.h"
+#include "access/xact.h"
 #include "catalog/pg_user_mapping.h"
 #include "endpoint/grant.h"
 #include "miscadmin.h"
@@ -81,6 +82,12 @@ credentials_read_file(const char *path, const char **problem)
 
 	if (file >= 0)
 		CloseTransientFile(file);
+
+	/* That says nothing of the key, so an executor tries again.  The dispatcher must not end. */
+	if (length < 0 && IsTransactionState() &&
+		(read_errno == EMFILE || read_errno == ENFILE || read_errno == ENOMEM))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_RESOURCES),
+				errmsg("could not read file \"%s\": %s", path, strerror(read_errno)));
 	if (length < 0)
 		*problem = psprintf("could not read file \"%s\": %s", path, strerror(read_errno));
 	else if (length > MAX_KEY_BYTES)

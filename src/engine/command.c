@@ -87,8 +87,9 @@ command_report_to_parent(Batch *batch, const Run *run)
 
 	json_set_int(report, "call", run->parent_call_id);
 	json_set_string(report, "status",
-					text_equal(run->reason_code, WAITS_FOR_SERVER) ? WAITS_FOR_SERVER
-																   : run_status_names[run->status]);
+					!run_has_ended(run) && reason_is_trouble(run->reason_code)
+						? run->reason_code
+						: run_status_names[run->status]);
 	if (run->reason)
 		json_set_string(report, "reason",
 						psprintf("Run " INT64_FORMAT " of agent \"%s\", %s: %s", run->id,

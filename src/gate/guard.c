@@ -11,6 +11,7 @@
 #include "gate/guard.h"
 #include "isolation/fresh.h"
 #include "tool/tool.h"
+#include "util/shortage.h"
 #include "util/subtransaction.h"
 #include "util/text.h"
 
@@ -99,7 +100,7 @@ log_verdict(Asking *asking, GuardReport *report)
 	const GuardDef *guard = asking->guard;
 	ErrorData *error = subtransaction_try(ask_guard, asking);
 
-	if (error && subtransaction_error_is_transient(error))
+	if (error && subtransaction_error_is_transient(error) && !error_is_codes_own(error))
 		ReThrowError(error);
 	if (error || !asking->holds)
 		report->logged =

@@ -93,6 +93,11 @@ typedef struct CallDetail
 	const char *stands_in_for; /* the first model that gave way because of such trouble */
 	bool waits_alone;		   /* its fallbacks have failed for good */
 
+	/* A call whose job has had to be tried again.  The first two are timestamps. */
+	int64 short_since; /* its first try that met a shortage; see engine/shortage_wait.c */
+	int64 short_until; /* the end of its latest wait for that */
+	int64 conflicts;   /* serialization failures, as of when an executor last handed it on */
+
 	/* A model's or a tool's. */
 	bool ends_run;	  /* a budget or an internal error stopped it, and so stops the run */
 	const char *told; /* what a model reads, where the reason has internals */

@@ -25,7 +25,13 @@ backoff_after_failures(int64 failures, int64 first_ms, int64 longest_ms)
 }
 
 int64
+backoff_longest_while_waiting(int64 waited_ms, int64 first_ms, int64 longest_ms)
+{
+	return Min(first_ms + waited_ms / 4, longest_ms);
+}
+
+int64
 backoff_while_waiting(int64 waited_ms, int64 first_ms, int64 longest_ms)
 {
-	return with_jitter(Min(first_ms + waited_ms / 4, longest_ms));
+	return with_jitter(backoff_longest_while_waiting(waited_ms, first_ms, longest_ms));
 }

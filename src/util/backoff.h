@@ -14,4 +14,7 @@ extern int64 backoff_after_failures(int64 failures, int64 first_ms, int64 longes
 /* For what waits for room: the ceiling grows with the wait, so a long backlog is polled less. */
 extern int64 backoff_while_waiting(int64 waited_ms, int64 first_ms, int64 longest_ms);
 
+/* That ceiling. */
+extern int64 backoff_longest_while_waiting(int64 waited_ms, int64 first_ms, int64 longest_ms);
+
 #endif /* HARNESS_UTIL_BACKOFF_H */

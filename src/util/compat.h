@@ -32,6 +32,7 @@
 #define RELATION_FILE_MAP_H "utils/relfilenodemap.h"
 #define list_sentinel(list) ((void *) &(list))
 #define list_link_after(link) ((void *) ((SHM_QUEUE *) (link))->next)
+#define serializable_of_link(link) (&((PredXactListElement) (link))->sxact)
 typedef bool TU_UpdateIndexes;
 #define TU_None false
 #define updates_only_summaries(indexes) false
@@ -50,6 +51,8 @@ typedef bool TU_UpdateIndexes;
 #define RELATION_FILE_MAP_H "utils/relfilenumbermap.h"
 #define list_sentinel(list) ((void *) &(list).head)
 #define list_link_after(link) ((void *) ((dlist_node *) (link))->next)
+#define serializable_of_link(link)                                                                 \
+	dlist_container(SERIALIZABLEXACT, xactLink, (dlist_node *) (link))
 #define updates_only_summaries(indexes) ((indexes) == TU_Summarizing)
 #define insert_index_tuples(target, row, estate, is_update, only_summaries)                        \
 	ExecInsertIndexTuples(target, row, estate, is_update, false, NULL, NIL, only_summaries)
@@ -75,11 +78,13 @@ typedef bool TU_UpdateIndexes;
 #define begin_index_scan(table, index, snapshot, keys)                                             \
 	index_beginscan(table, index, snapshot, keys, 0)
 #define get_primary_key(table) RelationGetPrimaryKeyIndex(table)
+#define predicate_pool_size(header, elements) (header)
 #else
 #define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
 #define begin_index_scan(table, index, snapshot, keys)                                             \
 	index_beginscan(table, index, snapshot, NULL, keys, 0)
 #define get_primary_key(table) RelationGetPrimaryKeyIndex(table, false)
+#define predicate_pool_size(header, elements) ((header) + (elements))
 #endif
 
 /* Symbols are hidden, and before 16 this macro does not export the function itself. */

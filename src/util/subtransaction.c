@@ -7,6 +7,7 @@
 #include "access/xact.h"
 #include "utils/resowner.h"
 
+#include "util/shortage.h"
 #include "util/subtransaction.h"
 
 static ErrorData *
@@ -56,6 +57,5 @@ subtransaction_error_is_transient(const ErrorData *error)
 	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
 
 	return category == ERRCODE_TRANSACTION_ROLLBACK || category == ERRCODE_OPERATOR_INTERVENTION ||
-		   category == ERRCODE_INSUFFICIENT_RESOURCES ||
-		   error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
+		   category == ERRCODE_INSUFFICIENT_RESOURCES || shortage_of_error(error) != NULL;
 }

@@ -71,8 +71,8 @@ def db(cluster):
 def make_cluster(request):
     """Start a cluster for this test alone, to configure, restart or crash."""
 
-    def make(settings=None, *, preload=True, env=None, root=ROOT):
-        cluster = Cluster(env, root)
+    def make(settings=None, *, preload=True, env=None, root=ROOT, wrapper=()):
+        cluster = Cluster(env, root, wrapper)
         request.addfinalizer(cluster.destroy)
         cluster.start(({} if preload else {"shared_preload_libraries": ""}) | (settings or {}))
         request.addfinalizer(lambda: check_log(cluster))

@@ -72,10 +72,14 @@ class Database(psycopg.Connection):
 
 
 class Cluster:
-    """A server of its own, run by scripts/cluster. Each start takes the build under `root`."""
+    """A server of its own, run by scripts/cluster. Each start takes the build under `root`.
 
-    def __init__(self, env=None, root=ROOT):
+    `wrapper` is a command that the server is started through, such as one that gives it mounts.
+    """
+
+    def __init__(self, env=None, root=ROOT, wrapper=()):
         self.root = root
+        self.wrapper = wrapper
         self.directory = Path(tempfile.mkdtemp(prefix="harness.", dir="/tmp"))
         self.port = 5432
         self.env = env or {}
@@ -85,12 +89,13 @@ class Cluster:
         self._expected_crash = None
         self._configured = False
 
-    def _script(self, *arguments, **options):
-        command = [self.root / "scripts/cluster", "-d", self.directory, *arguments]
+    def _script(self, *arguments, wrapper=(), **options):
+        command = [*wrapper, self.root / "scripts/cluster", "-d", self.directory, *arguments]
         return subprocess.run(command, env=os.environ | self.env, check=True, **options)
 
     def start(self, settings=None):
-        self._script("start", *(f"{name}={value}" for name, value in (settings or {}).items()))
+        assignments = (f"{name}={value}" for name, value in (settings or {}).items())
+        self._script("start", *assignments, wrapper=self.wrapper)
 
     def stop(self, mode="fast"):
         self._script("stop", mode)
