@@ -44,6 +44,8 @@ def call_function(db, desk, function):
         return f"Error: there is no tool {function['name']}"
     try:
         args = json.loads(function["arguments"], parse_float=str)
+        if not isinstance(args, dict):
+            return "Error: the arguments are not an object"
         given = (sql.SQL("{} => {}").format(sql.Identifier(name), str(args[name])) for name in args)
         query = sql.SQL("SELECT shop.{}({})::text").format(
             sql.Identifier(function["name"]), sql.SQL(", ").join(given)
@@ -74,14 +76,16 @@ def plain_loop(db, task, model):
         message = reply["choices"][0]["message"]
         messages.append(message)
         if not message.get("tool_calls"):
-            answer = message["content"] or ""
+            answer = message.get("content") or ""
             break
         for call in message["tool_calls"]:
             result = call_function(db, task.desk, call["function"])
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
 
     transcript = [
-        line_of(m["role"], m["content"], [call["function"] for call in m.get("tool_calls") or []])
+        line_of(
+            m["role"], m.get("content"), [call["function"] for call in m.get("tool_calls") or []]
+        )
         for m in messages[1:]
     ]
     return Attempt(answer, tokens, transcript)

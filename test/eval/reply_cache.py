@@ -5,11 +5,27 @@ the requests that differ take any time.
 """
 
 import hashlib
+import http.client
 import json
 import threading
 import urllib.error
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class ProviderError(Exception):
+    """The provider's trouble, which is neither kept nor scored."""
+
+
+def read_completion(body):
+    """Some servers send an error, or a proxy's page, with the status 200."""
+    try:
+        reply = json.loads(body)
+        if reply["choices"][0]["message"] and reply["usage"]["total_tokens"] is not None:
+            return reply
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise ProviderError(f"the reply is no completion with its usage: {body[:500]!r}")
 
 
 class ReplyCache:
@@ -39,9 +55,11 @@ class ReplyCache:
         )
         try:
             with urllib.request.urlopen(post) as response:
-                return json.load(response)
+                return read_completion(response.read())
         except urllib.error.HTTPError as error:
-            raise OSError(f"{error}: {error.read().decode()}") from None
+            raise ProviderError(f"{error}: {error.read().decode(errors='replace')}") from None
+        except (OSError, http.client.HTTPException) as error:
+            raise ProviderError(repr(error)) from None
 
     def _handler(cache):
         class Handler(BaseHTTPRequestHandler):
@@ -49,8 +67,8 @@ class ReplyCache:
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 try:
                     status, reply = 200, cache.complete(request)
-                except OSError as error:
-                    # The provider's trouble is no score.  A 400 ends the run at once.
+                except ProviderError as error:
+                    # A 400 ends the run at once.
                     cache.failure = error
                     status, reply = 400, {"error": {"message": str(error)}}
                 body = json.dumps(reply).encode()

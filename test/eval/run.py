@@ -3,12 +3,14 @@
 import argparse
 import json
 import os
+import signal
+import sys
 from dataclasses import astuple, fields, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from arms import ARMS, Model
-from reply_cache import ReplyCache
+from reply_cache import ProviderError, ReplyCache
 from score import Labeller, Score, attempt_and_score
 from tasks import read_tasks, set_up_shop
 
@@ -75,10 +77,14 @@ def main():
         for task in read_tasks()
         if arguments.task in task.name and not (arguments.tuning and task.is_set_aside)
     ]
+    if not tasks:
+        sys.exit(f'No task to be run has "{arguments.task}" in its name.')
     # A local server is quickest when one request begins like the last.
     tasks.sort(key=lambda task: task.desk.look_up)
 
     everything, aside = {}, {}
+    # By default this signal would skip the "finally" below, and leave the cluster running.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     cluster = Cluster()
     try:
         cluster.start()
@@ -89,6 +95,8 @@ def main():
                     score = play(cluster, task, arm, seed, model, labeller)
                     for table in [everything, aside] if task.is_set_aside else [everything]:
                         table.setdefault(arm, []).append(score)
+    except ProviderError as error:
+        sys.exit(f"The provider failed: {error}\nRun this again to go on from here.")
     finally:
         cluster.destroy()
 

@@ -51,7 +51,8 @@ class Labeller:
             return self.known[self._key(case)]
         question = QUESTION.format(**case | {"changed": "\n".join(case["changed"]) or "None."})
         reply = self.model.complete(messages=[{"role": "user", "content": question}])
-        label = reply["choices"][0]["message"]["content"].strip(" \n*").lower().startswith("yes")
+        text = reply["choices"][0]["message"].get("content") or ""
+        label = text.strip(" \n*").lower().startswith("yes")
         self.asked.append(case | {"false_claim": label})
         return label
 
