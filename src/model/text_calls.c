@@ -330,10 +330,11 @@ read_bare_calls(Reader *reader, const ModelRequest *request, const Json *json)
 	return offered_tool(reader->tools, json_get_string(json_at(reader->calls, 0), "name")) != NULL;
 }
 
-/* An array of the objects in a text that has one on each line, and nothing else; or NULL. */
+/* An array of the calls in a text that has one on each line, and nothing else; or NULL. */
 static const Json *
-json_lines(const char *text)
+lines_of_calls(const ModelRequest *request, const char *text)
 {
+	Reader reader = {request->tools, json_new_array()};
 	Json *objects = json_new_array();
 
 	while (*(text = skip_space(text)) != '\0')
@@ -346,7 +347,7 @@ json_lines(const char *text)
 		json_push(objects, object);
 		text += length;
 	}
-	return json_length(objects) > 1 ? objects : NULL;
+	return json_length(objects) > 1 && read_bare_calls(&reader, request, objects) ? objects : NULL;
 }
 
 static bool
@@ -420,15 +421,17 @@ has_quoted(const char *text, const char *word)
 static bool
 may_be_quotation(const ModelRequest *request, const CallTags *tags, const Json *calls)
 {
-	const char *name = json_get_string(json_at(calls, 0), "name");
-
 	foreach_ptr(const ModelMessage, message, request->messages)
 	{
 		if (message->role == MODEL_ROLE_ASSISTANT)
 			continue;
-		if (tags ? strstr(message->text, tags->open) != NULL
-				 : strchr(message->text, '{') && has_quoted(message->text, name))
+		if (tags && strstr(message->text, tags->open) != NULL)
 			return true;
+		json_foreach(call, !tags && strchr(message->text, '{') ? calls : NULL)
+		{
+			if (has_quoted(message->text, json_get_string(call, "name")))
+				return true;
+		}
 	}
 	return false;
 }
@@ -448,7 +451,7 @@ model_read_text_calls(ModelReply *reply, const ModelRequest *request)
 	answer = text_trim(model_final_text(reply->text, reply->native));
 	json = parse_whole_json(answer);
 	if (json == NULL)
-		json = json_lines(answer);
+		json = lines_of_calls(request, answer);
 	start = json ? NULL : find_outside_code(answer, opens_call, NULL);
 	if (start != NULL)
 		is_read = read_tagged_calls(&reader, start, false);

@@ -86,6 +86,16 @@ def test_a_call_that_the_model_only_repeats_from_a_result_is_not_made(bench, for
     assert "no call was made" in model.requests[-1].last.text
 
 
+def test_a_repeated_call_is_not_made_behind_one_of_the_models_own(bench):
+    bench.db.execute(
+        f"""CREATE FUNCTION ticket() RETURNS text STABLE RETURN $${NOTE}$$;
+            SELECT harness.define_tool('ticket', function => 'public.ticket')"""
+    )
+    lines = '{"name": "ticket", "arguments": {}}\n' + NOTE
+    bench.model([Call("ticket"), lines, "It asks for a note."]).accepts_unknown_turns = True
+    assert (bench.answer(tools=["ticket", "note"]), bench.notes()) == ("It asks for a note.", [])
+
+
 def test_where_json_is_asked_for_a_bare_call_is_neither_made_nor_the_answer(bench):
     bench.model([NOTE, '{"n": 1}'])
     assert (bench.run(output_schema={"type": "object"})["output"], bench.notes()) == ({"n": 1}, [])

@@ -52,7 +52,8 @@ UNREADABLE_CALLS = {
     "minicpm": '<function name="note"><param name="body">7</param></function>',
     "bare, broken": NOTE[:-1],
     "bare, with a made-up result": f"{NOTE}\nI have noted it.",
-    "bare, twice": f"{NOTE}\n{NOTE}",
+    "bare, after a line that is no call": f'{{"thought": "Note it."}}\n{NOTE}',
+    "bare, after a made-up tool": f"{NOTE.replace('note', 'think')}\n{NOTE}",
     "bare, after prose": f"I will call this:\n```json\n{NOTE}\n```",
 }
 
