@@ -87,7 +87,8 @@ scope_step_may_use(const Run *run, const ToolDef *offered)
 	const ToolDef *tool = definition_tool(offered->name);
 
 	return tool && tool->agent && text_equal(tool->agent, offered->agent) &&
-		   tool->risk == RISK_LOW && !guards_cover(run, tool) && !budget_covers_tool(run, tool);
+		   tool->risk == RISK_LOW && tool->after == NIL && !guards_cover(run, tool) &&
+		   !budget_covers_tool(run, tool);
 }
 
 static const char *

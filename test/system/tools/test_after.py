@@ -78,3 +78,15 @@ def test_a_tool_that_could_never_be_offered_is_refused(shop):
     assert shop.column("SELECT after FROM harness.tools ORDER BY name") == [[], ["find"]]
     define(shop, "tool", "refund", function="refund", risk="low", after=[])
     assert by_workers(shop)["status"] == "completed"
+
+
+def test_a_plan_cannot_get_round_it_by_giving_a_step_to_the_agent(shop, stub):
+    define_agent(shop, "clerk", replies=["Refunded."])
+    define(shop, "tool", "ask_clerk", agent="clerk", risk="low", after=["find"])
+    plan = '{"steps": [{"step": "Refund it", "agent": "clerk"}]}'
+    model = stub.define_model(shop, "agent", [plan] * 9)
+    define_agent(shop)
+
+    assert by_workers(shop, plan="auto")["status"] == "failed"
+    assert "can only be called as a tool" in model.requests[1].last.text
+    assert shop.column("SELECT agent FROM harness.runs") == ["agent"]
