@@ -167,13 +167,33 @@ effects_export(const Run *run)
 	return exported;
 }
 
+const Json *
+effect_shown_arguments(const Json *effect)
+{
+	const ToolDef *tool = definition_tool(json_get_string(effect, "tool"));
+	const Json *args = json_get(effect, "args");
+
+	return tool && json_is(args, JSON_KIND_OBJECT) ? value_unbind(tool, args) : args;
+}
+
+static char *
+describe_with(const Json *effect, const Json *args)
+{
+	return psprintf("%s %s: %s", json_get_string(effect, "tool"), json_write(args),
+					json_get_bool(effect, "withheld") ? "(its result is withheld)"
+													  : json_write(json_get(effect, "result")));
+}
+
 char *
 effect_describe(const Json *effect)
 {
-	return psprintf("%s %s: %s", json_get_string(effect, "tool"),
-					json_write(json_get(effect, "args")),
-					json_get_bool(effect, "withheld") ? "(its result is withheld)"
-													  : json_write(json_get(effect, "result")));
+	return describe_with(effect, effect_shown_arguments(effect));
+}
+
+char *
+effect_describe_whole(const Json *effect)
+{
+	return describe_with(effect, json_get(effect, "args"));
 }
 
 char *

@@ -28,7 +28,12 @@ extern List *effects_to_undo(const Run *run, const List *effects);
 /* For a parent or a continuing run. */
 extern Json *effects_export(const Run *run);
 
+/* Its arguments without the bound ones, which no model is to see. */
+extern const Json *effect_shown_arguments(const Json *effect);
+
+/* For a model, and for a person, who is shown the bound arguments too. */
 extern char *effect_describe(const Json *effect);
+extern char *effect_describe_whole(const Json *effect);
 
 /* For an entry of an undo's "not_undone". */
 extern char *effect_describe_lasting(const Json *entry);

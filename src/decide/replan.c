@@ -356,7 +356,7 @@ undoing_of(const Run *run, const char *handle)
 	{
 		if (strcmp(replan_handle(run, effect), handle) == 0)
 			json_push(effect->compensate ? undone : standing,
-					  json_new_string(effect_describe(effect->json)));
+					  json_new_string(effect_describe_whole(effect->json)));
 	}
 	return json_set(json_set(entry, "compensates", undone), "irreversible", standing);
 }

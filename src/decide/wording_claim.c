@@ -30,7 +30,8 @@ wording_claim_schema(void)
 static char *
 write_line(const Json *write)
 {
-	return psprintf("- %s %s", json_get_string(write, "tool"), json_write(json_get(write, "args")));
+	return psprintf("- %s %s", json_get_string(write, "tool"),
+					json_write(effect_shown_arguments(write)));
 }
 
 char *
