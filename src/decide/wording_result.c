@@ -64,7 +64,7 @@ wording_advice(const Call *action)
 	if (action->status != CALL_FAILED)
 		return NULL;
 	return psprintf(
-		"The call failed%s. Reply with a corrected tool call, or with a call that looks up what you guessed. Only if the request cannot be met, say that it was not done.",
+		"The call failed%s. Do not write an answer yet. Reply with nothing but a tool call: one that looks up what you guessed, or this one corrected. Only if it cannot be done, say why.",
 		action->kind == CALL_CHILD || action->kind == CALL_MCP ? "" : ", and nothing was changed");
 }
 
