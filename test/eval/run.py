@@ -36,14 +36,14 @@ def read_arguments():
 
 def model_of(arguments):
     key = os.environ.get(arguments.key_variable)
-    # OpenAI's reasoning models refuse the usual name, which is all that others know.
-    is_openai = urlsplit(arguments.url).hostname == "api.openai.com"
+    host = urlsplit(arguments.url).hostname
     return Model(
         name=arguments.model,
         options=arguments.options,
-        max_tokens_field="max_completion_tokens" if is_openai else "max_tokens",
+        # OpenAI's reasoning models refuse the usual name, which is all that others know.
+        max_tokens_field="max_completion_tokens" if host == "api.openai.com" else "max_tokens",
         max_output_tokens=arguments.max_output_tokens,
-        cache=ReplyCache(arguments.url, key, arguments.cache),
+        cache=ReplyCache(arguments.url, key, arguments.cache / host),
     )
 
 
