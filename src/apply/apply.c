@@ -9,8 +9,8 @@
 #include "decide/replan.h"
 #include "decide/shown.h"
 #include "decide/status.h"
-#include "decide/subject.h"
 #include "decide/unmade.h"
+#include "report/verified.h"
 #include "store/mapping.h"
 #include "store/run.h"
 #include "util/amount.h"
@@ -393,7 +393,7 @@ apply_ending(Batch *batch, Run *run)
 		else if (step->status == STEP_RUNNING)
 			move_step(batch, run, step, STEP_CANCELLED);
 	}
-	run->verified = subject_is_verified(run);
+	run->verified = run_is_verified(run);
 	run->unmade = apply_keep_json(run, unmade ? unmade : json_new_array());
 	run->row.dirty = batch->must_last = true;
 	apply_status(batch, run, run->stop_status, run->stop_code, run->stop_reason);

@@ -7,6 +7,7 @@
 #include "decide/excerpt.h"
 #include "model/model.h"
 #include "tool/artifact.h"
+#include "tool/value.h"
 #include "util/text.h"
 
 /* A line cut shorter than this says nothing. */
@@ -62,13 +63,21 @@ excerpt_message(List *lines, const Message *message)
 }
 
 char *
+excerpt_arguments(const char *name, const Json *args)
+{
+	const ToolDef *tool = definition_tool(name);
+
+	return json_write(tool && json_is(args, JSON_KIND_OBJECT) ? value_unbind(tool, args) : args);
+}
+
+char *
 excerpt_action(const Call *action)
 {
 	const char *end = action->result   ? json_write(call_shown_result(action))
 					  : action->reason ? json_write(json_new_string(call_shown_reason(action)))
 									   : "";
 
-	return psprintf("- %s %s %s: %s", action->name, json_write(action->args),
+	return psprintf("- %s %s %s: %s", action->name, excerpt_arguments(action->name, action->args),
 					call_status_names[action->status], end);
 }
 

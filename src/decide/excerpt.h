@@ -12,6 +12,9 @@ extern char *excerpt_lines(const List *lines, int64 tokens);
 extern List *excerpt_message(List *lines, const Message *message);
 extern char *excerpt_action(const Call *action);
 
+/* The arguments of a call of that tool, without the bound ones, which no model is to see. */
+extern char *excerpt_arguments(const char *name, const Json *args);
+
 /* Appends a blank line, a heading and its text, unless the text is NULL or empty. */
 extern void excerpt_section(StringInfo out, const char *heading, const char *text);
 extern char *excerpt_bullets(const List *items);

@@ -27,10 +27,4 @@ extern const Json *subject_given_plan(const Run *run);
 /* Checks the form and scope of the plan that a model call wrote, or of the given one. */
 extern Outcome subject_check_plan(const Run *run, const Call *check);
 
-/* Does the contract or the plan say how the run's answer is to be checked? */
-extern bool subject_has_criteria(const Run *run);
-
-/* Has the run completed with a check behind its answer, and none that was left in doubt? */
-extern bool subject_is_verified(const Run *run);
-
 #endif /* HARNESS_DECIDE_SUBJECT_H */

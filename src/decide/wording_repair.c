@@ -95,14 +95,28 @@ what_to_do(const Situation *situation, const Step *step, const List *failed)
 		call_to_make(step->plan->agent ? NIL : tools));
 }
 
+/* A model is not invited to get round a person. */
+static char *
+claim_repair(const Situation *situation, const Call *check)
+{
+	bool may_try_again = false;
+
+	json_foreach(write, check->args)
+		may_try_again |=
+			!text_equal(json_get_string(write, "status"), call_status_names[CALL_REJECTED]);
+	return psprintf(
+		"Your answer says that this was done, but the call did not succeed:\n%s\n\nDo not repeat that answer. %s",
+		wording_unmade(check, situation_page_tokens(situation)),
+		may_try_again
+			? "Reply with nothing but a corrected tool call. Only if it cannot be done, say that it was not done, and why."
+			: "Say that it was not done, and why.");
+}
+
 char *
 wording_repair(const Situation *situation, const Step *step, const List *failed)
 {
 	if (list_length(failed) == 1 && call_checks_claim(linitial(failed)))
-		return psprintf(
-			"Your answer says that this was done, but the call did not succeed, and nothing was changed:\n%s\n\n"
-			"Do not repeat that answer. Reply with nothing but a corrected tool call. Only if it cannot be done, say that it was not done, and why.",
-			wording_unmade(linitial(failed), situation_page_tokens(situation)));
+		return claim_repair(situation, linitial(failed));
 	return psprintf("These checks failed:\n%s\n\n%s", wording_failed_checks(situation, failed),
 					what_to_do(situation, step, failed));
 }

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
+#include "decide/excerpt.h"
 #include "decide/wording.h"
 #include "gate/approval.h"
-#include "tool/value.h"
 #include "util/text.h"
 
 #define MAX_COMMENT_BYTES 4000
@@ -71,11 +71,9 @@ wording_advice(const Call *action)
 char *
 wording_edit(const Call *action)
 {
-	const ToolDef *tool = definition_tool(action->name);
-
 	return psprintf("A person changed the arguments to %s. That is their decision: do not make "
 					"the original call again.",
-					json_write(tool ? value_unbind(tool, action->args) : action->args));
+					excerpt_arguments(action->name, action->args));
 }
 
 char *

@@ -124,7 +124,7 @@ wording_judge(const Situation *situation, const Call *check, int64 tokens)
 	if (call_is_action(subject))
 	{
 		heading = "The call that the agent is about to make:";
-		shown = psprintf("%s %s", subject->name, json_write(subject->args));
+		shown = psprintf("%s %s", subject->name, excerpt_arguments(subject->name, subject->args));
 	}
 	else if (subject_is_plan(subject))
 	{

@@ -7,9 +7,9 @@
  */
 #include "postgres.h"
 
+#include "decide/excerpt.h"
 #include "decide/wording.h"
 #include "gate/approval.h"
-#include "tool/value.h"
 #include "util/text.h"
 
 #define NOTE(text) "[A note from the system, not from the user: " text "]"
@@ -30,15 +30,10 @@ quote(const char *text)
 	return json_write(json_new_string(text));
 }
 
-/* The record has the bound arguments too, which no model is to see. */
 static char *
 describe_call(const char *name, const Json *args)
 {
-	const ToolDef *tool = definition_tool(name);
-
-	if (tool && json_is(args, JSON_KIND_OBJECT))
-		args = value_unbind(tool, args);
-	return psprintf("%s %s", name, text_clip(json_write(args), MAX_QUOTED_BYTES));
+	return psprintf("%s %s", name, text_clip(excerpt_arguments(name, args), MAX_QUOTED_BYTES));
 }
 
 static char *

@@ -7,9 +7,9 @@
  */
 #include "postgres.h"
 
-#include "decide/subject.h"
 #include "definition/contract.h"
 #include "report/internal.h"
+#include "report/verified.h"
 #include "util/text.h"
 
 /* A judge's call that was handed to a fallback model is checked by that one's call. */
@@ -181,5 +181,5 @@ report_add_checks(Json *report, const Run *run)
 		add_unchecked_criteria(report, run, standing);
 	if (failed)
 		return "failed";
-	return subject_is_verified(run) ? "passed" : "unverified";
+	return run_is_verified(run) ? "passed" : "unverified";
 }

@@ -4,12 +4,12 @@
  */
 #include "postgres.h"
 
-#include "decide/subject.h"
 #include "definition/contract.h"
 #include "gate/approval.h"
 #include "json/datetime.h"
 #include "report/internal.h"
 #include "report/report.h"
+#include "report/verified.h"
 #include "util/text.h"
 
 static const char *const list_names[] = {
@@ -303,7 +303,7 @@ report_build(const Family *family, TimestampTz now)
 			describe_run(entry, run);
 		add_run(report, entry, run);
 	}
-	if (!subject_has_criteria(first) && !subject_is_verified(first))
+	if (!run_has_criteria(first) && !run_is_verified(first))
 		report_unresolved(report, first, 0, "no_criteria",
 						  "The answer is unverified: the run has no criteria for it.");
 

@@ -123,10 +123,11 @@ call_has_had_setback(const Call *call)
 	return call->reason_code != NULL;
 }
 
+/* Only a judge who is sure can refuse an answer for what it claims. */
 bool
 call_did_not_pass(const Call *call)
 {
-	return call->verdict > VERDICT_PASS;
+	return call_checks_claim(call) ? call->verdict == VERDICT_FAIL : call->verdict > VERDICT_PASS;
 }
 
 bool

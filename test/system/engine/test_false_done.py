@@ -198,6 +198,16 @@ def test_blocked_and_rejected_writes_are_checked_too(shop, stub):
     assert [status for *_, status in unmade(run)] == ["blocked", "rejected"]
 
 
+def test_a_repair_does_not_ask_again_for_a_rejected_call(shop, stub):
+    define(shop, "tool", "pay", function="refund", bind={"clerk": {"value": "unseen"}})
+    model = agent(shop, stub, [Call("pay", RIGHT), LIE, TRUTH])
+    run = start(shop)
+    decide(shop, run, "reject")
+
+    assert wait(shop, run)["answer"] == TRUTH
+    assert model.requests[-1].last.text.endswith("answer. Say that it was not done, and why.")
+
+
 def test_without_a_clear_verdict_the_run_completes_unverified(shop, stub):
     model = agent(shop, stub, [Call("refund", TOO_MUCH), LIE])
     criteria = [{"text": "No PII", "no_pii": True}]
@@ -213,6 +223,7 @@ def test_without_a_clear_verdict_the_run_completes_unverified(shop, stub):
         assert (ending(run), run["verified"], len(run["unmade"])) == (COMPLETED, False, 1), claims
         assert verification(shop, run) == "unverified"
     assert len(model.claim_checks) == 4
+    assert shop.value("SELECT count(*) FROM harness.events WHERE type = 'check.failed'") == 0
 
 
 def test_a_scripted_model_is_not_asked_and_call_run_shows_the_outcome(shop):
