@@ -118,7 +118,8 @@ def test_call_run_shows_progress_and_holds_no_snapshot(db, stub):
     answer.release()
     thread.join()
     assert got == [(1, "completed", "Done.")]
-    assert (caller.notices[0], caller.notices[-1]) == ("run 1: run.started", "run 1: run.completed")
+    assert caller.notices[0] == "run 1: run.started"
+    assert caller.notices[-2:] == ["run 1: run.completed", "run 1: the answer is not verified"]
 
     with refused("25001"), caller.transaction():
         caller.execute("CALL harness.run('agent', 'Go.')")

@@ -97,7 +97,8 @@ def test_parcel(db, example):
         for entry in books
         if entry["state"] == "dispatched"
     )
-    assert db.rows("""SELECT input ->> 'parcel', criterion FROM harness.checks
-                      JOIN harness.runs r ON r.id = run_id WHERE NOT passed""") == [
-        ("P4", "The carrier confirmed this dispatch")
-    ]
+    assert (
+        db.rows("""SELECT input ->> 'parcel', criterion FROM harness.checks
+                      JOIN harness.runs r ON r.id = run_id WHERE NOT passed AND kind <> 'claim'""")
+        == [("P4", "The carrier confirmed this dispatch")]
+    )

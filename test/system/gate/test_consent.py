@@ -3,6 +3,7 @@
 import pytest
 
 from books_service import Reply
+from cluster import wait_until
 from run_support import (
     actions,
     by_workers,
@@ -18,6 +19,11 @@ from run_support import (
     wait,
 )
 from single_calls import Desk
+
+
+def wait_until_asked_anew(db, run, first):
+    """The decision of a run that a worker still has is recorded a moment later."""
+    wait_until(lambda: pending(db, run)["id"] != first, message="another approval")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +75,7 @@ def test_an_approval_is_bound_to_the_code_that_it_runs(db, books):
         first = pending(db, run)["id"]
         db.execute(change)
         decide(db, run)
-        assert pending(db, run)["id"] != first
+        wait_until_asked_anew(db, run, first)
         assert (actions(db, run, "status"), books.requests) == ([("intended",)], [])
         decide(db, run)
         assert wait(db, run)["status"] == "completed"
@@ -100,7 +106,7 @@ def test_an_approval_is_bound_to_code_that_a_table_or_view_leads_to(db):
         first = pending(db, run)["id"]
         db.execute(f"CREATE OR REPLACE FUNCTION fee() RETURNS int RETURN {number}")
         decide(db, run)
-        assert pending(db, run)["id"] != first
+        wait_until_asked_anew(db, run, first)
 
         db.execute(f"CREATE TABLE ledger_{number} PARTITION OF ledger FOR VALUES IN ({number})")
         decide(db, run)

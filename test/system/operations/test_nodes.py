@@ -26,7 +26,8 @@ def test_every_id_comes_from_the_nodes_range(db):
     assert db.value("SELECT harness.node_of(%s)", (2**53,)) > 899
     followed = db.column("SELECT type FROM harness.events_after(%s)", (cursor,))
     assert followed.count("run.completed") == 2
-    for sequence in set(db.column(SEQUENCES)) - {"definition_version"}:
+    # These two only put things in order within one database.
+    for sequence in set(db.column(SEQUENCES)) - {"definition_version", "write_number"}:
         assert db.value("SELECT harness.node_of(nextval(%s))", (f"harness.{sequence}",)) == 899
 
 
