@@ -52,6 +52,20 @@ needs_own_model(const ToolDef *tool)
 		   tool_is_builtin(tool, "save_artifact") || tool_is_builtin(tool, "read_artifact");
 }
 
+/* An outside agent often acts for no user in particular, and can still use the other tools. */
+static bool
+lacks_memory(const Run *run, const ToolDef *tool)
+{
+	return (tool_is_builtin(tool, "remember") || tool_is_builtin(tool, "recall")) &&
+		   run->user_id == NULL && !definition_require_agent(run->agent)->shared_memory;
+}
+
+bool
+outside_offers(const Run *run, const ToolDef *tool)
+{
+	return !needs_own_model(tool) && !lacks_memory(run, tool);
+}
+
 List *
 outside_tools(const Run *run)
 {
@@ -59,7 +73,7 @@ outside_tools(const Run *run)
 
 	foreach_ptr(ToolDef, tool, scope_tools(run, NULL))
 	{
-		if (!needs_own_model(tool))
+		if (outside_offers(run, tool))
 			tools = lappend(tools, tool);
 	}
 	return tools;
@@ -72,7 +86,7 @@ outside_require_tool(const Run *run, const char *name)
 	const ToolDef *tool = scope_agents_tool(run, name);
 	List *names = NIL;
 
-	if (tool && !needs_own_model(tool))
+	if (tool && outside_offers(run, tool))
 		return;
 	foreach_ptr(const ToolDef, offered, outside_tools(run))
 		names = lappend(names, unconstify(char *, offered->name));

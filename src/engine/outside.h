@@ -25,10 +25,13 @@ extern Json *outside_contract(const Outsider *outsider);
 
 /* In these, "run" is one that was drafted for the outsider. */
 
+/* Is a tool of the agent's of any use to it? */
+extern bool outside_offers(const Run *run, const ToolDef *tool);
+
 /* Of ToolDef: the tools that it is offered. */
 extern List *outside_tools(const Run *run);
 
-/* An error unless the agent has that tool, and it is of use without our own model. */
+/* An error unless the agent has that tool, and it is of use to the outsider. */
 extern void outside_require_tool(const Run *run, const char *name);
 
 /* Did the outsider make that call? */

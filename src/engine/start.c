@@ -168,10 +168,14 @@ check_model_server(const Run *run, const char *model_name)
 static void
 check_builtin_tools(const Run *run)
 {
+	bool is_outside_call = run->caller != NULL && run->parent_id == 0;
+
 	foreach_ptr(const char, name, installation_awaits_update() ? NIL : run->tool_versions->keys)
 	{
 		const ToolDef *tool = definition_require_tool(name);
 
+		if (is_outside_call && !outside_offers(run, tool))
+			continue;
 		if (tool->kind == TOOL_BUILTIN && scope_objection(run->contract, NULL, tool) == NULL)
 			tool_check_reach(tool, run);
 	}

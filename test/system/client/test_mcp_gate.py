@@ -52,7 +52,8 @@ def shop(db):
         "agent",
         "desk",
         model="unused",
-        tools=["refund", "refunded", "echo", "photo", "forbidden", "query", "modify", "write_note"],
+        tools=["refund", "refunded", "echo", "photo", "forbidden", "query", "modify", "write_note"]
+        + ["remember", "recall"],
         contract={
             "input": {"customer": 7},
             "constraints": [CONSTRAINT],
@@ -177,7 +178,7 @@ async def use_the_tools(db, client):
         refusal = await client.call_tool(tool, args)
         assert refusal.is_error
         assert told in text(refusal)
-    for tool in ["not_the_desks", "write_note", "nonesuch"]:
+    for tool in ["not_the_desks", "write_note", "recall", "nonesuch"]:
         with pytest.raises(MCPError, match="There is no tool") as caught:
             await client.call_tool(tool)
         assert caught.value.code == -32602
@@ -279,6 +280,11 @@ def test_over_http(shop, serve):
         return http.post("/mcp", content=body, headers=gate.headers("cursor") | headers)
 
     check_exact(post(RAW_CALL).text, post(RAW_LIST).text)
+    assert '"recall"' not in post(RAW_LIST).text
+    options = {"model": "unused", "tools": ["echo", "recall"]}
+    for memory in {"contract": {"user_id": "ann"}}, {"contract": {}, "shared_memory": True}:
+        define(shop, "agent", "desk", **options, **memory)
+        assert '"recall"' in post(RAW_LIST).text
     assert "not valid JSON" in post(RAW_CALL.replace(EXACT, "NaN")).text
     assert post(RAW_CALL, Origin="https://elsewhere.example").status_code == 403
     assert post(RAW_CALL, Authorization="Bearer wrong").status_code == 401
