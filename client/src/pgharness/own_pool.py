@@ -6,9 +6,15 @@ time.  So a first connection is made directly, which raises what libpq says.
 
 import asyncio
 import logging
+import os
 import threading
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+)
 from typing import Any
 
 from psycopg import AsyncConnection, Connection, OperationalError
@@ -33,7 +39,7 @@ def _log_warning(notice: Diagnostic) -> None:
         logger.warning("%s", "\n".join(filter(None, (notice.message_primary, notice.message_hint))))
 
 
-class OwnPool:
+class _Pool:
     def __init__(self, conninfo: str) -> None:
         self._conninfo = conninfo
         self._has_connected = False
@@ -45,7 +51,7 @@ class OwnPool:
         connection.add_notice_handler(_log_warning)
 
     def _check(self, connection: Connection[Any]) -> None:
-        """A restart ends all connections, and the pool would pause longer after each dead one."""
+        """As check_async_connection() does."""
         try:
             self._pool.check_connection(connection)
         except OperationalError:
@@ -66,7 +72,18 @@ class OwnPool:
         self._pool.close()
 
 
-class OwnAsyncPool:
+async def check_async_connection(
+    pool: AsyncConnectionPool[Any], connection: AsyncConnection[Any]
+) -> None:
+    """A restart ends all connections, and the pool would pause longer after each dead one."""
+    try:
+        await pool.check_connection(connection)
+    except OperationalError:
+        await pool.check()
+        raise
+
+
+class _AsyncPool:
     def __init__(self, conninfo: str) -> None:
         self._conninfo = conninfo
         self._has_connected = False
@@ -80,11 +97,7 @@ class OwnAsyncPool:
         connection.add_notice_handler(_log_warning)
 
     async def _check(self, connection: AsyncConnection[Any]) -> None:
-        try:
-            await self._pool.check_connection(connection)
-        except OperationalError:
-            await self._pool.check()
-            raise
+        await check_async_connection(self._pool, connection)
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection[Any]]:
@@ -98,3 +111,48 @@ class OwnAsyncPool:
 
     async def close(self) -> None:
         await self._pool.close()
+
+
+class OwnPool:
+    """A pool for each process.
+
+    After a fork, two processes would write to the same sockets, and each could read the other's
+    rows.  The child leaves its parent's pool as it is, since closing that would end the sessions.
+    """
+
+    def __init__(self, conninfo: str) -> None:
+        self._conninfo = conninfo
+        self._pools: dict[int, _Pool] = {}
+
+    def _pool(self) -> _Pool:
+        process = os.getpid()
+        return self._pools.get(process) or self._pools.setdefault(process, _Pool(self._conninfo))
+
+    def connection(self) -> AbstractContextManager[Connection[Any]]:
+        return self._pool().connection()
+
+    def close(self) -> None:
+        self._pool().close()
+
+
+class OwnAsyncPool:
+    """A pool for each event loop, since the tasks that connect for a pool end with their loop."""
+
+    def __init__(self, conninfo: str) -> None:
+        self._conninfo = conninfo
+        self._pools: dict[asyncio.AbstractEventLoop, _AsyncPool] = {}
+
+    def _pool(self) -> _AsyncPool:
+        loop = asyncio.get_running_loop()
+        if loop not in self._pools:
+            for other in list(self._pools):
+                if other.is_closed():
+                    self._pools.pop(other, None)
+            self._pools[loop] = _AsyncPool(self._conninfo)
+        return self._pools[loop]
+
+    def connection(self) -> AbstractAsyncContextManager[AsyncConnection[Any]]:
+        return self._pool().connection()
+
+    async def close(self) -> None:
+        await self._pool().close()

@@ -2,7 +2,10 @@
 
 import asyncio
 import inspect
+import os
 import re
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -335,6 +338,38 @@ def test_cancelling_a_task_leaves_the_run_and_the_connection(db, stub):
             assert await asyncio.gather(*tasks) == [[{"n": n}] for n in range(5)]
 
     asyncio.run(play())
+
+
+FORKS = """
+import os, sys
+from pgharness import Client
+
+client = Client(sys.argv[1])
+def backends():
+    return {client.query("SELECT pg_backend_pid() AS pid")[0]["pid"] for _ in range(10)}
+
+parents = backends()
+if os.fork() == 0:
+    with client:
+        sys.exit(len(backends() & parents))
+assert os.wait()[1] == 0, "the child used its parent's connections"
+assert backends() >= parents, "the child closed its parent's connections"
+"""
+
+
+def test_a_client_outlasts_a_fork_and_an_event_loop(db):
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "client/src")}
+    subprocess.run([sys.executable, "-c", FORKS, db.info.dsn], env=environment, check=True)
+
+    client = AsyncClient(db.info.dsn)
+    assert asyncio.run(client.approvals()) == []
+    assert disconnect_clients(db)
+
+    async def again():
+        async with client:
+            return await client.approvals()
+
+    assert asyncio.run(again()) == []
 
 
 def test_the_manuals_examples_run(db, stub, monkeypatch, capsys):
