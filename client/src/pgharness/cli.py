@@ -5,6 +5,7 @@ the exit status.  A handler imports what needs the extra "server" itself, inside
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from typing import TypeAlias
 import psycopg
 
 from pgharness import __version__, run_command
+from pgharness.server.settings import Settings
 from pgharness.terminal import harmless
 
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -79,9 +81,16 @@ def _declare_serve(subcommands: Subcommands) -> None:
     parser.add_argument(
         "--max-connections",
         type=int,
-        default=10,
+        default=Settings.max_connections,
         metavar="N",
-        help="the most connections for the console's pages (%(default)s)",
+        help="the most connections for people, and as many for tokens and Slack (%(default)s)",
+    )
+    parser.add_argument(
+        "--max-streams",
+        type=int,
+        default=Settings.max_streams,
+        metavar="N",
+        help="the most open chats and live views (%(default)s)",
     )
     parser.add_argument(
         "--slack-url", help="where replies to Slack's buttons go, if not https://hooks.slack.com"
@@ -134,6 +143,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return handler(arguments)
     except (CommandError, psycopg.Error, UnicodeError) as error:
         print(f"pgharness: {harmless(str(error).rstrip())}", file=sys.stderr)
+        return EXIT_ERROR
+    except OSError as error:
+        # A reader such as "head" leaves early by design.
+        if not isinstance(error, BrokenPipeError):
+            print(f"pgharness: {error}", file=sys.stderr)
+        # Python would try the output once more as it exits, and complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_ERROR
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED

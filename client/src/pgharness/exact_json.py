@@ -11,13 +11,23 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+MOST_ZEROS = 100  # that are written out in place of an exponent
+
 
 def _refuse(constant: str) -> None:
     raise ValueError(f"JSON has no number {constant}")
 
 
+def _integer(digits: str) -> int | Decimal:
+    """Python refuses to read an int of more than some thousand digits, which PostgreSQL stores."""
+    try:
+        return int(digits)
+    except ValueError:
+        return Decimal(digits)
+
+
 def loads(text: str | bytes) -> Any:
-    return json.loads(text, parse_float=Decimal, parse_constant=_refuse)
+    return json.loads(text, parse_float=Decimal, parse_int=_integer, parse_constant=_refuse)
 
 
 def dumps(value: object, ensure_ascii: bool = True) -> str:
@@ -27,7 +37,8 @@ def dumps(value: object, ensure_ascii: bool = True) -> str:
         case Decimal():
             if not value.is_finite():
                 raise ValueError(f"JSON has no number {value}")
-            return str(value)
+            # str() would write 0.00000000 as 0E-8.
+            return f"{value:f}" if abs(value.adjusted()) <= MOST_ZEROS else str(value)
         case Mapping():
             members = (f"{write(str(key))}: {write(member)}" for key, member in value.items())
             return "{" + ", ".join(members) + "}"

@@ -32,7 +32,7 @@ PHOTO = {
 class Desk:
     """The agent "desk" behind a server, and a token for it.  Its model says `replies` in turn."""
 
-    def __init__(self, db, stub, serve, *replies):
+    def __init__(self, db, stub, serve, *replies, options=()):
         self.db = db
         self.model = refund_desk.open_desk(db, stub, in_order(*replies), tools=["refund"])
         define(db, "tool", "own_refund", function="refund", risk="medium")
@@ -40,7 +40,7 @@ class Desk:
         db.create_role("front", "serve")
         db.create_role("shop", "run")
         self.headers = self.token("shop") | {"Harness-User": "ann"}
-        self.start_server = lambda: serve(db, role="front")
+        self.start_server = lambda: serve(db, *options, role="front")
         self.server = self.start_server()
         self.http = self.server.client(headers=self.headers)
 
@@ -270,7 +270,9 @@ def test_a_child_asks_the_user_and_guarded_results_stay_back(db, stub, serve, no
 
 def test_one_run_and_one_connection_for_many_requests(db, stub, serve):
     answer = Stall(ANSWER, after="parcel")
-    desk = Desk(db, stub, serve, answer, "Hello.")
+    desk = Desk(
+        db, stub, serve, answer, "Hello.", options=["--max-connections=3", "--max-streams=40"]
+    )
     following = """SELECT count(*) FROM pg_stat_activity
                    WHERE query LIKE 'SELECT * FROM harness.follow(%' AND state = 'active'"""
     in_use = "SELECT count(*) FROM pg_stat_activity WHERE usename = 'front' AND query ~ 'follow'"
@@ -284,6 +286,20 @@ def test_one_run_and_one_connection_for_many_requests(db, stub, serve):
     with ThreadPoolExecutor(8) as pool:
         streams = list(pool.map(open_stream, range(40)))
     wait_until(lambda: (db.value(following), db.value(in_use)) == (1, 1))
+
+    # One more is refused before it starts a run.  What does not stream is served, from one pool.
+    refused = desk.http.post(PATH, json=post(id="m2"))
+    assert (refused.status_code, refused.headers["retry-after"]) == (503, "3")
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+
+    def ask(_):
+        assert desk.http.get(f"{CHAT_PATH}/messages").status_code == 200
+        return desk.http.post("/mcp", json=listing).json()["result"]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(ask, range(8)))
+    own = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgharness'"
+    assert db.value(own) <= 3
     answer.release()
     assert all("today." in "".join(lines) for lines in streams)
     counts = "SELECT count(*), (SELECT count(*) FROM harness.attachments) FROM harness.runs"

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import refund_desk
 import sample_files
 from cluster import ROOT
-from run_support import define
+from run_support import define, define_agent
 from stub_model import Call, Error, Hold, Reply, Stall, in_order
 
 STEERING = "\x1b]0;title\x07\x1b[2J\x9b1m\x08\u202e"
@@ -100,6 +100,16 @@ def test_a_pipe_gets_the_answer_alone_and_the_status_says_how_it_ended(db, stub,
     ]:
         status, _, errors = run(db, *arguments)
         assert (status, words in errors, "Traceback" in errors) == (2, True, False), errors
+
+
+def test_output_that_cannot_be_written_is_an_error_without_a_traceback(db):
+    define_agent(db, "desk", ["Hello."])
+    with command(db, "desk", "Help.", "--quiet") as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 2)
+    with open("/dev/full", "w") as full, command(db, "desk", "Help.", "-q", stdout=full) as process:
+        assert process.stderr.read() == "pgharness: [Errno 28] No space left on device\n"
+        assert process.wait() == 2
 
 
 def test_a_terminal_shows_live_text_and_asks_its_user(db, stub):

@@ -163,6 +163,51 @@ def test_an_approver_approves_edits_and_rejects(db, serve, visit):
     expect(page).to_have_url(re.compile("/login"))
 
 
+def test_values_read_as_they_were_written_and_a_login_leads_back(db, serve, visit):
+    app = db.create_role("app", "run")
+    db.create_role("ann", "approve")
+    give_password(db, "ann")
+    db.execute("""CREATE TABLE wallet (id int PRIMARY KEY, coins numeric, owners jsonb);
+                  INSERT INTO wallet VALUES (1, 0.00000000, '[]'), (2, 1e5000, '[]');
+                  GRANT ALL ON wallet TO PUBLIC""")
+    body = "UPDATE wallet SET coins = amount, owners = names; RETURN 1;"
+    define_tool(db, "fill(amount numeric, names jsonb)", body, risk="high")
+    names = ["Zoë", "東京\u200f"]
+    define_agent(db, replies=[call("fill", amount=0.00000012, names=names), "Done."])
+    run = start(app)
+    assert wait(app, run)["status"] == "waiting_for_approval"
+    place = f"/inbox/{db.value('SELECT id FROM harness.approvals')}"
+    page = visit(serve(db).url, "ann", place)
+
+    shown = r'["Zoë", "東京\u{200f}"]'
+    expect(page.locator("#diff del")).to_have_text(["0.00000000", "[]", "1" + "0" * 5000, "[]"])
+    expect(page.locator("#diff ins")).to_have_text(["0.00000012", shown] * 2)
+    sign = "value => getComputedStyle(value, '::before').content"
+    assert page.locator("#diff del").first.evaluate(sign) == "none"
+
+    # The login ends while the page is open: first before a poll, and then before the decision.
+    def log_in_again():
+        page.get_by_label("Role").fill("ann")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        expect(page).to_have_url(place)
+
+    page.context.clear_cookies()
+    page.evaluate("void htmx.ajax('GET', '/inbox/count', '#count')")
+    page.context.route(
+        re.compile("/inbox/(waiting|.*/state)"), lambda poll: poll.fulfill(status=204)
+    )
+    log_in_again()
+    page.context.clear_cookies()
+    button(page, "Approve").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing was done")
+    page.context.unroute_all()
+    log_in_again()
+    button(page, "Approve").click()
+    wait_until(lambda: db.column("SELECT owners FROM wallet") == [names] * 2)
+    assert db.value("SELECT edited_args FROM harness.approvals") is None
+
+
 def test_an_approver_answers_accepts_and_resolves_on_a_phone(db, books, serve, visit):
     app = db.create_role("app", "run")
     db.create_role("ann", "approve")
@@ -253,6 +298,8 @@ def test_runs_are_found_watched_and_steered(db, stub, serve, visit):
     page.keyboard.press("/")
     page.keyboard.type("TEAPOT")
     expect(rows).to_have_text(["An old teapot"])
+    page.get_by_label("Search").fill(f"Run {paid}")
+    expect(rows).to_have_text([f"Pay {MARKUP}"])
     page.get_by_label("Status").select_option("Failed")
     expect(page.get_by_text("No run matches")).to_be_visible()
     link(page, "Show all runs").click()
@@ -299,12 +346,12 @@ def test_runs_are_found_watched_and_steered(db, stub, serve, visit):
     page.goto(f"/runs/{spent['id']}")
     button(page, "Retry").click()
     page.get_by_role("combobox", name="Limit").select_option("max_model_calls")
-    page.get_by_label("New value").fill("5")
+    page.get_by_label("New value").fill("1e1")
     button(page, "Go on").click()
     expect(status).to_have_text("Completed")
 
 
-def test_a_chat_takes_files_and_streams_its_answers(db, stub, serve, visit):
+def test_a_chat_takes_files_and_streams_its_answers(db, stub, serve, visit, tmp_path):
     db.create_role("ann", "run")
     give_password(db, "ann")
     stall = Stall(f"A cracked teapot. {MARKUP}", after="cracked")
@@ -322,8 +369,16 @@ def test_a_chat_takes_files_and_streams_its_answers(db, stub, serve, visit):
     page.get_by_label("Message").fill("What is this?")
     attach(("page.html", MARKUP.encode()))
     button(page, "Send").click()
-    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("Attach the files again.")
     expect(page.get_by_label("Message")).to_have_value("What is this?")
+
+    film = tmp_path / "film.png"
+    film.touch()
+    os.truncate(film, 70_000_000)
+    page.wait_for_load_state()
+    page.get_by_label("Attach images").set_input_files(film)
+    too_large = "These files are too large for one message."
+    expect(page.get_by_label("Attach images")).to_have_js_property("validationMessage", too_large)
 
     attach(("photo.html", png(40, 30)), ("bill é.pdf", pdf()))
     button(page, "Send").click()
@@ -347,6 +402,11 @@ def test_a_chat_takes_files_and_streams_its_answers(db, stub, serve, visit):
     assert "sandbox" in photo.headers["content-security-policy"]
     form = {"agent": "desk", "message": "Once.", "nonce": "n"}
     assert len({client.post("/chat", data=form).headers["location"] for _ in range(2)}) == 1
+
+    phone = visit(server.url, "ann", "/chat?new=1", viewport=PHONE, has_touch=True, is_mobile=True)
+    phone.wait_for_load_state()
+    phone.get_by_label("Message").press_sequentially("Two\nlines")
+    expect(phone.get_by_label("Message")).to_have_value("Two\nlines")
 
 
 @pytest.fixture

@@ -130,6 +130,7 @@ def test_a_click_counts_once_and_only_from_somebody_with_the_right(db, slack):
     assert "/other" not in {request.path for request in slack.books.requests}
     assert db.column("TABLE note") == [MARKUP]
     logs = slack.server.log() + db.cluster.log()
+    assert "will not work" not in logs
     assert SECRET not in logs and "/actions/" not in logs
 
 
@@ -225,5 +226,13 @@ def test_which_messages_have_buttons_and_who_may_map(db, slack, serve):
             connection.execute("SELECT harness.press_slack_button('T1', 'U1', 'b', 'c')")
     assert admin.rows("TABLE harness.origin") == []
 
-    response = serve(db, role="server").client().post("/slack", **signed("", secret=""))
+
+def test_what_the_buttons_lack_is_named(db, slack, serve):
+    server = serve(db, role="server")
+    response = server.client().post("/slack", **signed("", secret=""))
     assert response.status_code == 503 and "PGHARNESS_SLACK_SIGNING_SECRET" in response.text
+    assert "PGHARNESS_SLACK_SIGNING_SECRET is not set" in server.log()
+
+    slack.point_at(db, role="postgres")
+    wait_until(lambda: "buttons will not work" in slack.server.log())
+    assert "is no superuser" in slack.server.log()

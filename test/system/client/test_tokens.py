@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from contextlib import AsyncExitStack
 
 import psycopg
 import pytest
@@ -234,3 +235,22 @@ def test_the_server_needs_a_direct_login_with_no_other_level(db, server, caplog)
     for value in [b"", b"Bearer ", b"Basic YTpi", b"pgh_1"]:
         with pytest.raises(UnauthorizedError, match="Authorization: Bearer"):
             header(value)
+
+
+def test_the_pool_is_whole_again_at_once_after_a_restart(db, server):
+    """Left to itself, the pool would pause for 1, 2, 4 ... seconds after each dead connection."""
+    token = db.value(CREATE, ("a", "alice", None))
+
+    async def main():
+        async with Identities(server.info.dsn) as identities:
+            async with AsyncExitStack() as stack:
+                for _ in range(10):
+                    await stack.enter_async_context(identities.connect(token))
+            reset = (
+                "SELECT pid FROM pg_stat_activity WHERE query = 'DISCARD ALL' AND state = 'idle'"
+            )
+            await asyncio.to_thread(wait_until, lambda: len(db.rows(reset)) == 10)
+            db.execute(f"SELECT pg_terminate_backend(pid, 60000) FROM ({reset}) idle")
+            assert (await identities.identify(token)).role == "alice"
+
+    asyncio.run(main())

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 import refund_desk
+from pgharness.server.streams import Streams
 from pgharness.server.viewers import Viewers
 from stub_model import Stall
 
@@ -68,7 +69,7 @@ def test_viewers_share_a_connection_only_within_a_role_and_tenant(db, stub):
         return all("harness.follow" in query for _, query in rows) and sorted(dict(rows)), len(rows)
 
     async def play():
-        viewers = Viewers()
+        viewers = Viewers(Streams(max_streams=100, max_connections=3))
         ann, bob, abroad = Person(db, "ann", "a"), Person(db, "bob", "a"), Person(db, "ann", "b")
         runs = [(person, person.start()) for person in (ann, ann, ann, bob, abroad)]
         leaver = Person(db, "ann", "a")
@@ -103,5 +104,43 @@ def test_viewers_share_a_connection_only_within_a_role_and_tenant(db, stub):
                 (run, str(run), False)
             }
         await until(lambda: not db.rows(backends))
+
+    asyncio.run(play())
+
+
+def test_more_tenants_than_connections_take_turns(db, stub, monkeypatch):
+    monkeypatch.setattr("pgharness.server.viewers.LOAN_SECONDS", 3600)
+    stall = Stall(ANSWER, after="parcel")
+    refund_desk.open_desk(db, stub, [stall])
+    db.create_role("ann", "run")
+    db.execute(f"ALTER DATABASE {db.info.dbname} SET harness.tenant_setting = 'app.tenant'")
+    lent, most_lent = set(), []
+
+    class Counted(Person):
+        @asynccontextmanager
+        async def connect(self):
+            async with super().connect() as connection:
+                lent.add(self)
+                most_lent.append(len(lent))
+                try:
+                    yield connection
+                finally:
+                    lent.remove(self)
+
+    async def play():
+        viewers, pages = Viewers(Streams(max_streams=100, max_connections=1)), []
+        for tenant in "abcd":
+            person = Counted(db, "ann", tenant)
+            pages.append(Page(viewers, person, person.start()))
+            await until(lambda: pages[-1].events)
+        most_lent.clear()
+
+        # The last one hears of its run although those of the others go on.
+        db.execute("SELECT harness.cancel(max(id)) FROM harness.runs")
+        await until(pages.pop().task.done)
+        stall.release()
+        await asyncio.gather(*(page.task for page in pages))
+        assert [page.text for page in pages] == [ANSWER] * 3
+        assert max(most_lent) == 1
 
     asyncio.run(play())

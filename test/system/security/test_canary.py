@@ -9,7 +9,6 @@ Last, every route of "pgharness serve" is used, by each tenant and by strangers.
 has reached fails the test. `browse` finds a new page by itself, given ids in `samples`.
 """
 
-import asyncio
 import base64
 import json
 import re
@@ -281,19 +280,13 @@ def open_day(db, users, number):
     return [notice.payload for notice in listener.notifies(timeout=0)]
 
 
-async def routes_of_server():
-    app = create_app(Settings("", "http://127.0.0.1")).app
-    async with app.router.lifespan_context(app):
-        return list(app.routes)
-
-
 class Front:
     """The server, and which of its routes have answered somebody with more than a refusal."""
 
     def __init__(self, db, slack):
         self.db = db
         self.slack = slack
-        self.routes = asyncio.run(routes_of_server())
+        self.routes = create_app(Settings("", "http://127.0.0.1")).app.routes
         self.unreached = {
             (method, route.path)
             for route in self.routes

@@ -69,8 +69,9 @@ class Server:
 
     def client(self, **options):
         """An HTTP client with no cookie and no Origin, as a program is."""
+        # There is no TLS here, and each client would read all the root certificates.
         self._clients.append(
-            httpx.Client(base_url=self.url, timeout=120, trust_env=False, **options)
+            httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False, **options)
         )
         return self._clients[-1]
 

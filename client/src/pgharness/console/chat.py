@@ -66,6 +66,7 @@ async def show_chat(visit: Visit, status: int = 200, problem: str | None = None)
         threads=await visit.rows(THREADS),
         agents=[] if turns else await agent_names(visit),
         form=visit.form,
+        largest=LARGEST_MESSAGE,
         nonce=secrets.token_urlsafe(12),
     )
 
@@ -93,7 +94,9 @@ async def send(visit: Visit) -> Response:
                 attachments=attachments or None,
             )
     except REFUSALS as error:
-        return await show_chat(visit, 400, explain(error))
+        # No page can fill a file field in, so the message would go again without its files.
+        reminder = " Attach the files again." if files else ""
+        return await show_chat(visit, 400, explain(error) + reminder)
     return redirect(f"/chat/{run}")
 
 

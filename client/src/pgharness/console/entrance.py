@@ -43,7 +43,10 @@ def _destination(path: object) -> str:
 
 
 async def show_login(request: Request) -> Response:
-    return render(request, "login.html", next=_destination(request.query_params.get("next")))
+    query = request.query_params
+    unsent = "Your login had ended, so nothing was done. Log in, and send it again."
+    problem = unsent if "unsent" in query else None
+    return render(request, "login.html", next=_destination(query.get("next")), problem=problem)
 
 
 async def log_in(guesses: Guesses, request: Request) -> Response:

@@ -14,6 +14,7 @@ from pgharness import exact_json
 from pgharness.console import diffs
 from pgharness.console.files import describe_files
 from pgharness.console.visit import REFUSALS, Problem, Visit, absent, explain, page, redirect
+from pgharness.console.wording import as_json
 from pgharness.records import Row
 
 PAGE_SIZE = 50
@@ -158,9 +159,10 @@ async def check_item(visit: Visit) -> Response:
 def _json_field(text: str, what: str) -> Any:
     try:
         value = exact_json.loads(text)
-        exact_json.dumps(value).encode()  # refuses NaN, Infinity and half a surrogate pair
+        as_json(value).encode()  # refuses half a surrogate pair
     except (ValueError, ArithmeticError, RecursionError):
-        raise Problem(400, "", f"{what} must be JSON, such as 40, true or [1, 2].") from None
+        examples = '1200.50, true, [1, 2] or "a text in quotes"'
+        raise Problem(400, "", f"{what} must be JSON, such as {examples}.") from None
     return value
 
 
@@ -174,7 +176,7 @@ def _edits(visit: Visit, item: Row) -> dict[str, Any] | None:
         if isinstance(value, str):
             if text != re.sub("\r\n?", "\n", value):
                 edits[name] = text
-        elif text != exact_json.dumps(value):
+        elif text != as_json(value):
             edits[name] = _json_field(text, f"“{name}”")
     return edits or None
 

@@ -16,6 +16,7 @@ from starlette.routing import Route
 from pgharness import Event
 from pgharness.console.visit import Visit, absent, page
 from pgharness.server.login import Busy, LoginRefused, Logins
+from pgharness.server.streams import Streams
 from pgharness.server.viewers import Viewers
 
 
@@ -42,7 +43,7 @@ async def _stream(viewers: Viewers, request: Request, run: int) -> AsyncIterator
     # A browser connects again by itself, and then gets the text from its start or the reason.
     yield _message("reset")
     with suppress(psycopg.Error, LoginRefused, Busy):
-        async with aclosing(viewers.watch(partial(logins.connect_to_watch, login), run)) as batches:
+        async with aclosing(viewers.watch(partial(logins.connect, login), run)) as batches:
             async for events in batches:
                 if logins.of(request) is None:
                     return
@@ -63,5 +64,6 @@ async def watch(viewers: Viewers, visit: Visit) -> Response:
     )
 
 
-def routes() -> list[Route]:
-    return [page("/runs/{id:int}/live", partial(watch, Viewers()))]
+def route(streams: Streams) -> Route:
+    handler = partial(watch, Viewers(streams))
+    return page("/runs/{id:int}/live", handler, middleware=streams.middleware)

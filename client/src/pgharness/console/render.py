@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from pgharness.console import wording
 
@@ -27,3 +27,12 @@ def not_found(request: Request, error: Exception) -> Response:
     return render(
         request, "problem.html", 404, title="There is no such page", text="Check the address."
     )
+
+
+def fault(request: Request, error: Exception) -> Response:
+    text = (
+        "The server's log says why. If you had just sent something, check whether it was recorded."
+    )
+    if "text/html" not in request.headers.get("accept", ""):
+        return PlainTextResponse(text, 500)
+    return render(request, "problem.html", 500, title="Something went wrong", text=text)

@@ -75,7 +75,7 @@ async def list_runs(visit: Visit) -> Response:
     runs = runs[:PAGE_SIZE]
 
     # A number may be a run's id, as well as a word of a goal.
-    number = re.fullmatch("#?([0-9]{1,18})", filters["q"] or "")
+    number = re.fullmatch(r"(?:run\s*)?#?([0-9]{1,18})", filters["q"] or "", re.IGNORECASE)
     if number and not (before or filters["status"] or filters["agent"] or filters["tenant"]):
         id = int(number[1])
         runs = await visit.rows(BY_ID, id=id) + [run for run in runs if run["id"] != id]
@@ -132,7 +132,7 @@ def _new_limit(visit: Visit) -> dict[str, Decimal] | None:
     amount = visit.field("amount").strip()
     if not amount:
         return None
-    if not re.fullmatch(r"[0-9]*\.?[0-9]+", amount):
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+([eE][-+]?[0-9]{1,2})?", amount):
         raise Problem(400, "That is no limit", "Go back, and give a number such as 500000 or 2.50.")
     return {visit.field("limit"): Decimal(amount)}
 

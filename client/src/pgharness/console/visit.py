@@ -2,14 +2,15 @@
 
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, LiteralString
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 
 import psycopg
 from psycopg import errors
 from starlette.datastructures import FormData
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -185,12 +186,15 @@ def _problem_of(error: Exception) -> Problem:
 
 
 def _to_login(request: Request) -> Response:
+    """The login leads back to the page that was open.  Each form is posted to its own page."""
+    try:
+        page = urlsplit(request.headers.get("hx-current-url", str(request.url)))
+    except ValueError:
+        page = urlsplit("/")
+    login = "/login?next=" + quote(page.path + (f"?{page.query}" if page.query else ""), safe="/")
     if "hx-request" in request.headers:
-        return Response(status_code=401, headers={"HX-Redirect": "/login"})
-    if request.method == "POST":
-        return redirect("/login")
-    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
-    return redirect(f"/login?next={quote(here, safe='/')}")
+        return Response(status_code=401, headers={"HX-Redirect": login})
+    return redirect(login + "&unsent=1" * (request.method == "POST"))
 
 
 def page(
@@ -198,6 +202,7 @@ def page(
     handler: Callable[[Visit], Awaitable[Response]],
     method: str = "GET",
     largest_body: int = LARGEST_FORM,
+    middleware: Sequence[Middleware] = (),
 ) -> Route:
     async def endpoint(request: Request) -> Response:
         logins: Logins = request.app.state.logins
@@ -207,7 +212,10 @@ def page(
         me = None
         try:
             # The form comes first, so that a slow upload holds no connection.
-            async with request.form() as form, logins.connect(login) as connection:
+            async with (
+                request.form(max_part_size=largest_body) as form,
+                logins.connect(login) as connection,
+            ):
                 await connection.execute(SETTINGS)
                 db = AsyncClient(connection)
                 me = await _identify(db)
@@ -226,4 +234,6 @@ def page(
                 **vars(problem),
             )
 
-    return Route(path, endpoint, methods=[method], max_body_size=largest_body)
+    return Route(
+        path, endpoint, methods=[method], middleware=middleware, max_body_size=largest_body
+    )

@@ -11,8 +11,8 @@ from pgharness import exact_json
 # What has no shape of its own, or turns the direction of writing, could disguise a value.
 # The joiners stay, since many scripts and emoji need them.
 UNSEEN = re.compile(
-    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u200b\u2028-\u202e\u2060-\u2069\ufeff"
-    "\U000e0000-\U000e007f]"
+    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f"
+    "\u2028-\u202e\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e01ef]"
 )
 
 AMBIGUOUS = re.compile(r'|null|true|false|-?[0-9.]+|[\s"[{].*|.*\s', re.DOTALL)
@@ -32,7 +32,7 @@ def visible(text: str) -> str:
 
 
 def as_json(value: object) -> str:
-    return exact_json.dumps(value)
+    return exact_json.dumps(value, ensure_ascii=False)
 
 
 def shown(value: object) -> str:

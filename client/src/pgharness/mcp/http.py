@@ -1,17 +1,16 @@
 """The route /mcp of "pgharness serve": the gate over streamable HTTP, as a token's role."""
 
-from collections.abc import AsyncIterator, Sequence
+import asyncio
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pgharness.mcp import numbers
 from pgharness.mcp.database import Connection, Outsider
-from pgharness.mcp.server import Context, Gate
 from pgharness.server.identity import Identities, bearer_token
 from pgharness.server.settings import Settings
 
@@ -44,10 +43,34 @@ async def _exchange_exactly(app: ASGIApp, request: Request, send: Send) -> None:
     await app(request.scope, receive, send_whole)
 
 
+def _load_sdk(console_url: str) -> ASGIApp:
+    """Importing the SDK takes twice as long as all else, and many servers never need it."""
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+    from pgharness.mcp.server import Context, Gate
+
+    def outsider_of(ctx: Context) -> Outsider:
+        assert ctx.request is not None
+        outsider: Outsider = ctx.request.scope[_OUTSIDER]
+        return outsider
+
+    gate = Gate(outsider_of, console_url)
+
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        # The server checks Host and Origin for all its routes, so the SDK need not.
+        manager = StreamableHTTPSessionManager(gate.server, json_response=True, stateless=True)
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)
+
+    return handle
+
+
 class _Endpoint:
-    def __init__(self, identities: Identities, app: ASGIApp) -> None:
+    def __init__(self, console_url: str, identities: Identities) -> None:
+        self._console_url = console_url
         self._identities = identities
-        self._app = app
+        self._sdk: ASGIApp | None = None
+        self._loading = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -60,21 +83,11 @@ class _Endpoint:
                 yield connection
 
         scope[_OUTSIDER] = Outsider(connect, identity.agent, identity.actor)
-        await _exchange_exactly(self._app, request, send)
+        async with self._loading:
+            sdk = self._sdk = self._sdk or await asyncio.to_thread(_load_sdk, self._console_url)
+        await _exchange_exactly(sdk, request, send)
 
 
-def _outsider_of(ctx: Context) -> Outsider:
-    assert ctx.request is not None
-    outsider: Outsider = ctx.request.scope[_OUTSIDER]
-    return outsider
-
-
-@asynccontextmanager
-async def routes(settings: Settings) -> AsyncIterator[Sequence[BaseRoute]]:
-    # The server checks Host and Origin for all its routes, so the SDK need not.
-    manager = StreamableHTTPSessionManager(
-        Gate(_outsider_of, settings.url).server, json_response=True, stateless=True
-    )
-    async with Identities(settings.conninfo) as identities, manager.run():
-        endpoint = _Endpoint(identities, manager.handle_request)
-        yield [Route("/mcp", endpoint, methods=["POST"], max_body_size=MAX_BODY_BYTES)]
+def route(settings: Settings, identities: Identities) -> Route:
+    endpoint = _Endpoint(settings.url, identities)
+    return Route("/mcp", endpoint, methods=["POST"], max_body_size=MAX_BODY_BYTES)

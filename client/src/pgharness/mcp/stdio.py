@@ -17,6 +17,7 @@ from pgharness.cli import CommandError
 from pgharness.mcp import numbers, wording
 from pgharness.mcp.database import PATIENCE_SECONDS, Connection, Outsider
 from pgharness.mcp.server import Gate
+from pgharness.own_pool import check_async_connection
 from pgharness.server.security import origin_of
 
 MAX_CONNECTIONS = 4
@@ -70,7 +71,7 @@ async def _serve(arguments: argparse.Namespace, console_url: str) -> None:
         max_size=MAX_CONNECTIONS,
         timeout=PATIENCE_SECONDS,
         open=False,
-        check=AsyncConnectionPool.check_connection,
+        check=lambda connection: check_async_connection(pool, connection),
     )
     outsider = Outsider(
         pool.connection, arguments.agent, arguments.caller, _contract(arguments.contract)

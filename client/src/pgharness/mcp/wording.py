@@ -96,7 +96,8 @@ def result(
     texts = [call.text or ""]
     meta: dict[str, Any] = {"harness/call_id": call.run_id, "harness/status": call.status}
     if call.diff is not None:
-        texts.append(f"It would make these changes: {exact_json.dumps(call.diff)}")
+        diff = exact_json.dumps(call.diff, ensure_ascii=False)
+        texts.append(f"It would make these changes: {diff}")
     if call.status in ("waiting_for_approval", "waiting_for_input"):
         meta["harness/approval_url"] = link = f"{console_url}/inbox/{call.approval_id}"
         texts.append(f"A person decides at {link}")

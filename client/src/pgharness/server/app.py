@@ -1,39 +1,42 @@
 """The application that "pgharness serve" runs."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
-from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from pgharness import console
 from pgharness.mcp import http as mcp
 from pgharness.server import chat, slack
+from pgharness.server.identity import Identities
 from pgharness.server.login import Logins
 from pgharness.server.security import Security
 from pgharness.server.settings import Settings
-
-# A part yields its routes, and holds what they need for as long as the server runs.
-Part = Callable[[Settings], AbstractAsyncContextManager[Sequence[BaseRoute]]]
-
-PARTS: list[Part] = [
-    chat.routes,
-    slack.routes,
-    console.routes,
-    mcp.routes,
-]
+from pgharness.server.streams import Streams
 
 
 def create_app(settings: Settings) -> ASGIApp:
+    identities = Identities(settings.conninfo, settings.max_connections)
+    # Whichever kind of connection the streams take, half are left for other requests.
+    streams = Streams(settings.max_streams, settings.max_connections // 2)
+
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            for part in PARTS:
-                app.routes.extend(await stack.enter_async_context(part(settings)))
+        async with identities:
+            await slack.check_login(settings, identities)
             yield
 
-    app = Starlette(lifespan=lifespan, exception_handlers={404: console.not_found})
+    app = Starlette(
+        routes=[
+            *chat.routes(identities, streams),
+            slack.route(settings, identities),
+            *console.routes(streams),
+            mcp.route(settings, identities),
+        ],
+        lifespan=lifespan,
+        exception_handlers={404: console.not_found, 500: console.fault},
+    )
     app.state.settings = settings
     app.state.logins = Logins(settings)
 

@@ -16,9 +16,10 @@ from typing import Any
 import psycopg
 from psycopg import errors
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Route
 
 from pgharness import exact_json
 from pgharness.client import AsyncBorrow, AsyncClient
@@ -29,7 +30,7 @@ from pgharness.server.chat_message import Chunk, Message
 from pgharness.server.chat_request import Replied, Said
 from pgharness.server.identity import Identities, bearer_token
 from pgharness.server.login import Busy, LoginRefused, Logins
-from pgharness.server.settings import Settings
+from pgharness.server.streams import Streams
 from pgharness.server.viewers import Viewers
 
 # The extension's default limit on a file is 20 MB, and base64 adds a third.
@@ -82,7 +83,7 @@ async def _caller(identities: Identities, request: Request) -> Caller:
         def connect_as_login() -> AbstractAsyncContextManager[psycopg.AsyncConnection[Any]]:
             if logins.of(request) is None:
                 raise LoginRefused("The login has ended.")
-            return logins.connect_to_watch(login)
+            return logins.connect(login)
 
         return Caller(connect_as_login, agent, None)
 
@@ -290,6 +291,7 @@ def _route(
     method: str,
     path: str,
     answer: Callable[[Request, Caller], Awaitable[Response]],
+    middleware: Sequence[Middleware] = (),
 ) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
@@ -301,17 +303,21 @@ def _route(
             # The SDK shows the body as the error's message.
             return PlainTextResponse(refusal.detail, refusal.status_code, refusal.headers)
 
-    return Route(f"/api/chat/{path}", endpoint, methods=[method], max_body_size=MAX_BODY_SIZE)
+    return Route(
+        f"/api/chat/{path}",
+        endpoint,
+        methods=[method],
+        middleware=middleware,
+        max_body_size=MAX_BODY_SIZE,
+    )
 
 
-@asynccontextmanager
-async def routes(settings: Settings) -> AsyncIterator[Sequence[BaseRoute]]:
-    viewers = Viewers(chat_message.annotate)
-    async with Identities(settings.conninfo) as identities:
-        route = partial(_route, identities)
-        yield [
-            route("POST", "{agent}", partial(_post, viewers)),
-            route("GET", "{agent}/{chat:path}/stream", partial(_resume, viewers)),
-            route("GET", "{agent}/{chat:path}/messages", _messages),
-            route("POST", "{agent}/{chat:path}/cancel", _cancel),
-        ]
+def routes(identities: Identities, streams: Streams) -> list[Route]:
+    viewers = Viewers(streams, chat_message.annotate)
+    route = partial(_route, identities)
+    return [
+        route("POST", "{agent}", partial(_post, viewers), streams.middleware),
+        route("GET", "{agent}/{chat:path}/stream", partial(_resume, viewers), streams.middleware),
+        route("GET", "{agent}/{chat:path}/messages", _messages),
+        route("POST", "{agent}/{chat:path}/cancel", _cancel),
+    ]

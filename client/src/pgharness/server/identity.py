@@ -10,10 +10,11 @@ from there to another token's role.  A route does this for each request:
 Both exceptions here are Starlette's HTTPException, so a route need not catch them.
 """
 
+import asyncio
 import hashlib
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -22,6 +23,8 @@ from psycopg.rows import tuple_row
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
+
+from pgharness.own_pool import check_async_connection
 
 Connection: TypeAlias = psycopg.AsyncConnection[Any]
 
@@ -71,6 +74,7 @@ class Identities:
     def __init__(self, conninfo: str, max_connections: int = 20) -> None:
         self._conninfo = conninfo
         self._is_checked = False
+        self._checking = asyncio.Lock()
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             conninfo,
             # DISCARD ALL would drop what psycopg prepares.
@@ -83,7 +87,7 @@ class Identities:
             max_size=max_connections,
             timeout=60,
             open=False,
-            check=AsyncConnectionPool.check_connection,
+            check=lambda connection: check_async_connection(self._pool, connection),
             reset=_reset,
         )
 
@@ -117,12 +121,19 @@ class Identities:
         async with self.connect(token) as (_, identity):
             return identity
 
+    async def check(self) -> None:
+        """Raises UnavailableError unless the login is fit to serve, as use_token() judges first."""
+        with suppress(UnauthorizedError):
+            await self.identify("")
+
     @asynccontextmanager
     async def own_connection(self) -> AsyncIterator[Connection]:
         """A connection as the server's own login."""
         try:
-            if not self._is_checked:
-                await self._check_login()
+            # The check connects outside the pool, so only one request at a time may make it.
+            async with self._checking:
+                if not self._is_checked:
+                    await self._check_login()
             connection = await self._pool.getconn()
         except (PoolTimeout, psycopg.OperationalError) as error:
             raise UnavailableError(error) from error

@@ -51,7 +51,6 @@ class Logins:
         key = hashlib.sha256(settings.secret.encode()).digest()
         self._cipher = Fernet(base64.urlsafe_b64encode(key))
         self._places = asyncio.Semaphore(settings.max_connections)
-        self._places_to_watch = asyncio.Semaphore(settings.max_connections // 2)
         self._logged_out: dict[str, float] = {}  # until when a copy of the cookie would be good
 
         # A browser keeps one set of cookies for all ports of a host.
@@ -83,6 +82,8 @@ class Logins:
     @asynccontextmanager
     async def connect(self, login: Login) -> AsyncIterator[psycopg.AsyncConnection[Any]]:
         """A connection as that person, in autocommit mode.  It takes one of the limited places."""
+        if login.id in self._logged_out:
+            raise LoginRefused("You have logged out.")
         try:
             await asyncio.wait_for(self._places.acquire(), QUEUE_SECONDS)
         except TimeoutError:
@@ -92,14 +93,6 @@ class Logins:
                 yield connection
         finally:
             self._places.release()
-
-    @asynccontextmanager
-    async def connect_to_watch(self, login: Login) -> AsyncIterator[psycopg.AsyncConnection[Any]]:
-        """The same for a live view.  Those keep theirs for seconds, so half are left to pages."""
-        if login.id in self._logged_out:
-            raise LoginRefused("You have logged out.")
-        async with self._places_to_watch, self.connect(login) as connection:
-            yield connection
 
     async def _open(self, login: Login) -> psycopg.AsyncConnection[Any]:
         # libpq ends a value at a NUL, and takes an empty one from the server's own environment.

@@ -68,8 +68,10 @@ def _settings(arguments: argparse.Namespace, address: str, port: int) -> Setting
         raise CommandError(f"invalid --url: {error}") from None
     if arguments.max_connections < 2:
         raise CommandError("--max-connections must be at least 2")
+    if arguments.max_streams < 1:
+        raise CommandError("--max-streams must be at least 1")
 
-    settings = Settings(arguments.dbname, url, arguments.max_connections)
+    settings = Settings(arguments.dbname, url, arguments.max_connections, arguments.max_streams)
     if secret := os.environ.get("PGHARNESS_SECRET"):
         if len(secret) < SHORTEST_SECRET:
             raise CommandError(f"PGHARNESS_SECRET must have at least {SHORTEST_SECRET} characters")
@@ -80,4 +82,6 @@ def _settings(arguments: argparse.Namespace, address: str, port: int) -> Setting
     except ValueError as error:
         raise CommandError(f"invalid --slack-url: {error}") from None
     slack_secret = os.environ.get("PGHARNESS_SLACK_SIGNING_SECRET", "").strip() or None
+    if arguments.slack_url and slack_secret is None:
+        raise CommandError("--slack-url needs PGHARNESS_SLACK_SIGNING_SECRET")
     return replace(settings, slack_url=slack_url, slack_secret=slack_secret)

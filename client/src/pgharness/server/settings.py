@@ -13,8 +13,11 @@ class Settings:
     # The address that people open, as a browser writes an origin: "https://agents.example.com".
     url: str
 
-    # The most connections that people's requests hold at once.
-    max_connections: int = 10
+    # The most connections that people hold at once, and the most of the server's own login.
+    max_connections: int = 20
+
+    # The most chats and live views that are open at once.
+    max_streams: int = 800
 
     # Encrypts the cookie of a login.  With a random one, a restart logs everybody out.
     secret: str = field(default_factory=secrets.token_urlsafe, repr=False)

@@ -11,8 +11,6 @@ import json
 import logging
 import re
 import urllib.request
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 from urllib.parse import parse_qs
@@ -23,7 +21,7 @@ from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Route
 
 from pgharness.server.identity import Identities, UnavailableError
 from pgharness.server.settings import Settings
@@ -36,9 +34,7 @@ BUTTONS_BLOCK = "harness_decide"
 MAX_BODY_BYTES = 1_000_000
 MAX_SECTION_CHARACTERS = 3000
 REPLY_SECONDS = 30
-
-# Clicks have a pool of their own, so that none waits behind a stream.
-MAX_CONNECTIONS = 4
+CHECK_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -53,23 +49,34 @@ class Click:
     blocks: list[Json] = field(repr=False)  # the message, less its buttons
 
 
-@asynccontextmanager
-async def routes(settings: Settings) -> AsyncIterator[Sequence[BaseRoute]]:
-    async with Identities(settings.conninfo, MAX_CONNECTIONS) as identities:
+def route(settings: Settings, identities: Identities) -> Route:
+    async def callback(request: Request) -> Response:
+        click = _read_click(await _signed_body(request, settings), request, settings)
 
-        async def callback(request: Request) -> Response:
-            click = _read_click(await _signed_body(request, settings), request, settings)
+        # Slack waits for three seconds, and a decision may wait for its run's lock for longer.
+        return Response(background=BackgroundTask(_handle, identities, click) if click else None)
 
-            # Slack waits for three seconds, and a decision may wait for its run's lock for longer.
-            return Response(
-                background=BackgroundTask(_handle, identities, click) if click else None
-            )
+    return Route("/slack", callback, methods=["POST"], max_body_size=MAX_BODY_BYTES)
 
-        yield [Route("/slack", callback, methods=["POST"], max_body_size=MAX_BODY_BYTES)]
+
+async def check_login(settings: Settings, identities: Identities) -> None:
+    """Only warns, since the database may be starting too."""
+    if settings.slack_secret is None:
+        return
+    try:
+        async with asyncio.timeout(CHECK_SECONDS):
+            await identities.check()
+    except (UnavailableError, TimeoutError):
+        log.warning(
+            "PGHARNESS_SLACK_SIGNING_SECRET is set, but Slack's buttons will not work "
+            'until the server can log in as a role with the level "serve".'
+        )
 
 
 async def _signed_body(request: Request, settings: Settings) -> bytes:
     if settings.slack_secret is None:
+        # Slack shows the person who clicked only the status.
+        log.warning("A request to /slack was refused: PGHARNESS_SLACK_SIGNING_SECRET is not set.")
         raise HTTPException(503, "The server was started without PGHARNESS_SLACK_SIGNING_SECRET.")
     body = await request.body()
     try:

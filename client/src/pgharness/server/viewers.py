@@ -1,6 +1,6 @@
 """Many viewers of runs, on one database connection for each role and tenant.
 
-    viewers = Viewers()                         # one for all requests
+    viewers = Viewers(streams)                  # one for all requests
     connect = partial(logins.connect, login)    # lends a connection as the one who is watching
     async with aclosing(viewers.watch(connect, run_id)) as batches:
         async for events in batches:
@@ -21,11 +21,14 @@ from dataclasses import dataclass, field, replace
 
 from pgharness.client import AsyncBorrow, AsyncClient
 from pgharness.records import ENDED, Event
+from pgharness.server.streams import Streams
 
 # A run cannot be added to a call that is under way, so a call is short.
 TURN_SECONDS = 0.25
-# The connection is given back this often, since others may be queueing for it.
+# The connection is given back this often, so that its lender's right is checked anew.
 LOAN_SECONDS = 5.0
+# With more roles and tenants than connections, each reads what there is, and then stays away.
+PAUSE_FOR_OTHERS_SECONDS = 0.5
 HEARTBEAT_SECONDS = 15.0
 # A login can end, and a token can be revoked, while its stream is open.
 RECHECK_SECONDS = 60.0
@@ -83,9 +86,12 @@ def _forget_unwatched(feeds: dict[int, _Feed]) -> None:
 
 class Viewers:
     def __init__(
-        self, annotate: Callable[[AsyncClient, list[Event]], Awaitable[None]] | None = None
+        self,
+        streams: Streams,
+        annotate: Callable[[AsyncClient, list[Event]], Awaitable[None]] | None = None,
     ) -> None:
         """`annotate` adds to the data of new events, once for all their viewers."""
+        self._streams = streams
         self._annotate = annotate
         # By database, role and tenant, and a number where they watch more than MAX_RUNS.
         self._groups: dict[tuple[object, ...], dict[int, _Feed]] = {}
@@ -156,7 +162,11 @@ class Viewers:
             _forget_unwatched(feeds)
             while feeds:
                 try:
-                    await self._serve_for_one_loan(feeds)
+                    async with self._streams.right_to_connect():
+                        await self._serve_for_one_loan(feeds)
+                        others_wait = self._streams.has_queue
+                    if others_wait:
+                        await asyncio.sleep(PAUSE_FOR_OTHERS_SECONDS)
                 except Exception as error:
                     logger.warning("could not follow runs: %s", error)
                     # A run may have been removed, or the lender logged out.  Each viewer tries
@@ -170,12 +180,18 @@ class Viewers:
             del self._groups[key]
 
     async def _serve_for_one_loan(self, feeds: dict[int, _Feed]) -> None:
+        _forget_unwatched(feeds)
+        if not feeds:
+            return
         # A viewer that has stopped reading is not checked, and may have lost its login.
         lender = max(_viewers_of(feeds), key=lambda viewer: viewer.recheck_at)
         async with lender.connect() as connection:
             client = AsyncClient(connection)
             due = time.monotonic() + LOAN_SECONDS
-            while feeds and time.monotonic() < due:
-                for event in await self._read(client, feeds, TURN_SECONDS):
+            while True:
+                timeout = 0 if self._streams.has_queue else TURN_SECONDS
+                for event in await self._read(client, feeds, timeout):
                     feeds[event.run_id].add(event)
                 _forget_unwatched(feeds)
+                if not feeds or self._streams.has_queue or time.monotonic() >= due:
+                    return

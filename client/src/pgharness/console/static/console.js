@@ -1,6 +1,7 @@
 // What HTML and htmx do not do: live text, the report's frame, and a few keys.
 
 const REDRAW_MS = 300;
+const ROOM_FOR_TEXT = 1024 * 1024;
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
@@ -100,14 +101,24 @@ document.addEventListener('input', ({ target }) => {
   if (target.closest('#edit')) {
     document.getElementById('approve').textContent = 'Approve with edits';
   } else if (target.type === 'file') {
-    document.getElementById('chosen').value = [...target.files].map((file) => file.name).join(', ');
+    const files = [...target.files];
+    document.getElementById('chosen').value = files.map((file) => file.name).join(', ');
+
+    // The server would refuse the form unread, and the message would be lost with it.
+    const size = files.reduce((sum, file) => sum + file.size, 0);
+    const isTooLarge = size > Number(target.dataset.largest) - ROOM_FOR_TEXT;
+    target.setCustomValidity(isTooLarge ? 'These files are too large for one message.' : '');
+    target.reportValidity();
   }
 });
+
+// A keyboard on the screen has no Shift-Enter, so there Enter must break the line.
+const touchScreen = matchMedia('(pointer: coarse)');
 
 document.addEventListener('keydown', (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (key === 'Enter' && !event.shiftKey && target.name === 'message') {
+  if (key === 'Enter' && !event.shiftKey && !touchScreen.matches && target.name === 'message') {
     event.preventDefault();
     target.form.requestSubmit();
   } else if (target.matches('input:not([type=checkbox]), textarea, select')) {
