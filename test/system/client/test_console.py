@@ -29,7 +29,8 @@ def browser():
     program = shutil.which("chromium")
     assert program, 'chromium is not on the PATH: run "scripts/setup browser"'
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        # Without a graphics card, Chromium would spend its time emulating one.
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -192,16 +193,17 @@ def test_values_read_as_they_were_written_and_a_login_leads_back(db, serve, visi
         page.keyboard.press("Enter")
         expect(page).to_have_url(place)
 
-    page.context.clear_cookies()
-    page.evaluate("void htmx.ajax('GET', '/inbox/count', '#count')")
-    page.context.route(
-        re.compile("/inbox/(waiting|.*/state)"), lambda poll: poll.fulfill(status=204)
-    )
+    def end_login():
+        page.wait_for_load_state()
+        page.locator("[data-poll]").evaluate_all("polls => polls.forEach((poll) => poll.remove())")
+        page.context.clear_cookies()
+
+    end_login()
+    page.evaluate("void htmx.ajax('GET', '/inbox/count', {swap: 'none'})")
     log_in_again()
-    page.context.clear_cookies()
+    end_login()
     button(page, "Approve").click()
     expect(page.get_by_role("alert")).to_contain_text("nothing was done")
-    page.context.unroute_all()
     log_in_again()
     button(page, "Approve").click()
     wait_until(lambda: db.column("SELECT owners FROM wallet") == [names] * 2)

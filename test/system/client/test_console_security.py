@@ -1,5 +1,6 @@
 """Who gets into the console, and which requests it refuses."""
 
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 from cluster import wait_until
@@ -164,6 +165,14 @@ def test_what_is_missing_is_named(db, serve):
     db.execute("SELECT harness.grant_access('ann', 'run')")
     assert [page(path)[0] for path in PAGES] == [200] * 5 + [403]
     assert "No runs yet" in page()[1] and "level “monitor”" in page("/health")[1]
+
+    # An upload that is given up must leave no traceback in the log, where the fixture looks.
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as upload:
+        upload.sendall(
+            b"POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+            b"Content-Type: application/x-www-form-urlencoded\r\n\r\nrole="
+        )
+
     db.execute("DROP EXTENSION harness")
     assert page()[0] == 503 and "CREATE EXTENSION harness" in page()[1]
     db.execute("CREATE EXTENSION harness VERSION '0.1.0'")

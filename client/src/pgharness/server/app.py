@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from pgharness import console
@@ -35,7 +37,12 @@ def create_app(settings: Settings) -> ASGIApp:
             mcp.route(settings, identities),
         ],
         lifespan=lifespan,
-        exception_handlers={404: console.not_found, 500: console.fault},
+        exception_handlers={
+            404: console.not_found,
+            500: console.fault,
+            # Somebody who gives up an upload is no fault to be logged.
+            ClientDisconnect: lambda *_: Response(status_code=400),
+        },
     )
     app.state.settings = settings
     app.state.logins = Logins(settings)
