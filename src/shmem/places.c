@@ -16,7 +16,7 @@
 #include "shmem/wake.h"
 
 /* One executor has no place, and one more for every so many. */
-#define EXECUTORS_PER_RESERVED 16
+#define EXECUTORS_PER_RESERVED 32
 
 /* Hooks get one place in so many. */
 #define PLACES_PER_HOOK 3

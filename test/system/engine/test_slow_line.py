@@ -28,7 +28,7 @@ from run_support import (
 DEFAULT_PLACES = 3
 PATIENT = timedelta(minutes=5)
 ROOMY = {"max_worker_processes": 24}
-ROOMY_EXECUTORS, ROOMY_PLACES = 17, 15
+ROOMY_EXECUTORS, ROOMY_PLACES = 17, 16
 
 
 class Turnstile:
