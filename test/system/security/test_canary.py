@@ -208,7 +208,8 @@ def visit(db, user, number):
 
 def readable(session):
     """All that a role can read of the extension's relations, column by column."""
-    session.execute("SET bytea_output = 'escape'")
+    # Compiling the scans of some views takes seconds, and reading them a few milliseconds.
+    session.execute("SET bytea_output = 'escape'; SET jit = off")
     relations = session.rows("""
         SELECT attrelid::regclass::text, string_agg(quote_ident(attname), ', ')
         FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
