@@ -47,6 +47,7 @@ class Outcome:
     seconds: float
     median_ms: float
     cpu_seconds: dict
+    wal_bytes: int
 
 
 class Contender:
@@ -92,13 +93,15 @@ class Contender:
         url = stub.url("/v1/chat/completions", calls=job.calls, delay=job.delay_ms)
         self.prepare(job, url)
         calls_before = stub.get("/counts")["model_calls"]
+        wal_before = self.wal_bytes()
         before = self.cpu_seconds()
         print(json.dumps(asdict(job) | {"url": url}), file=self.client.stdin, flush=True)
         answer = self.client.stdout.readline()
         if not answer:
             raise SystemExit(f"the client of {self.name} failed")
         used = {part: seconds - before[part] for part, seconds in self.cpu_seconds().items()}
-        outcome = Outcome(**json.loads(answer), cpu_seconds=used)
+        logged = self.wal_bytes() - wal_before
+        outcome = Outcome(**json.loads(answer), cpu_seconds=used, wal_bytes=logged)
 
         calls = stub.get("/counts")["model_calls"] - calls_before
         check(f"model calls of {self.name}", calls, outcome.runs * (job.calls + 1))
@@ -121,6 +124,9 @@ class Contender:
             "stub": processes.cpu_seconds(self.sitting.stub.process.pid),
             "machine": processes.machine_cpu_seconds(),
         }
+
+    def wal_bytes(self):
+        return self.db.value("SELECT (pg_current_wal_insert_lsn() - '0/0')::bigint")
 
     def worker_pids(self):
         """The processes that hold the runs in flight."""

@@ -20,6 +20,7 @@ FIGURES = {
     "cpu_client": "  in the client",
     "cpu_stub": "  not counted: in the stub",
     "other_cores": "  cores busy with other work",
+    "wal": "WAL a run, kB",
     "latency": "One run alone, ms",
     "spread": "16 tenants, runs/s",
     "one_tenant": "One tenant and budget key, runs/s",
@@ -49,21 +50,23 @@ FIGURES = {
     "write": "A serializable write, us",
     "call_tool_adds": "  a guarded call_tool adds",
 }
-COMPARED = {"throughput", "cpu", "latency", "2000_seconds", "2000_memory"} | {
+COMPARED = {"throughput", "cpu", "wal", "latency", "2000_seconds", "2000_memory"} | {
     f"{turns}_turns_{kind}" for turns in (50, 500) for kind in ("seconds", "storage")
 }
 RELATIONS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
 
 # What is judged, our figure, what it is divided by (a peer's, or another of ours), and the bound.
 TARGETS = [
-    ("Throughput / DBOS's", "throughput", "dbos", "at least", 5),
-    ("CPU a run / DBOS's", "cpu", "dbos", "at most", 1 / 7),
+    ("Throughput / DBOS's", "throughput", "dbos", "at least", 8),
+    ("CPU a run / DBOS's", "cpu", "dbos", "at most", 1 / 9),
+    ("WAL a run / DBOS's", "wal", "dbos", "at most", 1),
     ("One run alone / DBOS's", "latency", "dbos", "at most", 1 / 2),
     ("2,000 in flight / the ideal", "2000_of_ideal", None, "at most", 1.25),
     ("2,000 in flight, worker memory in MB", "2000_memory", None, "under", 150),
     ("10,000 in flight / the ideal", "10000_of_ideal", None, "at most", 1.25),
     ("Throughput on one tenant / on 16", "one_tenant", "spread", "at least", 1 / 2),
     ("Storage of 500 turns / of 50", "500_turns_storage", "50_turns_storage", "at most", 11),
+    ("Storage of 500 turns / DBOS's", "500_turns_storage", "dbos", "at most", 1),
     ("Time of 500 turns / DBOS's", "500_turns_seconds", "dbos", "at most", 1 / 3),
     ("Throughput, full tables / empty", "full_throughput", "empty_throughput", "at least", 0.9),
     ("One run alone, full tables / empty", "full_latency", "empty_latency", "at most", 1.1),

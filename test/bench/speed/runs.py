@@ -32,6 +32,7 @@ def throughput(sitting):
             cpu_client=ms_a_run["client"],
             cpu_stub=ms_a_run["stub"],
             other_cores=max(0, others) / outcome.seconds,
+            wal=outcome.wal_bytes / outcome.runs / 1000,
         )
 
 
