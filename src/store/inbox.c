@@ -81,5 +81,7 @@ inbox_addressees(int limit)
 		"LIMIT $1",
 		{INT8OID}};
 
+	if (table_is_empty("inbox"))
+		return NIL;
 	return rows_ids(STATEMENT_RUN(&statement, PARAM_INT(limit)), "run_id");
 }

@@ -16,9 +16,9 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "catalog/index.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "store/predicate.h"
 #include "tcop/utility.h"
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
@@ -28,9 +28,14 @@
 #include "utils/snapmgr.h"
 
 #include "store/installation.h"
+#include "store/layout.h"
 #include "store/record.h"
 #include "store/table.h"
 #include "store/table_sql.h"
+
+/* New rows are inserted together, since those of one page then share a record of the WAL. */
+#define MOST_ROWS_AT_ONCE 64
+#define MOST_BYTES_AT_ONCE 65536
 
 typedef struct Table
 {
@@ -38,51 +43,41 @@ typedef struct Table
 	const Mapping *mapping;
 	Snapshot snapshot; /* in which rows are looked for */
 	Relation relation;
-	const Field **fields; /* by column */
-	bool needs_statements;
+	const Layout *layout;
 	EState *estate;
-	ResultRelInfo *target;
 	TupleTableSlot *columns; /* the row in hand, as separate values */
-	TupleTableSlot *new_row; /* the same, as a tuple */
+
+	/* Most indexes are partial, so each is opened only for the first row that it takes. */
+	ResultRelInfo *target;
+	Bitmapset *open_indexes; /* by place in the layout */
+
+	/* The rows that are yet to be inserted, as tuples. */
+	TupleTableSlot *new_rows[MOST_ROWS_AT_ONCE];
+	int new_count;
+	Size new_bytes;
 
 	/* Set up for the first row that is looked for. */
 	IndexScanDesc scan;
-	ScanKeyData keys[INDEX_MAX_KEYS];
+	ScanKey keys;
 	TupleTableSlot *old_row;
 } Table;
-
-/* A foreign key, a deferrable constraint and a running pg_repack all show as triggers. */
-static bool
-needs_statements(Relation relation, const Field **fields)
-{
-	TupleDesc descriptor = RelationGetDescr(relation);
-
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		if (fields[i] == NULL && !TupleDescAttr(descriptor, i)->attisdropped)
-			return true;
-	}
-	return relation->trigdesc != NULL || relation->rd_rel->relispartition;
-}
 
 static void
 open_table(Table *table, const Mapping *mapping)
 {
 	Relation relation = installation_open_table(mapping->table, RowExclusiveLock);
-	TupleDesc descriptor = RelationGetDescr(relation);
+	const Layout *layout = layout_of(mapping, relation);
 	ResultRelInfo *target = makeNode(ResultRelInfo);
 
 	InitResultRelInfo(target, relation, 0, NULL, 0);
-	ExecOpenIndices(target, false);
-	predicates_supply(target);
+	target->ri_IndexRelationDescs = palloc(list_length(layout->indexes) * sizeof(Relation));
+	target->ri_IndexRelationInfo = palloc(list_length(layout->indexes) * sizeof(IndexInfo *));
 
 	table->mapping = mapping;
 	table->relation = relation;
+	table->layout = layout;
 	table->target = target;
-	table->fields = mapping_columns(mapping, descriptor);
-	table->needs_statements = needs_statements(relation, table->fields);
-	table->columns = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
-	table->new_row = MakeSingleTupleTableSlot(descriptor, &TTSOpsHeapTuple);
+	table->columns = MakeSingleTupleTableSlot(RelationGetDescr(relation), &TTSOpsVirtual);
 }
 
 static void
@@ -90,43 +85,31 @@ close_table(Table *table)
 {
 	if (table->scan)
 	{
+		Relation index = table->scan->indexRelation;
+
 		ExecDropSingleTupleTableSlot(table->old_row);
 		index_endscan(table->scan);
+		index_close(index, RowExclusiveLock);
 	}
-	ExecDropSingleTupleTableSlot(table->new_row);
+	ExecResetTupleTable(table->estate->es_tupleTable, false);
 	ExecDropSingleTupleTableSlot(table->columns);
 	ExecCloseIndices(table->target);
 	table_close(table->relation, NoLock);
 }
 
-static Relation
-primary_key(const Table *table)
-{
-	for (int i = 0; i < table->target->ri_NumIndices; i++)
-	{
-		if (table->target->ri_IndexRelationDescs[i]->rd_index->indisprimary)
-			return table->target->ri_IndexRelationDescs[i];
-	}
-	elog(ERROR, "table \"%s\" has no primary key", RelationGetRelationName(table->relation));
-}
-
 static void
 begin_scan(Table *table)
 {
-	Relation index = primary_key(table);
-	int count = IndexRelationGetNumberOfKeyAttributes(index);
+	const Layout *layout = table->layout;
+	Size size = layout->key_count * sizeof(ScanKeyData);
 
-	for (int i = 0; i < count; i++)
-	{
-		Oid type = index->rd_opcintype[i];
-		Oid equals = get_opfamily_member(index->rd_opfamily[i], type, type, BTEqualStrategyNumber);
-
-		ScanKeyInit(&table->keys[i], (AttrNumber) (i + 1), BTEqualStrategyNumber,
-					get_opcode(equals), 0);
-		table->keys[i].sk_collation = index->rd_indcollation[i];
-	}
+	if (!OidIsValid(layout->primary_key))
+		elog(ERROR, "table \"%s\" has no primary key", RelationGetRelationName(table->relation));
+	table->keys = memcpy(palloc(size), layout->keys, size);
 	table->old_row = table_slot_create(table->relation, NULL);
-	table->scan = begin_index_scan(table->relation, index, table->snapshot, count);
+	table->scan =
+		begin_index_scan(table->relation, index_open(layout->primary_key, RowExclusiveLock),
+						 table->snapshot, layout->key_count);
 }
 
 pg_noreturn static void report_conflict(const Table *table);
@@ -145,14 +128,12 @@ static bool
 find_old_row(Table *table)
 {
 	MemoryContext caller = MemoryContextSwitchTo(table->estate->es_query_cxt);
-	const int2vector *columns;
 	bool found;
 
 	if (table->scan == NULL)
 		begin_scan(table);
-	columns = &table->scan->indexRelation->rd_index->indkey;
 	for (int i = 0; i < table->scan->numberOfKeys; i++)
-		table->keys[i].sk_argument = table->columns->tts_values[columns->values[i] - 1];
+		table->keys[i].sk_argument = table->columns->tts_values[table->layout->key_columns[i] - 1];
 	index_rescan(table->scan, table->keys, table->scan->numberOfKeys, NULL, 0);
 	found = index_getnext_slot(table->scan, ForwardScanDirection, table->old_row);
 	MemoryContextSwitchTo(caller);
@@ -170,7 +151,7 @@ merge_old_row(Table *table)
 	slot_getallattrs(old);
 	for (int i = 0; i < old->tts_nvalid; i++)
 	{
-		const Field *field = table->fields[i];
+		const Field *field = table->layout->fields[i];
 
 		if (field == NULL || field->type == FIELD_FIXED_JSON)
 		{
@@ -184,33 +165,94 @@ merge_old_row(Table *table)
 }
 
 static void
-index_row(Table *table, bool is_update, bool only_summaries)
+open_index(Table *table, const IndexLayout *layout)
 {
-	table->columns->tts_tid = table->new_row->tts_tid;
-	table->columns->tts_tableOid = table->new_row->tts_tableOid;
-	insert_index_tuples(table->target, table->columns, table->estate, is_update, only_summaries);
+	ResultRelInfo *target = table->target;
+	Relation index = index_open(layout->id, RowExclusiveLock);
+	IndexInfo *info = layout->info
+						  ? memcpy(palloc(sizeof(IndexInfo)), layout->info, sizeof(IndexInfo))
+						  : BuildIndexInfo(index);
+
+	info->ii_Context = CurrentMemoryContext;
+	target->ri_IndexRelationDescs[target->ri_NumIndices] = index;
+	target->ri_IndexRelationInfo[target->ri_NumIndices++] = info;
+}
+
+static void
+index_row(Table *table, TupleTableSlot *row, bool is_update, bool only_summaries)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->estate->es_query_cxt);
+	ExprContext *context = GetPerTupleExprContext(table->estate);
+
+	context->ecxt_scantuple = row;
+	for (int i = 0; i < list_length(table->layout->indexes); i++)
+	{
+		const IndexLayout *index = list_nth(table->layout->indexes, i);
+
+		if (bms_is_member(i, table->open_indexes) ||
+			(index->info && !ExecQual(index->info->ii_PredicateState, context)))
+			continue;
+		open_index(table, index);
+		table->open_indexes = bms_add_member(table->open_indexes, i);
+	}
+	MemoryContextSwitchTo(caller);
+	insert_index_tuples(table->target, row, table->estate, is_update, only_summaries);
+}
+
+/* The row in hand as a tuple, in the first slot that no new row has. */
+static TupleTableSlot *
+form_row(Table *table)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->estate->es_query_cxt);
+	TupleTableSlot **slot = &table->new_rows[table->new_count];
+
+	if (*slot == NULL)
+		*slot = ExecAllocTableSlot(&table->estate->es_tupleTable, RelationGetDescr(table->relation),
+								   &TTSOpsHeapTuple);
+	ExecStoreHeapTuple(ExecCopySlotHeapTuple(table->columns), *slot, true);
+	MemoryContextSwitchTo(caller);
+	return *slot;
+}
+
+static void
+insert_new_rows(Table *table)
+{
+	if (table->new_count == 0)
+		return;
+	table_multi_insert(table->relation, table->new_rows, table->new_count,
+					   GetCurrentCommandId(true), 0, NULL);
+	for (int i = 0; i < table->new_count; i++)
+	{
+		index_row(table, table->new_rows[i], false, false);
+		ExecClearTuple(table->new_rows[i]);
+	}
+	table->new_count = 0;
+	table->new_bytes = 0;
 }
 
 static void
 insert_row(Table *table)
 {
-	simple_table_tuple_insert(table->relation, table->new_row);
-	index_row(table, false, false);
+	table->new_bytes += ExecFetchSlotHeapTuple(form_row(table), false, NULL)->t_len;
+	if (++table->new_count == MOST_ROWS_AT_ONCE || table->new_bytes > MOST_BYTES_AT_ONCE)
+		insert_new_rows(table);
 }
 
 static void
 replace_row(Table *table)
 {
+	TupleTableSlot *row = form_row(table);
 	TM_FailureData failure;
 	LockTupleMode lock;
 	TU_UpdateIndexes indexes;
 
-	if (table_tuple_update(table->relation, &table->old_row->tts_tid, table->new_row,
+	if (table_tuple_update(table->relation, &table->old_row->tts_tid, row,
 						   GetCurrentCommandId(true), SnapshotSelf, InvalidSnapshot, true, &failure,
 						   &lock, &indexes) != TM_Ok)
 		report_conflict(table);
 	if (indexes != TU_None)
-		index_row(table, true, updates_only_summaries(indexes));
+		index_row(table, row, true, updates_only_summaries(indexes));
+	ExecClearTuple(row);
 }
 
 static void
@@ -218,7 +260,7 @@ take_in_hand(Table *table, const RowState *record)
 {
 	TupleTableSlot *columns = ExecClearTuple(table->columns);
 
-	mapping_values(table->fields, columns->tts_tupleDescriptor, record, record->stored,
+	mapping_values(table->layout->fields, columns->tts_tupleDescriptor, record, record->stored,
 				   columns->tts_values, columns->tts_isnull);
 	ExecStoreVirtualTuple(columns);
 }
@@ -227,12 +269,10 @@ static void
 write_directly(Table *table, bool is_stored)
 {
 	ExecConstraints(table->target, table->columns, table->estate);
-	ExecStoreHeapTuple(ExecCopySlotHeapTuple(table->columns), table->new_row, true);
 	if (is_stored)
 		replace_row(table);
 	else
 		insert_row(table);
-	ExecClearTuple(table->new_row);
 }
 
 /* A trigger may skip an update that changes nothing, as suppress_redundant_updates_trigger() does.
@@ -248,7 +288,7 @@ is_redundant(Table *table)
 	{
 		Form_pg_attribute column = TupleDescAttr(old->tts_tupleDescriptor, i);
 
-		if (table->fields[i] == NULL || table->fields[i]->type == FIELD_FIXED_JSON)
+		if (table->layout->fields[i] == NULL || table->layout->fields[i]->type == FIELD_FIXED_JSON)
 			continue;
 		if (old->tts_isnull[i] != new->tts_isnull[i] ||
 			(!old->tts_isnull[i] && !datum_image_eq(old->tts_values[i], new->tts_values[i],
@@ -277,7 +317,7 @@ write_row(Table *table, RowState *record)
 	if (record->stored)
 		merge_old_row(table);
 
-	if (!table->needs_statements)
+	if (!table->layout->needs_statements)
 		write_directly(table, record->stored);
 	else if (record->stored)
 		update_by_statement(table, record);
@@ -295,7 +335,7 @@ read_row(Table *table, RowState *record)
 		return;
 	slot_getallattrs(table->old_row);
 	MemoryContextSwitchTo(table->caller);
-	mapping_set(table->fields, table->old_row->tts_nvalid, table->old_row->tts_values,
+	mapping_set(table->layout->fields, table->old_row->tts_nvalid, table->old_row->tts_values,
 				table->old_row->tts_isnull, record);
 	MemoryContextSwitchTo(scratch);
 }
@@ -324,6 +364,7 @@ for_each_record(const Mapping *mapping, const List *records, bool writes,
 		act(&table, record);
 		ResetPerTupleExprContext(table.estate);
 	}
+	insert_new_rows(&table);
 
 	MemoryContextSwitchTo(table.caller);
 	close_table(&table);

@@ -119,6 +119,24 @@ def test_a_partial_index_has_the_right_rows(db, cluster, condition):
     assert "WARNING" not in cluster.log()
 
 
+def test_a_writer_notices_an_index_that_comes_or_goes(db):
+    def run_here():
+        assert (
+            db.value("SELECT status FROM harness.drive(harness.start('agent', 'Go.'))")
+            == "completed"
+        )
+
+    db.execute("CREATE EXTENSION amcheck")
+    run_here()
+    with db.connect_as() as other:
+        other.execute("CREATE INDEX CONCURRENTLY own ON harness.call (status) WHERE kind = 'sql'")
+        run_here()
+        other.execute("SELECT bt_index_check('harness.own', heapallindexed => true)")
+        other.execute("DROP INDEX harness.own; REINDEX TABLE harness.call")
+    run_here()
+    db.execute("SELECT bt_index_check('harness.call_pkey', heapallindexed => true)")
+
+
 @pytest.mark.parametrize("operation", ["INSERT", "UPDATE"])
 def test_a_trigger_that_swallows_a_row_is_an_error(db, operation):
     add_trigger(db, f"BEFORE {operation}", "call", "RETURN NULL;")
