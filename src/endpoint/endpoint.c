@@ -2,14 +2,15 @@
  * endpoint.c
  *		Finding a server, and addressing a request to it with a role's credentials.
  *
- * Nothing is kept between calls beyond the system caches, so a changed option,
- * a revoked privilege or a rotated key file counts from the next request.
+ * Every call goes by the system caches, so a changed option, a revoked privilege
+ * or a rotated key file counts from the next request.
  */
 #include "postgres.h"
 
 #include "endpoint/credentials.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "endpoint/endpoint.h"
 #include "endpoint/options.h"
@@ -18,6 +19,65 @@
 #include "util/settings.h"
 
 #define WRAPPER_NAME "harness"
+
+#define MOST_READINGS 16
+
+/* What a list of options has been found to say. */
+typedef struct Reading
+{
+	List *options;
+	Endpoint *endpoint;
+} Reading;
+
+static List *readings;
+
+/* Callers may still have endpoints that point into the old readings. */
+static MemoryContext
+memory_for_reading(void)
+{
+	static MemoryContext memory;
+
+	if (list_length(readings) == MOST_READINGS)
+	{
+		MemoryContextSetParent(memory, TopTransactionContext);
+		memory = NULL;
+		readings = NIL;
+	}
+	if (memory == NULL)
+		memory = AllocSetContextCreate(TopMemoryContext, "harness endpoints", ALLOCSET_SMALL_SIZES);
+	return memory;
+}
+
+/*
+ * A model's server is looked up for every turn, and what its options say depends
+ * on nothing else.  A tool's server takes its default timeout from a setting.
+ */
+static Endpoint *
+read_options(List *options)
+{
+	Endpoint *endpoint;
+	MemoryContext caller;
+	Reading *reading;
+
+	foreach_ptr(const Reading, known, readings)
+	{
+		if (equal(known->options, options))
+			return memcpy(palloc(sizeof(Endpoint)), known->endpoint, sizeof(Endpoint));
+	}
+
+	/* Options that are refused must leave nothing behind, so they are first read here. */
+	endpoint = endpoint_read_server_options(options);
+	if (!endpoint_serves_models(endpoint))
+		return endpoint;
+
+	caller = MemoryContextSwitchTo(memory_for_reading());
+	reading = palloc(sizeof(Reading));
+	reading->options = copyObjectImpl(options);
+	reading->endpoint = endpoint_read_server_options(reading->options);
+	readings = lappend(readings, reading);
+	MemoryContextSwitchTo(caller);
+	return endpoint;
+}
 
 Endpoint *
 endpoint_find(const char *name, const char **problem)
@@ -39,7 +99,7 @@ endpoint_find(const char *name, const char **problem)
 		return NULL;
 	}
 
-	endpoint = endpoint_read_server_options(server->options);
+	endpoint = read_options(server->options);
 	endpoint->server = server->serverid;
 	endpoint->owner = server->owner;
 	endpoint->name = server->servername;
