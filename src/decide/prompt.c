@@ -28,6 +28,14 @@
 #define TOKENS_PER_MESSAGE 8
 #define LEAST_SUMMARY_WORDS 20
 
+/* The members of a ModelMessage that a reply has for the model that wrote it. */
+typedef struct Replay
+{
+	List *tool_calls;
+	const Json *native;
+	const Json *written;
+} Replay;
+
 char *
 prompt_author(const ModelDef *model)
 {
@@ -75,38 +83,56 @@ reasoning_refused_before(const Run *run, const ModelDef *model)
 	return refusal;
 }
 
-static const Json *
-written_reply(Message *reply)
-{
-	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(reply));
-
-	if (reply->written == NULL)
-		reply->written = model_write_native(reply->native);
-	MemoryContextSwitchTo(caller);
-	return reply->written;
-}
-
 /* Another model gets ids of our own: nine letters and digits, which every provider takes. */
-static ModelMessage *
-add_reply(ModelRequest *request, Message *reply, bool is_replayed, uint64 prefix)
+static List *
+calls_of_reply(const Message *reply, bool keeps_ids)
 {
-	ModelMessage *message = add_message(request, MODEL_ROLE_ASSISTANT, reply->text);
+	List *calls = NIL;
 
-	message->native = is_replayed ? reply->native : NULL;
-	message->written = message->native ? written_reply(reply) : NULL;
-	message->detached = reply->prefix != (int64) prefix;
-	message->estimate = message->native && !message->detached ? &reply->estimate : NULL;
 	json_foreach(stored, reply->tool_calls)
 	{
 		ModelToolCall *call = palloc(sizeof(ModelToolCall));
 
-		call->id = message->native ? json_get_string(stored, "id")
-								   : psprintf("%06x%03x", (unsigned int) (reply->id & 0xFFFFFF),
-											  list_length(message->tool_calls));
+		call->id = keeps_ids ? json_get_string(stored, "id")
+							 : psprintf("%06x%03x", (unsigned int) (reply->id & 0xFFFFFF),
+										list_length(calls));
 		call->name = json_get_string(stored, "name");
 		call->arguments = json_get_string(stored, "arguments");
-		message->tool_calls = lappend(message->tool_calls, call);
+		calls = lappend(calls, call);
 	}
+	return calls;
+}
+
+/* Every later request has the reply in the same form, so that is kept with it. */
+static const Replay *
+replay_of(Message *reply)
+{
+	MemoryContext caller;
+	Replay *replay;
+
+	if (reply->replay != NULL)
+		return reply->replay;
+	caller = MemoryContextSwitchTo(GetMemoryChunkContext(reply));
+	replay = palloc(sizeof(Replay));
+	replay->tool_calls = calls_of_reply(reply, true);
+	replay->native = model_restore_native(reply->native, reply->text, replay->tool_calls);
+	replay->written = model_write_native(replay->native);
+	MemoryContextSwitchTo(caller);
+	reply->replay = replay;
+	return replay;
+}
+
+static ModelMessage *
+add_reply(ModelRequest *request, Message *reply, bool is_replayed, uint64 prefix)
+{
+	ModelMessage *message = add_message(request, MODEL_ROLE_ASSISTANT, reply->text);
+	const Replay *replay = is_replayed && reply->native ? replay_of(reply) : NULL;
+
+	message->tool_calls = replay ? replay->tool_calls : calls_of_reply(reply, false);
+	message->native = replay ? replay->native : NULL;
+	message->written = replay ? replay->written : NULL;
+	message->detached = reply->prefix != (int64) prefix;
+	message->estimate = replay && !message->detached ? &reply->estimate : NULL;
 	return message;
 }
 
@@ -231,14 +257,13 @@ rough_tokens(const Situation *situation, const Step *step)
 
 	foreach_ptr(const Message, message, shown_messages(situation->run, step))
 	{
-		const Json *form = message->native ? message->native : message->tool_calls;
-
 		tokens += attachments_likely_tokens(message);
 		if (message->estimate != 0)
 			tokens += message->estimate;
 		else
-			tokens +=
-				TOKENS_PER_MESSAGE + (int64) (strlen(message->text) + strlen(json_write(form)));
+			tokens += TOKENS_PER_MESSAGE +
+					  (int64) (strlen(message->text) + strlen(json_write(message->native)) +
+							   strlen(json_write(message->tool_calls)));
 	}
 	return tokens;
 }

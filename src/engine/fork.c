@@ -233,7 +233,6 @@ fork_recorded_reply(const Run *run, const Call *call, int64 *recorded_id, const 
 	*recorded_id = json_get_int(recorded, "call", 0);
 	*author = json_get_string(recorded, "origin");
 	reply = palloc0(sizeof(ModelReply));
-	reply->native = json_get(recorded, "native");
 	reply->text = json_get_string(recorded, "text");
 	json_foreach(stored, json_get(recorded, "tool_calls"))
 	{
@@ -243,6 +242,8 @@ fork_recorded_reply(const Run *run, const Call *call, int64 *recorded_id, const 
 									 json_get_string(stored, "arguments")};
 		reply->tool_calls = lappend(reply->tool_calls, tool_call);
 	}
+	reply->native =
+		model_restore_native(json_get(recorded, "native"), reply->text, reply->tool_calls);
 	reply->finish = json_get_bool(recorded, "is_cut_off") ? MODEL_FINISH_LENGTH
 					: reply->tool_calls					  ? MODEL_FINISH_TOOL_CALLS
 														  : MODEL_FINISH_STOP;

@@ -18,6 +18,7 @@
 #include "engine/command.h"
 #include "engine/fork.h"
 #include "engine/model_call.h"
+#include "engine/request.h"
 #include "engine/server_wait.h"
 #include "engine/shortfall.h"
 #include "function/function.h"
@@ -299,7 +300,7 @@ add_reply(Batch *batch, Run *run, const Call *call, const ModelReply *reply, con
 							 .purpose = SAYS_REPLY,
 							 .content = reply->text,
 							 .tool_calls = tool_calls,
-							 .native = reply->native,
+							 .native = model_abridge_native(reply),
 							 .author = json_get_string(hold, "origin"),
 							 .prefix = json_get_int(hold, "prefix", 0)});
 }
@@ -435,7 +436,7 @@ send_request(Batch *batch, Run *run, Call *call, const ModelDef *model, const Mo
 		model_call_receive(batch, run, call, model_failure("endpoint", problem, false));
 		return;
 	}
-	apply_notes(run, call, NULL, &(CallDetail){.sent_hash = (int64) text_hash(http->body, 0)});
+	apply_notes(run, call, NULL, &(CallDetail){.sent_hash = request_checksum(http->body)});
 	trace_propagate(run, call, http);
 	server_wait_mark(http, endpoint, model);
 	http->streaming.shows_text = http->streaming.is_on && shows_text;
@@ -471,6 +472,17 @@ answer_from_record(Batch *batch, Run *run, Call *call)
 	apply_attempt(batch, run, call, 0, json_set_string(json_new_object(), "origin", author));
 	model_call_receive(batch, run, call, reply);
 	return true;
+}
+
+/* For request().  A cap is left out while it has only ever been the model's own. */
+static void
+note_what_is_asked(Run *run, Call *call, const ModelDef *model, const ModelRequest *request)
+{
+	CallDetail notes = {.version = model->version};
+
+	if (request->max_output_tokens != model->max_output_tokens || call->detail.output_cap != 0)
+		notes.output_cap = request->max_output_tokens;
+	apply_notes(run, call, NULL, &notes);
 }
 
 void
@@ -524,8 +536,7 @@ model_call_attempt(Batch *batch, Run *run, Call *call)
 	}
 
 	json_set_string(json_set_int(hold, "prefix", prefix), "origin", prompt_author(model));
-	apply_notes(run, call, NULL,
-				&(CallDetail){.version = model->version, .output_cap = request->max_output_tokens});
+	note_what_is_asked(run, call, model, request);
 
 	if (model->server)
 		send_request(batch, run, call, model, request, hold,

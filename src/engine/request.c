@@ -7,12 +7,13 @@
  */
 #include "postgres.h"
 
+#include "port/pg_crc32c.h"
+
 #include "apply/apply.h"
 #include "decide/prompt.h"
 #include "engine/attachment.h"
 #include "engine/request.h"
 #include "store/run.h"
-#include "util/text.h"
 
 static void
 cut_back(Run *run, const Call *call)
@@ -75,6 +76,17 @@ body_for_server(const Run *run, const ModelDef *model, const ModelRequest *reque
 	return http->body;
 }
 
+int64
+request_checksum(const char *body)
+{
+	pg_crc32c crc;
+
+	INIT_CRC32C(crc);
+	COMP_CRC32C(crc, body, strlen(body));
+	FIN_CRC32C(crc);
+	return crc;
+}
+
 const char *
 request_rebuild(int64 run_id, int64 call_id)
 {
@@ -109,7 +121,7 @@ request_rebuild(int64 run_id, int64 call_id)
 		return json_write(model_function_request(model, request));
 
 	body = body_for_server(run, model, request);
-	if ((int64) text_hash(body, 0) != call->detail.sent_hash)
+	if (request_checksum(body) != call->detail.sent_hash)
 		ereport(WARNING, errcode(ERRCODE_WARNING),
 				errmsg("the request of model call " INT64_FORMAT " may differ from what was sent",
 					   call_id),

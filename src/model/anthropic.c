@@ -88,6 +88,15 @@ add_turn(Json *content, const ModelMessage *message)
 }
 
 static Json *
+plain_turn(const ModelMessage *message)
+{
+	Json *content = json_new_array();
+
+	add_turn(content, message);
+	return content;
+}
+
+static Json *
 start_turn(Json *messages, const char *role)
 {
 	Json *content = json_new_array();
@@ -343,4 +352,5 @@ const Provider anthropic_provider = {
 	.write_body = write_body,
 	.read_body = read_body,
 	.holds_reasoning = holds_reasoning,
+	.plain_turn = plain_turn,
 };

@@ -128,6 +128,47 @@ model_read_http_reply(EndpointApi api, const HttpReply *http)
 	return reply;
 }
 
+static const Provider *
+writer_of(const Json *native)
+{
+	for (int api = 0; api < API_COUNT; api++)
+	{
+		if (providers[api] && native_turn(providers[api], native))
+			return providers[api];
+	}
+	return NULL;
+}
+
+static Json *
+plain_native(const Provider *provider, const char *text, List *tool_calls)
+{
+	ModelMessage message = {.role = MODEL_ROLE_ASSISTANT, .text = text, .tool_calls = tool_calls};
+
+	return native_wrap(provider, provider->plain_turn(&message), false);
+}
+
+const Json *
+model_abridge_native(const ModelReply *reply)
+{
+	const Provider *provider = writer_of(reply->native);
+
+	if (provider == NULL || provider->plain_turn == NULL ||
+		strcmp(json_write(plain_native(provider, reply->text, reply->tool_calls)),
+			   json_write(reply->native)) != 0)
+		return reply->native;
+	return native_wrap(provider, json_new_bool(true), false);
+}
+
+Json *
+model_restore_native(const Json *stored, const char *text, List *tool_calls)
+{
+	const Provider *provider = writer_of(stored);
+
+	if (provider && provider->plain_turn && json_is(native_turn(provider, stored), JSON_KIND_BOOL))
+		return plain_native(provider, text, tool_calls);
+	return unconstify(Json *, stored);
+}
+
 /* Only Chat Completions takes a turn back whole. */
 const Json *
 model_write_native(const Json *native)

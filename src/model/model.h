@@ -123,6 +123,13 @@ extern ModelReply *model_scripted_reply(const ModelDef *model, int position);
  */
 extern void model_read_text_calls(ModelReply *reply, const ModelRequest *request);
 
+/*
+ * Most turns only repeat a reply's text and calls, which are stored anyway.  Such
+ * a turn is stored as "true", and made from those again, byte for byte.
+ */
+extern const Json *model_abridge_native(const ModelReply *reply);
+extern Json *model_restore_native(const Json *stored, const char *text, List *tool_calls);
+
 /* Does the request send back reasoning, or signatures that stand for it? */
 extern bool model_replays_reasoning(const ModelRequest *request);
 

@@ -69,6 +69,12 @@ rebuild_turn(const ModelMessage *message, Quirks quirks)
 }
 
 static Json *
+plain_turn(const ModelMessage *message)
+{
+	return rebuild_turn(message, (Quirks){0});
+}
+
+static Json *
 new_part(const char *type, const Json *value)
 {
 	return json_set(json_set_string(json_new_object(), "type", type), type, value);
@@ -341,4 +347,5 @@ const Provider openai_chat_provider = {
 	.write_body = write_body,
 	.read_body = read_body,
 	.holds_reasoning = holds_reasoning,
+	.plain_turn = plain_turn,
 };

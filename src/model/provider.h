@@ -34,6 +34,9 @@ typedef struct Provider
 
 	/* Has that turn more than text and calls? */
 	bool (*holds_reasoning)(const Json *turn);
+
+	/* The turn of a reply that has nothing but its text and calls.  NULL if none ever is so. */
+	Json *(*plain_turn)(const ModelMessage *message);
 } Provider;
 
 extern const Provider openai_chat_provider;

@@ -111,15 +111,15 @@ typedef struct Message
 	const char *content; /* NULL if it is the call's result */
 	const Json *tool_calls;
 	const Json *attachments; /* descriptions; see media/attachment.h */
-	const Json *native;		 /* the provider's own form of a reply */
+	const Json *native;		 /* the provider's own form of a reply; see model_abridge_native() */
 	const char *author;		 /* the server and model that wrote that, and can take it back */
 	int64 prefix;			 /* a hash of the prompt that the reply followed */
 	TimestampTz created_at;
 
-	const char *text;	 /* what the model reads */
-	const Json *written; /* "native", made ready for sending once */
-	int64 estimate;		 /* of its tokens, once made */
-	bool is_retold;		 /* it was made up for a prompt, and is not in the record in these words */
+	const char *text;	   /* what the model reads */
+	struct Replay *replay; /* the reply, made ready for its author once; see decide/prompt.c */
+	int64 estimate;		   /* of its tokens, once made */
+	bool is_retold; /* it was made up for a prompt, and is not in the record in these words */
 } Message;
 
 typedef struct Event

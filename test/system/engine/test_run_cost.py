@@ -1,9 +1,12 @@
 """Upper bounds on what one run of the benchmark's workload costs, in counts and not in time."""
 
 import itertools
+import json
+
+import pytest
 
 from cluster import ROOT, wait_until
-from stub_model import Call
+from stub_model import Call, Reply
 
 # Commits: the start, a first and a last batch, and for each tool a batch, the call and a batch.
 # Flushes: the start, each request's intent, each write, and the ending.
@@ -64,3 +67,24 @@ def test_a_run_costs_few_transactions_flushes_and_wal_bytes(make_cluster, stub):
     least = {name: min(cost[name] for cost in costs) for name in MOST}
     print(least)
     assert all(0 < least[name] <= MOST[name] for name in MOST), least
+
+
+@pytest.mark.parametrize("api", ["openai_chat", "anthropic"])
+def test_a_plain_reply_is_stored_once_and_sent_back_as_it_came(db, stub, api):
+    app = db.create_role("app")
+    said = 'I will "record" it.\n'
+    replies = [Reply(said, [Call("record", {"n": 1})]), "done"]
+    model = stub.define_model(db, "stub", replies, api=api)
+    db.execute((ROOT / "test/bench/speed/workload.sql").read_text())
+    run = app.value("""SELECT harness.start('recorder', 'Go.', '{"tenant_id": "acme"}')""")
+    assert app.value("SELECT status FROM harness.wait(%s)", (run,)) == "completed"
+
+    natives = db.column("SELECT native FROM harness.message WHERE role = 'assistant'")
+    assert natives == [{api: True}] * 2
+    turn, result = model.requests[1].messages[-2:]
+    stored_id = db.value("SELECT max(tool_calls -> 0 ->> 'id') FROM harness.messages")
+    assert (turn.text, turn.calls[0].id, result.call_id) == (said, stored_id, stored_id)
+
+    # This reads the record anew, and warns if a byte differs.
+    rebuilt = db.value("SELECT harness.request(max(id))::text FROM harness.model_calls")
+    assert (json.loads(rebuilt), db.notices) == (model.requests[1].body, [])
