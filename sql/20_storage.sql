@@ -5,6 +5,9 @@
 -- parsed again by every statement on the hot path.  For the same reason there
 -- are no foreign keys.  A row's "version" is that of its run when the row was
 -- last written, so that a worker reads only what has changed.
+--
+-- The WAL has an update from the first byte that changes to the last, so columns
+-- that change stand together.  A call's count of 0 is stored as null, which takes no room.
 
 CREATE SEQUENCE harness.run_id;
 CREATE SEQUENCE harness.step_id;
@@ -16,7 +19,6 @@ CREATE SEQUENCE harness.memory_id;
 
 CREATE TABLE harness.run (
     id             bigint PRIMARY KEY,
-    version        bigint NOT NULL,
     agent          text,
     agent_version  bigint,
     tool_versions  json,
@@ -64,6 +66,7 @@ CREATE TABLE harness.run (
     created_at     timestamptz NOT NULL,
     started_at     timestamptz,
     finished_at    timestamptz,
+    version        bigint NOT NULL,
     era            bigint NOT NULL DEFAULT 0,
     heard_after    bigint NOT NULL DEFAULT 0,
     key_seed       text,
@@ -121,13 +124,11 @@ COMMENT ON INDEX harness.step_run IS 'The steps of a run';
 CREATE TABLE harness.call (
     id                 bigint PRIMARY KEY,
     run_id             bigint NOT NULL,
-    version            bigint NOT NULL,
-    revision           bigint NOT NULL,
     tenant_id          text,
     step_id            bigint,
     parent_id          bigint,
     message_id         bigint,
-    ordinal            bigint NOT NULL,
+    ordinal            bigint,
     kind               text NOT NULL,
     purpose            text NOT NULL,
     name               text,
@@ -143,19 +144,21 @@ CREATE TABLE harness.call (
     wrote              boolean NOT NULL,
     idempotency_key    text,
     attempts           bigint NOT NULL,
-    recoveries         bigint NOT NULL,
+    recoveries         bigint,
     ticket             bigint,
     hold               json,
-    input_tokens       bigint NOT NULL,
-    cached_tokens      bigint NOT NULL,
-    cache_write_tokens bigint NOT NULL,
-    output_tokens      bigint NOT NULL,
+    input_tokens       bigint,
+    cached_tokens      bigint,
+    cache_write_tokens bigint,
+    output_tokens      bigint,
     cost               numeric,
     due_at             timestamptz,
     created_at         timestamptz NOT NULL,
     started_at         timestamptz,
-    finished_at        timestamptz
-) WITH (fillfactor = 80);
+    finished_at        timestamptz,
+    version            bigint NOT NULL,
+    revision           bigint NOT NULL
+) WITH (fillfactor = 90);
 CREATE INDEX call_run ON harness.call (run_id);
 CREATE INDEX call_person ON harness.call (purpose, id) WHERE kind = 'person';
 -- An action enters this index in the transaction that performs it, which is how

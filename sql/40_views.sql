@@ -108,7 +108,8 @@ COMMENT ON VIEW harness.checks IS
 CREATE VIEW harness.model_calls WITH (security_invoker) AS
 SELECT id, run_id, step_id, tenant_id, name AS model, purpose, status, reason_code,
        reason AS error, detail ->> 'finish' AS finish, attempts,
-       input_tokens, cached_tokens, cache_write_tokens, output_tokens, cost,
+       COALESCE(input_tokens, 0) AS input_tokens, COALESCE(cached_tokens, 0) AS cached_tokens,
+       COALESCE(cache_write_tokens, 0) AS cache_write_tokens, COALESCE(output_tokens, 0) AS output_tokens, cost,
        detail -> 'estimated' IS NOT NULL AS estimated,
        finished_at - started_at AS duration, created_at, started_at, finished_at,
        detail ->> 'request_id' AS request_id,

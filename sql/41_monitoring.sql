@@ -87,9 +87,9 @@ SELECT (c.created_at AT TIME ZONE 'UTC')::date AS day, c.tenant_id, r.agent,
        CASE WHEN c.kind = 'model' THEN c.name END AS model,
        CASE WHEN c.kind <> 'model' THEN c.name END AS tool,
        count(*) AS calls,
-       sum(c.input_tokens)::bigint AS input_tokens,
-       sum(c.cached_tokens)::bigint AS cached_tokens,
-       sum(c.output_tokens)::bigint AS output_tokens,
+       COALESCE(sum(c.input_tokens), 0)::bigint AS input_tokens,
+       COALESCE(sum(c.cached_tokens), 0)::bigint AS cached_tokens,
+       COALESCE(sum(c.output_tokens), 0)::bigint AS output_tokens,
        sum(c.cost) AS cost
 FROM harness.call c JOIN harness.run r ON r.id = c.run_id
 WHERE (c.kind = 'model' AND c.attempts > 0) OR c.cost IS NOT NULL

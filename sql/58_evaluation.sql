@@ -34,7 +34,7 @@ SELECT COALESCE(array_agg(jsonb_build_object('tool', name, 'args', args) ORDER B
                WHERE u.detail ->> 'settled' = 'compensated')), '{}'),
        count(*) FILTER (WHERE purpose = 'check' AND kind <> 'person' AND verdict = 'pass'),
        count(*) FILTER (WHERE purpose = 'check' AND kind <> 'person' AND verdict NOT IN ('pass', 'none')),
-       COALESCE(sum(input_tokens + output_tokens), 0)::bigint,
+       (COALESCE(sum(input_tokens), 0) + COALESCE(sum(output_tokens), 0))::bigint,
        sum(cost) FILTER (WHERE kind = 'model')
 FROM made
 $$;

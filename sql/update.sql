@@ -55,6 +55,18 @@ WHERE oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AN
 UPDATE harness.inbox SET command = json_build_object('verb', 'hook_time', 'ms', command -> 'ms')
 WHERE command ->> 'verb' = 'held';
 
+-- Versions and revisions matter only to a worker that has the run in memory, and none has.
+-- So they start anew, which rewrites no row.  A run of version 1 would be taken to have no calls.
+ALTER TABLE harness.run DROP version, ADD version bigint NOT NULL DEFAULT 2;
+ALTER TABLE harness.run ALTER version DROP DEFAULT;
+ALTER TABLE harness.call DROP version, DROP revision,
+    ADD version bigint NOT NULL DEFAULT 1, ADD revision bigint NOT NULL DEFAULT 1;
+ALTER TABLE harness.call ALTER version DROP DEFAULT, ALTER revision DROP DEFAULT,
+    ALTER ordinal DROP NOT NULL, ALTER recoveries DROP NOT NULL,
+    ALTER input_tokens DROP NOT NULL, ALTER cached_tokens DROP NOT NULL,
+    ALTER cache_write_tokens DROP NOT NULL, ALTER output_tokens DROP NOT NULL,
+    SET (fillfactor = 90);
+
 ALTER TABLE harness.run
     ADD era bigint NOT NULL DEFAULT 0, ADD heard_after bigint NOT NULL DEFAULT 0, ADD key_seed text;
 ALTER TABLE harness.run DROP thread_pending, ADD heard_turn bigint NOT NULL DEFAULT 0;
@@ -252,6 +264,7 @@ DO $$
 DECLARE
     new_columns CONSTANT text[] := ARRAY['(heard_turn, era, heard_after, task_table, task_budget, attachments, undoes) ON harness.run',
         '(caller, repeats, objections, unseen, verified, unmade) ON harness.run',
+        '(version) ON harness.run', '(version, revision) ON harness.call',
         '(dry_root_id, fork_of, fork, evaluation_id) ON harness.run'];
     members CONSTANT oid[] := ARRAY(
         SELECT objid FROM pg_depend WHERE deptype = 'e'

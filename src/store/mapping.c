@@ -21,30 +21,24 @@
 #define MEMBER(type, record, field) (*(type *) ((char *) (record) + (field)->offset))
 
 static const Oid column_types[] = {
-	[FIELD_BOOL] = BOOLOID,
-	[FIELD_INT] = INT8OID,
-	[FIELD_ID] = INT8OID,
-	[FIELD_REVISION] = INT8OID,
-	[FIELD_ROLE] = REGROLEOID,
-	[FIELD_TEXT] = TEXTOID,
-	[FIELD_JSON] = JSONOID,
-	[FIELD_FIXED_JSON] = JSONOID,
-	[FIELD_DETAIL] = JSONOID,
-	[FIELD_NUMERIC] = NUMERICOID,
-	[FIELD_ENUM] = TEXTOID,
-	[FIELD_TIME] = TIMESTAMPTZOID,
-	[FIELD_REQUIRED_TIME] = TIMESTAMPTZOID,
+	[FIELD_BOOL] = BOOLOID,		   [FIELD_INT] = INT8OID,
+	[FIELD_ID] = INT8OID,		   [FIELD_COUNT] = INT8OID,
+	[FIELD_REVISION] = INT8OID,	   [FIELD_ROLE] = REGROLEOID,
+	[FIELD_TEXT] = TEXTOID,		   [FIELD_JSON] = JSONOID,
+	[FIELD_FIXED_JSON] = JSONOID,  [FIELD_DETAIL] = JSONOID,
+	[FIELD_NUMERIC] = NUMERICOID,  [FIELD_ENUM] = TEXTOID,
+	[FIELD_TIME] = TIMESTAMPTZOID, [FIELD_REQUIRED_TIME] = TIMESTAMPTZOID,
 };
 
-/* Fields are listed in the table's order, so the search starts at the column's position. */
+/* Fields are listed mostly in the table's order, so the search starts after the last match. */
 static const Field *
-field_for(const Mapping *mapping, TupleDesc descriptor, int position)
+field_for(const Mapping *mapping, Form_pg_attribute column, const Field *last)
 {
-	Form_pg_attribute column = TupleDescAttr(descriptor, position);
+	int first = last ? (int) (last - mapping->fields) + 1 : 0;
 
-	for (int i = 0; i < mapping->field_count; i++)
+	for (int i = 0; i < mapping->field_count && !column->attisdropped; i++)
 	{
-		const Field *field = &mapping->fields[(position + i) % mapping->field_count];
+		const Field *field = &mapping->fields[(first + i) % mapping->field_count];
 		Oid type = column_types[field->type];
 
 		if (strcmp(field->column, NameStr(column->attname)) != 0)
@@ -65,9 +59,13 @@ static const Field **
 match_columns(const Mapping *mapping, TupleDesc descriptor)
 {
 	const Field **fields = palloc(descriptor->natts * sizeof(Field *));
+	const Field *last = NULL;
 
 	for (int i = 0; i < descriptor->natts; i++)
-		fields[i] = field_for(mapping, descriptor, i);
+	{
+		fields[i] = field_for(mapping, TupleDescAttr(descriptor, i), last);
+		last = fields[i] ? fields[i] : last;
+	}
 	return fields;
 }
 
@@ -127,6 +125,7 @@ read_field(const Field *field, Datum value, bool isnull, void *record)
 		case FIELD_INT:
 		case FIELD_REVISION:
 		case FIELD_ID:
+		case FIELD_COUNT:
 		case FIELD_TIME:
 		case FIELD_REQUIRED_TIME:
 			MEMBER(int64, record, field) = isnull ? 0 : DatumGetInt64(value);
@@ -204,6 +203,7 @@ field_datum(const Field *field, const void *record, Oid type)
 		case FIELD_REQUIRED_TIME:
 			return PARAM_INT(MEMBER(int64, record, field));
 		case FIELD_ID:
+		case FIELD_COUNT:
 		case FIELD_TIME:
 			return MEMBER(int64, record, field) ? PARAM_INT(MEMBER(int64, record, field))
 												: PARAM_NULL;
@@ -277,6 +277,7 @@ member_size(FieldType type)
 			return sizeof(CallDetail);
 		case FIELD_INT:
 		case FIELD_ID:
+		case FIELD_COUNT:
 		case FIELD_REVISION:
 		case FIELD_TIME:
 		case FIELD_REQUIRED_TIME:

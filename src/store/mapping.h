@@ -14,6 +14,7 @@ typedef enum FieldType
 	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_ID,		/* an int64 for which 0 is null */
+	FIELD_COUNT,	/* likewise */
 	FIELD_REVISION, /* an int64 that must be one more than in the row that it replaces */
 	FIELD_ROLE,
 	FIELD_TEXT,

@@ -11,7 +11,7 @@ from stub_model import Call, Reply
 # Commits: the start, a first and a last batch, and for each tool a batch, the call and a batch.
 # Flushes: the start, each request's intent, each write, and the ending.
 # Transactions that write nothing look for more work, or connect the executor.
-MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 23_000}
+MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 19_300}
 
 QUIET = {
     "fsync": "on",
