@@ -200,14 +200,18 @@ check_prerequisites(const Run *run)
 	{
 		foreach_ptr(const char, name, tool->after)
 		{
-			if (scope_agents_tool(run, name) == NULL && !reads_as_context(run, name))
+			const ToolDef *first = scope_agents_tool(run, name);
+
+			if ((first == NULL || scope_objection(run->contract, NULL, first)) &&
+				!reads_as_context(run, name))
 				ereport(
 					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("agent \"%s\" could never call tool \"%s\"", run->agent, tool->name),
 					errdetail(
-						"That tool is offered only after \"%s\", which the agent does not have.",
+						"That tool is offered only after \"%s\", which this run may not call.",
 						name),
-					errhint("Add it to the agent's tools, or to the contract's \"context\"."));
+					errhint(
+						"Add it to the agent's tools and allow it in the contract, or read it as the contract's \"context\"."));
 		}
 	}
 }

@@ -72,6 +72,9 @@ def test_a_tool_that_could_never_be_offered_is_refused(shop):
     define_agent(shop, replies=["Done."], tools=["refund"])
     with refused("55000", 'could never call tool "refund"'):
         by_workers(shop)
+    define_agent(shop, "both", replies=["Done."])
+    with refused("55000", 'could never call tool "refund"'):
+        shop.execute("SELECT harness.start('both', 'Go.', %s)", ({"allowed_tools": ["refund"]},))
 
     with refused("22023", "would no longer wait"):
         define(shop, "tool", "refund", function="refund", risk="low")
