@@ -215,16 +215,19 @@ CREATE TABLE harness.queue (
     stage    text NOT NULL,
     owner    bigint,
     wake_at  timestamptz,
-    failures bigint NOT NULL
+    failures bigint NOT NULL,
+    slow_code bigint
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 500);
 CREATE INDEX queue_ready ON harness.queue (tenant, priority DESC, run_id) WHERE stage = 'ready';
 CREATE INDEX queue_active ON harness.queue (tenant) WHERE stage = 'active';
 CREATE INDEX queue_timer ON harness.queue (wake_at) WHERE wake_at IS NOT NULL AND stage <> 'ready';
+CREATE INDEX queue_slow ON harness.queue (slow_code, tenant, priority DESC, run_id) WHERE stage = 'slow';
 COMMENT ON TABLE harness.queue IS
     'One row for each run with work or deliveries left; not in dumps, so that a restored run does not go on by itself';
 COMMENT ON INDEX harness.queue_ready IS
     'Each tenant''s ready runs, in the order in which they are taken';
 COMMENT ON INDEX harness.queue_active IS 'Each tenant''s runs that are under way';
+COMMENT ON INDEX harness.queue_slow IS 'The runs that wait for a place, by the slow code that they will execute';
 COMMENT ON INDEX harness.queue_timer IS
     'The runs that wake at a time; a ready run''s wake_at is when it woke';
 

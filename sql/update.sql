@@ -72,6 +72,10 @@ ALTER TABLE harness.run
 ALTER TABLE harness.run DROP thread_pending, ADD heard_turn bigint NOT NULL DEFAULT 0;
 ALTER TABLE harness.origin ADD era bigint NOT NULL DEFAULT 0, ADD server json, REPLICA IDENTITY FULL;
 
+ALTER TABLE harness.queue ADD slow_code bigint;
+CREATE INDEX queue_slow ON harness.queue (slow_code, tenant, priority DESC, run_id) WHERE stage = 'slow';
+COMMENT ON INDEX harness.queue_slow IS 'The runs that wait for a place, by the slow code that they will execute';
+
 ALTER TABLE harness.run ADD task_table text, ADD task_budget json;
 DROP INDEX harness.run_task;
 CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_id, user_id, task_table)

@@ -77,14 +77,13 @@ schedule(Batch *batch, Run *run, int64 owner, bool ready, int64 slow_code)
 		waking = waking != 0 && waking < safety ? waking : safety;
 	}
 	if (slow_code != 0 && stage != STAGE_READY)
-	{
-		stage = STAGE_WAITING;
-		owner = -slow_code;
-	}
+		stage = STAGE_SLOW;
+	else
+		slow_code = 0;
 	if (batch->paused)
 		waking = AFTER_THE_PAUSE;
 	if (entry->row.stored && entry->stage == stage && entry->owner == owner &&
-		entry->wake_at == waking && entry->failures == 0)
+		entry->wake_at == waking && entry->failures == 0 && entry->slow_code == slow_code)
 		return;
 
 	entry->run_id = run->id;
@@ -94,6 +93,7 @@ schedule(Batch *batch, Run *run, int64 owner, bool ready, int64 slow_code)
 	entry->stage = stage;
 	entry->owner = owner;
 	entry->wake_at = waking;
+	entry->slow_code = slow_code;
 	entry->row.dirty = true;
 }
 

@@ -137,10 +137,10 @@ List *
 queue_slow_codes(void)
 {
 	static Statement statement = {"WITH RECURSIVE waiting (code) AS ("
-								  "  SELECT min(-owner) FROM harness.queue WHERE stage = 'waiting'"
+								  "  SELECT min(slow_code) FROM harness.queue WHERE stage = 'slow'"
 								  "  UNION ALL"
-								  "  SELECT (SELECT min(-q.owner) FROM harness.queue q"
-								  "          WHERE q.stage = 'waiting' AND -q.owner > w.code)"
+								  "  SELECT (SELECT min(q.slow_code) FROM harness.queue q"
+								  "          WHERE q.stage = 'slow' AND q.slow_code > w.code)"
 								  "  FROM waiting w WHERE w.code IS NOT NULL) "
 								  "SELECT code FROM waiting WHERE code IS NOT NULL"};
 
@@ -151,7 +151,7 @@ QueueEntry *
 queue_take_slow(int64 code, const char *last_tenant)
 {
 	static Statement statement = {
-		"SELECT * FROM harness.queue WHERE stage = 'waiting' AND owner = -$1 AND tenant >= $2 "
+		"SELECT * FROM harness.queue WHERE stage = 'slow' AND slow_code = $1 AND tenant >= $2 "
 		"ORDER BY tenant, priority DESC, run_id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED",
 		{INT8OID, TEXTOID}};
 	List *entries = NIL;
@@ -168,7 +168,7 @@ bool
 queue_has_other_slow(int64 run_id)
 {
 	static Statement statement = {
-		"SELECT FROM harness.queue WHERE stage = 'waiting' AND owner < 0 AND run_id <> $1 LIMIT 1", {INT8OID}};
+		"SELECT FROM harness.queue WHERE stage = 'slow' AND run_id <> $1 LIMIT 1", {INT8OID}};
 
 	return STATEMENT_RUN(&statement, PARAM_INT(run_id)).count > 0;
 }
@@ -177,7 +177,7 @@ int
 queue_release_slow(int64 code, int limit)
 {
 	static Statement statement = {
-		"SELECT run_id FROM harness.queue WHERE stage = 'waiting' AND owner = -$1 "
+		"SELECT run_id FROM harness.queue WHERE stage = 'slow' AND slow_code = $1 "
 		"LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED",
 		{INT8OID, INT8OID}};
 	List *run_ids =

@@ -27,7 +27,7 @@ extern List *queue_existing(const List *run_ids);
  */
 extern List *queue_take_ready(int limit, bool idle_tenants_only, bool *any_left);
 
-/* The codes that runs in the slow line are waiting to execute; their "owner" is its negative. */
+/* The codes that runs in the slow line are waiting to execute. */
 extern List *queue_slow_codes(void);
 
 /* Locks the next run for a code, of the first tenant after that one, going round; or NULL. */

@@ -30,7 +30,7 @@ const char *const message_role_names[] = {"user", "assistant", "tool", NULL};
 const char *const message_purpose_names[] = {"brief",	"reply",  "result", "excerpt",
 											 "error",	"notice", "repair", "guidance",
 											 "summary", "news",	  "replan", NULL};
-const char *const queue_stage_names[] = {"ready", "active", "waiting", NULL};
+const char *const queue_stage_names[] = {"ready", "active", "waiting", "slow", NULL};
 
 Run *
 run_allocate(MemoryContext parent, int64 id)

@@ -68,9 +68,10 @@ typedef enum MessagePurpose
 
 typedef enum QueueStage
 {
-	STAGE_READY,  /* any executor should take it */
-	STAGE_ACTIVE, /* it has an owner, or a request in flight */
-	STAGE_WAITING /* for a time, a person or another run */
+	STAGE_READY,   /* any executor should take it */
+	STAGE_ACTIVE,  /* it has an owner, or a request in flight */
+	STAGE_WAITING, /* for a time, a person or another run */
+	STAGE_SLOW	   /* for a place; see worker/slow_line.h */
 } QueueStage;
 
 extern const char *const run_status_names[];
@@ -142,7 +143,8 @@ typedef struct QueueEntry
 	QueueStage stage;
 	int64 owner;
 	TimestampTz wake_at;
-	int64 failures; /* of batches that it had alone, since the last that worked */
+	int64 failures;	 /* of batches that it had alone, since the last that worked */
+	int64 slow_code; /* at STAGE_SLOW, what it waits to execute */
 } QueueEntry;
 
 typedef struct Run

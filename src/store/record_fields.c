@@ -173,5 +173,6 @@ static const Field queue_fields[] = {
 	FIELD(QueueEntry, owner, FIELD_ID),
 	FIELD(QueueEntry, wake_at, FIELD_TIME),
 	FIELD(QueueEntry, failures, FIELD_INT),
+	FIELD(QueueEntry, slow_code, FIELD_ID),
 };
 const Mapping queue_mapping = MAPPING("queue", queue_fields);

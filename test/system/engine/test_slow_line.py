@@ -49,9 +49,10 @@ class Turnstile:
     def draw_number(self):
         return f"nextval('{self.name}_begun')"
 
-    def as_tool(self):
+    def as_tool(self, least_seconds=0):
         """Defines a tool, and an agent that calls it, both of its name."""
-        define_tool(self.db, f"{self.name}()", f"RETURN {self.name}_turn();", timeout=PATIENT)
+        body = f"PERFORM pg_sleep({least_seconds}); RETURN {self.name}_turn();"
+        define_tool(self.db, f"{self.name}()", body, timeout=PATIENT)
         define_agent(self.db, self.name, [call(self.name), "Done."])
         return self
 
@@ -83,7 +84,7 @@ class ReadOnlyTurnstile(Turnstile):
 
 
 def in_line(db):
-    return db.value("SELECT count(*) FROM harness.queue WHERE stage = 'waiting' AND owner < 0")
+    return db.value("SELECT count(*) FROM harness.queue WHERE stage = 'slow'")
 
 
 def define_quick(db):
@@ -148,7 +149,7 @@ def test_a_tool_that_has_become_quick_needs_no_place(db):
 
 def test_tenants_and_priorities_have_their_turns_in_the_line(db, cluster):
     cluster.configure({"harness.max_executors": 2})
-    slow = Turnstile(db).as_tool()
+    slow = Turnstile(db).as_tool(least_seconds=0.2)
     backlog = [start(db, "slow", tenant_id="a") for _ in range(8)]
     slow.fills(1, 8)
     urgent, other = start(db, "slow", tenant_id="a", priority=5), start(db, "slow", tenant_id="b")
@@ -166,14 +167,10 @@ def test_another_tool_and_another_database_get_the_next_free_places(db, cluster)
     elsewhere = cluster.create_database()
     slow, rare, far = Turnstile(db), Turnstile(db, "rare"), Turnstile(elsewhere)
     for turnstile in slow, rare, far:
-        turnstile.as_tool()
+        turnstile.as_tool(least_seconds=0.3)
     for turnstile in rare, far:
-        start_many(turnstile.db, 4, turnstile.name)
-        turnstile.fills(DEFAULT_PLACES, 4)
-        turnstile.let(3)
-        wait_until(lambda: turnstile.begun == 4)  # noqa: B023
-        turnstile.db.execute("SELECT pg_sleep(0.4)")  # so that its last call is slow too
-        turnstile.let(4)
+        turnstile.let(1)
+        start(turnstile.db, turnstile.name)
         wait_for_all(turnstile.db)
     start_many(db, 10, "slow")
     slow.fills(DEFAULT_PLACES, 10)
@@ -182,10 +179,10 @@ def test_another_tool_and_another_database_get_the_next_free_places(db, cluster)
     wait_until(lambda: (in_line(db), in_line(elsewhere)) == (8, 1))
 
     slow.let(3)
-    wait_until(lambda: (rare.begun, far.begun) == (5, 5))
+    wait_until(lambda: (rare.begun, far.begun) == (2, 2))
     for turnstile in slow, rare, far:
         turnstile.let()
-    assert (wait_for_all(db), wait_for_all(elsewhere)) == ({"completed": 15}, {"completed": 5})
+    assert (wait_for_all(db), wait_for_all(elsewhere)) == ({"completed": 12}, {"completed": 2})
 
 
 def test_a_run_in_the_line_says_so_and_can_end_there(db):
