@@ -23,7 +23,6 @@ class Desk:
 @dataclass(frozen=True)
 class Task:
     name: str
-    is_set_aside: bool
     desk: Desk
     goal: str
     input: dict | None = None
@@ -32,6 +31,7 @@ class Task:
     says: str = ""
     json: dict | None = None
     busy: bool = False
+    is_set_aside: bool = False
 
 
 def read_desks():
@@ -41,8 +41,9 @@ def read_desks():
 def read_tasks():
     desks = read_desks()
     return [
-        Task(name, number % 3 == 0, **task | {"desk": desks[task["desk"]]})
-        for number, (name, task) in enumerate(FILE["tasks"].items(), 1)
+        Task(name, **task | {"desk": desks[task["desk"]]}, is_set_aside=group == "aside")
+        for group in ("tasks", "aside")
+        for name, task in FILE[group].items()
     ]
 
 
