@@ -357,14 +357,18 @@ fits_output_schema(const ModelRequest *request, const Json *json)
 		   json_schema_validate(json_to_jsonb(request->output_schema), json_to_jsonb(json)) == NIL;
 }
 
-/* The JSON that ends a text: from the last line that opens a value, or else the only one in it. */
+/* The JSON that ends a text, but for a tag: from the last line that opens a value, or else the only
+ * one in it. */
 static const Json *
 final_json(const char *text)
 {
 	const char *end = text + strlen(text);
 	const char *start;
+	const char *last_tag = strrchr(text, '<');
 	const Json *json;
 
+	if (last_tag && last_tag[1] == '/' && strchr(last_tag, '>') == end - 1)
+		end = last_tag;
 	while (end > text && strchr("`. \t\r\n", end[-1]) != NULL)
 		end--;
 	if (end == text || (end[-1] != '}' && end[-1] != ']'))

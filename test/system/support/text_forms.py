@@ -54,6 +54,7 @@ UNREADABLE_CALLS = {
     "bare, with a made-up result": f"{NOTE}\nI have noted it.",
     "bare, after a line that is no call": f'{{"thought": "Note it."}}\n{NOTE}',
     "bare, after a made-up tool": f"{NOTE.replace('note', 'think')}\n{NOTE}",
+    "in other tags, after prose": f"I found {{}}, so:\n<tools>\n{NOTE}\n</tools>",
     "bare, after prose": f"I will call this:\n```json\n{NOTE}\n```",
 }
 
