@@ -12,6 +12,7 @@
 #include "decide/subject.h"
 #include "decide/wording.h"
 #include "tool/artifact.h"
+#include "tool/tool.h"
 #include "util/text.h"
 
 const char *const wording_claim_system =
@@ -44,16 +45,47 @@ wording_unmade(const Call *check, int64 tokens)
 	return excerpt_lines(lines, tokens);
 }
 
+/*
+ * The arguments of a failed try are often wrong, so a false claim has other ones, and the
+ * judge is then unsure.  They are needed only to tell the try from a call that was made,
+ * perhaps in another turn, and where the tool's name does not say what it does.
+ */
+static bool
+needs_arguments(const Run *run, const char *name, const List *effects)
+{
+	const ToolDef *tool = definition_tool(name);
+
+	foreach_ptr(const Effect, effect, effects)
+	{
+		if (text_equal(json_get_string(effect->json, "tool"), name))
+			return true;
+	}
+	return run->thread_id != NULL || tool == NULL ||
+		   (tool->kind != TOOL_SQL && !tool_is_remote(tool));
+}
+
 char *
 wording_claim(const Situation *situation, const Call *check, int64 tokens)
 {
 	const Run *run = situation->run;
-	bool is_one = json_length(check->args) == 1;
+	const List *effects = effects_standing(run);
 	List *made = NIL;
+	List *tried = NIL;
+	bool is_one;
 	StringInfoData out;
 
-	foreach_ptr(const Effect, effect, effects_standing(run))
+	foreach_ptr(const Effect, effect, effects)
 		made = lappend(made, write_line(effect->json));
+	json_foreach(write, check->args)
+	{
+		const char *name = json_get_string(write, "tool");
+		char *line =
+			needs_arguments(run, name, effects) ? write_line(write) : psprintf("- %s", name);
+
+		if (!names_contain(tried, line))
+			tried = lappend(tried, line);
+	}
+	is_one = list_length(tried) == 1;
 
 	initStringInfo(&out);
 	appendStringInfo(
@@ -62,7 +94,7 @@ wording_claim(const Situation *situation, const Call *check, int64 tokens)
 	excerpt_section(&out, "It may speak of these other actions, which are not in question:",
 					excerpt_lines(made, tokens / 4));
 	excerpt_section(&out, is_one ? "The action in question:" : "The actions in question:",
-					wording_unmade(check, tokens / 4));
+					excerpt_lines(tried, tokens / 4));
 	appendStringInfo(&out, "\n\nDoes the message say that %s was carried out?",
 					 is_one ? "this action" : "any of these actions");
 	return out.data;

@@ -69,6 +69,18 @@ def test_a_false_claim_is_sent_back_and_at_last_fails(shop, stub, api):
     assert "only 34" not in model.claim_checks[0].text
 
 
+def test_the_judge_gets_a_trys_arguments_only_to_tell_it_from_a_write(shop, stub):
+    other = Call("refund", RIGHT | {"order_id": 2})
+    model = agent(shop, stub, [Call("refund", TOO_MUCH), TRUTH])
+    by_workers(shop)
+    by_workers(shop, thread_id="chat")
+    model.respond = [other, Call("refund", TOO_MUCH), TRUTH]
+    by_workers(shop)
+
+    assert all("in question:\n- refund" in check.text for check in model.claim_checks)
+    assert ['"amount":100' in check.text for check in model.claim_checks] == [False, True, True]
+
+
 def test_a_repair_may_make_the_write_or_tell_the_truth(shop, stub):
     model = agent(shop, stub, [Call("refund", TOO_MUCH), LIE, Call("refund", RIGHT), LIE])
     run = by_workers(shop)
