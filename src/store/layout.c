@@ -77,6 +77,11 @@ may_cache_in_query(Node *node, void *context)
 			if (((OpExpr *) node)->opno >= FirstGenbkiObjectId)
 				return true;
 			break;
+		case T_ScalarArrayOpExpr:
+			if (((ScalarArrayOpExpr *) node)->opno >= FirstGenbkiObjectId ||
+				OidIsValid(((ScalarArrayOpExpr *) node)->hashfuncid))
+				return true;
+			break;
 		case T_List:
 		case T_Const:
 		case T_NullTest:

@@ -103,7 +103,15 @@ def test_a_run_that_a_foreign_key_refers_to_is_kept_and_the_others_are_pruned(db
     assert "public.invoice" in finding(db)["finding"]
 
 
-@pytest.mark.parametrize("condition", ["is_open(run)", "run IS NOT NULL", "is_late(finished_at)"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "is_open(run)",
+        "run IS NOT NULL",
+        "is_late(finished_at)",
+        "status IN ('a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'completed')",
+    ],
+)
 def test_a_partial_index_has_the_right_rows(db, cluster, condition):
     db.execute(f"""
         CREATE EXTENSION amcheck;
