@@ -1,4 +1,4 @@
--- Finding runs in a large record, and what waits for a person.
+-- Finding runs and calls in a large record, and what waits for a person.
 --
 -- An index on a run's status would keep its updates from being HOT.  So only what
 -- never changes is indexed, and a status is found through the queue or an event.
@@ -91,3 +91,33 @@ SELECT id, run_id, tenant_id, parent_id AS action_id, detail ->> 'kind' AS kind,
 FROM harness.call
 WHERE kind = 'person' AND purpose = 'resolve';
 COMMENT ON VIEW harness.resolutions IS 'The unknown outcomes and failed compensations that were put to a person';
+
+-- Looking calls up by an argument.  See src/gate/lookup.h and family_index.h.
+
+CREATE TABLE harness.call_argument (
+    run_id     bigint NOT NULL,
+    call_id    bigint NOT NULL,
+    -- A hash of the tool, the argument's name and its value; within a family, of that too.
+    key        bigint NOT NULL,
+    started_at timestamptz NOT NULL,
+    PRIMARY KEY (run_id, call_id, key, started_at)
+);
+-- A call enters this index in the transaction that performs it, which is how a
+-- serializable guard that has looked for its value comes to conflict with it.
+CREATE INDEX call_argument_key ON harness.call_argument (key, started_at);
+COMMENT ON TABLE harness.call_argument IS 'The arguments of the calls that guards look up, and of those that a child run might repeat';
+COMMENT ON INDEX harness.call_argument_key IS 'The calls that had one value for an argument';
+
+ALTER TABLE harness.call_argument ENABLE ROW LEVEL SECURITY;
+SELECT pg_catalog.pg_extension_config_dump('harness.call_argument', '');
+
+-- The forms of calls_of() that read only some of a tool's calls.
+
+CREATE FUNCTION harness.calls_of(tool text, since timestamptz) RETURNS SETOF harness.actions
+    LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'harness_calls_since';
+COMMENT ON FUNCTION harness.calls_of(text, timestamptz) IS 'In a guard: the calls of a tool that were made since a time';
+
+CREATE FUNCTION harness.calls_of(tool text, argument text, value anycompatible, since timestamptz DEFAULT '-infinity')
+    RETURNS SETOF harness.actions LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'harness_calls_with';
+COMMENT ON FUNCTION harness.calls_of(text, text, anycompatible, timestamptz) IS
+    'In a guard: the calls of a tool that were made with this value for an argument';

@@ -22,7 +22,7 @@ RETURN EXISTS (SELECT FROM parcels.orders o, parcels.services s
 
 -- calls_of() has every run's calls that happened or may have, and none that was compensated.
 CREATE FUNCTION parcels.has_no_delivery(parcel text) RETURNS boolean STABLE LANGUAGE sql AS $$
-    SELECT NOT EXISTS (SELECT FROM harness.calls_of('book_delivery') WHERE args ->> 'parcel' = $1)
+    SELECT NOT EXISTS (SELECT FROM harness.calls_of('book_delivery', 'parcel', $1))
 $$;
 
 -- The answer must repeat what the carrier confirmed.

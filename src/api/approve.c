@@ -208,7 +208,7 @@ Datum
 harness_approve(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 3), false);
+		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_label(fcinfo, 3), false);
 	const Json *edit = optional_json(fcinfo, 2, "args");
 
 	if (deciding.approval->purpose == PURPOSE_ASK)
@@ -235,7 +235,7 @@ Datum
 harness_reject(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
+		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_label(fcinfo, 2), false);
 	const char *reason = optional_text(fcinfo, 1);
 
 	admit_text(deciding.run, reason);
@@ -250,7 +250,7 @@ Datum
 harness_answer(PG_FUNCTION_ARGS)
 {
 	Deciding deciding =
-		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_text(fcinfo, 2), false);
+		begin_deciding(required_bigint(fcinfo, 0, "approval"), optional_label(fcinfo, 2), false);
 
 	if (deciding.approval->purpose != PURPOSE_ASK)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
@@ -293,7 +293,7 @@ harness_resolve(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("action " INT64_FORMAT " is not waiting to be resolved", action_id));
 
-	deciding = begin_deciding(resolution, optional_text(fcinfo, 3), true);
+	deciding = begin_deciding(resolution, optional_label(fcinfo, 3), true);
 	if (!names_contain(possible_outcomes(&deciding), outcome))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("action " INT64_FORMAT " cannot be resolved as \"%s\"", action_id, outcome),

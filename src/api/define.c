@@ -21,7 +21,9 @@
 #include "api/arguments.h"
 #include "budget/recount.h"
 #include "definition/define.h"
+#include "definition/spec.h"
 #include "gate/guard_check.h"
+#include "gate/lookup.h"
 #include "json/datetime.h"
 #include "store/definition.h"
 #include "util/text.h"
@@ -36,9 +38,9 @@ PG_FUNCTION_INFO_V1(harness_undefine);
 PG_FUNCTION_INFO_V1(harness_definition_changed);
 
 static Json *
-texts_to_json(Datum array)
+texts_to_json(ArrayType *array)
 {
-	ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(array), 0, NULL);
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
 	Json *json = json_new_array();
 	Datum element;
 	bool isnull;
@@ -58,8 +60,10 @@ number_to_json(const char *name, Numeric number)
 }
 
 static Json *
-argument_to_json(const char *name, Oid type, Datum value)
+argument_to_json(FunctionCallInfo fcinfo, int position, const char *name, Oid type)
 {
+	Datum value = PG_GETARG_DATUM(position);
+
 	switch (type)
 	{
 		case BOOLOID:
@@ -71,12 +75,12 @@ argument_to_json(const char *name, Oid type, Datum value)
 		case INTERVALOID:
 			return interval_to_json(DatumGetIntervalP(value));
 		case TEXTARRAYOID:
-			return texts_to_json(value);
+			return texts_to_json(argument_array(fcinfo, position));
 		default:
 			/* text, harness.function_name and harness.any_json are stored alike. */
 			if (TypeCategory(type) == TYPCATEGORY_STRING)
-				return json_new_string(TextDatumGetCString(value));
-			return argument_json(TextDatumGetCString(value), name);
+				return json_new_string(optional_text(fcinfo, position));
+			return argument_json(optional_text(fcinfo, position), name);
 	}
 }
 
@@ -96,7 +100,7 @@ collect_arguments(FunctionCallInfo fcinfo)
 	for (int i = 0; i < PG_NARGS(); i++)
 	{
 		if (!PG_ARGISNULL(i))
-			json_set(arguments, names[i], argument_to_json(names[i], types[i], PG_GETARG_DATUM(i)));
+			json_set(arguments, names[i], argument_to_json(fcinfo, i, names[i], types[i]));
 	}
 	return arguments;
 }
@@ -131,18 +135,21 @@ Datum
 harness_define_guard(PG_FUNCTION_ARGS)
 {
 	const char *name = optional_name(fcinfo, 0);
+	const GuardDef *old;
+	const GuardDef *guard;
+	const char *problem;
 
-	define(DEFINITION_GUARD, fcinfo);
-	foreach_ptr(const GuardDef, guard, definition_guards())
-	{
-		const char *problem =
-			text_equal(guard->name, name) ? guard_row_security_problem(guard) : NULL;
-
-		if (problem != NULL)
-			ereport(WARNING, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-					errmsg("row-level security would break guard \"%s\"", name),
-					errdetail_internal("%s", problem), errhint(GUARD_ROW_SECURITY_FIX));
-	}
+	access_require_admin_command("change definitions");
+	store_definitions_lock();
+	old = definition_find(DEFINITION_GUARD, name);
+	definition_define(DEFINITION_GUARD, collect_arguments(fcinfo));
+	guard = definition_require(DEFINITION_GUARD, name);
+	lookup_prepare(guard, old);
+	problem = guard_row_security_problem(guard);
+	if (problem != NULL)
+		ereport(WARNING, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("row-level security would break guard \"%s\"", name),
+				errdetail_internal("%s", problem), errhint(GUARD_ROW_SECURITY_FIX));
 	PG_RETURN_VOID();
 }
 

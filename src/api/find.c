@@ -17,6 +17,8 @@
 #include "util/spelling.h"
 #include "util/text.h"
 
+#define MAX_FOUND_RUNS 10000
+
 PG_FUNCTION_INFO_V1(harness_find_runs);
 PG_FUNCTION_INFO_V1(harness_to_decide);
 
@@ -50,15 +52,20 @@ confine_to_caller(Search *search)
 Datum
 harness_find_runs(PG_FUNCTION_ARGS)
 {
-	Search search = {.words = optional_text(fcinfo, 0),
+	Search search = {.words = optional_label(fcinfo, 0),
 					 .status = optional_status(fcinfo, 1),
 					 .agent = optional_name(fcinfo, 2),
 					 .tenant_id = optional_text(fcinfo, 3),
 					 .user_id = optional_text(fcinfo, 4),
 					 .before = PG_ARGISNULL(5) ? PG_INT64_MAX : PG_GETARG_INT64(5),
 					 .max_rows = required_bigint(fcinfo, 6, "max_rows")};
-	Rows rows = confine_to_caller(&search) ? search_runs(&search) : (Rows){0};
+	Rows rows;
 
+	if (search.max_rows > MAX_FOUND_RUNS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot find more than %d runs at once", MAX_FOUND_RUNS),
+				errhint("Ask for the next ones with the argument \"before\"."));
+	rows = confine_to_caller(&search) ? search_runs(&search) : (Rows){0};
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < rows.count; i++)
 		tuplestore_puttuple(((ReturnSetInfo *) fcinfo->resultinfo)->setResult, rows.tuples[i]);

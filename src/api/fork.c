@@ -20,6 +20,7 @@
 #include "util/ids.h"
 
 #define MAX_REPETITIONS 1000
+#define MAX_FORKS 100000
 
 PG_FUNCTION_INFO_V1(harness_fork);
 PG_FUNCTION_INFO_V1(harness_evaluate);
@@ -82,15 +83,15 @@ harness_fork(PG_FUNCTION_ARGS)
 }
 
 static List *
-distinct_runs(Datum array)
+distinct_runs(ArrayType *array)
 {
 	Datum *items;
 	bool *nulls;
 	int count;
 	List *ids = NIL;
 
-	deconstruct_array(DatumGetArrayTypeP(array), INT8OID, sizeof(int64), FLOAT8PASSBYVAL,
-					  TYPALIGN_DOUBLE, &items, &nulls, &count);
+	deconstruct_array(array, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE, &items,
+					  &nulls, &count);
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -113,6 +114,7 @@ harness_evaluate(PG_FUNCTION_ARGS)
 	const char *name = required_name(fcinfo, 0, "name");
 	int repetitions = PG_ARGISNULL(3) ? 1 : PG_GETARG_INT32(3);
 	int64 evaluation_id = FIRST_OF_EVALUATION;
+	List *runs;
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness evaluation", ALLOCSET_DEFAULT_SIZES);
 
@@ -120,7 +122,13 @@ harness_evaluate(PG_FUNCTION_ARGS)
 	if (repetitions < 1 || repetitions > MAX_REPETITIONS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"repetitions\" must be between 1 and %d", MAX_REPETITIONS));
-	foreach_ptr(const int64, id, distinct_runs(required_datum(fcinfo, 1, "runs")))
+	required_datum(fcinfo, 1, "runs");
+	runs = distinct_runs(argument_array(fcinfo, 1));
+	if (list_length(runs) * repetitions > MAX_FORKS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("an evaluation cannot have more than %d forks", MAX_FORKS),
+				errhint("Give fewer runs or repetitions, or make several evaluations."));
+	foreach_ptr(const int64, id, runs)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 		Fork *fork;

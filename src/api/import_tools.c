@@ -60,9 +60,9 @@ check_risk_argument(const char *risk)
 }
 
 static List *
-read_names(Datum array)
+read_names(ArrayType *array)
 {
-	ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(array), 0, NULL);
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
 	List *names = NIL;
 	Datum element;
 	bool isnull;
@@ -323,7 +323,7 @@ add_row(ReturnSetInfo *result, const ToolDef *tool, const Json *annotations)
 Datum
 harness_import_tools(PG_FUNCTION_ARGS)
 {
-	List *names = PG_ARGISNULL(1) ? NIL : read_names(PG_GETARG_DATUM(1));
+	List *names = PG_ARGISNULL(1) ? NIL : read_names(argument_array(fcinfo, 1));
 	const char *risk = optional_name(fcinfo, 2);
 	const Endpoint *endpoint;
 	const Json *tools;

@@ -8,15 +8,21 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "definition/spec.h"
 #include "gate/gate.h"
+#include "gate/lookup.h"
 #include "isolation/exclusion.h"
+#include "json/convert.h"
 #include "store/lease.h"
 #include "store/run.h"
+#include "util/text.h"
 
 #define MAX_RESOURCE_BYTES 1000
 
 PG_FUNCTION_INFO_V1(harness_current_run);
 PG_FUNCTION_INFO_V1(harness_calls_of);
+PG_FUNCTION_INFO_V1(harness_calls_since);
+PG_FUNCTION_INFO_V1(harness_calls_with);
 PG_FUNCTION_INFO_V1(harness_claim);
 
 Datum
@@ -27,29 +33,59 @@ harness_current_run(PG_FUNCTION_ARGS)
 	PG_RETURN_DATUM(store_run_row(gate_current_run()));
 }
 
-Datum
-harness_calls_of(PG_FUNCTION_ARGS)
+/* A misspelt name would let every call pass, so it is an error. */
+static void
+refuse_unknown_names(const Lookup *lookup)
 {
-	const char *tool = required_name(fcinfo, 0, "tool");
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	List *arguments = tool_argument_names(definition_require_tool(lookup->tool));
+	const char *hint;
 
+	if (lookup->argument == NULL || arguments == NIL || names_contain(arguments, lookup->argument))
+		return;
+	hint = hint_nearest(arguments, lookup->argument);
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("tool \"%s\" has no argument \"%s\"", lookup->tool, lookup->argument),
+			hint ? errhint("%s", hint) : 0);
+}
+
+static Datum
+calls_of(FunctionCallInfo fcinfo, Lookup lookup)
+{
+	lookup.tool = required_name(fcinfo, 0, "tool");
 	if (!gate_in_guard())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("calls_of() can be called only in a guard"),
 				errdetail("It shows the calls of every run, whoever started it."),
 				errhint("Elsewhere, read harness.actions."));
-
-	/* A misspelt name would otherwise let every call pass. */
-	definition_require_tool(tool);
-	exclusion_touch_calls_of(tool);
+	refuse_unknown_names(&lookup);
+	exclusion_touch_calls_of(lookup.tool);
 	InitMaterializedSRF(fcinfo, 0);
-	foreach_ptr(HeapTupleHeaderData, action, store_performed_actions(gate_current_run(), tool))
-	{
-		HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(action), .t_data = action};
-
-		tuplestore_puttuple(result->setResult, &tuple);
-	}
+	lookup_calls(gate_current_run(), &lookup, ((ReturnSetInfo *) fcinfo->resultinfo)->setResult);
 	return (Datum) 0;
+}
+
+Datum
+harness_calls_of(PG_FUNCTION_ARGS)
+{
+	return calls_of(fcinfo, (Lookup){.since = DT_NOBEGIN});
+}
+
+Datum
+harness_calls_since(PG_FUNCTION_ARGS)
+{
+	return calls_of(fcinfo,
+					(Lookup){.since = DatumGetTimestampTz(required_datum(fcinfo, 1, "since"))});
+}
+
+Datum
+harness_calls_with(PG_FUNCTION_ARGS)
+{
+	Lookup lookup = {.argument = required_name(fcinfo, 1, "argument")};
+
+	lookup.value = json_convert(json_converter(get_fn_expr_argtype(fcinfo->flinfo, 2)),
+								required_datum(fcinfo, 2, "value"), false);
+	lookup.since = DatumGetTimestampTz(required_datum(fcinfo, 3, "since"));
+	return calls_of(fcinfo, lookup);
 }
 
 Datum

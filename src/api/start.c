@@ -9,6 +9,7 @@
 #include "commands/trigger.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/json.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -18,6 +19,7 @@
 #include "definition/check.h"
 #include "definition/contract.h"
 #include "engine/start.h"
+#include "json/convert.h"
 #include "shmem/pool.h"
 #include "store/installation.h"
 #include "util/spelling.h"
@@ -174,6 +176,51 @@ trigger_columns(const TriggerData *data)
 	return json_set_string(columns ? columns : json_new_object(), "input", "*");
 }
 
+static bool
+names_column(const Json *names, const char *column)
+{
+	const char *name = json_as_string(names);
+
+	json_foreach(item, names)
+	{
+		if (names_column(item, column))
+			return true;
+	}
+	return name && (strcmp(name, column) == 0 || strcmp(spelling_trim(name), "*") == 0);
+}
+
+/* A column that the trigger does not name may be of any size, so it is not read, and shows null. */
+static Json *
+read_row(HeapTuple tuple, TupleDesc descriptor, const Json *columns)
+{
+	const char *what = "a trigger's input";
+	StringInfoData row;
+
+	initStringInfo(&row);
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+		bool isnull = true;
+		Datum value = 0;
+
+		if (attribute->attisdropped)
+			continue;
+		if (names_column(columns, NameStr(attribute->attname)))
+			value = heap_getattr(tuple, i + 1, descriptor, &isnull);
+		if (!isnull)
+			argument_check_size(what, row.len + json_least_size(value, attribute->atttypid));
+
+		appendStringInfoChar(&row, row.len == 0 ? '{' : ',');
+		escape_json(&row, NameStr(attribute->attname));
+		appendStringInfo(&row, ":%s",
+						 isnull ? "null"
+								: TextDatumGetCString(
+									  FunctionCall1(json_converter(attribute->atttypid), value)));
+		argument_check_size(what, row.len);
+	}
+	return row.len == 0 ? json_new_object() : argument_json(psprintf("%s}", row.data), "row");
+}
+
 /* A row keeps its task when it moves to another partition. */
 static const char *
 table_name(Relation relation)
@@ -192,6 +239,7 @@ harness_start_from_trigger(PG_FUNCTION_ARGS)
 	const TriggerData *data = (const TriggerData *) fcinfo->context;
 	const Trigger *trigger;
 	HeapTuple tuple;
+	const Json *columns;
 	const Json *row;
 	Json *contract;
 
@@ -209,13 +257,11 @@ harness_start_from_trigger(PG_FUNCTION_ARGS)
 		access_require(ACCESS_RUN);
 
 	tuple = TRIGGER_FIRED_BY_UPDATE(data->tg_event) ? data->tg_newtuple : data->tg_trigtuple;
-	row = argument_json(
-		TextDatumGetCString(DirectFunctionCall1(
-			row_to_json, heap_copy_tuple_as_datum(tuple, RelationGetDescr(data->tg_relation)))),
-		"row");
+	columns = trigger_columns(data);
+	row = read_row(tuple, RelationGetDescr(data->tg_relation), columns);
 	contract = trigger_json(trigger, 2, "contract");
 	api_start(trigger->tgargs[0], trigger_text(trigger, 1),
-			  contract_for_row(contract ? contract : json_new_object(), row, trigger_columns(data)),
+			  contract_for_row(contract ? contract : json_new_object(), row, columns),
 			  table_name(data->tg_relation));
 	api_report_no_workers(WARNING);
 	return PointerGetDatum(tuple);

@@ -132,7 +132,7 @@ sent_attachments(FunctionCallInfo fcinfo, const Run *run)
 
 	if (PG_NARGS() < 3 || PG_ARGISNULL(2))
 		return NULL;
-	iterator = array_create_iterator(PG_GETARG_ARRAYTYPE_P(2), 0, NULL);
+	iterator = array_create_iterator(argument_array(fcinfo, 2), 0, NULL);
 	while (array_iterate(iterator, &id, &isnull))
 	{
 		if (isnull)
@@ -143,12 +143,28 @@ sent_attachments(FunctionCallInfo fcinfo, const Run *run)
 	return attachments_check(run, definition_agent_version(run->agent_version), ids);
 }
 
+/* A run keeps all that it was sent, and some of that may still be in its inbox. */
+static size_t
+bytes_sent_to(const Run *run)
+{
+	size_t bytes = 0;
+
+	json_foreach(message, run->news)
+		bytes += strlen(message->text);
+	foreach_ptr(const Command, waiting, inbox_peek(run->id))
+	{
+		if (command_is(waiting->body, "send"))
+			bytes += strlen(json_get_string(waiting->body, "message"));
+	}
+	return bytes;
+}
+
 Datum
 harness_send(PG_FUNCTION_ARGS)
 {
 	int64 run_id = required_bigint(fcinfo, 0, "run");
 	const char *message = required_text(fcinfo, 1, "message");
-	bool has_files = PG_NARGS() > 2 && !PG_ARGISNULL(2) && ARR_NDIM(PG_GETARG_ARRAYTYPE_P(2)) > 0;
+	bool has_files = PG_NARGS() > 2 && !PG_ARGISNULL(2) && ARR_NDIM(argument_array(fcinfo, 2)) > 0;
 	Json *command;
 	const Run *run;
 
@@ -168,7 +184,10 @@ harness_send(PG_FUNCTION_ARGS)
 	if (gate_current_run() && gate_current_run()->root_id == run->root_id)
 		access_refuse_inside_run("send a message to its own family");
 	if (!run_has_ended(run))
+	{
+		argument_check_size("all that is sent to one run", bytes_sent_to(run) + strlen(message));
 		admit_text(run, message);
+	}
 	turn_set_origin(command, GetCurrentTimestamp(), !access_is_inside_run());
 	if (!steer(run_id, json_set(command, "attachments", sent_attachments(fcinfo, run))))
 		PG_RETURN_BOOL(false);

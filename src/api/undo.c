@@ -73,7 +73,7 @@ Datum
 harness_undo(PG_FUNCTION_ARGS)
 {
 	int64 run_id = required_bigint(fcinfo, 0, "run");
-	List *actions = PG_ARGISNULL(1) ? NIL : read_actions(PG_GETARG_ARRAYTYPE_P(1));
+	List *actions = PG_ARGISNULL(1) ? NIL : read_actions(argument_array(fcinfo, 1));
 	const char *problem;
 	const Run *run;
 	int64 id;
@@ -87,7 +87,7 @@ harness_undo(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot undo run " INT64_FORMAT, run_id), errdetail_internal("%s", problem));
 
-	id = undo_start(run, actions, optional_text(fcinfo, 2));
+	id = undo_start(run, actions, optional_label(fcinfo, 2));
 	api_report_no_workers(WARNING);
 	PG_RETURN_INT64(id);
 }

@@ -11,7 +11,10 @@
 #include "budget/budget.h"
 #include "decide/effect.h"
 #include "gate/approval.h"
+#include "gate/family_index.h"
 #include "gate/gate.h"
+#include "gate/lookup.h"
+#include "gate/room.h"
 #include "gate/undone.h"
 #include "store/change.h"
 #include "store/mapping.h"
@@ -164,6 +167,14 @@ number_write(Call *call)
 	call->detail.write_number = store_next_id("write_number");
 }
 
+static void
+begin_at(Call *call, TimestampTz time)
+{
+	call->started_at = time;
+	if (call_is_action(call))
+		lookup_note_begun(call);
+}
+
 void
 apply_attempt(Batch *batch, Run *run, Call *call, int64 ticket, const Json *hold)
 {
@@ -172,13 +183,15 @@ apply_attempt(Batch *batch, Run *run, Call *call, int64 ticket, const Json *hold
 	call->ticket = ticket;
 	call->hold = apply_keep_json(run, hold);
 	call->due_at = 0;
-	call->started_at = call->started_at ? call->started_at : batch->now;
+	if (call->started_at == 0)
+		begin_at(call, batch->now);
 
 	/* It may be long before a request is known to have written. */
 	if (call->detail.writes)
 		number_write(call);
 	set_reason(run, call, NULL, NULL);
 	move(batch, run, call, CALL_ATTEMPTED);
+	family_index_note(run, call);
 }
 
 /* A child's call stays attempted while its run waits; any other is to be attempted again. */
@@ -319,13 +332,16 @@ apply_outcome(Batch *batch, Run *run, Call *call, const Outcome *outcome)
 	call->wrote = outcome->wrote;
 	if (call->wrote && call->detail.write_number == 0)
 		number_write(call);
+	if (call_is_action(call))
+		call->detail.result_bytes = room_taken_by(outcome);
 	if (outcome->result)
 		call->result = apply_keep_json(run, apply_result_files(run, call, outcome));
 	if (outcome->diff)
 		call->diff = apply_keep_json(run, outcome->diff);
 	if (outcome->started_at)
-		call->started_at = outcome->started_at;
+		begin_at(call, outcome->started_at);
 	move(batch, run, call, outcome->status);
+	family_index_note(run, call);
 
 	if (call->purpose == PURPOSE_ADMIT && call->parent_id != 0 && call->status != CALL_CANCELLED)
 		end_screening(batch, run, call);

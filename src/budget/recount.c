@@ -54,6 +54,16 @@ budget_await_recount(const char *tool)
 	keys_lock_shared(ids_append(NIL, recount_key(tool)));
 }
 
+void
+budget_hold_back_calls(const List *tools)
+{
+	List *keys = NIL;
+
+	foreach_ptr(const char, tool, tools)
+		keys = ids_append(keys, recount_key(tool));
+	keys_lock(keys);
+}
+
 static void
 add(Recount *recount, const Account *name, Numeric amount)
 {
@@ -265,12 +275,8 @@ count_alike(const BudgetDef *a, const BudgetDef *b)
 static void
 await_calls_under_way(const BudgetDef *budget)
 {
-	List *keys = NIL;
-
-	foreach_ptr(const char, tool, budget->tools ? budget->tools : definition_names(DEFINITION_TOOL))
-		keys = ids_append(keys, recount_key(tool));
 	if (budget->measure != MEASURE_TOKENS)
-		keys_lock(keys);
+		budget_hold_back_calls(budget->tools ? budget->tools : definition_names(DEFINITION_TOOL));
 	ledger_lock_budget(budget->name);
 }
 
@@ -298,7 +304,7 @@ budget_recount(const BudgetDef *budget, const BudgetDef *old)
 	/* Without a period, a budget counts from when it was first defined. */
 	recount.since = period.start;
 	if (TIMESTAMP_IS_NOBEGIN(period.start))
-		recount.since = Min(store_definition_first_time("budget", budget->name),
+		recount.since = Min(store_budget_first_time(budget->name),
 							TIMESTAMP_IS_NOBEGIN(old_start) ? DT_NOEND : old_start);
 
 	ledger_replace_use(budget->name, &period, count_record(&recount));
@@ -315,7 +321,6 @@ budget_divide(const BudgetDef *budget)
 	if (!budget_is_divided(budget) || !ledger_has_plain_use(budget->name, start))
 		return;
 	await_calls_under_way(budget);
-	recount.since =
-		TIMESTAMP_IS_NOBEGIN(start) ? store_definition_first_time("budget", budget->name) : start;
+	recount.since = TIMESTAMP_IS_NOBEGIN(start) ? store_budget_first_time(budget->name) : start;
 	ledger_divide_use(budget->name, start, count_record(&recount));
 }

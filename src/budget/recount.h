@@ -14,6 +14,9 @@ extern void budget_recount(const BudgetDef *budget, const BudgetDef *old);
  * recount. */
 extern void budget_await_recount(const char *tool);
 
+/* Waits for the calls of these tools that are under way, and holds up others until the commit. */
+extern void budget_hold_back_calls(const List *tools);
+
 /* Gives each tenant what the record shows that it used before tenants were kept apart. */
 extern void budget_divide(const BudgetDef *budget);
 

@@ -12,6 +12,7 @@
 #include "decide/attachment.h"
 #include "decide/internal.h"
 #include "decide/result_note.h"
+#include "util/ids.h"
 
 static bool
 has_time(const Situation *situation, Decision *decision)
@@ -41,15 +42,35 @@ may_go_on(const Run *run, Decision *decision)
 	return true;
 }
 
+/* What people have decided, gathered once so that each open call need not search the record. */
+typedef struct Answers
+{
+	List *answered; /* the ids of the calls that a person was asked about */
+	List *rejected; /* of Call: the writes that hold up the rest of their reply */
+} Answers;
+
+static Answers
+answers_so_far(const Run *run)
+{
+	Answers answers = {0};
+
+	foreach_ptr(Call, call, run->open_calls ? run->calls : NIL)
+	{
+		if (call->kind == CALL_PERSON && !call_is_open(call))
+			answers.answered = ids_append(answers.answered, call->parent_id);
+		if (call->status == CALL_REJECTED && call->detail.is_ordered)
+			answers.rejected = lappend(answers.rejected, call);
+	}
+	return answers;
+}
+
 /* What a model writes after a call often rests on it, such as a message that announces a refund. */
 static const Call *
-rejected_before(const Run *run, const Call *call)
+rejected_before(const Answers *answers, const Call *call)
 {
-	foreach_ptr(const Call, earlier, run_children(run, call->parent_id))
+	foreach_ptr(const Call, earlier, answers->rejected)
 	{
-		if (earlier == call)
-			break;
-		if (earlier->detail.is_ordered && earlier->status == CALL_REJECTED)
+		if (earlier->parent_id == call->parent_id && earlier->id < call->id)
 			return earlier;
 	}
 	return NULL;
@@ -75,7 +96,7 @@ decide_outcome_by_person(const Run *run, const Call *call, Outcome *outcome)
 
 /* An unanswered person's call expires; an answered one may end the call that it was for. */
 static void
-follow_up(const Situation *situation, Decision *decision, const Call *call)
+follow_up(const Situation *situation, Decision *decision, const Answers *answers, const Call *call)
 {
 	const Call *rejected;
 	Outcome outcome;
@@ -90,7 +111,7 @@ follow_up(const Situation *situation, Decision *decision, const Call *call)
 	if (call->status != CALL_INTENDED)
 		return;
 
-	rejected = call->detail.is_ordered ? rejected_before(situation->run, call) : NULL;
+	rejected = call->detail.is_ordered ? rejected_before(answers, call) : NULL;
 	if (rejected)
 	{
 		decision_end_call(decision, call,
@@ -100,7 +121,8 @@ follow_up(const Situation *situation, Decision *decision, const Call *call)
 		return;
 	}
 
-	if (decide_outcome_by_person(situation->run, call, &outcome))
+	if (ids_contain(answers->answered, call->id) &&
+		decide_outcome_by_person(situation->run, call, &outcome))
 		decision_end_call(decision, call, outcome);
 }
 
@@ -189,11 +211,13 @@ decide(const Situation *situation)
 {
 	const Run *run = situation->run;
 	Decision *decision = palloc0(sizeof(Decision));
+	Answers answers;
 
 	if (!run_is_stopping(run) && (!may_go_on(run, decision) || !has_time(situation, decision)))
 		return decision;
+	answers = answers_so_far(run);
 	foreach_ptr(const Call, call, run->open_calls)
-		follow_up(situation, decision, call);
+		follow_up(situation, decision, &answers, call);
 	if (!run_is_stopping(run))
 		screen_results(run, decision);
 	if (!decision_is_empty(decision) || run_is_paused(run))

@@ -13,25 +13,35 @@
 #include "util/text.h"
 
 /* The results of a reply's calls follow it, in the order of the calls. */
-static bool
-shows_result_of(const List *messages, const char *tool)
+List *
+prerequisites_shown_in(const List *messages)
 {
 	const Json *calls = NULL;
 	int position = 0;
+	List *tools = NIL;
 
 	foreach_ptr(const Message, message, messages)
 	{
+		const char *tool;
+
 		if (message->role == MESSAGE_ASSISTANT)
 		{
 			calls = message->tool_calls;
 			position = 0;
 		}
-		else if (message->role == MESSAGE_TOOL &&
-				 text_equal(json_get_string(json_at(calls, position++), "name"), tool) &&
-				 message->purpose != SAYS_ERROR)
-			return true;
+		if (message->role != MESSAGE_TOOL)
+			continue;
+		tool = json_get_string(json_at(calls, position++), "name");
+		if (tool && message->purpose != SAYS_ERROR && !names_contain(tools, tool))
+			tools = lappend(tools, unconstify(char *, tool));
 	}
-	return false;
+	return tools;
+}
+
+static bool
+shows_result_of(const List *messages, const char *tool)
+{
+	return names_contain(prerequisites_shown_in(messages), tool);
 }
 
 static bool

@@ -8,6 +8,9 @@
 #include "definition/definition.h"
 #include "store/record.h"
 
+/* The names of the tools whose results these messages show. */
+extern List *prerequisites_shown_in(const List *messages);
+
 /* The names of the tools whose results the model has yet to see before it may call this one. */
 extern List *prerequisites_unseen(const Run *run, const ToolDef *tool);
 

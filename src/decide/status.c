@@ -51,7 +51,7 @@ waits_in_line(const Run *run, const Call *call)
 bool
 call_is_due(const Run *run, const Call *call, TimestampTz now)
 {
-	return call->due_at <= now && !waits_for_another_call(run, call) && !waits_in_line(run, call);
+	return call->due_at <= now && !waits_in_line(run, call) && !waits_for_another_call(run, call);
 }
 
 bool
@@ -142,7 +142,7 @@ status_derive(const Situation *situation)
 	{
 		Standing standing = standing_of(call);
 
-		if (waits_for_another_call(run, call) || waits_in_line(run, call))
+		if (waits_in_line(run, call) || waits_for_another_call(run, call))
 			continue;
 		if (standing.status == RUN_RUNNING)
 			return working(run);

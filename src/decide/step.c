@@ -14,6 +14,7 @@
 #include "decide/subject.h"
 #include "decide/wording.h"
 #include "gate/scope.h"
+#include "util/ids.h"
 #include "util/text.h"
 
 static int64
@@ -231,51 +232,118 @@ decide_steps_of_agents(const Situation *situation, Decision *decision)
 	}
 }
 
-/* The outputs of the steps that it comes after, by id; NULL unless all have passed. */
+/* The outputs of the steps that it comes after, by id. */
 static Json *
 outputs_before(const Run *run, const Step *step)
 {
+	List *after = names_sorted(step->plan->after);
 	Json *outputs = json_new_object();
 
-	foreach_ptr(const Step, other, present_steps(run))
+	foreach_ptr(const Step, other, after ? present_steps(run) : NIL)
 	{
-		if (!names_contain(step->plan->after, other->plan->id))
-			continue;
-		if (other->status != STEP_PASSED)
-			return NULL;
-		json_set(outputs, other->plan->id, other->output);
+		if (names_search(after, other->plan->id) >= 0)
+			json_set(outputs, other->plan->id, other->output);
 	}
 	return outputs;
+}
+
+/* Sorted. */
+static List *
+unpassed_ids(const Run *run)
+{
+	List *ids = NIL;
+
+	foreach_ptr(const Step, step, present_steps(run))
+	{
+		if (step->status != STEP_PASSED)
+			ids = lappend(ids, unconstify(char *, step->plan->id));
+	}
+	return names_sorted(ids);
+}
+
+/* Does it come after a step that has yet to pass?  *unpassed is filled when it is first needed. */
+static bool
+must_wait(const Run *run, const Step *step, const Step *previous, List **unpassed)
+{
+	/* Most steps follow the one before, which spares the search. */
+	if (previous && previous->plan_version == step->plan_version && step->plan->after != NIL &&
+		strcmp(llast(step->plan->after), previous->plan->id) == 0)
+	{
+		if (previous->status != STEP_PASSED || list_length(step->plan->after) == 1)
+			return previous->status != STEP_PASSED;
+	}
+	foreach_ptr(const char, id, step->plan->after)
+	{
+		if (*unpassed == NIL)
+			*unpassed = unpassed_ids(run);
+		if (names_search(*unpassed, id) >= 0)
+			return true;
+	}
+	return false;
+}
+
+/* The first step that can begin, or NULL. */
+static const Step *
+next_step(const Run *run, bool agent_is_busy)
+{
+	const Step *previous = NULL;
+	List *unpassed = NIL;
+
+	foreach_ptr(const Step, step, run->steps)
+	{
+		if (step->status == STEP_PENDING && !(agent_is_busy && step->plan->agent == NULL) &&
+			!must_wait(run, step, previous, &unpassed))
+			return step;
+		previous = step;
+	}
+	return NULL;
+}
+
+/* The steps whose child runs have yet to end, as ids in order. */
+static List *
+steps_with_open_child(const Run *run)
+{
+	List *ids = NIL;
+
+	foreach_ptr(Call, call, run->open_calls)
+	{
+		if (call->kind == CALL_CHILD && call->purpose == PURPOSE_ACT && !call_is_action(call))
+			ids = lappend(ids, &call->step_id);
+	}
+	ids_sort(ids);
+	return ids;
 }
 
 void
 decide_steps(const Situation *situation, Decision *decision)
 {
+	List *waiting = steps_with_open_child(situation->run);
+	int next_waiting = 0;
 	bool agent_is_busy = false;
+	const Step *next;
 
 	foreach_ptr(const Step, step, situation->run->steps)
 	{
-		if (step->status != STEP_RUNNING)
-			continue;
-		work_on(situation, decision, step);
-		if (!decision_is_empty(decision))
-			return;
-		agent_is_busy |= step->plan->agent == NULL;
+		if (next_waiting < list_length(waiting) &&
+			*(int64 *) list_nth(waiting, next_waiting) == step->id)
+			next_waiting++;
+		else if (step->status == STEP_RUNNING)
+		{
+			work_on(situation, decision, step);
+			if (!decision_is_empty(decision))
+				return;
+			agent_is_busy |= step->plan->agent == NULL;
+		}
 	}
 
-	foreach_ptr(const Step, step, situation->run->steps)
+	next = next_step(situation->run, agent_is_busy);
+	if (next != NULL)
 	{
-		const Json *outputs;
+		const Json *outputs = outputs_before(situation->run, next);
 
-		if (step->status != STEP_PENDING || (agent_is_busy && step->plan->agent == NULL))
-			continue;
-		outputs = outputs_before(situation->run, step);
-		if (outputs == NULL)
-			continue;
-		decision->step_to_start = step->id;
-		decision->step_value = step->plan->input	  ? step->plan->input
+		decision->step_to_start = next->id;
+		decision->step_value = next->plan->input	  ? next->plan->input
 							   : json_length(outputs) ? outputs
 													  : NULL;
-		return;
 	}
 }

@@ -18,6 +18,7 @@
 
 /* How much of steps other than its own inputs a step is told. */
 #define STEPS_RECALLED 10
+#define STEPS_OUTLINED 50
 
 #define EARLIER_TRIES_TOKENS 1000
 
@@ -155,30 +156,66 @@ append_planning(StringInfo out, const Situation *situation)
 		json_write(replan_schema(situation->run)));
 }
 
+/* Each step's brief is stored, so a long plan told whole would be stored once for each step. */
+static List *
+outline_around(const List *steps, const Step *step)
+{
+	int position = 0;
+	int first;
+	int end;
+	List *lines = NIL;
+
+	while (position < list_length(steps) && list_nth(steps, position) != step)
+		position++;
+	end = Min(Max(position - STEPS_OUTLINED / 2, 0) + STEPS_OUTLINED, list_length(steps));
+	first = Max(end - STEPS_OUTLINED, 0);
+
+	if (first > 0)
+		lines = lappend(lines, psprintf("[%d earlier steps are left out]", first));
+	for (int i = first; i < end; i++)
+	{
+		const Step *other = list_nth(steps, i);
+
+		lines = lappend(lines, psprintf("%s. %s (%s)", other->plan->id, other->plan->title,
+										step_status_names[other->status]));
+	}
+	if (end < list_length(steps))
+		lines = lappend(lines, psprintf("[%d later steps are left out]", list_length(steps) - end));
+	return lines;
+}
+
+static List *
+results_of(const List *steps)
+{
+	List *lines = NIL;
+
+	foreach_ptr(const Step, step, steps)
+		lines = lappend(lines, psprintf("%s: %s", step->plan->id, json_display(step->output)));
+	return lines;
+}
+
 static void
 append_plan(StringInfo out, const Situation *situation, const Step *step)
 {
 	int64 page = situation_page_tokens(situation);
-	List *outline = NIL;
+	List *steps = present_steps(situation->run);
+	List *after = names_sorted(step->plan->after);
 	List *inputs = NIL;
 	List *others = NIL;
 
-	foreach_ptr(const Step, other, present_steps(situation->run))
+	foreach_ptr(Step, other, steps)
 	{
-		outline = lappend(outline, psprintf("%s. %s (%s)", other->plan->id, other->plan->title,
-											step_status_names[other->status]));
 		if (other->status != STEP_PASSED)
 			continue;
-		if (names_contain(step->plan->after, other->plan->id))
-			inputs =
-				lappend(inputs, psprintf("%s: %s", other->plan->id, json_display(other->output)));
+		if (names_search(after, other->plan->id) >= 0)
+			inputs = lappend(inputs, other);
 		else if (step->plan->agent == NULL)
-			others =
-				lappend(others, psprintf("%s: %s", other->plan->id, json_display(other->output)));
+			others = lappend(others, other);
 	}
-	others = list_copy_tail(others, list_length(others) - STEPS_RECALLED);
+	inputs = results_of(inputs);
+	others = results_of(list_copy_tail(others, list_length(others) - STEPS_RECALLED));
 
-	excerpt_section(out, "The plan:", excerpt_lines(outline, page / 2));
+	excerpt_section(out, "The plan:", excerpt_lines(outline_around(steps, step), page / 2));
 	excerpt_section(out, "Results of earlier steps:", excerpt_lines(others, page / 4));
 	excerpt_section(out,
 					"Results of the steps that this one builds on:", excerpt_lines(inputs, page));

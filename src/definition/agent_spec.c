@@ -122,14 +122,11 @@ definition_unpriced_model(const AgentDef *agent)
 static const char *
 describe_cost_limit(const AgentDef *agent)
 {
-	const List *budgets = definition_budgets();
-
 	if (contract_limits_cost(agent->contract))
 		return "max_cost";
-	foreach_ptr(const BudgetDef, budget, budgets)
+	foreach_ptr(const BudgetDef, budget, definition_for_all_tools(DEFINITION_BUDGET, agent->name))
 	{
-		if (budget->measure == MEASURE_COST && budget->tools == NIL &&
-			(budget->agent == NULL || strcmp(budget->agent, agent->name) == 0))
+		if (budget->measure == MEASURE_COST)
 			return psprintf("budget \"%s\"", budget->name);
 	}
 	return NULL;

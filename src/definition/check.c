@@ -150,6 +150,16 @@ check_object(Checker *checker, const Json *value, const char *path, const Key *k
 	return normal;
 }
 
+bool
+check_length(Checker *checker, const Json *value, const char *path, int most)
+{
+	if (!json_is(value, JSON_KIND_ARRAY) || json_length(value) <= most)
+		return true;
+	check_fail(checker, ERRCODE_PROGRAM_LIMIT_EXCEEDED, path, NULL,
+			   "expected at most %d items, found %d", most, json_length(value));
+	return false;
+}
+
 /* An item with problems leaves a JSON null, so that the others keep their positions. */
 Json *
 check_array(Checker *checker, const Json *value, const char *path, Check *check_item)
@@ -158,6 +168,8 @@ check_array(Checker *checker, const Json *value, const char *path, Check *check_
 
 	if (!json_is(value, JSON_KIND_ARRAY))
 		return check_mismatch(checker, value, path, "an array");
+	if (!check_length(checker, value, path, MAX_LIST_ITEMS))
+		return NULL;
 	json_foreach(item, value)
 	{
 		const Json *checked = check_item(checker, item, path_to_item(path, json_length(normal)));
@@ -171,16 +183,8 @@ check_array(Checker *checker, const Json *value, const char *path, Check *check_
 Json *
 check_set(Checker *checker, const Json *value, const char *path, Check *check_item)
 {
-	List *names = json_as_names(check_array(checker, value, path, check_item));
-	List *distinct = NIL;
-
-	foreach_ptr(char, name, names)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (!names_contain(distinct, name))
-			distinct = lappend(distinct, name);
-	}
-	return json_new_names(distinct);
+	return json_new_names(
+		names_distinct(json_as_names(check_array(checker, value, path, check_item))));
 }
 
 Json *
@@ -188,6 +192,8 @@ check_sentences(Checker *checker, const Json *value, const char *path, Check *ch
 {
 	if (json_is(value, JSON_KIND_STRING))
 		value = json_push(json_new_array(), value);
+	if (!check_length(checker, value, path, MAX_SHORT_LIST_ITEMS))
+		return NULL;
 	return check_array(checker, value, path, check_item);
 }
 
@@ -277,7 +283,12 @@ check_text(Checker *checker, const Json *value, const char *path)
 Json *
 check_name(Checker *checker, const Json *value, const char *path)
 {
-	return check_text(checker, value, path) ? json_new_string(spelling_trim(value->text)) : NULL;
+	if (check_text(checker, value, path) == NULL)
+		return NULL;
+	if (strlen(value->text) > MAX_LABEL_BYTES)
+		return check_fail(checker, ERRCODE_PROGRAM_LIMIT_EXCEEDED, path, NULL,
+						  "it is longer than %d bytes", MAX_LABEL_BYTES);
+	return json_new_string(spelling_trim(value->text));
 }
 
 Json *

@@ -58,13 +58,23 @@ extern void check_spelling(Checker *checker, const char *name, const char *path,
 extern const char *path_to_key(const char *path, const char *key);
 extern const char *path_to_item(const char *path, int index);
 
+/* For a name, or another short text, that has no smaller limit of its own. */
+#define MAX_LABEL_BYTES 8192
+
+/* No list is longer than the first.  The second is for items that each cost much to use. */
+#define MAX_LIST_ITEMS 10000
+#define MAX_SHORT_LIST_ITEMS 1000
+
+/* False, after a failure, if the value is an array of more than "most" items. */
+extern bool check_length(Checker *checker, const Json *value, const char *path, int most);
+
 extern Json *check_object(Checker *checker, const Json *value, const char *path, const Key *keys);
 extern Json *check_array(Checker *checker, const Json *value, const char *path, Check *check_item);
 
 /* An array of strings, less the repeated ones. */
 extern Json *check_set(Checker *checker, const Json *value, const char *path, Check *check_item);
 
-/* Like check_array(), but a lone string stands for an array of one. */
+/* Like check_array(), but the list is short, and a lone string stands for an array of one. */
 extern Json *check_sentences(Checker *checker, const Json *value, const char *path,
 							 Check *check_item);
 

@@ -52,6 +52,12 @@ check_constraints(Checker *checker, const Json *value, const char *path)
 }
 
 static Json *
+check_format(Checker *checker, const Json *value, const char *path)
+{
+	return check_text(checker, value, path) ? json_new_string(spelling_trim(value->text)) : NULL;
+}
+
+static Json *
 check_critique(Checker *checker, const Json *value, const char *path)
 {
 	return check_choice(checker, value, path, critique_names);
@@ -201,10 +207,12 @@ static Json *
 merge_union(Checker *checker, const Json *outer, const Json *inner, const char *path)
 {
 	Json *merged = json_copy(outer);
+	List *strings = names_sorted(json_as_names(outer));
 
 	json_foreach(item, inner)
 	{
-		if (!array_contains(outer, item))
+		if (item->kind == JSON_KIND_STRING ? names_search(strings, item->text) < 0
+										   : !array_contains(outer, item))
 			json_push(merged, json_copy(item));
 	}
 	return merged;
@@ -214,10 +222,11 @@ static Json *
 merge_intersection(Checker *checker, const Json *outer, const Json *inner, const char *path)
 {
 	Json *merged = json_new_array();
+	List *names = names_sorted(json_as_names(inner));
 
 	json_foreach(item, outer)
 	{
-		if (array_contains(inner, item))
+		if (names_search(names, item->text) >= 0)
 			json_push(merged, json_copy(item));
 	}
 	return merged;
@@ -377,7 +386,7 @@ static const Key contract_keys[] = {
 	{"allowed_tools", check_tool_names, 0, merge_intersection},
 	{"forbidden_actions", check_forbidden_tools, KEY_INHERITED, merge_union},
 	{"allowed_data_sources", check_allowed_sources, KEY_INHERITED, merge_sources},
-	{"output_format", check_name, 0, merge_replace},
+	{"output_format", check_format, 0, merge_replace},
 	{"output_schema", check_schema, 0, merge_same},
 	{"success_criteria", check_criteria, 0, merge_union},
 	{"budget", check_budget, 0, merge_budget},

@@ -4,8 +4,11 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "definition/spec.h"
 #include "store/definition.h"
+#include "util/ids.h"
 #include "util/spelling.h"
 #include "util/text.h"
 
@@ -44,7 +47,8 @@ check_new_name(Checker *checker, DefinitionKind kind, const Json *value)
 static void
 warn_of_namesake(const char *kind_name, const char *name)
 {
-	const char *other = spelling_variant(store_definition_names(kind_name), name);
+	const char *other =
+		spelling_variant(store_definition_namesakes(kind_name, spelling_letters(name)), name);
 
 	if (other != NULL)
 		ereport(WARNING, errcode(ERRCODE_DUPLICATE_OBJECT),
@@ -52,24 +56,60 @@ warn_of_namesake(const char *kind_name, const char *name)
 				errdetail("Letter case, punctuation and Unicode form count in a name."));
 }
 
-/* Can the change have put some agent other than itself under a cost limit, or on a new model? */
-static bool
-affects_other_agents(DefinitionKind kind, const char *name, bool replaced)
+/* The agents whose runs may come to use the definition, through any others.  It may be one. */
+static List *
+agents_reaching(DefinitionKind kind, const char *name)
 {
+	StoredDefinition changed = {.kind = definition_kind_names[kind], .name = name};
+	List *reached = list_make1(&changed);
+	List *versions = NIL;
+	List *agents = NIL;
+
+	foreach_ptr(const StoredDefinition, used, reached)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (strcmp(used->kind, definition_kind_names[DEFINITION_AGENT]) == 0)
+			agents = lappend(agents, unconstify(AgentDef *, definition_require_agent(used->name)));
+		foreach_ptr(StoredDefinition, user, store_definitions_using(used->kind, used->name))
+		{
+			if (!ids_contain(versions, user->version))
+			{
+				versions = ids_append(versions, user->version);
+				reached = lappend(reached, user);
+			}
+		}
+	}
+	return agents;
+}
+
+/* The agents that the change may have put under a cost limit, or on a new model. */
+static const List *
+agents_affected(DefinitionKind kind, const char *name, bool replaced)
+{
+	const BudgetDef *budget;
+
 	switch (kind)
 	{
 		case DEFINITION_MODEL:
+			return replaced ? agents_reaching(kind, name) : NIL;
 		case DEFINITION_AGENT:
-			return replaced;
+			return agents_reaching(kind, name);
 		case DEFINITION_TOOL:
-			return replaced && definition_require_tool(name)->kind == TOOL_AGENT;
+			return replaced && definition_require_tool(name)->kind == TOOL_AGENT
+					   ? agents_reaching(kind, name)
+					   : NIL;
 		case DEFINITION_BUDGET:
-			return definition_require_budget(name)->measure == MEASURE_COST;
+			budget = definition_require_budget(name);
+			if (budget->measure != MEASURE_COST || budget->tools != NIL)
+				return NIL;
+			return budget->agent
+					   ? list_make1(unconstify(AgentDef *, definition_require_agent(budget->agent)))
+					   : definition_all(DEFINITION_AGENT);
 		case DEFINITION_GUARD:
 		case DEFINITION_HOOK:
 			break;
 	}
-	return false;
+	return NIL;
 }
 
 /* Rules that span definitions are checked on the new state; an error takes it back. */
@@ -82,13 +122,8 @@ check_consequences(Checker *checker, DefinitionKind kind, const char *name, bool
 		tool_check_uses(checker, name, replaced);
 	if (kind == DEFINITION_AGENT)
 		agent_check_tools(checker, definition_require_agent(name));
-	if (affects_other_agents(kind, name, replaced))
-	{
-		foreach_ptr(const AgentDef, agent, definition_all(DEFINITION_AGENT))
-			agent_check_prices(checker, agent);
-	}
-	else if (kind == DEFINITION_AGENT)
-		agent_check_prices(checker, definition_require_agent(name));
+	foreach_ptr(const AgentDef, agent, agents_affected(kind, name, replaced))
+		agent_check_prices(checker, agent);
 }
 
 void

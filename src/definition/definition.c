@@ -225,6 +225,34 @@ definition_all(DefinitionKind kind)
 	return list_kind(kind)->all;
 }
 
+static List *
+read_those_of_kind(DefinitionKind kind, const List *stored_ones)
+{
+	List *definitions = NIL;
+
+	open_cache(kind);
+	foreach_ptr(const StoredDefinition, stored, stored_ones)
+	{
+		if (strcmp(stored->kind, definition_kind_names[kind]) == 0)
+			definitions = lappend(definitions, unconstify(void *, remember_version(kind, stored)));
+	}
+	return definitions;
+}
+
+List *
+definition_naming_tool(DefinitionKind kind, const char *tool)
+{
+	return read_those_of_kind(
+		kind, store_definitions_using(definition_kind_names[DEFINITION_TOOL], tool));
+}
+
+List *
+definition_for_all_tools(DefinitionKind kind, const char *agent)
+{
+	return read_those_of_kind(kind,
+							  store_definitions_for_all_tools(definition_kind_names[kind], agent));
+}
+
 List *
 definition_names(DefinitionKind kind)
 {

@@ -173,6 +173,7 @@ typedef enum GuardStage
 
 typedef struct GuardDef
 {
+	int64 version;
 	const char *name;
 	const char *function;
 	const char *search_path;
@@ -182,6 +183,7 @@ typedef struct GuardDef
 	bool asks; /* on_fail is "ask" */
 	bool logs; /* it is "log" */
 	const char *message;
+	List *looks_up; /* the tools that it seems to give to calls_of() */
 } GuardDef;
 
 typedef enum Measure

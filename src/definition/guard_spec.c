@@ -5,8 +5,11 @@
 #include "postgres.h"
 
 #include "catalog/pg_type_d.h"
+#include "utils/lsyscache.h"
 
 #include "definition/spec.h"
+#include "function/reach.h"
+#include "store/installation.h"
 #include "util/text.h"
 
 /* In the order of the enum. */
@@ -49,6 +52,39 @@ read_stage(const Json *spec)
 	return stage ? choice_position(stage_names, stage) : GUARD_BEFORE;
 }
 
+static bool
+reaches_calls_of(const Reach *reach)
+{
+	foreach_ptr(const Reading, visit, reach->visited)
+	{
+		if (text_equal(get_func_name(visit->table), "calls_of") &&
+			get_func_namespace(visit->table) == installation_get()->schema)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The tools that the function may give to calls_of(): the guard's own, and those that its
+ * code has in quotes.  A wrong guess costs only time; see gate/lookup.h.
+ */
+static List *
+tools_looked_up(const Function *function, const Json *spec)
+{
+	Reach *reach = reach_begin();
+	List *tools = json_as_names(json_get(spec, "tools"));
+
+	reach_function(reach, function->oid);
+	if (!reaches_calls_of(reach))
+		return NIL;
+	foreach_ptr(char, quoted, names_split(reach->text.data, '\''))
+	{
+		if (definition_tool(quoted) != NULL)
+			tools = lappend(tools, quoted);
+	}
+	return names_distinct(tools);
+}
+
 Json *
 guard_spec_check(Checker *checker, const Json *value, const char *path)
 {
@@ -56,6 +92,7 @@ guard_spec_check(Checker *checker, const Json *value, const char *path)
 	const Function *function =
 		check_function(checker, json_get(spec, "function"), "function", NULL);
 	GuardStage stage = read_stage(spec);
+	List *looked_up = tools_looked_up(function, spec);
 
 	if (stage == GUARD_START)
 		spec_refuse_key(checker, spec, "tools", "a start guard checks a run, not a call");
@@ -67,7 +104,7 @@ guard_spec_check(Checker *checker, const Json *value, const char *path)
 	spec_set_default(spec, "stage", json_new_string(stage_names[stage]));
 	spec_set_default(spec, "on_fail", json_new_string("block"));
 	spec_set_function(spec, function);
-	return spec;
+	return json_set(spec, "looks_up", looked_up ? json_new_names(looked_up) : NULL);
 }
 
 void *
@@ -76,6 +113,7 @@ guard_spec_read(const char *name, int64 version, const Json *spec)
 	GuardDef *guard = palloc(sizeof(GuardDef));
 
 	*guard = (GuardDef){
+		.version = version,
 		.name = name,
 		.function = json_get_string(spec, "function"),
 		.search_path = json_get_string(spec, "search_path"),
@@ -85,6 +123,7 @@ guard_spec_read(const char *name, int64 version, const Json *spec)
 		.asks = text_equal(json_get_string(spec, "on_fail"), "ask"),
 		.logs = text_equal(json_get_string(spec, "on_fail"), "log"),
 		.message = json_get_string(spec, "message"),
+		.looks_up = json_as_names(json_get(spec, "looks_up")),
 	};
 	return guard;
 }

@@ -60,6 +60,8 @@ check_call(Checker *checker, const Json *value, const char *path)
 static Json *
 check_calls(Checker *checker, const Json *value, const char *path)
 {
+	if (!check_length(checker, value, path, MAX_SHORT_LIST_ITEMS))
+		return NULL;
 	return check_array(checker, value, path, check_call);
 }
 
@@ -80,6 +82,8 @@ check_context_call(Checker *checker, const Json *value, const char *path)
 Json *
 check_context(Checker *checker, const Json *value, const char *path)
 {
+	if (!check_length(checker, value, path, MAX_SHORT_LIST_ITEMS))
+		return NULL;
 	return check_array(checker, value, path, check_context_call);
 }
 

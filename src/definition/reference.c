@@ -9,6 +9,7 @@
 #include "parser/parse_coerce.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
 #include "definition/check.h"
 #include "definition/spec.h"
@@ -89,49 +90,86 @@ check_single_name(Checker *checker, const Json *value, const char *path, const c
 	return name;
 }
 
-/* "sendEmail" would forbid nothing, while its author believes that it forbids send_email. */
 static Json *
-check_forbidden_tool(Checker *checker, const Json *value, const char *path)
+check_forbidden_name(Checker *checker, const Json *value, const char *path)
 {
-	Json *name = check_single_name(checker, value, path, "tool");
-
-	if (name == NULL || checker->generated || definition_tool(name->text) != NULL)
-		return name;
-	check_spelling(checker, name->text, path, definition_names(DEFINITION_TOOL), "a tool's name");
-	check_spelling(checker, name->text, path, definition_names(DEFINITION_AGENT),
-				   "an agent's name");
-	return name;
+	return check_single_name(checker, value, path, "tool");
 }
 
-/* Nor would "refunds" forbid "refund".  Forbidding both shows that the two are told apart. */
+/* The names that a list of forbidden tools is compared with, and its own.  Each is sorted. */
+typedef struct KnownNames
+{
+	List *tools;
+	List *agents;
+	List *forbidden;
+} KnownNames;
+
+/* "refunds" would not forbid "refund".  Forbidding both shows that the two are told apart. */
+static void
+refuse_slip(Checker *checker, const char *name, const char *path, const KnownNames *known)
+{
+	/* It may be written as the tool's function is, with a schema. */
+	const char *bare = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+
+	foreach_ptr(const char, meant, list_concat_copy(known->tools, known->agents))
+	{
+		if ((spelling_is_slip(name, meant) || (bare != name && spelling_is_slip(bare, meant))) &&
+			names_search(known->forbidden, meant) < 0)
+			check_refuse(
+				checker, path,
+				psprintf(
+					"Write \"%s\". If that is to stay allowed, leave \"%s\" out until it is defined.",
+					meant, name),
+				"\"%s\" forbids nothing, and is close to \"%s\"", name, meant);
+	}
+}
+
+/* "sendEmail" would forbid nothing, while its author believes that it forbids send_email. */
+static void
+refuse_near_misses(Checker *checker, const Json *names, const char *path)
+{
+	KnownNames known = {names_sorted(definition_names(DEFINITION_TOOL)),
+						names_sorted(definition_names(DEFINITION_AGENT)),
+						names_sorted(json_as_names(names))};
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness spelling", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+	for (int i = 0; i < json_length(names); i++)
+	{
+		const char *name = json_at(names, i)->text;
+
+		if (names_search(known.tools, name) >= 0)
+			continue;
+		check_spelling(checker, name, path_to_item(path, i), known.tools, "a tool's name");
+		check_spelling(checker, name, path_to_item(path, i), known.agents, "an agent's name");
+		if (names_search(known.agents, name) < 0)
+			refuse_slip(checker, name, path, &known);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+static bool
+are_all_tools(const Json *names)
+{
+	json_foreach(name, names)
+	{
+		if (definition_tool(name->text) == NULL)
+			return false;
+	}
+	return true;
+}
+
 Json *
 check_forbidden_tools(Checker *checker, const Json *value, const char *path)
 {
-	Json *forbidden = check_set(checker, value, path, check_forbidden_tool);
-	List *known;
+	const Json *names = check_array(checker, value, path, check_forbidden_name);
 
-	if (checker->generated || json_length(forbidden) == 0)
-		return forbidden;
-
-	known = list_concat(definition_names(DEFINITION_TOOL), definition_names(DEFINITION_AGENT));
-	json_foreach(name, forbidden)
-	{
-		/* It may be written as the tool's function is, with a schema. */
-		const char *bare = strrchr(name->text, '.') ? strrchr(name->text, '.') + 1 : name->text;
-
-		foreach_ptr(const char, meant, names_contain(known, name->text) ? NIL : known)
-		{
-			if ((spelling_is_slip(name->text, meant) || spelling_is_slip(bare, meant)) &&
-				!names_contain(json_as_names(forbidden), meant))
-				check_refuse(
-					checker, path,
-					psprintf(
-						"Write \"%s\". If that is to stay allowed, leave \"%s\" out until it is defined.",
-						meant, name->text),
-					"\"%s\" forbids nothing, and is close to \"%s\"", name->text, meant);
-		}
-	}
-	return forbidden;
+	if (!checker->generated && !are_all_tools(names))
+		refuse_near_misses(checker, names, path);
+	return json_new_names(names_distinct(json_as_names(names)));
 }
 
 static Json *
@@ -143,6 +181,8 @@ check_source(Checker *checker, const Json *value, const char *path)
 Json *
 check_sources(Checker *checker, const Json *value, const char *path)
 {
+	if (!check_length(checker, value, path, MAX_SHORT_LIST_ITEMS))
+		return NULL;
 	return check_set(checker, value, path, check_source);
 }
 
@@ -169,6 +209,7 @@ check_allowed_sources(Checker *checker, const Json *value, const char *path)
 
 	foreach_ptr(const ToolDef, tool, definition_all(DEFINITION_TOOL))
 		known = list_concat(known, tool->sources);
+	known = names_distinct(known);
 	json_foreach(source, allowed)
 		check_source_spelling(checker, source->text, path, known);
 	return allowed;

@@ -39,6 +39,14 @@ extern const void *definition_require(DefinitionKind kind, const char *name);
 extern const List *definition_all(DefinitionKind kind);
 extern List *definition_names(DefinitionKind kind);
 
+/*
+ * Each change empties the cache, so that defining must not list a whole kind.  These read
+ * only the definitions that name a tool, and the guards or budgets that name none: those
+ * that hold for the agent, or all if that is NULL.
+ */
+extern List *definition_naming_tool(DefinitionKind kind, const char *tool);
+extern List *definition_for_all_tools(DefinitionKind kind, const char *agent);
+
 /* The hint for a name that is not defined. */
 extern const char *definition_hint(DefinitionKind kind, const char *name);
 

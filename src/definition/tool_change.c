@@ -134,10 +134,18 @@ check_still_fits(Checker *checker, const ToolDef *old, const ToolDef *tool,
 			format_type_be(argument->type));
 }
 
+/* The guards or budgets that may cover the tool. */
+static List *
+rules_near(DefinitionKind kind, const ToolDef *tool)
+{
+	return list_concat(definition_naming_tool(kind, tool->name),
+					   definition_for_all_tools(kind, NULL));
+}
+
 static void
 check_guards(Checker *checker, const ToolDef *old, const ToolDef *tool)
 {
-	foreach_ptr(const GuardDef, guard, definition_guards())
+	foreach_ptr(const GuardDef, guard, rules_near(DEFINITION_GUARD, tool))
 	{
 		const Function *function = function_lookup(guard->function, NULL);
 
@@ -154,7 +162,7 @@ check_guards(Checker *checker, const ToolDef *old, const ToolDef *tool)
 static void
 check_budgets(Checker *checker, const ToolDef *old, const ToolDef *tool)
 {
-	foreach_ptr(BudgetDef, budget, definition_budgets())
+	foreach_ptr(BudgetDef, budget, rules_near(DEFINITION_BUDGET, tool))
 	{
 		if (!covers(budget->tools, tool))
 			continue;

@@ -175,8 +175,8 @@ tool_check_uses(Checker *checker, const char *name, bool replaced)
 	check_prerequisites(checker, defined);
 
 	foreach_ptr(const ToolDef, tool,
-				replaced ? definition_all(DEFINITION_TOOL)
-						 : list_make1(unconstify(ToolDef *, defined)))
+				lcons(unconstify(ToolDef *, defined),
+					  replaced ? definition_naming_tool(DEFINITION_TOOL, name) : NIL))
 	{
 		bool is_defined = strcmp(tool->name, name) == 0;
 
@@ -185,7 +185,8 @@ tool_check_uses(Checker *checker, const char *name, bool replaced)
 		if (tool->reconcile && (is_defined || strcmp(tool->reconcile, name) == 0))
 			check_reconciliation(checker, tool);
 	}
-	foreach_ptr(const AgentDef, agent, replaced ? definition_all(DEFINITION_AGENT) : NIL)
+	foreach_ptr(const AgentDef, agent,
+				replaced ? definition_naming_tool(DEFINITION_AGENT, name) : NIL)
 	{
 		if (names_contain(agent->tools, name))
 			check_offered(checker, agent, defined);

@@ -4,10 +4,12 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 
 #include "apply/apply.h"
 #include "budget/usage.h"
+#include "decide/bygone.h"
 #include "decide/status.h"
 #include "engine/advance.h"
 #include "engine/command.h"
@@ -20,6 +22,8 @@
 #include "engine/stop.h"
 #include "engine/turn.h"
 #include "function/role.h"
+#include "store/history.h"
+#include "util/text.h"
 
 static void
 check_role(Batch *batch, Run *run)
@@ -100,11 +104,43 @@ reach_limit(Batch *batch, Run *run, const char *limit, const Ending *failure)
 		stop_run(batch, run, failure);
 }
 
+static bool
+has_another_of_thread(const Batch *batch, const Run *run)
+{
+	foreach_ptr(const Run, other, batch->runs)
+	{
+		if (other != run && text_equal(other->thread_id, run->thread_id))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A history is sure to miss nothing only if it was read just now, under the thread's lock,
+ * and no other run of the thread has changes that the batch has yet to save.
+ */
+static void
+move_horizon(const Batch *batch, const Run *run)
+{
+	History *history = run->history;
+	Horizon horizon;
+
+	if (history == NULL || history->has_moved_horizon || history->read_at != batch->now ||
+		IsolationUsesXactSnapshot() || has_another_of_thread(batch, run))
+		return;
+	history->has_moved_horizon = true;
+	horizon = bygone_horizon(run);
+	if (horizon.summary_id != 0)
+		horizon_advance(run, &horizon);
+}
+
 void
 batch_advance(Batch *batch, Run *run)
 {
 	if (!run_has_ended(run))
 		check_role(batch, run);
+	if (run->thread_id && run->started_at == 0 && !run_has_ended(run))
+		horizon_admit(run);
 	while (!run_has_ended(run))
 	{
 		const Json *news = fork_due_news(run);
@@ -120,6 +156,9 @@ batch_advance(Batch *batch, Run *run)
 		decision = decide(&situation);
 
 		CHECK_FOR_INTERRUPTS();
+		move_horizon(batch, run);
+		if (decision->begin && run->thread_id)
+			horizon_note_begun(run);
 		turn_tell_thread(batch, &situation, decision);
 		if (decision_is_empty(decision) && !attempt_a_call(batch, run))
 			break;

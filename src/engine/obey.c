@@ -13,6 +13,7 @@
 #include "engine/stop.h"
 #include "engine/turn.h"
 #include "gate/gate.h"
+#include "store/horizon.h"
 #include "store/inbox.h"
 #include "store/origin.h"
 #include "store/run.h"
@@ -110,6 +111,8 @@ obey_command(Batch *batch, Run *run, const Json *command)
 	{
 		take_budget(run, command);
 		apply_retry(batch, run);
+		if (run->thread_id)
+			horizon_reset(run);
 	}
 	else if (command_is(command, "redeliver"))
 		deliver_again(batch, run, json_get(command, "deliveries"));

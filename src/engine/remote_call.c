@@ -13,8 +13,10 @@
 #include "engine/attempt.h"
 #include "engine/remote_call.h"
 #include "gate/gate.h"
+#include "gate/room.h"
 #include "remote/remote.h"
 #include "trace/context.h"
+#include "util/text.h"
 
 #define HTTP_NOT_FOUND 404
 #define HTTP_GONE 410
@@ -94,8 +96,14 @@ take_reply(Batch *batch, Run *run, Call *call, const RemoteReply *reply, bool lo
 void
 remote_call_receive(Batch *batch, Run *run, Call *call, const HttpReply *reply)
 {
-	take_reply(batch, run, call, remote_read_reply(gate_passed_tool(call), reply),
-			   reply->outcome == HTTP_LOST);
+	RemoteReply *read = remote_read_reply(gate_passed_tool(call), reply);
+
+	if (text_equal(read->reason_code, "result_too_large") && room_is_shared(run, call))
+	{
+		read->reason = psprintf("%s Alone, the call would have more room.", read->reason);
+		read->retryable = false;
+	}
+	take_reply(batch, run, call, read, reply->outcome == HTTP_LOST);
 }
 
 void
@@ -115,6 +123,7 @@ remote_call_send(Batch *batch, Run *run, Call *call)
 							 call->idempotency_key, &problem);
 	if (request)
 	{
+		request->max_reply_bytes = room_for_reply(run, call);
 		request->is_unrepeatable = call->detail.writes && (!gate_passed_tool(call)->idempotent ||
 														   run->contract->limits.max_retries == 0);
 		trace_propagate(run, call, request);

@@ -108,13 +108,19 @@ writer_init(ResultWriter *writer, const Function *function)
 }
 
 static void
-write_text(ResultWriter *writer, const char *text, size_t length)
+require_room(const ResultWriter *writer, size_t length)
 {
 	if (writer->text.len + length > (size_t) harness_max_result_kb * 1024)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("result of function %s is larger than %d kB", writer->function->signature,
 					   harness_max_result_kb),
 				errhint("Ask for less, or raise \"%s\".", "harness.max_result_size"));
+}
+
+static void
+write_text(ResultWriter *writer, const char *text, size_t length)
+{
+	require_room(writer, length);
 	appendBinaryStringInfo(&writer->text, text, (int) length);
 }
 
@@ -128,6 +134,7 @@ write_value(ResultWriter *writer, Datum value, bool isnull)
 		write_text(writer, "null", strlen("null"));
 		return;
 	}
+	require_room(writer, json_least_size(value, writer->function->result_type));
 	json = DatumGetTextPP(FunctionCall1(writer->to_json, value));
 	write_text(writer, VARDATA_ANY(json), VARSIZE_ANY_EXHDR(json));
 }

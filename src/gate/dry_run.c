@@ -30,14 +30,16 @@ run_over_earlier_writes(void *argument)
 {
 	const DryCall *dry = argument;
 	MemoryScope scope = memory_scope_of(dry->gate->run);
+	List *images = NIL;
 
 	foreach_ptr(const DryWrite, write, dry->gate->earlier_writes)
 	{
 		if (write->images)
-			row_images_overlay(write->images);
+			images = lappend(images, write->images);
 		if (write->memory)
 			memory_remember(&scope, write->memory);
 	}
+	row_images_overlay(images);
 	CommandCounterIncrement();
 	PushCopiedSnapshot(GetActiveSnapshot());
 	UpdateActiveSnapshotCommandId();

@@ -14,6 +14,7 @@
 #include "gate/approval.h"
 #include "gate/gate.h"
 #include "gate/passage.h"
+#include "gate/room.h"
 #include "gate/scope.h"
 #include "isolation/exclusion.h"
 #include "isolation/fresh.h"
@@ -295,6 +296,15 @@ execute(Passage *passage)
 	return true;
 }
 
+/* A call that a person has approved is made all the same. */
+static bool
+has_room(Gate *gate)
+{
+	const char *objection = gate->approval ? NULL : room_objection(gate->run, gate->call);
+
+	return objection == NULL || passage_end(gate, CALL_BLOCKED, "results_too_large", objection);
+}
+
 static bool
 pass_tool_call(Gate *gate)
 {
@@ -307,7 +317,7 @@ pass_tool_call(Gate *gate)
 	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
 		return false;
 	tool_check_privileges(tool);
-	if (!repeat_is_allowed(&passage) || !keep_is_still_to_undo(&passage) ||
+	if (!repeat_is_allowed(&passage) || !has_room(gate) || !keep_is_still_to_undo(&passage) ||
 		recorded_call_answers(&passage))
 		return false;
 

@@ -14,8 +14,8 @@
 #include "util/ids.h"
 #include "util/text.h"
 
-static bool
-has_relatives(const Run *run)
+bool
+relatives_exist(const Run *run)
 {
 	foreach_ptr(const Call, call, run->calls)
 	{
@@ -54,7 +54,7 @@ relatives_lock(const Run *run, const Call *call, const ToolDef *tool)
 	int64 key;
 	uint64 of_arguments;
 
-	if (!has_relatives(run) || tool->repeatable || !relatives_may_write(tool))
+	if (!relatives_exist(run) || tool->repeatable || !relatives_may_write(tool))
 		return;
 	key = key_for("family", psprintf(INT64_FORMAT " %s", run->root_id, tool->name));
 	of_arguments = (uint64) key + 1;
@@ -168,7 +168,7 @@ newest_first(const ListCell *a, const ListCell *b)
 List *
 relatives_calls(const Run *run, const Call *call)
 {
-	List *relatives = has_relatives(run) ? store_relatives(run, call->name) : NIL;
+	List *relatives = relatives_exist(run) ? store_relatives(run, call->name) : NIL;
 	List *calls = NIL;
 	List *undone;
 	Descent descent;

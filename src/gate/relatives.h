@@ -15,6 +15,8 @@ typedef struct RelativesCall
 	const Call *call;
 } RelativesCall;
 
+extern bool relatives_exist(const Run *run);
+
 /*
  * Newest first, those that a call of the run could repeat: writes that stand or are under
  * way, and rejections.  What ended before a person's last word to the run is left out.

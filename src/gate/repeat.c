@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "gate/binding.h"
+#include "gate/family_index.h"
 #include "gate/passage.h"
 #include "gate/relatives.h"
 #include "tool/tool.h"
@@ -266,7 +267,7 @@ repeat_is_allowed(Passage *passage)
 	const Call *rejected;
 	bool may_write;
 	List *earlier;
-	List *of_relatives;
+	List *of_relatives = NIL;
 	Write write;
 
 	if (gate->call->purpose != PURPOSE_ACT || (tool->kind == TOOL_BUILTIN && !tool->reversible))
@@ -275,9 +276,9 @@ repeat_is_allowed(Passage *passage)
 
 	/* A read that asks nobody is neither a write nor a question, so it is spared the look-up. */
 	may_write = relatives_may_write(tool);
-	of_relatives = may_write || tool->risk > RISK_LOW || guards_cover(gate->run, tool)
-					   ? relatives_calls(gate->run, gate->call)
-					   : NIL;
+	if ((may_write || tool->risk > RISK_LOW || guards_cover(gate->run, tool)) &&
+		relatives_exist(gate->run) && !family_index_rules_out(&passage->values))
+		of_relatives = relatives_calls(gate->run, gate->call);
 
 	/* An approver's edit may well arrive at arguments that were rejected before. */
 	rejected = gate->approval ? NULL : rejection_of_same(passage, earlier, of_relatives);

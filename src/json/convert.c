@@ -4,12 +4,17 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "catalog/pg_type_d.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "json/convert.h"
+
+/* Numbers take more room stored than written: in jsonb, "0," takes 12 bytes. */
+#define MOST_STORED_BYTES_PER_CHARACTER 8
 
 /* Being polymorphic, to_json() learns the type from the expression that calls it. */
 FmgrInfo *
@@ -22,6 +27,16 @@ json_converter(Oid type)
 	converter->fn_expr = (Node *) makeFuncExpr(F_TO_JSON, JSONOID, arguments, InvalidOid,
 											   InvalidOid, COERCE_EXPLICIT_CALL);
 	return converter;
+}
+
+size_t
+json_least_size(Datum value, Oid type)
+{
+	size_t stored = get_typlen(type) == -1 ? toast_raw_datum_size(value) - VARHDRSZ : 0;
+
+	if (type == TEXTOID || type == VARCHAROID || type == JSONOID || type == BYTEAOID)
+		return stored;
+	return stored / MOST_STORED_BYTES_PER_CHARACTER;
 }
 
 Json *

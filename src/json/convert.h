@@ -12,6 +12,9 @@
 /* to_json(), ready to be called for values of this type. */
 extern FmgrInfo *json_converter(Oid type);
 
+/* A lower bound on the bytes of a value's JSON, found without fetching or converting it. */
+extern size_t json_least_size(Datum value, Oid type);
+
 /* A value that is nested too deeply for a Json tree becomes a string. */
 extern Json *json_convert(FmgrInfo *converter, Datum value, bool isnull);
 

@@ -471,3 +471,16 @@ json_from_jsonb(Jsonb *jsonb)
 {
 	return json_parse_stored(JsonbToCString(NULL, &jsonb->root, (int) VARSIZE(jsonb)));
 }
+
+size_t
+json_footprint(const Json *json)
+{
+	size_t bytes = sizeof(Json) + (json->text ? strlen(json->text) : 0);
+
+	check_stack_depth();
+	foreach_ptr(const char, key, json->keys)
+		bytes += strlen(key);
+	json_foreach(item, json)
+		bytes += json_footprint(item);
+	return bytes;
+}

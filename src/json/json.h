@@ -48,6 +48,12 @@ extern Json *json_parse(const char *bytes, size_t length, const char **problem);
 /* Likewise, for what a model wrote: the JSON may stand in a code fence. */
 extern Json *json_parse_fenced(const char *text, const char **problem);
 
+/* About how many values a text would parse into, found without building them. */
+extern size_t json_count_values(const char *text);
+
+/* About how many bytes of memory the tree takes. */
+extern size_t json_footprint(const Json *json);
+
 /* Parses JSON that PostgreSQL or the harness wrote; a failure is an error. */
 extern Json *json_parse_stored(const char *text);
 

@@ -233,6 +233,24 @@ json_parse_fenced(const char *text, const char **problem)
 	return end ? json_parse(start, end - start, problem) : NULL;
 }
 
+size_t
+json_count_values(const char *text)
+{
+	size_t count = 1;
+	bool in_string = false;
+
+	for (const char *c = text; *c; c++)
+	{
+		if (*c == '\\' && c[1] != '\0')
+			c++;
+		else if (*c == '"')
+			in_string = !in_string;
+		else if (!in_string)
+			count += *c == ',' || *c == '[' || *c == '{';
+	}
+	return count;
+}
+
 Json *
 json_parse_stored(const char *text)
 {

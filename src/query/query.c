@@ -93,6 +93,10 @@ convert_row(Result *result, TupleTableSlot *row)
 		Datum datum = row->tts_values[i];
 		Json *value;
 
+		if (!row->tts_isnull[i] &&
+			json_least_size(datum, TupleDescAttr(row->tts_tupleDescriptor, i)->atttypid) >
+				(size_t) harness_max_result_kb * 1024)
+			return NULL;
 		if (column->converter || row->tts_isnull[i])
 			value = json_convert(column->converter, datum, row->tts_isnull[i]);
 		else

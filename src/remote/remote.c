@@ -7,7 +7,6 @@
 #include "remote/http.h"
 #include "remote/mcp.h"
 #include "remote/remote.h"
-#include "util/settings.h"
 
 HttpRequest *
 remote_request(const ToolDef *tool, Oid role, const Json *args, const char *idempotency_key,
@@ -25,7 +24,6 @@ remote_request(const ToolDef *tool, Oid role, const Json *args, const char *idem
 	}
 	if (tool->timeout_ms != 0)
 		request->timeout_ms = tool->timeout_ms;
-	request->max_reply_bytes = (size_t) harness_max_result_kb * 1024;
 	return request;
 }
 

@@ -16,6 +16,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -68,9 +69,7 @@ form_row(Relation relation, const Json *version, const Json *old, HeapTuple base
 	Datum *values = palloc0(descriptor->natts * sizeof(Datum));
 	bool *nulls =
 		memset(palloc(descriptor->natts * sizeof(bool)), true, descriptor->natts * sizeof(bool));
-	int settings_level = NewGUCNestLevel();
 
-	row_diff_fix_image_settings();
 	if (base)
 		heap_deform_tuple(base, descriptor, values, nulls);
 	for (int i = 0; i < descriptor->natts; i++)
@@ -91,7 +90,6 @@ form_row(Relation relation, const Json *version, const Json *old, HeapTuple base
 			values[i] =
 				OidInputFunctionCall(input, pstrdup(value->text), parameter, column->atttypmod);
 	}
-	AtEOXact_GUC(false, settings_level);
 	return heap_form_tuple(descriptor, values, nulls);
 }
 
@@ -205,12 +203,11 @@ clear_way(List *new_rows, const Json *image, const Json *change)
 }
 
 /* All removals come first, since a call may have passed a unique value from one row to another. */
-void
-row_images_overlay(const Json *images)
+static void
+overlay_call(const Json *images)
 {
 	List *new_rows = NIL;
 
-	PushCopiedSnapshot(GetTransactionSnapshot());
 	UpdateActiveSnapshotCommandId();
 	json_foreach(image, images)
 	{
@@ -228,8 +225,28 @@ row_images_overlay(const Json *images)
 		insert_row(row->relation, row->tuple);
 		table_close(row->relation, NoLock);
 	}
-	PopActiveSnapshot();
 	CommandCounterIncrement();
+}
+
+void
+row_images_overlay(const List *calls)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness overlay", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	int settings_level = NewGUCNestLevel();
+
+	row_diff_fix_image_settings();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	foreach_ptr(const Json, images, calls)
+	{
+		overlay_call(images);
+		MemoryContextReset(scratch);
+	}
+	PopActiveSnapshot();
+	AtEOXact_GUC(false, settings_level);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
 }
 
 void

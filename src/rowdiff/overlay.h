@@ -8,10 +8,10 @@
 #include "rowdiff/rowdiff.h"
 
 /*
- * Writes the images of row_diff_keep_dry() again, past privileges, triggers and
+ * Writes each call's images from row_diff_keep_dry() again, past privileges, triggers and
  * constraints: the first execution met them all.  The caller must roll this back.
  */
-extern void row_images_overlay(const Json *images);
+extern void row_images_overlay(const List *calls);
 
 /* Runs work that the caller will roll back, and stops it from doing what would outlast that. */
 extern void row_diff_confine(RowDiffWork work, void *argument);

@@ -181,6 +181,9 @@ typedef struct CallDetail
 
 	/* A delivery. */
 	const char *key; /* by which the receiver knows a repeat */
+
+	/* This alone is not stored, but measured again after a load: see gate/room.h. */
+	int64 result_bytes;
 } CallDetail;
 
 /* NULL stands for a detail with nothing set.  The two share their strings. */

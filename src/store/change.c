@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 
 #include "store/change.h"
+#include "store/horizon.h"
 #include "store/statement.h"
 #include "util/ids.h"
 #include "util/text.h"
@@ -119,6 +120,7 @@ change_mark_action(int64 action_id, bool stands)
 	STATEMENT_RUN(&statement, PARAM_INT(action_id),
 				  param_text(call_status_names[stands ? CALL_CONFIRMED : CALL_COMPENSATED]),
 				  param_text(call_status_names[stands ? CALL_COMPENSATED : CALL_CONFIRMED]));
+	horizon_note_undone(action_id);
 }
 
 int64

@@ -15,6 +15,12 @@
 
 #define SELECT_DEFINITIONS "SELECT version, kind, name, spec FROM harness.definition WHERE "
 
+/* The condition is that of the index definition_general, and fits no other. */
+#define SELECT_FOR_ALL_TOOLS(condition)                                                            \
+	"SELECT * FROM (" SELECT_DEFINITIONS                                                           \
+	"CASE WHEN replaced_at IS NULL AND kind IN ('guard', 'budget') "                               \
+	"THEN spec -> 'tools' IS NULL END AND " condition " OFFSET 0) d WHERE kind = $1 ORDER BY name"
+
 Oid
 store_definition_relation(void)
 {
@@ -75,6 +81,14 @@ store_definition_version(const char *kind, int64 version)
 	return read_one(STATEMENT_RUN(&statement, param_text(kind), PARAM_INT(version)));
 }
 
+bool
+store_definition_is_in_snapshot(int64 version)
+{
+	static Statement statement = {"SELECT FROM harness.definition WHERE version = $1", {INT8OID}};
+
+	return STATEMENT_RUN(&statement, PARAM_INT(version)).count > 0;
+}
+
 List *
 store_definitions_of_kind(const char *kind)
 {
@@ -86,14 +100,18 @@ store_definitions_of_kind(const char *kind)
 	return read_all(STATEMENT_RUN(&statement, param_text(kind)));
 }
 
+/* A name beyond ASCII has its letters from the locale, so no index can know them. */
 List *
-store_definition_names(const char *kind)
+store_definition_namesakes(const char *kind, const char *letters)
 {
 	static Statement statement = {
-		"SELECT name FROM harness.definition WHERE kind = $1 AND replaced_at IS NULL ORDER BY name",
-		{TEXTOID},
+		"SELECT name FROM (SELECT kind, name FROM harness.definition WHERE CASE"
+		"  WHEN replaced_at IS NOT NULL THEN NULL WHEN octet_length(name) <> length(name) THEN ''"
+		"  ELSE lower(regexp_replace(name, '[^A-Za-z0-9]', '', 'g')) END IN ($2, '')"
+		"  OFFSET 0) d WHERE kind = $1 ORDER BY name",
+		{TEXTOID, TEXTOID},
 		.latest = true};
-	Rows rows = STATEMENT_RUN(&statement, param_text(kind));
+	Rows rows = STATEMENT_RUN(&statement, param_text(kind), param_text(letters));
 	List *names = NIL;
 
 	for (int i = 0; i < rows.count; i++)
@@ -104,13 +122,26 @@ store_definition_names(const char *kind)
 List *
 store_definitions_using(const char *kind, const char *name)
 {
-	static Statement statement = {SELECT_DEFINITIONS
-								  "replaced_at IS NULL AND (spec -> 'uses' -> $1)::jsonb ? $2 "
-								  "ORDER BY name, kind",
-								  {TEXTOID, TEXTOID},
-								  .latest = true};
+	static Statement statement = {
+		SELECT_DEFINITIONS "CASE WHEN replaced_at IS NULL THEN (spec -> 'uses')::jsonb END "
+						   "@> jsonb_build_object($1, jsonb_build_array($2)) ORDER BY name, kind",
+		{TEXTOID, TEXTOID},
+		.latest = true,
+		.by_bitmap = true};
 
 	return read_all(STATEMENT_RUN(&statement, param_text(kind), param_text(name)));
+}
+
+List *
+store_definitions_for_all_tools(const char *kind, const char *agent)
+{
+	static Statement of_all = {SELECT_FOR_ALL_TOOLS("true"), {TEXTOID}, .latest = true};
+	static Statement of_agent = {SELECT_FOR_ALL_TOOLS("coalesce(spec ->> 'agent', '') IN ($2, '')"),
+								 {TEXTOID, TEXTOID},
+								 .latest = true};
+
+	return read_all(agent ? STATEMENT_RUN(&of_agent, param_text(kind), param_text(agent))
+						  : STATEMENT_RUN(&of_all, param_text(kind)));
 }
 
 /* Ending the command delivers the trigger's invalidation to this process. */
@@ -138,13 +169,13 @@ store_definition_add(const char *kind, const char *name, const char *spec)
 }
 
 TimestampTz
-store_definition_first_time(const char *kind, const char *name)
+store_budget_first_time(const char *name)
 {
 	static Statement statement = {
-		"SELECT min(created_at) AS first FROM harness.definition WHERE kind = $1 AND name = $2",
-		{TEXTOID, TEXTOID},
+		"SELECT min(created_at) AS first FROM harness.definition WHERE kind = 'budget' AND name = $1",
+		{TEXTOID},
 		.latest = true};
-	Rows rows = STATEMENT_RUN(&statement, param_text(kind), param_text(name));
+	Rows rows = STATEMENT_RUN(&statement, param_text(name));
 
 	return DatumGetTimestampTz(rows_datum(&rows, 0, "first", TIMESTAMPTZOID).value);
 }

@@ -11,15 +11,24 @@
 #include "store/thread_sql.h"
 #include "util/ids.h"
 
+static int
+compare_with_run(const void *id, const void *cell)
+{
+	int64 wanted = *(const int64 *) id;
+	int64 found = ((const Run *) lfirst((const ListCell *) cell))->id;
+
+	return (wanted > found) - (wanted < found);
+}
+
 static Run *
 run_of(const History *history, int64 id)
 {
-	foreach_ptr(Run, run, history->runs)
-	{
-		if (run->id == id)
-			return run;
-	}
-	elog(ERROR, "run " INT64_FORMAT " is not in the thread's history", id);
+	const ListCell *cell = bsearch(&id, list_head(history->runs), list_length(history->runs),
+								   sizeof(ListCell), compare_with_run);
+
+	if (cell == NULL)
+		elog(ERROR, "run " INT64_FORMAT " is not in the thread's history", id);
+	return lfirst(cell);
 }
 
 static List *
@@ -37,19 +46,28 @@ read_records(const Mapping *mapping, size_t size, Rows rows, MemoryContext memor
 	return records;
 }
 
+/* A run that opened before the horizon's summary is not told that, and so reads all. */
 static List *
 read_runs(const Run *run, MemoryContext memory)
 {
 	static Statement statement = {
-		"SELECT id, status, reason_code, finished_at, attachments, "
+		"WITH horizon AS MATERIALIZED (SELECT first_run, kept FROM harness.horizon"
+		"  WHERE thread = $7 AND summary_id < $8), "
+		"wanted (id) AS (SELECT id FROM harness.run WHERE thread_id = $1 AND started_by = $2"
+		"  AND id BETWEEN coalesce((SELECT first_run FROM horizon), 0) AND " LAST_BEGUN
+		"  UNION SELECT unnest(kept) FROM horizon"
+		"  UNION SELECT run_id FROM harness.revised_turn WHERE thread_id = $1) "
+		"SELECT r.id, status, reason_code, created_at, finished_at, attachments, "
 		"contract ->> 'user_goal' AS goal, "
 		"json_build_object('history', contract -> 'history') AS contract "
-		"FROM harness.run r WHERE " OTHERS_IN_THREAD
-		"AND EXISTS (SELECT FROM harness.message m WHERE m.run_id = r.id OFFSET 0) ORDER BY id",
-		{THREAD_TYPES}};
+		"FROM wanted w, LATERAL (SELECT * FROM harness.run WHERE id = w.id OFFSET 0) r "
+		"WHERE " OTHERS_IN_THREAD
+		"AND EXISTS (SELECT FROM harness.message m WHERE m.run_id = r.id OFFSET 0) ORDER BY r.id",
+		{THREAD_TYPES, INT8OID}};
+	const Message *opening = linitial(run->messages);
 
-	return read_records(&run_mapping, sizeof(Run), STATEMENT_RUN(&statement, THREAD_OF(run)),
-						memory);
+	return read_records(&run_mapping, sizeof(Run),
+						STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_INT(opening->id)), memory);
 }
 
 /* The text of a summary is the summariser's own, without the brief that its run put around it. */
@@ -167,8 +185,8 @@ static bool
 others_went_on(const Run *run)
 {
 	static Statement statement = {
-		"SELECT FROM harness.run r WHERE " OTHERS_IN_THREAD
-		"AND started_at IS NOT NULL AND (finished_at < $7) IS NOT TRUE LIMIT 1",
+		"SELECT FROM harness.run r WHERE " OTHERS_IN_THREAD "AND id BETWEEN " FIRST_UNFINISHED
+		"AND " LAST_BEGUN "AND started_at IS NOT NULL AND (finished_at < $8) IS NOT TRUE LIMIT 1",
 		{THREAD_TYPES, TIMESTAMPTZOID}};
 
 	return !run->history->is_final ||

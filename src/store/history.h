@@ -10,9 +10,9 @@
 typedef struct History
 {
 	/*
-	 * Those that have a message, by id.  Each has its messages, and of its calls the actions,
-	 * compensations, approvals and delegated steps.  A call has its result only while no message
-	 * holds that.  Of the contract there are only the goal and "history".
+	 * Those that have a message and are within the horizon, by id.  Each has its messages, and of
+	 * its calls the actions, compensations, approvals and delegated steps.  A call has its result
+	 * only while no message holds that.  Of the contract there are only the goal and "history".
 	 */
 	List *runs;
 	List *news;	  /* of Event: what send() told those runs that is in none of their messages */
@@ -22,6 +22,7 @@ typedef struct History
 	int64 message_id; /* the run's own last message, when this was last brought up to date */
 	TimestampTz read_at;
 	bool is_final; /* all those runs had ended */
+	bool has_moved_horizon;
 } History;
 
 /* Sets run->history, or renews it if the run has a new message and others may have gone on. */

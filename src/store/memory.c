@@ -11,6 +11,8 @@
 #include "store/statement.h"
 #include "util/text.h"
 
+#define MAX_RECALLED 1000
+
 #define IN_SCOPE                                                                                   \
 	"role = $1 AND role_id = $2 AND coalesce(tenant_id, '') = coalesce($3, '') "                   \
 	"AND coalesce(user_id, '') = coalesce($4, '') "
@@ -57,7 +59,8 @@ memory_recall(const MemoryScope *scope, const char *query, int64 limit)
 	static Statement statement = {
 		"SELECT id, content, created_at, ts_rank(words, $5) AS rank FROM harness.memory "
 		"WHERE " IN_SCOPE "AND words @@ $5 ORDER BY rank DESC, id DESC LIMIT $6",
-		{SCOPE_TYPES, TSQUERYOID, INT8OID}};
+		{SCOPE_TYPES, TSQUERYOID, INT8OID},
+		.by_bitmap = true};
 	List *found = NIL;
 	Rows rows;
 
@@ -67,7 +70,10 @@ memory_recall(const MemoryScope *scope, const char *query, int64 limit)
 
 	rows = STATEMENT_RUN(&statement, SCOPE(scope),
 						 PARAM(memory_words_asked(text_clip(query, MAX_MEMORY_BYTES))),
-						 PARAM_INT(limit));
+						 PARAM_INT(Min(limit, MAX_RECALLED + 1)));
+	if (rows.count > MAX_RECALLED)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot recall more than %d memories at once", MAX_RECALLED));
 	for (int i = 0; i < rows.count; i++)
 	{
 		Recollection *memory = palloc(sizeof(Recollection));

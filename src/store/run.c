@@ -513,24 +513,3 @@ store_run_row(const Run *run)
 	shown.last_answer = run_answer(run);
 	return mapping_form(&run_mapping, "runs", &shown);
 }
-
-List *
-store_performed_actions(const Run *run, const char *tool)
-{
-	static Statement statement = {
-		"SELECT a FROM harness.actions a WHERE tool = $1 AND started_at IS NOT NULL "
-		"AND status IN ('attempted', 'unknown', 'confirmed') AND (NOT dry_run OR ($2 <> 0"
-		"  AND run_id IN (SELECT id FROM harness.run WHERE dry_root_id = $2)))",
-		{TEXTOID, INT8OID}};
-	Rows rows = STATEMENT_RUN(&statement, param_text(tool), PARAM_INT(run->dry_root_id));
-	List *actions = NIL;
-
-	for (int i = 0; i < rows.count; i++)
-	{
-		bool isnull;
-
-		actions = lappend(actions, DatumGetHeapTupleHeader(
-									   SPI_getbinval(rows.tuples[i], rows.descriptor, 1, &isnull)));
-	}
-	return actions;
-}

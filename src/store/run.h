@@ -73,6 +73,4 @@ extern int64 store_acting_ticket(int64 run_id);
 
 /* As values of the views' row types. */
 extern Datum store_run_row(const Run *run);
-extern List *store_performed_actions(const Run *run, const char *tool);
-
 #endif /* HARNESS_STORE_RUN_H */

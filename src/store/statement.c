@@ -117,8 +117,8 @@ execute(Statement *statement, const NullableDatum *parameters)
 static Rows
 execute_on_indexes(Statement *statement, const NullableDatum *parameters)
 {
-	bool *const switches[] = {&enable_seqscan, &enable_bitmapscan, &enable_hashjoin,
-							  &enable_mergejoin, &jit_enabled};
+	bool *const switches[] = {&enable_seqscan,	 &enable_bitmapscan, &enable_hashjoin,
+							  &enable_mergejoin, &enable_indexscan,	 &jit_enabled};
 	bool saved[lengthof(switches)];
 	Rows rows;
 
@@ -127,6 +127,8 @@ execute_on_indexes(Statement *statement, const NullableDatum *parameters)
 		saved[i] = *switches[i];
 		*switches[i] = false;
 	}
+	enable_bitmapscan = statement->by_bitmap;
+	enable_indexscan = !statement->by_bitmap;
 	PG_TRY();
 	{
 		rows = execute(statement, parameters);

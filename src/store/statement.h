@@ -18,6 +18,7 @@ typedef struct Statement
 	const char *sql;
 	Oid types[MAX_STATEMENT_PARAMETERS]; /* ended by InvalidOid */
 	bool latest;						 /* sees every commit, whatever the isolation level */
+	bool by_bitmap;						 /* for a GIN index, or for many rows that lie scattered */
 	SPIPlanPtr plan;
 	uint64 planned_for; /* which installation of the extension */
 } Statement;

@@ -9,6 +9,7 @@
 #include "store/key_lock.h"
 #include "store/thread.h"
 #include "util/ids.h"
+#include "util/text.h"
 
 int64
 thread_lock_key(const Run *run)
@@ -18,14 +19,26 @@ thread_lock_key(const Run *run)
 							run->user_id ? run->user_id : "", run->thread_id));
 }
 
+char *
+thread_key(const Run *run)
+{
+	return text_sha256(psprintf("%u %s", run->started_by_id,
+								json_write(json_new_names(list_make4(
+									unconstify(char *, run->started_by),
+									unconstify(char *, run->tenant_id ? run->tenant_id : ""),
+									unconstify(char *, run->user_id ? run->user_id : ""),
+									unconstify(char *, run->thread_id))))));
+}
+
 /* A run with a higher id may have begun first, if its start committed first. */
 int64
 thread_run_ahead(const Run *run)
 {
-	static Statement statement = {"SELECT max(id) AS id FROM harness.run r WHERE " OTHERS_IN_THREAD
-								  "AND finished_at IS NULL AND NOT " AWAITS_PERSON
-								  "AND (id < $5 OR started_at IS NOT NULL)",
-								  {THREAD_TYPES}};
+	static Statement statement = {
+		"SELECT max(id) AS id FROM harness.run r WHERE " OTHERS_IN_THREAD
+		"AND finished_at IS NULL AND NOT " AWAITS_PERSON "AND (id < $5 OR started_at IS NOT NULL) "
+		"AND id >= " FIRST_UNFINISHED "AND id <= greatest($5, " LAST_BEGUN ")",
+		{THREAD_TYPES}};
 	Rows rows = STATEMENT_RUN(&statement, THREAD_OF(run));
 
 	return rows_int(&rows, 0, "id");
@@ -36,6 +49,7 @@ thread_next_run(const Run *run)
 {
 	static Statement statement = {
 		"SELECT min(id) AS id FROM harness.run r WHERE " OTHERS_IN_THREAD
+		"AND id >= " FIRST_UNFINISHED
 		"AND finished_at IS NULL AND (started_at IS NULL OR reason_code = '" WAITS_FOR_THREAD "')",
 		{THREAD_TYPES}};
 	Rows rows = STATEMENT_RUN(&statement, THREAD_OF(run));
@@ -49,8 +63,9 @@ thread_earlier_turns(const Run *run)
 {
 	static Statement statement = {"SELECT id, heard_turn, " AWAITS_PERSON
 								  "AS awaits_person FROM harness.run r WHERE " OTHERS_IN_THREAD
+								  "AND id >= " FIRST_UNFINISHED
 								  "AND id < $5 AND started_at IS NOT NULL AND finished_at IS NULL "
-								  "AND origin = $7 AND NOT restored ORDER BY id",
+								  "AND origin = $8 AND NOT restored ORDER BY id",
 								  {THREAD_TYPES, INT8OID}};
 	Rows rows = STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_INT(run->origin));
 	List *turns = NIL;
@@ -70,8 +85,9 @@ List *
 thread_open_turns(const Run *run)
 {
 	static Statement statement = {"SELECT id FROM harness.run r WHERE " OTHERS_IN_THREAD
+								  "AND id BETWEEN " FIRST_UNFINISHED "AND " LAST_BEGUN
 								  "AND started_at IS NOT NULL AND finished_at IS NULL "
-								  "AND origin = $7 AND NOT restored ORDER BY id",
+								  "AND origin = $8 AND NOT restored ORDER BY id",
 								  {THREAD_TYPES, INT8OID}};
 
 	return rows_ids(STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_INT(run->origin)), "id");
@@ -82,7 +98,7 @@ thread_unheard_turn(const Run *run)
 {
 	static Statement statement = {
 		"SELECT min(id) AS id FROM harness.run r WHERE " OTHERS_IN_THREAD
-		"AND id > $7 AND agent IS NOT NULL AND finished_at IS NULL AND NOT " AWAITS_PERSON
+		"AND id > $8 AND agent IS NOT NULL AND finished_at IS NULL AND NOT " AWAITS_PERSON
 		"AND ((contract ->> 'start_at')::timestamptz > clock_timestamp()) IS NOT TRUE "
 		"AND NOT EXISTS (SELECT FROM harness.message m WHERE m.run_id = r.id OFFSET 0)",
 		{THREAD_TYPES, INT8OID}};

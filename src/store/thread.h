@@ -15,6 +15,9 @@
 
 extern int64 thread_lock_key(const Run *run);
 
+/* A hash that no other thread has. */
+extern char *thread_key(const Run *run);
+
 /* A run that this one must wait for, or 0. */
 extern int64 thread_run_ahead(const Run *run);
 

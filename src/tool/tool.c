@@ -117,27 +117,61 @@ tool_whole_arguments(const ToolDef *tool, const Json *args)
 								  : args;
 }
 
-bool
-tool_hash_plain_arguments(const ToolDef *tool, const Json *args, uint64 *hash)
+static bool
+is_integer(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+/* Of FunctionArgument. */
+static List *
+plain_arguments_of_function(const ToolDef *tool)
 {
 	const Function *function = function_lookup(tool->function, SOLE_ARGUMENT);
 	const Json *shown = json_get(tool->input_schema, "properties");
+	List *plain = NIL;
 
-	foreach_ptr(const FunctionArgument, argument, function ? function->arguments : NIL)
+	foreach_ptr(FunctionArgument, argument, function ? function->arguments : NIL)
+	{
+		if (!argument->has_default && json_member(shown, argument->name) &&
+			(is_integer(argument->type) || argument->type == TEXTOID ||
+			 argument->type == VARCHAROID))
+			plain = lappend(plain, argument);
+	}
+	return plain;
+}
+
+List *
+tool_plain_arguments(const ToolDef *tool)
+{
+	const Json *shown = json_get(tool->input_schema, "properties");
+	List *names = NIL;
+
+	foreach_ptr(const FunctionArgument, argument,
+				tool->kind == TOOL_SQL ? plain_arguments_of_function(tool) : NIL)
+		names = lappend(names, unconstify(char *, argument->name));
+	json_foreach(property, tool->kind == TOOL_SQL ? NULL : shown)
+	{
+		if (json_get(property, "default") == NULL)
+			names = lappend(names, unconstify(char *, json_key(property, shown)));
+	}
+	return names;
+}
+
+bool
+tool_hash_plain_arguments(const ToolDef *tool, const Json *args, uint64 *hash)
+{
+	foreach_ptr(const FunctionArgument, argument, plain_arguments_of_function(tool))
 	{
 		const Json *value = json_get(args, argument->name);
-		Oid type = argument->type;
-		bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
+		bool is_number = is_integer(argument->type);
 
-		if (argument->has_default || !json_member(shown, argument->name) ||
-			(!is_integer && type != TEXTOID && type != VARCHAROID))
-			continue;
-		if (!json_is(value, is_integer ? JSON_KIND_NUMBER : JSON_KIND_STRING))
+		if (!json_is(value, is_number ? JSON_KIND_NUMBER : JSON_KIND_STRING))
 			return false;
 
 		/* 5 is also written 5.0, and 0 as -0. */
 		*hash = text_hash(
-			is_integer ? psprintf("%.0f", fabs(strtod(value->text, NULL))) : value->text, *hash);
+			is_number ? psprintf("%.0f", fabs(strtod(value->text, NULL))) : value->text, *hash);
 	}
 	return true;
 }

@@ -65,4 +65,7 @@ extern void tool_check_changed_rows(const ToolDef *tool, int64 count);
  */
 extern bool tool_hash_plain_arguments(const ToolDef *tool, const Json *args, uint64 *hash);
 
+/* The names of the arguments in which two calls differ if they are written differently. */
+extern List *tool_plain_arguments(const ToolDef *tool);
+
 #endif /* HARNESS_TOOL_H */

@@ -27,6 +27,9 @@ int harness_executor_idle_ms;
 int harness_tool_timeout_ms;
 int harness_max_reply_kb;
 int harness_max_result_kb;
+int harness_max_turn_result_kb;
+int harness_max_run_result_kb;
+int harness_max_input_kb;
 int harness_max_attachment_kb;
 int harness_max_json_depth;
 int harness_max_run_depth;
@@ -67,6 +70,14 @@ static const IntegerSetting integer_settings[] = {
 	 16 * 1024, 1, MAX_SIZE_KB, PGC_SUSET, GUC_UNIT_KB},
 	{"harness.max_result_size", "Largest result accepted from a tool.", &harness_max_result_kb,
 	 16 * 1024, 1, MAX_SIZE_KB, PGC_SUSET, GUC_UNIT_KB},
+	{"harness.max_turn_result_size",
+	 "Size of one turn's results at which its further calls are refused.",
+	 &harness_max_turn_result_kb, 64 * 1024, 1, MAX_KILOBYTES, PGC_SUSET, GUC_UNIT_KB},
+	{"harness.max_run_result_size",
+	 "Size of one run's results at which its further calls are refused.",
+	 &harness_max_run_result_kb, 256 * 1024, 1, MAX_KILOBYTES, PGC_SUSET, GUC_UNIT_KB},
+	{"harness.max_input_size", "Largest goal, contract, message or other argument.",
+	 &harness_max_input_kb, 16 * 1024, 1, MAX_SIZE_KB, PGC_SUSET, GUC_UNIT_KB},
 	{"harness.max_attachment_size", "Largest image or PDF that is stored for a model.",
 	 &harness_max_attachment_kb, 20 * 1024, 1, MAX_SIZE_KB, PGC_SUSET, GUC_UNIT_KB},
 	{"harness.max_json_depth", "Deepest nesting accepted in JSON from a model or tool.",

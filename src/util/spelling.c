@@ -86,9 +86,9 @@ normalized(const char *name, const char *form)
 		unicode_normalize_func, CStringGetTextDatum(name), CStringGetTextDatum(form)));
 }
 
-/* Its letters and digits, in lower case.  Beyond ASCII, the database's locale knows the cases. */
-static char *
-bare_letters(const char *name)
+/* Beyond ASCII, the database's locale knows the cases. */
+char *
+spelling_letters(const char *name)
 {
 	char *bare = asc_tolower(name, strlen(name));
 	char *end;
@@ -114,12 +114,12 @@ bare_letters(const char *name)
 const char *
 spelling_variant(const List *names, const char *name)
 {
-	const char *bare = names_contain(names, name) ? "" : bare_letters(name);
+	const char *bare = names_contain(names, name) ? "" : spelling_letters(name);
 
 	CHECK_FOR_INTERRUPTS();
 	foreach_ptr(const char, candidate, bare[0] ? names : NIL)
 	{
-		char *other = bare_letters(candidate);
+		char *other = spelling_letters(candidate);
 		bool is_alike = strcmp(other, bare) == 0;
 
 		pfree(other);
@@ -139,30 +139,22 @@ spelling_hint(const char *written, const char *meant)
 					looks_the_same ? ", whose accents are in another Unicode form" : "");
 }
 
-static int
-compare_words(const ListCell *a, const ListCell *b)
-{
-	return strcmp(lfirst(a), lfirst(b));
-}
-
 static char *
 sorted_words(const char *name)
 {
-	List *words = names_split(name, '_');
-
-	list_sort(words, compare_words);
-	return names_join(words, "_");
+	return names_join(names_sorted(names_split(name, '_')), "_");
 }
 
 /* Two letters that have changed places are two edits, which a short name cannot spare. */
 bool
 spelling_is_slip(const char *written, const char *meant)
 {
-	const char *a = bare_letters(written);
-	const char *b = bare_letters(meant);
+	const char *a = spelling_letters(written);
+	const char *b = spelling_letters(meant);
 	int edits = Min(((int) strlen(b) + 1) / 3, 2);
 
 	return varstr_levenshtein_less_equal(a, (int) strlen(a), b, (int) strlen(b), 1, 1, 1, edits,
 										 true) <= edits ||
-		   strcmp(sorted_words(written), sorted_words(meant)) == 0;
+		   (strlen(written) == strlen(meant) &&
+			strcmp(sorted_words(written), sorted_words(meant)) == 0);
 }

@@ -13,6 +13,9 @@ extern char *spelling_trim(const char *name);
 /* The position among "words", which end with NULL, or -1.  Case and outer spaces do not count. */
 extern int spelling_position(const char *const *words, const char *word);
 
+/* A name's letters and digits, in lower case. */
+extern char *spelling_letters(const char *name);
+
 /*
  * The one of the names that differs from "name" only in letter case, spaces,
  * punctuation or Unicode form.  NULL if none does, or if "name" is among them.

@@ -96,6 +96,57 @@ names_contain(const List *names, const char *name)
 	return false;
 }
 
+static int
+compare_names(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+List *
+names_sorted(const List *names)
+{
+	List *sorted = list_copy(names);
+
+	list_sort(sorted, compare_names);
+	return sorted;
+}
+
+int
+names_search(const List *sorted, const char *name)
+{
+	int low = 0;
+	int high = list_length(sorted);
+
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+
+		if (strcmp(list_nth(sorted, middle), name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < list_length(sorted) && strcmp(list_nth(sorted, low), name) == 0 ? low : -1;
+}
+
+List *
+names_distinct(const List *names)
+{
+	List *sorted = names_sorted(names);
+	bool *is_taken = palloc0(list_length(names) * sizeof(bool));
+	List *distinct = NIL;
+
+	foreach_ptr(char, name, names)
+	{
+		int position = names_search(sorted, name);
+
+		if (!is_taken[position])
+			distinct = lappend(distinct, name);
+		is_taken[position] = true;
+	}
+	return distinct;
+}
+
 char *
 names_join(const List *names, const char *separator)
 {

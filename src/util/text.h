@@ -28,7 +28,14 @@ extern bool text_equal(const char *a, const char *b);
 extern bool names_contain(const List *names, const char *name);
 extern char *names_join(const List *names, const char *separator);
 
-/* The reverse of that.  Empty parts are kept, so there is always at least one. */
+/* For many searches of one list: a sorted copy, and a name's position in that, or -1. */
+extern List *names_sorted(const List *names);
+extern int names_search(const List *sorted, const char *name);
+
+/* The first of each, in their order. */
+extern List *names_distinct(const List *names);
+
+/* The reverse of names_join().  Empty parts are kept, so there is always at least one. */
 extern List *names_split(const char *text, char separator);
 
 /* The name that "word" is probably a misspelling of, or NULL. */

@@ -41,6 +41,10 @@ GUARDS = {
         CREATE FUNCTION under_three() RETURNS boolean LANGUAGE sql
             RETURN (SELECT count(*) < 3 FROM harness.calls_of('refund'));
         SELECT harness.define_guard('policy', 'under_three', tools => '{refund}')""",
+    "calls_of by argument": """
+        CREATE FUNCTION under_three(amount numeric) RETURNS boolean LANGUAGE sql
+            RETURN (SELECT count(*) < 3 FROM harness.calls_of('refund', 'amount', amount));
+        SELECT harness.define_guard('policy', 'under_three', tools => '{refund}')""",
 }
 
 
@@ -84,6 +88,9 @@ class Race:
         self.way = way
         self.model = open_desk(db, stub, [refund_as_told, "Done."])
         db.execute(BARRIER)
+        db.cluster.configure(
+            {"harness.max_executors": EXECUTORS + 1}
+        )  # one is kept from slow calls
 
     def through_workers(self, calls):
         db = self.db

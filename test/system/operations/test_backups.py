@@ -111,6 +111,9 @@ def fill(db, office):
     db.execute("CREATE TABLE note (n int); GRANT ALL ON note TO alice")
     define_tool(db, "jot()", "INSERT INTO note VALUES (1); RETURN 'ok';", reversible=True)
     alice.execute("SELECT harness.call_tool('jot')")
+    db.execute("""CREATE FUNCTION once(item text) RETURNS bool
+                  RETURN NOT EXISTS (SELECT FROM harness.calls_of('book', 'item', item))""")
+    define(db, "guard", "once", function="once", tools=["book"])
     db.execute("INSERT INTO harness.kept_setting VALUES ('harness.captured_settings', 'app.user')")
     db.execute("SELECT harness.set_budget('cap', '', 500)")
     alice.execute("SELECT harness.remember('Tea, not coffee.')")

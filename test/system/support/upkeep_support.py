@@ -2,7 +2,13 @@
 
 from cluster import wait_until
 
-NOT_DUMPED = {"harness.queue", "harness.origin", "harness.slack_click"}
+NOT_DUMPED = {
+    "harness.queue",
+    "harness.origin",
+    "harness.slack_click",
+    "harness.horizon",
+    "harness.revised_turn",
+}
 RELATIONS = """SELECT oid::regclass::text FROM pg_class
                WHERE relnamespace = 'harness'::regnamespace AND relkind IN ('r', 'S')"""
 
