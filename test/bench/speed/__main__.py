@@ -10,6 +10,7 @@ import runs
 from cluster import ROOT
 from contenders import CONTENDERS
 from full_tables import full_tables
+from growth import growth, print_growth
 from idle import idle
 from overheads import overheads
 from report import describe, report
@@ -27,6 +28,7 @@ MEASURES = WITH_PEERS | {
     "overheads": overheads,
     "idle": idle,
     "full-tables": full_tables,
+    "growth": growth,
 }
 
 
@@ -60,6 +62,8 @@ def main():
             print(f"==> {measure}, after {time.monotonic() - began:.0f} s", file=sys.stderr)
             MEASURES[measure](sitting)
     report(sitting, setting, arguments.json)
+    if "growth" in arguments.measures:
+        print_growth(sitting)
 
 
 if __name__ == "__main__":

@@ -22,12 +22,19 @@ def cpu_seconds(pid):
     return sum(map(int, fields[11:15])) / TICKS_A_SECOND
 
 
-def family_cpu_seconds(pid):
+def exact_cpu_seconds(pid):
+    """The same, with the process's own time to the nanosecond and not to the tick."""
+    reaped = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+    own = Path(f"/proc/{pid}/schedstat").read_text().split()[0]
+    return int(own) / 1e9 + sum(map(int, reaped)) / TICKS_A_SECOND
+
+
+def family_cpu_seconds(pid, seconds_of=cpu_seconds):
     """Adds its live children. One that is reaped meanwhile would count twice or not at all."""
     while True:
         with contextlib.suppress(*GONE):
             living = children(pid)
-            total = sum(map(cpu_seconds, [pid, *living]))
+            total = sum(map(seconds_of, [pid, *living]))
             if children(pid) == living:
                 return total
         os.kill(pid, 0)

@@ -9,11 +9,13 @@
 //   GET  /counts               how many model calls it has had
 //
 // The query string is the script: calls (4), tools (record; several, separated by commas, take
-// turns) and delay (0 ms).
+// turns), delay (0 ms) and pieces (0; or so many words are streamed in place of any reply).
 import net from 'node:net';
+import { setTimeout as pause } from 'node:timers/promises';
 
 // The end of the key "tool_call_id": a search is fastest if its first byte is rare.
 const RESULT_MARK = Buffer.from('_call_id":');
+const PIECES_AT_ONCE = 10;
 const effects = new Map();
 let modelCalls = 0;
 
@@ -87,13 +89,29 @@ function scriptFor(requestLine) {
       calls: Number(searchParams.get('calls') ?? 4),
       tools: (searchParams.get('tools') ?? 'record').split(','),
       delay: Number(searchParams.get('delay') ?? 0),
+      pieces: Number(searchParams.get('pieces') ?? 0),
     });
   }
   return scripts.get(requestLine);
 }
 
+function event(delta, finish_reason = null) {
+  return `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+}
+
+// The pauses make the words arrive a few at a time, as a model's do.
+async function stream(socket, pieces) {
+  socket.write('HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n');
+  for (let sent = 0; sent < pieces; sent += PIECES_AT_ONCE) {
+    socket.write(event({ content: 'word ' }).repeat(Math.min(PIECES_AT_ONCE, pieces - sent)));
+    await pause(1);
+  }
+  socket.end(`${event({}, 'stop')}data: [DONE]\n\n`);
+}
+
 function respond(socket, head, body) {
   const script = scriptFor(head.slice(0, head.indexOf('\r\n')));
+  if (script.pieces > 0) return stream(socket, script.pieces);
   const json = JSON.stringify(script.handler?.(script, head, body) ?? {});
   const reply =
     `HTTP/1.1 ${script.handler ? '200 OK' : '404 Not Found'}\r\n` +
