@@ -153,12 +153,18 @@ access_errdetail_tenant(void)
 	return 0;
 }
 
+bool
+access_may_read(const Run *run)
+{
+	return access_owns(run) || access_has(ACCESS_MONITOR);
+}
+
 Run *
 access_read_run(int64 run_id)
 {
 	Run *run = store_peek(run_id);
 
-	if (run == NULL || !(access_owns(run) || access_has(ACCESS_MONITOR)))
+	if (run == NULL || !access_may_read(run))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("run " INT64_FORMAT " does not exist", run_id), access_errdetail_tenant());
 	return run;

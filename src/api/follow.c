@@ -16,14 +16,18 @@
 #include "common/hashfn.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "storage/condition_variable.h"
+#include "storage/latch.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
+#include "utils/wait_event.h"
 
 #include "api/access.h"
 #include "api/arguments.h"
+#include "api/follow_memory.h"
 #include "engine/run_lock.h"
 #include "exchange/exchange.h"
 #include "model/stream.h"
@@ -36,51 +40,52 @@
 /* A standby hears of no commit, and nobody hears of a prepared one. */
 #define POLL_MS 500
 
-/* Each row's cursor has a part for each run. */
+/* Each row's cursor may have a part for each run. */
 #define MAX_RUNS 1000
+
+/* A look costs something for each run, so looks are a millisecond apart for every so many. */
+#define RUNS_PER_MS 40
 
 PG_FUNCTION_INFO_V1(harness_follow);
 PG_FUNCTION_INFO_V1(harness_follow_many);
 
-/* What a client has had of one run. */
-typedef struct Position
-{
-	int64 event_id;
-	uint64 text_length;
-	uint64 text_hash;
-} Position;
-
 typedef struct Followed
 {
 	int64 run_id;
+	KnownRun *known;
 	Position position;
 	const char *cursor; /* its part of the cursor; NULL while it is at the start */
-	List *tools;		/* their names */
-
-	/* As of the last reading of its record. */
-	uint32 changes;
-	bool has_ended;
-	int64 ticket;
 } Followed;
 
 typedef struct Follower
 {
-	List *runs; /* of Followed */
+	List *runs; /* of Followed, by id */
+	bool own_cursors;
 	uint64 channels;
 	ReturnSetInfo *result;
 	bool has_rows;
 	bool has_recorded_rows; /* some come from the record, not from live text */
 } Follower;
 
+static int
+compare_ids(const void *a, const void *b)
+{
+	const Followed *left = lfirst((const ListCell *) a);
+	const Followed *right = lfirst((const ListCell *) b);
+
+	return (left->run_id > right->run_id) - (left->run_id < right->run_id);
+}
+
 static Followed *
 find_run(const Follower *follower, int64 run_id)
 {
-	foreach_ptr(Followed, run, follower->runs)
-	{
-		if (run->run_id == run_id)
-			return run;
-	}
-	return NULL;
+	ListCell key = {.ptr_value = &(Followed){.run_id = run_id}};
+	const ListCell *found = NULL;
+
+	if (follower->runs != NIL)
+		found = bsearch(&key, list_head(follower->runs), list_length(follower->runs),
+						sizeof(ListCell), compare_ids);
+	return found ? lfirst(found) : NULL;
 }
 
 /* A part is RUN-EVENT-LENGTH-HASH.  Those of other runs are passed over. */
@@ -124,7 +129,7 @@ add_row(Follower *follower, Followed *run, const char *type, const Json *data)
 		psprintf(INT64_FORMAT "-" INT64_FORMAT "-" UINT64_FORMAT "-" UINT64_FORMAT, run->run_id,
 				 position->event_id, position->text_length, position->text_hash);
 	initStringInfo(&cursor);
-	foreach_ptr(const Followed, each, follower->runs)
+	foreach_ptr(const Followed, each, follower->own_cursors ? list_make1(run) : follower->runs)
 	{
 		if (each->cursor != NULL)
 			appendStringInfo(&cursor, "%s%s", cursor.len > 0 ? "," : "", each->cursor);
@@ -179,11 +184,30 @@ send_text(Follower *follower, Followed *run, const char *text)
 
 /* NULL if the transfer is gone: the record is then about to say what became of it. */
 static const char *
-live_text(const Followed *run)
+live_text(const KnownRun *known)
 {
-	const char *text = run->ticket != 0 ? exchange_read_text(run->ticket) : "";
+	const char *text = known->ticket != 0 ? exchange_read_text(known->ticket) : "";
 
-	return text ? model_showable_text(text, run->tools) : NULL;
+	return text ? model_showable_text(text, known->tools) : NULL;
+}
+
+/* A transfer's text only grows, so its length says whether there is more. */
+static void
+send_live_text(Follower *follower, Followed *run)
+{
+	KnownRun *known = run->known;
+	size_t length = exchange_text_length(known->ticket);
+	const char *text;
+
+	if (length == known->live_length &&
+		memcmp(&known->caught_up, &run->position, sizeof(Position)) == 0)
+		return;
+	text = live_text(known);
+	if (text == NULL)
+		return;
+	send_text(follower, run, text);
+	known->live_length = length;
+	known->caught_up = run->position;
 }
 
 static const char *
@@ -218,18 +242,21 @@ withdraws_text(const Event *event)
  * answer; and its events are read last, so that an ended run has them all.
  */
 static void
-read_record(Follower *follower, Followed *run)
+read_record(Follower *follower, Followed *run, TimestampTz now)
 {
+	KnownRun *known = run->known;
 	const Run *record;
 	const char *text;
 	List *events;
 
-	run->changes = wake_record_changes(run->run_id);
-	run->ticket = store_acting_ticket(run->run_id);
+	known->trusted_until = 0;
+	known->live_length = SIZE_MAX;
+	known->changes = wake_record_changes(run->run_id);
+	known->ticket = store_acting_ticket(run->run_id);
 	record = peek(run->run_id);
-	run->has_ended = run_has_ended(record);
+	known->has_ended = run_has_ended(record);
 	events = store_events_after(run->run_id, run->position.event_id);
-	text = run->has_ended ? final_text(record) : live_text(run);
+	text = known->has_ended ? final_text(record) : live_text(known);
 
 	foreach_ptr(const Event, event, events)
 	{
@@ -245,39 +272,66 @@ read_record(Follower *follower, Followed *run)
 		add_row(follower, run, event->type, event->data);
 
 		/* Text that was read before such an event may be the very text that it withdraws. */
-		if (withdraws_text(event) && !run->has_ended)
+		if (withdraws_text(event) && !known->has_ended)
 			text = NULL;
 	}
 	if (text != NULL)
 		send_text(follower, run, text);
-	follower->has_recorded_rows |= events != NIL || run->has_ended;
+	follower->has_recorded_rows |= events != NIL || known->has_ended;
+
+	/* Events may be newer than the ticket, so only a reading without any is all of one piece. */
+	known->last_event_id = run->position.event_id;
+	if (events == NIL && !known->has_ended)
+		known->trusted_until = TimestampTzPlusMilliseconds(now, POLL_MS);
 }
 
-/* Returns whether any of the runs has yet to end. */
-static bool
-look(Follower *follower, bool reads_all)
+/* Returns when a record must next be read, or DT_NOEND if all the runs have ended. */
+static TimestampTz
+look(Follower *follower)
 {
-	bool any_live = false;
+	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz next = DT_NOEND;
 
 	foreach_ptr(Followed, run, follower->runs)
 	{
-		const char *text;
+		const KnownRun *known = run->known;
 
-		if (reads_all || run->changes != wake_record_changes(run->run_id))
-			read_record(follower, run);
-		else if (run->ticket != 0 && (text = live_text(run)) != NULL)
-			send_text(follower, run, text);
-		any_live |= !run->has_ended;
+		if (now >= known->trusted_until || known->changes != wake_record_changes(run->run_id) ||
+			run->position.event_id < known->last_event_id)
+			read_record(follower, run, now);
+		else
+			send_live_text(follower, run);
+		if (!known->has_ended)
+			next = Min(next, known->trusted_until);
 	}
-	return any_live;
+	return next;
+}
+
+/* Without this, a client of many busy runs would call as fast as it can, for a row or two each
+ * time. */
+static void
+keep_pace(const Follower *follower, TimestampTz deadline)
+{
+	static TimestampTz looked_at;
+	int pace_ms = list_length(follower->runs) / RUNS_PER_MS;
+	long pause_ms = TimestampDifferenceMilliseconds(
+		GetCurrentTimestamp(), Min(deadline, TimestampTzPlusMilliseconds(looked_at, pace_ms)));
+
+	if (pause_ms > 0)
+		(void) WaitLatch(NULL, WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, Min(pause_ms, pace_ms),
+						 PG_WAIT_EXTENSION);
+	looked_at = GetCurrentTimestamp();
 }
 
 static void
 check_committed(const Follower *follower)
 {
+	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		return;
 	foreach_ptr(const Followed, run, follower->runs)
 	{
-		if (!run->has_ended && (store_written_here(run->run_id) || run_is_locked_here(run->run_id)))
+		if (!run->known->has_ended &&
+			(store_written_here(run->run_id) || run_is_locked_here(run->run_id)))
 			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("cannot wait for run " INT64_FORMAT
 						   ", which this transaction has not committed",
@@ -293,17 +347,17 @@ await_rows(Follower *follower, TimestampTz deadline)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness follow", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	TimestampTz next_poll = 0;
 
 	for (bool is_first = true;; is_first = false)
 	{
-		TimestampTz now = GetCurrentTimestamp();
-		bool polls = now >= next_poll;
+		TimestampTz next_poll;
+		TimestampTz now;
 
-		if (polls)
-			next_poll = TimestampTzPlusMilliseconds(now, POLL_MS);
+		keep_pace(follower, deadline);
 		wake_prepare_to_follow(follower->channels);
-		if (!look(follower, polls) || follower->has_rows || now >= deadline)
+		now = GetCurrentTimestamp();
+		next_poll = look(follower);
+		if (next_poll == DT_NOEND || follower->has_rows || now >= deadline)
 			break;
 		if (is_first)
 			check_committed(follower);
@@ -316,35 +370,48 @@ await_rows(Follower *follower, TimestampTz deadline)
 	MemoryContextDelete(scratch);
 }
 
-static void
-add_run(Follower *follower, int64 run_id)
+static int
+compare_datums(const void *a, const void *b)
 {
-	const Run *record = access_read_run(run_id);
-	Followed *run = palloc0(sizeof(Followed));
+	int64 left = DatumGetInt64(*(const Datum *) a);
+	int64 right = DatumGetInt64(*(const Datum *) b);
 
-	run->run_id = run_id;
-	run->tools = record->tool_versions ? record->tool_versions->keys : NIL;
-	follower->runs = lappend(follower->runs, run);
-	follower->channels |= wake_channel(run_id);
+	return (left > right) - (left < right);
+}
+
+static void
+add_runs(Follower *follower, Datum *run_ids, int count)
+{
+	follow_memory_tidy();
+	qsort(run_ids, count, sizeof(Datum), compare_datums);
+	for (int i = 0; i < count; i++)
+	{
+		Followed *run;
+
+		if (i > 0 && compare_datums(&run_ids[i - 1], &run_ids[i]) == 0)
+			continue;
+		run = palloc0(sizeof(Followed));
+		run->run_id = DatumGetInt64(run_ids[i]);
+		run->known = follow_memory_run(run->run_id);
+		follower->runs = lappend(follower->runs, run);
+		follower->channels |= wake_channel(run->run_id);
+	}
 }
 
 static Datum
-follow(FunctionCallInfo fcinfo, const Datum *run_ids, int count)
+follow(FunctionCallInfo fcinfo, Datum *run_ids, int count, bool own_cursors)
 {
 	TimestampTz deadline =
 		argument_time_after(required_datum(fcinfo, 2, "timeout"), GetCurrentTimestamp());
-	Follower follower = {.result = (ReturnSetInfo *) fcinfo->resultinfo};
+	Follower follower = {.result = (ReturnSetInfo *) fcinfo->resultinfo,
+						 .own_cursors = own_cursors};
 
 	access_refuse_inside_run("follow a run");
 	if (IsolationUsesXactSnapshot())
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot follow a run above isolation level READ COMMITTED"),
 				errdetail("The transaction's snapshot would hide what the run does."));
-	for (int i = 0; i < count; i++)
-	{
-		if (find_run(&follower, DatumGetInt64(run_ids[i])) == NULL)
-			add_run(&follower, DatumGetInt64(run_ids[i]));
-	}
+	add_runs(&follower, run_ids, count);
 	read_cursor(&follower, optional_text(fcinfo, 1));
 
 	InitMaterializedSRF(fcinfo, 0);
@@ -361,7 +428,7 @@ harness_follow(PG_FUNCTION_ARGS)
 {
 	Datum run_id = required_datum(fcinfo, 0, "run");
 
-	return follow(fcinfo, &run_id, 1);
+	return follow(fcinfo, &run_id, 1, true);
 }
 
 Datum
@@ -376,5 +443,5 @@ harness_follow_many(PG_FUNCTION_ARGS)
 	if (count > MAX_RUNS)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("cannot follow more than %d runs at once", MAX_RUNS));
-	return follow(fcinfo, run_ids, count);
+	return follow(fcinfo, run_ids, count, DatumGetBool(required_datum(fcinfo, 3, "own_cursors")));
 }

@@ -58,6 +58,9 @@ extern bool exchange_has(int64 ticket);
 /* A copy of the live text of a transfer, or NULL if there is no such transfer. */
 extern char *exchange_read_text(int64 ticket);
 
+/* The length of that; 0 if there is none. */
+extern size_t exchange_text_length(int64 ticket);
+
 /* Is it still waiting, with nothing sent? */
 extern bool exchange_is_queued(int64 ticket);
 

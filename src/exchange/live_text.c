@@ -87,3 +87,17 @@ exchange_read_text(int64 ticket)
 	LWLockRelease(exchange->lock);
 	return text;
 }
+
+size_t
+exchange_text_length(int64 ticket)
+{
+	const Transfer *transfer;
+	size_t length;
+
+	if (exchange == NULL || ticket == 0)
+		return 0;
+	transfer = exchange_lock_and_find(ticket, LW_SHARED);
+	length = transfer ? transfer->text_length : 0;
+	LWLockRelease(exchange->lock);
+	return length;
+}

@@ -107,12 +107,15 @@ def wait(run: int, timeout: Duration | None = None) -> Steps[Run]:
 
 
 def follow(
-    runs: Sequence[int], after: str | None = None, timeout: Duration = LONGEST_STATEMENT_SECONDS
+    runs: Sequence[int],
+    after: str | None = None,
+    timeout: Duration = LONGEST_STATEMENT_SECONDS,
+    own_cursors: bool = False,
 ) -> Steps[list[Event]]:
     """Returns what these runs did after a cursor, as soon as there is anything."""
     rows = yield from _read_run(
-        "SELECT * FROM harness.follow(%s::bigint[], %s::text, %s)",
-        (list(runs), after, timedelta(seconds=_seconds(timeout))),
+        "SELECT * FROM harness.follow(%s::bigint[], %s::text, %s, %s)",
+        (list(runs), after, timedelta(seconds=_seconds(timeout)), own_cursors),
     )
     return [Event.from_row(row) for row in rows]
 

@@ -17,7 +17,7 @@ import logging
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pgharness.client import AsyncBorrow, AsyncClient
 from pgharness.records import ENDED, Event
@@ -58,10 +58,7 @@ class _Feed:
         return self.events[-1].cursor if self.events else None
 
     def add(self, event: Event) -> None:
-        # The cursor of a call has a part for each of its runs, which begins with the run's id.
-        parts = event.cursor.split(",")
-        own = next(part for part in parts if part.startswith(f"{event.run_id}-"))
-        self.events.append(replace(event, cursor=own))
+        self.events.append(event)
         if event.run_status:
             self.has_ended = event.run_status in ENDED
         for viewer in self.viewers:
@@ -151,7 +148,7 @@ class Viewers:
         self, client: AsyncClient, feeds: dict[int, _Feed], timeout: float
     ) -> list[Event]:
         cursor = ",".join(feed.cursor for feed in feeds.values() if feed.cursor)
-        events = await client.follow(list(feeds), cursor, timeout)
+        events = await client.follow(list(feeds), cursor, timeout, own_cursors=True)
         if events and self._annotate:
             await self._annotate(client, events)
         return events
