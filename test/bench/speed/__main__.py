@@ -14,17 +14,23 @@ from growth import growth, print_growth
 from idle import idle
 from overheads import overheads
 from report import describe, report
+from reversible import reversible
 from sitting import Sitting
+from slow_tools import slow_tools
+from streams import streams
 
 WITH_PEERS = {
     "throughput": runs.throughput,
     "latency": runs.latency,
     "in-flight-2000": runs.in_flight_2000,
     "long-runs": runs.long_runs,
+    "streams": streams,
 }
 MEASURES = WITH_PEERS | {
     "in-flight-10000": runs.in_flight_10000,
     "one-tenant": runs.one_tenant,
+    "slow-tools": slow_tools,
+    "reversible": reversible,
     "overheads": overheads,
     "idle": idle,
     "full-tables": full_tables,

@@ -34,6 +34,18 @@ FIGURES = {
     "50_turns_storage": "  storage, kB",
     "500_turns_seconds": "500 turns, s",
     "500_turns_storage": "  storage, kB",
+    "streams_p99": "500 streams: 99% of pieces seen within, ms",
+    "streams_median": "  half of them within, ms",
+    "streams_rate": "  pieces shown a second, of 15,000",
+    "streams_cpu": "  CPU a piece, us",
+    "slow_calls": "A 1 s tool, calls/s",
+    "quick_p95": "  95% of quick runs beside it within, ms",
+    "quick_median": "  half of them within, ms",
+    "quick_slowest": "  the slowest, ms",
+    "plain": "A plain tool, runs/s",
+    "plain_cpu": "  CPU a run, ms",
+    "reversible": "A reversible tool, runs/s",
+    "reversible_cpu": "  CPU a run, ms",
     "empty_throughput": "Empty tables, runs/s",
     "empty_latency": "  one run alone, ms",
     "full_throughput": "Full tables, runs/s",
@@ -50,7 +62,7 @@ FIGURES = {
     "write": "A serializable write, us",
     "call_tool_adds": "  a guarded call_tool adds",
 }
-COMPARED = {"throughput", "cpu", "wal", "latency", "2000_seconds", "2000_memory"} | {
+COMPARED = {"throughput", "cpu", "wal", "latency", "2000_seconds", "2000_memory", "streams_cpu"} | {
     f"{turns}_turns_{kind}" for turns in (50, 500) for kind in ("seconds", "storage")
 }
 RELATIONS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
@@ -68,6 +80,11 @@ TARGETS = [
     ("Storage of 500 turns / of 50", "500_turns_storage", "50_turns_storage", "at most", 11),
     ("Storage of 500 turns / DBOS's", "500_turns_storage", "dbos", "at most", 1),
     ("Time of 500 turns / DBOS's", "500_turns_seconds", "dbos", "at most", 1 / 3),
+    ("500 streams, 99% of pieces in ms", "streams_p99", None, "at most", 100),
+    ("CPU a streamed piece / DBOS's", "streams_cpu", "dbos", "under", 1),
+    ("Calls of a 1 s tool, a second", "slow_calls", None, "at least", 25),
+    ("  95% of quick runs beside it, in ms", "quick_p95", None, "under", 100),
+    ("Throughput, reversible / plain", "reversible", "plain", "at least", 1 / 2),
     ("Throughput, full tables / empty", "full_throughput", "empty_throughput", "at least", 0.9),
     ("One run alone, full tables / empty", "full_latency", "empty_latency", "at most", 1.1),
     ("Idle cost to pgbench / the noise", "pgbench_cost", "pgbench_noise", "at most", 1),

@@ -39,4 +39,11 @@ export function askModel(url, messages) {
   });
 }
 
+export function askModelToStream(url, messages) {
+  return new Promise((resolve, reject) => {
+    const request = http.request(url, OPTIONS, resolve).on('error', reject);
+    request.end(JSON.stringify({ model: 'stub', messages, tools: TOOLS, stream: true }));
+  });
+}
+
 export const toolResult = (long) => (long ? randomBytes(512).toString('hex') : '{"ok":true}');

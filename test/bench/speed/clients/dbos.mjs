@@ -4,6 +4,19 @@ import { DBOS } from '@dbos-inc/dbos-sdk';
 import { PostgresDataSource } from '@dbos-inc/postgres-datasource';
 import { askModel, PROMPT, toolResult } from './agent.mjs';
 
+export async function launch({ user, host, port, database, max }) {
+  DBOS.setConfig({
+    name: 'bench',
+    systemDatabaseUrl: `postgresql://${user}@${encodeURIComponent(host)}:${port}/${database}`,
+    systemDatabasePoolSize: max,
+    runAdminServer: false,
+    enableOTLP: false,
+    tracingEnabled: false,
+    logLevel: 'error',
+  });
+  await DBOS.launch();
+}
+
 export async function connect(options) {
   // At its default max_pipeline, the driver refuses transactions when thousands of runs wait.
   const source = new PostgresDataSource('app', { ...options, max_pipeline: 1e4, onnotice() {} });
@@ -27,18 +40,7 @@ export async function connect(options) {
     }
   }
   const workflow = DBOS.registerWorkflow(converse, { name: 'recorder' });
-
-  const { user, host, port, database, max } = options;
-  DBOS.setConfig({
-    name: 'bench',
-    systemDatabaseUrl: `postgresql://${user}@${encodeURIComponent(host)}:${port}/${database}`,
-    systemDatabasePoolSize: max,
-    runAdminServer: false,
-    enableOTLP: false,
-    tracingEnabled: false,
-    logLevel: 'error',
-  });
-  await DBOS.launch();
+  await launch(options);
 
   return async (job) => {
     const handle = await DBOS.startWorkflow(workflow)(PROMPT, job.url, job.long_results);
