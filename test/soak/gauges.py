@@ -1,5 +1,6 @@
 """What a soak measures, and when a series of measurements counts as flat."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from statistics import median
 MB = 2**20
 TABLES = ["queue", "inbox", "account"]
 GROWING_TABLES = ["run", "call", "step"]
+LARGEST_EXECUTOR = "executor, the largest"
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,31 @@ LIMITS = {
     # A share that was never cleaned would be flat too, so this limit is absolute. Autovacuum's
     # default scale factor of 0.2 calls it at 17%.
     "% dead rows": (0, 25),
+    # Runs that retention has left for over twice its time. A steady lag would be flat too.
+    "runs overdue": (0, 0),
 }
 
 
-def read_workers(db):
+def read_worker(pid):
     """From Linux's /proc. Pages of shared_buffers, which a process only visits, do not count."""
+    process = Path(f"/proc/{pid}")
+    kilobytes = re.findall(r"(?:RssAnon|VmSwap):\s+(\d+)", (process / "status").read_text())
+    return {
+        "MB of memory": sum(map(int, kilobytes)) * 1024 / MB,
+        "descriptors": len(list((process / "fd").iterdir())),
+    }
+
+
+def read_workers(db):
+    """Executors come and go, so the largest of the moment is a gauge of its own."""
     readings = {}
     for kind, pid in db.rows("SELECT kind, pid FROM harness.workers ORDER BY kind DESC, pid"):
-        process = Path(f"/proc/{pid}")
-        kilobytes = re.findall(r"(?:RssAnon|VmSwap):\s+(\d+)", (process / "status").read_text())
-        readings[Gauge(f"{kind} {pid}", "MB of memory")] = sum(map(int, kilobytes)) * 1024 / MB
-        readings[Gauge(f"{kind} {pid}", "descriptors")] = len(list((process / "fd").iterdir()))
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            for unit, value in read_worker(pid).items():
+                readings[Gauge(f"{kind} {pid}", unit)] = value
+                if kind == "executor":
+                    largest = Gauge(LARGEST_EXECUTOR, unit)
+                    readings[largest] = max(value, readings.get(largest, 0))
     return readings
 
 
@@ -77,8 +93,16 @@ def read_dead_shares(db):
     return {Gauge(table, "% dead rows"): float(share) for table, share in shares}
 
 
-def read_all(db, runs):
-    return read_workers(db) | read_segments(db) | read_tables(db, runs) | read_dead_shares(db)
+def read_retention(db):
+    overdue = db.value("""SELECT count(*) FROM harness.run WHERE finished_at
+                              < now() - 2 * current_setting('harness.retention')::interval
+                          AND thread_id IS NULL""")
+    return {Gauge("retention", "runs overdue"): overdue}
+
+
+def read_all(db, runs, pruned_db):
+    of_server = read_workers(db) | read_segments(db)
+    return of_server | read_tables(db, runs) | read_dead_shares(db) | read_retention(pruned_db)
 
 
 @dataclass
@@ -93,25 +117,32 @@ class Verdict:
         return self.late is not None and self.late <= self.allowed
 
 
-def largest_alike(gauge, samples):
-    """An executor keeps the memory of its largest batch, which one meets sooner than another."""
-    kind = gauge.subject.split()[0]
-    alike = [g for g in samples[0] if g.unit == gauge.unit and g.subject.split()[0] == kind]
-    return max(median(sample.get(other, 0) for sample in samples) for other in alike)
+def is_one_executor(gauge):
+    return re.fullmatch(r"executor \d+", gauge.subject) is not None
 
 
 def judge(samples):
-    """Compares the second quarter with the last; the first is for caches to fill."""
+    """Compares the second quarter with the last; the first is for caches to fill.
+
+    An executor keeps the memory of its largest batch, which one meets sooner than another, so each
+    is held to the largest. One that came or went has no verdict of its own.
+    """
     quarter = len(samples) // 4
     early, late = samples[quarter : 2 * quarter], samples[-quarter:]
     verdicts = []
     for gauge in {gauge: None for sample in samples for gauge in sample}:
         factor, slack = LIMITS[gauge.unit]
+        base = Gauge(LARGEST_EXECUTOR, gauge.unit) if is_one_executor(gauge) else gauge
         if all(gauge in sample for sample in samples[quarter:]):
             before, after = (median(sample[gauge] for sample in part) for part in (early, late))
-            verdicts.append(
-                Verdict(gauge, before, after, largest_alike(gauge, early) * factor + slack)
-            )
-        else:
+            allowed = median(sample[base] for sample in early) * factor + slack
+            verdicts.append(Verdict(gauge, before, after, allowed))
+        elif not is_one_executor(gauge):
             verdicts.append(Verdict(gauge))
     return verdicts
+
+
+def count_executors(samples):
+    """How many were seen, and how many from the second quarter on, in which a leak would show."""
+    present = [{g.subject for g in sample if is_one_executor(g)} for sample in samples]
+    return len(set.union(*present)), len(set.intersection(*present[len(samples) // 4 :]))

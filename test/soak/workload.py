@@ -19,8 +19,26 @@ AGENTS = {
     "unchecked": ({"calls": 0}, {"output_schema": {"type": "object"}}, "failed"),
     "misrouted": ({}, {}, "failed"),
     "cancelled": ({"calls": 0, "delay": 60000}, {}, "cancelled"),
+    "streams": ({"pieces": 40}, {}, "completed"),
+    "chats": ({"calls": 1, "tools": "look"}, {}, "completed"),
+    "shown_a_file": ({"calls": 0}, {}, "completed"),
+    "edits": ({"calls": 2, "tools": "edit"}, {}, "completed"),
+    "regretted": ({"calls": 2, "tools": "edit"}, {}, "completed"),
+    "reverts": ({"calls": 3, "tools": "edit"}, {"budget": {"max_model_calls": 2}}, "failed"),
+    "dry": ({"calls": 3, "tools": "edit,record,post"}, {"dry_run": True}, "completed"),
+    "forked": ({"calls": 2, "tools": "look,record"}, {}, "completed"),
+    "outsider": ({"calls": 0}, {"allowed_data_sources": ["public.item"]}, "completed"),
+    "lingers": ({"calls": 1, "tools": "linger"}, {}, "completed"),
 }
-MIX = [*AGENTS, *["writes"] * 7, *["posts"] * 3]
+MIX = [*(agent for agent in AGENTS if agent != "lingers"), *["writes"] * 7, *["posts"] * 3]
+
+# Slow calls come in bursts, so that executors are started for them and leave again.
+BURST_EVERY = 9000
+BURST = 20
+
+
+def agent_for(number):
+    return "lingers" if number % BURST_EVERY < BURST else MIX[number % len(MIX)]
 
 
 def define_server(db, name, api, url):
@@ -44,6 +62,12 @@ def define_tools(db, stub):
     define_tool(db, "forbidden(n int)", write)
     define_tool(db, "broken(n int)", "RAISE 'broken';")
 
+    db.execute("""CREATE TABLE item (run_id bigint, n int, PRIMARY KEY (run_id, n));
+                  CREATE SEQUENCE lingered; GRANT ALL ON item, lingered TO PUBLIC""")
+    edit = "INSERT INTO item SELECT id, edit.n FROM harness.current_run(); RETURN n;"
+    define_tool(db, "edit(n int)", edit, reversible=True)
+    define_tool(db, "linger(n int)", "PERFORM nextval('lingered'), pg_sleep(0.4); RETURN n;")
+
     define_server(db, "office", "http", stub.url())
     schema = {"type": "object", "properties": {"n": {"type": "integer"}}}
     route = {"server": "office", "method": "POST", "path": "/effects", "input_schema": schema}
@@ -52,53 +76,21 @@ def define_tools(db, stub):
 
     define(db, "guard", "allow", function="allow", tools=["record", "post"])
     define(db, "guard", "forbid", function="forbid", tools=["forbidden"])
+    define(db, "guard", "on_trial", function="forbid", tools=["look"], on_fail="log")
     per_tenant = {"max": 10**12, "per": ["tenant_id"]}
     define(db, "budget", "writes", measure="calls", tools=["record", "post"], **per_tenant)
     define(db, "budget", "tokens", measure="tokens", **per_tenant)
 
 
 def define_agents(db, stub):
-    tools = ["look", "record", "post", "risky", "forbidden", "broken"]
+    tools = ["look", "record", "post", "risky", "forbidden", "broken", "edit", "linger"]
     for name, (script, contract, _) in ({"helper": AGENTS["writes"]} | AGENTS).items():
         if script:
             define_server(db, name, "openai_chat", stub.url("/v1", **script))
         else:
             define_server(db, name, "openai_responses", stub.url("/v1"))  # the stub says 404
         define(db, "model", name, server=name, model="stub")
-        define(db, "agent", name, model=name, tools=tools, contract=contract)
+        own = ["query", "modify"] if name == "outsider" else []
+        define(db, "agent", name, model=name, tools=tools + own, contract=contract)
     define(db, "hook", "note", events=["run.failed"], function="note")
     define(db, "hook", "ring", events=["approval.pending"], channel="approvals")
-
-
-def start(db, first, count):
-    db.execute(
-        """SELECT harness.start((%(mix)s::text[])[n %% cardinality(%(mix)s::text[]) + 1], 'Go.',
-                                jsonb_build_object('tenant_id', n / 7 %% %(tenants)s, 'task_id', n))
-           FROM generate_series(%(first)s::int, %(last)s::int) n""",
-        {"mix": MIX, "tenants": TENANTS, "first": first, "last": first + count - 1},
-    )
-
-
-def play_the_people(db):
-    """A transaction for each verb: one that held many runs would keep the workers waiting."""
-    live = "FROM harness.queue q JOIN harness.runs r ON r.id = q.run_id"
-    for (
-        approval,
-        agent,
-    ) in db.rows(f"""SELECT a.id, agent {live} JOIN harness.approvals a USING (run_id)
-                                       WHERE stage = 'waiting' AND a.status = 'pending'"""):
-        db.execute(
-            f"SELECT harness.{'approve' if agent == 'approved' else 'reject'}(%s)", (approval,)
-        )
-    for run in db.column(f"SELECT id {live} WHERE agent = 'cancelled' AND status = 'running'"):
-        db.execute("SELECT harness.cancel(%s)", (run,))
-
-
-def wrong_endings(db):
-    endings = db.rows("""SELECT agent, status, reason_code, count(*) FROM harness.runs
-                         WHERE parent_id IS NULL GROUP BY 1, 2, 3""")
-    return [
-        f"{count} runs of {agent} are {status} ({reason_code})"
-        for agent, status, reason_code, count in endings
-        if status != AGENTS[agent][2] or reason_code == "internal_error"
-    ]
