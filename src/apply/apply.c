@@ -247,8 +247,10 @@ apply_decision(Batch *batch, Run *run, const Decision *decision)
 void
 apply_queueing(Run *run, int64 queued_ms)
 {
-	if (run->active_since != 0)
-		run->active_ms -= queued_ms;
+	if (run->active_since == 0 || queued_ms == 0)
+		return;
+	run->active_ms -= queued_ms;
+	run->row.dirty = true;
 }
 
 void
