@@ -36,6 +36,7 @@ SELECT r.id AS run_id, r.agent, r.tenant_id, r.status, why.cause, seen.since,
            WHEN 'internal_error' THEN 'Look for the warning in the server''s log.'
            WHEN 'retrying' THEN 'It tries again by itself. If that goes on, mend what the reason names.'
            WHEN 'server_wait' THEN 'It goes on by itself when the server does. See the provider''s status and limits.'
+           WHEN 'shortage' THEN 'It goes on by itself when the server has what it lacks. See harness.doctor().'
            WHEN 'slow_call' THEN
                format('Check the endpoint or function, or call harness.cancel(%s).', r.id)
            WHEN 'overdue' THEN 'See harness.doctor(), and pg_stat_activity for busy executors.'
@@ -67,7 +68,7 @@ FROM harness.queue q,
                        ELSE GREATEST(COALESCE(q.wake_at, 'infinity'), seen.since) END
                   < statement_timestamp() - interval '5 minutes' THEN 'overdue'
              WHEN r.reason_code IN ('child', 'child_paused') THEN 'child'
-             WHEN r.reason_code = 'server_wait' THEN r.reason_code
+             WHEN r.reason_code IN ('server_wait', 'shortage') THEN r.reason_code
              WHEN r.status = 'waiting_for_approval' THEN 'approval'
              WHEN r.status = 'waiting_for_input' THEN 'question'
              WHEN r.status = 'unresolved' OR r.reason_code = 'thread' THEN r.reason_code

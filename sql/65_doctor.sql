@@ -22,6 +22,16 @@ CREATE FUNCTION harness.broken_guards(OUT finding text, OUT fix text) RETURNS SE
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_broken_guards';
 COMMENT ON FUNCTION harness.broken_guards IS 'For doctor(): the guards that row security would always break';
 
+CREATE FUNCTION harness.predicate_lock_use(OUT percent integer, OUT holds_back boolean, OUT keeper integer)
+    RETURNS SETOF record LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'harness_predicate_lock_use';
+COMMENT ON FUNCTION harness.predicate_lock_use IS
+    'For doctor(): if the workers are sparing predicate locks, how many are in use, and which process keeps them';
+
+CREATE FUNCTION harness.present_shortages(
+    OUT resource text, OUT since timestamptz, OUT failures bigint, OUT cause text, OUT advice text
+) RETURNS SETOF record LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'harness_present_shortages';
+COMMENT ON FUNCTION harness.present_shortages IS 'For doctor(): what the workers have just been lacking';
+
 -- The arguments are JSON that nobody has checked, so they are only searched.
 CREATE FUNCTION harness.starting_triggers(
     OUT name text, OUT relation regclass, OUT names_columns boolean, OUT repeats_task boolean
@@ -89,6 +99,56 @@ FROM facts, LATERAL (SELECT GREATEST(in_flight * 6 / 5, in_flight + 64) AS neede
 WHERE max_open_files < needed
 $$;
 COMMENT ON FUNCTION harness.diagnose_workers IS 'For doctor(): what keeps the workers from working';
+
+CREATE FUNCTION harness.diagnose_shortages() RETURNS SETOF harness.diagnosis
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+SELECT 'shortages', 'error',
+       format('The workers have lacked %s since %s, %s times. The latest cause is: %s.',
+              resource, date_trunc('second', since), failures, cause),
+       advice || ' Runs then go on by themselves.'
+FROM harness.present_shortages()
+UNION ALL
+SELECT 'shortages', 'warning',
+       format('Runs that wait out a shortage: %s, such as run %s.', count(*), min(r.id)),
+       'For what they lack: SELECT * FROM harness.stuck_runs WHERE cause = ''shortage'''
+FROM harness.queue q JOIN harness.run r ON r.id = q.run_id
+WHERE r.reason_code = 'shortage' AND r.finished_at IS NULL
+HAVING count(*) > 0
+UNION ALL
+SELECT 'predicate_locks', CASE WHEN holds_back THEN 'error' ELSE 'warning' END,
+       concat_ws(' ',
+           format('%s%% of the room for predicate locks is in use, so %s.', percent,
+                  CASE WHEN holds_back THEN 'calls that write or have guards are held back'
+                       ELSE 'calls lock whole tables' END),
+           (SELECT format('Most are in database %I.', d.datname)
+            FROM pg_locks l JOIN pg_database d ON d.oid = l.database WHERE l.mode = 'SIReadLock'
+            GROUP BY d.datname ORDER BY count(*) DESC LIMIT 1),
+           CASE WHEN keeper = 0 THEN 'They are kept for a prepared transaction.'
+                WHEN a.pid IS NOT NULL THEN
+                    format('They are kept for the serializable transaction that process %s (%s, in database %I) began at %s.',
+                           a.pid, a.backend_type, a.datname, date_trunc('second', a.xact_start))
+           END) COLLATE "default",
+       concat(CASE WHEN keeper = 0 THEN 'Find it in pg_prepared_xacts, and commit it or roll it back. '
+                   WHEN a.pid IS NOT NULL THEN
+                       format('Let that transaction end, or end it with pg_terminate_backend(%s). ', a.pid)
+              END, 'For more room, raise max_pred_locks_per_transaction and restart the server.')
+FROM harness.predicate_lock_use() LEFT JOIN pg_stat_activity a ON a.pid = keeper
+UNION ALL
+-- Parallel workers come and go, so they count only while they leave no slot free.
+SELECT 'worker_slots', CASE WHEN executors = 0 THEN 'error' ELSE 'warning' END,
+       format('Parallel queries hold %s of the %s slots and none is free, so %s executor can start.',
+              parallel, slots, CASE WHEN executors = 0 THEN 'no' ELSE 'no further' END),
+       'Lower max_parallel_workers and reload, or raise max_worker_processes and restart the server.'
+FROM harness.library_facts(),
+     (SELECT count(*) FILTER (WHERE backend_type = 'parallel worker') AS parallel,
+             count(*) FILTER (WHERE backend_type = 'harness executor') AS executors,
+             count(*) FILTER (WHERE backend_type LIKE 'harness %') AS own,
+             current_setting('max_worker_processes')::int AS slots
+      FROM pg_stat_activity) workers
+WHERE parallel > 0 AND parallel + own + other_workers >= slots
+  AND executors < COALESCE(NULLIF(current_setting('harness.max_executors')::int, 0), 4)
+$$;
+COMMENT ON FUNCTION harness.diagnose_shortages IS 'For doctor(): what the server lacks just now';
 
 CREATE FUNCTION harness.diagnose_storage() RETURNS SETOF harness.diagnosis
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -344,9 +404,12 @@ BEGIN
         (18, 'old_snapshot', 'No old transaction holds vacuum back.'),
         (19, 'retention', format('Ended runs are removed after %s.', current_setting('harness.retention'))),
         (20, 'tables', 'Nothing that was added to the extension''s tables is in their way.'),
-        (21, 'servers', 'No run waits for a model''s server.')
+        (21, 'servers', 'No run waits for a model''s server.'),
+        (22, 'shortages', 'No run waits for disk space, memory or a lock.'),
+        (23, 'predicate_locks', 'There is room for predicate locks.')
     ) c (place, name, if_ok)
     LEFT JOIN (SELECT * FROM harness.diagnose_workers()
+               UNION ALL SELECT * FROM harness.diagnose_shortages()
                UNION ALL SELECT * FROM harness.diagnose_storage()
                UNION ALL SELECT * FROM harness.diagnose_access()
                UNION ALL SELECT * FROM harness.diagnose_definitions()

@@ -388,7 +388,7 @@ check_input(Checker *checker, const Json *value, const char *path, PGFunction in
 
 	if (error == NULL)
 		return true;
-	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_OPERATOR_INTERVENTION)
+	if (subtransaction_error_is_transient(error))
 		ReThrowError(error);
 	check_refuse(checker, path, NULL, "%s", error->message);
 	return false;

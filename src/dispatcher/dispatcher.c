@@ -273,7 +273,7 @@ work(void)
 	http_advance();
 	inflows_advance();
 	post_replies();
-	timeout_ms = exchange_offer_delayed();
+	timeout_ms = sooner(exchange_offer_delayed(), exchange_offer_held());
 	exchange_announce();
 
 	accept_requests();

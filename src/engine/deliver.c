@@ -16,6 +16,7 @@
 #include "apply/delivery.h"
 #include "engine/attempt.h"
 #include "engine/deliver.h"
+#include "engine/shortage_wait.h"
 #include "function/role.h"
 #include "gate/gate.h"
 #include "hook/payload.h"
@@ -173,17 +174,6 @@ write_request(void *argument)
 								  draft->delivery->detail.key, &draft->problem);
 }
 
-/* An error here must not fail the batch, which would in the end fail the run. */
-static HttpRequest *
-try_request(const HookDef *hook, const Run *run, const Call *delivery, const char **problem)
-{
-	RequestDraft draft = {hook, run, delivery};
-	ErrorData *error = subtransaction_try(write_request, &draft);
-
-	*problem = error ? error->message : draft.problem;
-	return error ? NULL : draft.request;
-}
-
 static bool
 has_room(const Batch *batch, const HookDef *hook)
 {
@@ -208,18 +198,32 @@ wait_for_room(Batch *batch, Run *run, Call *delivery)
 }
 
 static void
+take_error(Batch *batch, Run *run, Call *delivery, const ErrorData *error)
+{
+	const Shortage *shortage = shortage_of_error(error);
+
+	if (shortage == NULL ||
+		shortage_wait(batch, run, delivery,
+					  &(ShortTry){delivery->id, *shortage, batch->now, batch->now}) != NULL)
+		deliver_record(batch, run, delivery, outcome_of(CALL_FAILED, "not_sent", error->message));
+}
+
+/* An error here must not fail the batch, which would in the end fail the run. */
+static void
 send_request(Batch *batch, Run *run, Call *delivery, const HookDef *hook)
 {
-	const char *problem = NULL;
-	HttpRequest *request = try_request(hook, run, delivery, &problem);
+	RequestDraft draft = {hook, run, delivery};
+	ErrorData *error = subtransaction_try(write_request, &draft);
 
-	if (request)
+	if (error)
+		take_error(batch, run, delivery, error);
+	else if (draft.request)
 	{
-		request->is_delivery = true;
-		apply_delivery_attempt(batch, run, delivery, hook, attempt_send(batch, run, request));
+		draft.request->is_delivery = true;
+		apply_delivery_attempt(batch, run, delivery, hook, attempt_send(batch, run, draft.request));
 	}
-	else if (problem)
-		deliver_record(batch, run, delivery, outcome_of(CALL_FAILED, "not_sent", problem));
+	else if (draft.problem)
+		deliver_record(batch, run, delivery, outcome_of(CALL_FAILED, "not_sent", draft.problem));
 	else
 		apply_delivery_outcome(batch, run, delivery, outcome_confirmed(NULL), 0);
 }

@@ -98,7 +98,7 @@ refuse_guards(const Job *job)
 }
 
 static void
-perform_watched(const Job *job)
+perform_watched(Job *job)
 {
 	if (job->guard_keys != NIL && XactIsoLevel == XACT_REPEATABLE_READ)
 		refuse_guards(job);
@@ -119,7 +119,7 @@ static bool
 take_batch(Run *run, bool is_new)
 {
 	Batch *batch = batch_begin(list_make1(run), true);
-	const Job *job;
+	Job *job;
 
 	installation_require_current();
 

@@ -21,6 +21,7 @@
 #include "engine/deliver.h"
 #include "engine/job.h"
 #include "engine/model_call.h"
+#include "engine/shortage_wait.h"
 #include "engine/shortfall.h"
 #include "engine/start.h"
 #include "function/role.h"
@@ -56,6 +57,7 @@ typedef struct Attempt
 	int64 child_id;
 	int64 timeout_ms;
 	WatchdogAlarm alarm;
+	ShortageListener listener;
 } Attempt;
 
 static const ToolDef *
@@ -281,6 +283,7 @@ try_call(Attempt *attempt)
 
 		PushCopiedSnapshot(attempt->snapshot);
 		gate_set_current(&attempt->gate);
+		shortage_listen(&attempt->listener);
 		watchdog_watch(attempt->call->id, attempt->timeout_ms);
 		make_call(attempt);
 		attempt->alarm = watchdog_relax();
@@ -411,6 +414,41 @@ share_limits(Attempt *attempt)
 	apply_notes(attempt->run, attempt->call, NULL, &(CallDetail){.started_runs = true});
 }
 
+/*
+ * A tool's own timeout is its author's word on how long it may wait, for any lock but ours.
+ * A hook's function holds up its run, so one that timed out has its own way to wait.
+ */
+static bool
+lock_excuses_timeout(const Attempt *attempt)
+{
+	const ToolDef *tool = tool_of(attempt->call);
+
+	if (attempt->hook)
+		return false;
+	return tool && tool->timeout_ms ? watchdog_was_blocked_by_keys() : watchdog_was_blocked();
+}
+
+/*
+ * Raises the shortage that the call has met, whatever its code made of that.  One that the
+ * code probably caused is at last its own error, and at once where nothing can wait.
+ */
+static void
+pass_on_shortage(const Attempt *attempt, ErrorData *error)
+{
+	const Batch *batch = attempt->batch;
+	ErrorData *cause = attempt->listener.heard ? attempt->listener.heard : error;
+	const Shortage *shortage = cause ? shortage_of_error(cause) : NULL;
+
+	if (attempt->alarm == ALARM_NONE && shortage &&
+		(shortage->blame != BLAME_WORK ||
+		 (!batch->offline && shortage_wait_goes_on(attempt->call, shortage, batch->now))))
+		ReThrowError(cause);
+
+	if (attempt->alarm == ALARM_TIMEOUT && !batch->offline && lock_excuses_timeout(attempt))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg_internal("%s", shortage_of_lock_wait()->message));
+}
+
 /* Returns false if the call is to be made again later.  Otherwise *failure is set if it failed. */
 static bool
 make_attempt(Attempt *attempt, const Outcome **failure)
@@ -424,8 +462,10 @@ make_attempt(Attempt *attempt, const Outcome **failure)
 		(job_error_is_transient(error) ||
 		 (batch->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
 		ReThrowError(error);
+	pass_on_shortage(attempt, error);
 
 	batch->now = GetCurrentTimestamp();
+	shortage_wait_end(batch, attempt->run, attempt->call);
 	if (attempt->call->kind == CALL_MODEL)
 		batch_lock(batch);
 	if (attempt->alarm == ALARM_CANCELLED)
@@ -530,7 +570,7 @@ job_lock(const Job *job, bool excludes_guards)
 }
 
 void
-job_perform(const Job *job, bool offline)
+job_perform(Job *job, bool offline)
 {
 	Batch *batch = batch_begin(list_make1(job->run), offline);
 	bool is_model = ((const Call *) linitial(job->calls))->kind == CALL_MODEL;
@@ -538,6 +578,7 @@ job_perform(const Job *job, bool offline)
 
 	foreach_ptr(Call, call, job->calls)
 	{
+		job->last_call_id = call->id;
 		if (call->kind == CALL_HOOK ? !perform_delivery(batch, job->run, call, snapshot)
 									: !perform_call(batch, job->run, call, snapshot))
 			break;

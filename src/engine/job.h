@@ -16,11 +16,12 @@ typedef struct Job
 	Run *run;
 	List *calls;
 	Oid role;
-	int isolation;	   /* the level that its transaction needs */
-	bool is_guarded;   /* it has guards or budgets */
-	List *budget_keys; /* to lock before the snapshot, which spares retries */
-	List *guard_keys;  /* see job_lock() */
-	const char *tool;  /* of its last action, or NULL */
+	int isolation;		/* the level that its transaction needs */
+	bool is_guarded;	/* it has guards or budgets */
+	List *budget_keys;	/* to lock before the snapshot, which spares retries */
+	List *guard_keys;	/* see job_lock() */
+	const char *tool;	/* of its last action, or NULL */
+	int64 last_call_id; /* that job_perform() has begun to make */
 } Job;
 
 /* What the run can do now, after batch_advance(); or NULL. */
@@ -37,9 +38,9 @@ extern void job_lock(const Job *job, bool excludes_guards);
 
 /*
  * Makes the calls and records their outcomes.  Users' errors become outcomes,
- * but a serialization failure or deadlock propagates, for all to be tried again.
+ * but a serialization failure, a deadlock or a shortage propagates, for all to be tried again.
  */
-extern void job_perform(const Job *job, bool offline);
+extern void job_perform(Job *job, bool offline);
 
 /* For a job that could not be performed: ends one of its calls. */
 extern void job_fail(Batch *batch, const Job *job, const Call *call, Outcome outcome);

@@ -9,7 +9,9 @@
 #include "utils/timestamp.h"
 
 #include "exchange/dispatcher_side.h"
+#include "exchange/held_reply.h"
 #include "shmem/wake.h"
+#include "util/compat.h"
 
 /* For each executor's slot, the database whose replies it has yet to hear of. */
 static Oid unannounced[MAX_EXECUTORS];
@@ -121,15 +123,21 @@ exchange_accept(void)
 	return transfer;
 }
 
+/* One whose reply is held has no errand any more, so it is freed here. */
 Transfer *
 exchange_next_cancelled(void)
 {
-	Transfer *transfer;
+	for (;;)
+	{
+		Transfer *transfer;
 
-	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
-	transfer = transfers_pop_first(&exchange->cancelled);
-	LWLockRelease(exchange->lock);
-	return transfer;
+		LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
+		transfer = transfers_pop_first(&exchange->cancelled);
+		LWLockRelease(exchange->lock);
+		if (transfer == NULL || !held_reply_drop(transfer))
+			return transfer;
+		transfer_free(transfer);
+	}
 }
 
 bool
@@ -147,38 +155,12 @@ exchange_begin_sending(Transfer *transfer)
 	return wanted;
 }
 
-/*
- * Dynamic shared memory is scarce in some containers, and running out is an
- * error whatever flags are passed.  It must cost this reply, not all in flight.
- */
 static void
-try_to_pack_reply(Transfer *transfer, const HttpReply *reply)
-{
-	MemoryContext caller = CurrentMemoryContext;
-
-	PG_TRY();
-	{
-		transfer_pack_reply(transfer, reply);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(caller);
-		LWLockReleaseAll();
-		EmitErrorReport();
-		FlushErrorState();
-		transfer->mishap = MISHAP_OUT_OF_MEMORY;
-	}
-	PG_END_TRY();
-}
-
-void
-exchange_post_reply(Transfer *transfer, const HttpReply *reply)
+offer_reply(Transfer *transfer)
 {
 	Addressee addressee = addressee_of(transfer);
 	bool wanted;
 
-	exchange_release(&transfer->request_body);
-	try_to_pack_reply(transfer, reply);
 	exchange_release(&transfer->request);
 
 	LWLockAcquire(exchange->lock, LW_EXCLUSIVE);
@@ -192,6 +174,22 @@ exchange_post_reply(Transfer *transfer, const HttpReply *reply)
 		announce_later(addressee);
 	else
 		transfer_free(transfer);
+}
+
+void
+exchange_post_reply(Transfer *transfer, const HttpReply *reply)
+{
+	exchange_release(&transfer->request_body);
+	if (reply_pack_or_hold(transfer, reply))
+		offer_reply(transfer);
+}
+
+long
+exchange_offer_held(void)
+{
+	foreach_ptr(Transfer, transfer, held_replies_pack())
+		offer_reply(transfer);
+	return held_replies_timeout();
 }
 
 long

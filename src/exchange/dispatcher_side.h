@@ -25,6 +25,9 @@ extern void exchange_post_reply(Transfer *transfer, const HttpReply *reply);
 /* Offers the delayed replies that are due.  Returns the milliseconds until the next, or -1. */
 extern long exchange_offer_delayed(void);
 
+/* Likewise for the replies that shared memory had no room for. */
+extern long exchange_offer_held(void);
+
 /* Wakes, once each, the databases that have been offered replies since the last call. */
 extern void exchange_announce(void);
 

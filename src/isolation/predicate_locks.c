@@ -22,7 +22,7 @@
 #define TRANSACTIONS_PER_PROCESS 10
 #define CONFLICTS_PER_TRANSACTION 5
 
-/* The conflicts must be counted one by one, so a worker does that only so often. */
+/* The conflicts must be counted one by one, so while few are used that is done only so often. */
 #define CONFLICT_COUNT_INTERVAL_MS 20
 
 static HTAB *targets;
@@ -153,9 +153,10 @@ predicate_locks_shortage(void)
 	TimestampTz now = GetCurrentTimestamp();
 
 	attach();
-	if (TimestampDifferenceExceeds(counted_at, now, CONFLICT_COUNT_INTERVAL_MS))
+	if (conflicts_used > 0 ||
+		TimestampDifferenceExceeds(counted_at, now, CONFLICT_COUNT_INTERVAL_MS))
 	{
-		conflicts_used = percent_of_conflicts(PREDICATE_LOCKS_HELD_BACK_FROM);
+		conflicts_used = percent_of_conflicts(PREDICATE_LOCKS_COARSE_FROM);
 		counted_at = now;
 	}
 	if (Max(percent_of_locks(), conflicts_used) < PREDICATE_LOCKS_HELD_BACK_FROM)

@@ -12,8 +12,10 @@
 #include <time.h>
 
 #include "miscadmin.h"
+#include "storage/proc.h"
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
+#include "utils/wait_event.h"
 
 #include "shmem/places.h"
 #include "shmem/pool.h"
@@ -37,6 +39,13 @@ static volatile WatchdogAlarm alarm_raised;
 static volatile int64 watched_call;
 static volatile TimestampTz started_at;
 static volatile TimestampTz deadline;
+
+/* The ticks of the watched call: all, those in a wait for a lock, and of those the ones for a key.
+ */
+static volatile int call_ticks;
+static volatile int lock_ticks;
+static volatile int key_ticks;
+
 static volatile int ticks;
 static volatile int busy_ticks;
 static volatile int64 cpu_ns; /* at the last tick */
@@ -105,11 +114,26 @@ tick_in_executor(TimestampTz now)
 	}
 }
 
+/* An advisory lock means whatever the code that takes it says, so only its timeout ends that wait.
+ */
+static void
+measure_blockage(void)
+{
+	uint32 event = MyProc->wait_event_info;
+
+	call_ticks++;
+	lock_ticks += event >= PG_WAIT_LOCK && event <= (PG_WAIT_LOCK | LOCKTAG_LAST_TYPE) &&
+				  event != (PG_WAIT_LOCK | LOCKTAG_ADVISORY);
+	key_ticks += event == (PG_WAIT_LOCK | LOCKTAG_OBJECT);
+}
+
 static void
 tick(void)
 {
 	TimestampTz now = GetCurrentTimestamp();
 
+	if (armed && alarm_raised == ALARM_NONE)
+		measure_blockage();
 	if (armed && now >= deadline && alarm_raised != ALARM_CANCELLED)
 		alarm_raised = ALARM_TIMEOUT;
 	if (my_slot)
@@ -128,6 +152,7 @@ watchdog_watch(int64 call_id, int64 timeout_ms)
 
 	watchdog_relax();
 	watched_call = call_id;
+	call_ticks = lock_ticks = key_ticks = 0;
 	deadline = TimestampTzPlusMilliseconds(now, timeout_ms);
 	armed = true;
 
@@ -168,6 +193,18 @@ watchdog_stop(void)
 	if (ticking)
 		disable_timeout(timer, false);
 	ticking = false;
+}
+
+bool
+watchdog_was_blocked(void)
+{
+	return 2 * lock_ticks > call_ticks;
+}
+
+bool
+watchdog_was_blocked_by_keys(void)
+{
+	return 2 * key_ticks > call_ticks;
 }
 
 int64

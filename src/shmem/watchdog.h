@@ -22,6 +22,12 @@ extern void watchdog_watch(int64 call_id, int64 timeout_ms);
 /* Stops cancelling, and says whether it had begun to. */
 extern WatchdogAlarm watchdog_relax(void);
 
+/* Did the call that it watched last spend most of its time waiting for locks? */
+extern bool watchdog_was_blocked(void);
+
+/* The same for those of store/key_lock.h, which the application's own call would not have met. */
+extern bool watchdog_was_blocked_by_keys(void);
+
 /* Stops altogether. */
 extern void watchdog_stop(void);
 

@@ -39,6 +39,7 @@ int harness_query_timeout_ms;
 int harness_retention_s;
 int harness_delivery_retry_s;
 int harness_max_server_wait_ms;
+int harness_max_shortage_wait_ms;
 bool harness_paused;
 
 /* An eighth of the largest allocation, which leaves room for escaping. */
@@ -95,6 +96,8 @@ static const IntegerSetting integer_settings[] = {
 	{"harness.max_server_wait",
 	 "Time for which a model's call waits out an outage or a rate limit.",
 	 &harness_max_server_wait_ms, SECS_PER_HOUR * 1000, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MS},
+	{"harness.max_shortage_wait", "Time for which a call waits for what the server lacks.",
+	 &harness_max_shortage_wait_ms, SECS_PER_HOUR * 1000, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MS},
 	{"harness.retention", "Time after its end at which a run is removed; 0 keeps runs for good.",
 	 &harness_retention_s, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_S},
 };

@@ -36,6 +36,7 @@ extern int harness_query_timeout_ms;
 extern int harness_retention_s;
 extern int harness_delivery_retry_s;
 extern int harness_max_server_wait_ms;
+extern int harness_max_shortage_wait_ms;
 extern bool harness_paused;
 
 extern void settings_define(void);

@@ -15,6 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "apply/apply.h"
+#include "decide/status.h"
 #include "engine/advance.h"
 #include "engine/arrival.h"
 #include "engine/deliver.h"
@@ -24,15 +25,16 @@
 #include "shmem/activity.h"
 #include "shmem/places.h"
 #include "shmem/pool.h"
+#include "shmem/shortages.h"
 #include "shmem/slowness.h"
 #include "shmem/wake.h"
 #include "store/installation.h"
 #include "store/origin.h"
 #include "store/queue.h"
 #include "store/run.h"
-#include "util/backoff.h"
 #include "util/fault.h"
 #include "util/ids.h"
+#include "util/text.h"
 #include "worker/cycle.h"
 #include "worker/run_cache.h"
 #include "worker/slow_line.h"
@@ -41,11 +43,19 @@
 /* A user's open transaction may hold a budget or a thread.  Only its runs should wait. */
 #define BATCH_LOCK_TIMEOUT_MS 2000
 #define LONE_LOCK_TIMEOUT_MS 100
-#define POSTPONE_MS 250
-#define LONGEST_POSTPONE_MS 60000
 
 #define MAX_BATCH_FAILURES 3
 #define MAX_RECOVERIES 10
+
+/* The time in which no executor could record anything is not a run's working time. */
+static void
+excuse_halt(Batch *batch, Run *run)
+{
+	int64 halted_ms = run->active_since != 0 ? shortages_halted_ms(run->active_since) : 0;
+
+	if (halted_ms > 0)
+		apply_halt(batch, run, halted_ms);
+}
 
 static void
 bring_in_replies(const Cycle *cycle, Batch *batch, Run *run)
@@ -65,6 +75,24 @@ bring_in_replies(const Cycle *cycle, Batch *batch, Run *run)
 		else if (exchange_is_queued(*ticket))
 			batch->unsent = ids_append(batch->unsent, *ticket);
 	}
+}
+
+/* Returns false if none of the job's calls is the one that met the shortage. */
+static bool
+wait_out_shortage(Batch *batch, const Job *job, const ShortTry *failed)
+{
+	foreach_ptr(Call, call, failed ? job->calls : NIL)
+	{
+		const Outcome *ending;
+
+		if (call->id != failed->call_id)
+			continue;
+		ending = shortage_wait(batch, job->run, call, failed);
+		if (ending)
+			job_fail(batch, job, call, *ending);
+		return true;
+	}
+	return false;
 }
 
 /* Records what the run's last job could not, and returns whether there was anything. */
@@ -94,12 +122,22 @@ settle_trouble(const Cycle *cycle, Batch *batch, const Job *job)
 				 outcome_of(CALL_FAILED, "crashed",
 							"The process that made the call kept ending. Nothing was changed."));
 	else
-		troubled = false;
+		troubled = wait_out_shortage(batch, job, entry->short_try);
 
 	if (entry->job_error)
 		entry->conflicts = 0;
 	run_cache_set_job_error(entry, NULL);
+	run_cache_set_short_try(entry, NULL);
 	return troubled;
+}
+
+/* Another executor may make the call next, and must know when it is time to go alone. */
+static void
+hand_on_conflicts(CachedRun *entry, Run *run, Call *call)
+{
+	if (entry->conflicts > 0 && entry->failed_call == call->id)
+		apply_notes(run, call, NULL, &(CallDetail){.conflicts = entry->conflicts});
+	entry->conflicts = 0;
 }
 
 /* Keeps the job for this cycle, or leaves it to the slow line or to any executor. */
@@ -121,6 +159,7 @@ assign_job(Cycle *cycle, Batch *batch, Job *job)
 		return;
 	}
 
+	hand_on_conflicts(run_cache_entry(run->id), run, linitial(job->calls));
 	if (!needs_place)
 	{
 		cycle->work_left |= WORK_QUEUE | WORK_BACKLOG;
@@ -137,6 +176,12 @@ assign_job(Cycle *cycle, Batch *batch, Job *job)
 	slow_line_join(cycle, batch, job, code);
 }
 
+static const char *
+why_batches_fail(const Run *run)
+{
+	return text_equal(run->reason_code, WAITS_OUT_SHORTAGE) ? WAITS_OUT_SHORTAGE : "internal_error";
+}
+
 static void
 advance(Cycle *cycle, Batch *batch, Run *run)
 {
@@ -144,7 +189,7 @@ advance(Cycle *cycle, Batch *batch, Run *run)
 	Job *job;
 
 	if (run->queue.failures >= MAX_BATCH_FAILURES && !run_has_ended(run))
-		stop_run(batch, run, &(Ending){RUN_FAILED, "internal_error", run->reason});
+		stop_run(batch, run, &(Ending){RUN_FAILED, why_batches_fail(run), run->reason});
 	do
 	{
 		batch_advance(batch, run);
@@ -157,6 +202,7 @@ advance(Cycle *cycle, Batch *batch, Run *run)
 	{
 		entry->conflicts = 0;
 		run_cache_set_job_error(entry, NULL);
+		run_cache_set_short_try(entry, NULL);
 		batch_schedule(batch, run, 0, false);
 	}
 }
@@ -240,7 +286,10 @@ take_batch(void *argument)
 	batch->count_deliveries = exchange_count_deliveries;
 	batch_lock(batch);
 	foreach_ptr(Run, run, batch->runs)
+	{
+		excuse_halt(batch, run);
 		bring_in_replies(cycle, batch, run);
+	}
 	obey_inboxes(batch);
 	foreach_ptr(Run, run, batch->runs)
 		advance(cycle, batch, run);
@@ -248,70 +297,11 @@ take_batch(void *argument)
 	commit_and_send(cycle, batch);
 }
 
-typedef struct Culprit
-{
-	int64 run_id;
-	const char *fault; /* NULL if it only met a lock */
-} Culprit;
-
-static void
-postpone(void *argument)
-{
-	const Culprit *culprit = argument;
-
-	transaction_begin(XACT_READ_COMMITTED);
-	if (!transaction_lock_installation())
-		proc_exit(0);
-	foreach_ptr(QueueEntry, entry, queue_try_lock(ids_append(NIL, culprit->run_id)))
-	{
-		TimestampTz until = TimestampTzPlusMilliseconds(
-			GetCurrentTimestamp(),
-			backoff_after_failures(entry->failures + 1, 2 * POSTPONE_MS, LONGEST_POSTPONE_MS));
-
-		if (pool_owner_lives(entry->owner, entry->run_id))
-			continue;
-
-		/* With a dead owner, the next search for orphans would cut the wait short. */
-		entry->owner = 0;
-		entry->failures += culprit->fault != NULL;
-		queue_postpone(entry, until);
-		if (culprit->fault)
-			store_show_fault(entry->run_id, culprit->fault);
-		wake_after_commit_at(until);
-	}
-	transaction_commit(DURABLE_LATER);
-}
-
-/* All the runs are given up.  One that failed alone is put off, and at last failed itself. */
-static void
-recover(Cycle *cycle, ErrorData *error)
-{
-	bool is_transient =
-		job_error_is_transient(error) || error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
-
-	error->elevel = is_transient ? DEBUG1 : WARNING;
-	ThrowErrorData(error);
-	if (cycle->uninstalled)
-		return;
-
-	pool_yield_runs();
-	foreach_ptr(int64, run_id, cycle->picked)
-		run_cache_distrust(run_cache_entry(*run_id));
-	foreach_ptr(const ExchangeReply, reply, list_length(cycle->picked) == 1 ? cycle->replies : NIL)
-		exchange_put_back(reply->ticket, POSTPONE_MS);
-	exchange_abort();
-
-	if (list_length(cycle->picked) == 1)
-		(void) transaction_try(postpone, &(Culprit){*(int64 *) linitial(cycle->picked),
-													is_transient ? NULL : error->message});
-	cycle->jobs = cycle->locked_out = NIL;
-	cycle->work_left = cycle->work | WORK_QUEUE;
-}
-
 bool
 cycle_batch(Cycle *cycle)
 {
 	int lock_timeout = LockTimeout;
+	TimestampTz began_at = GetCurrentTimestamp();
 	ErrorData *error;
 
 	pg_atomic_exchange_u32(&my_slot->has_mail, 0);
@@ -319,7 +309,7 @@ cycle_batch(Cycle *cycle)
 	LockTimeout = cycle->alone ? LONE_LOCK_TIMEOUT_MS : BATCH_LOCK_TIMEOUT_MS;
 	error = transaction_try(take_batch, cycle);
 	if (error)
-		recover(cycle, error);
+		cycle_recover(cycle, error, began_at);
 	LockTimeout = lock_timeout;
 
 	return error == NULL;

@@ -33,6 +33,9 @@ extern List *cycle_pick(Cycle *cycle);
 /* batch.c: the batch's transaction.  Returns false if it failed, after dealing with that. */
 extern bool cycle_batch(Cycle *cycle);
 
+/* postpone.c: gives up the runs of a batch that began then, and has failed. */
+extern void cycle_recover(Cycle *cycle, ErrorData *error, TimestampTz began_at);
+
 /* jobs.c: performs jobs until the time for that is up; returns how many. */
 extern int cycle_jobs(Cycle *cycle);
 

@@ -12,10 +12,12 @@
 #include "apply/apply.h"
 #include "function/role.h"
 #include "isolation/exclusion.h"
+#include "isolation/predicate_locks.h"
 #include "shmem/activity.h"
 #include "shmem/pause.h"
 #include "shmem/places.h"
 #include "shmem/pool.h"
+#include "shmem/shortages.h"
 #include "shmem/watchdog.h"
 #include "store/key_lock.h"
 #include "store/run.h"
@@ -75,7 +77,9 @@ lock_before_snapshot(const Job *job, int conflicts)
 
 typedef struct JobRun
 {
-	const Job *job;
+	Job *job;
+	bool goes_alone;
+	TimestampTz began_at;
 	bool has_begun; /* it is past waiting for its locks */
 	bool is_committing;
 } JobRun;
@@ -84,13 +88,11 @@ static void
 perform(void *argument)
 {
 	JobRun *attempt = argument;
-	const Job *job = attempt->job;
+	Job *job = attempt->job;
 	int conflicts = run_cache_entry(job->run->id)->conflicts;
-	bool goes_alone =
-		job->isolation == XACT_SERIALIZABLE && conflicts >= CONFLICTS_BEFORE_GOING_ALONE;
 
-	transaction_begin(goes_alone ? XACT_READ_COMMITTED : job->isolation);
-	if (goes_alone)
+	transaction_begin(attempt->goes_alone ? XACT_READ_COMMITTED : job->isolation);
+	if (attempt->goes_alone)
 		exclusion_go_alone();
 	watchdog_watch(0, harness_tool_timeout_ms);
 	if (!transaction_lock_installation())
@@ -108,11 +110,34 @@ perform(void *argument)
 	FAULT_POINT("job.after_commit");
 }
 
+/* What the code has raised itself is not the server's lack, and its words are not for the log. */
+static void
+note_shortage(CachedRun *entry, const JobRun *attempt, const Shortage *shortage)
+{
+	int64 call_id = attempt->job->last_call_id ? attempt->job->last_call_id : entry->failed_call;
+
+	if (shortage->blame != BLAME_WORK)
+		shortages_note(shortage);
+	run_cache_set_short_try(
+		entry, &(ShortTry){call_id, *shortage, attempt->began_at, GetCurrentTimestamp()});
+}
+
 /* Whatever went wrong is left for the run's next batch, which will have its record anew. */
 static void
 note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, WatchdogAlarm alarm)
 {
+	const Shortage *shortage = shortage_of_error(error);
+
 	run_cache_distrust(entry);
+
+	/* It waited before its calls or in its commit.  Within a call, the job has seen to that. */
+	if (alarm == ALARM_TIMEOUT && watchdog_was_blocked())
+		shortage = shortage_of_lock_wait();
+	if (shortage)
+	{
+		note_shortage(entry, attempt, shortage);
+		return;
+	}
 
 	/* The job itself catches the errors of users' code, but for what that leaves for the commit. */
 	entry->failed_to_record =
@@ -132,36 +157,55 @@ shown_name(const Call *call)
 	return call->parent_id != 0 ? "after guards" : "start guards";
 }
 
+/* Chooses how the job is to be isolated, and returns whether the server has room for that. */
+static bool
+is_admitted(CachedRun *entry, JobRun *attempt)
+{
+	const Job *job = attempt->job;
+	const Call *call = linitial(job->calls);
+	const Shortage *shortage = NULL;
+
+	entry->failed_call = call->id;
+	entry->conflicts = Max(entry->conflicts, (int) call->detail.conflicts);
+	attempt->goes_alone =
+		job->isolation != XACT_READ_COMMITTED && entry->conflicts >= CONFLICTS_BEFORE_GOING_ALONE;
+	if (job->isolation == XACT_SERIALIZABLE && !attempt->goes_alone)
+		shortage = predicate_locks_shortage();
+	if (shortage)
+		note_shortage(entry, attempt, shortage);
+	return shortage == NULL;
+}
+
 static void
-run_job(Cycle *cycle, const Job *job)
+run_job(Cycle *cycle, Job *job)
 {
 	CachedRun *entry = run_cache_entry(job->run->id);
 	const Call *call = linitial(job->calls);
-	JobRun attempt = {job};
+	JobRun attempt = {job, .began_at = GetCurrentTimestamp()};
 	ErrorData *error = NULL;
-	TimestampTz began_at;
 	WatchdogAlarm alarm;
 
 	activity_show(STATE_RUNNING,
 				  psprintf("run " INT64_FORMAT ": %s", job->run->id, shown_name(call)));
 
-	/* Its next batch will put it in the slow line. */
-	if (cycle->slow_run == 0 && !place_begin_without(entry->code))
+	/* Its next batch will put it off, or in the slow line. */
+	if (!is_admitted(entry, &attempt) ||
+		(cycle->slow_run == 0 && !place_begin_without(entry->code)))
 		return;
-	began_at = GetCurrentTimestamp();
-	entry->failed_call = call->id;
+	predicate_locks_economize();
 	if (ids_contain(cycle->recovered, job->run->id))
-		error = transaction_try(count_recovery, unconstify(Job *, job));
+		error = transaction_try(count_recovery, job);
 	if (error == NULL)
 		error = transaction_try(perform, &attempt);
 
 	alarm = watchdog_relax();
 	watchdog_stop();
+	predicate_locks_relax();
 
 	/* One that was cut short says nothing of how long the next will take. */
 	if (error == NULL)
 		slowness_note_call(entry->code,
-						   TimestampDifferenceMilliseconds(began_at, GetCurrentTimestamp()),
+						   TimestampDifferenceMilliseconds(attempt.began_at, GetCurrentTimestamp()),
 						   watchdog_exertion());
 	if (cycle->slow_run == 0)
 		cycle->freed_place |= place_leave();
@@ -186,7 +230,7 @@ cycle_jobs(Cycle *cycle)
 		RegisterXactCallback(relax_before_commit, NULL);
 	registered = true;
 
-	foreach_ptr(const Job, job, cycle->jobs)
+	foreach_ptr(Job, job, cycle->jobs)
 	{
 		/* After a cancellation the inboxes come first: it may be for one of these runs. */
 		if (pg_atomic_read_u64(&my_slot->token) == 0 || pg_atomic_read_u32(&my_slot->has_mail) ||

@@ -12,6 +12,7 @@
 #include "exchange/exchange.h"
 #include "shmem/pause.h"
 #include "shmem/pool.h"
+#include "shmem/shortages.h"
 #include "shmem/wake.h"
 #include "store/inbox.h"
 #include "store/queue.h"
@@ -180,8 +181,10 @@ cycle_pick(Cycle *cycle)
 			owned_elsewhere = ids_append(owned_elsewhere, entry->run_id);
 			continue;
 		}
+
+		/* A batch that fails gives its runs up too, and then no job has ended its process. */
 		if (entry->owner > 0 && entry->owner != cycle->token &&
-			!run_cache_entry(entry->run_id)->kept)
+			!run_cache_entry(entry->run_id)->kept && !shortages_have_failed_batches())
 			cycle->recovered = ids_append(cycle->recovered, entry->run_id);
 		cycle->picked = ids_append(cycle->picked, entry->run_id);
 		entries = lappend(entries, entry);

@@ -97,11 +97,23 @@ run_cache_set_job_error(CachedRun *entry, const char *message)
 	entry->job_error = message ? MemoryContextStrdup(cache_memory, message) : NULL;
 }
 
+void
+run_cache_set_short_try(CachedRun *entry, const ShortTry *failed)
+{
+	if (entry->short_try)
+		pfree(entry->short_try);
+	entry->short_try = NULL;
+	if (failed)
+		entry->short_try =
+			memcpy(MemoryContextAlloc(cache_memory, sizeof(ShortTry)), failed, sizeof(ShortTry));
+}
+
 static void
 forget(CachedRun *entry)
 {
 	run_cache_distrust(entry);
 	run_cache_set_job_error(entry, NULL);
+	run_cache_set_short_try(entry, NULL);
 	total_bytes -= entry->bytes;
 	dlist_delete(&entry->by_age);
 	hash_search(entries, &entry->run_id, HASH_REMOVE, NULL);
@@ -115,7 +127,8 @@ is_expected(const CachedRun *entry)
 		if (exchange_has(*ticket))
 			return true;
 	}
-	return entry->kept || entry->job_error != NULL || entry->conflicts > 0;
+	return entry->kept || entry->job_error != NULL || entry->short_try != NULL ||
+		   entry->conflicts > 0;
 }
 
 void

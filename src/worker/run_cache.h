@@ -10,6 +10,7 @@
 
 #include "lib/ilist.h"
 
+#include "engine/shortage_wait.h"
 #include "store/record.h"
 
 typedef struct CachedRun
@@ -25,6 +26,7 @@ typedef struct CachedRun
 	char *job_error;	   /* it failed in a way that it could not record itself */
 	int64 failed_call;	   /* the first of that job */
 	bool failed_to_record; /* that error came from our own tables, not from users' code */
+	ShortTry *short_try;   /* that job met a shortage instead */
 } CachedRun;
 
 extern CachedRun *run_cache_entry(int64 run_id);
@@ -40,6 +42,9 @@ extern void run_cache_distrust(CachedRun *entry);
 
 /* Keeps a copy of the message.  NULL clears it. */
 extern void run_cache_set_job_error(CachedRun *entry, const char *message);
+
+/* Likewise. */
+extern void run_cache_set_short_try(CachedRun *entry, const ShortTry *failed);
 
 /* Notes how large these runs have become, and drops the ended and the oldest. */
 extern void run_cache_trim(const List *run_ids);

@@ -122,9 +122,20 @@ def test_a_remote_tools_guard_sees_what_its_locks_last_holder_wrote(db, books):
     assert (actions(db, run), books.requests) == ([("blocked", "guard")], [])
 
 
-def test_a_tool_does_not_starve_on_a_row_that_the_application_keeps_changing(db):
-    db.execute("CREATE TABLE counter AS SELECT 0 AS ours, 0 AS theirs")
-    define_tool(db, "bump()", "PERFORM pg_sleep(0.01); UPDATE counter SET ours = ours + 1;", "void")
+@pytest.mark.parametrize(
+    ("seconds", "runs", "options"),
+    [(0.01, 8, {}), (0.15, 4, {"reversible": True})],
+    ids=["quick", "slow and reversible"],
+)
+def test_a_tool_does_not_starve_on_a_row_that_the_application_keeps_changing(
+    db, seconds, runs, options
+):
+    """A slow call is handed from one executor to another, and its conflicts must add up."""
+    db.execute("CREATE TABLE counter AS SELECT 0 AS ours, 0 AS theirs; CREATE SEQUENCE executions")
+    body = (
+        f"PERFORM nextval('executions'), pg_sleep({seconds}); UPDATE counter SET ours = ours + 1;"
+    )
+    define_tool(db, "bump()", body, "void", **options)
     define_agent(db, replies=[call("bump"), "Done."])
     done = threading.Event()
 
@@ -138,12 +149,13 @@ def test_a_tool_does_not_starve_on_a_row_that_the_application_keeps_changing(db)
     with ThreadPoolExecutor() as pool:
         updates = pool.submit(application, db.connect_as())
         try:
-            for _ in range(8):
+            for _ in range(runs):
                 start(db)
-            assert wait_for_all(db) == {"completed": 8}
+            assert wait_for_all(db) == {"completed": runs}
         finally:
             done.set()
-    assert db.rows("TABLE counter") == [(8, updates.result())]
+    assert db.rows("TABLE counter") == [(runs, updates.result())]
+    assert db.value("SELECT last_value FROM executions") <= 6 * runs
 
 
 def test_a_conflict_that_the_tool_catches_is_still_retried(db):

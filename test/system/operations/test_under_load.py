@@ -10,6 +10,7 @@ import pytest
 from busy_runs import RUNS, Load
 from cluster import ROOT, wait_until
 from run_support import refused, start_many, wait_for_all
+from shortage_support import doctor
 
 ALL_COMPLETED = {"completed": RUNS}
 ACTIVITY = "SELECT query FROM pg_stat_activity WHERE backend_type = 'harness ' || %s"
@@ -231,6 +232,9 @@ def test_runs_wait_for_a_worker_slot_and_then_share_it(make_cluster, stub, books
         wait_for_requests(admin, 0, 0)
         wait_until(lambda: admin.value(ACTIVITY, ("launcher",)) == "out of background worker slots")
         assert cluster.worker_pids("executor") == []
+        assert "error: Parallel queries hold 1 of the 3 slots" in doctor(
+            loads[0].db, "worker_slots"
+        )
     for load in loads:
         load.wait_for_progress()
     assert [load.finish() for load in loads] == [ALL_COMPLETED] * 2

@@ -1,0 +1,32 @@
+/*
+ * shortage_wait.h
+ *		A call that waits for something that this server lacks, such as disk space or a lock.
+ */
+#ifndef HARNESS_ENGINE_SHORTAGE_WAIT_H
+#define HARNESS_ENGINE_SHORTAGE_WAIT_H
+
+#include "apply/batch.h"
+#include "util/shortage.h"
+
+/* An execution of a call that met a shortage, and was rolled back. */
+typedef struct ShortTry
+{
+	int64 call_id;
+	Shortage shortage;
+	TimestampTz began_at;
+	TimestampTz ended_at;
+} ShortTry;
+
+/* For how long it is waited out. */
+extern int64 shortage_wait_limit_ms(const Shortage *shortage);
+
+/* Would a try that began then be made again? */
+extern bool shortage_wait_goes_on(const Call *call, const Shortage *shortage, TimestampTz began_at);
+
+/* Puts the call off, and returns NULL.  If it has waited enough, returns how it is to end. */
+extern const Outcome *shortage_wait(Batch *batch, Run *run, Call *call, const ShortTry *failed);
+
+/* The call has been made after all. */
+extern void shortage_wait_end(Batch *batch, Run *run, Call *call);
+
+#endif /* HARNESS_ENGINE_SHORTAGE_WAIT_H */
