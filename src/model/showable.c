@@ -109,18 +109,37 @@ before_json_opening(const char *text, const char *end)
 	return end;
 }
 
+/* A line that is one tag, of whatever name, may open a call until prose has followed it. */
+static const char *
+before_last_tag_line(const char *text, const char *end)
+{
+	const char *line_end = back_over(text, end, " \t\r\n");
+	const char *line = line_end;
+
+	while (line > text && line[-1] != '\n' && line[-1] != ' ')
+		line--;
+	return line < line_end && *line == '<' && (line == text || line[-1] == '\n') ? line : end;
+}
+
 const char *
 model_showable_text(const char *text, const List *tools)
 {
 	/* In JSON, which cannot be parsed yet, a tag is part of a string. */
 	const char *answer = *skip_space(text) == '{' ? text : after_reasoning(text, true);
 	const char *start = skip_space(answer);
+	const char *end;
 	const char *shown;
 
+	/* A text of JSON may have its call on any later line. */
+	if (tools != NIL && *start == '{')
+		return "";
 	if (may_be_python_call(start, tools) || (tools != NIL && may_be_wrapped_call(start)) ||
 		(answer == text && may_be_stripped_reasoning(start)))
 		return "";
-	shown = pnstrdup(answer, before_json_opening(answer, first_doubt(answer, tools)) - answer);
+	end = before_json_opening(answer, first_doubt(answer, tools));
+	if (tools != NIL)
+		end = before_last_tag_line(answer, end);
+	shown = pnstrdup(answer, end - answer);
 
 	/* As in model_final_text(), an answer is trimmed only if it follows reasoning. */
 	return answer != text || is_blank(shown) ? text_trim(shown) : shown;
