@@ -94,7 +94,7 @@ tick_in_executor(TimestampTz now)
 	if (TimestampDifferenceExceeds(started_at, now, SLOW_MS) &&
 		pg_atomic_exchange_u32(&my_slot->stalled, 1) == 0)
 		pool_yield_runs();
-	if (TimestampDifferenceExceeds(started_at, now, LONGEST_COUNTED_MS))
+	if (TimestampDifferenceExceeds(started_at, now, 2 * SLOW_MS))
 		count_as_slow();
 	if (!armed)
 		return;

@@ -183,7 +183,7 @@ cycle_pick(Cycle *cycle)
 		}
 
 		/* A batch that fails gives its runs up too, and then no job has ended its process. */
-		if (entry->owner > 0 && entry->owner != cycle->token &&
+		if (entry->owner != 0 && entry->owner != cycle->token &&
 			!run_cache_entry(entry->run_id)->kept && !shortages_have_failed_batches())
 			cycle->recovered = ids_append(cycle->recovered, entry->run_id);
 		cycle->picked = ids_append(cycle->picked, entry->run_id);
