@@ -362,6 +362,18 @@ WHERE status = 'pending'
   AND NOT EXISTS (SELECT FROM harness.queue q JOIN harness.run r ON r.id = q.run_id
                   WHERE q.run_id = d.run_id AND r.origin = harness.current_origin())
 HAVING count(*) > 0
+UNION ALL
+SELECT 'hooks', 'warning', format('Hook "%s" has buttons, but %s.', h.name, lack) COLLATE "default", fix
+FROM harness.hooks h,
+     (SELECT 'no Slack user is mapped to a role', 'Call harness.map_slack_user() for each approver.'
+      WHERE NOT EXISTS (SELECT FROM harness.slack_users WHERE status = 'active')
+      UNION ALL
+      SELECT 'no login has the level "serve", so no server can take a click',
+             'Give a login that level and no other, and start "pgharness serve" with it and '
+             'PGHARNESS_SLACK_SIGNING_SECRET.'
+      WHERE NOT EXISTS (SELECT FROM pg_roles WHERE rolcanlogin AND NOT rolsuper
+                        AND has_function_privilege(oid, 'harness.level_serve()', 'EXECUTE'))) lacks (lack, fix)
+WHERE h.buttons
 $$;
 COMMENT ON FUNCTION harness.diagnose_runs IS 'For doctor(): runs and deliveries that need attention';
 
@@ -397,7 +409,7 @@ BEGIN
         (11, 'privileges', 'Row security is on, and nothing is granted to PUBLIC.'),
         (12, 'definitions', 'All that the definitions use exists, row security breaks no guard, and triggers name their columns.'),
         (13, 'runs', 'No run is overdue, unresolved or waiting after a restore.'),
-        (14, 'hooks', 'No delivery is failing, or waiting after a restore.'),
+        (14, 'hooks', 'No delivery is failing or waiting after a restore, and no hook has buttons that nobody can press.'),
         (15, 'durability', 'Commits are flushed.'),
         (16, 'replication', 'No standby is missing or asynchronous.'),
         (17, 'autovacuum', 'Autovacuum is on.'),

@@ -236,3 +236,17 @@ def test_what_the_buttons_lack_is_named(db, slack, serve):
     slack.point_at(db, role="postgres")
     wait_until(lambda: "buttons will not work" in slack.server.log())
     assert "is no superuser" in slack.server.log()
+
+
+def test_doctor_finds_buttons_that_nobody_can_press(db, slack):
+    def findings():
+        query = "SELECT finding FROM harness.doctor() WHERE check_name = 'hooks' AND status <> 'ok'"
+        return [finding.partition("has buttons, but ")[2] for finding in db.column(query)]
+
+    assert findings() == ["no Slack user is mapped to a role."]
+    db.execute(MAP, (TEAM, "U0MARIA", "finance", None, None))
+    assert findings() == []
+    db.execute("ALTER ROLE server NOLOGIN")
+    assert findings() == ['no login has the level "serve", so no server can take a click.']
+    define_hook(db, "slack", content=True)
+    assert findings() == []
