@@ -31,7 +31,9 @@ file_call(const char *tool, const PerformedCall *call, const Json *args)
 {
 	List *keys = NIL;
 
-	json_foreach(value, json_is(args, JSON_KIND_OBJECT) ? args : NULL)
+	if (args == NULL || args->kind != JSON_KIND_OBJECT)
+		return;
+	json_foreach(value, args)
 	{
 		const char *text = value_as_key(value);
 
