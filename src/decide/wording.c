@@ -52,7 +52,9 @@ context_results(const Situation *situation, const Step *step)
 		if (text[artifact_fit(text, tokens)] != '\0')
 			text = artifact_page(artifact_name_for_result(call), text, 0, tokens,
 								 shown_tool(run, step, "read_artifact"));
-		lines = lcons(psprintf("%s %s: %s", call->name, json_write(call->args), text), lines);
+		lines = lcons(
+			psprintf("%s %s: %s", call->name, excerpt_arguments(call->name, call->args), text),
+			lines);
 	}
 	return names_join(lines, "\n");
 }
@@ -324,10 +326,12 @@ what_people_said(const Run *run)
 		else if (call->status == CALL_REJECTED)
 			lines =
 				lappend(lines, psprintf("- %s %s %s", request,
-										call->name ? json_write(call->args) : "", call->reason));
+										call->name ? excerpt_arguments(call->name, call->args) : "",
+										call->reason));
 		else if (call->name && call->result)
 			lines = lappend(lines, psprintf("- %s %s was changed to %s", request,
-											json_write(call->args), json_write(call->result)));
+											excerpt_arguments(call->name, call->args),
+											excerpt_arguments(call->name, call->result)));
 	}
 	return lines;
 }

@@ -182,6 +182,20 @@ def test_no_model_is_told_a_bound_argument(shop, stub):
     assert not any("unseen" in request.text for request in told)
 
 
+def test_nor_is_a_judge_or_a_later_step(shop, stub):
+    define(shop, "tool", "pay", function="refund", bind={"clerk": {"value": "unseen"}})
+    judge = stub.define_model(shop, "judge", lambda _: '{"verdict": "pass"}')
+    model = stub.define_model(shop, "agent", in_order(Call("pay", RIGHT), "Paid.", "Told."))
+    define_agent(shop, judge="judge")
+    run = start(shop, plan=[{"step": "Pay"}, {"step": "Tell"}], critique="actions")
+    edit = RIGHT | {"amount": 30}
+    shop.execute("SELECT harness.approve(%s, args => %s)", (pending(shop, run)["id"], edit))
+
+    assert wait(shop, run)["answer"] == "Told."
+    assert '"amount":30' in judge.requests[-1].text and '"amount":30' in model.requests[-1].text
+    assert not any("unseen" in request.text for request in judge.requests + model.requests)
+
+
 def test_a_note_about_another_turn_has_no_bound_argument(shop, stub):
     define(shop, "tool", "pay", function="refund", bind={"clerk": {"value": "unseen"}})
     model = agent(shop, stub, in_order(Call("pay", RIGHT), "It waits.", "Paid.", "Bye."))
