@@ -133,7 +133,7 @@ bygone_horizon(const Run *run)
 		return horizon;
 	horizon.summary_id = summary->id;
 	horizon.first_run = first_run_to_tell(run, summary);
-	foreach_newest(const Run, other, run->history->runs)
+	foreach_ptr(const Run, other, run->history->runs)
 	{
 		bool is_needed = shows_another_tool(other, &seen);
 

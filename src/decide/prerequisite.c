@@ -44,6 +44,21 @@ shows_result_of(const List *messages, const char *tool)
 	return names_contain(prerequisites_shown_in(messages), tool);
 }
 
+/* Another turn may have gone on since.  The model is told of that only with its next message. */
+static List *
+before_last_message(const Run *run, const List *messages)
+{
+	int64 last = run->messages ? ((const Message *) llast(run->messages))->id : PG_INT64_MAX;
+	List *earlier = NIL;
+
+	foreach_ptr(Message, message, messages)
+	{
+		if (message->id < last)
+			earlier = lappend(earlier, message);
+	}
+	return earlier;
+}
+
 static bool
 has_seen(const Run *run, const char *tool)
 {
@@ -55,10 +70,11 @@ has_seen(const Run *run, const char *tool)
 	}
 	foreach_ptr(const Run, other, run->history ? run->history->runs : NIL)
 	{
-		if (shows_result_of(other->messages, tool))
+		if (shows_result_of(before_last_message(run, other->messages), tool))
 			return true;
 	}
-	return shows_result_of(run->prelude, tool) || shows_result_of(run->messages, tool);
+	return names_contain(json_as_names(json_get(run->inherited, "seen")), tool) ||
+		   shows_result_of(run->prelude, tool) || shows_result_of(run->messages, tool);
 }
 
 /* Like a guard, "after" is taken from the current definition, whatever the run started with. */

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "decide/effect.h"
+#include "decide/prerequisite.h"
 #include "decide/replan.h"
 #include "definition/contract.h"
 #include "gate/scope.h"
@@ -411,6 +412,9 @@ replan_bequest(const Run *run)
 	}
 	if (run->steps != NIL)
 		json_set(bequest, "steps", steps);
+	json_set(bequest, "seen",
+			 json_new_names(names_distinct(list_concat(json_as_names(json_get(bequest, "seen")),
+													   prerequisites_shown_in(run->messages)))));
 	json_set(bequest, "given", run->contract->plan);
 	return json_set(json_set(bequest, "goals", goals), "effects", effects_export(run));
 }

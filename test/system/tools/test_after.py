@@ -3,7 +3,7 @@
 import pytest
 
 from run_support import actions, by_workers, define, define_agent, define_tool, refused, wait
-from stub_model import Call
+from stub_model import Call, in_order
 
 FIND, REFUND = Call("find", {"id": 1}), Call("refund", {"id": 1})
 MADE, TOO_EARLY = ("confirmed", None), ("blocked", "too_early")
@@ -62,6 +62,25 @@ def test_context_an_earlier_step_and_an_earlier_turn_count(shop, stub):
     model.requests = []
     by_workers(shop, plan=[{"step": "Look"}, {"step": "Refund"}])
     assert offered(model)[:3] == [False, True, True]
+
+
+def test_a_continuing_run_keeps_what_was_seen(shop, stub):
+    model = stub.define_model(shop, "agent", [FIND, "Found."])
+    define_agent(shop)
+    earlier = by_workers(shop)["id"]
+    model.respond = in_order('{"steps": [{"step": "Refund"}]}', "Done.")
+    assert by_workers(shop, continues=earlier)["status"] == "completed"
+    assert offered(model)[-1]
+
+
+def test_a_later_turn_changes_no_earlier_request(shop, stub):
+    model = stub.define_model(shop, "agent", in_order("Hello.", FIND, "Found."))
+    define_agent(shop)
+    by_workers(shop, thread_id="chat")
+    by_workers(shop, thread_id="chat")
+
+    sent = shop.column("SELECT harness.request(id) FROM harness.model_calls ORDER BY id")
+    assert sent == [request.body for request in model.requests]
 
 
 def test_a_tool_that_could_never_be_offered_is_refused(shop):
