@@ -12,7 +12,16 @@ SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, pare
        (contract -> 'input')::jsonb AS input,
        contract::jsonb AS contract,
        CASE WHEN status = 'completed' THEN answer END AS answer,
-       output::jsonb AS output, tokens, cost, tool_calls,
+       output::jsonb AS output,
+       -- A running run's row is not written at every turn, so its spend is added up from its calls.
+       CASE WHEN status <> 'running' THEN tokens
+            ELSE (SELECT (COALESCE(sum(c.input_tokens), 0) + COALESCE(sum(c.output_tokens), 0))::bigint
+                  FROM harness.call c WHERE c.run_id = run.id) END AS tokens,
+       CASE WHEN status <> 'running' THEN cost
+            ELSE (SELECT sum(c.cost) FROM harness.call c WHERE c.run_id = run.id) END AS cost,
+       CASE WHEN status <> 'running' THEN tool_calls
+            ELSE (SELECT count(*) FROM harness.call c
+                  WHERE c.run_id = run.id AND c.idempotency_key IS NOT NULL AND c.attempts > 0) END AS tool_calls,
        created_at, started_at, finished_at,
        answer AS last_answer,
        agent_version, dry_root_id IS NOT NULL AS dry_run, fork_of, caller,

@@ -13,7 +13,6 @@
 #include "report/verified.h"
 #include "store/mapping.h"
 #include "store/run.h"
-#include "util/amount.h"
 #include "util/fault.h"
 #include "util/text.h"
 
@@ -268,27 +267,6 @@ apply_halt(Batch *batch, Run *run, int64 halted_ms)
 	run->row.dirty = true;
 }
 
-static void
-add_up_spending(Run *run)
-{
-	Numeric cost = NULL;
-	MemoryContext caller;
-
-	run->tokens = run->tool_calls = 0;
-	foreach_ptr(const Call, call, run->calls)
-	{
-		run->tokens += call->input_tokens + call->output_tokens;
-		run->tool_calls += call_is_action(call) && call->attempts > 0;
-		if (call->cost)
-			cost = amount_add(cost, call->cost);
-	}
-	if (cost == run->cost || (cost && run->cost && amount_compare(cost, run->cost) == 0))
-		return;
-	caller = MemoryContextSwitchTo(run->memory);
-	run->cost = amount_copy(cost);
-	MemoryContextSwitchTo(caller);
-}
-
 static const char *
 status_event(const Run *run, RunStatus to)
 {
@@ -309,7 +287,7 @@ apply_status(Batch *batch, Run *run, RunStatus status, const char *reason_code, 
 	bool is_active = status >= RUN_RUNNING && status <= RUN_COMPENSATING;
 
 	if (run->row.dirty)
-		add_up_spending(run);
+		run_add_up_spending(run);
 	if (status == before && text_equal(reason_code, run->reason_code) &&
 		text_equal(reason, run->reason))
 		return;

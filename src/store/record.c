@@ -8,6 +8,7 @@
 #include "utils/timestamp.h"
 
 #include "store/record.h"
+#include "util/amount.h"
 #include "util/ids.h"
 #include "util/text.h"
 
@@ -247,6 +248,27 @@ run_active_ms(const Run *run, TimestampTz now)
 {
 	return run->active_ms +
 		   (run->active_since ? TimestampDifferenceMilliseconds(run->active_since, now) : 0);
+}
+
+void
+run_add_up_spending(Run *run)
+{
+	Numeric cost = NULL;
+	MemoryContext caller;
+
+	run->tokens = run->tool_calls = 0;
+	foreach_ptr(const Call, call, run->calls)
+	{
+		run->tokens += call->input_tokens + call->output_tokens;
+		run->tool_calls += call_is_action(call) && call->attempts > 0;
+		if (call->cost)
+			cost = amount_add(cost, call->cost);
+	}
+	if (cost == run->cost || (cost && run->cost && amount_compare(cost, run->cost) == 0))
+		return;
+	caller = MemoryContextSwitchTo(run->memory);
+	run->cost = amount_copy(cost);
+	MemoryContextSwitchTo(caller);
 }
 
 int64

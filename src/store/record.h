@@ -242,7 +242,7 @@ typedef struct Run
 	List *unsaved_calls;
 	List *unsaved_messages;
 	List *unsaved_events;
-	struct Run *as_written; /* a shallow copy, from when this process last wrote its row */
+	struct Run *as_written; /* a shallow copy, from when its row was last written or read */
 	int64 loaded_version;	/* all rows up to this version are here */
 } Run;
 
@@ -285,6 +285,9 @@ extern Call *run_delivery(const Run *run, int64 id);
 extern Message *run_last_message(const Run *run, int64 step_id);
 extern Message *run_reply(const Run *run, int64 model_call_id);
 extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purpose);
+
+/* Sets its tokens, cost and tool_calls from its calls. */
+extern void run_add_up_spending(Run *run);
 
 /* The id of its newest call, or 0. */
 extern int64 run_last_call_id(const Run *run);

@@ -131,6 +131,21 @@ load_table(Statement *statement, const List *runs, const char *run_column,
 	}
 }
 
+/* A running run spends at every turn, so its row is left behind and readers add up its calls. */
+static bool
+spend_is_derived(const Run *run)
+{
+	return run->status == RUN_RUNNING;
+}
+
+static void
+note_as_written(Run *run)
+{
+	if (run->as_written == NULL)
+		run->as_written = MemoryContextAlloc(run->memory, sizeof(Run));
+	*run->as_written = *run;
+}
+
 /* The run's own row may be behind, and a restored run has no queue entry to say so. */
 static int64
 latest_version(const Run *run)
@@ -170,7 +185,13 @@ store_load(const List *runs)
 		load_table(&messages, begun, "run_id", read_message);
 	}
 	foreach_ptr(Run, run, runs)
+	{
 		run->loaded_version = run->version = latest_version(run);
+		if (!spend_is_derived(run))
+			continue;
+		run_add_up_spending(run);
+		note_as_written(run);
+	}
 }
 
 List *
@@ -343,22 +364,24 @@ store_save_calls(Run *run)
 }
 
 /*
- * Most batches change nothing in the run's own row but its version.  The queue
- * entry has the version too, so the row is then left alone.
+ * Most batches change nothing in the run's own row but its version and its spend.
+ * The queue entry has the one and the calls have the other, so the row is then left alone.
  */
 static bool
-needs_writing(Run *run)
+needs_writing(const Run *run)
 {
-	if (run->as_written == NULL)
-		run->as_written = MemoryContextAlloc(run->memory, sizeof(Run));
-	else
+	Run *written = run->as_written;
+
+	if (written == NULL || !run->queue.row.stored)
+		return true;
+	written->version = run->version;
+	if (spend_is_derived(run))
 	{
-		run->as_written->version = run->version;
-		if (run->queue.row.stored && mapping_is_same(&run_mapping, run, run->as_written))
-			return false;
+		written->tokens = run->tokens;
+		written->cost = run->cost;
+		written->tool_calls = run->tool_calls;
 	}
-	*run->as_written = *run;
-	return true;
+	return !mapping_is_same(&run_mapping, run, written);
 }
 
 void
@@ -382,7 +405,10 @@ store_save(const List *runs)
 			message->version = run->version;
 		run->row.dirty = false;
 		if (needs_writing(run))
+		{
+			note_as_written(run);
 			changed = lappend(changed, run);
+		}
 		steps = gather(steps, &run->unsaved_steps);
 		messages = gather(messages, &run->unsaved_messages);
 	}
@@ -499,11 +525,26 @@ store_acting_ticket(int64 run_id)
 	return rows_int(&rows, 0, "ticket");
 }
 
+static void
+read_spend(Run *run)
+{
+	static Statement statement = {"SELECT tokens, cost, tool_calls FROM harness.runs WHERE id = $1",
+								  {INT8OID},
+								  .latest = true};
+	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run->id));
+
+	if (rows.count > 0)
+		mapping_read(&run_mapping, &rows, 0, run);
+}
+
 Datum
 store_run_row(const Run *run)
 {
 	Run shown = *run;
+	bool has_its_calls = run->loaded_version != 0;
 
+	if (spend_is_derived(run) && !has_its_calls)
+		read_spend(&shown);
 	shown.goal = json_get_string(run->contract_json, "user_goal");
 	shown.input = json_get(run->contract_json, "input");
 	shown.dry_run = run_is_dry(run);

@@ -6,12 +6,12 @@ import json
 import pytest
 
 from cluster import ROOT, wait_until
-from stub_model import Call, Reply
+from stub_model import Call, Hold, Reply
 
 # Commits: the start, a first and a last batch, and for each tool a batch, the call and a batch.
 # Flushes: the start, each request's intent, each write, and the ending.
 # Transactions that write nothing look for more work, or connect the executor.
-MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 19_300}
+MOST = {"commits": 15, "flushes": 11, "transactions": 19, "wal_bytes": 18_600}
 
 QUIET = {
     "fsync": "on",
@@ -88,3 +88,43 @@ def test_a_plain_reply_is_stored_once_and_sent_back_as_it_came(db, stub, api):
     # This reads the record anew, and warns if a byte differs.
     rebuilt = db.value("SELECT harness.request(max(id))::text FROM harness.model_calls")
     assert (json.loads(rebuilt), db.notices) == (model.requests[1].body, [])
+
+
+def test_a_running_run_shows_its_spend_though_no_turn_writes_its_row(db, stub):
+    app = db.create_role("app")
+    holds = [Hold(Call("record", {"n": 0})), Hold("done")]
+    replies = [holds[0], Call("record", {"n": 1}), Call("record", {"n": 2}), holds[1]]
+    model = stub.define_model(db, "stub", replies, price={"input": 1, "output": 2})
+    db.execute((ROOT / "test/bench/speed/workload.sql").read_text())
+    run = app.value("""SELECT harness.start('recorder', 'Go.', '{"tenant_id": "acme"}')""")
+
+    def check_spend(tool_calls):
+        counted = db.rows("""SELECT sum(input_tokens + output_tokens), sum(cost)
+                             FROM harness.model_calls""")[0]
+        for source in f"harness.runs WHERE id = {run}", f"harness.wait({run}, '0')":
+            shown = app.rows(f"SELECT tokens, cost, tool_calls FROM {source}")
+            assert shown == [(*counted, tool_calls)], source
+        return counted
+
+    stub.wait_for_held()
+    assert check_spend(0) == (0, None)
+    writing = "SELECT xmin::text, active_ms FROM harness.run"
+    before = db.record(writing)
+
+    holds[0].release()
+    wait_until(lambda: len(model.requests) == len(replies))
+    assert min(check_spend(3)) > 0
+
+    # On a busy machine a request waits for the dispatcher, and that time is excused in the row.
+    after = db.record(writing)
+    assert after["xmin"] == before["xmin"] or after["active_ms"] < before["active_ms"]
+
+    # A verb loads the row that was left behind, and stores the spend with the new status.
+    app.execute("SELECT harness.pause(%s)", (run,))
+    assert app.value("SELECT status FROM harness.wait(%s)", (run,)) == "paused"
+    check_spend(3)
+
+    app.execute("SELECT harness.resume(%s)", (run,))
+    holds[1].release()
+    assert app.value("SELECT status FROM harness.wait(%s)", (run,)) == "completed"
+    check_spend(3)
