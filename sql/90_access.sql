@@ -11,14 +11,14 @@ SELECT ARRAY['has_access', 'visible_tenant', 'worker_processes', 'validate_json'
              'current_run', 'calls_of', 'claim', 'any_json_in', 'any_json_out',
              'events_after', 'node', 'node_of', 'current_origin', 'is_in_doubt', 'changes_of', 'key_hash', 'run_outcome']
     || CASE WHEN level IN ('run', 'admin') THEN
-           ARRAY['start', 'start_from_trigger', 'run', 'wait', 'follow', 'drive', 'pause', 'resume', 'cancel',
-                 'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
+           ARRAY['start', 'start_from_trigger', 'run', 'wait', 'await', 'follow', 'drive', 'pause', 'resume',
+                 'cancel', 'retry', 'send', 'approve', 'reject', 'answer', 'call_tool', 'remember', 'recall', 'forget',
                  'call_status', 'list_tools',
                  'report', 'thread_report', 'attach', 'undo', 'fork', 'evaluate']
        END
     || CASE level
            WHEN 'approve' THEN ARRAY['approve', 'reject', 'answer', 'resolve']
-           WHEN 'monitor' THEN ARRAY['wait', 'follow', 'report', 'thread_report', 'request', 'doctor']
+           WHEN 'monitor' THEN ARRAY['wait', 'await', 'follow', 'report', 'thread_report', 'request', 'doctor']
            WHEN 'admin' THEN
                ARRAY['define_model', 'define_tool', 'define_agent', 'define_guard', 'define_budget',
                      'define_hook', 'redeliver', 'request', 'doctor',

@@ -162,6 +162,7 @@ DROP FUNCTION harness.define_tool, harness.define_budget, harness.define_hook;
 \i sql/42_conversation.sql
 DROP FUNCTION harness.call_tool;
 \i sql/51_call_tool.sql
+\i sql/52_await.sql
 \i sql/55_follow.sql
 \i sql/60_report.sql
 \i sql/58_evaluation.sql

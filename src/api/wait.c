@@ -1,6 +1,6 @@
 /*
  * wait.c
- *		wait() and the run procedure.
+ *		wait(), and the procedures await and run.
  */
 #include "postgres.h"
 
@@ -28,7 +28,10 @@
 /* Workers announce only the statuses that end a wait, and a standby hears nothing. */
 #define POLL_MS 200
 
+#define RESULT_COUNT 3
+
 PG_FUNCTION_INFO_V1(harness_wait);
+PG_FUNCTION_INFO_V1(harness_await);
 PG_FUNCTION_INFO_V1(harness_run);
 
 static bool
@@ -142,35 +145,94 @@ show_event(const Event *event)
 									 reason_code ? psprintf(" (%s)", reason_code) : ""));
 }
 
-/* Each look is a transaction of its own, so no snapshot is held in between. */
+/*
+ * A function cannot let go of its statement's snapshot, which keeps dead rows from
+ * being removed.  A procedure can, by making each look a transaction of its own.
+ */
 static Run *
-follow(int64 run_id, MemoryContext scratch)
+wait_between_commits(int64 run_id, TimestampTz deadline, bool shows_events)
 {
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "harness wait", ALLOCSET_DEFAULT_SIZES);
 	int64 last_event = 0;
+	Run *run;
 
+	SPI_connect_ext(SPI_OPT_NONATOMIC);
 	for (;;)
 	{
+		long left_ms = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline);
 		bool settled;
-		Run *run;
 
 		SPI_commit();
 		MemoryContextReset(scratch);
 		MemoryContextSwitchTo(scratch);
 		wake_prepare_to_watch(run_id);
 		run = look(run_id, &settled);
-		foreach_ptr(const Event, event, store_events_after(run_id, last_event))
+		foreach_ptr(const Event, event, shows_events ? store_events_after(run_id, last_event) : NIL)
 		{
 			show_event(event);
 			last_event = event->id;
 		}
-		if (settled && !awaits_write_back(run, false))
-		{
-			ConditionVariableCancelSleep();
-			return run;
-		}
+		if (left_ms == 0 || (settled && !awaits_write_back(run, false)))
+			break;
 		SPI_commit();
-		wake_watch(run_id, POLL_MS);
+		wake_watch(run_id, Min(left_ms, POLL_MS));
 	}
+	ConditionVariableCancelSleep();
+	SPI_finish();
+	return run;
+}
+
+static bool
+can_commit(FunctionCallInfo fcinfo)
+{
+	return fcinfo->context && IsA(fcinfo->context, CallContext) &&
+		   !castNode(CallContext, fcinfo->context)->atomic;
+}
+
+/* Both procedures have the same results, as the last three of their arguments. */
+static void
+check_results_are_null(FunctionCallInfo fcinfo, const char *procedure)
+{
+	for (int i = PG_NARGS() - RESULT_COUNT; i < PG_NARGS(); i++)
+	{
+		if (!PG_ARGISNULL(i))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("id, status and answer are results of harness.%s(), and must be null",
+						   procedure));
+	}
+}
+
+static Datum
+form_results(FunctionCallInfo fcinfo, const Run *run)
+{
+	const char *answer = run_answer(run);
+	Datum values[RESULT_COUNT] = {Int64GetDatum(run->id),
+								  CStringGetTextDatum(run_status_names[run->status]),
+								  answer ? CStringGetTextDatum(answer) : (Datum) 0};
+	bool nulls[RESULT_COUNT] = {false, false, answer == NULL};
+	TupleDesc descriptor;
+
+	get_call_result_type(fcinfo, NULL, &descriptor);
+	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), values, nulls));
+}
+
+Datum
+harness_await(PG_FUNCTION_ARGS)
+{
+	int64 run_id = required_bigint(fcinfo, 0, "run");
+	TimestampTz deadline =
+		argument_time_after(required_datum(fcinfo, 1, "timeout"), GetCurrentTimestamp());
+
+	access_refuse_inside_run("wait");
+	access_read_run(run_id);
+	if (!can_commit(fcinfo))
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("harness.await() cannot run inside a transaction block or a function"),
+				errdetail("It commits, so that it holds no snapshot while it waits."),
+				errhint("Use harness.wait()."));
+	check_results_are_null(fcinfo, "await");
+	PG_RETURN_DATUM(form_results(fcinfo, wait_between_commits(run_id, deadline, false)));
 }
 
 static void
@@ -187,37 +249,21 @@ show_ending(const Run *run)
 Datum
 harness_run(PG_FUNCTION_ARGS)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "harness run", ALLOCSET_DEFAULT_SIZES);
-	Datum values[3];
-	bool nulls[3] = {0};
-	TupleDesc descriptor;
 	const Run *run;
 	int64 run_id;
 
 	access_require(ACCESS_RUN);
-	if (!fcinfo->context || !IsA(fcinfo->context, CallContext) ||
-		castNode(CallContext, fcinfo->context)->atomic)
+	if (!can_commit(fcinfo))
 		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
 				errmsg("harness.run() cannot run inside a transaction block or a function"),
 				errdetail("It commits, so that the workers can see the run."),
 				errhint("Use harness.start(), commit, and then harness.wait()."));
-	if (!PG_ARGISNULL(3) || !PG_ARGISNULL(4) || !PG_ARGISNULL(5))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("id, status and answer are results of harness.run(), and must be null"));
+	check_results_are_null(fcinfo, "run");
 	api_report_no_workers(ERROR);
 	run_id = api_start(required_text(fcinfo, 0, "agent"), optional_text(fcinfo, 1),
 					   optional_json(fcinfo, 2, "contract"), NULL);
 
-	SPI_connect_ext(SPI_OPT_NONATOMIC);
-	run = follow(run_id, scratch);
-	SPI_finish();
+	run = wait_between_commits(run_id, DT_NOEND, true);
 	show_ending(run);
-
-	values[0] = Int64GetDatum(run->id);
-	values[1] = CStringGetTextDatum(run_status_names[run->status]);
-	values[2] = run_answer(run) ? CStringGetTextDatum(run_answer(run)) : (Datum) 0;
-	nulls[2] = run_answer(run) == NULL;
-	get_call_result_type(fcinfo, NULL, &descriptor);
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), values, nulls)));
+	PG_RETURN_DATUM(form_results(fcinfo, run));
 }

@@ -193,12 +193,14 @@ def test_an_unruly_function_fails_only_its_delivery(db, cluster, body, reason_co
     assert (status(db, run), heard(db, run)) == ("completed", [])
 
 
-@pytest.mark.parametrize("verb", ["wait", "run"])
+@pytest.mark.parametrize("verb", ["wait", "await", "run"])
 def test_whoever_waits_for_a_run_finds_what_its_hook_wrote(db, verb):
     define_agent(db, replies=["Done."])
     function_hook(db, "slow", ["run.*"], f"PERFORM pg_sleep(0.08); {RECORD}")
     if verb == "wait":
         run = wait(db, start(db))["id"]
+    elif verb == "await":
+        run = db.record("CALL harness.await(%s)", (start(db),))["id"]
     else:
         run = db.record("CALL harness.run('agent', 'Go.')")["id"]
     assert heard(db, run) == ["run.started", "run.completed"]

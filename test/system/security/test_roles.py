@@ -315,6 +315,8 @@ def test_tenants_of_one_role_are_kept_apart(db, cluster, alice):
     for verb in ["wait", "drive", "pause", "resume", "cancel", "retry"]:
         with refused("42704", "does not exist"):
             session.execute(f"SELECT harness.{verb}(%s)", (acme,))
+    with refused("42704", "does not exist"):
+        session.execute("CALL harness.await(%s)", (acme,))
 
     pose = "SELECT set_config('app.tenant', 'acme', true)"
     seen = f"SELECT string_agg(DISTINCT tenant_id, ',') FROM harness.runs WHERE ({pose}) <> ''"

@@ -6,15 +6,11 @@ const START = {
   name: 'start',
   text: "SELECT harness.start('recorder', 'Record the items, then say done.', $1::jsonb) AS id",
 };
-const COLUMNS = 'id, status, answer, reason';
-// A wait holds a snapshot, so it is kept short.
-const WAIT = {
-  name: 'wait',
-  text: `SELECT ${COLUMNS} FROM harness.wait($1, '200 ms') WHERE finished_at IS NOT NULL`,
-};
+const AWAIT = { name: 'await', text: 'CALL harness.await($1)' };
 const ENDED = {
   name: 'ended',
-  text: `SELECT ${COLUMNS} FROM harness.runs WHERE id = ANY ($1) AND finished_at IS NOT NULL`,
+  text: `SELECT id, status, answer, reason FROM harness.runs
+         WHERE id = ANY ($1) AND finished_at IS NOT NULL`,
 };
 const MOST_READ = 128;
 
@@ -30,19 +26,20 @@ export async function connect(options) {
     return ids;
   }
 
-  async function deliver(query, value) {
-    const { rows } = await reader.query({ ...query, values: [value] });
-    for (const { id, status, answer, reason } of rows) {
-      pending.get(id)(status === 'completed' ? answer : `${status}: ${reason}`);
-      pending.delete(id);
-    }
-    return rows.length > 0;
+  async function read(query, value) {
+    return (await reader.query({ ...query, values: [value] })).rows;
+  }
+
+  function deliver({ id, status, answer, reason }) {
+    pending.get(id)(status === 'completed' ? answer : `${status}: ${reason}`);
+    pending.delete(id);
   }
 
   async function readAnswers() {
     while (pending.size > 0) {
-      const ended = await deliver(WAIT, oldest(1)[0]);
-      if (ended && pending.size > 0) await deliver(ENDED, oldest(MOST_READ));
+      const [first] = await read(AWAIT, oldest(1)[0]);
+      if (first.status === 'completed') deliver(first);
+      if (pending.size > 0) (await read(ENDED, oldest(MOST_READ))).forEach(deliver);
     }
   }
 
