@@ -50,9 +50,10 @@ def test_an_undo_of_a_turn_from_before_the_summary_is_told(chat, by_child):
             return chat.turn("Tip.", Call("billing", {"goal": "Tip."}), tip(amount), "Paid.", "Ok.")
         return chat.turn("Tip.", tip(amount), "Tipped.")
 
-    first, second = pay(1), pay(2)
-    assert (summarise(chat), [second["id"]]) == horizon(db)
-    undo(db, first)
+    # The first turn with a tool's result is still read, for the sake of "after".
+    kept, bygone = pay(2), pay(1)
+    assert (summarise(chat), [kept["id"]]) == horizon(db)
+    undo(db, bygone)
 
     for _ in range(2):
         chat.turn("Well?", "Undone.")
