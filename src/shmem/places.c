@@ -152,6 +152,9 @@ seek_place(int64 code, bool takes_it)
 
 	LWLockAcquire(pool->lock, takes_it ? LW_EXCLUSIVE : LW_SHARED);
 	census = take_census(code);
+
+	/* Those that began it before it was known to be slow are about to stall. */
+	census.stalled += census.in_code - census.stalled_in_code;
 	answer = answer_for(code, &census);
 	if (takes_it && answer == PLACE_OPEN)
 	{
@@ -217,6 +220,12 @@ place_begin_without(int64 code)
 		CHECK_FOR_INTERRUPTS();
 	}
 	return false;
+}
+
+int64
+place_switch_code(int64 code)
+{
+	return (int64) pg_atomic_exchange_u64(&my_slot->code, code);
 }
 
 bool

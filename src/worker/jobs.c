@@ -26,6 +26,7 @@
 #include "util/settings.h"
 #include "worker/cycle.h"
 #include "worker/run_cache.h"
+#include "worker/slow_line.h"
 #include "worker/transaction.h"
 
 /* After this long, waiting replies come before further jobs. */
@@ -62,9 +63,35 @@ count_recovery(void *argument)
 	transaction_commit(DURABLE_AS_SET);
 }
 
-static void
-lock_before_snapshot(const Job *job, int conflicts)
+typedef struct JobRun
 {
+	Job *job;
+	bool goes_alone;
+	TimestampTz began_at;
+	int64 key_wait_ms; /* which says nothing of how slow its own code is */
+	bool has_begun;	   /* it is past waiting for its locks */
+	bool is_committing;
+} JobRun;
+
+static void
+lock_budget_keys(JobRun *attempt)
+{
+	int64 key_code = slow_line_key_code(attempt->job);
+	int64 code = place_switch_code(key_code);
+	TimestampTz asked_at = GetCurrentTimestamp();
+
+	keys_lock(attempt->job->budget_keys);
+	place_switch_code(code);
+	if (code == key_code)
+		return;
+	attempt->key_wait_ms = TimestampDifferenceMilliseconds(asked_at, GetCurrentTimestamp());
+	slowness_note_call(key_code, attempt->key_wait_ms, EXERTION_UNKNOWN);
+}
+
+static void
+lock_before_snapshot(JobRun *attempt, int conflicts)
+{
+	const Job *job = attempt->job;
 	List *tool = ids_append(NIL, key_for("tool", job->tool ? job->tool : ""));
 
 	if (conflicts >= CONFLICTS_BEFORE_QUEUEING)
@@ -72,17 +99,9 @@ lock_before_snapshot(const Job *job, int conflicts)
 	else if (job->is_guarded)
 		keys_lock_shared(tool);
 	job_lock(job, false);
-	keys_lock(job->budget_keys);
+	if (job->budget_keys != NIL)
+		lock_budget_keys(attempt);
 }
-
-typedef struct JobRun
-{
-	Job *job;
-	bool goes_alone;
-	TimestampTz began_at;
-	bool has_begun; /* it is past waiting for its locks */
-	bool is_committing;
-} JobRun;
 
 static void
 perform(void *argument)
@@ -97,7 +116,7 @@ perform(void *argument)
 	watchdog_watch(0, harness_tool_timeout_ms);
 	if (!transaction_lock_installation())
 		proc_exit(0);
-	lock_before_snapshot(job, conflicts);
+	lock_before_snapshot(attempt, conflicts);
 	attempt->has_begun = true;
 	watchdog_relax();
 
@@ -204,9 +223,11 @@ run_job(Cycle *cycle, Job *job)
 
 	/* One that was cut short says nothing of how long the next will take. */
 	if (error == NULL)
-		slowness_note_call(entry->code,
-						   TimestampDifferenceMilliseconds(attempt.began_at, GetCurrentTimestamp()),
-						   watchdog_exertion());
+		slowness_note_call(
+			entry->code,
+			TimestampDifferenceMilliseconds(attempt.began_at, GetCurrentTimestamp()) -
+				attempt.key_wait_ms,
+			watchdog_exertion());
 	if (cycle->slow_run == 0)
 		cycle->freed_place |= place_leave();
 	role_release_session();

@@ -72,6 +72,17 @@ hash_call(const Run *run, const Call *call)
 	return hash_guards(hash, guards_for(run, tool, GUARD_AFTER));
 }
 
+/* A budget's key that is held for long makes its own calls slow, and not all those of the tool. */
+int64
+slow_line_key_code(const Job *job)
+{
+	uint64 hash = 0;
+
+	foreach_ptr(const int64, key, job->budget_keys)
+		hash += (uint64) *key;
+	return job->budget_keys ? slowness_code(hash, false) : 0;
+}
+
 /* Reads that stand together are as slow as any one of them, and may be slow only together. */
 int64
 slow_line_code(const Job *job)
@@ -79,7 +90,10 @@ slow_line_code(const Job *job)
 	bool is_hook = ((const Call *) linitial(job->calls))->kind == CALL_HOOK;
 	uint64 all = 0;
 	uint64 previous = 0;
+	int64 key_code = slow_line_key_code(job);
 
+	if (key_code != 0 && slowness_is_slow(key_code))
+		return key_code;
 	foreach_ptr(const Call, call, job->calls)
 	{
 		uint64 hash = hash_call(job->run, call);

@@ -13,6 +13,9 @@
 /* What the job executes; see shmem/slowness.h. */
 extern int64 slow_line_code(const Job *job);
 
+/* The same for its wait for its budgets' keys; 0 if it has none. */
+extern int64 slow_line_key_code(const Job *job);
+
 /* Schedules the job's run, in the place of batch_schedule(). */
 extern void slow_line_join(Cycle *cycle, Batch *batch, const Job *job, int64 code);
 
