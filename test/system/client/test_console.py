@@ -206,6 +206,7 @@ def test_values_read_as_they_were_written_and_a_login_leads_back(db, serve, visi
     expect(page.get_by_role("alert")).to_contain_text("nothing was done")
     log_in_again()
     button(page, "Approve").click()
+    expect(page.get_by_role("status")).to_contain_text("Approved")
     wait_until(lambda: db.column("SELECT owners FROM wallet") == [names] * 2)
     assert db.value("SELECT edited_args FROM harness.approvals") is None
 

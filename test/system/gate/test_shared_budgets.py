@@ -72,6 +72,7 @@ def test_priced_tools_and_model_calls_share_one_ceiling_under_load(db, stub):
     replies = [Reply(calls=[REFUND], usage=Usage(1, 5)), Reply("Done.", usage=Usage(1, 5))]
     price = {"input": 0, "output": 10_000}
     model = open_desk(db, stub, replies, max_output_tokens=20, price=price)
+    model.claims = Reply('{"verdict": "not_done"}', usage=Usage(1, 5))
     db.execute(
         """SELECT harness.define_tool('refund', 'refund', risk => 'low', price => 1);
            SELECT harness.define_budget('money', max => 40, measure => 'cost');
@@ -79,7 +80,7 @@ def test_priced_tools_and_model_calls_share_one_ceiling_under_load(db, stub):
     )
 
     wait_for_all(db)
-    spent = len(refunds(db)) + len(model.requests) * Decimal("0.05")
+    spent = len(refunds(db)) + len(model.requests + model.claim_checks) * Decimal("0.05")
     assert 39 < spent <= 40
     assert db.rows("SELECT used, held FROM harness.budget_usage") == [(spent, 0)]
     assert db.value("SELECT sum(cost) FROM harness.runs") == spent
