@@ -1,11 +1,11 @@
 """A turn that reads only part of its thread says and does what it would have, had it read all."""
 
 import pytest
-from test_threads import Chat, refund, tip
 
 from run_support import actions, decide, define, define_agent, wait
 from stub_model import Call, Error, Raw
 from stub_wire import DIALECTS
+from thread_support import Chat, refund, tip
 
 OVERFLOW = Raw(DIALECTS["openai_chat"].overflow(9000, 8000), 400)
 

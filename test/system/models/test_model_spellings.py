@@ -156,7 +156,9 @@ def test_prose_stays_prose_where_no_schema_asks_for_json(db):
     ],
 )
 def test_a_judges_verdict_is_not_taken_from_within_a_sentence(db, stub, reply, passes):
-    stub.define_model(db, "agent", lambda request: reply if "verdict" in request.system else "Done.")
+    stub.define_model(
+        db, "agent", lambda request: reply if "verdict" in request.system else "Done."
+    )
     define_agent(db)
     by_workers(db, success_criteria=["It is done"], budget={"max_repairs": 0, "max_retries": 0})
     assert ("pass" in db.column("SELECT verdict FROM harness.checks")) == passes
