@@ -9,6 +9,7 @@
 
 #include "decide/effect.h"
 #include "decide/excerpt.h"
+#include "decide/story.h"
 #include "decide/subject.h"
 #include "decide/wording.h"
 #include "tool/artifact.h"
@@ -60,7 +61,7 @@ needs_arguments(const Run *run, const char *name, const List *effects)
 		if (text_equal(json_get_string(effect->json, "tool"), name))
 			return true;
 	}
-	return run->thread_id != NULL || tool == NULL ||
+	return story_of_others(run) != NIL || tool == NULL ||
 		   (tool->kind != TOOL_SQL && !tool_is_remote(tool));
 }
 

@@ -72,7 +72,8 @@ def test_a_false_claim_is_sent_back_and_at_last_fails(shop, stub, api):
 def test_the_judge_gets_a_trys_arguments_only_to_tell_it_from_a_write(shop, stub):
     other = Call("refund", RIGHT | {"order_id": 2})
     model = agent(shop, stub, [Call("refund", TOO_MUCH), TRUTH])
-    by_workers(shop)
+    by_workers(shop, thread_id="chat")
+    model.respond = in_order(Call("refund", TOO_MUCH), TRUTH)
     by_workers(shop, thread_id="chat")
     model.respond = [other, Call("refund", TOO_MUCH), TRUTH]
     by_workers(shop)
