@@ -202,8 +202,11 @@ def test_every_recorded_conversation_replays(shop):
 
     usages = [reply.usage for _, _, replies, _ in conversations.values() for reply in replies]
     assert (len(conversations), len(usages)) == (40, 476)
+    # Where a recorded write failed, the judge has read the answer too.
+    judged = shop.db.value("""SELECT sum(input_tokens + output_tokens) FROM harness.model_calls
+                              WHERE id IN (SELECT id FROM harness.checks WHERE kind = 'claim')""")
     assert shop.db.rows("SELECT sum(tokens), sum(tool_calls) FROM harness.runs") == [
-        (sum(usage.input + usage.output for usage in usages), 299)
+        (sum(usage.input + usage.output for usage in usages) + judged, 299)
     ]
 
 

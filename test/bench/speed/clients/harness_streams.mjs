@@ -25,7 +25,8 @@ export async function connect(options) {
     while (viewers.size > 0) {
       const cursors = [...viewers.values()].map((viewer) => viewer.cursor).filter(Boolean);
       const values = [`{${[...viewers.keys()]}}`, cursors.join()];
-      for (const { run_id, cursor, type, text } of (await reader.query({ ...FOLLOW, values })).rows) {
+      for (const { run_id, cursor, type, text } of (await reader.query({ ...FOLLOW, values }))
+        .rows) {
         const viewer = viewers.get(run_id);
         viewer.cursor = cursor;
         if (type === 'text.delta') viewer.show(text);
