@@ -120,7 +120,7 @@ $(SQL_SUITES): test-%: stage
 
 test-system: stage
 	@scripts/setup clients browser
-	@build/venv/bin/pytest $(or $(T),--numprocesses 2)
+	@build/venv/bin/pytest $(or $(T),--numprocesses 3)
 
 test-mcp: stage
 	@scripts/test-mcp $(T)
