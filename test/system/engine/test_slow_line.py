@@ -137,6 +137,9 @@ def test_a_tool_that_has_become_quick_needs_no_place(db):
     start_many(db, 5, "mended")
     mended.fills(DEFAULT_PLACES, 5)
     mended.let()
+
+    # The last calls to end are the ones that count, so the slow ones must end first.
+    wait_for_all(db)
     for _ in range(5):
         by_workers(db, "mended")
 
