@@ -153,6 +153,17 @@ add_result(const Situation *situation, Decision *decision, const Call *action)
 						purpose == SAYS_RESULT && !preface && !says_nothing ? NULL : text);
 }
 
+/* Whether the action's result has yet to pass its "after" guards. */
+static bool
+awaits_screening(const Run *run, const Call *action)
+{
+	const Call *screening = run_last_child(run, action, PURPOSE_ADMIT);
+
+	if (screening)
+		return call_is_open(screening);
+	return action->status == CALL_CONFIRMED && action->detail.withheld && !run_is_stopping(run);
+}
+
 /* The results go in together, in the order of the calls, when the last has ended. */
 void
 converse_answer_calls(const Situation *situation, Decision *decision, const Message *reply)
@@ -164,13 +175,11 @@ converse_answer_calls(const Situation *situation, Decision *decision, const Mess
 		add_actions(situation, decision, reply);
 		return;
 	}
-	foreach_ptr(const Call, action, actions)
-	{
-		const Call *screening = run_last_child(situation->run, action, PURPOSE_ADMIT);
 
-		if (call_is_open(action) || (screening && call_is_open(screening)) ||
-			(screening == NULL && action->status == CALL_CONFIRMED && action->detail.withheld &&
-			 !run_is_stopping(situation->run)))
+	/* Writes end in their order, so the last one is the quickest to show that some are open. */
+	foreach_newest(const Call, action, actions)
+	{
+		if (call_is_open(action) || awaits_screening(situation->run, action))
 			return;
 	}
 	foreach_ptr(const Call, action, actions)

@@ -45,10 +45,10 @@ effect_of(const Run *run, const Call *action)
 	return effect;
 }
 
-const Call *
-effect_compensation(const Run *run, int64 action_id)
+static const Call *
+compensation_among(const List *calls, int64 action_id)
 {
-	foreach_newest(const Call, call, run->calls)
+	foreach_newest(const Call, call, calls)
 	{
 		if (call->id <= action_id)
 			break;
@@ -58,22 +58,43 @@ effect_compensation(const Run *run, int64 action_id)
 	return NULL;
 }
 
-static Resolution
-settlement(const Run *run, int64 action_id)
+const Call *
+effect_compensation(const Run *run, int64 action_id)
 {
-	const Call *compensation = effect_compensation(run, action_id);
+	return compensation_among(run->calls, action_id);
+}
+
+/* Most runs have none, so gathering them spares each effect a search of the whole record. */
+static List *
+compensations_of(const Run *run)
+{
+	List *compensations = NIL;
+
+	foreach_ptr(Call, call, run->calls)
+	{
+		if (call->purpose == PURPOSE_COMPENSATE)
+			compensations = lappend(compensations, call);
+	}
+	return compensations;
+}
+
+static Resolution
+settlement(const List *compensations, int64 action_id)
+{
+	const Call *compensation = compensation_among(compensations, action_id);
 
 	return compensation ? compensation->detail.settled : RESOLUTION_NONE;
 }
 
 static List *
-add_effect(List *effects, const Run *run, const Json *json, int64 step_id, bool inherited)
+add_effect(List *effects, const List *compensations, const Json *json, int64 step_id,
+		   bool inherited)
 {
 	Effect *effect = palloc(sizeof(Effect));
 
 	*effect = (Effect){json, json_get_int(json, "action", 0), step_id, inherited,
 					   json_get_string(json, "compensate")};
-	if (settlement(run, effect->action_id) == RESOLUTION_COMPENSATED)
+	if (settlement(compensations, effect->action_id) == RESOLUTION_COMPENSATED)
 		return effects;
 	return lappend(effects, effect);
 }
@@ -113,17 +134,19 @@ compare_writes(const ListCell *a, const ListCell *b)
 List *
 effects_standing(const Run *run)
 {
+	List *compensations = compensations_of(run);
 	List *effects = NIL;
 
 	json_foreach(json, json_get(run->inherited, "effects"))
-		effects = add_effect(effects, run, json, inherited_step(run, json_get_string(json, "step")),
-							 true);
+		effects = add_effect(effects, compensations, json,
+							 inherited_step(run, json_get_string(json, "step")), true);
 	foreach_ptr(const Call, call, run->calls)
 	{
 		if (call->wrote && call->status == CALL_CONFIRMED && call->purpose == PURPOSE_ACT)
-			effects = add_effect(effects, run, effect_of(run, call), call->step_id, false);
+			effects =
+				add_effect(effects, compensations, effect_of(run, call), call->step_id, false);
 		json_foreach(json, call->kind == CALL_CHILD ? call->detail.effects : NULL)
-			effects = add_effect(effects, run,
+			effects = add_effect(effects, compensations,
 								 call->detail.is_confirmed
 									 ? json_set_bool(json_copy(json), "confirmed", true)
 									 : json,
@@ -136,11 +159,12 @@ effects_standing(const Run *run)
 List *
 effects_to_undo(const Run *run, const List *effects)
 {
+	List *compensations = compensations_of(run);
 	List *undoable = NIL;
 
 	foreach_ptr(Effect, effect, effects)
 	{
-		if (effect->compensate && settlement(run, effect->action_id) == RESOLUTION_NONE)
+		if (effect->compensate && settlement(compensations, effect->action_id) == RESOLUTION_NONE)
 			undoable = lappend(undoable, effect);
 	}
 	return undoable;
@@ -149,6 +173,7 @@ effects_to_undo(const Run *run, const List *effects)
 Json *
 effects_export(const Run *run)
 {
+	List *compensations = compensations_of(run);
 	Json *exported = json_new_array();
 
 	foreach_ptr(const Effect, effect, effects_standing(run))
@@ -160,7 +185,7 @@ effects_export(const Run *run)
 			json_remove(json, "step");
 		if (step && step->status == STEP_PASSED)
 			json_set_string(json, "step", step->plan->id);
-		if (settlement(run, effect->action_id) != RESOLUTION_NONE)
+		if (settlement(compensations, effect->action_id) != RESOLUTION_NONE)
 			json_remove(json, "compensate");
 		json_push(exported, json);
 	}
