@@ -179,14 +179,15 @@ build_tree(char *text, TreeBuilder *builder)
 		.scalar = add_scalar,
 	};
 	JsonParseErrorType error = pg_parse_json(lexer, &actions);
-	const char *detail;
-
-	if (error == JSON_SUCCESS)
-		return NULL;
+	const char *detail = error == JSON_SUCCESS ? NULL : json_errdetail(error, lexer);
 
 	/* The detail quotes a token, which may be long or end inside a character. */
-	detail = json_errdetail(error, lexer);
-	return text_clip(text_clean(detail, strlen(detail)), 200);
+	if (detail)
+		detail = text_clip(text_clean(detail, strlen(detail)), 200);
+
+	/* The lexer's buffer is larger than most trees, and would last as long as they do. */
+	freeJsonLexContext(lexer);
+	return detail;
 }
 
 Json *

@@ -60,6 +60,8 @@ typedef bool TU_UpdateIndexes;
 
 #if PG_VERSION_NUM < 170000
 #define make_json_lexer(text, length) makeJsonLexContextCstringLen(text, length, PG_UTF8, true)
+#define freeJsonLexContext(lexer)                                                                  \
+	(pfree((lexer)->strval->data), pfree((lexer)->strval), pfree(lexer))
 #define create_wait_event_set(size) CreateWaitEventSet(TopMemoryContext, size)
 #define my_local_transaction() (MyProc->lxid)
 #define new_wait_event(name) PG_WAIT_EXTENSION
