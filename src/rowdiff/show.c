@@ -252,33 +252,42 @@ row_is_visible(const TableView *view, const RowChange *change)
 	return version_is_visible(view, &change->old) || version_is_visible(view, &change->new);
 }
 
-static List *
-row_entries(const TableView *view)
+/* Writing a row's values takes several times the memory of its entry, so only that is kept. */
+static Json *
+lasting_entry(const TableView *view, const RowChange *change)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness diff entry", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	Json *entry = row_entry(view, change);
+
+	MemoryContextSwitchTo(caller);
+	entry = json_copy(entry);
+	MemoryContextDelete(scratch);
+	return entry;
+}
+
+static List *
+row_entries(const TableView *view)
+{
 	List *entries = NIL;
 	size_t bytes = 0;
 
 	foreach_ptr(RowChange, change, view->table->changes)
 	{
-		MemoryContext context;
-		Json *entry;
+		char *written;
 
 		CHECK_FOR_INTERRUPTS();
 		if (list_length(entries) == MAX_SHOWN_ROWS || bytes > MAX_SHOWN_BYTES)
 			break;
 		if (!row_is_visible(view, change))
 			continue;
-		context = MemoryContextSwitchTo(scratch);
-		entry = row_entry(view, change);
-		bytes += strlen(json_write(entry));
-		MemoryContextSwitchTo(context);
-		change->entry = json_copy(entry);
+		change->entry = lasting_entry(view, change);
 		entries = lappend(entries, change->entry);
-		MemoryContextReset(scratch);
+		written = json_write(change->entry);
+		bytes += strlen(written);
+		pfree(written);
 	}
-	MemoryContextDelete(scratch);
 
 	/* The order would tell something about the key. */
 	if (!key_is_visible(view))
@@ -319,7 +328,7 @@ list_rows(const Execution *execution, const TableView *view)
 	{
 		diff_check_size(execution);
 		if (row_is_visible(view, change))
-			change->listed = change->entry ? change->entry : row_entry(view, change);
+			change->listed = change->entry ? change->entry : lasting_entry(view, change);
 		else
 			change->listed =
 				json_set_bool(begin_entry(view->table, diff_operation(change)), "hidden", true);

@@ -50,7 +50,8 @@ diff_check_size(const Execution *execution)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("the tool changes too much for a row diff"),
 				errdetail("The diff needs more than %d MB of memory.", MAX_DIFF_MEGABYTES),
-				errhint("Change fewer rows in one call. " PREVIEW_HINT));
+				diff_is_for_images ? errhint("Change fewer rows in one call.")
+								   : errhint("Change fewer rows in one call. " PREVIEW_HINT));
 }
 
 void

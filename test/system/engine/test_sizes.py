@@ -184,3 +184,22 @@ def test_a_result_far_too_large_is_refused(db, returns):
 
     reply = db.value("SELECT harness.call_tool('fetch_big')")
     assert (reply["status"], "larger than 10 kB" in reply["reason"]) == ("failed", True)
+
+
+def test_a_reversible_call_keeps_many_rows_and_refuses_more(db):
+    db.execute("""CREATE TABLE item (id int PRIMARY KEY, amount int NOT NULL DEFAULT 0);
+                  INSERT INTO item SELECT generate_series(1, 100000)""")
+    body = "UPDATE item SET amount = 1 WHERE id <= most; RETURN 'ok';"
+    define_tool(db, "raise_first(most int)", body, reversible=True)
+
+    def raise_first(most):
+        reply = db.value("SELECT harness.call_tool('raise_first', %s)", ({"most": most},))
+        return reply, db.value("SELECT sum(amount) FROM item")
+
+    reply, changed = raise_first(100000)
+    assert (reply["status"], changed) == ("failed", 0)
+    assert reply["reason"].endswith("Change fewer rows in one call.")
+
+    reply, changed = raise_first(50000)
+    assert (reply["status"], changed) == ("confirmed", 50000)
+    assert db.value("SELECT count(*) FROM harness.changes") == 50000
