@@ -1,7 +1,7 @@
 """Runs the SQL of the README and docs/, each page in a new database and one psql session.
 
 What a page presupposes is in manual/: shop.sql for all but the pages that create the extension,
-and then the page's section of pages.sql. docs/development.md says what a page itself can do.
+and then the page's own file in presupposed/. docs/development.md says what a page itself can do.
 """
 
 import json
@@ -46,9 +46,12 @@ def tracker():
 
 
 def presupposed():
-    """The sections of pages.sql, by page."""
-    _, *parts = re.split(r"^-- (\S+\.md)$", (FIXTURES / "pages.sql").read_text(), flags=re.M)
-    return dict(zip(parts[::2], parts[1::2], strict=True))
+    """The SQL that goes before a page's own, by page."""
+    directory = FIXTURES / "presupposed"
+    return {
+        f"docs/{file.relative_to(directory).with_suffix('.md')}": file.read_text()
+        for file in directory.rglob("*.sql")
+    }
 
 
 def on_loopback(sql, stub, tracker):

@@ -1,0 +1,1 @@
+SELECT harness.define_tool('fetch_prices', function => 'shop.find_order');

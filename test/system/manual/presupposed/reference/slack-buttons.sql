@@ -1,0 +1,1 @@
+CREATE SERVER slack FOREIGN DATA WRAPPER harness OPTIONS (api 'slack');

@@ -1,0 +1,1 @@
+SELECT harness.define_agent('support', model => 'gpt');

@@ -1,0 +1,1 @@
+SELECT harness.define_agent('desk', model => 'gpt', contract => '{"on_budget": "pause", "budget": {"max_tokens": 10}}');
