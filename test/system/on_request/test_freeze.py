@@ -6,8 +6,35 @@ import shutil
 import subprocess
 
 from cluster import ROOT
-from release import RELEASES, SCRIPTS, VERSION, dump, interface, record
+from release import RELEASES, SCRIPTS, VERSION, dump, interface, listed_in, record
 from release_sample import populate
+
+# The columns that tell one kind of row from another, and the arrays that list their values.
+KINDS = {
+    ("run", "status"): ("store/record.c", "run_status_names"),
+    ("step", "status"): ("store/record.c", "step_status_names"),
+    ("call", "kind"): ("store/call.c", "call_kind_names"),
+    ("call", "purpose"): ("store/call.c", "call_purpose_names"),
+    ("call", "status"): ("store/call.c", "call_status_names"),
+    ("message", "purpose"): ("store/record.c", "message_purpose_names"),
+}
+DUMPED_TABLES = """
+    SELECT c.oid::regclass::text FROM pg_extension e JOIN pg_class c ON c.oid = ANY (extconfig)
+    WHERE extname = 'harness' AND relkind = 'r'"""
+
+
+def lacking(db):
+    """The kinds of row that the sample does not have."""
+    for (table, column), place in KINDS.items():
+        values = set(listed_in(*place)) - set(db.column(f"SELECT {column} FROM harness.{table}"))
+        yield from (f"{table}.{column} {value}" for value in sorted(values))
+    for rows in [
+        *db.column(DUMPED_TABLES),
+        "harness.run WHERE replan IS NOT NULL",
+        "harness.deliveries WHERE status = 'pending'",
+    ]:
+        if not db.rows(f"SELECT FROM {rows}"):
+            yield rows
 
 
 def test_freeze(db, stub, office, clerk):
@@ -27,6 +54,7 @@ def test_freeze(db, stub, office, clerk):
 
     copy = db.cluster.create_database(extension=False)
     db.cluster.client("psql", "-Xq", "-f", directory / "dump.sql", copy.info.dbname)
+    assert list(lacking(copy)) == []
     shown = record(copy)
     assert all(shown.values()), "the sample leaves a relation empty"
     lines = [json.dumps([name, row]) for name, rows in shown.items() for row in rows]

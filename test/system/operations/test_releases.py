@@ -30,6 +30,7 @@ def restored(cluster, release):
     """As a user would: the dump goes into its own version."""
     db = database_at(cluster, release)
     db.create_role("alice")
+    db.create_role("bob")
     dump = RELEASES / release / "dump.sql"
     cluster.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", dump, db.info.dbname)
     return db
@@ -48,10 +49,11 @@ def test_the_interface_only_grows(cluster, release):
 def test_an_updated_schema_is_a_fresh_one(cluster, release):
     """The grants are the release's own, which an update must add to and keep in backups."""
     updated, fresh = database_at(cluster, release), cluster.create_database()
-    for level in LEVELS:
+    grants = (RELEASES / release / "grants.sql").read_text()
+    for level in [level for level in LEVELS if f"level_{level};" in grants]:
         updated.create_role(f"level_{level}")
         fresh.execute("SELECT harness.grant_access(%s, %s)", (f"level_{level}", level))
-    updated.execute((RELEASES / release / "grants.sql").read_text())
+    updated.execute(grants)
     updated.execute("ALTER EXTENSION harness UPDATE")
     assert schema(updated) == schema(fresh)
 
@@ -103,6 +105,6 @@ def test_runs_in_flight_go_on_after_an_update_in_place(make_cluster, stub, books
             queue.write((RELEASES / release / "queue.tsv").read_bytes())
         db.execute("ALTER EXTENSION harness UPDATE")
         db.execute("UPDATE harness.run SET origin = harness.current_origin()")
-    assert "paused" not in db.column("SELECT status FROM harness.runs")
+    assert "restored" not in db.column("SELECT reason_code FROM harness.runs")
     cluster.restart(settings={"harness.paused": "off"})
     finish(cluster.connect(db.info.dbname), models)

@@ -13,11 +13,20 @@ RELEASED = sorted(directory.name for directory in RELEASES.iterdir())
 SCRIPTS = ROOT / "sql/released"
 REFERENCE = ROOT / "docs/reference"
 VERSION = re.search(r"default_version = '(.*)'", (ROOT / "harness.control").read_text())[1]
-LEVELS = ["run", "approve", "monitor", "admin"]
+LEVELS = ["run", "approve", "monitor", "admin", "serve"]
 
 # The relations that show stored data, and not the present moment.
 RECORD = ["runs", "steps", "actions", "approvals", "checks", "model_calls", "messages", "events"]
-RECORD += ["artifacts", "claims", "memories", "budget_usage", "deliveries"]
+RECORD += ["artifacts", "claims", "memories", "budget_usage", "deliveries", "resolutions"]
+RECORD += [
+    "conversation",
+    "attachments",
+    "changes",
+    "undos",
+    "evaluations",
+    "tokens",
+    "slack_users",
+]
 RECORD += ["models", "tools", "agents", "guards", "budgets", "hooks"]
 
 # The words that users write and read, and the arrays that list them.
@@ -77,11 +86,15 @@ MEMBERS = """
     ORDER BY 1"""
 
 
+def listed_in(file, array):
+    source = (ROOT / "src" / file).read_text()
+    [listed] = re.findall(rf"\b{array}\[\] = {{(.*?)}};", source, re.DOTALL)
+    return re.findall(r'"([a-z_.]+)"', listed)
+
+
 def words():
-    for what, (file, array) in WORDS.items():
-        source = (ROOT / "src" / file).read_text()
-        [listed] = re.findall(rf"\b{array}\[\] = {{(.*?)}};", source, re.DOTALL)
-        yield from (f"{what} {word}" for word in re.findall(r'"([a-z_.]+)"', listed))
+    for what, place in WORDS.items():
+        yield from (f"{what} {word}" for word in listed_in(*place))
 
     apis = re.findall(r'\[API_\w+\] =\s+{"(\w+)"', (ROOT / "src/endpoint/api.c").read_text())
     yield from (f"api {name}" for name in apis)

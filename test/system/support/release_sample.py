@@ -1,6 +1,8 @@
 """The database that a release's dump holds, and how its unfinished runs are to end."""
 
+import release_sample_bob
 from cluster import wait_until
+from release_sample_bob import FOR_EVER, NO_HURRY
 from run_support import (
     by_workers,
     call,
@@ -15,9 +17,6 @@ from run_support import (
 from saga_support import PRICE, REFUND, Clerk, steer, step
 from stub_model import APIS, Call, Hold
 
-# The sample is opened years after it was made.
-FOR_EVER = "100 years"
-NO_HURRY = {"max_runtime_minutes": 50_000_000}
 TWO_CALLS = [Call("add", {"n": 1}), Call("add", {"n": 2})]
 
 
@@ -94,6 +93,7 @@ def populate(db, stub, office):
     end_some_runs(db, alice)
     leave_runs_in_flight(db, alice, stub, office)
     leave_runs_waiting(db, alice, office)
+    release_sample_bob.populate(db, office)
 
 
 def redirect(db, stub, office):
@@ -110,13 +110,19 @@ def redirect(db, stub, office):
 
 
 def finish(db, models):
+    if db.rows("SELECT FROM harness.runs WHERE started_by = 'bob'"):  # not in 0.1.0's sample
+        release_sample_bob.finish(db)
     db.execute("""
         SELECT harness.cancel(id, false) FROM harness.runs WHERE continues IS NOT NULL;
         SELECT harness.approve(id) FROM harness.approvals WHERE status = 'pending';
         SELECT harness.resume(id) FROM harness.runs WHERE status = 'paused' AND parent_id IS NULL;
         SELECT harness.resolve(id, 'confirmed') FROM harness.actions WHERE tool = 'burn'""")
-    wait_until(lambda: db.value("SELECT count(*) FROM written_back") == 8 + len(models))
-    assert wait_for_all(db) == {"completed": 8 + len(models), "failed": 1, "cancelled": 1}
+    ours = "SELECT * FROM harness.runs WHERE started_by <> 'bob'"
+    written_back = f"SELECT count(*) FROM written_back JOIN ({ours}) r ON r.id = run_id"
+    wait_until(lambda: db.value(written_back) == 8 + len(models))
+    wait_for_all(db)
+    endings = dict(db.rows(f"SELECT status, count(*) FROM ({ours}) r GROUP BY 1"))
+    assert endings == {"completed": 8 + len(models), "failed": 1, "cancelled": 1}
 
     for model in models:
         [request] = model.requests
