@@ -4,7 +4,24 @@
  *
  * No tokenizer makes more than one token of a byte, and every byte counts as
  * one here, except in what looks like a word.  docs/reference/models.md has
- * the bound that follows, and measurements.
+ * the bound that follows.
+ *
+ * The estimate divided by the true count, for samples of up to 60,000
+ * characters.  The two groups of languages are coreutils' messages, and each
+ * figure is the lowest in its group.
+ *
+ *                                                 GPT-2  SmolLM2  XLM-RoBERTa
+ *   English (the GPL)                              1.87     1.97         1.97
+ *   German, Finnish, Polish, Turkish, Vietnamese   1.14     1.35         2.19
+ *   Russian, Greek, Chinese, Japanese, Korean      1.18     1.39         3.60
+ *   Indented JSON                                  1.30     3.01         3.44
+ *   Random numbers                                 2.45     1.00         2.50
+ *   UUIDs                                          1.39     1.02         1.49
+ *   Base64                                         1.12     1.07         1.14
+ *   Words of random letters                        1.01     1.02         1.06
+ *
+ * To measure another text, make it the one reply of a scripted model.  The
+ * call's output_tokens is then its estimate, up to max_output_tokens.
  */
 #include "postgres.h"
 
