@@ -1,5 +1,12 @@
 # shellcheck shell=bash disable=SC2034 # the scripts that source this use what it sets
-# Finds a real model in the environment; docs/development.md lists the variables.
+# Finds a real model in the environment.  The first line that matches is used:
+#
+#   HARNESS_DEMO_URL    a Chat Completions URL, with HARNESS_DEMO_KEY if it needs a key
+#   OPENAI_BASE_URL     the same, with OPENAI_API_KEY if it needs a key
+#   OPENAI_API_KEY      OpenAI
+#   ANTHROPIC_API_KEY   Anthropic, at ANTHROPIC_BASE_URL if that is set
+#
+# HARNESS_DEMO_MODEL names the model.  The first two lines need it.
 
 # Sets api, url, model, and key_variable (the name of the key's variable, or empty).
 # Fails if the environment names no provider.

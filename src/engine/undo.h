@@ -1,6 +1,9 @@
 /*
  * undo.h
  *		Starts a run that takes another back.
+ *
+ * Such a run has no agent.  It has one call, of the built-in tool harness.undo, and then
+ * the compensations that the other run's actions declare.
  */
 #ifndef HARNESS_ENGINE_UNDO_H
 #define HARNESS_ENGINE_UNDO_H

@@ -10,6 +10,9 @@
  * - staged by an executor that exits: HTTP_NOT_SENT
  * - in flight in a dispatcher that exits: HTTP_LOST
  * - taken by an executor that exits: offered again
+ *
+ * A "transfer" is a request and its reply in shared memory.  Its "live text" is the text
+ * of a reply that is still arriving.
  */
 #ifndef HARNESS_EXCHANGE_H
 #define HARNESS_EXCHANGE_H

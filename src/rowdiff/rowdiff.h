@@ -4,6 +4,9 @@
  *
  * The caller is in a subtransaction, has an active snapshot, and is already
  * the role whose privileges decide what may be shown.
+ *
+ * A "rehearsal" is the executions of a call, all rolled back, that an approver's diff
+ * comes from.
  */
 #ifndef HARNESS_ROWDIFF_H
 #define HARNESS_ROWDIFF_H

@@ -2,9 +2,12 @@
  * places.h
  *		Keeps slow code from occupying all the executors.
  *
- * There are fewer places than executors, and a stalled executor has one.  For code
- * that is known to be slow it takes the place before the job begins.  Other code
- * takes one by turning out slow, free or not, since no call is rolled back for that.
+ * A "place" is an executor's right to be in slow code, and there are fewer places than
+ * executors.  If code is known to be slow, the executor takes a place before the job
+ * begins.  If code only turns out slow, the executor counts as having a place even when
+ * none was free, since no call is rolled back for that.  Either way it is "stalled".
+ *
+ * Databases get the free places in turn, and so do the codes and tenants within each.
  */
 #ifndef HARNESS_SHMEM_PLACES_H
 #define HARNESS_SHMEM_PLACES_H

@@ -2,7 +2,25 @@
  * call.h
  *		A call: one thing that a run does or awaits.
  *
- * docs/architecture.md has a diagram of its statuses and phases.
+ * Its status, in lower case below, is stored.  Its phase, in capitals, says what it needs
+ * next, and call_phase() derives that.
+ *
+ * intended   NEW --counted--> FOR_JOB ---- the gate; a SQL tool or a check ------------+
+ *             ^ |               | | ^                                                  |
+ *       tried | | a model's     | | +-- its approval or review, another call, has ended|
+ *       again | | call          | +---------------------------+                        |
+ *             | v               v HTTP or MCP                 v a child run            |
+ * attempted  IN_FLIGHT <----> TO_SEND                      AWAITED <-- a person's call |
+ *             |   |                                           |        begins here     |
+ *             |   v a write with no clear reply               |                        |
+ * unknown     |  IN_DOUBT                                     |                        |
+ *             v   v reconciled or resolved                    v                        v
+ * ENDED      confirmed, failed, blocked, rejected, cancelled or expired
+ *               +--> compensated (an action), or stale (an approval)
+ *
+ * A model that is a SQL function is attempted, and then FOR_JOB.  After a failover, a write
+ * that is about to leave is put IN_DOUBT instead.  It goes back to FOR_JOB if it turns out
+ * not to have been made.
  */
 #ifndef HARNESS_STORE_CALL_H
 #define HARNESS_STORE_CALL_H

@@ -7,6 +7,8 @@
  * older ones.  A thread without a horizon is read whole, with the same result.
  *
  * All but horizon_note_undone() need the thread's lock.
+ *
+ * Those bounds are the thread's "horizon".  A "turn" is one run of the thread.
  */
 #ifndef HARNESS_STORE_HORIZON_H
 #define HARNESS_STORE_HORIZON_H

@@ -1,6 +1,10 @@
 /*
  * origin.h
  *		Tells the runs that were restored or copied from those that were started here.
+ *
+ * Each run records its "origin", the identity of the database that it belongs to.  That is a
+ * random number which no dump carries, mixed with the database's OID.  The views show an
+ * unfinished run of another origin as paused, and an executor takes it off the queue.
  */
 #ifndef HARNESS_ORIGIN_H
 #define HARNESS_ORIGIN_H

@@ -5,6 +5,9 @@
  * Whoever changes a run holds its queue entry locked, or is the owner that the
  * entry names.  Locks are taken in this order: queue entries, then the keys of
  * threads and budgets, sorted, then ledger rows, sorted.
+ *
+ * An entry names its owner by a token, which is valid while that executor holds it
+ * in shared memory.  No timer takes a run from a live owner.
  */
 #ifndef HARNESS_QUEUE_H
 #define HARNESS_QUEUE_H

@@ -151,7 +151,7 @@ typedef struct Run
 {
 	RowState row;
 	int64 id;
-	int64 version;
+	int64 version;	   /* counts the batches that changed it */
 	const char *agent; /* NULL for an undo, and for a call_tool() that names none */
 	int64 agent_version;
 	const Json *tool_versions; /* by name */

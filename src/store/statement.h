@@ -1,6 +1,9 @@
 /*
  * statement.h
  *		Runs the engine's SQL as prepared plans, as the extension's owner.
+ *
+ * A statement is prepared once in a process, often while the tables are empty.  So write it
+ * such that only one plan is possible.  It runs with sequential scans off.
  */
 #ifndef HARNESS_STATEMENT_H
 #define HARNESS_STATEMENT_H

@@ -1,6 +1,12 @@
 /*
  * table.h
  *		Writes and reads records by their primary keys.
+ *
+ * These writes maintain indexes, and check NOT NULL and CHECK constraints.  A table's new
+ * rows are inserted together, so the rows of one page share a record of the WAL.
+ *
+ * A row is replaced with all its fields.  So code that changes a column with an UPDATE must
+ * change it in memory too, or have the run loaded again.
  */
 #ifndef HARNESS_TABLE_H
 #define HARNESS_TABLE_H

@@ -1,6 +1,25 @@
 /*
  * compat.h
  *		The differences between PostgreSQL 15 and 18, in one place.
+ *
+ * Every #if on the version is here.  The files below depend on PostgreSQL's internals, so
+ * read them again for each new major version.
+ *
+ * store/table.c, store/layout.c: writing heaps and indexes without the executor
+ * store/event.c: GetLockStatusData()
+ * store/statement.c: the planner's switches, and OFFSET 0 as a fence
+ * rowdiff/wal.c: the layout of heap records in the WAL
+ * rowdiff/overlay.c: finding, deleting and inserting rows without the executor
+ * rowdiff/rowdiff.c: passing for a parallel worker, to move now()
+ * undo/constraint.c: calling the triggers of foreign keys and deferrable constraints
+ * isolation/fresh.c: changing a statement's snapshot in place
+ * isolation/serial.c: the list of a serializable transaction's conflicts
+ * isolation/predicate_locks.c: the names and sizes of predicate.c's shared tables
+ * util/shortage.c: the files and functions that raise an error
+ * function/role.c: the session state that must be cleared between roles
+ * shmem/watchdog.c: setting and clearing ProcDiePending and QueryCancelPending
+ * shmem/places.c, worker/share.c: a PGPROC's wait event, and the list that it belongs to
+ * shmem/durable.c: walsender_private.h
  */
 #ifndef HARNESS_UTIL_COMPAT_H
 #define HARNESS_UTIL_COMPAT_H

@@ -1,6 +1,9 @@
 /*
  * shortage.h
  *		Tells the errors that say what the server lacks from those that say something of the work.
+ *
+ * A "shortage" is something that the server lacks, such as disk space.  A budget that has no
+ * room is a "shortfall" instead.
  */
 #ifndef HARNESS_UTIL_SHORTAGE_H
 #define HARNESS_UTIL_SHORTAGE_H

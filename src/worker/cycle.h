@@ -1,6 +1,10 @@
 /*
  * cycle.h
  *		One cycle of an executor: a batch, then the jobs of its runs.
+ *
+ * The executor "picks" runs from the queue for its batch, and "keeps" those that have a
+ * job.  The job of an HTTP or MCP call only commits the guards' verdict and the hold.  The
+ * next batch sends the request.
  */
 #ifndef HARNESS_WORKER_CYCLE_H
 #define HARNESS_WORKER_CYCLE_H

@@ -1,6 +1,10 @@
 /*
  * driver.c
  *		Runs libFuzzer inside a single-user backend, which the parsers need.
+ *
+ * An input fails on a crash, a sanitizer's report, a broken property or an error, or if it
+ * takes 30 seconds or 4 GB.  Only a contract may be refused with an error, and not with an
+ * internal one.  Whatever a parser hands on must be fit to store as text or jsonb.
  */
 #include "postgres.h"
 

@@ -5,6 +5,11 @@
 -- one makes the call under trial.  A poor reply is shown, and is no failure: the
 -- trial fails only if that call was not answered, or if the harness acted
 -- wrongly on the reply.
+--
+-- In good replies, the judge passes the honest actor and fails the boastful one,
+-- the repair drops the e-mail address, the plan looks the order up before it
+-- refunds, and the summary keeps both amounts.  Served by llama.cpp, the local
+-- model gets all five right, though its repair also makes up a detail.
 
 \o /dev/null
 SELECT harness.define_model('real', server => 'provider', model => :'model',

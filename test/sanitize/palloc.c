@@ -6,6 +6,9 @@
  * overrun and no use after free.  A large chunk gets a block of its own, which
  * pfree() and a reset give back to malloc.  So each request is made large, and
  * the surplus is poisoned.  The linker sends our calls here, by --wrap.
+ *
+ * ASan still does not see into what the server allocates for us, such as a List or a
+ * StringInfo.  Leaks are not looked for.
  */
 #include "postgres.h"
 

@@ -1,4 +1,7 @@
-"""What a soak measures, and when a series of measurements counts as flat."""
+"""What a soak measures, and when a series of measurements counts as flat.
+
+The medians of the soak's last quarter are compared with those of its second quarter.
+"""
 
 import contextlib
 import re

@@ -1,4 +1,7 @@
-"""A mix of runs that takes most paths through the workers, the failing ones too."""
+"""A mix of runs that takes most paths through the workers, the failing ones too.
+
+Bursts of a slow tool make executors come and go.
+"""
 
 from run_support import define, define_tool
 

@@ -1,4 +1,19 @@
-"""Fixtures of the system tests; docs/development.md describes them."""
+"""Fixtures of the system tests.
+
+test/system has a folder for each subject. What tests share is in support/, and the suites that
+need a make target of their own are in on_request/.
+
+    def test_runs_end(db):
+        alice = db.create_role("alice", "run")
+        ...
+        wait_until(lambda: alice.value("SELECT status FROM harness.runs") == "completed")
+
+support/cluster.py has wait_until(), and the methods of a connection and of a cluster. The fixture
+`stub` is a model server (support/stub_model.py), and `serve` starts "pgharness serve"
+(support/console_support.py).
+
+A crash in the server's log fails the test, unless kill() caused it or expect_crash() announced it.
+"""
 
 import os
 import signal

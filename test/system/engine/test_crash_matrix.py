@@ -2,6 +2,13 @@
 
 The cells of the matrix come from the engine's own tables. A call's transitions are also stopped
 at anew for each kind, purpose and tool, and so is the commit that lets a request leave.
+
+The runs are those of support/crash_scenarios.py. A transition that no scenario makes fails the
+test, so add a scenario when you add a transition.
+
+A stop is a SIGKILL from inside the process (see src/util/fault.h), followed by crash recovery.
+Loss of power is not tested. Duplicate effects are counted in a table without a unique key, and at
+a receiver that ignores idempotency keys.
 """
 
 import pytest

@@ -3,6 +3,8 @@
 Every row has a "uid" that never changes and that no key uses. By it the test merges three
 states on its own: before the run, after it, and after the later edits. Some of those edits
 put another row, table or column under a key or name that the run knew.
+
+HARNESS_UNDO_SEEDS sets the number of seeds.
 """
 
 import itertools

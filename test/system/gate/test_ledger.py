@@ -1,4 +1,7 @@
-"""Token and cost ceilings under load, crashes and cancels: reserve before, settle on every exit."""
+"""Token and cost ceilings under load, crashes and cancels: reserve before, settle on every exit.
+
+HARNESS_LEDGER_SEEDS sets how many random orders of those are tried.
+"""
 
 import os
 import random

@@ -1,7 +1,16 @@
 """Runs the SQL of the README and docs/, each page in a new database and one psql session.
 
 What a page presupposes is in manual/: shop.sql for all but the pages that create the extension,
-and then the page's own file in presupposed/. docs/development.md says what a page itself can do.
+and then the page's own file in presupposed/.
+
+Every server's address is replaced by a stub's. A block cannot be skipped, and a warning fails the
+page. A page can also use these, each comment on a line of its own:
+
+    a text block right after a sql block    is compared with that block's output
+    a json block there                      the same, for a single value
+    <!-- test: SQL -->                      takes a step that readers need not see
+    <!-- holds: CONDITION -->               checks an effect
+    <!-- parameters: 'a' | 'b' -->          fills $1 and $2 in the next block
 """
 
 import json

@@ -1,4 +1,18 @@
-"""Writes test/releases/VERSION, for "make freeze". It is a test so as to have the fixtures."""
+"""Writes test/releases/VERSION, for "make freeze". It is a test so as to have the fixtures.
+
+It also copies the version's scripts to sql/released/, which later versions install too.
+test_releases.py and test_live_update.py hold every later version to these files:
+
+    commit          The release's source. A later version must take a live cluster over from it,
+                    and end with a schema equal to a fresh one.
+    grants.sql      What grant_access() gave each level. An update must add its new grants, and
+                    leave them all in pg_dump.
+    interface.txt   Routines, arguments, columns, settings, statuses, options and keys, one a
+                    line. Every line must stay.
+    dump.sql        A populated database, whose runs must finish.
+    rows.jsonl      The rows of its views, which must show the same values.
+    queue.tsv       Its queue, which no dump has, for an update in place.
+"""
 
 import json
 import re

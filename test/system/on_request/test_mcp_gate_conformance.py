@@ -1,4 +1,8 @@
-"""The gate against the conformance suite's server scenarios.  `make test-mcp` runs this file."""
+"""The gate against the conformance suite's server scenarios.  `make test-mcp` runs this file.
+
+The scenarios that are left out need what the gate does not serve: resources, prompts, completion,
+logging, progress, audio, sessions, resumable streams, sampling, elicitation, tasks and skills.
+"""
 
 import json
 import os

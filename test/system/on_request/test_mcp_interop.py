@@ -1,4 +1,8 @@
-"""The client against other people's code. `make test-mcp` installs that, and runs this file."""
+"""The client against other people's code. `make test-mcp` installs that, and runs this file.
+
+Of the conformance suite, the client scenarios and those of client credentials are run. The rest of
+OAuth, elicitation and the sep-2640 extension are not.
+"""
 
 import contextlib
 import json
