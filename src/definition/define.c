@@ -56,7 +56,7 @@ warn_of_namesake(const char *kind_name, const char *name)
 				errdetail("Letter case, punctuation and Unicode form count in a name."));
 }
 
-/* The agents whose runs may come to use the definition, through any others.  It may be one. */
+/* The agents that use the definition, directly or through others.  An agent counts itself. */
 static List *
 agents_reaching(DefinitionKind kind, const char *name)
 {

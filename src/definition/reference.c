@@ -104,7 +104,10 @@ typedef struct KnownNames
 	List *forbidden;
 } KnownNames;
 
-/* "refunds" would not forbid "refund".  Forbidding both shows that the two are told apart. */
+/*
+ * Forbidding "refunds" would leave the tool "refund" allowed, so it is refused.
+ * A list that forbids both names is accepted, since its author knows of both.
+ */
 static void
 refuse_slip(Checker *checker, const char *name, const char *path, const KnownNames *known)
 {

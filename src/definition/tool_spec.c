@@ -65,7 +65,10 @@ check_approval_timeout(Checker *checker, const Json *value, const char *path)
 	return check_duration(checker, value, path, MAX_APPROVAL_DAYS);
 }
 
-/* Generators leave the type out of a union or a reference.  Bare property names are a slip. */
+/*
+ * Schema generators leave "type" out of a union or a reference, so those count
+ * as objects.  Property names without "properties" around them are a mistake.
+ */
 static bool
 implies_object(const Json *schema)
 {
@@ -92,7 +95,7 @@ check_input_schema(Checker *checker, const Json *value, const char *path)
 	return schema;
 }
 
-/* For these two, an empty name says that the tool is to have none any more. */
+/* An empty name drops the tool's approver, or its compensation. */
 static Json *
 check_approver(Checker *checker, const Json *value, const char *path)
 {
@@ -192,7 +195,7 @@ check_given_schema(Checker *checker, const Json *spec, const Function *function)
 	}
 }
 
-/* These three complete the spec, and return the names that can be bound. */
+/* This and the next two functions complete the spec, and return the names that can be bound. */
 static List *
 describe_function(Checker *checker, Json *spec)
 {

@@ -52,7 +52,10 @@ can_bind(const ToolDef *original, const ValuePath *source, bool has_result)
 	return true;
 }
 
-/* Such an argument would be found missing only when it is needed or, if optional, never. */
+/*
+ * A recovery tool takes the original call's arguments by name.  A misspelt name
+ * would fail only during a recovery, or never if the argument is optional.
+ */
 static void
 refuse_near_misses(Checker *checker, const char *path, const ToolDef *original,
 				   const ToolDef *recovery)

@@ -2,8 +2,9 @@
  * prose.c
  *		Finds the JSON that a model has put amid sentences.
  *
- * A part of a broken value must never pass for the whole, nor a first attempt
- * for its correction.  So the text has a value only if all else in it is prose.
+ * A model may write broken JSON with a valid part, or one value and then a
+ * correction.  Picking a value from either would be a guess.  So a value is
+ * taken only if all the rest of the text is prose.
  */
 #include "postgres.h"
 

@@ -2,7 +2,8 @@
  * markdown.c
  *		Renders the report's document for a person.
  *
- * Every line begins with words of ours, and all else goes through markdown.c.
+ * Text from users, models and tools must not become markup.  So every line
+ * begins with words of ours, and such text goes through markdown_text.c.
  */
 #include "postgres.h"
 

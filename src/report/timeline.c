@@ -16,7 +16,7 @@
 /* A shorter time without work is the engine's own, between one call and the next. */
 #define SHORTEST_LULL USECS_PER_SEC
 
-/* In a list longer than the first, a stretch of at least the second is folded. */
+/* A list longer than LONGEST_UNFOLDED folds its quiet stretches of SHORTEST_STRETCH or more. */
 #define LONGEST_UNFOLDED 24
 #define SHORTEST_STRETCH 4
 
