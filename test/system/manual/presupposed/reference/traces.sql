@@ -1,1 +1,0 @@
-SELECT harness.define_agent('desk', model => 'gpt', contract => '{"on_budget": "pause", "budget": {"max_tokens": 10}}');
