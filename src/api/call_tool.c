@@ -77,7 +77,7 @@ call_without_agent(const ToolDef *tool, const Json *args, const Json *contract)
 	const Run agentless = {0};
 	Run *run;
 
-	/* Without an agent there is no caller, whose earlier results "after" could be held to. */
+	/* "after" is checked against a caller's earlier results, and only an agent has a caller. */
 	if ((tool->kind != TOOL_SQL && !tool_is_remote(tool)) || tool->after != NIL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("tool \"%s\" can be called only under an agent's rules", tool->name),

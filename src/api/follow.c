@@ -43,7 +43,7 @@
 /* Each row's cursor may have a part for each run. */
 #define MAX_RUNS 1000
 
-/* A look costs something for each run, so looks are a millisecond apart for every so many. */
+/* Checking for news costs time for each run, so pause 1 ms between checks for this many runs. */
 #define RUNS_PER_MS 40
 
 PG_FUNCTION_INFO_V1(harness_follow);
@@ -271,7 +271,7 @@ read_record(Follower *follower, Followed *run, TimestampTz now)
 		run->position.event_id = event->id;
 		add_row(follower, run, event->type, event->data);
 
-		/* Text that was read before such an event may be the very text that it withdraws. */
+		/* The text was read before this event, so the event may have withdrawn it. */
 		if (withdraws_text(event) && !known->has_ended)
 			text = NULL;
 	}
@@ -279,7 +279,7 @@ read_record(Follower *follower, Followed *run, TimestampTz now)
 		send_text(follower, run, text);
 	follower->has_recorded_rows |= events != NIL || known->has_ended;
 
-	/* Events may be newer than the ticket, so only a reading without any is all of one piece. */
+	/* Events may be newer than the ticket, so the reading is trusted only if it found none. */
 	known->last_event_id = run->position.event_id;
 	if (events == NIL && !known->has_ended)
 		known->trusted_until = TimestampTzPlusMilliseconds(now, POLL_MS);

@@ -35,7 +35,7 @@ typedef struct KnownRun
 	int64 ticket;
 	bool has_ended;
 
-	/* When that ticket had so much live text, a client at this position had had all it may. */
+	/* While the live text has this length, a client at this position has nothing more to get. */
 	size_t live_length;
 	Position caught_up;
 } KnownRun;
