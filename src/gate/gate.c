@@ -3,8 +3,8 @@
  *		Allows, refuses or asks about a call, and makes it if it is allowed.
  *
  * The order is: scope, arguments, privileges, repeats, guards, budgets, the judge, a
- * person, the tool, and the guards once more.  An approved call passes all of it again, and must
- *then do what the person was shown.
+ * person, the tool, and the guards once more.  An approved call passes all of it again,
+ * and must then do what the person was shown.
  */
 #include "postgres.h"
 

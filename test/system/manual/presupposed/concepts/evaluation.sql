@@ -1,0 +1,1 @@
+CALL harness.run('support', 'Refund order 1042.');

@@ -1,1 +1,0 @@
-SELECT harness.define_tool('fetch_prices', function => 'shop.find_order');

@@ -1,1 +1,0 @@
-CREATE SERVER slack FOREIGN DATA WRAPPER harness OPTIONS (api 'slack');
