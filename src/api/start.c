@@ -24,6 +24,9 @@
 #include "store/installation.h"
 #include "util/spelling.h"
 
+#define TRIGGER_USAGE                                                                              \
+	"Write harness.start_from_trigger(agent, goal, contract, columns), with '{}' for an empty contract."
+
 PG_FUNCTION_INFO_V1(harness_start);
 PG_FUNCTION_INFO_V1(harness_start_from_trigger);
 
@@ -105,7 +108,8 @@ contract_for_row(Json *contract, const Json *row, const Json *columns)
 	if (!json_is(contract, JSON_KIND_OBJECT) || (columns && columns->kind != JSON_KIND_OBJECT) ||
 		(fixed && fixed->kind != JSON_KIND_OBJECT))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the trigger's contract, its input and its columns must be JSON objects"));
+				errmsg("the trigger's contract, its input and its columns must be JSON objects"),
+				errhint(TRIGGER_USAGE));
 
 	if (chosen && chosen->kind != JSON_KIND_ARRAY)
 		chosen = json_push(json_new_array(), chosen);
@@ -250,7 +254,7 @@ harness_start_from_trigger(PG_FUNCTION_ARGS)
 	if (trigger->tgnargs < 2 || trigger->tgnargs > 4)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("trigger \"%s\" has the wrong number of arguments", trigger->tgname),
-				errhint("Write harness.start_from_trigger(agent, goal, contract, columns)."));
+				errhint(TRIGGER_USAGE));
 
 	/* With run_as, the run does not use the rights of whoever wrote the row. */
 	if (definition_require_agent(spelling_trim(trigger->tgargs[0]))->run_as == NULL)
