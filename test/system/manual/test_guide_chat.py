@@ -8,14 +8,10 @@ import sys
 import pytest
 
 from cluster import ROOT
-from manual_pages import FENCE, blocks
+from manual_pages import blocks, fenced
 
 PAGE = (ROOT / "docs/guides/chat.md").read_text()
 TYPED = re.compile(r"^(You: |Allow \w+\? )(.*\n)", re.MULTILINE)
-
-
-def fenced(language):
-    return [fence["body"] for fence in FENCE.finditer(PAGE) if fence["language"] == language]
 
 
 @pytest.fixture
@@ -27,7 +23,7 @@ def shop(cluster):
 
 def chat(db, typed):
     """What the program prints, which does not include what is typed."""
-    [program] = fenced("python")
+    [program] = fenced(PAGE, "python")
     env = {f"PG{name.upper()}": str(getattr(db.info, name)) for name in ("host", "port", "user")}
     env |= {"PGDATABASE": db.info.dbname, "PYTHONPATH": str(ROOT / "client/src")}
     return subprocess.run(
@@ -48,7 +44,7 @@ def replay(db, transcript):
 
 def test_two_turns_with_a_confirmation(shop):
     _setup, next_line, read_back = (block.sql for block in blocks(PAGE))
-    first, second = fenced("")
+    first, second = fenced(PAGE, "")
 
     replay(shop, first)
     assert shop.value("SELECT status FROM orders") == "cancelled"

@@ -4,14 +4,9 @@ import pytest
 
 from c_module import pg_config
 from cluster import ROOT, wait_until
-from manual_pages import FENCE, blocks
+from manual_pages import blocks, fenced
 
 PAGE = (ROOT / "docs/guides/nightly-run.md").read_text()
-
-
-def fenced(language):
-    [body] = [fence["body"] for fence in FENCE.finditer(PAGE) if fence["language"] == language]
-    return body
 
 
 @pytest.mark.skipif(
@@ -20,7 +15,7 @@ def fenced(language):
 )
 def test_pg_cron_starts_one_run_a_day(make_cluster):
     setup, read_report = (block.sql for block in blocks(PAGE))
-    lines = (line.split(" = ") for line in fenced("ini").splitlines())
+    lines = (line.split(" = ") for line in fenced(PAGE, "ini")[0].splitlines())
     settings = {name: value.strip("'") for name, value in lines}
     # Without this, pg_cron would connect to localhost, which is not this cluster.
     assert settings["cron.use_background_workers"] == "on"
@@ -32,7 +27,7 @@ def test_pg_cron_starts_one_run_a_day(make_cluster):
     cluster.restart(settings=settings | {"timezone": f"Etc/GMT{offset:+d}"})
     db = cluster.connect("shop")
     db.execute(setup)
-    cluster.client("sh", "-c", fenced("sh").replace("'0 3 * * *'", "'* * * * *'"))
+    cluster.client("sh", "-c", fenced(PAGE, "sh")[0].replace("'0 3 * * *'", "'* * * * *'"))
 
     ended = "SELECT status, return_message FROM cron.job_run_details WHERE end_time IS NOT NULL"
     status, message = wait_until(lambda: db.rows(ended), timeout=150, message="pg_cron")[0]

@@ -1,7 +1,7 @@
 """Writes test/releases/VERSION, for "make freeze". It is a test so as to have the fixtures.
 
 It also copies the version's scripts to sql/released/, which later versions install too.
-test_releases.py and test_live_update.py hold every later version to these files:
+test_releases.py, test_live_update.py and test_manual.py hold every later version to these files:
 
     commit          The release's source. A later version must take a live cluster over from it,
                     and end with a schema equal to a fresh one.
@@ -12,14 +12,18 @@ test_releases.py and test_live_update.py hold every later version to these files
     dump.sql        A populated database, whose runs must finish.
     rows.jsonl      The rows of its views, which must show the same values.
     queue.tsv       Its queue, which no dump has, for an update in place.
+    manual.json     The SQL of its manual, which must still run and give the same output.
 """
 
 import json
 import re
 import shutil
 import subprocess
+from dataclasses import asdict
 
 from cluster import ROOT
+from manual_pages import name_of
+from manual_player import WITH_SQL, script_of
 from release import RELEASES, SCRIPTS, VERSION, dump, interface, listed_in, record
 from release_sample import populate
 
@@ -77,3 +81,6 @@ def test_freeze(db, stub, office, clerk):
 
     grants = re.findall(r"(?m)^GRANT .* TO level_\w+;\n", dump(copy, "--schema-only"))
     (directory / "grants.sql").write_text("".join(grants))
+
+    scripts = {name_of(page): [asdict(block) for block in script_of(page)] for page in WITH_SQL}
+    (directory / "manual.json").write_text(json.dumps(scripts, indent=1) + "\n")

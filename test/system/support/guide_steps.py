@@ -3,7 +3,7 @@
 import shlex
 
 from cluster import ROOT
-from manual_pages import FENCE, section
+from manual_pages import fenced, section
 
 
 class Step:
@@ -14,8 +14,7 @@ class Step:
         self.text = section(text, rf"{number}\. [^\n]*")
 
     def code(self, language):
-        found = FENCE.finditer(self.text)
-        return "".join(block["body"] for block in found if block["language"] == language)
+        return "".join(fenced(self.text, language))
 
     def command(self, start):
         """The words that follow `start` in the only command that begins so."""

@@ -31,6 +31,11 @@ def prose(text):
     return FENCE.sub("", text)
 
 
+def fenced(text, language):
+    """The blocks of code in that language."""
+    return [fence["body"] for fence in FENCE.finditer(text) if fence["language"] == language]
+
+
 def anchors(text):
     """The anchors that GitHub gives a page's headings."""
     titles = HEADING.findall(prose(text))
