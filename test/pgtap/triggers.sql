@@ -85,6 +85,16 @@ FROM (VALUES
     ($$'a', 'g', '{"task_id": 1}', '{"task_id": "id"}'$$, '22023')
 ) AS bad (arguments, sqlstate);
 
+CREATE FUNCTION hint_for(arguments text, OUT hint text) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM fire(arguments);
+EXCEPTION WHEN invalid_parameter_value THEN
+    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+END
+$$;
+SELECT alike(hint_for($$'a', 'g', '{"input": ["id"]}'$$), '%(agent, goal, contract, columns)%',
+    'columns in the place of the contract get the order of the arguments');
+
 SELECT attach($$'a', 'g', '{}', '{"input": "*"}'$$, 'AFTER INSERT ON ticket FOR EACH STATEMENT');
 SELECT throws_ok('INSERT INTO ticket VALUES (3)', '39P01', NULL, 'a statement trigger is refused');
 SELECT throws_ok('SELECT harness.start_from_trigger()', '39P01', NULL, 'so is a plain call');
