@@ -46,7 +46,7 @@ SELECT f.evaluation_id AS id, f.fork ->> 'evaluation' AS name, (f.fork ->> 'repe
        f.agent, f.agent_version, o.agent_version AS original_agent_version,
        f.status, o.status AS original_status,
        CASE WHEN f.finished_at IS NOT NULL THEN d.missing = '[]' AND d.extra = '[]' END AS writes_agree,
-       d.missing AS missing_writes, d.extra AS extra_writes,
+       d.missing AS missing_writes, d.extra AS extra_writes, f.unmade::jsonb AS unmade_writes,
        new.checks_passed, old.checks_passed AS original_checks_passed,
        new.checks_failed, old.checks_failed AS original_checks_failed,
        new.tokens, old.tokens AS original_tokens, new.cost, old.cost AS original_cost,

@@ -356,6 +356,19 @@ def test_an_evaluation_compares_writes_checks_and_spend(shop):
     assert db.value("SELECT count(*) FROM harness.approvals") == 1
 
 
+def test_an_evaluation_shows_a_write_that_the_originals_own_write_now_blocks(shop):
+    define_agent(shop, replies=[REFUND, "Done."])
+    define_agent(shop, "thrifty", [call("refund", id=1, amount=45), "Done."])
+    original = by_workers(shop)["id"]
+    shop.execute("SELECT harness.evaluate('less', %s, 'thrifty')", ([original],))
+    wait_for_all(shop)
+
+    case = shop.record("SELECT * FROM harness.evaluations")
+    assert (case["writes_agree"], case["extra_writes"]) == (False, [])
+    [unmade] = case["unmade_writes"]
+    assert (unmade["args"]["amount"], unmade["status"]) == (45, "blocked")
+
+
 def test_a_request_is_rebuilt_as_it_was_sent(shop, stub):
     db = shop
     verdict = json.dumps({"verdict": "pass", "reason": "It is."})
