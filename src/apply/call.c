@@ -76,8 +76,9 @@ announce(Batch *batch, Run *run, const Call *call)
 	{
 		json_set_string(json_set_int(data, "approval_id", call->id), "kind",
 						matter_names[call->detail.matter]);
-		apply_event(batch, run, psprintf("approval.%s", approval_status_name(call)),
-					json_set_string(data, "tool", call->name));
+		json_set_string(data, "tool", call->name);
+		json_set_string(data, "risk_tier", call->detail.risk_tier);
+		apply_event(batch, run, psprintf("approval.%s", approval_status_name(call)), data);
 	}
 	announce_verdict(batch, run, call);
 }
