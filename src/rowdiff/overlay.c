@@ -22,7 +22,6 @@
 
 #include "rowdiff/internal.h"
 #include "rowdiff/overlay.h"
-#include "util/subtransaction.h"
 
 /* A row that is to be written, once all that the call removed is gone. */
 typedef struct NewRow
@@ -247,58 +246,4 @@ row_images_overlay(const List *calls)
 	AtEOXact_GUC(false, settings_level);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
-}
-
-void
-row_diff_confine(RowDiffWork work, void *argument)
-{
-	diff_watch(&(Execution){.context = CurrentMemoryContext, .is_of_dry_run = true}, work,
-			   argument);
-}
-
-static List *
-names_of(const List *tables)
-{
-	List *names = NIL;
-	ListCell *cell;
-
-	foreach(cell, tables)
-	{
-		/* One that was read before a rollback may have been dropped since. */
-		if (get_rel_name(lfirst_oid(cell)))
-			names = lappend(names, diff_relation_name(lfirst_oid(cell)));
-	}
-	return names;
-}
-
-List *
-row_diff_target_tables(const RowDiff *diff)
-{
-	return names_of(diff->execution->target_tables);
-}
-
-typedef struct Watching
-{
-	Execution execution;
-	RowDiffWork work;
-	void *argument;
-} Watching;
-
-static void
-watch_work(void *argument)
-{
-	Watching *watching = argument;
-
-	diff_watch(&watching->execution, watching->work, watching->argument);
-}
-
-List *
-row_diff_used_tables(RowDiffWork work, void *argument)
-{
-	Watching watching = {{.context = CurrentMemoryContext}, work, argument};
-	ErrorData *error = subtransaction_try_and_undo(watch_work, &watching);
-
-	if (error && subtransaction_error_is_transient(error))
-		ReThrowError(error);
-	return names_of(watching.execution.used_tables);
 }

@@ -16,6 +16,7 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
@@ -273,6 +274,12 @@ row_diff_keep(RowDiffWork work, void *argument, bool is_compared)
 	return diff;
 }
 
+int
+row_diff_count(const RowDiff *diff)
+{
+	return list_length(diff->execution->changes);
+}
+
 RowDiff *
 row_diff_try(RowDiffWork work, void *argument)
 {
@@ -325,4 +332,58 @@ bool
 row_diff_is_within(const RowDiff *diff, const RowDiff *other)
 {
 	return diff_rows_are_among(diff->execution, other->execution);
+}
+
+void
+row_diff_confine(RowDiffWork work, void *argument)
+{
+	diff_watch(&(Execution){.context = CurrentMemoryContext, .is_of_dry_run = true}, work,
+			   argument);
+}
+
+static List *
+names_of(const List *tables)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, tables)
+	{
+		/* One that was read before a rollback may have been dropped since. */
+		if (get_rel_name(lfirst_oid(cell)))
+			names = lappend(names, diff_relation_name(lfirst_oid(cell)));
+	}
+	return names;
+}
+
+List *
+row_diff_target_tables(const RowDiff *diff)
+{
+	return names_of(diff->execution->target_tables);
+}
+
+typedef struct Watching
+{
+	Execution execution;
+	RowDiffWork work;
+	void *argument;
+} Watching;
+
+static void
+watch_work(void *argument)
+{
+	Watching *watching = argument;
+
+	diff_watch(&watching->execution, watching->work, watching->argument);
+}
+
+List *
+row_diff_used_tables(RowDiffWork work, void *argument)
+{
+	Watching watching = {{.context = CurrentMemoryContext}, work, argument};
+	ErrorData *error = subtransaction_try_and_undo(watch_work, &watching);
+
+	if (error && subtransaction_error_is_transient(error))
+		ReThrowError(error);
+	return names_of(watching.execution.used_tables);
 }

@@ -71,6 +71,16 @@ extern bool row_diff_matches(const Json *fingerprint, const RowDiff *actual,
 /* Does it change only rows and columns that the other does, and insert no more? */
 extern bool row_diff_is_within(const RowDiff *diff, const RowDiff *other);
 
+/* Runs work that the caller will roll back, and stops it from doing what would outlast that. */
+extern void row_diff_confine(RowDiffWork work, void *argument);
+
+/* The names of the tables that the work wrote to, even if that changed no row. */
+extern List *row_diff_target_tables(const RowDiff *diff);
+
+/* Runs the work and rolls it back.  Returns the names of the tables that it used, if it fails too.
+ */
+extern List *row_diff_used_tables(RowDiffWork work, void *argument);
+
 /* Makes the text of values independent of the session, until the caller's GUC nest level ends. */
 extern void row_diff_fix_output_settings(void);
 

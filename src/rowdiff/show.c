@@ -365,3 +365,38 @@ diff_show(Execution *execution, Snapshot before)
 
 	return shown;
 }
+
+typedef struct Listing
+{
+	const Json *entry;
+	const char *text;
+} Listing;
+
+static int
+compare_listings(const ListCell *a, const ListCell *b)
+{
+	return strcmp(((const Listing *) lfirst(a))->text, ((const Listing *) lfirst(b))->text);
+}
+
+/* The order of the keys would tell something about those that are hidden. */
+Json *
+row_diff_list(const RowDiff *diff)
+{
+	List *listings = NIL;
+	Json *entries = json_new_array();
+
+	foreach_ptr(const DiffTable, table, diff->execution->tables)
+	{
+		foreach_ptr(const RowChange, change, table->holds_runs ? NIL : table->changes)
+		{
+			Listing *listing = palloc(sizeof(Listing));
+
+			*listing = (Listing){change->listed, json_write(change->listed)};
+			listings = lappend(listings, listing);
+		}
+	}
+	list_sort(listings, compare_listings);
+	foreach_ptr(const Listing, listing, listings)
+		json_push(entries, listing->entry);
+	return entries;
+}
