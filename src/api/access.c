@@ -106,6 +106,15 @@ access_require_admin_command(const char *what)
 	separation_keep();
 }
 
+void
+access_require_run_command(const char *what)
+{
+	access_require(ACCESS_RUN);
+	access_refuse_inside_run(what);
+	access_require_primary(what);
+	installation_require_current();
+}
+
 const char *
 access_visible_tenant(void)
 {

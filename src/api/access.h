@@ -33,6 +33,9 @@ extern void access_require_primary(const char *what);
 /* All three: an admin, outside any run, on the primary. */
 extern void access_require_admin_command(const char *what);
 
+/* Likewise, for a role with the level "run". */
+extern void access_require_run_command(const char *what);
+
 /* NULL if tenants are not kept apart; empty, which no tenant is, if none is set. */
 extern const char *access_visible_tenant(void);
 

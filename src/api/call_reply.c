@@ -55,7 +55,7 @@ static bool
 may_read(const AllowList *sources, const char *table)
 {
 	return !sources->given || sources_cover(sources->names, table) ||
-		   (strncmp(table, PUBLIC_PREFIX, strlen(PUBLIC_PREFIX)) == 0 &&
+		   (text_has_prefix(table, PUBLIC_PREFIX) &&
 			names_contain(sources->names, table + strlen(PUBLIC_PREFIX)));
 }
 

@@ -16,7 +16,6 @@
 #include "engine/drive.h"
 #include "engine/start.h"
 #include "gate/guard.h"
-#include "store/installation.h"
 #include "store/run.h"
 #include "tool/tool.h"
 #include "util/text.h"
@@ -47,16 +46,6 @@ checked_contract(const Json *written)
 					errhint("The keys that do are: %s.", names_join(known, ", ")));
 	}
 	return contract;
-}
-
-/* Its "agent" is NULL if none is named. */
-static void
-check_may_call(const char *what)
-{
-	access_require(ACCESS_RUN);
-	access_refuse_inside_run(what);
-	access_require_primary(what);
-	installation_require_current();
 }
 
 /* Its "agent" is NULL if none is named. */
@@ -110,7 +99,7 @@ harness_call_tool(PG_FUNCTION_ARGS)
 	bool is_new;
 	int64 id;
 
-	check_may_call("use call_tool()");
+	access_require_run_command("use call_tool()");
 	outsider = outsider_of(optional_name(fcinfo, 3), optional_json(fcinfo, 2, "contract"),
 						   optional_text(fcinfo, 4));
 	args = args ? args : json_new_object();
@@ -140,7 +129,7 @@ harness_call_status(PG_FUNCTION_ARGS)
 	const Run *draft;
 	const Run *run;
 
-	check_may_call("use call_status()");
+	access_require_run_command("use call_status()");
 	outsider = outsider_of(optional_name(fcinfo, 2), optional_json(fcinfo, 1, "contract"),
 						   optional_text(fcinfo, 3));
 	draft = outsider.agent ? start_outside_draft(&outsider) : NULL;
@@ -184,7 +173,7 @@ harness_list_tools(PG_FUNCTION_ARGS)
 	Outsider outsider;
 	const Run *run;
 
-	check_may_call("use list_tools()");
+	access_require_run_command("use list_tools()");
 	outsider =
 		outsider_of(required_name(fcinfo, 0, "agent"), optional_json(fcinfo, 1, "contract"), NULL);
 	run = start_outside_draft(&outsider);

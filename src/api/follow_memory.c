@@ -11,6 +11,7 @@
 #include "api/access.h"
 #include "api/follow_memory.h"
 #include "store/installation.h"
+#include "util/text.h"
 
 /* Twice what one call can follow. */
 #define MOST_KNOWN 2000
@@ -53,7 +54,7 @@ remember(const Run *record)
 	KnownRun copy = {.run_id = record->id,
 					 .started_by_id = record->started_by_id,
 					 .started_by = pstrdup(record->started_by),
-					 .tenant_id = record->tenant_id ? pstrdup(record->tenant_id) : NULL};
+					 .tenant_id = text_copy(record->tenant_id)};
 	KnownRun *known;
 
 	foreach_ptr(const char, name, tools)
@@ -71,11 +72,9 @@ follow_memory_run(int64 run_id)
 {
 	KnownRun *known = hash_search(known_runs, &run_id, HASH_FIND, NULL);
 
-	if (known == NULL)
-		return remember(access_read_run(run_id));
-	if (!access_may_read(&(Run){.started_by_id = known->started_by_id,
-								.started_by = known->started_by,
-								.tenant_id = known->tenant_id}))
+	if (known == NULL || !access_may_read(&(Run){.started_by_id = known->started_by_id,
+												 .started_by = known->started_by,
+												 .tenant_id = known->tenant_id}))
 		return remember(access_read_run(run_id));
 	return known;
 }

@@ -15,7 +15,6 @@
 #include "api/start.h"
 #include "engine/request.h"
 #include "engine/start.h"
-#include "store/installation.h"
 #include "store/run.h"
 #include "util/ids.h"
 
@@ -32,15 +31,6 @@ optional_agent(FunctionCallInfo fcinfo, int position)
 	const char *name = optional_name(fcinfo, position);
 
 	return name ? definition_require_agent(name) : NULL;
-}
-
-static void
-require_may_fork(void)
-{
-	access_require(ACCESS_RUN);
-	access_refuse_inside_run("fork a run");
-	access_require_primary("fork a run");
-	installation_require_current();
 }
 
 static Fork *
@@ -73,7 +63,7 @@ harness_fork(PG_FUNCTION_ARGS)
 	const Run *named;
 	int64 id;
 
-	require_may_fork();
+	access_require_run_command("fork a run");
 	named = access_steer_run(required_bigint(fcinfo, 0, "run"));
 	id = start_fork(prepare(PG_ARGISNULL(1) ? named->id : run_with_message(named, at), at,
 							optional_agent(fcinfo, 2),
@@ -118,7 +108,7 @@ harness_evaluate(PG_FUNCTION_ARGS)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "harness evaluation", ALLOCSET_DEFAULT_SIZES);
 
-	require_may_fork();
+	access_require_run_command("fork a run");
 	if (repetitions < 1 || repetitions > MAX_REPETITIONS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"repetitions\" must be between 1 and %d", MAX_REPETITIONS));

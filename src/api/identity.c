@@ -26,9 +26,6 @@ identity_check_new(const char *role, const char *tenant_id, AccessLevel level)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot let others act as superuser \"%s\"", role),
 				errhint("Create a role with only the rights that they need."));
-	if (tenant_id && *tenant_id == '\0')
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"tenant_id\" must not be empty"));
 	access_require_of(identity.role_id, level);
 	return identity;
 }

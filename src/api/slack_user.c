@@ -196,5 +196,5 @@ harness_press_slack_button(PG_FUNCTION_ARGS)
 	}
 	else
 		ReThrowError(error);
-	PG_RETURN_DATUM(DirectFunctionCall1(jsonb_in, CStringGetDatum(json_write(outcome))));
+	PG_RETURN_JSONB_P(json_to_jsonb(outcome));
 }

@@ -153,5 +153,5 @@ harness_use_token(PG_FUNCTION_ARGS)
 	 * others. */
 	has_served = true;
 	SetSessionAuthorization(token->identity.role_id, false);
-	PG_RETURN_DATUM(DirectFunctionCall1(jsonb_in, CStringGetDatum(json_write(found))));
+	PG_RETURN_JSONB_P(json_to_jsonb(found));
 }

@@ -13,6 +13,7 @@
 
 #include "api/access.h"
 #include "shmem/pool.h"
+#include "util/text.h"
 
 #define TYPE_PREFIX "harness "
 
@@ -60,7 +61,7 @@ harness_worker_processes(PG_FUNCTION_ARGS)
 		const PgBackendStatus *status = &pgstat_get_local_beentry_by_index(i)->backendStatus;
 		const char *type = GetBackgroundWorkerTypeByPid(status->st_procpid);
 
-		if (type && strncmp(type, TYPE_PREFIX, strlen(TYPE_PREFIX)) == 0)
+		if (type && text_has_prefix(type, TYPE_PREFIX))
 			add_worker((ReturnSetInfo *) fcinfo->resultinfo, type + strlen(TYPE_PREFIX), status);
 	}
 	return (Datum) 0;

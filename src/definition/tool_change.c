@@ -126,7 +126,7 @@ check_still_fits(Checker *checker, const ToolDef *old, const ToolDef *tool,
 	if (OidIsValid(old_type) && OidIsValid(type) && TypeCategory(type) != TypeCategory(old_type) &&
 		TypeCategory(type) != TypeCategory(argument->type) &&
 		TypeCategory(argument->type) != TYPCATEGORY_STRING &&
-		type_shape(getBaseType(argument->type)) != SHAPE_ANY)
+		type_shape(argument->type) != SHAPE_ANY)
 		check_fail(
 			checker, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST, "",
 			"In one transaction, undefine the guard, define the tool, and define the guard again.",

@@ -17,15 +17,9 @@ split_at_dots(const char *text)
 {
 	List *parts = NIL;
 
-	for (;;)
-	{
-		size_t length = strcspn(text, ".");
-
-		parts = lappend(parts, spelling_trim(pnstrdup(text, length)));
-		if (text[length] == '\0')
-			return parts;
-		text += length + 1;
-	}
+	foreach_ptr(const char, part, names_split(text, '.'))
+		parts = lappend(parts, spelling_trim(part));
+	return parts;
 }
 
 static bool

@@ -146,7 +146,7 @@ bring_up_to_date(Rules *rules)
 /* A name that is put together, as in 'app.' || key or format('app.%s', key), counts for all it
  * could be. */
 static bool
-rules_name(Rules *rules, const char *setting)
+rules_mention(Rules *rules, const char *setting)
 {
 	const char *name = asc_tolower(setting, strlen(setting));
 
@@ -205,7 +205,7 @@ row_security_settings(void)
 
 		if (!is_custom && strcmp(name, "application_name") != 0)
 			continue;
-		if (rules_name(&policies, name) || (is_custom && rules_name(&views, name)))
+		if (rules_mention(&policies, name) || (is_custom && rules_mention(&views, name)))
 			names = lappend(names, pstrdup(name));
 	}
 	return names;

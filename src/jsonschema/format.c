@@ -164,8 +164,7 @@ mail_host_exists(const char *email)
 	if (*host != '[')
 		return true;
 	host = between_brackets(host);
-	return strncmp(host, "IPv6:", strlen("IPv6:")) == 0 ? is_ipv6(host + strlen("IPv6:"))
-														: is_ipv4(host);
+	return text_has_prefix(host, "IPv6:") ? is_ipv6(host + strlen("IPv6:")) : is_ipv4(host);
 }
 
 static bool
@@ -201,8 +200,7 @@ const Format *
 format_find(const char *name)
 {
 	/* Pydantic adds the version. */
-	if (name != NULL && strlen(name) == strlen("uuid4") &&
-		strncmp(name, "uuid", strlen("uuid")) == 0)
+	if (name != NULL && strlen(name) == strlen("uuid4") && text_has_prefix(name, "uuid"))
 		name = "uuid";
 	for (size_t i = 0; i < lengthof(known_formats); i++)
 	{
@@ -213,7 +211,7 @@ format_find(const char *name)
 }
 
 static Pattern *
-compile_for_good(const char *source)
+compile_permanently(const char *source)
 {
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 	const char *problem;
@@ -231,7 +229,7 @@ is_spelt(Spelling *spelling, const char *text)
 	const char *problem;
 
 	if (spelling->pattern != NULL && spelling->compiled == NULL)
-		spelling->compiled = compile_for_good(spelling->pattern);
+		spelling->compiled = compile_permanently(spelling->pattern);
 	return (spelling->pattern == NULL || pattern_matches(spelling->compiled, text, &problem)) &&
 		   (spelling->check == NULL || spelling->check(text));
 }

@@ -63,7 +63,7 @@ refuse(Translator *t, const char *problem)
 static bool
 take(Translator *t, const char *expected)
 {
-	if (strncmp(t->in, expected, strlen(expected)) != 0)
+	if (!text_has_prefix(t->in, expected))
 		return false;
 	t->in += strlen(expected);
 	return true;

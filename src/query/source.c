@@ -51,11 +51,18 @@ is_system_relation(Oid relation)
 		   text_equal(name, "information_schema") || text_equal(name, "harness");
 }
 
+/* A source that names a partitioned table covers its partitions too. */
+static List *
+with_ancestors(Oid relation)
+{
+	return lcons_oid(relation,
+					 get_rel_relispartition(relation) ? get_partition_ancestors(relation) : NIL);
+}
+
 static bool
 is_source(Oid relation, const AllowList *sources)
 {
-	List *lineage = lcons_oid(
-		relation, get_rel_relispartition(relation) ? get_partition_ancestors(relation) : NIL);
+	List *lineage = with_ancestors(relation);
 
 	foreach_ptr(const char, source, sources->names)
 	{
@@ -109,8 +116,7 @@ query_check_source(Oid relation, const AllowList *sources)
 void
 query_check_target(Oid relation, const AllowList *sources)
 {
-	List *lineage = lcons_oid(
-		relation, get_rel_relispartition(relation) ? get_partition_ancestors(relation) : NIL);
+	List *lineage = with_ancestors(relation);
 	char kind = get_rel_relkind(relation);
 
 	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)

@@ -131,8 +131,8 @@ typedef struct Execution
 /* rowdiff/watch.c */
 extern void diff_watch(Execution *execution, RowDiffWork work, void *argument);
 
-/* "deed" completes "a tool that ...". */
-pg_noreturn extern void diff_refuse(const char *deed);
+/* "behavior" completes "a tool that ...". */
+pg_noreturn extern void diff_refuse(const char *behavior);
 
 /* While it is set, a refusal says that the tool cannot be reversible. */
 extern bool diff_is_for_images;
@@ -145,6 +145,7 @@ extern void diff_read_wal(Execution *execution, XLogRecPtr start);
 
 /* rowdiff/table.c */
 extern char *diff_relation_name(Oid relation);
+extern Oid diff_root_table(Oid table);
 extern bool diff_is_internal(Relation relation);
 extern DiffHeap *diff_open_heap(Execution *execution, Oid oid);
 extern void diff_close(Execution *execution);

@@ -36,6 +36,15 @@ diff_relation_name(Oid relation)
 									  get_rel_name(relation));
 }
 
+/* For a partition, the root of its tree; for any other table, the table itself. */
+Oid
+diff_root_table(Oid table)
+{
+	if (!get_rel_relispartition(table))
+		return table;
+	return llast_oid(lcons_oid(table, get_partition_ancestors(table)));
+}
+
 bool
 diff_is_internal(Relation relation)
 {
@@ -123,12 +132,10 @@ describe_columns(DiffTable *table, Relation relation)
 static DiffTable *
 table_of(Execution *execution, Relation heap)
 {
-	Oid oid = RelationGetRelid(heap);
+	Oid oid = diff_root_table(RelationGetRelid(heap));
 	DiffTable *table;
 	Relation root;
 
-	if (heap->rd_rel->relispartition)
-		oid = llast_oid(lcons_oid(oid, get_partition_ancestors(oid)));
 	foreach_ptr(DiffTable, known, execution->tables)
 	{
 		if (known->oid == oid)

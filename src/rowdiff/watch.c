@@ -13,7 +13,6 @@
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
-#include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
 #include "commands/proclang.h"
@@ -74,32 +73,32 @@ static ExecutorEnd_hook_type next_executor_end;
 static ProcessUtility_hook_type next_process_utility;
 
 void
-diff_refuse(const char *deed)
+diff_refuse(const char *behavior)
 {
 	bool is_of_dry_run = false;
 
 	/* The tool may catch the error, so it is raised again when the tool has ended. */
 	for (Execution *execution = watched; execution; execution = execution->outer)
 	{
-		execution->refused = MemoryContextStrdup(execution->context, deed);
+		execution->refused = MemoryContextStrdup(execution->context, behavior);
 		is_of_dry_run |= execution->is_of_dry_run;
 	}
 	if (diff_is_for_images)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a tool that %s cannot be reversible", deed),
+				errmsg("a tool that %s cannot be reversible", behavior),
 				errdetail("Not all of its changes could be kept."),
 				errhint("Give the tool a \"compensate\" instead."));
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			is_of_dry_run ? errmsg("cannot make a dry run of a tool that %s", deed)
-						  : errmsg("cannot rehearse a tool that %s", deed),
+			is_of_dry_run ? errmsg("cannot make a dry run of a tool that %s", behavior)
+						  : errmsg("cannot rehearse a tool that %s", behavior),
 			errdetail("A diff would not show its effect, or a rollback not undo it."),
 			errhint(PREVIEW_HINT));
 }
 
 static void
-refuse_table(const char *deed, Oid table)
+refuse_table(const char *behavior, Oid table)
 {
-	diff_refuse(psprintf("%s %s", deed, diff_relation_name(table)));
+	diff_refuse(psprintf("%s %s", behavior, diff_relation_name(table)));
 }
 
 static bool
@@ -107,7 +106,7 @@ starts_with_any(const char *name, const char *const *prefixes, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 	{
-		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+		if (text_has_prefix(name, prefixes[i]))
 			return true;
 	}
 	return false;
@@ -226,8 +225,7 @@ note_table(Oid table, bool is_target)
 {
 	if (is_temporary(table))
 		return;
-	if (get_rel_relispartition(table))
-		table = llast_oid(lcons_oid(table, get_partition_ancestors(table)));
+	table = diff_root_table(table);
 	for (Execution *execution = watched; execution; execution = execution->outer)
 	{
 		MemoryContext caller_context = MemoryContextSwitchTo(execution->context);

@@ -83,7 +83,7 @@ artifact_save(const Json *args)
 	const char *name = json_get_string(args, "name");
 	Datum content = CStringGetTextDatum(json_get_string(args, "content"));
 
-	if (strncmp(name, RESULT_PREFIX, strlen(RESULT_PREFIX)) == 0)
+	if (text_has_prefix(name, RESULT_PREFIX))
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
 				errmsg("names that begin with \"%s\" are kept for large results", RESULT_PREFIX));
 

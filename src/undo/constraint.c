@@ -36,7 +36,7 @@
 #include "util/text.h"
 
 static void
-check_relation_silent(Relation relation, const char *name)
+check_relation_fires_nothing(Relation relation, const char *name)
 {
 	const TriggerDesc *triggers = relation->trigdesc;
 	const RuleLock *rules = relation->rd_rules;
@@ -62,7 +62,7 @@ check_relation_silent(Relation relation, const char *name)
 }
 
 void
-undo_check_silent(Oid table, const char *name)
+undo_check_fires_nothing(Oid table, const char *name)
 {
 	ListCell *cell;
 
@@ -71,7 +71,7 @@ undo_check_silent(Oid table, const char *name)
 		Relation relation = table_open(lfirst_oid(cell), NoLock);
 
 		if (RelationGetRelid(relation) == table || relation->rd_rel->relispartition)
-			check_relation_silent(relation, name);
+			check_relation_fires_nothing(relation, name);
 		table_close(relation, NoLock);
 	}
 }

@@ -59,13 +59,13 @@ append_collision(StringInfo sql, Relation index, int key, const char *wanted)
 		DirectFunctionCall3(pg_get_indexdef_ext, ObjectIdGetDatum(RelationGetRelid(index)),
 							Int32GetDatum(key + 1), BoolGetDatum(false)));
 	Oid collation = index->rd_indcollation[key];
-	Oid operator= colliding_operator(index, key);
+	Oid operator_id = colliding_operator(index, key);
 	Oid left;
 	Oid right;
 
-	op_input_types(operator, & left, &right);
+	op_input_types(operator_id, &left, &right);
 	appendStringInfoString(sql, " AND ");
-	generate_operator_clause(sql, psprintf("(%s)", value), left, operator,
+	generate_operator_clause(sql, psprintf("(%s)", value), left, operator_id,
 							 psprintf("(SELECT %s FROM %s wanted)", value, wanted), right);
 	if (OidIsValid(collation))
 		appendStringInfo(sql, " COLLATE %s", generate_collation_name(collation));

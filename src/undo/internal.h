@@ -97,7 +97,7 @@ extern void undo_find_holder(RowWrite *write);
 /* undo/constraint.c */
 
 /* Raises a conflict if a write to this table would fire a trigger or a rule even so. */
-extern void undo_check_silent(Oid table, const char *name);
+extern void undo_check_fires_nothing(Oid table, const char *name);
 
 /* Checks the foreign keys and deferrable constraints of a row that was written without triggers. */
 extern void undo_check_constraints(RowWrite *write);

@@ -187,7 +187,7 @@ undo_open_target(const Json *image, const List *schemas, HTAB *writes)
 	target->policed = policed_in_tree(target->oid);
 	target->writes = writes;
 	table_close(relation, NoLock);
-	undo_check_silent(target->oid, target->name);
+	undo_check_fires_nothing(target->oid, target->name);
 	return target;
 }
 
