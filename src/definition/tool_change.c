@@ -159,6 +159,17 @@ check_guards(Checker *checker, const ToolDef *old, const ToolDef *tool)
 	}
 }
 
+/* The ValuePaths that the budget reads from a call. */
+static List *
+paths_of(BudgetDef *budget)
+{
+	List *paths = list_copy(budget->per);
+
+	if (budget->measure == MEASURE_PATH)
+		paths = lappend(paths, &budget->amount);
+	return budget->settle ? lappend(paths, unconstify(ValuePath *, budget->settle)) : paths;
+}
+
 static void
 check_budgets(Checker *checker, const ToolDef *old, const ToolDef *tool)
 {
@@ -166,9 +177,9 @@ check_budgets(Checker *checker, const ToolDef *old, const ToolDef *tool)
 	{
 		if (!covers(budget->tools, tool))
 			continue;
-		foreach_ptr(const ValuePath, path, lappend(list_copy(budget->per), &budget->amount))
+		foreach_ptr(const ValuePath, path, paths_of(budget))
 		{
-			if (path->root == PATH_ARGS && path->keys != NIL)
+			if (path->root == PATH_ARGS)
 				check_still_there(checker, old, tool, linitial(path->keys), "budget", budget->name);
 		}
 	}

@@ -40,8 +40,12 @@ def test_a_redefinition_keeps_the_arguments_that_guards_and_budgets_read(db):
     define_add(db)
     db.execute("""CREATE FUNCTION add_amount(amount int) RETURNS int RETURN add(amount);
                   CREATE FUNCTION is_small(n int) RETURNS boolean RETURN n < 10""")
-    users = {"guard": {"function": "is_small"}, "budget": {"max": 9, "measure": "args.n"}}
-    for kind, options in users.items():
+    for kind, options in [
+        ("guard", {"function": "is_small"}),
+        ("budget", {"max": 9, "measure": "args.n"}),
+        ("budget", {"max": 9, "measure": "calls", "per": ["args.n"]}),
+        ("budget", {"max": 9, "measure": "calls", "settle": "args.n"}),
+    ]:
         define(db, kind, "small", tools=["add"], **options)
         with refused("2BP01", f'{kind} "small" needs the argument "n"'):
             define(db, "tool", "add", function="add_amount", risk="low")
