@@ -73,7 +73,7 @@ access_require(AccessLevel level)
 	access_require_of(GetUserId(), level);
 }
 
-/* What a tool leaves to be executed at commit is still the run's code. */
+/* Code that a tool defers to the commit, such as a trigger, also counts as inside the run. */
 bool
 access_is_inside_run(void)
 {

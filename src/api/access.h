@@ -54,9 +54,9 @@ extern int access_errdetail_tenant(void);
  * One that they may not read is reported as absent.
  */
 extern Run *access_read_run(int64 run_id);
-
-/* The same question, of a run with only its starter and its tenant. */
-extern bool access_may_read(const Run *run);
 extern Run *access_steer_run(int64 run_id);
+
+/* May the current user read the run?  Only its starter and its tenant need be filled in. */
+extern bool access_may_read(const Run *run);
 
 #endif /* HARNESS_ACCESS_H */

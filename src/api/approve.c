@@ -46,7 +46,9 @@ report_absent(int64 id)
 			errmsg("approval " INT64_FORMAT " does not exist", id), access_errdetail_tenant());
 }
 
-/* One role serves all of an application's users, so an actor that is named must be the run's own.
+/*
+ * One role serves all of an application's users.  So if an actor is named, it must be the
+ * run's user.
  */
 static bool
 acts_for_user(const Run *run, const char *actor)
@@ -183,7 +185,10 @@ edited_arguments(const Deciding *deciding, const Json *edit)
 	return json_equal(args, approval->args) ? NULL : args;
 }
 
-/* The user's words take a moment to reach an approval, and it must not be given in that moment. */
+/*
+ * A new message from the user may withdraw the call, but takes a moment to reach the approval.
+ * Approving is refused until it has.
+ */
 static void
 check_nothing_unread(const Run *run, const Call *approval)
 {

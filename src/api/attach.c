@@ -41,8 +41,10 @@ refuse_content(const char *declared, const bytea *content)
 			errhint("Give text in the goal, or as the contract's input."));
 }
 
-/* Browsers tell a file's type from its name, and providers refuse a wrong one.  So the bytes
- * decide. */
+/*
+ * The media type is taken from the bytes.  The declared one is often a browser's guess from
+ * the file's name, and providers refuse a wrong one.
+ */
 Datum
 harness_attach(PG_FUNCTION_ARGS)
 {

@@ -1,7 +1,6 @@
 /*
  * call_tool.c
- *		call_tool(), call_status() and list_tools(): the gate, for an agent loop that runs
- *elsewhere.
+ *		call_tool(), call_status() and list_tools(), for an agent that runs elsewhere.
  */
 #include "postgres.h"
 
@@ -24,7 +23,7 @@ PG_FUNCTION_INFO_V1(harness_call_tool);
 PG_FUNCTION_INFO_V1(harness_call_status);
 PG_FUNCTION_INFO_V1(harness_list_tools);
 
-/* The other keys are about a model, and there is none. */
+/* Accepts only the keys that make sense for a call without a model. */
 static const Json *
 checked_contract(const Json *written)
 {
@@ -48,7 +47,7 @@ checked_contract(const Json *written)
 	return contract;
 }
 
-/* Its "agent" is NULL if none is named. */
+/* The result's "agent" is NULL if none is named. */
 static Outsider
 outsider_of(const char *agent, const Json *contract, const char *caller)
 {
@@ -87,8 +86,8 @@ call_without_agent(const ToolDef *tool, const Json *args, const Json *contract)
 }
 
 /*
- * An outside agent's call is left to the workers.  In its own transaction it
- * could read a result and then roll the record and the charge back.
+ * An outside agent's call is left to the workers.  If it ran in the agent's own transaction,
+ * the agent could read the result, and then roll back the record and the charge.
  */
 Datum
 harness_call_tool(PG_FUNCTION_ARGS)

@@ -40,7 +40,11 @@ runs_behind_open_matters(void)
 	return ids;
 }
 
-/* The rows come from the view itself, read as the owner.  That is a monitor, and gets none here. */
+/*
+ * The rows come from harness.conversation itself, read as the extension's owner.  That view
+ * calls this function, but the owner is a monitor and gets no rows here, which ends the
+ * recursion.
+ */
 Datum
 harness_conversation_to_decide(PG_FUNCTION_ARGS)
 {

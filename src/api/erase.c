@@ -49,7 +49,7 @@ harness_erase_tenant(PG_FUNCTION_ARGS)
 				errmsg("argument \"tenant_id\" must not be empty"));
 	argument_owner_id(tenant_id, "tenant_id");
 
-	/* The first look spares live runs the locks; only the second is sure. */
+	/* Check before locking, so that live runs are not held up, and again after, to be sure. */
 	run_ids = erase_find_runs(tenant_id);
 	refuse_if_unfinished(tenant_id, erase_census(run_ids));
 	is_free = erase_lock_runs(run_ids);

@@ -57,7 +57,10 @@ harness_events_after(PG_FUNCTION_ARGS)
 	rows = ((ReturnSetInfo *) fcinfo->resultinfo)->setResult;
 	events_read(cursor, event_horizon(), max_events, rows);
 
-	/* If a crash took these back, other events would get their ids, behind the client's cursor. */
+	/*
+	 * Wait until these events are durable.  If a crash lost them, new events would reuse their
+	 * ids, and the client's cursor would skip those.
+	 */
 	if (tuplestore_tuple_count(rows) > 0)
 		durable_wait_for_all();
 	return (Datum) 0;

@@ -37,10 +37,10 @@
 #include "util/compat.h"
 #include "util/text.h"
 
-/* A standby hears of no commit, and nobody hears of a prepared one. */
+/* Nothing wakes a follower on a standby, or after COMMIT PREPARED, so it also polls. */
 #define POLL_MS 500
 
-/* Each row's cursor may have a part for each run. */
+/* Limited because each row's cursor may have a part for every run. */
 #define MAX_RUNS 1000
 
 /* Checking for news costs time for each run, so pause 1 ms between checks for this many runs. */
@@ -157,7 +157,7 @@ reset_unless_prefix(Follower *follower, Followed *run, const char *text)
 {
 	Position *position = &run->position;
 
-	/* A cursor is the client's word, and must not cut a character in two. */
+	/* The cursor comes from the client, so check that its length does not split a character. */
 	if (position->text_length == 0 ||
 		(position->text_length <= strlen(text) &&
 		 position->text_hash == hash_of(text, position->text_length) &&
@@ -237,9 +237,9 @@ withdraws_text(const Event *event)
 }
 
 /*
- * Each statement has a snapshot of its own.  The run is read after its ticket,
- * or one that ended in between would seem to have neither live text nor an
- * answer; and its events are read last, so that an ended run has them all.
+ * Each read has a snapshot of its own, so their order matters.  The run is read after its
+ * ticket; otherwise a run that ended in between would seem to have neither live text nor an
+ * answer.  The events are read last, so that an ended run has them all.
  */
 static void
 read_record(Follower *follower, Followed *run, TimestampTz now)
@@ -307,8 +307,10 @@ look(Follower *follower)
 	return next;
 }
 
-/* Without this, a client of many busy runs would call as fast as it can, for a row or two each
- * time. */
+/*
+ * Pauses between checks.  A client of many busy runs would otherwise call as fast as it can,
+ * and get only a row or two each time.
+ */
 static void
 keep_pace(const Follower *follower, TimestampTz deadline)
 {
@@ -417,7 +419,10 @@ follow(FunctionCallInfo fcinfo, Datum *run_ids, int count, bool own_cursors)
 	InitMaterializedSRF(fcinfo, 0);
 	await_rows(&follower, deadline);
 
-	/* If a crash took these events back, others would get their ids, behind the client's cursor. */
+	/*
+	 * Wait until these events are durable.  If a crash lost them, new events would reuse their
+	 * ids, and the client's cursor would skip those.
+	 */
 	if (follower.has_rows && follower.has_recorded_rows && !RecoveryInProgress())
 		durable_wait_for_all();
 	return (Datum) 0;

@@ -20,8 +20,9 @@ static MemoryContext memory;
 static HTAB *known_runs;
 
 /*
- * A new installation gives out the same ids again.  And nothing announces what a transaction
- * has done to a run until it commits, which it may never do.
+ * Forgets all runs if there are too many, or if what is known may be wrong.  It may be wrong
+ * after the extension is created anew, which reuses ids.  It may also be wrong in or after a
+ * transaction that has written, since its changes are announced only if it commits.
  */
 void
 follow_memory_tidy(void)

@@ -40,7 +40,7 @@ typedef struct KnownRun
 	Position caught_up;
 } KnownRun;
 
-/* Call this first.  What the next function returns is valid until it is called again. */
+/* Call this first.  It may free every KnownRun that follow_memory_run() has returned. */
 extern void follow_memory_tidy(void);
 
 /* Raises an error unless the current user may read the run. */

@@ -8,7 +8,10 @@
 #include "api/access.h"
 #include "store/identity.h"
 
-/* For whoever maps to a role: it must be one that they could become, with the level. */
+/*
+ * Checks a new mapping.  The current user must be able to become the role, which must have the
+ * level.
+ */
 extern Identity identity_check_new(const char *role, const char *tenant_id, AccessLevel level);
 
 /* Before each use.  "holder" is the subject of the error, as in: token "cursor". */

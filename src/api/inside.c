@@ -33,7 +33,7 @@ harness_current_run(PG_FUNCTION_ARGS)
 	PG_RETURN_DATUM(store_run_row(gate_current_run()));
 }
 
-/* A misspelt name would let every call pass, so it is an error. */
+/* A misspelt name would find no calls, and the guard would always pass.  So it is an error. */
 static void
 refuse_unknown_names(const Lookup *lookup)
 {

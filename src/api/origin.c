@@ -23,7 +23,10 @@ harness_current_origin(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(origin_current());
 }
 
-/* A guard's transaction is serializable, and to read more there would be to conflict more. */
+/*
+ * Inside a run the lookup is skipped: a guard's transaction is serializable, and more reads
+ * would mean more conflicts.
+ */
 Datum
 harness_is_in_doubt(PG_FUNCTION_ARGS)
 {

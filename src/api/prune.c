@@ -13,7 +13,7 @@
 #include "api/arguments.h"
 #include "engine/retention.h"
 
-/* A call that has found something reads about ten runs for each that it may remove. */
+/* Once a call has removed a run, it reads at most one stretch for this many of its max_runs. */
 #define RUNS_PER_STRETCH 25
 
 /* Budget windows and definitions, for each run that it may remove. */
@@ -22,8 +22,8 @@
 PG_FUNCTION_INFO_V1(harness_prune);
 
 /*
- * A call goes on where this backend's last one stopped, so that a series of them
- * reads the spared runs once.  It returns 0 only when it has seen them all.
+ * Each call continues where this backend's last one stopped, so that a series of calls reads
+ * the runs that stay only once.  It returns 0 only after it has seen them all.
  */
 static int64
 remove_runs(TimestampTz cutoff, int64 max_runs)

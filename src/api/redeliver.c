@@ -34,7 +34,7 @@ harness_redeliver(PG_FUNCTION_ARGS)
 	if (hook)
 		definition_require_hook(hook);
 
-	/* No id is 0, which to the store means any. */
+	/* The store takes an id of 0 to mean "any", but a 0 that the user gave matches nothing. */
 	if ((!PG_ARGISNULL(1) && run_id == 0) || (!PG_ARGISNULL(2) && delivery_id == 0))
 		PG_RETURN_INT64(0);
 

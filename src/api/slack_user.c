@@ -37,8 +37,8 @@ typedef struct Click
 } Click;
 
 /*
- * The first letter says what an id is of.  A person's name in its place would never
- * match, so lower case is taken only with a digit.
+ * The first letter of a Slack id says what it identifies.  A person's name given by mistake
+ * would never match, so an id in lower case is accepted only if it has a digit.
  */
 static const char *
 required_id(FunctionCallInfo fcinfo, int position, const char *name, const char *initials)
@@ -168,8 +168,8 @@ is_refusal(const ErrorData *error)
 }
 
 /*
- * A refusal is a result.  As an error it would take back the record of the click,
- * whose replay could then count once the person had been given the right.
+ * A refusal is returned, not raised.  An error would roll back the record of the click, and a
+ * replay of the click could then succeed once the person had been given the right.
  */
 Datum
 harness_press_slack_button(PG_FUNCTION_ARGS)

@@ -168,7 +168,10 @@ trigger_json(const Trigger *trigger, int position, const char *name)
 	return text ? argument_json(text, name) : NULL;
 }
 
-/* 0.1.0 took all columns by default.  That goes on until the update has named such triggers. */
+/*
+ * In 0.1.0 a trigger passed all columns by default.  That holds until ALTER EXTENSION UPDATE,
+ * which reports such triggers.
+ */
 static const Json *
 trigger_columns(const TriggerData *data)
 {

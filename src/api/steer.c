@@ -65,7 +65,9 @@ is_to_compensate(const Run *run)
 	return compensates;
 }
 
-/* To stop halfway would leave a part undone.  A restored run may: the rest is its source's to undo.
+/*
+ * Stopping a compensation halfway would leave some actions undone and others standing.  Only a
+ * restored run may stop, since the database that it was copied from undoes the rest.
  */
 static void
 refuse_to_stop_compensation(const Run *run, const Json *command)
@@ -121,7 +123,7 @@ harness_cancel(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(steer(required_bigint(fcinfo, 0, "run"), command));
 }
 
-/* Until the update, send() has no such argument. */
+/* Before ALTER EXTENSION UPDATE, send() is still declared without this argument. */
 static Json *
 sent_attachments(FunctionCallInfo fcinfo, const Run *run)
 {

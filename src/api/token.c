@@ -44,7 +44,7 @@ new_secret(void)
 	return psprintf(TOKEN_PREFIX "%s", hex);
 }
 
-/* A token names a tenant exactly where the database would keep its session to that tenant. */
+/* A token must name a tenant if, and only if, the database can keep its session to that tenant. */
 static void
 check_tenant(const Token *token, int sqlstate)
 {
@@ -105,7 +105,7 @@ harness_revoke_token(PG_FUNCTION_ARGS)
 
 	access_require_admin_command("revoke a token");
 
-	/* The message would put a token that was given by mistake into the log. */
+	/* The message omits the name, which would end up in the log if it were the token by mistake. */
 	if (!token_delete(name))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("there is no token of that name"),
 				errhint("The names are in harness.tokens."));
@@ -149,8 +149,10 @@ harness_use_token(PG_FUNCTION_ARGS)
 	json_set_string(found, "agent", token->agent);
 	json_set_string(found, "tenant_id", token->identity.tenant_id);
 
-	/* With SET ROLE, the login would be a member of every token's role, and each could become the
-	 * others. */
+	/*
+	 * SET ROLE will not do.  The login would have to be a member of every token's role, and
+	 * each of those could then become the others.
+	 */
 	has_served = true;
 	SetSessionAuthorization(token->identity.role_id, false);
 	PG_RETURN_JSONB_P(json_to_jsonb(found));

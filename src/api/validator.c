@@ -29,7 +29,10 @@ require_superuser(const char *option, const char *value)
 					"Only a superuser may set it, or alter the options of an object that has it."));
 }
 
-/* A dump of an earlier version must still be restored, and a restore turns that setting off. */
+/*
+ * A dump of an earlier version must still restore.  A restore turns check_function_bodies off,
+ * so there this is only a warning.
+ */
 static void
 refuse_exposure(const Endpoint *endpoint)
 {

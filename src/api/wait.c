@@ -80,7 +80,10 @@ check_can_wait(int64 run_id, bool is_locked)
 				errdetail("The rest of the transaction could not see what the run did."));
 }
 
-/* Whoever waited will read what a hook writes back, if their transaction can see it. */
+/*
+ * The caller is likely to read what a hook's function writes back.  So wait for that too, if
+ * this transaction could see it.
+ */
 static bool
 awaits_write_back(const Run *run, bool is_locked)
 {
@@ -103,7 +106,10 @@ harness_wait(PG_FUNCTION_ARGS)
 	access_refuse_inside_run("wait");
 	access_read_run(run_id);
 
-	/* Starting a run takes no lock, and a command that is left in its inbox writes no row. */
+	/*
+	 * Both tests are needed: starting a run takes no lock, and leaving a command in its inbox
+	 * does not write its row.
+	 */
 	is_locked = store_written_here(run_id) || run_is_locked_here(run_id);
 	MemoryContextSwitchTo(scratch);
 	for (;;)

@@ -97,7 +97,10 @@ counts_model_calls(const BudgetDef *budget)
 		   (budget->measure == MEASURE_COST && budget->tools == NIL);
 }
 
-/* A call that lacks a value is refused, so a path that can never have one is an error. */
+/*
+ * A call that has no value at a budget's path is refused.  A path that can never have a value
+ * would refuse every call, so it is an error here.
+ */
 static void
 check_path_has_value(Checker *checker, const BudgetDef *budget, const List *tools,
 					 const ValuePath *source, const char *path)
@@ -121,7 +124,11 @@ check_path_has_value(Checker *checker, const BudgetDef *budget, const List *tool
 	}
 }
 
-/* An agent or a person is charged for when called, long before there is a result. */
+/*
+ * Refuses a budget that could measure nothing of its tools.  A call of an agent or of
+ * ask_human is charged when it starts, long before it has a result, so "settle" cannot apply
+ * to it.
+ */
 static void
 check_tools_are_measured(Checker *checker, const BudgetDef *budget, const List *tools)
 {

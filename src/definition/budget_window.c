@@ -20,7 +20,10 @@ offset_at(TimestampTz time, pg_tz *zone)
 	return pg_localtime(&seconds, zone)->tm_gmtoff * USECS_PER_SEC;
 }
 
-/* The first instant at which the zone's clocks show that time, or have passed it. */
+/*
+ * Converts a time on the zone's clocks to an instant.  If the clocks show that time twice, or
+ * skip it, it is read with the offset from before the change.
+ */
 static TimestampTz
 from_wall_clock(Timestamp wall, pg_tz *zone)
 {
@@ -79,7 +82,10 @@ budget_window(const BudgetDef *budget, TimestampTz now, TimestampTz *start, Time
 	{
 		int64 elapsed = ((wall - FIRST_MONDAY) % length + length) % length;
 
-		/* When clocks go back they show an hour twice, and a short period then comes twice too. */
+		/*
+		 * When clocks go back, an hour is shown twice.  A period of up to an hour must start
+		 * anew in the repeated hour, so it is counted back from "now" instead.
+		 */
 		*start = length <= USECS_PER_HOUR ? now - elapsed
 										  : from_wall_clock(wall - elapsed, budget->zone);
 		*end = length <= USECS_PER_HOUR ? *start + length

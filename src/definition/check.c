@@ -39,7 +39,10 @@ check_fail(Checker *checker, int sqlstate, const char *path, const char *hint, c
 		va_end(arguments);
 	} while (needed > 0);
 
-	/* It may end in a sentence quoted from a validator. */
+	/*
+	 * The text may end with a validator's sentence, whose period a primary message must not
+	 * have.
+	 */
 	if (problem.len > 1 && problem.data[problem.len - 1] == '.' &&
 		problem.data[problem.len - 2] != '.')
 		problem.data[--problem.len] = '\0';
@@ -129,7 +132,7 @@ check_key_names(Checker *checker, const Json *object, const char *path, const Ke
 	}
 }
 
-/* Of an object with problems, a collecting checker gets the sound members. */
+/* If the checker collects its problems, the result has only the members that passed. */
 Json *
 check_object(Checker *checker, const Json *value, const char *path, const Key *keys)
 {
@@ -297,7 +300,10 @@ check_names(Checker *checker, const Json *value, const char *path)
 	return check_set(checker, value, path, check_name);
 }
 
-/* Trimming could join two tenants, and keeping the spaces could split one. */
+/*
+ * An id with white space around it is refused.  Trimming could give two tenants the same id,
+ * and keeping the spaces could give one tenant two.
+ */
 Json *
 check_id(Checker *checker, const Json *value, const char *path)
 {
@@ -348,7 +354,10 @@ check_usable_schema(Checker *checker, const Json *value, const char *path)
 	return unconstify(Json *, value);
 }
 
-/* Not an error: the standard allows any keyword, and the schema may be somebody else's. */
+/*
+ * A misspelt keyword is only a warning: the standard allows any keyword, and the schema may be
+ * somebody else's.
+ */
 Json *
 check_schema(Checker *checker, const Json *value, const char *path)
 {

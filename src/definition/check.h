@@ -61,7 +61,7 @@ extern const char *path_to_item(const char *path, int index);
 /* For a name, or another short text, that has no smaller limit of its own. */
 #define MAX_LABEL_BYTES 8192
 
-/* No list is longer than the first.  The second is for items that each cost much to use. */
+/* The limit on any list, and a lower one for lists whose items are costly to use. */
 #define MAX_LIST_ITEMS 10000
 #define MAX_SHORT_LIST_ITEMS 1000
 
@@ -141,7 +141,10 @@ extern Function *check_function(Checker *checker, const Json *value, const char 
 extern void check_helper_arguments(Checker *checker, const Function *function, const char *path,
 								   int bindable, const List *tools);
 
-/* Refuses, and keeps the statement out of the log, unless endpoint/exposure.h has found nothing. */
+/*
+ * "found" is what a function of endpoint/exposure.h returned.  Unless it is NULL, the value is
+ * refused and the statement is kept out of the log.
+ */
 extern void check_no_credential(Checker *checker, const char *path, const char *found);
 
 #endif /* HARNESS_CHECK_H */

@@ -148,7 +148,10 @@ check_priority(Checker *checker, const Json *value, const char *path)
 	return check_integer(checker, value, path, -PG_INT32_MAX, PG_INT32_MAX);
 }
 
-/* It comes from somebody else's request, so a malformed one only begins a new trace. */
+/*
+ * The value comes from somebody else's request, so a malformed one is accepted.  The run then
+ * begins a new trace.
+ */
 static Json *
 check_traceparent(Checker *checker, const Json *value, const char *path)
 {
@@ -253,8 +256,9 @@ sources_cover(const List *sources, const char *name)
 }
 
 /*
- * To the query tool, a name without a schema is in "public".  It may also be a
- * tool's label, which "public.*" does not allow, so it is kept only with the schema.
+ * Adds to "merged" those of "sources" that "others" allows.  A name without a schema is a
+ * table in "public" to the query tool, but may also be a tool's label, which "public.*" must
+ * not allow.  So if only "public.*" allows the name, it is added with the schema.
  */
 static Json *
 add_covered(Json *merged, const Json *sources, const Json *others)
@@ -416,7 +420,7 @@ contract_check(const Json *written)
 	return check_object(&checker, written, "", contract_keys);
 }
 
-/* A contract with a slip in its syntax is no JSON, so then its keys are looked for as text. */
+/* A contract with a syntax error does not parse, so its keys are then searched for as text. */
 bool
 contract_is_meant(const char *text)
 {
@@ -482,7 +486,7 @@ contract_continue(const Json *earlier, const Json *later)
 	for (size_t i = 0; i < lengthof(own); i++)
 		json_remove(inherited, own[i]);
 
-	/* What has changed may well be in the input. */
+	/* The later run may be there to correct the input, so its members replace the earlier ones. */
 	foreach_ptr(const char, key, json_get(later, "input") ? json_get(later, "input")->keys : NIL)
 		json_remove(json_get(inherited, "input"), key);
 	return contract_merge(inherited, later);
@@ -523,7 +527,7 @@ contract_unmerge(const Json *agents, const Json *merged)
 	remove_same_members(json_get(own, "input"), json_get(given, "input"));
 	remove_same_members(json_get(own, "budget"), json_get(given, "budget"));
 
-	/* A union begins with the agent's items. */
+	/* merge_union() puts the agent's items first, so the rest are the run's own. */
 	for (const Key *key = contract_keys; key->name; key++)
 	{
 		Json *items = json_get(own, key->name);
@@ -560,7 +564,10 @@ contract_limits_cost(const Json *contract)
 	return json_get(json_get(contract, "budget"), "max_cost") != NULL;
 }
 
-/* 0 means absent, but is also 2000-01-01 in UTC: that moves by a microsecond. */
+/*
+ * Returns 0 if the time is absent.  But 0 is also 2000-01-01 00:00 UTC, so that instant is
+ * moved back by a microsecond.
+ */
 static TimestampTz
 read_time(const Json *value)
 {
@@ -648,7 +655,7 @@ contract_read(const Json *json)
 		.start_at = read_time(json_get(json, "start_at")),
 	};
 
-	/* Nobody attends to a dry run, so it ends where another would wait. */
+	/* Nobody attends to a dry run, so it ends where a real run would wait. */
 	if (contract->dry_run)
 	{
 		contract->on_budget = ON_BUDGET_FAIL;

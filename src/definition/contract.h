@@ -131,13 +131,16 @@ typedef struct Contract
 /* The normal form of what a user wrote (NULL is fine), or an error naming the path. */
 extern Json *contract_check(const Json *written);
 
-/* Is it an object with one of a contract's keys?  NULL is not. */
+/* Does the text look like a contract, by having one of its keys?  It need not be valid JSON. */
 extern bool contract_is_meant(const char *text);
 
 /* Lays a run's checked contract over its agent's, which it cannot loosen. */
 extern Json *contract_merge(const Json *agents, const Json *runs);
 
-/* Binds a child by its parent's tenant, user, prohibitions, data sources and constraints. */
+/*
+ * Binds a child by its parent's tenant, user, prohibitions, data sources, constraints and
+ * dry_run.
+ */
 extern Json *contract_inherit(const Json *parents, const Json *childs);
 
 /* Binds a run by the contract of the one that it continues, but for its goal, plan and budget. */
@@ -146,7 +149,10 @@ extern Json *contract_continue(const Json *earlier, const Json *later);
 /* What is left of an agent's contract for a lone call, which has no goal, plan or answer. */
 extern Json *contract_for_lone_call(const Json *agents);
 
-/* What a run added to its agent's contract and the defaults, as far as the result shows. */
+/*
+ * The reverse of contract_merge(): what the run added to its agent's contract and the
+ * defaults.  A value that the run only repeated is left out.
+ */
 extern Json *contract_unmerge(const Json *agents, const Json *merged);
 
 /* Fills in the default for each limit that is absent. */

@@ -43,7 +43,10 @@ check_new_name(Checker *checker, DefinitionKind kind, const Json *value)
 	return name;
 }
 
-/* Its author may believe that it replaces the other. */
+/*
+ * Warns if a new name is another spelling of an existing one, since its author may believe
+ * that it replaces that definition.
+ */
 static void
 warn_of_namesake(const char *kind_name, const char *name)
 {
@@ -112,7 +115,10 @@ agents_affected(DefinitionKind kind, const char *name, bool replaced)
 	return NIL;
 }
 
-/* Rules that span definitions are checked on the new state; an error takes it back. */
+/*
+ * Rules that span several definitions are checked after the new one is stored.  An error rolls
+ * it back.
+ */
 static void
 check_consequences(Checker *checker, DefinitionKind kind, const char *name, bool replaced)
 {

@@ -37,7 +37,7 @@ typedef struct KindCache
 {
 	HTAB *by_name; /* current ones only */
 	HTAB *by_version;
-	bool listed; /* these two are filled: */
+	bool listed; /* "names" and "all" are filled in */
 	List *names;
 	List *all;
 } KindCache;

@@ -34,7 +34,7 @@ typedef struct ValuePath
 	const Json *constant;
 } ValuePath;
 
-/* Per million tokens.  The two cache rates default to the input rate. */
+/* Per million tokens.  A cache rate that was not given is derived from the input rate. */
 typedef struct ModelPrice
 {
 	Numeric input;
@@ -133,7 +133,7 @@ typedef struct ToolDef
 	const char *server;
 	bool remote_reads; /* it changes nothing, so it can always be sent again */
 	bool idempotent;
-	bool never_repeats; /* said not to be, which a compensation is otherwise taken for */
+	bool never_repeats; /* idempotent => false was given, so not even a compensation is resent */
 	const char *path;	/* a template, or an MCP tool's name on its server */
 
 	/* Of an MCP tool. */

@@ -14,15 +14,16 @@
 #include "util/text.h"
 
 /*
- * Reasoning counts against the cap.  But many of the servers that speak Chat
- * Completions have a small window, and refuse a cap that does not fit in it.
+ * Reasoning counts against max_output_tokens, so most APIs get the larger default.  Chat
+ * Completions gets the smaller one, since many servers that speak it have a small context
+ * window, and refuse a cap that does not fit.
  */
 #define DEFAULT_MAX_OUTPUT_TOKENS 8192
 #define DEFAULT_WITH_REASONING 16000
 
 #define CAP_HINT "Use the argument \"max_output_tokens\"."
 
-/* The record, the budgets and the reading of replies depend on these. */
+/* Options that users may not set, since the record, the budgets and the parsers rely on them. */
 static const struct
 {
 	const char *key;
@@ -53,7 +54,7 @@ static const struct
 	{"previous_response_id"},
 };
 
-/* Some servers would take no notice of maxTokens or Stream, and others would obey. */
+/* Other spellings, such as maxTokens or Stream, are refused too, since some servers obey them. */
 static void
 check_option_name(Checker *checker, const char *name, const char *path)
 {
@@ -263,7 +264,7 @@ model_spec_check(Checker *checker, const Json *value, const char *path)
 	return spec;
 }
 
-/* There was no loop before, so any that there is now passes through this model. */
+/* The fallbacks had no loop before this definition, so any loop passes through this model. */
 void
 model_check_fallbacks(Checker *checker, const ModelDef *model)
 {
@@ -277,7 +278,10 @@ model_check_fallbacks(Checker *checker, const ModelDef *model)
 	}
 }
 
-/* Where providers bill a write to the cache at all, this is its share of the input rate. */
+/*
+ * The default price of a write to the prompt cache, as a percentage of the input rate.
+ * Providers that bill such writes charge more for an entry that lasts an hour.
+ */
 static int
 cache_write_percent(const Json *spec)
 {

@@ -107,7 +107,7 @@ static const Key step_keys[] = {
 	{NULL},
 };
 
-/* Even a hopeless step leaves an object, so that the order of the others can be checked. */
+/* An invalid step still leaves an object, so that the order of the others can be checked. */
 static Json *
 check_step(Checker *checker, const Json *value, const char *path)
 {
@@ -275,7 +275,7 @@ plan_read_step(const Json *json)
 	return step;
 }
 
-/* Less than check_steps() accepts: the keys that a model has a use for. */
+/* The schema has only the keys that a model has a use for; check_steps() accepts more. */
 Json *
 plan_schema(void)
 {

@@ -40,7 +40,7 @@ check_reference(Checker *checker, const Json *value, const char *path, Definitio
 	if (name == NULL)
 		return NULL;
 
-	/* A model is told of nothing that exists outside its run's scope. */
+	/* A model gets no hint, which could name a definition outside its run's scope. */
 	if (definition_find(kind, name->text) == NULL)
 		return check_fail(checker, ERRCODE_UNDEFINED_OBJECT, path,
 						  checker->generated ? NULL : definition_hint(kind, name->text),
@@ -78,7 +78,7 @@ check_agent_name(Checker *checker, const Json *value, const char *path)
 	return check_reference(checker, value, path, DEFINITION_AGENT);
 }
 
-/* Where a name need not exist, "a, b" would pass for one. */
+/* These names need not exist, so a list written as one string, "a, b", would go unnoticed. */
 static Json *
 check_single_name(Checker *checker, const Json *value, const char *path, const char *noun)
 {
@@ -203,7 +203,10 @@ check_source_spelling(Checker *checker, const char *name, const char *path, cons
 	list_free(comparable);
 }
 
-/* "CRM" would take the tools that read "crm" from the run, and nobody would be told. */
+/*
+ * Refuses another spelling of a tool's source.  Allowing "CRM" would silently keep the run
+ * from the tools that read "crm".
+ */
 Json *
 check_allowed_sources(Checker *checker, const Json *value, const char *path)
 {
@@ -297,7 +300,7 @@ type_fits(Oid declared, Oid passed)
 	return TypeCategory(declared) == TypeCategory(passed);
 }
 
-/* Without a default, every tool must have the argument; with one, some tool. */
+/* Do the tools' calls supply the argument?  All must, unless it has a default; then one will do. */
 static bool
 calls_supply(const FunctionArgument *argument, const List *tools)
 {

@@ -12,7 +12,7 @@
 #include "function/role.h"
 #include "util/text.h"
 
-/* The definer's schemas by name, since "$user" would mean another to a run's role. */
+/* Stores the definer's search path with "$user" resolved, since a run may have another role. */
 void
 spec_set_search_path(Json *spec)
 {

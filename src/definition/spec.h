@@ -40,9 +40,9 @@ extern const List *definition_all(DefinitionKind kind);
 extern List *definition_names(DefinitionKind kind);
 
 /*
- * Each change empties the cache, so that defining must not list a whole kind.  These read
- * only the definitions that name a tool, and the guards or budgets that name none: those
- * that hold for the agent, or all if that is NULL.
+ * Every change empties the cache, so reading all definitions of a kind for each change would
+ * be slow.  The first function reads only those that name the tool.  The second reads the
+ * guards or budgets that name no tool and apply to the agent, or to any if that is NULL.
  */
 extern List *definition_naming_tool(DefinitionKind kind, const char *tool);
 extern List *definition_for_all_tools(DefinitionKind kind, const char *agent);
@@ -66,7 +66,7 @@ extern List *spec_tools(const Json *spec);
 /* model_spec.c */
 extern void model_check_fallbacks(Checker *checker, const ModelDef *model);
 
-/* agent_spec.c: no limit on cost may rest on a model without a price. */
+/* agent_spec.c: refuses an agent under a cost limit that may call a model without a price. */
 extern void agent_check_prices(Checker *checker, const AgentDef *agent);
 
 /* tool_remote.c.  Describing completes the spec, and returns more names that can be bound. */
@@ -75,11 +75,11 @@ extern Check check_http_encoding;
 extern List *tool_describe_remote(Checker *checker, Json *spec);
 extern void tool_read_remote(ToolDef *tool, const Json *spec);
 
-/* tool_use.c: checked on the new state, from either end. */
+/* tool_use.c: called after a tool or an agent is stored, to check that the two still fit. */
 extern void tool_check_uses(Checker *checker, const char *name, bool replaced);
 extern void agent_check_tools(Checker *checker, const AgentDef *agent);
 
-/* tool_change.c: checked on the new state too.  "arguments" are as the user gave them. */
+/* tool_change.c: called after the tool is stored.  "arguments" are as the user gave them. */
 extern void tool_check_change(Checker *checker, const ToolDef *old, const Json *arguments);
 
 /* builtin.c */

@@ -79,7 +79,7 @@ check_protections(Checker *checker, const ToolDef *old, const ToolDef *tool, con
 					 "a contract's allowed_data_sources would no longer keep a run from the tool");
 }
 
-/* "user" takes an argument of that name from the tool's calls. */
+/* Refuses to drop an argument that "user", a guard or a budget, reads from the tool's calls. */
 static void
 check_still_there(Checker *checker, const ToolDef *old, const ToolDef *tool, const char *argument,
 				  const char *kind, const char *user)
@@ -115,7 +115,7 @@ type_of(const ToolDef *tool, const char *name)
 	return InvalidOid;
 }
 
-/* A guard that takes text or JSON reads any value. */
+/* Refuses a new type that the guard could not take.  Text and JSON can take any value. */
 static void
 check_still_fits(Checker *checker, const ToolDef *old, const ToolDef *tool,
 				 const FunctionArgument *argument, const char *guard)
@@ -215,8 +215,9 @@ binds_to(const ToolDef *tool, const char *name)
 }
 
 /*
- * A tool that compensates or reconciles is given its arguments by name.  If either side
- * loses a name, the argument takes its default, or is missed only when it is needed.
+ * A tool that compensates or reconciles gets the original call's arguments by name.  If either
+ * tool drops a name, the argument would silently take its default, or be found missing only
+ * during a recovery.
  */
 static void
 check_recovery_argument(Checker *checker, const ToolDef *old, const ToolDef *tool,

@@ -130,7 +130,11 @@ require_arguments(Json *schema, const List *names)
 		json_set(schema, "required", json_new_names(required));
 }
 
-/* Every argument is sent, so one that nobody declared would pass guards and budgets unseen. */
+/*
+ * Every argument is sent to the server, so an undeclared one would get past guards and budgets
+ * unseen.  Additional properties are therefore forbidden by default, unless another keyword
+ * may declare them.
+ */
 static void
 close_schema(Json *schema)
 {
@@ -200,7 +204,10 @@ describe_mcp(Checker *checker, Json *spec)
 	spec_set_default(spec, "input_schema", json_set_string(json_new_object(), "type", "object"));
 	json_set_bool(spec, "mcp", true);
 
-	/* A bound argument is about to leave input_schema, and may be marked for a header. */
+	/*
+	 * Bound arguments are about to be removed from input_schema, but it may mark one to be
+	 * sent as a header.  So a whole copy is kept.
+	 */
 	if (json_get(spec, "bind"))
 		json_set(spec, "sent_schema", json_copy(json_get(spec, "input_schema")));
 	return NIL;
@@ -224,7 +231,10 @@ tool_describe_remote(Checker *checker, Json *spec)
 	if (has_schema || bind == NULL)
 		return names;
 
-	/* Without a schema any name can be bound, but a near miss leaves a placeholder to the model. */
+	/*
+	 * Without a schema any name can be bound, so a misspelt one would leave the real
+	 * placeholder for the model to fill.
+	 */
 	foreach_ptr(const char, bound, bind->keys)
 		check_spelling(checker, bound, path_to_key("bind", bound), names, "a placeholder");
 	return list_concat(names, bind->keys);
@@ -245,8 +255,10 @@ tool_read_remote(ToolDef *tool, const Json *spec)
 	tool->idempotent = json_get_bool(spec, "idempotent");
 	tool->never_repeats = json_get(spec, "idempotent") && !tool->idempotent;
 
-	/* Many services act on a GET.  Whoever wants one approved, or not repeated, has said that this
-	 * does. */
+	/*
+	 * Many services change things on a GET.  So a GET counts as a read only if its definer has
+	 * neither raised its risk nor said that it is not idempotent.
+	 */
 	tool->remote_reads =
 		method_reads(tool->method) && tool->risk == RISK_LOW && !tool->never_repeats;
 	tool->sent_schema =

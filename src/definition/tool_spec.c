@@ -215,7 +215,7 @@ describe_function(Checker *checker, Json *spec)
 	foreach_ptr(const FunctionArgument, argument, function->arguments)
 		names = lappend(names, unconstify(char *, argument->name));
 
-	/* The function would get its default, whatever the model gave. */
+	/* A misspelt property would never reach the function, which would use its default instead. */
 	foreach_ptr(const char, property, property_names(json_get(spec, "input_schema")))
 		check_spelling(checker, property, path_to_key("input_schema.properties", property), names,
 					   "an argument's name");
@@ -331,7 +331,10 @@ resolve_preview(Checker *checker, Json *spec, ToolDef *tool)
 	spec_set_search_path(spec);
 }
 
-/* The tier "medium" is a confirmation alone, so neither can be without the other. */
+/*
+ * The risk "medium" means a confirmation and no approval.  So a confirmed tool is of at least
+ * medium risk, and a tool of medium risk cannot have confirm => 'none'.
+ */
 static void
 settle_confirm(Checker *checker, Json *spec)
 {
@@ -355,7 +358,7 @@ tool_spec_check(Checker *checker, const Json *value, const char *path)
 	Json *spec = check_object(checker, value, path, tool_keys);
 	ToolDef *tool;
 
-	/* Each of these would do nothing for a tool that nobody is asked about. */
+	/* These arguments matter only if calls need approval, so they make "high" the default risk. */
 	if (json_get(spec, "approver") || json_get(spec, "preview") ||
 		json_get(spec, "approval_timeout"))
 		spec_set_default(spec, "risk", json_new_string(risk_name(RISK_HIGH)));
@@ -452,7 +455,7 @@ tool_spec_read(const char *name, int64 version, const Json *spec)
 	if (tool->reversible && tool->compensate == NULL)
 		tool->compensate = UNDO_TOOL;
 
-	/* 0.1.0 stored such tools, and ran them unasked. */
+	/* 0.1.0 could store a tool with an approver and low risk, and never asked the approver. */
 	if (tool->approver && tool->risk == RISK_LOW)
 		tool->risk = RISK_HIGH;
 	if (json_get(spec, "server"))

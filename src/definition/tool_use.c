@@ -114,7 +114,7 @@ check_compensation(Checker *checker, const ToolDef *tool)
 					 "tool \"%s\" only reads, so there is nothing to undo", tool->name);
 }
 
-/* Nobody approves a reconciling call, and no guard sees it. */
+/* A reconciling call passes no approval and no guard, so its tool must only read. */
 static void
 check_reconciliation(Checker *checker, const ToolDef *tool)
 {
@@ -152,7 +152,7 @@ check_offered(Checker *checker, const AgentDef *agent, const ToolDef *tool)
 	}
 }
 
-/* The other definitions have no circle, so a new one would have to pass through this tool. */
+/* "after" had no cycle before this definition, so any cycle passes through this tool. */
 static void
 check_prerequisites(Checker *checker, const ToolDef *tool)
 {

@@ -21,8 +21,8 @@ typedef struct Reading
 typedef struct Reach
 {
 	StringInfoData text; /* string constants in quotes, session_user, and bodies that are text */
-	List *readings;
-	List *visited;
+	List *readings;		 /* of Reading: the tables */
+	List *visited;		 /* of Reading: those, and also the views and functions on the way */
 } Reach;
 
 extern Reach *reach_begin(void);

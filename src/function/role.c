@@ -61,7 +61,7 @@ role_enter(Oid role, const Json *settings, bool confine)
 		MyXactFlags &= ~XACT_FLAGS_ACCESSEDTEMPNAMESPACE;
 	saved.settings_level = NewGUCNestLevel();
 
-	/* A worker lacks the session's other settings, and a test with drive() must show that. */
+	/* A worker lacks this session's custom settings, so clear them: drive() must behave alike. */
 	if (confine && !role_has_adopted_session())
 	{
 		foreach_ptr(const char, name, session_custom_settings())
@@ -83,7 +83,7 @@ role_leave(const SavedRole *saved)
 	SetUserIdAndSecContext(saved->user, saved->security_context);
 }
 
-/* A restricted operation has queued none, and must not fire its caller's. */
+/* A restricted operation cannot defer triggers, so any that are queued are its caller's. */
 void
 role_fire_deferred_triggers(void)
 {

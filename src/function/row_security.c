@@ -52,7 +52,7 @@ forget(Rules *rules)
 	rules->invalidations++;
 }
 
-/* Policies have no system cache: a change shows only as one of their table. */
+/* Policies have no system cache, so a change shows only as an invalidation of their table. */
 static void
 forget_policies(Oid relation)
 {
@@ -143,8 +143,10 @@ bring_up_to_date(Rules *rules)
 		read_rules(rules);
 }
 
-/* A name that is put together, as in 'app.' || key or format('app.%s', key), counts for all it
- * could be. */
+/*
+ * Do the rules mention the setting?  A name that is built at run time, as in 'app.' || key or
+ * format('app.%s', key), counts as every name with that prefix.
+ */
 static bool
 rules_mention(Rules *rules, const char *setting)
 {

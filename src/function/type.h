@@ -1,6 +1,6 @@
 /*
  * type.h
- *		How SQL types look in JSON.  Private to the function_* files.
+ *		How SQL types look in JSON.
  */
 #ifndef HARNESS_FUNCTION_TYPE_H
 #define HARNESS_FUNCTION_TYPE_H

@@ -2,9 +2,10 @@
  * apply.c
  *		Evaluates a schema: the keywords that apply further schemas.
  *
- * The same code judges and explains.  With no room for violations it stops at
- * the first failure and composes no message; that is how a value is first
- * tried, and how alternatives always are.
+ * The same code decides whether a value is valid, and explains why it is not.
+ * Validation.room is the number of violations still to be reported.  At 0,
+ * evaluation stops at the first failure and composes no message.  A value is
+ * first tried in that way, and alternatives always are.
  *
  * References can lead to one node by exponentially many ways, so the verdict
  * of a node with several uses is remembered for each value.  Explaining goes
@@ -76,7 +77,7 @@ goes_on(const Validation *v, bool valid)
 	return valid || v->room > 0;
 }
 
-/* Evaluates without a word. */
+/* Evaluates without reporting violations. */
 static bool
 passes(Validation *v, const SchemaNode *node, const Json *value, const Place *place,
 	   Bitmapset **evaluated)
@@ -153,7 +154,7 @@ look_through_references(const SchemaNode *node)
 	return node;
 }
 
-/* A property with a fixed value, such as "kind", by which the value is not of this branch. */
+/* A property that the branch fixes, such as "kind", and for which the value has something else. */
 static const NamedNode *
 find_wrong_tag(Validation *v, const Visit *visit, const SchemaNode *branch)
 {
@@ -451,7 +452,10 @@ apply_keywords(Validation *v, Visit *visit)
 
 	valid &= goes_on(v, valid) && apply_to_parts(v, visit);
 
-	/* What a failed schema would have evaluated is not known, so none of it is blamed. */
+	/*
+	 * If a subschema fails, it is not known which parts it would have evaluated.  So the
+	 * "unevaluated" keywords are then skipped, to avoid false reports.
+	 */
 	return goes_on(v, valid) && apply_in_place(v, visit) && goes_on(v, valid) &&
 		   apply_to_unevaluated(v, visit) && valid;
 }

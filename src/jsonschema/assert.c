@@ -59,7 +59,7 @@ show_in_full(const Json *value)
 	return text_clip(json_write(value), LONGEST_CHOICES);
 }
 
-/* That an object is not "an object" would not help. */
+/* Shows only a scalar, since "must be {...}, not an object" would not help. */
 static const char *
 but_not(const Json *value)
 {

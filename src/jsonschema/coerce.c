@@ -133,7 +133,7 @@ coerce_parts(Coercion *c, const SchemaNode *node, const Json *value)
 	return changed ? copy : value;
 }
 
-/* Alternatives that would each make something else of the value leave it without one meaning. */
+/* If two alternatives coerce the value differently, it is ambiguous and is left as it is. */
 static const Json *
 coerce_to_branch(Coercion *c, const List *branches, const Json *value)
 {
@@ -158,7 +158,10 @@ coerce_to_branch(Coercion *c, const List *branches, const Json *value)
 		meant = candidate;
 	}
 
-	/* If "700" is too large a number, that is what the model must be told. */
+	/*
+	 * If no branch passes, the value is still unquoted.  The model is then told that 700 is
+	 * too large, rather than that "700" is not a number.
+	 */
 	return meant ? meant : unquoted;
 }
 

@@ -23,7 +23,9 @@
 	TWO_DIGIT_HOUR ":[0-5]\\d:(?:[0-5]\\d|60)(?:\\.\\d+)?(?:[Zz]|[+-]" TWO_DIGIT_HOUR ":[0-5]\\d)"
 #define DATE_LENGTH 10
 
-/* PostgreSQL takes a space for the T and fewer digits.  With the year first, no DateStyle matters.
+/*
+ * PostgreSQL also takes a space for the T, and fewer digits.  The year must come first, so
+ * that DateStyle does not matter.
  */
 #define SQL_DATE "\\d{4}-\\d\\d?-\\d\\d?"
 #define SQL_TIME                                                                                   \
@@ -92,7 +94,7 @@ day_exists(const char *date)
 		   day <= day_tab[isleap(year)][month - 1];
 }
 
-/* A 60th second ends a day in UTC. */
+/* A leap second is valid only as the last second of a day in UTC. */
 static bool
 second_exists(const char *time)
 {
@@ -113,7 +115,7 @@ moment_exists(const char *text)
 	return day_exists(text) && second_exists(text + DATE_LENGTH + 1);
 }
 
-/* Such as "2 hours".  These two functions return their errors. */
+/* Such as "2 hours".  Unlike interval_in(), these two functions raise no error for bad input. */
 static bool
 is_interval_literal(const char *text)
 {

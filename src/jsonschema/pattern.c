@@ -447,8 +447,7 @@ translate_piece(Translator *t)
 	t->atom = NO_ATOM;
 }
 
-/* Such as (?i), before anything is matched.  Every pattern is read as Unicode, so u adds nothing.
- */
+/* Reads leading flags such as (?i).  Every pattern is read as Unicode, so u adds nothing. */
 static void
 take_flags(Translator *t)
 {

@@ -1,6 +1,6 @@
 /*
  * execute.c
- *		Runs an analyzed SELECT row by row.
+ *		Runs an analyzed statement, and hands over its rows one by one.
  *
  * SPI would analyze the text anew, so that what runs need not be what was
  * checked, and would hold the whole result in memory.

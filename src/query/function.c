@@ -157,7 +157,10 @@ query_check_function(Oid function)
 				errhint(NOT_ALLOWED_HINT));
 }
 
-/* For where it is not known whether an operator stands in front of the function. */
+/*
+ * For a call that may come from an operator, whose function is not on the list.  So any
+ * immutable built-in function passes too.
+ */
 void
 query_check_callee(Oid function)
 {

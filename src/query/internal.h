@@ -1,6 +1,6 @@
 /*
  * internal.h
- *		What the parts of the query tool share.
+ *		What the parts of the query and modify tools share.
  */
 #ifndef HARNESS_QUERY_INTERNAL_H
 #define HARNESS_QUERY_INTERNAL_H

@@ -1,6 +1,6 @@
 /*
  * query.c
- *		The built-in "query" tool: a sandbox for SQL that a model wrote.
+ *		The built-in "query" and "modify" tools: a sandbox for SQL that a model wrote.
  *
  * The text is parsed once and the tree that was checked is the one that runs.
  * The server adds the rest: a read-only transaction, privileges, row policies.

@@ -1,6 +1,6 @@
 /*
  * query.h
- *		The built-in "query" tool: a sandbox for SQL that a model wrote.
+ *		The built-in "query" and "modify" tools: a sandbox for SQL that a model wrote.
  */
 #ifndef HARNESS_QUERY_H
 #define HARNESS_QUERY_H

@@ -40,7 +40,7 @@ source_schema(const char *source)
 	return list_length(parts) == 2 ? get_namespace_oid(linitial(parts), true) : InvalidOid;
 }
 
-/* Closed even when they are named as sources: a role can read its user mappings there. */
+/* These stay closed even if named as sources, since a role can read its user mappings there. */
 static bool
 is_system_relation(Oid relation)
 {

@@ -14,7 +14,9 @@
 #include "rowdiff/token.h"
 #include "rowdiff/variation.h"
 
-/* 0.1.0 stored places without causes.  Its approvals hold for those that a value itself bears out.
+/*
+ * 0.1.0 stored places without their causes.  For its approvals, assume the causes that can be
+ * verified from the value alone.
  */
 #define UNSTATED_CAUSES (CAUSE_OWN | CAUSE_SEQUENCE | CAUSE_UUID)
 
@@ -90,7 +92,9 @@ hash_uuid(const char *text)
 	return hash;
 }
 
-/* Two sequences may give out the same number, so it is an id of each that its place gets ids from.
+/*
+ * Records that the current row mentions a new id.  Two sequences may give out the same number,
+ * so the number counts as an id of every sequence that feeds its place.
  */
 static void
 link_id(Digesting *digesting, const char *text, uint64 place)
@@ -293,9 +297,10 @@ probes_agree(Rules rules, const Execution *const *probes)
 }
 
 /*
- * Links may differ by chance.  An array may be sorted by random UUIDs, and then its order is
- * left out.  And young sequences give out the same numbers until they drift apart, so a
- * later execution is more like the real one.  Returns the one that it must match.
+ * Links may differ among the executions by chance, in two ways.  An array may be sorted by
+ * random UUIDs; its order is then ignored.  And new sequences give out the same numbers until
+ * they drift apart; a later execution is then more like the real one.  Returns the execution
+ * that the real one must match.
  */
 static const Execution *
 allow_for_chance(Rules *rules, const Execution *const *probes)
@@ -329,7 +334,7 @@ diff_fingerprint(const Execution *const *probes)
 	json_set_string(fingerprint, "digest", digest_execution(rules, execution, NULL, true));
 	if (rules.follows_now)
 	{
-		/* It must be of the now() that the approver saw. */
+		/* The exact digest must come from an execution at the now() that the approver saw. */
 		if (execution == probes[PROBE_LATER])
 			execution = probes[PROBE_AGAIN] ? probes[PROBE_AGAIN] : probes[PROBE_FIRST];
 		json_set_string(fingerprint, "exact", digest_execution(rules, execution, NULL, false));
@@ -353,7 +358,7 @@ rules_of(const Json *fingerprint)
 	read_hashes(rules.sources, json_get(fingerprint, "sources"));
 	rules.ids_in_any_order = json_get(fingerprint, "ids_in_any_order") != NULL;
 
-	/* 0.1.0 did not store them. */
+	/* 0.1.0 did not store the sources. */
 	if (json_get(fingerprint, "sources") == NULL)
 		rules.sources = NULL;
 	return rules;

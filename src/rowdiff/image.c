@@ -26,8 +26,7 @@ row_diff_fix_image_settings(void)
 						  GUC_ACTION_SAVE, true, 0, false);
 }
 
-/* JSON would lose some things, such as an array's bounds, so a value is kept as its type writes it.
- */
+/* A value is kept as its type's text, since JSON would lose such things as an array's bounds. */
 Json *
 row_diff_image_value(Oid type, Datum value, bool isnull)
 {
@@ -56,7 +55,7 @@ image_of_version(const DiffHeap *heap, const TupleTableSlot *slot)
 	return values;
 }
 
-/* A place in a file is used again, but never for another version of the same transaction. */
+/* A tid may be reused, but not by the same transaction in the same file. */
 char *
 row_diff_version_stamp(Relation heap, TupleTableSlot *version)
 {
@@ -127,7 +126,11 @@ image_of_table(const Execution *execution, const DiffTable *table)
 
 		diff_check_size(execution);
 
-		/* A diff shows it as an update, but later edits and referrers are the new row's alone. */
+		/*
+		 * A diff shows a replacement as an update.  The images keep it as a delete and an
+		 * insert, because later edits and references belong to the new row, not to the old
+		 * one.
+		 */
 		if (change->is_replacement)
 			json_push(rows, image_of_row(change, versions.old, NULL));
 		json_push(rows,

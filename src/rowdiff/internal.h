@@ -119,9 +119,9 @@ typedef struct Execution
 	List *session_values;	 /* as text: the process and transaction ids that it asked for */
 	List *sequences;		 /* of SequenceState */
 	bool reads_clock;		 /* with clock_timestamp() */
-	TimestampTz reads_from;	 /* no such reading is earlier */
-	int64 utc_offset;		 /* of the time zone in which it did, in microseconds */
-	bool is_of_dry_run;		 /* it is a whole call of one */
+	TimestampTz reads_from;	 /* the earliest time at which it may have done so */
+	int64 utc_offset;		 /* of the time zone when it read the clock, in microseconds */
+	bool is_of_dry_run;		 /* it is a whole call of a dry run */
 	bool lists_all;			 /* each change gets its "listed" */
 	bool made_temporary;	 /* which explains writes to the catalogs */
 	const char *refused;	 /* what it tried that a diff cannot show */
@@ -181,8 +181,10 @@ extern void diff_note_sequences(Execution *execution);
  */
 extern List *diff_sequences_of(const char *value, const Execution *before, const Execution *after);
 
-/* Sequences may run in step.  Of several, the one that the column is declared to get its ids from,
- * or else all. */
+/*
+ * Several sequences may have given out the same number.  Returns the one of "names" that feeds
+ * the column, directly or through foreign keys; or all of them, if none does.
+ */
 extern List *diff_narrow_sequences(List *names, const Execution *execution, Oid table,
 								   const char *column);
 

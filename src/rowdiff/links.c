@@ -52,7 +52,7 @@ mix(uint64 label, const Mention *mention)
 	return hash_bytes_extended((const unsigned char *) &label, sizeof(label), mention->position);
 }
 
-/* Labels are sums, which no order changes.  A row's is the beginning of its digest. */
+/* A row's label is the start of its digest.  Labels are summed, so order does not matter. */
 static uint64
 label_of(const Digest *digest)
 {

@@ -52,7 +52,10 @@ offset_measure(const Json *const *values, const Execution *const *probes, ClockO
 		offset->unit = Min(offset->unit, time_unit(times[probe]));
 	}
 
-	/* The span is the range that offset_find() will search by, when it has no unit yet. */
+	/*
+	 * offset_find() searches by the span before it knows the unit, so the span assumes the
+	 * coarsest.
+	 */
 	offset->range = offset->span = range_of(times[PROBE_FIRST], USECS_PER_SEC, probes[PROBE_FIRST]);
 	for (Probe probe = PROBE_FIRST; probe < PROBES; probe++)
 	{

@@ -59,8 +59,10 @@ open_heap(const Json *image, const Json *partition)
 	return relation;
 }
 
-/* With a "base", only the values that differ from "old" are taken, so that others' edits of the
- * rest show. */
+/*
+ * Builds a tuple from a version in an image.  With a "base", only the values that differ from
+ * "old" are taken, so that other sessions' edits of the remaining columns stay visible.
+ */
 static HeapTuple
 form_row(Relation relation, const Json *version, const Json *old, HeapTuple base)
 {
@@ -99,7 +101,7 @@ key_of(Relation relation)
 												 : RelationGetReplicaIndex(relation);
 }
 
-/* Not every type can be compared, but every type has a text. */
+/* For a table without a key.  Values are compared as text, since not every type has equality. */
 static bool
 find_by_values(Relation relation, TupleTableSlot *wanted, TupleTableSlot *found)
 {
@@ -140,7 +142,9 @@ remove_row(Relation relation, HeapTuple like)
 		ItemPointerData tid = found->tts_tid;
 		TM_FailureData failure;
 
-		/* If the row is newer than the snapshot, the call would see an older version beside ours.
+		/*
+		 * The row may be newer than the snapshot.  The call would then see its older version
+		 * beside ours, so that is a serialization failure.
 		 */
 		removed = ExecCopySlotHeapTuple(found);
 		if (table_tuple_delete(relation, &tid, GetCurrentCommandId(true), GetActiveSnapshot(),
@@ -173,8 +177,11 @@ insert_row(Relation relation, HeapTuple tuple)
 	FreeExecutorState(state);
 }
 
-/* Others may have written since.  A row that they deleted stays so, and one that they inserted
- * gives way. */
+/*
+ * Removes a change's old row, and adds its new one to "new_rows".  Other sessions may have
+ * written since the dry run did.  A row that they deleted stays deleted; one that they
+ * inserted under the same key is replaced, in overlay_call().
+ */
 static List *
 clear_way(List *new_rows, const Json *image, const Json *change)
 {

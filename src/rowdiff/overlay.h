@@ -8,8 +8,9 @@
 #include "rowdiff/rowdiff.h"
 
 /*
- * Writes each call's images from row_diff_keep_dry() again, past privileges, triggers and
- * constraints: the first execution met them all.  The caller must roll this back.
+ * Writes each call's images from row_diff_keep_dry() again.  Privileges, triggers and
+ * constraints are bypassed, since the first execution passed them.  The caller must roll this
+ * back.
  */
 extern void row_images_overlay(const List *calls);
 

@@ -6,9 +6,9 @@
  * trigger or cascade did it, and those tuples can be fetched for as long as the
  * transaction is in progress.  Hooks notice what the WAL does not tell.
  *
- * A rehearsal executes the work three times, to learn which values will differ
+ * A rehearsal executes the work several times, to learn which values will differ
  * when it runs for real: once to show it, once more for sequences and random
- * values, and once with a later now().  See variation.h.
+ * values, and then with other values of now().  See variation.h.
  */
 #include "postgres.h"
 
@@ -28,12 +28,13 @@
 
 #define ABOUT_A_MINUTE (USECS_PER_MINUTE + USECS_PER_SEC + 1001)
 
-/* In microseconds: so long that a time with two decimals or more has moved. */
+/* In microseconds: long enough to change a time that is rounded to two decimals or more. */
 #define CLOCK_TICK 10000
 
 /*
- * The first moves every field of the time of day, and the date.  The others
- * serve tools that would fail by then, or find other rows.
+ * How far to move now(), in the order of trying.  The first shift changes the date and every
+ * field of the time of day.  The smaller ones are for tools that would fail that much later,
+ * or would change other rows.
  */
 static const int64 clock_shifts[] = {
 	36 * USECS_PER_HOUR + ABOUT_A_MINUTE,
@@ -317,7 +318,7 @@ row_diff_matches(const Json *fingerprint, const RowDiff *actual, const RowDiff *
 {
 	const Execution *before = baseline ? baseline->execution : NULL;
 
-	/* A baseline says nothing of the UUIDs in rows that it did not write. */
+	/* The baseline can show a UUID to be new only in the rows that it wrote too. */
 	if (baseline && !row_diff_is_within(actual, baseline))
 		return false;
 	if (!text_equal(diff_outline(fingerprint, actual->execution, before),

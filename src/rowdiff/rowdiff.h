@@ -40,7 +40,7 @@ extern RowDiff *row_diff_capture(RowDiffWork work, void *argument);
 extern RowDiff *row_diff_keep(RowDiffWork work, void *argument, bool is_compared);
 extern RowDiff *row_diff_keep_dry(RowDiffWork work, void *argument); /* for a dry run */
 
-/* After either of those: an entry as in "shown" for each changed row, however many there are. */
+/* For a diff of the three functions above: an entry as in "shown" for every changed row. */
 extern Json *row_diff_list(const RowDiff *diff);
 
 extern int row_diff_count(const RowDiff *diff);
@@ -49,18 +49,19 @@ extern int row_diff_count(const RowDiff *diff);
 extern RowDiff *row_diff_try(RowDiffWork work, void *argument);
 
 /*
- * A value that follows now() has changed since the rehearsal, and must have for that
- * reason alone.  So the work is tried at the rehearsal's now(), where it must do exactly
- * as it did, and again at the present one, which the real execution must then match.
- * Returns the latter; NULL if the former differs, or if no value follows now().
+ * A value that is computed from now() will differ from the rehearsal's, and it must differ for
+ * that reason alone.  To check that, the work is tried twice.  At the rehearsal's now() it
+ * must do exactly what it did then.  At the present now() it gives the result that the real
+ * execution must match.  Returns that second trial; NULL if the first differs, or if no value
+ * depends on now().
  */
 extern RowDiff *row_diff_foresee(const Json *fingerprint, RowDiffWork work, void *argument);
 
 /*
- * Only a new id or UUID may stand where the rehearsal wrote one, and no hook sees it being
- * drawn.  So the work is tried just before the real execution: what is new there is
- * what sequences have given out since, and the UUIDs that this trial did not write.
- * Returns NULL if the rehearsal wrote neither.
+ * Where the rehearsal wrote a new id or UUID, the real execution must write a new one too, but
+ * no hook sees one being generated.  So the work is tried just before the real execution.  An
+ * id is then new if its sequence gave it out after this trial, and a UUID if this trial did
+ * not write it.  Returns NULL if the rehearsal wrote neither.
  */
 extern RowDiff *row_diff_baseline(const Json *fingerprint, RowDiffWork work, void *argument);
 
@@ -77,14 +78,16 @@ extern void row_diff_confine(RowDiffWork work, void *argument);
 /* The names of the tables that the work wrote to, even if that changed no row. */
 extern List *row_diff_target_tables(const RowDiff *diff);
 
-/* Runs the work and rolls it back.  Returns the names of the tables that it used, if it fails too.
+/*
+ * Runs the work and rolls it back.  Returns the names of the tables that it used, even if it
+ * failed.
  */
 extern List *row_diff_used_tables(RowDiffWork work, void *argument);
 
 /* Makes the text of values independent of the session, until the caller's GUC nest level ends. */
 extern void row_diff_fix_output_settings(void);
 
-/* Likewise for images, which must also be read back; and a value as an image has it. */
+/* The same for images, whose text must also be read back.  The second function writes one value. */
 extern void row_diff_fix_image_settings(void);
 extern Json *row_diff_image_value(Oid type, Datum value, bool isnull);
 

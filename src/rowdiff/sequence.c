@@ -92,7 +92,10 @@ comes_after(const SequenceState *state, int64 number, int64 other)
 	return state->increment > 0 ? number > other : number < other;
 }
 
-/* The session first uses up its cache, and then goes on behind what all sessions have reserved. */
+/*
+ * Could the session still draw that number?  It first uses up its own cache, and then
+ * continues after the last number that any session has reserved.
+ */
 static bool
 was_still_to_draw(const SequenceState *state, int64 number)
 {

@@ -107,7 +107,10 @@ apply_policies(void *view)
 	admit_versions(view, false);
 }
 
-/* The goal of a run that a SECURITY DEFINER function started may hold its owner's data. */
+/*
+ * Shows only the runs that the current role started.  The goal of one that a SECURITY DEFINER
+ * function started may hold data of that function's owner.
+ */
 static void
 admit_own_runs(TableView *view)
 {
@@ -289,7 +292,7 @@ row_entries(const TableView *view)
 		pfree(written);
 	}
 
-	/* The order would tell something about the key. */
+	/* The rows are in key order, which would give away something of a hidden key. */
 	if (!key_is_visible(view))
 		list_sort(entries, compare_texts);
 	return entries;
@@ -378,7 +381,7 @@ compare_listings(const ListCell *a, const ListCell *b)
 	return strcmp(((const Listing *) lfirst(a))->text, ((const Listing *) lfirst(b))->text);
 }
 
-/* The order of the keys would tell something about those that are hidden. */
+/* The entries are sorted by their text, since key order would give away hidden keys. */
 Json *
 row_diff_list(const RowDiff *diff)
 {

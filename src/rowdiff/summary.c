@@ -54,7 +54,9 @@ summarize_change(const DiffTable *table, RowChange *change)
 	return json_write(new);
 }
 
-/* Inserts into a table share their target, and pair up by likeness, then in the order of writing.
+/*
+ * All inserts into a table have the same target, so they are sorted by likeness, and then in
+ * the order of writing.
  */
 static int
 compare_targets(const ListCell *left, const ListCell *right)

@@ -26,7 +26,7 @@
 #include "rowdiff/internal.h"
 #include "util/text.h"
 
-/* For one execution; a rehearsal holds three. */
+/* For one execution; a rehearsal holds up to five. */
 #define MAX_DIFF_MEGABYTES 256
 
 char *

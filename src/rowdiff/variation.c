@@ -36,8 +36,10 @@ differs(Values values, Probe probe)
 		   strcmp(json_write(values.of[probe]), json_write(values.of[PROBE_FIRST])) != 0;
 }
 
-/* A transaction's id, or the clock's second, may be the same all through a rehearsal, and then
- * change. */
+/*
+ * Does the value hold the transaction id, the process id or the clock's second?  These may be
+ * the same all through a rehearsal, and still differ in the real execution.
+ */
 static bool
 mentions_session(const Study *study, const Json *value)
 {
@@ -103,7 +105,7 @@ visit_parts(Study *study, Values values, Values parts, uint64 place, Visit *visi
 	return may_differ;
 }
 
-/* Those of the causes that one execution can bear out which explain its value. */
+/* The causes that explain the value in one execution, among those that need no comparison. */
 static int
 causes_in(const Study *study, Values values, Probe probe)
 {
@@ -162,8 +164,9 @@ cause_of(Study *study, Values values)
 		return CAUSE_NOW;
 
 	/*
-	 * An amount that grows by the day can be approved as it is, and asked about again
-	 * tomorrow.  Only one that moves all the time, as interest may, could never be.
+	 * The value depends on now(), but is not a time.  If it changes only by the day, it is
+	 * compared exactly, and the approver is asked again tomorrow.  If it changes every minute,
+	 * as interest may, no approval would ever match, so it is allowed to follow now().
 	 */
 	study->needs_minutes = true;
 	return differs(values, PROBE_MINUTE_AFTER) && differs(values, PROBE_MINUTE_BEFORE) ? CAUSE_NOW
@@ -223,7 +226,10 @@ find_causes(Study *study, Values values, uint64 place)
 	return causes != 0;
 }
 
-/* Rows share their places, so one row's id must not excuse another's amount in the same column. */
+/*
+ * Records the values that stayed the same at a place where other rows' values vary.  All rows
+ * share their places, so otherwise an id in one row would let an amount in another row change.
+ */
 static bool
 find_kept(Study *study, Values values, uint64 place)
 {

@@ -32,8 +32,8 @@ typedef struct Range
 /* A distance from clock_timestamp() that values at a place have.  See offset.c. */
 typedef struct ClockOffset
 {
-	Range range; /* in which it lies, by all that the rehearsal saw */
-	Range span;	 /* that its values in the first execution leave open; no other's overlaps it */
+	Range range; /* where it lies, given all the executions */
+	Range span;	 /* where it lies, given only the first; spans never overlap */
 	int64 unit;	 /* to which those times are rounded */
 } ClockOffset;
 
@@ -84,8 +84,7 @@ extern const Place *rules_place(const Rules *rules, uint64 id);
 extern uint64 place_of_row(const RowChange *change);
 extern uint64 place_within(uint64 place, const char *name);
 
-/* A value's members, elements or words; with "tokens", a word's tokens too.  NULL if it has none.
- */
+/* A value's members, elements or words, or with "tokens" a word's tokens.  NULL for none. */
 extern const Json *place_split(const Json *value, bool tokens);
 extern uint64 place_of_part(uint64 place, const Json *value, const Json *parts, int index);
 
@@ -94,15 +93,14 @@ extern int64 time_unit(TimestampTz time);
 
 extern bool value_is_own(const Json *value, const Execution *execution);
 
-/* Is it clock_timestamp() in whole seconds?  That is often the same in every execution of a
- * rehearsal. */
+/* Is it clock_timestamp() in whole seconds?  That often stays the same all through a rehearsal. */
 extern bool value_is_own_second(const Json *value, const Execution *execution);
 
 /* offset.c.  False unless the values, one for each probe, are times at one offset. */
 extern bool offset_measure(const Json *const *values, const Execution *const *probes,
 						   ClockOffset *offset);
 
-/* False if the place has offsets that this one can neither be told from nor be the same as. */
+/* Adds the offset, or merges it with an equal one.  False if it is too close to another to tell. */
 extern bool offset_add(Place *place, ClockOffset offset);
 
 /* The index of the only one of the place's offsets that the value can have, or -1. */

@@ -213,7 +213,7 @@ watch_function(Oid function)
 		note_session_value(U64FromFullTransactionId(GetTopFullTransactionId()));
 }
 
-/* What a tool keeps there is its scratch paper, and goes with its session. */
+/* Temporary tables are a tool's scratch space and end with its session, so they are ignored. */
 static bool
 is_temporary(Oid table)
 {
@@ -443,8 +443,10 @@ diff_watch(Execution *execution, RowDiffWork work, void *argument)
 	install_hooks();
 
 	/*
-	 * The hook sees a function when its call is set up, which PL/pgSQL does once a transaction,
-	 * or after a new plan.  Planning everything again costs more than most tools do.
+	 * The hook sees a function only when its call is set up, which PL/pgSQL does once in a
+	 * transaction, or after replanning.  Resetting the plans makes it do so again.  That costs
+	 * more than most tools do, so it is done only if a notable call may have been set up
+	 * already.
 	 */
 	if (has_notable_call)
 		ResetPlanCache();

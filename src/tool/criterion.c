@@ -42,7 +42,7 @@ evaluate_schema(const Json *schema, const Json *subject)
 	const char *problem;
 	Json *evidence = json_new_array();
 
-	/* A string that is wrong only in its format needs no quotes. */
+	/* Say that the answer is not JSON, unless it is a plain string with only its format wrong. */
 	if (violations != NIL && answer && value->kind == JSON_KIND_STRING &&
 		json_schema_validate(json_to_jsonb(schema), json_to_jsonb(value)) != NIL &&
 		!json_parse_fenced(answer, &problem))

@@ -65,7 +65,10 @@ extern void tool_check_changed_rows(const ToolDef *tool, int64 count);
  */
 extern bool tool_hash_plain_arguments(const ToolDef *tool, const Json *args, uint64 *hash);
 
-/* The names of the arguments in which two calls differ if they are written differently. */
+/*
+ * The names of the arguments whose values can be compared as written, with no default or
+ * conversion.
+ */
 extern List *tool_plain_arguments(const ToolDef *tool);
 
 #endif /* HARNESS_TOOL_H */

@@ -40,7 +40,10 @@ undo_is_by_rows(const Json *effect)
 	return text_equal(json_get_string(effect, "compensate"), UNDO_TOOL);
 }
 
-/* To take back an undo is to make again what it took back, which nothing else may have done. */
+/*
+ * Raises a conflict unless the action is in the expected state.  Undoing an undo makes the
+ * original actions again, so those must not have been made again already.
+ */
 static void
 check_status(const Json *effect, bool should_stand)
 {
@@ -63,7 +66,10 @@ name_action(void *effect)
 				json_get_int(effect, "action", 0), json_get_string(effect, "tool"));
 }
 
-/* The tables' checks and indexes found their names on the path of the tool that wrote the rows. */
+/*
+ * The search path of the tool that wrote the rows.  The tables' checks and indexes found their
+ * functions on it, and may need it again.
+ */
 static List *
 schemas_of(const Json *effect)
 {
@@ -91,7 +97,7 @@ restore_rows(const Json *effect)
 	error_context_stack = naming.previous;
 }
 
-/* A "preview" says that the tool cannot be run and rolled back. */
+/* A tool with a "preview" cannot be run and rolled back, so it is skipped. */
 static void
 rehearse_compensation(const Run *run, const Json *effect)
 {

@@ -13,10 +13,13 @@
  */
 extern Json *undo_tool_run(const Run *run, const Call *call);
 
-/* Is it that first call? */
+/* Is this the first call of an undo? */
 extern bool undo_is_opened_by(const Run *run, const Call *call);
 
-/* Then is it only made to be shown and approved, because compensations follow one by one? */
+/*
+ * Is it a first call that is made only to be shown and approved?  That is so if the undo has
+ * compensations, which then follow one by one.
+ */
 extern bool undo_is_rehearsed_by(const Run *run, const Call *call);
 
 /* The effects that the call takes back, if it is confirmed; NULL if none. */

@@ -126,20 +126,20 @@ count_triggers(Version version)
 	return version.heap && version.heap->trigdesc ? version.heap->trigdesc->numtriggers : 0;
 }
 
-/* A check may reload the relation's own list. */
+/* A check may reload the relation's list of triggers, so callers loop over a copy. */
 static Trigger *
 copy_triggers(Version version)
 {
 	return count_triggers(version) > 0 ? CopyTriggerDesc(version.heap->trigdesc)->triggers : NULL;
 }
 
-/* Has the undo itself made that row refer to what it does? */
+/* Did the undo itself write the referring columns of that row? */
 static bool
 is_restored_reference(const Target *target, RowAddress referrer, const List *columns)
 {
 	RowWrite *write = undo_write_at(target, referrer);
 
-	/* The place of a version that was rolled back may have gone to another row. */
+	/* The tid of a version that was rolled back may have gone to another row. */
 	if (write == NULL || !ItemPointerEquals(&write->after.tid, &referrer.tid))
 		return false;
 	foreach_ptr(const char, name, undo_columns_at_stake(write))
@@ -202,8 +202,9 @@ describe_referrers(Referrers *referrers, Oid constraint, Version version)
 }
 
 /*
- * NO ACTION is content if any row has the key, so a key that has passed from one row to
- * another would take its referrers along.  Like that check, this one sees every commit.
+ * The NO ACTION check passes if any row has the key.  So if the undo moves a key from one row
+ * to another, the rows that refer to it would silently change their parent; this refuses that.
+ * Like that check, it uses the latest snapshot.
  */
 static void
 check_no_row_changes_parent(const RowWrite *write, Oid constraint, Version before)

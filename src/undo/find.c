@@ -22,8 +22,10 @@
 #include "undo/rows.h"
 #include "util/text.h"
 
-/* It narrows the search, by an index if there is one.  Equal values may still differ, as 1.0
- * and 1.00 do. */
+/*
+ * A query that locks the candidate rows, by an index if there is one.  The caller must still
+ * compare their text, since equal values may differ, as 1.0 and 1.00 do.
+ */
 static char *
 search_for(const RowWrite *write, const List *key)
 {
@@ -47,8 +49,9 @@ search_for(const RowWrite *write, const List *key)
 }
 
 /*
- * The first column, of all or of those that policies read, in which the returned row is
- * not as the action left it.  One that has been added or renamed counts unless it is null.
+ * The first column in which the returned row differs from what the action left, or NULL.
+ * Unless "of_all" is set, only the columns that row policies read are compared.  A column that
+ * has been added or renamed since counts as changed unless it is null.
  */
 static const char *
 changed_column(const RowWrite *write, uint64 row, bool of_all)
@@ -71,8 +74,9 @@ changed_column(const RowWrite *write, uint64 row, bool of_all)
 }
 
 /*
- * A delete would lose an edit of any column.  And rows are written past their policies, so
- * one that differs in a column that a policy reads may be another tenant's by now.
+ * A column whose later edit forbids the write, or NULL.  The columns to be written always
+ * count.  For a delete all do, since it would lose any edit.  So do those that a row policy
+ * reads: the write bypasses the policies, and the row may belong to another tenant by now.
  */
 static const char *
 edited_column(const RowWrite *write, uint64 row)
@@ -124,7 +128,7 @@ ends_elsewhere(TableScanDesc scan, TupleTableSlot *version, ItemPointer found)
 		if (ItemPointerIndicatesMovedPartitions(&next) || !fetch_version(scan, &next, version))
 			return false;
 
-		/* The place may have been given to another row. */
+		/* The tid may have been reused for another row. */
 		header = ExecFetchSlotHeapTuple(version, false, NULL)->t_data;
 		if (!TransactionIdEquals(HeapTupleHeaderGetRawXmin(header), updater))
 			return false;
@@ -154,8 +158,10 @@ versions_show_another(const RowWrite *write, RowAddress found)
 	return is_another;
 }
 
-/* A row that is equal in every column is as good as the action's, and may be one that an undo put
- * back. */
+/*
+ * A row that is equal in every column counts as the action's, since an earlier undo may have
+ * put it back.
+ */
 static bool
 is_another_row(const RowWrite *write, uint64 row)
 {

@@ -111,7 +111,7 @@ undo_find_holder(RowWrite *write)
 	{
 		RowWrite *other = undo_write_at(write->target, undo_returned_address(row));
 
-		/* One that has been written is in the way for good. */
+		/* A row that has been written already will not give the value up. */
 		if (other && other->round < write->round && !OidIsValid(other->after.heap))
 			write->holder = other;
 	}

@@ -45,7 +45,7 @@ typedef struct RowWrite
 	/* While the writes look for an order. */
 	int round;				 /* the last in which it was tried */
 	ErrorData *violation;	 /* of a unique or exclusion constraint, by its last try */
-	struct RowWrite *holder; /* of the value that it wants */
+	struct RowWrite *holder; /* the write whose row has the value that this one wants */
 } RowWrite;
 
 /* undo/target.c */
@@ -63,7 +63,10 @@ extern bool undo_column_is_kept(const Target *target, Form_pg_attribute column);
 /* Such a column, which must also have the type that it had. */
 extern Form_pg_attribute undo_require_column(const Target *target, const char *name);
 
-/* The names of those that an update changed, and else of all; but none that PostgreSQL computes. */
+/*
+ * The names of the columns that an update changed, or of all for an insert or a delete.
+ * Generated columns are left out.
+ */
 extern List *undo_columns_at_stake(const RowWrite *write);
 
 extern char *undo_describe_row(const RowWrite *write);
@@ -90,13 +93,12 @@ extern const char *undo_differing_column(const Json *version, uint64 row, const 
 /* undo/find.c: locks the row and sets "before", or raises a conflict. */
 extern void undo_find_row(RowWrite *write);
 
-/* undo/holder.c: sets "holder" to a write that is in the way, and has not been tried in this round.
- */
+/* undo/holder.c: sets "holder" to a write that is in the way and is untried in this round. */
 extern void undo_find_holder(RowWrite *write);
 
 /* undo/constraint.c */
 
-/* Raises a conflict if a write to this table would fire a trigger or a rule even so. */
+/* Raises a conflict if the table has a trigger or a rule that fires even on a replica. */
 extern void undo_check_fires_nothing(Oid table, const char *name);
 
 /* Checks the foreign keys and deferrable constraints of a row that was written without triggers. */

@@ -188,8 +188,11 @@ write_in_any_order(Writing *writing)
 	}
 }
 
-/* The owner's rights have put values into the detail, and into the message of a data exception or
- * of a RAISE. */
+/*
+ * Raises the error as a conflict.  It arose with the owner's rights, so it may show values
+ * that the run's role cannot read.  Its detail is therefore dropped, and so is the message of
+ * a data exception or of a RAISE.
+ */
 static void
 report_failure(const Writing *writing, ErrorData *error)
 {

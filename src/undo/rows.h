@@ -20,7 +20,9 @@
 
 #include "json/json.h"
 
-/* The rows are no longer such that the images could be written. The message shows no hidden value.
+/*
+ * The rows have changed so that the images cannot be written.  The message shows no hidden
+ * value.
  */
 #define ERRCODE_UNDO_CONFLICT MAKE_SQLSTATE('5', '5', 'U', '0', '1')
 
