@@ -57,6 +57,22 @@ start_of_month(int month)
 	return (julian_day - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY;
 }
 
+/*
+ * When clocks change, the boundary that a clock shows last may be an hour earlier or later in
+ * real time.  Then "now" lies in a neighbour of the period that begins at that boundary.
+ */
+static void
+long_window(const BudgetDef *budget, TimestampTz now, Timestamp boundary, TimestampTz *start,
+			TimestampTz *end)
+{
+	while (from_wall_clock(boundary, budget->zone) > now)
+		boundary -= budget->period_usecs;
+	while (from_wall_clock(boundary + budget->period_usecs, budget->zone) <= now)
+		boundary += budget->period_usecs;
+	*start = from_wall_clock(boundary, budget->zone);
+	*end = from_wall_clock(boundary + budget->period_usecs, budget->zone);
+}
+
 void
 budget_window(const BudgetDef *budget, TimestampTz now, TimestampTz *start, TimestampTz *end)
 {
@@ -86,9 +102,12 @@ budget_window(const BudgetDef *budget, TimestampTz now, TimestampTz *start, Time
 		 * When clocks go back, an hour is shown twice.  A period of up to an hour must start
 		 * anew in the repeated hour, so it is counted back from "now" instead.
 		 */
-		*start = length <= USECS_PER_HOUR ? now - elapsed
-										  : from_wall_clock(wall - elapsed, budget->zone);
-		*end = length <= USECS_PER_HOUR ? *start + length
-										: from_wall_clock(wall - elapsed + length, budget->zone);
+		if (length <= USECS_PER_HOUR)
+		{
+			*start = now - elapsed;
+			*end = *start + length;
+		}
+		else
+			long_window(budget, now, wall - elapsed, start, end);
 	}
 }

@@ -52,6 +52,20 @@ def test_a_day_is_the_definers_day(db):
         define(db, "budget", "east", **SPEND, period="1 day", time_zone="+02")
 
 
+def test_a_period_ends_in_the_future_although_clocks_have_just_gone_back(db):
+    define_add(db)
+
+    # In this zone, summer time was five hours ahead of UTC, and ended a minute ago.
+    ended = db.value("SELECT now() AT TIME ZONE 'UTC' - interval '1 minute'")
+    day = ended.timetuple().tm_yday - 1
+    zone = f"WIN0SUM-5,{(day + 180) % 360},{day}/{ended.hour + 5}:{ended.minute:02}"
+    define(db, "budget", "spend", **SPEND, period="2 hours", time_zone=zone)
+
+    assert add(db, 70) == "confirmed"
+    assert add(db, 70, on_budget="wait") == "intended"
+    assert db.value("SELECT due_at > now() FROM harness.call WHERE status = 'intended'")
+
+
 def test_runs_that_a_trigger_starts_stay_under_their_roots_limits(db):
     db.execute("CREATE TABLE ticket (id serial PRIMARY KEY)")
     define_tool(db, "file(n int)", "INSERT INTO ticket DEFAULT VALUES;", "void")
