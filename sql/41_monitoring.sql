@@ -10,6 +10,7 @@ SELECT r.id AS run_id, r.agent, r.tenant_id, r.status, why.cause, seen.since,
            WHEN 'slow_call' THEN format('Call %s of "%s" has no outcome yet.', awaited.id, awaited.name)
            WHEN 'retrying' THEN format('Call %s of "%s" is to be tried again. %s',
                                        awaited.id, awaited.name, awaited.reason)
+           WHEN 'busy_workers' THEN awaited.reason
            ELSE r.reason
        END AS reason,
        CASE why.cause
@@ -37,6 +38,8 @@ SELECT r.id AS run_id, r.agent, r.tenant_id, r.status, why.cause, seen.since,
            WHEN 'retrying' THEN 'It tries again by itself. If that goes on, mend what the reason names.'
            WHEN 'server_wait' THEN 'It goes on by itself when the server does. See the provider''s status and limits.'
            WHEN 'shortage' THEN 'It goes on by itself when the server has what it lacks. See harness.doctor().'
+           WHEN 'busy_workers' THEN
+               'It goes on by itself. For more slow calls at once, raise max_worker_processes.'
            WHEN 'slow_call' THEN
                format('Check the endpoint or function, or call harness.cancel(%s).', r.id)
            WHEN 'overdue' THEN 'See harness.doctor(), and pg_stat_activity for busy executors.'
@@ -46,7 +49,7 @@ FROM harness.queue q,
                      COALESCE(r.started_at, r.created_at) AS began_at
               FROM harness.runs r WHERE r.id = q.run_id AND r.finished_at IS NULL OFFSET 0) r
      LEFT JOIN LATERAL (
-         SELECT c.id, c.parent_id, c.kind, c.name, c.status, c.reason, c.detail,
+         SELECT c.id, c.parent_id, c.kind, c.name, c.status, c.reason_code, c.reason, c.detail,
                 COALESCE(c.started_at, c.created_at) AS began_at
          FROM harness.call c
          WHERE c.run_id = r.id AND c.finished_at IS NULL AND c.kind <> 'hook'
@@ -74,6 +77,7 @@ FROM harness.queue q,
              WHEN r.status = 'unresolved' OR r.reason_code = 'thread' THEN r.reason_code
              WHEN r.status IN ('paused', 'queued') AND r.reason_code LIKE 'budget%' THEN 'budget'
              WHEN r.status = 'paused' THEN 'paused'
+             WHEN 'slow_call' IN (r.reason_code, awaited.reason_code) THEN 'busy_workers'
              WHEN awaited.kind = 'child' THEN NULL
              WHEN awaited.reason IS NOT NULL THEN 'retrying'
              WHEN awaited.id IS NOT NULL

@@ -10,6 +10,7 @@
 #include "decide/internal.h"
 #include "decide/prerequisite.h"
 #include "decide/prompt.h"
+#include "decide/remake.h"
 #include "decide/replan.h"
 #include "decide/shown.h"
 #include "decide/wording.h"
@@ -78,33 +79,28 @@ may_write(const Call *action)
 }
 
 static void
-add_actions(const Situation *situation, Decision *decision, const Message *reply)
+add_action(const Situation *situation, Decision *decision, const Message *reply, int ordinal)
 {
-	int64 ordinal = 0;
+	const Json *call = json_at(reply->tool_calls, ordinal);
+	const char *written = json_get_string(call, "arguments");
+	const char *problem = NULL;
+	const Json *args = coerce_arguments(
+		scope_agents_tool(situation->run, json_get_string(call, "name")), written, &problem);
+	Call *action;
+	Outcome screened;
 
-	json_foreach(call, reply->tool_calls)
-	{
-		const char *written = json_get_string(call, "arguments");
-		const char *problem = NULL;
-		const Json *args = coerce_arguments(
-			scope_agents_tool(situation->run, json_get_string(call, "name")), written, &problem);
-		Call *action;
-		Outcome screened;
+	action = decision_action(decision, PURPOSE_ACT, reply->step_id,
+							 text_clip(json_get_string(call, "name"), MAX_NAME_BYTES),
+							 args ? args : json_new_string(written));
+	action->parent_id = reply->call_id;
+	action->message_id = reply->id;
+	action->ordinal = ordinal;
 
-		action = decision_action(decision, PURPOSE_ACT, reply->step_id,
-								 text_clip(json_get_string(call, "name"), MAX_NAME_BYTES),
-								 args ? args : json_new_string(written));
-		action->parent_id = reply->call_id;
-		action->message_id = reply->id;
-		action->ordinal = ordinal++;
-
-		screened = screen(situation, reply, action, args ? NULL : problem);
-		action->status = screened.status;
-		action->reason_code = screened.reason_code;
-		action->reason = screened.reason;
-		action->detail.is_ordered = json_length(reply->tool_calls) > 1 && may_write(action);
-	}
-	turn_replace_pending(situation->run, decision);
+	screened = screen(situation, reply, action, args ? NULL : problem);
+	action->status = screened.status;
+	action->reason_code = screened.reason_code;
+	action->reason = screened.reason;
+	action->detail.is_ordered = json_length(reply->tool_calls) > 1 && may_write(action);
 }
 
 /* In a chat, a model that does not know of an approval would go on to ask for one. */
@@ -168,13 +164,20 @@ awaits_screening(const Run *run, const Call *action)
 void
 converse_answer_calls(const Situation *situation, Decision *decision, const Message *reply)
 {
-	List *actions = run_children(situation->run, reply->call_id);
+	List *actions = remake_latest_actions(situation->run, reply);
+	List *due = remake_due(situation->run, actions);
 
 	if (actions == NIL)
 	{
-		add_actions(situation, decision, reply);
+		for (int i = 0; i < json_length(reply->tool_calls); i++)
+			add_action(situation, decision, reply, i);
+		turn_replace_pending(situation->run, decision);
 		return;
 	}
+	foreach_ptr(const Call, action, due)
+		add_action(situation, decision, reply, (int) action->ordinal);
+	if (due != NIL)
+		return;
 
 	/* Writes end in their order, so the last one is the quickest to show that some are open. */
 	foreach_newest(const Call, action, actions)
@@ -324,11 +327,12 @@ converse(const Situation *situation, Decision *decision, const Step *step)
 	const Message *last = run_last_message(situation->run, step_id);
 	const Call *reply =
 		last && last->role == MESSAGE_ASSISTANT ? run_call(situation->run, last->call_id) : NULL;
+	const Message *unanswered = last ? remake_unanswered_reply(situation->run, last) : NULL;
 
 	if (last == NULL)
 		decision_say(decision, step_id, SAYS_BRIEF, wording_brief(situation, step));
-	else if (last->tool_calls)
-		converse_answer_calls(situation, decision, last);
+	else if (unanswered)
+		converse_answer_calls(situation, decision, unanswered);
 	else if (step && !run_is_planned(situation->run) && untold_news(situation->run))
 		decision_say(decision, step_id, SAYS_NEWS, untold_news(situation->run))->call_id =
 			last->call_id;

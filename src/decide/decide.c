@@ -11,6 +11,7 @@
 
 #include "decide/attachment.h"
 #include "decide/internal.h"
+#include "decide/remake.h"
 #include "decide/result_note.h"
 #include "util/ids.h"
 
@@ -253,8 +254,10 @@ decide_loose_ends(const Situation *situation)
 	}
 	foreach_ptr(const Message, last, last_messages)
 	{
-		if (last && last->tool_calls)
-			converse_answer_calls(situation, decision, last);
+		const Message *unanswered = last ? remake_unanswered_reply(situation->run, last) : NULL;
+
+		if (unanswered)
+			converse_answer_calls(situation, decision, unanswered);
 	}
 	return attachments_assign(situation->run, result_notes_add(situation->run, decision));
 }

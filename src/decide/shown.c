@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "decide/remake.h"
 #include "decide/shown.h"
 #include "decide/story.h"
 #include "gate/scope.h"
@@ -20,6 +21,8 @@ shown_messages(const Run *run, const Step *step)
 		if (message->step_id == (step ? step->id : 0))
 			own = lappend(own, message);
 	}
+	if (run->retried_after != 0)
+		own = remake_without_old_results(own);
 	messages = list_concat_copy(run->prelude, story_around(run, own));
 	for (int i = list_length(messages) - 1; i > 0; i--)
 	{

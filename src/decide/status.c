@@ -57,7 +57,8 @@ call_is_due(const Run *run, const Call *call, TimestampTz now)
 bool
 reason_is_trouble(const char *reason_code)
 {
-	return text_equal(reason_code, WAITS_FOR_SERVER) || text_equal(reason_code, WAITS_OUT_SHORTAGE);
+	return text_equal(reason_code, WAITS_FOR_SERVER) ||
+		   text_equal(reason_code, WAITS_OUT_SHORTAGE) || text_equal(reason_code, WAITS_FOR_PLACE);
 }
 
 static Standing
@@ -128,6 +129,7 @@ status_derive(const Situation *situation)
 {
 	const Run *run = situation->run;
 	Standing waiting = {RUN_RUNNING};
+	bool jobs_are_held_up = false;
 
 	if (run_is_paused(run))
 		return (Standing){run->status, run->reason_code, run->reason};
@@ -141,11 +143,17 @@ status_derive(const Situation *situation)
 	foreach_ptr(const Call, call, run->open_calls)
 	{
 		Standing standing = standing_of(call);
+		bool is_for_job = call_phase(call) == PHASE_FOR_JOB;
 
-		if (waits_in_line(run, call) || waits_for_another_call(run, call))
+		if (waits_in_line(run, call) || waits_for_another_call(run, call) ||
+			(is_for_job && jobs_are_held_up))
 			continue;
-		if (standing.status == RUN_RUNNING)
+
+		/* A run that is stopping has no clock, and would announce each compensation anew. */
+		if (standing.status == RUN_RUNNING ||
+			(run_is_stopping(run) && text_equal(standing.reason_code, WAITS_FOR_PLACE)))
 			return working(run);
+		jobs_are_held_up |= is_for_job && reason_is_trouble(call->reason_code);
 		if (!status_awaits_person(waiting.status))
 			waiting = standing;
 	}

@@ -17,6 +17,9 @@
 /* That of a call that waits for what this server lacks, and of the runs and calls above it. */
 #define WAITS_OUT_SHORTAGE "shortage"
 
+/* That of a slow call that waits for an executor, and of the runs and calls above it. */
+#define WAITS_FOR_PLACE "slow_call"
+
 typedef struct Standing
 {
 	RunStatus status;
@@ -24,7 +27,7 @@ typedef struct Standing
 	const char *reason;
 } Standing;
 
-/* Is it one of those two?  Such a wait stops the clocks of a run's parents too. */
+/* Is it one of those three?  Such a wait stops the clocks of a run's parents too. */
 extern bool reason_is_trouble(const char *reason_code);
 
 /* For a run that has not ended. */

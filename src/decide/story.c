@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "decide/excerpt.h"
+#include "decide/remake.h"
 #include "decide/story.h"
 #include "decide/wording.h"
 #include "store/history.h"
@@ -159,7 +160,7 @@ add_messages(Story *story, const Run *run)
 	foreach_ptr(const Message, message, run->status == RUN_COMPLETED ? run->messages : NIL)
 		answer = message->role == MESSAGE_ASSISTANT ? message : answer;
 
-	foreach_ptr(Message, message, run->messages)
+	foreach_ptr(Message, message, remake_without_old_results(run->messages))
 	{
 		if (message->step_id == 0)
 			continue;
@@ -285,7 +286,7 @@ tell_notes(Story *story, const Entry *next)
 static const Call *
 action_of(const Entry *reply, int ordinal)
 {
-	foreach_ptr(const Call, call, reply->run->calls)
+	foreach_newest(const Call, call, reply->run->calls)
 	{
 		if (call_is_action(call) && call->message_id == reply->message->id &&
 			call->ordinal == ordinal)

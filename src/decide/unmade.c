@@ -15,6 +15,7 @@
 #include "utils/formatting.h"
 
 #include "decide/effect.h"
+#include "decide/remake.h"
 #include "decide/unmade.h"
 #include "definition/definition.h"
 #include "gate/scope.h"
@@ -236,7 +237,9 @@ writes_tried(const Run *run)
 
 	foreach_ptr(const Call, call, run->calls)
 	{
-		Write *write = came_to_nothing(call) ? write_of_action(run, call) : NULL;
+		Write *write = came_to_nothing(call) && !remake_has_replaced(run, call)
+						   ? write_of_action(run, call)
+						   : NULL;
 
 		if (write != NULL)
 		{

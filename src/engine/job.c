@@ -17,6 +17,7 @@
 #include "decide/subject.h"
 #include "decide/wording.h"
 #include "engine/advance.h"
+#include "engine/attempt.h"
 #include "engine/command.h"
 #include "engine/deliver.h"
 #include "engine/job.h"
@@ -56,6 +57,7 @@ typedef struct Attempt
 	ModelReply *reply;
 	int64 child_id;
 	int64 timeout_ms;
+	Patience patience;
 	WatchdogAlarm alarm;
 	ShortageListener listener;
 } Attempt;
@@ -285,6 +287,7 @@ try_call(Attempt *attempt)
 		gate_set_current(&attempt->gate);
 		shortage_listen(&attempt->listener);
 		watchdog_watch(attempt->call->id, attempt->timeout_ms);
+		watchdog_set_patience(attempt->patience);
 		make_call(attempt);
 		attempt->alarm = watchdog_relax();
 		PopActiveSnapshot();
@@ -395,15 +398,33 @@ record_answer(Attempt *attempt)
 	}
 }
 
-static int64
-timeout_of(const Situation *situation, const Call *call)
+/*
+ * Waits for locks spend no runtime, so they may take a call past the end of that, though not
+ * past its tool's timeout or deadline_at.  The run's clock has yet to learn of the job's.
+ */
+static void
+set_timeout(Attempt *attempt, const Situation *situation)
 {
-	int64 timeout_ms = tool_of(call) ? tool_timeout_ms(tool_of(call)) : harness_tool_timeout_ms;
-	TimestampTz deadline = situation_deadline(situation);
+	const Run *run = attempt->run;
+	const ToolDef *tool = tool_of(attempt->call);
+	TimestampTz deadline_at = run_is_stopping(run) ? 0 : run->contract->limits.deadline_at;
+	int64 longest_ms = tool ? tool_timeout_ms(tool) : harness_tool_timeout_ms;
+	int64 runtime_ms = attempt_runtime_left_ms(attempt->batch, run);
 
-	if (deadline == 0)
-		return timeout_ms;
-	return Min(timeout_ms, TimestampDifferenceMilliseconds(situation->now, deadline) + 1);
+	if (deadline_at != 0)
+		longest_ms =
+			Min(longest_ms, TimestampDifferenceMilliseconds(situation->now, deadline_at) + 1);
+	if (run->active_since != 0)
+		runtime_ms += watchdog_job_time().locked_ms;
+
+	/* A request in flight may be queueing, so it is not known how much time is left. */
+	attempt->timeout_ms = run_is_stopping(run) || run_tickets(run) != NIL
+							  ? longest_ms
+							  : Min(longest_ms, Max(runtime_ms, 0) + 1);
+	attempt->patience = (Patience){
+		.kind = text_equal(attempt->call->reason_code, WAITS_OUT_SHORTAGE) ? PATIENCE_LONG
+																		   : PATIENCE_SHORT,
+		.extension_ms = longest_ms - attempt->timeout_ms};
 }
 
 /* The runs that the call has started count toward this one's limits. */
@@ -425,7 +446,11 @@ lock_excuses_timeout(const Attempt *attempt)
 
 	if (attempt->hook)
 		return false;
-	return tool && tool->timeout_ms ? watchdog_was_blocked_by_keys() : watchdog_was_blocked();
+	if (tool == NULL || tool->timeout_ms == 0)
+		return watchdog_was_blocked();
+	return watchdog_was_blocked_by_keys() ||
+		   (watchdog_broke_off_wait() &&
+			attempt->call->detail.locked_ms + watchdog_job_time().locked_ms < tool->timeout_ms);
 }
 
 /*
@@ -492,9 +517,10 @@ static bool
 perform_call(Batch *batch, Run *run, Call *call, Snapshot snapshot)
 {
 	Situation situation = batch_situation(batch, run);
-	Attempt attempt = {batch, run, call, snapshot, .timeout_ms = timeout_of(&situation, call)};
+	Attempt attempt = {batch, run, call, snapshot};
 	const Outcome *failure;
 
+	set_timeout(&attempt, &situation);
 	attempt.gate = (Gate){run, call, situation_result_tokens(&situation, call)};
 	Assert(call_phase(call) == PHASE_FOR_JOB);
 	if (!make_attempt(&attempt, &failure))

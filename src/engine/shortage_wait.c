@@ -32,6 +32,12 @@
 #define NEW_WAIT_AFTER_MS (15 * 60 * 1000)
 
 int64
+short_try_ms(const ShortTry *failed)
+{
+	return TimestampDifferenceMilliseconds(failed->began_at, failed->ended_at);
+}
+
+int64
 shortage_wait_limit_ms(const Shortage *shortage)
 {
 	switch (shortage->blame)
@@ -46,13 +52,16 @@ shortage_wait_limit_ms(const Shortage *shortage)
 	pg_unreachable();
 }
 
-/* A call may meet a second shortage long after the first, as after an approval. */
+/*
+ * A call may meet a second shortage long after the first, as after an approval.  And the
+ * time by which a try is late, as in a pause, was not spent in waiting for what is lacking.
+ */
 static TimestampTz
 waiting_since(const Call *call, TimestampTz began_at)
 {
 	if (TimestampDifferenceExceeds(call->detail.short_until, began_at, NEW_WAIT_AFTER_MS))
 		return began_at;
-	return call->detail.short_since;
+	return call->detail.short_since + Max(began_at - call->detail.short_until, 0);
 }
 
 bool
@@ -89,8 +98,7 @@ plan_next_try(const Batch *batch, Run *run, Call *call, const ShortTry *failed)
 	TimestampTz until;
 
 	if (failed->shortage.resource != RESOURCE_LOCK)
-		wait_ms = Max(wait_ms, REST_PER_TRY * TimestampDifferenceMilliseconds(failed->began_at,
-																			  failed->ended_at));
+		wait_ms = Max(wait_ms, REST_PER_TRY * short_try_ms(failed));
 	until = TimestampTzPlusMilliseconds(batch->now, wait_ms);
 	if (was_tried)
 		apply_notes(run, call, NULL, &(CallDetail){.short_since = since, .short_until = until});
@@ -105,9 +113,9 @@ shortage_wait(Batch *batch, Run *run, Call *call, const ShortTry *failed)
 	if (!shortage_wait_goes_on(call, shortage, failed->began_at))
 		return give_up(shortage);
 
-	if (run->active_since != 0)
-		apply_working_time(batch, run,
-						   -TimestampDifferenceMilliseconds(failed->began_at, failed->ended_at));
+	if (shortage->resource == RESOURCE_LOCK)
+		apply_notes(run, call, NULL,
+					&(CallDetail){.locked_ms = call->detail.locked_ms + short_try_ms(failed)});
 	apply_wait(batch, run, call, plan_next_try(batch, run, call, failed), WAITS_OUT_SHORTAGE,
 			   shortage_describe(shortage));
 	if (call->kind == CALL_HOOK)

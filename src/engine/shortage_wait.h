@@ -17,6 +17,8 @@ typedef struct ShortTry
 	TimestampTz ended_at;
 } ShortTry;
 
+extern int64 short_try_ms(const ShortTry *failed);
+
 /* For how long it is waited out. */
 extern int64 shortage_wait_limit_ms(const Shortage *shortage);
 

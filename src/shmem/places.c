@@ -24,7 +24,8 @@
 /* Code that competes with itself, for a lock or the processors, may still have this many. */
 #define FEW_PLACES 3
 
-#define WAIT_CLASS_MASK 0xFF000000U
+/* While some wait for a row or a table has lasted this long, a lock is being held for long. */
+#define LONG_BLOCKAGE_MS 1000
 
 /* What the other executors are doing, as it bears on one code. */
 typedef struct Census
@@ -60,10 +61,13 @@ count_stalled(Oid database)
 	return count;
 }
 
+/* A wait for a row says nothing of the code's other calls, and ends when its place is wanted. */
 static bool
-waits_for_lock(const ExecutorSlot *slot)
+waits_for_named_lock(const ExecutorSlot *slot)
 {
-	return (*(volatile uint32 *) &slot->process->wait_event_info & WAIT_CLASS_MASK) == PG_WAIT_LOCK;
+	uint32 event = *(volatile uint32 *) &slot->process->wait_event_info;
+
+	return event == (PG_WAIT_LOCK | LOCKTAG_ADVISORY) || event == (PG_WAIT_LOCK | LOCKTAG_OBJECT);
 }
 
 /* This and the next two need the lock. */
@@ -87,7 +91,7 @@ take_census(int64 code)
 		if (slot->database != MyDatabaseId)
 			continue;
 		census.stalled_in_code += its_code == code;
-		census.locked_out_in_code += its_code == code && waits_for_lock(slot);
+		census.locked_out_in_code += its_code == code && waits_for_named_lock(slot);
 		census.computing += slowness_computes(its_code);
 		census.in_hooks += slowness_is_hook(its_code);
 	}
@@ -249,6 +253,51 @@ bool
 places_are_overfull(void)
 {
 	return count_stalled(InvalidOid) > count_places();
+}
+
+TimestampTz
+place_note_blockage(bool is_blocked, TimestampTz now)
+{
+	TimestampTz since = (TimestampTz) pg_atomic_read_u64(&my_slot->blocked_since);
+
+	if (is_blocked != (since != 0))
+	{
+		since = is_blocked ? now : 0;
+		pg_atomic_write_u64(&my_slot->blocked_since, since);
+	}
+	return since;
+}
+
+/* Without the lock, this is only a guess. */
+static bool
+place_is_wanted(void)
+{
+	bool is_wanted = false;
+
+	for (int i = 0; i < pool->database_count; i++)
+		is_wanted |= pool->databases[i].wants_place_since != 0;
+	return places_are_overfull() || (is_wanted && count_stalled(InvalidOid) >= count_places());
+}
+
+/*
+ * A call that makes way loses its turn for the lock, and on a hot row none might ever get it.
+ * So the one that has waited longest stays.
+ */
+bool
+place_should_make_way(TimestampTz now)
+{
+	TimestampTz own = (TimestampTz) pg_atomic_read_u64(&my_slot->blocked_since);
+	TimestampTz earliest = own;
+
+	for (int i = 0; i < pool->slot_count; i++)
+	{
+		TimestampTz since = (TimestampTz) pg_atomic_read_u64(&pool->slots[i].blocked_since);
+
+		if (since != 0)
+			earliest = Min(earliest, since);
+	}
+	return earliest < own && TimestampDifferenceExceeds(earliest, now, LONG_BLOCKAGE_MS) &&
+		   TimestampDifferenceExceeds(own, now, LONGEST_COUNTED_MS) && place_is_wanted();
 }
 
 void

@@ -12,6 +12,8 @@
 #ifndef HARNESS_SHMEM_PLACES_H
 #define HARNESS_SHMEM_PLACES_H
 
+#include "datatype/timestamp.h"
+
 typedef enum PlaceAnswer
 {
 	PLACE_OPEN,
@@ -42,6 +44,13 @@ extern int places_count(int64 code);
 
 /* Have more executors stalled than there are places?  Safe in a signal handler. */
 extern bool places_are_overfull(void);
+
+/*
+ * Says whether this executor waits for a row or a table, and returns since when, or 0.  If it
+ * does, the second says whether to give its place up.  Both are safe in a signal handler.
+ */
+extern TimestampTz place_note_blockage(bool is_blocked, TimestampTz now);
+extern bool place_should_make_way(TimestampTz now);
 
 /* Says whether this database is waiting for a place, and offers a free one to the next. */
 extern void places_set_wanted(bool is_wanted);

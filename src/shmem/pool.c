@@ -59,6 +59,8 @@ pool_init_shmem(void)
 			pg_atomic_init_u64(&slot->cancelled_run, 0);
 			pg_atomic_init_u64(&slot->code, 0);
 			pg_atomic_init_u32(&slot->stalled, 0);
+			pg_atomic_init_u64(&slot->blocked_since, 0);
+			pg_atomic_init_u32(&slot->lacks_lock, 0);
 			pg_atomic_init_u32(&slot->has_mail, 0);
 			pg_atomic_init_u32(&slot->left_orphans, 0);
 		}

@@ -75,8 +75,10 @@ typedef struct ExecutorSlot
 	pg_atomic_uint64 kept_token; /* a token given up, but for current_run */
 	pg_atomic_uint64 current_run;
 	pg_atomic_uint64 cancelled_run;
-	pg_atomic_uint64 code;	  /* of the job that it is in, or has a place for */
-	pg_atomic_uint32 stalled; /* that job takes too long to count on it */
+	pg_atomic_uint64 code;			/* of the job that it is in, or has a place for */
+	pg_atomic_uint32 stalled;		/* that job takes too long to count on it */
+	pg_atomic_uint64 blocked_since; /* that job waits for a row or a table; or 0 */
+	pg_atomic_uint32 lacks_lock;	/* for the launcher to note as a shortage */
 	pg_atomic_uint32 left_orphans;
 	pg_atomic_uint32 has_mail; /* a run of its database was cancelled since its batch began */
 } ExecutorSlot;

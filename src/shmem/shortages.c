@@ -33,6 +33,14 @@
 /* Short waits for locks are part of any day. */
 #define QUIET_LOCK_WAIT_MS 10000
 
+/* Where a shortage was met. */
+typedef enum Occasion
+{
+	FAILED_TRY,
+	FAILED_BATCH,
+	ONGOING_WAIT
+} Occasion;
+
 typedef struct Halt
 {
 	Oid database;
@@ -79,20 +87,39 @@ shortages_backoff_ms(int64 waited_ms)
 	return backoff_while_waiting(waited_ms, FIRST_WAIT_MS, LONGEST_WAIT_MS);
 }
 
+/* If it had not ended, something would have failed again by now. */
+static bool
+has_ended(const Spell *spell, TimestampTz now)
+{
+	int64 lasted_ms = TimestampDifferenceMilliseconds(spell->since, spell->last_at);
+
+	return TimestampDifferenceMilliseconds(spell->last_at, now) >
+		   backoff_longest_while_waiting(lasted_ms, FIRST_WAIT_MS, LONGEST_WAIT_MS) + TRY_MS;
+}
+
+/* Two short waits for locks within a minute do not make a long one. */
+static bool
+goes_on(const Spell *spell, TimestampTz now)
+{
+	if (spell->shortage.resource == RESOURCE_LOCK)
+		return !has_ended(spell, now);
+	return !TimestampDifferenceExceeds(spell->last_at, now, SPELL_GAP_MS);
+}
+
 static Spell *
-spell_for(Resource resource, TimestampTz now)
+spell_for(Oid database, Resource resource, TimestampTz now)
 {
 	Spell *chosen = shared->spells;
 
 	for (Spell *spell = shared->spells; spell < shared->spells + MAX_SPELLS; spell++)
 	{
-		if (spell->database == MyDatabaseId && spell->shortage.resource == resource &&
-			!TimestampDifferenceExceeds(spell->last_at, now, SPELL_GAP_MS))
+		if (spell->database == database && spell->shortage.resource == resource &&
+			goes_on(spell, now))
 			return spell;
 		if (spell->last_at < chosen->last_at)
 			chosen = spell;
 	}
-	*chosen = (Spell){MyDatabaseId, .since = now};
+	*chosen = (Spell){database, .since = now};
 	return chosen;
 }
 
@@ -104,7 +131,7 @@ is_worth_telling(const Spell *spell)
 }
 
 static int64
-note(const Shortage *shortage, bool in_batch)
+note(Oid database, const Shortage *shortage, Occasion occasion)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	TimestampTz since;
@@ -112,11 +139,12 @@ note(const Shortage *shortage, bool in_batch)
 	bool logs;
 
 	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
-	spell = spell_for(shortage->resource, now);
+	spell = spell_for(database, shortage->resource, now);
 	spell->shortage = *shortage;
 	spell->last_at = now;
-	spell->failures++;
-	if (in_batch)
+	if (occasion != ONGOING_WAIT || spell->failures == 0)
+		spell->failures++;
+	if (occasion == FAILED_BATCH)
 		spell->batch_failed_at = now;
 	since = spell->since;
 	logs = is_worth_telling(spell) &&
@@ -137,13 +165,19 @@ note(const Shortage *shortage, bool in_batch)
 int64
 shortages_note(const Shortage *shortage)
 {
-	return note(shortage, false);
+	return note(MyDatabaseId, shortage, FAILED_TRY);
 }
 
 int64
 shortages_note_in_batch(const Shortage *shortage)
 {
-	return note(shortage, true);
+	return note(MyDatabaseId, shortage, FAILED_BATCH);
+}
+
+void
+shortages_note_lock_wait(Oid database)
+{
+	note(database, shortage_of_lock_wait(), ONGOING_WAIT);
 }
 
 bool
@@ -158,16 +192,6 @@ shortages_have_failed_batches(void)
 				 !TimestampDifferenceExceeds(spell->batch_failed_at, now, TRY_MS);
 	LWLockRelease(shared->lock);
 	return found;
-}
-
-/* If it had not ended, something would have failed again by now. */
-static bool
-has_ended(const Spell *spell, TimestampTz now)
-{
-	int64 lasted_ms = TimestampDifferenceMilliseconds(spell->since, spell->last_at);
-
-	return TimestampDifferenceMilliseconds(spell->last_at, now) >
-		   backoff_longest_while_waiting(lasted_ms, FIRST_WAIT_MS, LONGEST_WAIT_MS) + TRY_MS;
 }
 
 List *

@@ -34,6 +34,9 @@ extern int64 shortages_note(const Shortage *shortage);
 extern int64 shortages_note_in_batch(const Shortage *shortage);
 extern bool shortages_have_failed_batches(void);
 
+/* For the launcher: an executor of that database is still waiting for a lock. */
+extern void shortages_note_lock_wait(Oid database);
+
 /* Copies of the spells of this database and of the dispatcher that seem not to have ended. */
 extern List *shortages_present(void);
 

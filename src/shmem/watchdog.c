@@ -24,6 +24,11 @@
 #define TICK_MS 50
 #define GRACE_MS 1000
 
+/* Longer than the default deadlock_timeout, at which autovacuum gives its lock up. */
+#define SHORT_PATIENCE_MS 2000
+
+#define LOCK_REPORT_INTERVAL_MS 1000
+
 /* Code that only waits uses far less between two ticks; code that computes gets more even on a
  * crowded machine. */
 #define BUSY_TICK_NS 2000000
@@ -45,6 +50,15 @@ static volatile TimestampTz deadline;
 static volatile int call_ticks;
 static volatile int lock_ticks;
 static volatile int key_ticks;
+
+static volatile PatienceKind patience_kind;
+static volatile int64 extension_us; /* what is left of it */
+static volatile bool broke_off_wait;
+
+/* Of the whole job. */
+static volatile TimestampTz ticked_at;
+static volatile int64 locked_us;
+static volatile int64 reported_locked_us;
 
 static volatile int ticks;
 static volatile int busy_ticks;
@@ -114,17 +128,58 @@ tick_in_executor(TimestampTz now)
 	}
 }
 
+/* A signal handler cannot write to the log, so the launcher is told of a wait that goes on. */
+static void
+count_lock_wait(int64 waited_us)
+{
+	int64 extended_us = Min(waited_us, extension_us);
+
+	deadline += extended_us;
+	extension_us -= extended_us;
+	locked_us += waited_us;
+	if (locked_us - reported_locked_us < LOCK_REPORT_INTERVAL_MS * 1000)
+		return;
+	reported_locked_us = locked_us;
+	pg_atomic_write_u32(&my_slot->lacks_lock, 1);
+	pool_poke_launcher();
+}
+
+/* A call that has mostly worked would lose that work, so it waits on. */
+static bool
+has_lost_patience(TimestampTz since, TimestampTz now)
+{
+	if (patience_kind == PATIENCE_FULL || !watchdog_was_blocked())
+		return false;
+	return (patience_kind == PATIENCE_SHORT &&
+			TimestampDifferenceExceeds(since, now, SHORT_PATIENCE_MS)) ||
+		   place_should_make_way(now);
+}
+
 /* An advisory lock means whatever the code that takes it says, so only its timeout ends that wait.
  */
 static void
-measure_blockage(void)
+attend_to_locks(TimestampTz now)
 {
 	uint32 event = MyProc->wait_event_info;
+	bool is_for_key = event == (PG_WAIT_LOCK | LOCKTAG_OBJECT);
+	bool is_blocked = event >= PG_WAIT_LOCK && event <= (PG_WAIT_LOCK | LOCKTAG_LAST_TYPE) &&
+					  event != (PG_WAIT_LOCK | LOCKTAG_ADVISORY);
+	TimestampTz since;
 
 	call_ticks++;
-	lock_ticks += event >= PG_WAIT_LOCK && event <= (PG_WAIT_LOCK | LOCKTAG_LAST_TYPE) &&
-				  event != (PG_WAIT_LOCK | LOCKTAG_ADVISORY);
-	key_ticks += event == (PG_WAIT_LOCK | LOCKTAG_OBJECT);
+	lock_ticks += is_blocked;
+	key_ticks += is_for_key;
+	if (my_slot == NULL)
+		return;
+
+	if (is_blocked)
+		count_lock_wait(now - ticked_at);
+	since = place_note_blockage(is_blocked && !is_for_key, now);
+	if (since != 0 && now < deadline && has_lost_patience(since, now))
+	{
+		broke_off_wait = true;
+		deadline = now;
+	}
 }
 
 static void
@@ -133,7 +188,8 @@ tick(void)
 	TimestampTz now = GetCurrentTimestamp();
 
 	if (armed && alarm_raised == ALARM_NONE)
-		measure_blockage();
+		attend_to_locks(now);
+	ticked_at = now;
 	if (armed && now >= deadline && alarm_raised != ALARM_CANCELLED)
 		alarm_raised = ALARM_TIMEOUT;
 	if (my_slot)
@@ -153,6 +209,8 @@ watchdog_watch(int64 call_id, int64 timeout_ms)
 	watchdog_relax();
 	watched_call = call_id;
 	call_ticks = lock_ticks = key_ticks = 0;
+	extension_us = 0;
+	broke_off_wait = false;
 	deadline = TimestampTzPlusMilliseconds(now, timeout_ms);
 	armed = true;
 
@@ -160,7 +218,8 @@ watchdog_watch(int64 call_id, int64 timeout_ms)
 		timer = RegisterTimeout(USER_TIMEOUT, tick);
 	if (!ticking)
 	{
-		started_at = now;
+		started_at = ticked_at = now;
+		locked_us = reported_locked_us = 0;
 		has_place = my_slot && place_held() != 0;
 		is_counted = false;
 		ticks = busy_ticks = 0;
@@ -171,6 +230,13 @@ watchdog_watch(int64 call_id, int64 timeout_ms)
 	if (!get_timeout_active(timer))
 		enable_timeout_every(timer, TimestampTzPlusMilliseconds(now, Min(timeout_ms, TICK_MS)),
 							 TICK_MS);
+}
+
+void
+watchdog_set_patience(Patience patience)
+{
+	patience_kind = patience.kind;
+	extension_us = patience.extension_ms * 1000;
 }
 
 WatchdogAlarm
@@ -193,6 +259,9 @@ watchdog_stop(void)
 	if (ticking)
 		disable_timeout(timer, false);
 	ticking = false;
+	patience_kind = PATIENCE_FULL;
+	if (my_slot)
+		place_note_blockage(false, 0);
 }
 
 bool
@@ -205,6 +274,23 @@ bool
 watchdog_was_blocked_by_keys(void)
 {
 	return 2 * key_ticks > call_ticks;
+}
+
+bool
+watchdog_broke_off_wait(void)
+{
+	return broke_off_wait;
+}
+
+JobTime
+watchdog_job_time(void)
+{
+	int64 locked_ms = locked_us / 1000;
+
+	if (!ticking)
+		return (JobTime){0};
+	return (JobTime){TimestampDifferenceMilliseconds(started_at, GetCurrentTimestamp()) - locked_ms,
+					 locked_ms};
 }
 
 int64

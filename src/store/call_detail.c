@@ -63,6 +63,7 @@ static const Key keys[] = {
 	KEY(waits_alone, KEY_BOOL, NULL),
 	KEY(short_since, KEY_INT, NULL),
 	KEY(short_until, KEY_INT, NULL),
+	KEY(locked_ms, KEY_INT, NULL),
 	KEY(conflicts, KEY_INT, NULL),
 	KEY(ends_run, KEY_BOOL, NULL),
 	KEY(version, KEY_INT, NULL),

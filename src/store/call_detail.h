@@ -94,8 +94,9 @@ typedef struct CallDetail
 	bool waits_alone;		   /* its fallbacks have failed for good */
 
 	/* A call whose job has had to be tried again.  The first two are timestamps. */
-	int64 short_since; /* its first try that met a shortage; see engine/shortage_wait.c */
+	int64 short_since; /* when its wait for a shortage began; see engine/shortage_wait.c */
 	int64 short_until; /* the end of its latest wait for that */
+	int64 locked_ms;   /* the length of the tries that ended in a wait for a lock */
 	int64 conflicts;   /* serialization failures, as of when an executor last handed it on */
 
 	/* A model's or a tool's. */

@@ -66,8 +66,7 @@ shortage_describe(const Shortage *shortage)
 Shortage *
 shortage_of_lock_wait(void)
 {
-	return shortage_new(RESOURCE_LOCK, BLAME_UNKNOWN,
-						"another transaction held it until the call's timeout");
+	return shortage_new(RESOURCE_LOCK, BLAME_UNKNOWN, "another transaction holds it");
 }
 
 /* One SQLSTATE stands for several resources, and the message may be translated. */

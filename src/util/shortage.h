@@ -43,7 +43,7 @@ extern Shortage *shortage_of_error(const ErrorData *error);
 
 extern Shortage *shortage_new(Resource resource, Blame blame, const char *message);
 
-/* For work that timed out, and had spent its time waiting for a lock. */
+/* For work that spends its time waiting for a lock. */
 extern Shortage *shortage_of_lock_wait(void);
 
 /* Whether it is a PL/pgSQL RAISE, or says that the work passed temp_file_limit. */

@@ -57,6 +57,26 @@ excuse_halt(Batch *batch, Run *run)
 		apply_halt(batch, run, halted_ms);
 }
 
+/*
+ * A wait for a lock is not working time, nor is a try that met a shortage.  But the clock
+ * stands still through the further tries, so the work of the one that succeeds is added.
+ * This must come before anything is decided, since the run's time may seem to be up.
+ */
+static void
+correct_for_job(Batch *batch, Run *run)
+{
+	CachedRun *entry = run_cache_entry(run->id);
+	int64 change_ms = 0;
+
+	if (run->active_since != 0)
+		change_ms = entry->short_try ? -short_try_ms(entry->short_try) : -entry->time.locked_ms;
+	else if (entry->short_try == NULL && text_equal(run->reason_code, WAITS_OUT_SHORTAGE))
+		change_ms = entry->time.worked_ms;
+	entry->time = (JobTime){0};
+	if (change_ms != 0)
+		apply_working_time(batch, run, change_ms);
+}
+
 static void
 bring_in_replies(const Cycle *cycle, Batch *batch, Run *run)
 {
@@ -90,6 +110,11 @@ wait_out_shortage(Batch *batch, const Job *job, const ShortTry *failed)
 		ending = shortage_wait(batch, job->run, call, failed);
 		if (ending)
 			job_fail(batch, job, call, *ending);
+		else if (failed->shortage.resource == RESOURCE_LOCK)
+		{
+			/* It has another code from now on, which must not begin without a place. */
+			slowness_note_call(slow_line_code(job), short_try_ms(failed), EXERTION_WAITS);
+		}
 		return true;
 	}
 	return false;
@@ -288,6 +313,7 @@ take_batch(void *argument)
 	foreach_ptr(Run, run, batch->runs)
 	{
 		excuse_halt(batch, run);
+		correct_for_job(batch, run);
 		bring_in_replies(cycle, batch, run);
 	}
 	obey_inboxes(batch);

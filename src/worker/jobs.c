@@ -218,6 +218,8 @@ run_job(Cycle *cycle, Job *job)
 		error = transaction_try(perform, &attempt);
 
 	alarm = watchdog_relax();
+	if (call->kind != CALL_HOOK)
+		entry->time = watchdog_job_time();
 	watchdog_stop();
 	predicate_locks_relax();
 

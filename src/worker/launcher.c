@@ -27,6 +27,7 @@
 #include "shmem/activity.h"
 #include "shmem/pause.h"
 #include "shmem/pool.h"
+#include "shmem/shortages.h"
 #include "shmem/wake.h"
 #include "util/compat.h"
 #include "util/interrupts.h"
@@ -444,6 +445,16 @@ follow_other_workers(TimestampTz now)
 }
 
 static void
+note_lock_waits(void)
+{
+	for (int i = 0; i < pool->slot_count; i++)
+	{
+		if (pg_atomic_exchange_u32(&pool->slots[i].lacks_lock, 0))
+			shortages_note_lock_wait(pool->slots[i].database);
+	}
+}
+
+static void
 show_activity(void)
 {
 	activity_show(STATE_IDLE, lacks_slot ? "out of background worker slots"
@@ -478,6 +489,7 @@ harness_launcher_main(Datum argument)
 
 		next_look = 0;
 		lacks_slot = false;
+		note_lock_waits();
 		follow_settings();
 		follow_other_workers(GetCurrentTimestamp());
 		probe_databases(GetCurrentTimestamp());

@@ -11,6 +11,7 @@
 #include "lib/ilist.h"
 
 #include "engine/shortage_wait.h"
+#include "shmem/watchdog.h"
 #include "store/record.h"
 
 typedef struct CachedRun
@@ -22,6 +23,7 @@ typedef struct CachedRun
 
 	bool kept;			   /* it had a job here, and must have its next batch */
 	int64 code;			   /* what that job executes */
+	JobTime time;		   /* how it spent its time, until a batch has seen to that */
 	int conflicts;		   /* serialization failures of that job so far */
 	char *job_error;	   /* it failed in a way that it could not record itself */
 	int64 failed_call;	   /* the first of that job */

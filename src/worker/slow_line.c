@@ -12,6 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "apply/apply.h"
+#include "decide/status.h"
 #include "engine/advance.h"
 #include "gate/guard.h"
 #include "shmem/pause.h"
@@ -21,8 +22,6 @@
 #include "store/queue.h"
 #include "util/text.h"
 #include "worker/slow_line.h"
-
-#define WAITS_FOR_PLACE "slow_call"
 
 #define RETRY_MS 50
 #define MOST_RELEASED 1000
@@ -83,7 +82,10 @@ slow_line_key_code(const Job *job)
 	return job->budget_keys ? slowness_code(hash, false) : 0;
 }
 
-/* Reads that stand together are as slow as any one of them, and may be slow only together. */
+/*
+ * Reads that stand together are as slow as any one of them, and may be slow only together.
+ * Calls that have met a lock tend to meet it again, which says nothing of the tool's others.
+ */
 int64
 slow_line_code(const Job *job)
 {
@@ -98,6 +100,9 @@ slow_line_code(const Job *job)
 	{
 		uint64 hash = hash_call(job->run, call);
 
+		if (call->detail.locked_ms > 0)
+			hash = text_hash("locked", hash);
+
 		if (list_length(job->calls) > 1 && slowness_is_slow(slowness_code(hash, is_hook)))
 			return slowness_code(hash, is_hook);
 		all += hash != previous ? hash : 0;
@@ -107,20 +112,27 @@ slow_line_code(const Job *job)
 }
 
 /*
- * The call says why it waits, unless it is likely to be taken at once, or has the reason of
- * a setback to show.  A model's call is already attempted, and putting it off would undo that.
+ * A call's reason stops its run's clock, unless that of its trouble already has.  A delivery's
+ * ends a wait() for it, so it has none if it is likely to be taken at once.
  */
+static bool
+needs_reason(const Cycle *cycle, const Call *call, int64 code)
+{
+	if (call->kind != CALL_HOOK)
+		return !reason_is_trouble(call->reason_code);
+	return call->reason_code == NULL &&
+		   ((cycle->work_left & WORK_SLOW) || place_ask(code) != PLACE_OPEN);
+}
+
 void
 slow_line_join(Cycle *cycle, Batch *batch, const Job *job, int64 code)
 {
 	Call *call = linitial(job->calls);
-	bool is_next = !(cycle->work_left & WORK_SLOW) && place_ask(code) == PLACE_OPEN;
 
-	if (!is_next && call->reason_code == NULL && call->kind != CALL_MODEL)
+	if (needs_reason(cycle, call, code))
 	{
 		apply_wait(batch, job->run, call, batch->now, WAITS_FOR_PLACE,
-				   "It is slow, and other slow calls are using all the executors that such calls "
-				   "may.");
+				   "It waits its turn for an executor, since such calls have lately been slow.");
 		if (call->kind == CALL_HOOK)
 			wake_watchers_at_commit(job->run->id);
 	}
@@ -131,10 +143,11 @@ slow_line_join(Cycle *cycle, Batch *batch, const Job *job, int64 code)
 void
 slow_line_clear_reason(Batch *batch, const Job *job)
 {
-	Call *call = linitial(job->calls);
-
-	if (text_equal(call->reason_code, WAITS_FOR_PLACE) && call->kind != CALL_MODEL)
-		apply_wait(batch, job->run, call, 0, NULL, NULL);
+	foreach_ptr(Call, call, job->calls)
+	{
+		if (text_equal(call->reason_code, WAITS_FOR_PLACE))
+			apply_wait(batch, job->run, call, 0, NULL, NULL);
+	}
 }
 
 static int

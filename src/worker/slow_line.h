@@ -19,7 +19,7 @@ extern int64 slow_line_key_code(const Job *job);
 /* Schedules the job's run, in the place of batch_schedule(). */
 extern void slow_line_join(Cycle *cycle, Batch *batch, const Job *job, int64 code);
 
-/* For any job that is about to be performed: its call no longer says that it waits. */
+/* For any job that is about to be performed: its calls no longer say that they wait. */
 extern void slow_line_clear_reason(Batch *batch, const Job *job);
 
 /* Takes a place and locks the run whose turn it is; or returns 0, and has it tried again. */

@@ -22,6 +22,7 @@ from run_support import (
     wait_for_all,
 )
 from shortage_support import Famine, doctor, wait_for_waiting, warnings
+from stub_model import Call
 
 COMPLETED = ("completed", None)
 CONFIRMED = [("confirmed", None)]
@@ -212,6 +213,44 @@ def test_a_call_that_is_itself_the_cause_ends(db, cluster, famine):
     famine.end()
     db.execute("SELECT harness.retry(%s)", (filled["id"],))
     assert ending(wait(db, filled["id"])) == COMPLETED
+
+
+def test_retry_makes_the_call_again_and_no_model_hears_of_it(db, famine, stub):
+    db.cluster.configure({"harness.max_shortage_wait": "200ms"})
+    define_add(db)
+    define_tool(db, "fills()", f"PERFORM add(2); {STARVE} RETURN 'ok';", repeatable=True)
+    calls = [Call("add", {"n": 1}), Call("fills", {}), Call("add", {"n": 3})]
+    model = stub.define_model(db, "agent", [calls, "Done.", "Welcome."])
+    define_agent(db)
+    famine.begin()
+    run = by_workers(db, thread_id="chat")["id"]
+    db.execute("SELECT harness.retry(%s)", (run,))
+    assert ending(wait(db, run)) == ("failed", "shortage")
+
+    famine.end()
+    db.execute("SELECT harness.retry(%s)", (run,))
+    ended = wait(db, run)
+    assert ending(ended) == COMPLETED and not ended["unmade"]
+    assert effects(db) == [(run, 1), (run, 2), (run, 3)]
+    assert ending(by_workers(db, goal="Thanks.", thread_id="chat")) == COMPLETED
+    assert [result.text for result in model.requests[1].results] == ["1", "ok", "3"]
+    assert len(model.requests) == 3
+    assert not any("shortage" in str(request.body) for request in model.requests)
+
+
+def test_a_pause_is_no_part_of_the_wait(db, famine):
+    db.cluster.configure({"harness.max_shortage_wait": "2s"})
+    agent_with_tool(db, "fills", STARVE)
+    famine.begin()
+    run = start(db, "fills")
+    wait_for_waiting(db)
+    db.execute("SELECT harness.pause(%s)", (run,))
+    wait_until(lambda: db.value("SELECT created_at < now() - interval '2.5 s' FROM harness.runs"))
+    failures = famine.failures()
+    db.execute("SELECT harness.resume(%s)", (run,))
+    famine.wait_for_failures(failures + 1)
+    famine.end()
+    assert (ending(wait(db, run)), actions(db, run)) == (COMPLETED, CONFIRMED)
 
 
 def test_a_waiting_run_can_be_cancelled(db, famine):

@@ -161,7 +161,7 @@ def test_tenants_and_priorities_have_their_turns_in_the_line(db, cluster):
     # Each of the two executors goes round the tenants by itself.
     slow.let(4)
     assert [wait(db, run)["status"] for run in (urgent, other)] == ["completed"] * 2
-    assert status(db, backlog[-1]) == "running"
+    assert status(db, backlog[-1]) == "queued"
     slow.let()
     assert wait_for_all(db) == {"completed": 10}
 
@@ -196,12 +196,42 @@ def test_a_run_in_the_line_says_so_and_can_end_there(db):
     wait_until(lambda: actions(db, cancelled) == [("intended", "slow_call")])
     db.execute("SELECT harness.cancel(%s)", (cancelled,))
     assert ending(wait(db, cancelled)) == ("cancelled", "cancelled")
-    late = by_workers(db, "slow", budget={"max_runtime_minutes": 0.01})
-    assert ending(late) == ("failed", "budget_exhausted")
+    [(cause, reason)] = set(db.rows("SELECT cause, reason FROM harness.stuck_runs"))
+    assert cause == "busy_workers" and "waits its turn" in reason
+    late = by_workers(db, "slow", budget={"deadline_at": db.value("SELECT to_json(now() + '1 s')")})
+    assert ending(late) == ("failed", "deadline")
 
     slow.let()
     assert wait_for_all(db) == {"completed": 4, "cancelled": 1, "failed": 1}
     assert slow.begun == 4
+
+
+def test_the_line_spends_no_runtime(db):
+    slow = Turnstile(db).as_tool()
+    define_tool(db, "read()", "PERFORM pg_sleep(0.2); RETURN 1;", traits="STABLE")
+    define_agent(db, "reads", [[call("read"), call("read")], "Done."])
+    define_agent(db, "parent", ["Done."])
+    body = """PERFORM pg_sleep(0.25); RETURN '{"content": "Done."}';"""
+    db.execute(
+        f"CREATE FUNCTION think(request jsonb) RETURNS jsonb AS $$ BEGIN {body} END $$"
+        " LANGUAGE plpgsql"
+    )
+    define(db, "model", "thinks", function="think")
+    define_agent(db, "thinks")
+    for agent in "reads", "thinks":
+        by_workers(db, agent)
+    start_many(db, DEFAULT_PLACES, "slow")
+    slow.fills(DEFAULT_PLACES, DEFAULT_PLACES)
+
+    budget = {"max_runtime_minutes": 2 / 60}
+    for agent in "slow", "reads", "thinks":
+        start(db, agent, budget=budget)
+    start(db, "parent", budget=budget, plan=[{"id": "a", "step": "Go.", "agent": "slow"}])
+    waiting = """SELECT count(*) FROM harness.runs WHERE status = 'queued'
+                 AND reason_code = 'slow_call' AND created_at < now() - interval '2.5 s'"""
+    wait_until(lambda: db.value(waiting) == 5, timeout=20)
+    slow.let()
+    assert wait_for_all(db) == {"completed": 10}
 
 
 def test_a_slow_tool_that_always_ends_its_process_fails(db):
