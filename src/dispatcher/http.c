@@ -606,11 +606,7 @@ http_read_reply(const Wire *wire, HttpReply *reply)
 
 	/* A part of a body is of no use, and could end in a part of a secret. */
 	if (reply->outcome != HTTP_ANSWERED)
-	{
-		reply->error = error_of(wire);
-		reply->body = "";
-		reply->body_length = 0;
-	}
+		http_fail_reply(reply, reply->outcome, error_of(wire));
 }
 
 void

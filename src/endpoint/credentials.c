@@ -12,12 +12,12 @@
 #include "access/reloptions.h"
 #include "access/xact.h"
 #include "catalog/pg_user_mapping.h"
-#include "endpoint/grant.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "utils/syscache.h"
 
 #include "endpoint/credentials.h"
+#include "endpoint/grant.h"
 #include "endpoint/options.h"
 #include "endpoint/url.h"
 #include "util/compat.h"

@@ -7,11 +7,11 @@
  */
 #include "postgres.h"
 
-#include "endpoint/credentials.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "endpoint/credentials.h"
 #include "endpoint/endpoint.h"
 #include "endpoint/options.h"
 #include "endpoint/url.h"

@@ -88,7 +88,7 @@ has_form_of_key(const char *text)
 {
 	for (const char *const *prefix = key_prefixes; *prefix != NULL; prefix++)
 	{
-		if (strncmp(text, *prefix, strlen(*prefix)) == 0)
+		if (text_has_prefix(text, *prefix))
 			return strlen(text) >= SHORTEST_KEY && strpbrk(text, "0123456789") != NULL;
 	}
 	return false;
@@ -167,7 +167,7 @@ static List *
 parameters_in(const char *query)
 {
 	char *decoded = curl_easy_unescape(NULL, query, 0, NULL);
-	char *plain = decoded ? pstrdup(text_clean(decoded, strlen(decoded))) : pstrdup(query);
+	char *plain = decoded ? text_clean(decoded, strlen(decoded)) : pstrdup(query);
 
 	curl_free(decoded);
 	for (char *separator = plain; (separator = strpbrk(separator, "?;")) != NULL;)

@@ -7,9 +7,8 @@
  */
 #include "postgres.h"
 
-#include "endpoint/jwt.h"
-
 #include "endpoint/grant.h"
+#include "endpoint/jwt.h"
 #include "endpoint/options.h"
 #include "endpoint/url.h"
 #include "json/json.h"

@@ -1,6 +1,6 @@
 /*
  * http.c
- *		Reading a reply's headers.
+ *		Reading, failing and copying a reply.
  */
 #include "postgres.h"
 
@@ -10,6 +10,7 @@
 
 #include "endpoint/http.h"
 #include "util/compat.h"
+#include "util/text.h"
 
 bool
 http_was_returned(const HttpReply *reply)
@@ -78,4 +79,18 @@ http_fail_reply(HttpReply *reply, HttpOutcome outcome, const char *error)
 	reply->error = error;
 	reply->body = "";
 	reply->body_length = 0;
+}
+
+HttpReply *
+http_copy_reply(const HttpReply *reply)
+{
+	HttpReply *copy = palloc(sizeof(HttpReply));
+
+	*copy = *reply;
+	copy->error = text_copy(reply->error);
+	copy->body = memcpy(palloc0(reply->body_length + 1), reply->body, reply->body_length);
+	copy->headers = NIL;
+	foreach_ptr(const char, header, reply->headers)
+		copy->headers = lappend(copy->headers, pstrdup(header));
+	return copy;
 }

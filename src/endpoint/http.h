@@ -89,6 +89,9 @@ extern bool http_was_returned(const HttpReply *reply);
 /* Gives the reply that outcome, and drops its body. */
 extern void http_fail_reply(HttpReply *reply, HttpOutcome outcome, const char *error);
 
+/* A deep copy, in the current memory context. */
+extern HttpReply *http_copy_reply(const HttpReply *reply);
+
 /* The value of a header, whose name is given in lower case, or NULL. */
 extern const char *http_reply_header(const HttpReply *reply, const char *name);
 

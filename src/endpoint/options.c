@@ -537,9 +537,8 @@ endpoint_read_server_options(List *options)
 static const char *
 checked_key(const char *option, const char *key)
 {
-	return key[0] == '{' || strncmp(key, PEM_START, strlen(PEM_START)) == 0
-			   ? key
-			   : checked_header_value(option, key);
+	return key[0] == '{' || text_has_prefix(key, PEM_START) ? key
+															: checked_header_value(option, key);
 }
 
 Credentials *

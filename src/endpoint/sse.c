@@ -6,8 +6,6 @@
 
 #include "endpoint/sse.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 static void
 assign(StringInfo target, const char *text)
 {

@@ -7,6 +7,8 @@
 
 #include "lib/stringinfo.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 typedef struct SseParser
 {
 	StringInfoData data;	/* of the event that sse_read() has just completed */

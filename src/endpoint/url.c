@@ -37,6 +37,15 @@ skip_scheme(const char *option, const char *url)
 	return strchr(url, '/') + 2;
 }
 
+/* For a URL whose scheme has been checked. */
+static const char *
+start_of_path(const char *url)
+{
+	const char *host = strchr(url, '/') + 2;
+
+	return host + strcspn(host, "/?");
+}
+
 /* Asks libcurl, so that the host is the one it will connect to.  Raises no error. */
 static bool
 parse_host(const char *url, char host[HOST_SIZE])
@@ -138,8 +147,7 @@ url_checked_secret(const char *url)
 int
 url_port(const char *url)
 {
-	const char *authority = skip_scheme("url", url);
-	const char *end = authority + strcspn(authority, "/?");
+	const char *end = start_of_path(url);
 	const char *digits = end;
 
 	while (digits[-1] >= '0' && digits[-1] <= '9')
@@ -185,8 +193,7 @@ url_with_path(const char *url, const char *path)
 const char *
 url_without_tail(const char *url, const char *start)
 {
-	const char *authority = skip_scheme("url", url);
-	const char *path = authority + strcspn(authority, "/?");
+	const char *path = start_of_path(url);
 	const char *query = url + strcspn(url, "?");
 	char *segments = psprintf("%.*s/", (int) (query - path), path);
 	const char *tail = strstr(segments, psprintf("/%s", start));
@@ -219,9 +226,8 @@ url_below(const char *url, const char *target)
 bool
 url_has_segment(const char *url, const char *segment)
 {
-	const char *next = strchr(url, '/') + 2;
+	const char *next = start_of_path(url);
 
-	next += strcspn(next, "/?");
 	while (*next == '/')
 	{
 		size_t length = strcspn(++next, "/?");
@@ -231,14 +237,6 @@ url_has_segment(const char *url, const char *segment)
 		next += length;
 	}
 	return false;
-}
-
-static const char *
-start_of_path(const char *url)
-{
-	const char *host = strchr(url, '/') + 2;
-
-	return host + strcspn(host, "/?");
 }
 
 char *

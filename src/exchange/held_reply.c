@@ -15,7 +15,6 @@
 #include "shmem/shortages.h"
 #include "util/compat.h"
 #include "util/settings.h"
-#include "util/text.h"
 
 typedef struct HeldReply
 {
@@ -64,12 +63,7 @@ reply_pack_or_hold(Transfer *transfer, const HttpReply *reply)
 	caller = MemoryContextSwitchTo(
 		AllocSetContextCreate(TopMemoryContext, "harness held reply", ALLOCSET_SMALL_SIZES));
 	copy = palloc(sizeof(HeldReply));
-	*copy = (HeldReply){transfer, *reply, GetCurrentTimestamp()};
-	copy->reply.error = text_copy(reply->error);
-	copy->reply.body = memcpy(palloc(reply->body_length + 1), reply->body, reply->body_length);
-	copy->reply.headers = NIL;
-	foreach_ptr(const char, header, reply->headers)
-		copy->reply.headers = lappend(copy->reply.headers, pstrdup(header));
+	*copy = (HeldReply){transfer, *http_copy_reply(reply), GetCurrentTimestamp()};
 
 	MemoryContextSwitchTo(TopMemoryContext);
 	held = lappend(held, copy);

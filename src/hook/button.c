@@ -38,8 +38,7 @@ button_read(const char *value, Button *button)
 
 	if (colon == NULL)
 		return false;
-	*button =
-		(Button){strncmp(value, "approve:", strlen("approve:")) == 0, strtoll(colon + 1, NULL, 10)};
+	*button = (Button){text_has_prefix(value, "approve:"), strtoll(colon + 1, NULL, 10)};
 	created_at = store_time_of_call(button->approval_id);
 
 	/* The time that it takes to compare two hashes says nothing of the right value. */

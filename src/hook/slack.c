@@ -202,7 +202,7 @@ count_diff(const Json *diff)
 	{
 		const char *what = json_key(count, counts);
 
-		if (strncmp(what, "incomplete ", strlen("incomplete ")) == 0)
+		if (text_has_prefix(what, "incomplete "))
 			lines = lappend(lines, pstrdup(what));
 		else
 			lines = lappend(lines, psprintf("%s: %s %s", what, count->text,

@@ -69,7 +69,7 @@ decode_secret(const char *secret, void **key)
 {
 	int length;
 
-	if (strncmp(secret, SECRET_PREFIX, strlen(SECRET_PREFIX)) != 0)
+	if (!text_has_prefix(secret, SECRET_PREFIX))
 		return -1;
 	secret += strlen(SECRET_PREFIX);
 
@@ -85,17 +85,13 @@ signature(const void *key, int key_length, const char *message)
 {
 	pg_hmac_ctx *hmac = pg_hmac_create(PG_SHA256);
 	uint8 digest[PG_SHA256_DIGEST_LENGTH];
-	int room = pg_b64_enc_len(sizeof(digest));
-	char *encoded = palloc0(room + 1);
 
 	if (pg_hmac_init(hmac, key, key_length) < 0 ||
 		pg_hmac_update(hmac, (const uint8 *) message, strlen(message)) < 0 ||
 		pg_hmac_final(hmac, digest, sizeof(digest)) < 0)
 		elog(ERROR, "could not compute HMAC: %s", pg_hmac_error(hmac));
 	pg_hmac_free(hmac);
-	if (pg_b64_encode((const void *) digest, sizeof(digest), encoded, room) < 0)
-		elog(ERROR, "could not encode a signature");
-	return psprintf("v1,%s", encoded);
+	return psprintf("v1,%s", text_base64(digest, sizeof(digest)));
 }
 
 bool

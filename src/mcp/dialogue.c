@@ -99,14 +99,7 @@ enter(McpDialogue *dialogue, Phase phase)
 static void
 finish(McpDialogue *dialogue, const HttpReply *reply)
 {
-	HttpReply *copy = palloc(sizeof(HttpReply));
-	char *body = palloc0(reply->body_length + 1);
-
-	*copy = *reply;
-	copy->error = text_copy(reply->error);
-	copy->headers = copy_strings(reply->headers);
-	copy->body = memcpy(body, reply->body, reply->body_length);
-	dialogue->agenda->reply = copy;
+	dialogue->agenda->reply = http_copy_reply(reply);
 	dialogue->agenda->next = NULL;
 	enter(dialogue, PHASE_ENDED);
 	mcp_peer_release(dialogue->peer);

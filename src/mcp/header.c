@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#include "common/base64.h"
-
 #include "endpoint/options.h"
 #include "mcp/header.h"
 #include "util/text.h"
@@ -107,26 +105,19 @@ needs_wrapper(const char *value)
 			return true;
 	}
 	return length > 0 && (value[0] == ' ' || value[length - 1] == ' ' ||
-						  (strncmp(value, WRAPPER_START, strlen(WRAPPER_START)) == 0 &&
+						  (text_has_prefix(value, WRAPPER_START) &&
 						   strcmp(value + length - strlen(WRAPPER_END), WRAPPER_END) == 0));
 }
 
 static char *
 header_line(const char *name, const char *value)
 {
-	int length = (int) strlen(value);
-	int room = pg_b64_enc_len(length);
-	char *encoded;
-
 	/* To libcurl, a colon with nothing after it removes a header. */
-	if (length == 0)
+	if (value[0] == '\0')
 		return psprintf("%s;", name);
 	if (!needs_wrapper(value))
 		return psprintf("%s: %s", name, value);
-	encoded = palloc0(room + 1);
-	if (pg_b64_encode((const void *) value, length, encoded, room) < 0)
-		elog(ERROR, "could not encode a header");
-	return psprintf("%s: " WRAPPER_START "%s" WRAPPER_END, name, encoded);
+	return psprintf("%s: " WRAPPER_START "%s" WRAPPER_END, name, text_base64(value, strlen(value)));
 }
 
 /* NULL for a value that no header can carry. */

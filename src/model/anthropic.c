@@ -174,17 +174,11 @@ fit_thinking_budget(Json *body)
 		json_remove(body, "thinking");
 }
 
-static Json *
-last_of(const Json *array)
-{
-	return json_is(array, JSON_KIND_ARRAY) && array->items ? llast(array->items) : NULL;
-}
-
 static void
 mark_last(const Json *blocks, const Json *mark)
 {
-	if (last_of(blocks) != NULL)
-		json_set(last_of(blocks), "cache_control", mark);
+	if (last_item(blocks) != NULL)
+		json_set(last_item(blocks), "cache_control", mark);
 }
 
 /*
@@ -197,7 +191,7 @@ static void
 place_cache_marks(const Prompt *prompt, Json *body)
 {
 	const Json *mark = json_get(body, "cache_control");
-	const Json *last_turn = last_of(json_get(body, "messages"));
+	const Json *last_turn = last_item(json_get(body, "messages"));
 	bool is_direct = prompt->endpoint->platform == PLATFORM_DIRECT;
 
 	mark_last(json_get(body, "tools"), mark);

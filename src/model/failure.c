@@ -232,6 +232,14 @@ is_transient(const char *error_code)
 		   strcmp(error_code, "timeout") == 0 || strcmp(error_code, "tool_use_failed") == 0;
 }
 
+/* For a body or an event.  Some servers send an empty "error" with a good reply. */
+bool
+reports_error(const Json *body)
+{
+	return json_length(json_get(body, "error")) > 0 || !is_blank(json_get_string(body, "error")) ||
+		   text_equal(json_get_string(body, "object"), "error");
+}
+
 /* The object that holds the error's code and message. */
 static const Json *
 find_error(const Json *body)

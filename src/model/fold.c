@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "model/fold.h"
+#include "model/provider.h"
 #include "util/text.h"
 
 /* Members and items are searched one by one. */
@@ -204,18 +205,12 @@ fold_show(Fold *fold, const char *piece)
 }
 
 Json *
-fold_last(const Json *array)
-{
-	return json_is(array, JSON_KIND_ARRAY) && array->items ? llast(array->items) : NULL;
-}
-
-Json *
 fold_indexed(const Json *array, const Json *piece)
 {
 	const Json *wanted = json_get(piece, "index");
 
 	if (wanted == NULL)
-		return fold_last(array);
+		return last_item(array);
 	for (int i = json_length(array) - 1; i >= 0; i--)
 	{
 		const Json *index = json_get(json_at(array, i), "index");

@@ -52,8 +52,7 @@ extern void fold_update_all(Fold *fold, Json *object, const Json *news, const Li
 
 extern void fold_show(Fold *fold, const char *piece);
 
-/* The last item; and the last whose "index" is that of "piece".  NULL if there is none. */
-extern Json *fold_last(const Json *array);
+/* The last item whose "index" is that of "piece", or NULL.  If "piece" has none, the last item. */
 extern Json *fold_indexed(const Json *array, const Json *piece);
 
 /* fold_chat.c */

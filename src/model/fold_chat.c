@@ -14,7 +14,7 @@ join_parts(Fold *fold, Json *parts, const Json *pieces)
 {
 	json_foreach(piece, pieces)
 	{
-		Json *last = fold_last(parts);
+		Json *last = last_item(parts);
 		const Json *thinking = json_get(piece, "thinking");
 
 		fold->has_output = true;
@@ -113,7 +113,7 @@ join_call(Fold *fold, Json *calls, const Json *piece)
 static void
 join_reasoning_detail(Fold *fold, Json *details, const Json *piece)
 {
-	Json *last = fold_last(details);
+	Json *last = last_item(details);
 	const char *key = has_type(piece, "reasoning.text")		 ? "text"
 					  : has_type(piece, "reasoning.summary") ? "summary"
 															 : NULL;

@@ -128,7 +128,7 @@ is_plain_text(const Json *part)
 static void
 join_part(Fold *fold, Json *parts, const Json *part)
 {
-	Json *last = fold_last(parts);
+	Json *last = last_item(parts);
 	bool is_thought = json_get_bool(part, "thought");
 
 	if (is_plain_text(last) && is_plain_text(part) && json_get_bool(last, "thought") == is_thought)

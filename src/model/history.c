@@ -25,6 +25,20 @@ has_type(const Json *object, const char *type)
 	return text_equal(json_get_string(object, "type"), type);
 }
 
+/* Does the "type" of a JSON Schema name this type, alone or in a list? */
+bool
+allows_type(const Json *schema, const char *type)
+{
+	return has_type(schema, type) || names_contain(json_as_names(json_get(schema, "type")), type);
+}
+
+/* NULL unless it is an array with items. */
+Json *
+last_item(const Json *array)
+{
+	return json_at(array, json_length(array) - 1);
+}
+
 Json *
 new_text_message(const char *role, const char *text)
 {

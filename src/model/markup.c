@@ -11,8 +11,6 @@
 #include "model/stream.h"
 #include "util/text.h"
 
-#define FENCE "```"
-
 /* Each takes a pass over the text. */
 #define MAX_MENTIONS 100
 
@@ -46,7 +44,7 @@ skip_space(const char *text)
 const char *
 after_prefix(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+	return text_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 bool

@@ -183,13 +183,10 @@ model_replays_reasoning(const ModelRequest *request)
 {
 	foreach_ptr(const ModelMessage, message, request->messages)
 	{
-		for (int api = 0; api < API_COUNT; api++)
-		{
-			const Json *turn = providers[api] ? native_turn(providers[api], message->native) : NULL;
+		const Provider *provider = writer_of(message->native);
 
-			if (turn && providers[api]->holds_reasoning(turn))
-				return true;
-		}
+		if (provider && provider->holds_reasoning(native_turn(provider, message->native)))
+			return true;
 	}
 	return false;
 }

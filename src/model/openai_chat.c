@@ -110,7 +110,7 @@ extend_content(Json *content, const ModelMessage *message)
 static void
 add_user_message(Json *messages, const ModelMessage *message, Quirks quirks)
 {
-	Json *last = json_at(messages, json_length(messages) - 1);
+	Json *last = last_item(messages);
 	const char *last_role = json_get_string(last, "role");
 
 	if (text_equal(last_role, "tool") && quirks.no_user_after_results)

@@ -33,12 +33,6 @@ array_has(const char *const *words, size_t count, const char *word)
 	return false;
 }
 
-static bool
-allows_type(const Json *schema, const char *type)
-{
-	return has_type(schema, type) || names_contain(json_as_names(json_get(schema, "type")), type);
-}
-
 /* Strict modes want every property required, and no others allowed. */
 static bool
 is_closed(const Json *schema)

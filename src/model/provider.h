@@ -9,6 +9,7 @@
 #include "model/model.h"
 #include "model/schema.h"
 
+#define FENCE "```"
 #define TOOL_NAME_CHARACTERS ASCII_ALPHANUMERIC "_-"
 
 /* What Gemini takes in place of a signature on a call that it did not write. */
@@ -67,6 +68,8 @@ extern Json *replayable_input(const char *arguments);
 extern Json *new_text_message(const char *role, const char *text);
 extern bool is_blank(const char *text);
 extern bool has_type(const Json *object, const char *type);
+extern bool allows_type(const Json *schema, const char *type);
+extern Json *last_item(const Json *array);
 
 /* markup.c */
 typedef bool (*MarkupTest)(const char *text, const char *at, const void *argument);
@@ -117,6 +120,7 @@ extern void reply_read_openai_usage(ModelReply *reply, const Json *counters, con
 extern void reply_fail(ModelReply *reply, const char *error_code, const char *error,
 					   bool retryable);
 extern void reply_refuse(ModelReply *reply, const char *reason);
+extern bool reports_error(const Json *body);
 extern void reply_fail_with_error(ModelReply *reply, const Json *holder);
 extern ModelReply *failure_from_transport(const HttpReply *http);
 extern ModelReply *failure_from_status(const HttpReply *http, const Json *body);

@@ -7,7 +7,6 @@
 #include "common/hashfn.h"
 
 #include "model/provider.h"
-#include "util/text.h"
 
 /* No model reads or writes so many tokens in one call. */
 #define MAX_PLAUSIBLE_TOKENS INT64CONST(100000000)
@@ -37,8 +36,7 @@ reply_read(const Provider *provider, const Json *body)
 	Json *turn = provider->read_body(body, reply);
 	bool paused = reply->finish == MODEL_FINISH_PAUSED;
 
-	if (json_length(json_get(body, "error")) > 0 || !is_blank(json_get_string(body, "error")) ||
-		text_equal(json_get_string(body, "object"), "error"))
+	if (reports_error(body))
 		reply_fail_with_error(reply, body);
 	else if (turn == NULL && reply->error_code == NULL)
 		reply_fail(reply, "malformed", psprintf("the reply is not a model's: %s", json_write(body)),

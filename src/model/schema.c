@@ -355,12 +355,9 @@ items_of_tuple(const Profile *profile, const Json *schema, const Json *rest)
 static void
 complete(const Profile *profile, Json *shown, const Json *schema)
 {
-	const Json *type = json_get(shown, "type");
-
 	if (json_get(schema, "prefixItems") && (profile->is_gemini || profile->may_be_local))
 		json_set(shown, "items", items_of_tuple(profile, schema, json_get(shown, "items")));
-	if ((has_type(shown, "array") || names_contain(json_as_names(type), "array")) &&
-		!json_get(shown, "items"))
+	if (allows_type(shown, "array") && !json_get(shown, "items"))
 		json_set(shown, "items", json_new_object());
 
 	/* This speaks of what the patterns leave over, and is wrong without them. */

@@ -12,8 +12,6 @@
 #include "model/stream.h"
 #include "util/text.h"
 
-#define FENCE "```"
-
 /* The first bytes of all tags; the last is that of "◁". */
 #define TAG_STARTS "<[`\xE2"
 

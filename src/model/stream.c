@@ -14,8 +14,6 @@
 #include "model/stream.h"
 #include "util/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 struct ModelStream
 {
 	EndpointApi api;
@@ -154,9 +152,7 @@ take_event(ModelStream *stream, const char *data, size_t length)
 
 	if (event == NULL)
 		break_off(stream, "an event of the stream is not JSON, or is nested too deeply");
-	else if (has_type(event, "error") || text_equal(json_get_string(event, "object"), "error") ||
-			 json_length(json_get(event, "error")) > 0 ||
-			 !is_blank(json_get_string(event, "error")))
+	else if (has_type(event, "error") || reports_error(event))
 		end_in_error(stream, event);
 	else
 		folders[stream->api](&stream->fold, event);

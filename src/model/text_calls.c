@@ -177,21 +177,14 @@ read_json_calls(Reader *reader, const Json *json)
 }
 
 static bool
-names_string(const Json *schema)
-{
-	return has_type(schema, "string") ||
-		   names_contain(json_as_names(json_get(schema, "type")), "string");
-}
-
-static bool
 takes_string(const Json *schema)
 {
 	json_foreach(branch, json_get(schema, "anyOf"))
 	{
-		if (names_string(branch))
+		if (allows_type(branch, "string"))
 			return true;
 	}
-	return names_string(schema);
+	return allows_type(schema, "string");
 }
 
 /* Between tags a value has no quotes, so only the schema tells 7 from "7". */

@@ -42,13 +42,13 @@ declared_in_markup(const HttpReply *reply, bool is_html)
 	const char *start = asc_tolower(reply->body, Min(reply->body_length, PROLOGUE_BYTES));
 	const char *name = NULL;
 
-	if (strncmp(start, "<?xml", strlen("<?xml")) == 0)
+	if (text_has_prefix(start, "<?xml"))
 		name = parameter(start, start + strcspn(start, ">"), "encoding");
 	for (const char *tag = start; is_html && !name && (tag = strstr(tag, "<meta")); tag++)
 		name = parameter(tag, tag + strcspn(tag, ">"), "charset");
 
 	/* What could be read as ASCII is not in UTF-16, whatever .NET has written there. */
-	return name && strncmp(name, "utf-", strlen("utf-")) == 0 ? NULL : name;
+	return name && text_has_prefix(name, "utf-") ? NULL : name;
 }
 
 static const char *
@@ -106,7 +106,7 @@ charset_convert_reply(HttpReply *reply, size_t limit)
 	char *converted;
 
 	/* The order is that of browsers.  ICU also knows marks that are plain ASCII, or obsolete. */
-	if (name == NULL || strncmp(name, "UTF-", strlen("UTF-")) != 0 || strcmp(name, "UTF-7") == 0)
+	if (name == NULL || !text_has_prefix(name, "UTF-") || strcmp(name, "UTF-7") == 0)
 	{
 		mark_length = 0;
 		name = declared_name(reply, type);
@@ -117,8 +117,7 @@ charset_convert_reply(HttpReply *reply, size_t limit)
 		!is_known(name))
 		return;
 	/* Some frameworks name a character set for every reply. */
-	if (strncmp(type, "text/", strlen("text/")) != 0 &&
-		media_type_of(reply->body, reply->body_length))
+	if (!text_has_prefix(type, "text/") && media_type_of(reply->body, reply->body_length))
 		return;
 
 	reply->body += mark_length;
@@ -132,16 +131,13 @@ charset_convert_reply(HttpReply *reply, size_t limit)
 	reply->body_length = ucnv_convert("UTF-8", as_browsers_read(name), converted, (int32) room,
 									  reply->body, (int32) reply->body_length, &status);
 	reply->body = converted;
-	if (U_FAILURE(status))
-	{
-		reply->outcome = status == U_BUFFER_OVERFLOW_ERROR ? HTTP_TOO_LARGE : HTTP_BROKEN;
-		reply->error =
-			status == U_BUFFER_OVERFLOW_ERROR
-				? psprintf("the reply is larger than %zu bytes in UTF-8", limit)
-				: psprintf("could not convert the reply from %s: %s", name, u_errorName(status));
-		reply->body = "";
-		reply->body_length = 0;
-	}
+	if (status == U_BUFFER_OVERFLOW_ERROR)
+		http_fail_reply(reply, HTTP_TOO_LARGE,
+						psprintf("the reply is larger than %zu bytes in UTF-8", limit));
+	else if (U_FAILURE(status))
+		http_fail_reply(
+			reply, HTTP_BROKEN,
+			psprintf("could not convert the reply from %s: %s", name, u_errorName(status)));
 }
 
 const char *

@@ -68,17 +68,11 @@ media_type(const HttpReply *reply)
 }
 
 static bool
-starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
-static bool
 is_json(const char *type)
 {
 	return pg_str_endswith(type, "/json") || pg_str_endswith(type, "+json") ||
 		   pg_str_endswith(type, "/x-json") || pg_str_endswith(type, "/json-rpc") ||
-		   starts_with(type, "application/x-amz-json");
+		   text_has_prefix(type, "application/x-amz-json");
 }
 
 /* In valid UTF-8, and with no control character that text does not have. */
@@ -99,12 +93,13 @@ reads_as_text(const HttpReply *reply)
 static bool
 is_text(const HttpReply *reply, const char *type)
 {
-	if (starts_with(type, "text/") || pg_str_endswith(type, "/xml") ||
+	if (text_has_prefix(type, "text/") || pg_str_endswith(type, "/xml") ||
 		pg_str_endswith(type, "+xml") || pg_str_endswith(type, "yaml") ||
 		pg_str_endswith(type, "ndjson") || pg_str_endswith(type, "urlencoded"))
 		return true;
-	return !starts_with(type, "image/") && !starts_with(type, "audio/") &&
-		   !starts_with(type, "video/") && !pg_str_endswith(type, "/pdf") && reads_as_text(reply);
+	return !text_has_prefix(type, "image/") && !text_has_prefix(type, "audio/") &&
+		   !text_has_prefix(type, "video/") && !pg_str_endswith(type, "/pdf") &&
+		   reads_as_text(reply);
 }
 
 static List *
@@ -153,7 +148,7 @@ read_file(const HttpReply *reply, RemoteReply *read)
 	const char *type = media_type_of(reply->body, reply->body_length);
 	Json *place = json_set_string(json_new_object(), "media_type", type);
 
-	if (type == NULL || (starts_with(media_type(reply), "text/") && reads_as_text(reply)))
+	if (type == NULL || (text_has_prefix(media_type(reply), "text/") && reads_as_text(reply)))
 		return NULL;
 	read->files = result_files_add(NIL, reply->body, reply->body_length, file_name(reply), place);
 	return json_set_string(place, "name", file_name(reply));

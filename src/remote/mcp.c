@@ -131,7 +131,7 @@ take_out_bytes(Json *holder, const char *key, List **files)
 		return;
 
 	/* Some servers send a data URL, or break the lines. */
-	if (strncmp(written, "data:", strlen("data:")) == 0 && strchr(written, ','))
+	if (text_has_prefix(written, "data:") && strchr(written, ','))
 		written = strchr(written, ',') + 1;
 	initStringInfo(&base64);
 	for (; *written; written++)

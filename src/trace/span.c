@@ -17,9 +17,6 @@
 /* The default of OpenTelemetry's own SDKs. */
 #define MAX_EVENTS 128
 
-/* A model can make up the name of a tool. */
-#define MAX_NAME_BYTES 256
-
 /* A 64-bit integer is written as a string. */
 static Json *
 long_integer(int64 value)

@@ -9,6 +9,9 @@
 
 #include "json/json.h"
 
+/* A model can make up a tool's name of any length, so names are cut to this. */
+#define MAX_NAME_BYTES 256
+
 typedef enum SpanKind
 {
 	SPAN_INTERNAL = 1,

@@ -28,8 +28,6 @@
 /* Of a try with more, the first and the last are sent. */
 #define MAX_CALL_SPANS 2000
 
-#define MAX_NAME_BYTES 256
-
 typedef struct StepSpan
 {
 	int64 step_id;
@@ -53,12 +51,6 @@ typedef struct Trace
 	List *steps;	/* of StepSpan */
 	Json *spans;
 } Trace;
-
-static bool
-has_prefix(const char *string, const char *prefix)
-{
-	return strncmp(string, prefix, strlen(prefix)) == 0;
-}
 
 static bool
 is_setback(const Event *event)
@@ -162,8 +154,8 @@ add_run(Trace *trace)
 	/* The others are about a step or a call, which has a span. */
 	foreach_ptr(const Event, event, trace->events)
 	{
-		if (!has_prefix(event->type, "step.") && !has_prefix(event->type, "action.") &&
-			!has_prefix(event->type, "approval.") && !has_prefix(event->type, "check."))
+		if (!text_has_prefix(event->type, "step.") && !text_has_prefix(event->type, "action.") &&
+			!text_has_prefix(event->type, "approval.") && !text_has_prefix(event->type, "check."))
 			add_event(trace, span, event);
 	}
 	return span;
@@ -186,7 +178,8 @@ find_steps(Trace *trace)
 {
 	foreach_ptr(const Event, event, trace->events)
 	{
-		int64 id = has_prefix(event->type, "step.") ? json_get_int(event->data, "step_id", 0) : 0;
+		int64 id =
+			text_has_prefix(event->type, "step.") ? json_get_int(event->data, "step_id", 0) : 0;
 		StepSpan *step = id ? find_step(trace, id) : NULL;
 
 		if (step != NULL && step->ended == NULL)

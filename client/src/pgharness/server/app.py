@@ -44,7 +44,6 @@ def create_app(settings: Settings) -> ASGIApp:
             ClientDisconnect: lambda *_: Response(status_code=400),
         },
     )
-    app.state.settings = settings
     app.state.logins = Logins(settings)
 
     # Starlette would build the new address from the request, which a proxy has changed.
