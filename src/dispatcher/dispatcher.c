@@ -158,7 +158,10 @@ post_replies(void)
 	talks_advance();
 }
 
-/* Ends an errand that is not sent.  One that was cancelled just now waits for drop_cancelled(). */
+/*
+ * Ends an errand without sending it.  If its transfer was cancelled just now, drop_cancelled()
+ * will end it instead.
+ */
 void
 errand_return(Errand *errand, HttpReply reply)
 {
@@ -177,7 +180,7 @@ errand_return(Errand *errand, HttpReply reply)
 void
 errand_send(Errand *errand)
 {
-	/* The pause may have begun while it waited for that. */
+	/* harness.paused may have been turned on while the errand waited for its token. */
 	if (pause_is_on())
 	{
 		errand_return(errand, (HttpReply){HTTP_PAUSED, PAUSED_ERROR, .body = ""});
@@ -225,7 +228,11 @@ start_requests(void)
 	}
 }
 
-/* Their runs take them back, so that none is held with a hold, a clock or an old key. */
+/*
+ * During a pause, waiting requests go back to their runs.  Left here, they would keep their
+ * budget holds, count as working time, and be sent later with a key that may have been
+ * rotated.
+ */
 static void
 return_requests(void)
 {
@@ -256,7 +263,7 @@ report_activity(void)
 				  psprintf("%d in flight, %d waiting", in_flight, waiting));
 }
 
-/* Of two timeouts, where -1 is none. */
+/* The shorter of two timeouts, where -1 means none. */
 static long
 sooner(long a, long b)
 {

@@ -234,13 +234,16 @@ next_overdue(TimestampTz now)
 		if (pace_consider(errand, now, &turn) != PACE_SEND)
 			return errand;
 
-		/* It is only a slot that it lacks. */
+		/* Its pace would let it go, so it is only waiting for a slot.  Restart its timer. */
 		join_paced_line(errand);
 	}
 	return NULL;
 }
 
-/* The first errand that need not wait where it is, or NULL. */
+/*
+ * Returns an errand that has just been given its slot, one that is to be deferred, or one that
+ * must move from the common line to a paced one.  NULL if all must go on waiting.
+ */
 static Errand *
 next_to_move(TimestampTz now)
 {
@@ -267,7 +270,10 @@ next_to_move(TimestampTz now)
 	return NULL;
 }
 
-/* An errand that may start now, with its slot; one without, which is to be deferred; or NULL. */
+/*
+ * Returns the next errand to act on, or NULL.  If it has a slot, it may start now.  If not, it
+ * is to be deferred.
+ */
 Errand *
 fairness_next(void)
 {

@@ -84,7 +84,7 @@ on_socket(CURL *easy, curl_socket_t socket, int events, void *arg, void *socket_
 	return 0;
 }
 
-/* Here, not in the postmaster, which must not have threads. */
+/* libcurl may start threads, so it must not be initialized in the postmaster. */
 void
 http_init(void)
 {
@@ -117,7 +117,10 @@ on_connected(void *arg, char *remote_address, char *local_address, int remote_po
 	return CURL_PREREQFUNC_OK;
 }
 
-/* Nothing is sent twice, so a long prompt need not stay in memory while the model thinks. */
+/*
+ * Frees the request's body once it is sent.  We never resend it, so a long prompt need not
+ * stay in memory while the model thinks.
+ */
 static int
 on_progress(void *arg, curl_off_t to_receive, curl_off_t received, curl_off_t to_send,
 			curl_off_t sent)
@@ -316,7 +319,10 @@ add_header(Wire *wire, const char *header)
 {
 	struct curl_slist *longer = NULL;
 
-	/* A name alone keeps libcurl from sending that header, but not always from signing it. */
+	/*
+	 * A header without a value tells libcurl not to send it.  Some versions would still sign
+	 * it, so leave it out of a signed request.
+	 */
 	if (wire->errand->aws_scope != NULL && strchr(header, ':') == header + strlen(header) - 1)
 		return;
 
@@ -381,7 +387,7 @@ set_request(Wire *wire)
 		SET(wire, CURLOPT_POSTFIELDS, request->body);
 	}
 
-	/* Without a value, it stops libcurl from waiting for "100 Continue". */
+	/* An empty Expect header stops libcurl from waiting for "100 Continue". */
 	add_header(wire, "Expect:");
 	set_authorization(wire);
 	foreach_ptr(const char, header, request->headers)
@@ -516,7 +522,10 @@ outcome_of(const Wire *wire)
 	if (wire->result == CURLE_PEER_FAILED_VERIFICATION || wire->result == CURLE_SSL_CACERT_BADFILE)
 		return HTTP_UNTRUSTED;
 
-	/* A dialogue tells only those two apart from a request that may have arrived. */
+	/*
+	 * An MCP dialogue assumes that the request may have arrived unless the outcome is
+	 * HTTP_NOT_SENT or HTTP_UNTRUSTED, so it must not be given HTTP_UNAUTHORIZED.
+	 */
 	return proxy_wants_credentials(wire) && wire->errand->talk == NULL ? HTTP_UNAUTHORIZED
 																	   : HTTP_NOT_SENT;
 }
@@ -570,7 +579,10 @@ split_headers(const Bytes *bytes)
 	return headers;
 }
 
-/* The head, and the part of the body not yet dropped, whatever is to become of the request. */
+/*
+ * Reads the status, the headers and the part of the body not yet dropped.  The request need
+ * not have finished, and the reply's outcome is not determined.
+ */
 void
 http_read_so_far(const Wire *wire, HttpReply *reply)
 {

@@ -46,8 +46,9 @@ static dlist_head unread = DLIST_STATIC_INIT(unread);
 static TimestampTz next_deadline = DT_NOEND;
 
 /*
- * Where a template opens the reasoning, nothing in a reply tells it from an
- * answer until it closes.  These are the models that have been seen to do so.
+ * Some chat templates put the tag that opens the reasoning in the prompt.  The reply then
+ * looks like an answer until the closing tag arrives.  This table has the models that have
+ * been seen to reply that way, so that followers are not shown their reasoning again.
  */
 static HTAB *unmarked_reasoners;
 
@@ -222,7 +223,7 @@ inflows_timeout(void)
 			   : TimestampDifferenceMilliseconds(GetCurrentTimestamp(), next_deadline);
 }
 
-/* Makes what http_read_reply() gave into the reply of a server that does not stream. */
+/* Rewrites the result of http_read_reply() as the reply would be without streaming. */
 void
 inflow_make_reply(Inflow *inflow, HttpReply *reply)
 {

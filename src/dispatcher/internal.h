@@ -54,7 +54,10 @@ typedef struct Slot
 /* One HTTP request, from its start until it is stopped. */
 typedef struct Wire Wire;
 
-/* A transfer that the dispatcher has accepted. */
+/*
+ * The dispatcher's own state for a transfer that it has accepted.  The errand waits in a line
+ * (fairness.c), gets a slot (lanes.c), and then makes its request on a wire (http.c).
+ */
 typedef struct Errand
 {
 	Transfer *transfer; /* NULL once it is replied to or cancelled */

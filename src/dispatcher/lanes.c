@@ -118,7 +118,7 @@ has_descriptors(Destination *destination, bool is_fresh)
 	int needed = DESCRIPTORS_TO_CONNECT + is_fresh;
 	int allowed = descriptors_allowed;
 
-	/* A busy destination leaves some for the others to get started with. */
+	/* A destination with many slots leaves some descriptors for the others to start with. */
 	if (dlist_is_empty(&destination->idle_slots))
 	{
 		needed++;
@@ -140,7 +140,10 @@ lanes_acquire(Destination *destination, bool is_fresh)
 		return NULL;
 	if (!has_descriptors(destination, is_fresh))
 	{
-		/* Otherwise some come back when a connection is made. */
+		/*
+		 * A transfer frees descriptors once it is connected, so close a lane only if none is
+		 * connecting.
+		 */
 		descriptors_wanted |= destination->connecting == 0;
 		return NULL;
 	}

@@ -135,7 +135,10 @@ speak(Talk *talk)
 	mcp_dialogue_poll(talk->dialogue);
 	MemoryContextSwitchTo(caller);
 
-	/* A call that was made is asked after again if the pause ends within its time. */
+	/*
+	 * During a pause, a call that the server may have run is kept, so that we can fetch its
+	 * result if the pause ends before the deadline.  Any other call goes back to its run.
+	 */
 	if (pause_is_on() && mcp_dialogue_may_have_run(talk->dialogue))
 		talk->next_at = Max(talk->next_at, from_now(PAUSE_RETRY_MS));
 	else if (pause_is_on())
@@ -169,7 +172,7 @@ converse(Talk *talk)
 		speak(talk);
 }
 
-/* Whatever a server says may cost its own call, but not all that are in flight. */
+/* An error over one server's reply must fail only that call, and not end the process. */
 static void
 try_to_converse(Talk *talk)
 {

@@ -25,13 +25,19 @@
 #include "dispatcher/internal.h"
 #include "model/trouble.h"
 
-/* A hold that the server did not name, and the time between probes, grow with the trouble. */
+/*
+ * If the server names no wait, we choose one.  That wait, and the time between probes, grow
+ * the longer the trouble lasts.
+ */
 #define FIRST_HOLD_MS 250
 #define FIRST_PROBE_MS 1000
 #define LONGEST_OWN_WAIT_MS 30000
 #define WAIT_GROWTH_DIVISOR 8
 
-/* The run that was told of a longer wait keeps it.  The others ask, in case a limit was raised. */
+/*
+ * The run that was told to wait longer than this does so.  The others try again sooner, in
+ * case the limit has been raised.
+ */
 #define LONGEST_HOLD_MS (5 * 60 * 1000)
 
 /*
@@ -203,7 +209,7 @@ space_out(Pace *pace, TimestampTz now)
 	pace->is_searching |= pace->sent_since_hold == CALM_REQUESTS &&
 						  TimestampDifferenceExceeds(pace->held_until, now, CALM_MS);
 
-	/* A rate that nobody needs is not put to the test, so it must not rise. */
+	/* Raise the rate only while requests wait for it.  Otherwise it would rise untested. */
 	if (!TimestampDifferenceExceeds(pace->wanted_at, now, (int) (2000 / LEAST_RATE)))
 		pace->rate += pace->is_searching ? SEARCHING_GAIN : CAUTIOUS_GAIN;
 	pace->next_at = Max(pace->next_at, TimestampTzPlusMilliseconds(now, -CATCH_UP_MS)) +
@@ -279,7 +285,10 @@ slow_down(Pace *pace, TimestampTz now)
 static void
 note_refusal(Pace *pace, const Errand *errand, Trouble trouble, int64 stated_ms, TimestampTz now)
 {
-	/* It was under way when the last hold began, and the rate has been lowered for it. */
+	/*
+	 * A request that left before the last hold ended was sent at the old rate, which has
+	 * already been lowered.
+	 */
 	if (errand->started_at < pace->held_until)
 	{
 		if (pace->is_first_guess)
@@ -319,7 +328,10 @@ note_failure(Health *health, int64 run_id, TimestampTz now)
 	}
 }
 
-/* Even a refusal shows that the server is there, and a mistake is to be found out at once. */
+/*
+ * Any reply but an outage shows that the server is up.  That includes a refusal: if the
+ * requests are at fault, their runs should learn so at once instead of being deferred.
+ */
 static void
 note_sign_of_life(Health *health)
 {

@@ -25,7 +25,10 @@
 #define HTTP_UNAUTHORIZED_STATUS 401
 #define MAX_QUOTED_BYTES 500
 
-/* A token that is refused before its time is replaced then, so a guess does little harm. */
+/*
+ * For a token whose lifetime is not stated.  A wrong guess does little harm, since a token is
+ * replaced as soon as it is refused.
+ */
 #define ASSUMED_LIFETIME_S 3600
 
 /* A request may be sent at the last moment, and an MCP dialogue goes on for a while. */
@@ -240,7 +243,7 @@ tokens_receive(Errand *errand)
 	value = reply.status / 100 == 2 ? json_get_string(body, "access_token") : NULL;
 	if (value == NULL || !endpoint_is_header_value(value))
 	{
-		/* A refusal may come with any status, and a secret that was clipped would not be found. */
+		/* Redact before clipping, since a secret that was cut in two would not be found. */
 		redact_reply(&reply, list_concat_copy(errand->request.secrets, token->request->secrets));
 		body = json_parse(reply.body, reply.body_length, NULL);
 		refusal = text_clip(describe_refusal(&reply, body), MAX_QUOTED_BYTES);
@@ -264,8 +267,9 @@ tokens_receive(Errand *errand)
 }
 
 /*
- * A token that used to pass has been revoked, and the request is to be made
- * again.  If one that never passed is refused, the next would be too.
+ * Drops a token that was refused.  If it had worked before, it has been revoked, and the
+ * request is worth repeating with a new one.  If it never worked, a new one would be refused
+ * too.
  */
 void
 tokens_note_reply(const Errand *errand, HttpReply *reply)

@@ -124,7 +124,10 @@ api_default_platform(EndpointApi api, const char *url, const char *host)
 	return apis[api].routes[platform].path ? platform : PLATFORM_DIRECT;
 }
 
-/* The providers' own clients take a base URL without the version, so documentation gives those. */
+/*
+ * The providers' own clients take a base URL without the API's version, so that is what their
+ * documentation gives.  Adds the version if it is missing.
+ */
 static const char *
 with_version(const Route *route, const char *url)
 {
@@ -160,7 +163,7 @@ api_model_url(const Route *route, const char *url, const char *model, bool strea
 	if (placeholder == NULL)
 		return url_with_path(with_version(route, url), path);
 
-	/* A URL that was copied from an example may go on to some model. */
+	/* A URL that was copied from an example may already name a model.  Cut that off. */
 	before = pnstrdup(path, placeholder - path);
 	url = with_version(route, url_without_tail(url, before));
 	whole = url_with_path(url, psprintf("%s%s%s", before, model_segment(model),
@@ -170,7 +173,9 @@ api_model_url(const Route *route, const char *url, const char *model, bool strea
 	return psprintf("%s%c%s", whole, strchr(whole, '?') ? '&' : '?', route->stream_query);
 }
 
-/* Such a name is "[...].SERVICE.REGION.DOMAIN", and only a region has hyphens and ends in a digit.
+/*
+ * An AWS host's name is "[...].SERVICE.REGION.DOMAIN".  The region is the only label that has
+ * hyphens and ends in a digit.
  */
 void
 api_read_aws_host(const char *host, const char **region, const char **service)

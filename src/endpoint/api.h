@@ -73,8 +73,7 @@ extern Platform api_default_platform(EndpointApi api, const char *url, const cha
 /* Where a server at "url" answers for that model. */
 extern char *api_model_url(const Route *route, const char *url, const char *model, bool streams);
 
-/* What the name of one of Amazon's hosts says of its signatures.  Both are NULL for another host.
- */
+/* Reads the region and the service from an AWS host's name.  Both are NULL for any other host. */
 extern void api_read_aws_host(const char *host, const char **region, const char **service);
 
 #endif /* HARNESS_ENDPOINT_API_H */

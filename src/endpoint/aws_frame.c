@@ -16,7 +16,10 @@
 #define PRELUDE_BYTES 12
 #define TYPE_STRING 7
 
-/* The size of a header's value, by its type.  The two that have 2 begin with their length. */
+/*
+ * The size of a header's value, by its type.  For a string or a byte array, it is the size of
+ * the length that precedes the value.
+ */
 static const struct
 {
 	size_t size;

@@ -83,7 +83,11 @@ credentials_read_file(const char *path, const char **problem)
 	if (file >= 0)
 		CloseTransientFile(file);
 
-	/* That says nothing of the key, so an executor tries again.  The dispatcher must not end. */
+	/*
+	 * A lack of descriptors or memory does not mean that the key is bad, so raise an error
+	 * that an executor waits out.  The dispatcher has no transaction, and an error would end
+	 * it.
+	 */
 	if (length < 0 && IsTransactionState() &&
 		(read_errno == EMFILE || read_errno == ENFILE || read_errno == ENOMEM))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_RESOURCES),
@@ -151,7 +155,7 @@ set_secret_header(HttpRequest *request, const char *header)
 
 	endpoint_set_header(request, header);
 
-	/* Of "Bearer KEY", a reply may quote the key alone. */
+	/* A reply may quote the key without the scheme before it, such as "Bearer". */
 	if (space != NULL && strchr(space + 1, ' ') == NULL)
 		value = space + 1;
 	request->secrets = lappend(request->secrets, unconstify(char *, value));

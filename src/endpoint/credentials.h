@@ -2,7 +2,8 @@
  * credentials.h
  *		A role's user mapping, put to use.
  *
- * None of these raises an error, or puts a secret in *problem.
+ * None of these puts a secret in *problem.  They raise an error only in a transaction,
+ * if the server lacks the descriptors or the memory to read a file.
  */
 #ifndef HARNESS_ENDPOINT_CREDENTIALS_H
 #define HARNESS_ENDPOINT_CREDENTIALS_H

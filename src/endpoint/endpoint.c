@@ -22,7 +22,7 @@
 
 #define MOST_READINGS 16
 
-/* What a list of options has been found to say. */
+/* A cache entry: a server's options, and the result of parsing them. */
 typedef struct Reading
 {
 	List *options;
@@ -31,7 +31,10 @@ typedef struct Reading
 
 static List *readings;
 
-/* Callers may still have endpoints that point into the old readings. */
+/*
+ * Returns the cache's memory context.  A full cache is emptied, but callers may still point
+ * into it, so its memory lasts until the end of the transaction.
+ */
 static MemoryContext
 memory_for_reading(void)
 {
@@ -49,8 +52,9 @@ memory_for_reading(void)
 }
 
 /*
- * A model's server is looked up for every turn, and what its options say depends
- * on nothing else.  A tool's server takes its default timeout from a setting.
+ * Parses a server's options.  A model's server is looked up for every turn, and the result
+ * depends only on the options, so it is cached.  A tool's server is not, because its default
+ * timeout comes from a setting.
  */
 static Endpoint *
 read_options(List *options)
@@ -65,7 +69,7 @@ read_options(List *options)
 			return memcpy(palloc(sizeof(Endpoint)), known->endpoint, sizeof(Endpoint));
 	}
 
-	/* Options that are refused must leave nothing behind, so they are first read here. */
+	/* Parse in the caller's context first, so that an error leaks nothing into the cache's. */
 	endpoint = endpoint_read_server_options(options);
 	if (!endpoint_serves_models(endpoint))
 		return endpoint;

@@ -35,7 +35,10 @@ static const char *const endings[] = {"apikey", "accesskey", "authkey",		  "appk
 static const char *const harmless_names[] = {"sortkey", "projectkey", "issuekey",  "partitionkey",
 											 "rowkey",	"cachekey",	  "pagetoken", NULL};
 
-/* Azure Functions and others call their key by a name that a short value makes harmless. */
+/*
+ * Azure Functions and others give their key an ordinary name, so these count only if the value
+ * is long.
+ */
 static const char *const names_of_long_keys[] = {"code", "appid", NULL};
 
 static const char *const key_prefixes[] = {

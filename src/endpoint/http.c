@@ -31,7 +31,7 @@ http_reply_header(const HttpReply *reply, const char *name)
 	return NULL;
 }
 
-/* Negative unless the text is a number that is not. */
+/* Returns a negative value unless the text is a non-negative number. */
 static double
 parse_wait(const char *text)
 {

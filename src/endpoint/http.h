@@ -83,7 +83,10 @@ typedef struct HttpReply
 	TimestampTz last_served; /* when the last request of its account that got one left, or 0 */
 } HttpReply;
 
-/* Was it no attempt at all, so that the request is to be made anew as soon as may be? */
+/*
+ * Did the request come back without counting as an attempt, to be made again as soon as
+ * possible?
+ */
 extern bool http_was_returned(const HttpReply *reply);
 
 /* Gives the reply that outcome, and drops its body. */

@@ -162,7 +162,7 @@ read_url(List *options, EndpointApi api)
 	return url ? url_checked_site(url) : DEFAULT_SLACK_URL;
 }
 
-/* The API's own path would be added to the other's. */
+/* Refuses a URL that ends in another API's path, to which this API's path would be appended. */
 static void
 refuse_path_of_other_api(const Endpoint *endpoint)
 {
@@ -413,7 +413,10 @@ require_for_auth(const char *name, Auth auth)
 			errmsg("option \"%s\" is required with auth \"%s\"", name, auths[auth]));
 }
 
-/* MCP wants each token to be bound to its server, but some issuers refuse to be told. */
+/*
+ * MCP wants a "resource" parameter, which binds the token to its server.  Some issuers refuse
+ * it, so an empty value leaves it out.
+ */
 static const char *
 read_token_parameters(const char *value, const Endpoint *endpoint)
 {

@@ -29,7 +29,7 @@ addressee_of(const Transfer *transfer)
 	return (Addressee){transfer->database, transfer->sender};
 }
 
-/* Called without the lock, which wake_sender() is not to wait under. */
+/* The caller must not hold the exchange's lock, because wake_sender() may wait. */
 static void
 announce_later(Addressee addressee)
 {
@@ -123,7 +123,7 @@ exchange_accept(void)
 	return transfer;
 }
 
-/* One whose reply is held has no errand any more, so it is freed here. */
+/* A cancelled transfer whose reply is held has no errand any more, so it is freed here. */
 Transfer *
 exchange_next_cancelled(void)
 {

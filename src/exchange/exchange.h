@@ -70,7 +70,10 @@ extern bool exchange_is_queued(int64 ticket);
 /* The transfers of all databases, at any stage. */
 extern int exchange_count(void);
 
-/* Those that are deliveries to a server, or seldom to one that shares its count. */
+/*
+ * The transfers that are hooks' deliveries to a server.  Servers are counted in buckets, so
+ * now and then this includes another server's.
+ */
 extern int exchange_count_deliveries(Oid server);
 
 /* Cancels every transfer of a database that is gone or has lost the extension. */

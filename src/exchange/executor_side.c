@@ -22,8 +22,9 @@ static TransferList staged;
 static TransferList taken;
 
 /*
- * Whether the intent of what is staged has committed is not known here.  So it
- * gets a reply, which finds no attempt to belong to if it has not.
+ * At exit we cannot tell whether the transaction that staged a request has committed.  So each
+ * staged request gets a reply.  If it has not committed, no call has that ticket, and the
+ * reply is ignored.
  */
 static void
 hand_over_at_exit(int code, Datum arg)
@@ -183,7 +184,7 @@ delay(Transfer *transfer, TimestampTz due_at)
 	transfers_insert(&exchange->delayed, sooner, transfer);
 }
 
-/* The dispatcher keeps the time, since no executor need be here when it has passed. */
+/* The dispatcher times the delay, since no executor may be running when it ends. */
 void
 exchange_put_back(int64 ticket, int delay_ms)
 {

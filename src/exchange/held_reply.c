@@ -26,7 +26,10 @@ typedef struct HeldReply
 static List *held; /* the oldest first; each is in a memory context of its own */
 static TimestampTz next_try_at;
 
-/* Running out is an error whatever flags are passed.  It must not end the process. */
+/*
+ * When it cannot create a segment, dsa_allocate() raises an error whatever flags are passed.
+ * That must not end the dispatcher.
+ */
 static bool
 try_to_pack(Transfer *transfer, const HttpReply *reply)
 {

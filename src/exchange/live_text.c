@@ -18,8 +18,7 @@
 /* About 64,000 tokens.  The rest of a longer answer is shown when the run ends. */
 #define MAX_CAPACITY ((size_t) 256 * 1024)
 
-/* Running out of shared memory is an error whatever flags are passed, and must not end the process.
- */
+/* Catches the error for the same reason as try_to_pack() in held_reply.c. */
 static dsa_pointer
 try_to_allocate(size_t size)
 {

@@ -3,8 +3,8 @@
  *		The value of a button in Slack, which names one decision on one approval.
  *
  * Several databases may post through one Slack app, and their approvals have the
- * same numbers.  So the value is signed for this database, as its copies are told
- * from it, and for the approval's time, since a failover can give a number out again.
+ * same numbers.  So the signature covers the database's origin, which differs even in
+ * a copy.  It covers the approval's time too, since a failover can reuse a number.
  */
 #include "postgres.h"
 
@@ -41,7 +41,7 @@ button_read(const char *value, Button *button)
 	*button = (Button){text_has_prefix(value, "approve:"), strtoll(colon + 1, NULL, 10)};
 	created_at = store_time_of_call(button->approval_id);
 
-	/* The time that it takes to compare two hashes says nothing of the right value. */
+	/* Compare hashes, so that the time it takes reveals nothing about the right value. */
 	return created_at != 0 &&
 		   text_equal(text_sha256(value),
 					  text_sha256(sign(button->approval_id, created_at, button->approves)));

@@ -69,7 +69,7 @@ quoting(const char *sentence, const char *said)
 	return *said ? psprintf("%s: %s", sentence, said) : psprintf("%s.", sentence);
 }
 
-/* Sending them again would repeat the spans that were accepted. */
+/* Rejected spans are not retried, since that would repeat those that were accepted. */
 static HookReply
 read_partial_success(const HttpReply *reply)
 {

@@ -21,7 +21,7 @@
 #include "report/printable.h"
 #include "util/text.h"
 
-/* Slack counts characters, of which no text has more than it has bytes. */
+/* Slack's limits are in characters, so a text that fits in as many bytes is within them. */
 #define MAX_SECTION_BYTES 3000
 
 #define MAX_LINE_BYTES 500
@@ -237,7 +237,10 @@ add_approval(Json *blocks, const Json *event, const Json *approval, bool content
 {
 	const char *kind = json_get_string(approval, "kind");
 
-	/* Only for a call is the request a name.  Else it is a goal, a question or a criterion. */
+	/*
+	 * For a tool call, the request is the tool's name.  Otherwise it is a goal, a question or
+	 * a criterion, which counts as content.
+	 */
 	const char *request = content || text_equal(kind, "action")
 							  ? json_get_string(approval, "requested_action")
 							  : kind;
@@ -266,7 +269,7 @@ add_approval(Json *blocks, const Json *event, const Json *approval, bool content
 	return psprintf("%s: %s", title, request ? request : kind);
 }
 
-/* Likewise. */
+/* For any event but a pending approval.  Returns the line for notifications. */
 static const char *
 add_line(Json *blocks, const Json *subject, bool content)
 {
@@ -342,8 +345,9 @@ new_button(const Call *approval, bool approves)
 }
 
 /*
- * A question needs words, and a confirmation is for the run's own user.  Nobody
- * approves what was cut off, which is where a model could have hidden something.
+ * A question needs a written answer, and a confirmation is for the run's own user, so neither
+ * gets buttons.  A message that was cut can only be rejected, since a model could have hidden
+ * something in the part that is not shown.
  */
 static void
 add_buttons(Json *blocks, const Call *approval)

@@ -118,7 +118,10 @@ send_aside(McpDialogue *dialogue, HttpRequest *request)
 	dialogue->agenda->asides = lappend(dialogue->agenda->asides, request);
 }
 
-/* Ends without a response.  The outcome becomes that of the order, whichever request failed. */
+/*
+ * Ends the dialogue without a response.  The caller needs to know whether the order itself may
+ * have been carried out, so the outcome says that, whichever request failed.
+ */
 static void
 give_up(McpDialogue *dialogue, const HttpReply *cause, const char *error)
 {
@@ -135,7 +138,7 @@ give_up(McpDialogue *dialogue, const HttpReply *cause, const char *error)
 			 cause->outcome == HTTP_UNTRUSTED)
 		reply.outcome = HTTP_BROKEN;
 
-	/* In the stateless protocol, closing the connection has said this. */
+	/* In the stateless protocol, closing the connection has already cancelled the call. */
 	if (reply.outcome == HTTP_TIMED_OUT && !dialogue->terms.stateless)
 		send_aside(dialogue,
 				   notification(dialogue, "notifications/cancelled",
@@ -258,7 +261,10 @@ offers_stateless(const Json *versions)
 	return names_contain(json_as_names(versions), MCP_STATELESS_VERSION);
 }
 
-/* Servers of the handshake era turn the probe away in many ways, but not in these. */
+/*
+ * A server that predates the stateless protocol may refuse "server/discover" with almost any
+ * status.  These statuses have other causes, so they do not show which protocol it speaks.
+ */
 static bool
 says_nothing_of_the_era(int status)
 {
@@ -316,8 +322,10 @@ is_response(const McpDialogue *dialogue, const Json *message)
 		   (json_member(message, "result") || json_get(message, "error"));
 }
 
-/* Was the order turned away unread, because the server has restarted or changed its protocol
- * version? */
+/*
+ * Was the order turned away unread, because the server has restarted or changed its protocol
+ * version?
+ */
 static bool
 terms_have_lapsed(const McpDialogue *dialogue, const HttpReply *reply, const Json *message)
 {
@@ -352,7 +360,10 @@ after_call(McpDialogue *dialogue, const HttpReply *reply, const Json *message)
 		dialogue->terms.stateless && ++dialogue->input_requests < MAX_INPUT_REQUESTS)
 		follow_up = mcp_follow_up(dialogue->params, result);
 
-	/* An HTTP error speaks only of its own request, and a result only if it has our id. */
+	/*
+	 * Without a response that has our id, the outcome is unknown.  An HTTP error would settle
+	 * it only if no earlier request may have run the tool.
+	 */
 	if (!is_response(dialogue, message) && (had_run || reply->status / 100 == 2))
 		give_up(dialogue, reply, mcp_describe_failure(reply));
 	else if (follow_up != NULL)

@@ -16,7 +16,9 @@ extern Json *mcp_initialize_params(const McpTerms *terms);
 /* The answer to a request of the server. */
 extern Json *mcp_answer(const Json *request);
 
-/* The parameters for the request that follows "input_required", or NULL if we have no such input.
+/*
+ * The parameters for the request that follows "input_required", or NULL if we have no such
+ * input.
  */
 extern Json *mcp_follow_up(const Json *params, const Json *result);
 

@@ -80,7 +80,7 @@ media_type_of(const char *start, size_t length)
 	return is_pdf(bytes) ? MEDIA_PDF : NULL;
 }
 
-/* Segments are passed whole, since one may hold a thumbnail with a frame of its own. */
+/* Skips whole segments, since one may hold a thumbnail with a frame of its own. */
 static void
 measure_jpeg(Bytes bytes, Media *media)
 {

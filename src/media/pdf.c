@@ -60,8 +60,10 @@ count_plain_pages(const char *at, const char *end)
 	return pages;
 }
 
-/* Takes what it writes from *room, and moves *at past what it reads.  False unless the stream is
- * whole. */
+/*
+ * Takes what it writes from *room, and moves *at past what it reads.  False unless the stream
+ * is whole.
+ */
 static bool
 inflate_stream(const char **at, const char *end, char *into, size_t *room)
 {

@@ -23,7 +23,7 @@ text_block(const char *text)
 	return json_set_string(new_block("text"), "text", text);
 }
 
-/* Such a block is bound to everything that came before it. */
+/* A thinking block is signed together with everything that came before it. */
 bool
 anthropic_is_thinking(const Json *block)
 {
@@ -141,7 +141,10 @@ write_tools(const List *tools)
 	return tools ? array : NULL;
 }
 
-/* A history with calls is refused unless tools are declared, be they unusable. */
+/*
+ * Anthropic refuses a history with calls unless some tool is declared.  So declare one that
+ * was called, and forbid its use.
+ */
 static void
 declare_past_tool(Json *body, const List *history)
 {
@@ -182,10 +185,10 @@ mark_last(const Json *blocks, const Json *mark)
 }
 
 /*
- * The cache is written only at a mark.  An agent's runs share its tools and its
- * instructions, so each gets one.  The request's own mark stands for the end of
- * the conversation, and writing costs extra, so it stays only if a later request
- * can read that.  The clouds refuse it for some models, and take one on a block.
+ * Anthropic caches a prompt only up to a mark.  An agent's runs share its tools and its
+ * instructions, so each of those gets one.  A mark on the request itself caches the whole
+ * conversation.  That costs extra, so it stays only if a later request can read it.  Vertex
+ * and Bedrock refuse it for some models, so there it goes on the last block instead.
  */
 static void
 place_cache_marks(const Prompt *prompt, Json *body)
@@ -248,7 +251,7 @@ read_counters(const Json *counters)
 	return usage;
 }
 
-/* Where there are iterations, some of the bill may be in them alone. */
+/* If the usage lists iterations, its own counters may omit some of their tokens. */
 static void
 read_usage(const Json *counters, ModelReply *reply)
 {

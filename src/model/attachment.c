@@ -23,7 +23,10 @@
 #define LEAST_IMAGE_TOKENS 4800
 #define MOST_IMAGE_TOKENS 16384
 
-/* This model bills an image at the price of its larger sibling, in its own cheaper tokens. */
+/*
+ * gpt-4o-mini charges as much for an image as gpt-4o does.  Its tokens are cheaper, so it
+ * counts many more of them.
+ */
 #define GPT_4O_MINI_IMAGE_TOKENS 48200
 
 /* A page is given to the model as an image and as text. */

@@ -24,8 +24,10 @@ typedef struct AttachmentRoom
 
 extern AttachmentRoom model_attachment_room(const ModelDef *model);
 
-/* Adds it to the request and returns NULL, or says in a sentence why the model's API would refuse
- * that. */
+/*
+ * Adds it to the request and returns NULL, or says in a sentence why the model's API would
+ * refuse that.
+ */
 extern const char *model_admit_attachment(AttachmentRoom *room, const Attachment *attachment);
 
 /* Its tokens, erring high.  The model may be NULL. */

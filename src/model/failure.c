@@ -312,7 +312,10 @@ failure_from_status(const HttpReply *http, const Json *body)
 	ModelReply *reply = model_failure(error_code, psprintf("HTTP %d: %s", http->status, message),
 									  is_transient(error_code));
 
-	/* The model wrote a call that was refused, or went on when a gateway stopped waiting. */
+	/*
+	 * A failure is billed if the model wrote a call that the server refused, or if it went on
+	 * working after a gateway timed out.
+	 */
 	reply->maybe_billed =
 		strcmp(error_code, "tool_use_failed") == 0 || http->status == 504 || http->status == 524;
 	return reply;

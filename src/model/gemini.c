@@ -255,8 +255,10 @@ read_usage(const Json *counters, ModelReply *reply)
 					});
 }
 
-/* Returns the part as it is to be replayed.  It gets no id unless it had one, which older models
- * refuse. */
+/*
+ * Returns the part as it is to be replayed.  It gets no id unless it had one, which older
+ * models refuse.
+ */
 static Json *
 read_call(const Json *part, ModelReply *reply)
 {

@@ -123,7 +123,10 @@ rebuild_turn(const ModelMessage *message, int *calls_so_far)
 	return turn;
 }
 
-/* The model speaks only when spoken to, unless it paused its own turn. */
+/*
+ * Providers want a message from the user or a tool before each turn of the model, unless it
+ * paused its last turn.  Adds one if it is missing.
+ */
 static List *
 give_model_the_word(List *history)
 {
@@ -175,7 +178,9 @@ history_prepare(const Provider *provider, const List *messages)
 	return give_model_the_word(history);
 }
 
-/* For an API whose results are only text: their files follow the last of them, in a user's message.
+/*
+ * For an API whose results are only text: their files follow the last of them, in a user's
+ * message.
  */
 List *
 history_move_result_attachments(const List *history)

@@ -11,7 +11,7 @@
 #include "model/stream.h"
 #include "util/text.h"
 
-/* Each takes a pass over the text. */
+/* Checking whether a tag is only mentioned takes a pass over the text, so limit their number. */
 #define MAX_MENTIONS 100
 
 typedef struct ReasoningTags
@@ -137,7 +137,10 @@ count_marks(const char *start, const char *end, const char *mark)
 	return count;
 }
 
-/* Reasoning may leave a mark open, so the text after "at" must have the other one. */
+/*
+ * Is "at" between a pair of these marks?  Reasoning may leave one unclosed, so there must be
+ * an odd number on both sides.
+ */
 static bool
 is_between(const char *start, const char *at, const char *end, const char *mark)
 {

@@ -29,11 +29,11 @@ provider_of(EndpointApi api)
 static Json *
 ask_for_stream(const Endpoint *endpoint, Json *body)
 {
-	/* These two are asked by the path alone, and refuse a member that they do not know. */
+	/* Gemini and Bedrock stream at another path, and refuse a member that they do not know. */
 	if (endpoint->api == API_GEMINI || endpoint->platform == PLATFORM_BEDROCK)
 		return body;
 
-	/* Mistral refuses this one, and gives its usage unasked. */
+	/* Mistral refuses "stream_options", and reports its usage without it. */
 	if (endpoint->api == API_OPENAI_CHAT && !text_equal(endpoint->provider, "mistral_ai"))
 		json_set(body, "stream_options", json_set_bool(json_new_object(), "include_usage", true));
 	return json_set_bool(body, "stream", true);
@@ -118,7 +118,7 @@ model_read_http_reply(EndpointApi api, const HttpReply *http)
 	if (reply->error_code == NULL)
 		return reply;
 
-	/* The provider knows best, but no wait brings credit back. */
+	/* Follow the provider's advice on retrying, except that a retry cannot mend a spent quota. */
 	should_retry = http_reply_header(http, "x-should-retry");
 	if (text_equal(should_retry, "false"))
 		reply->retryable = false;
@@ -191,8 +191,10 @@ model_replays_reasoning(const ModelRequest *request)
 	return false;
 }
 
-/* Tags that instructions might ask for count only on Chat Completions, which has no place for
- * reasoning. */
+/*
+ * An agent's instructions might ask for a tag such as <thinking>.  So those tags count as
+ * reasoning only on Chat Completions, which has no other place for it.
+ */
 const char *
 model_final_text(const char *text, const Json *native)
 {

@@ -88,7 +88,8 @@ typedef struct ModelReply
 	/*
 	 * NULL on success.  Otherwise one of: auth, quota, rate_limit, not_found,
 	 * context_overflow, invalid_request, refused, tool_use_failed, malformed,
-	 * server_error, unreachable, timeout, lost, reply_too_large, unfinished. */
+	 * server_error, unreachable, timeout, lost, reply_too_large, unfinished.
+	 */
 	const char *error_code;
 	const char *error;	  /* the provider's reason, clipped */
 	bool retryable;		  /* another attempt may succeed */
@@ -119,7 +120,9 @@ extern ModelReply *model_read_function_reply(const Json *result);
 /* A model that is a script: the reply at "position", counted from 0. */
 extern ModelReply *model_scripted_reply(const ModelDef *model, int position);
 
-/* Finds calls in the text of a reply that has no others.  The request needs no turns of the model.
+/*
+ * Finds calls in the text of a reply that has no others.  The request needs no turns of the
+ * model.
  */
 extern void model_read_text_calls(ModelReply *reply, const ModelRequest *request);
 

@@ -115,7 +115,10 @@ write_body(const Prompt *prompt)
 	}
 	json_set_bool(body, "store", false);
 
-	/* Only servers that lag need asking, and a model that cannot reason may refuse. */
+	/*
+	 * Some servers return encrypted reasoning only on request.  A model that cannot reason may
+	 * refuse that request, so make it only if the options mention reasoning.
+	 */
 	if (json_get(prompt->model->options, "reasoning"))
 		json_set(body, "include",
 				 json_push(json_new_array(), json_new_string("reasoning.encrypted_content")));
@@ -176,7 +179,10 @@ read_call(Json *item, ModelReply *reply)
 	json_set_string(item, "arguments", replayable_arguments(call->arguments));
 }
 
-/* A bare id refers to what the server was told not to store. */
+/*
+ * Reasoning with nothing but an id cannot be replayed, since we tell the server to store
+ * nothing.
+ */
 static bool
 is_bare_reasoning(const Json *item)
 {

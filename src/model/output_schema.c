@@ -102,8 +102,8 @@ fit_of(const Json *schema, int depth)
 }
 
 /*
- * Nothing tells whether a model takes a schema, so its options must.  With one
- * in force, many servers can no longer call a tool.
+ * We cannot tell whether a model accepts a schema, so its options must say so.  A request with
+ * tools gets none, since many servers cannot call a tool while a schema is in force.
  */
 SchemaFit
 schema_output_fit(const Prompt *prompt)

@@ -86,7 +86,7 @@ holds_huge_number(const Json *value)
 	return value->kind == JSON_KIND_NUMBER && fabs(strtod(value->text, NULL)) > LARGEST_NUMBER;
 }
 
-/* A bound that far out is a type's own, and tells a model nothing. */
+/* Such a huge bound is only the limit of a data type, and tells a model nothing. */
 static Treatment
 for_bound(const Profile *profile, const Json *value)
 {
@@ -144,14 +144,16 @@ for_format(const Profile *profile, const Json *value)
 	return profile->may_be_local ? SHOWN_AND_TOLD : SHOWN;
 }
 
-/* Whether the engines of Python, Go and Rust all compile it: no lookaround, \p or the like. */
+/* Does the text begin with an escape for a class of characters, such as \d? */
 static bool
 is_class_escape(const char *text)
 {
 	return text[0] == '\\' && text[1] != '\0' && strchr("dDwWsS", text[1]) != NULL;
 }
 
-/* Whether the engines of Python, Go and Rust all compile it: no lookaround, \p, [\w-.] or the like.
+/*
+ * Whether the engines of Python, Go and Rust all compile it: no lookaround, \p, [\w-.] or the
+ * like.
  */
 static bool
 is_common_pattern(const char *pattern)
@@ -360,7 +362,10 @@ complete(const Profile *profile, Json *shown, const Json *schema)
 	if (allows_type(shown, "array") && !json_get(shown, "items"))
 		json_set(shown, "items", json_new_object());
 
-	/* This speaks of what the patterns leave over, and is wrong without them. */
+	/*
+	 * "additionalProperties" applies to what "patternProperties" does not match.  The patterns
+	 * are not shown, so it would forbid too much.
+	 */
 	if (json_get(schema, "patternProperties"))
 		json_remove(shown, "additionalProperties");
 
@@ -475,7 +480,9 @@ rename_arguments(Json *shown)
 	}
 }
 
-/* The root must be a plain object.  Not every server reads its description, so the tool's is used.
+/*
+ * The root must be a plain object.  Not every server reads its description, so the tool's is
+ * used.
  */
 Json *
 schema_describe_tool(Json *into, const ModelTool *tool, SchemaProfile profile)

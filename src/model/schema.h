@@ -25,7 +25,9 @@ extern Json *schema_describe_tool(Json *into, const ModelTool *tool, SchemaProfi
 /* An answer's schema, for a provider's own field. */
 extern Json *schema_for_output(const Json *schema, SchemaProfile profile);
 
-/* The names under which a model is shown a tool's arguments.  One that stays is the same pointer.
+/*
+ * The names under which a model is shown a tool's arguments.  One that stays is the same
+ * pointer.
  */
 extern List *schema_argument_aliases(const List *names);
 

@@ -56,7 +56,7 @@ static const struct
 	{"validationException", 400},
 };
 
-/* Servers and proxies give both streams and whole replies the other's type, so the bytes decide. */
+/* Servers and proxies mislabel both streams and whole replies, so look at the bytes. */
 Framing
 model_stream_framing(const HttpReply *so_far)
 {
@@ -136,7 +136,7 @@ check_size(ModelStream *stream, size_t unread)
 		stream->outcome = HTTP_TOO_LARGE;
 }
 
-/* Whatever usage was counted before an error is too little, so the error alone is the body. */
+/* The usage reported before an error is incomplete, so the error alone becomes the body. */
 static void
 end_in_error(ModelStream *stream, const Json *event)
 {
@@ -164,7 +164,9 @@ take_sse_event(ModelStream *stream)
 	const StringInfoData *data = &stream->events.data;
 	const char *start = skip_space(data->data);
 
-	/* Gateways add that word to the other APIs too, where it does not show that nothing is missing.
+	/*
+	 * "[DONE]" ends a stream of Chat Completions.  Gateways add it to the other APIs too, even
+	 * to a stream that was cut short, so there it counts only once the model has stopped.
 	 */
 	if (after_prefix(start, "[DONE]"))
 		stream->fold.has_ended = stream->api == API_OPENAI_CHAT || stream->fold.may_end;
@@ -304,7 +306,11 @@ model_stream_finish(ModelStream *stream, HttpReply *reply)
 		reply->outcome = HTTP_ANSWERED;
 		reply->error = NULL;
 
-		/* A stream's status leaves before the model is asked.  A refusal then costs nothing. */
+		/*
+		 * A server sends a stream's status before it asks the model, so even a refusal has a
+		 * 200.  If the model wrote nothing, use the error's own status, so that it is not
+		 * charged.
+		 */
 		if (!fold->has_output)
 			reply->status = status_of_error(json_get(fold->body, "error"), reply->status);
 	}

@@ -21,7 +21,7 @@ typedef struct CallTags
 
 #define FUNCTION_OPEN "<function="
 
-/* Each is compared with the others. */
+/* Each argument's name is compared with the others, so limit their number. */
 #define MAX_TAGGED_ARGUMENTS 1000
 
 static const CallTags call_tags[] = {
@@ -100,7 +100,10 @@ may_be_call_tag(const char *at)
 	return false;
 }
 
-/* Prose that speaks of a tag goes on after it. */
+/*
+ * Does a call begin at "at"?  A tag that is followed by a space or punctuation in the middle
+ * of a line is only being mentioned, unless JSON comes next.
+ */
 static bool
 opens_call(const char *text, const char *at, const void *unused)
 {
@@ -288,7 +291,10 @@ read_tagged_calls(Reader *reader, const char *text, bool is_nested)
 	return true;
 }
 
-/* An answer that is to be a description of a call looks just like one. */
+/*
+ * Could the JSON be the answer?  If the output schema describes a call, the answer looks just
+ * like one.
+ */
 static bool
 answer_may_be(const ModelRequest *request, const Json *json)
 {
@@ -350,8 +356,10 @@ fits_output_schema(const ModelRequest *request, const Json *json)
 		   json_schema_validate(json_to_jsonb(request->output_schema), json_to_jsonb(json)) == NIL;
 }
 
-/* The JSON that ends a text, but for a tag: from the last line that opens a value, or else the only
- * one in it. */
+/*
+ * The JSON that ends a text, but for a tag: from the last line that opens a value, or else the
+ * only one in it.
+ */
 static const Json *
 final_json(const char *text)
 {
@@ -442,7 +450,7 @@ model_read_text_calls(ModelReply *reply, const ModelRequest *request)
 	const Json *json;
 	bool is_read = false;
 
-	/* A script says what it means. */
+	/* A scripted reply has no native turn, and its text is never taken for a call. */
 	if (reply->native == NULL)
 		return;
 	answer = text_trim(model_final_text(reply->text, reply->native));
@@ -454,7 +462,10 @@ model_read_text_calls(ModelReply *reply, const ModelRequest *request)
 		is_read = read_tagged_calls(&reader, start, false);
 	else if (read_bare_calls(&reader, request, json ? json : final_json(answer)))
 	{
-		/* After prose it may be an example, and if it fits the output schema, the answer. */
+		/*
+		 * JSON after prose may be an example, and JSON that fits the output schema may be the
+		 * answer.  Neither is made as a call.
+		 */
 		start = answer;
 		is_read = json != NULL && !fits_output_schema(request, json);
 	}

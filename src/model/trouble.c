@@ -94,7 +94,9 @@ may_hold_error(const char *body)
 	return strstr(body, "\"" OVERLOADED_STOP "\"") != NULL;
 }
 
-/* Some gateways send their status before they know it, and put the error in the body or its choice.
+/*
+ * Some gateways send their status before they know it, and put the error in the body or its
+ * choice.
  */
 static ModelReply *
 failure_within_success(const HttpReply *http)

@@ -13,7 +13,9 @@ typedef enum Trouble
 	TROUBLE_RATE_LIMIT, /* the account asks for too much */
 	TROUBLE_OUTAGE,		/* the server says that it is down or overloaded */
 
-	/* An outage looks like this, but so does a wrong address, or a request that breaks the server.
+	/*
+	 * An outage looks like this, but so does a wrong address, or a request that breaks the
+	 * server.
 	 */
 	TROUBLE_POSSIBLE
 } Trouble;

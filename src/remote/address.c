@@ -17,7 +17,10 @@ header(const Json *response, const char *name)
 	return json_get_string(json_get(response, "headers"), name);
 }
 
-/* A model reads it, and no guard of results does, so it must not be able to hold sentences. */
+/*
+ * The model reads this address, and no guard of results checks it.  Encode its spaces, so that
+ * it cannot carry instructions.
+ */
 static const char *
 as_address(const char *text)
 {

@@ -47,7 +47,10 @@ declared_in_markup(const HttpReply *reply, bool is_html)
 	for (const char *tag = start; is_html && !name && (tag = strstr(tag, "<meta")); tag++)
 		name = parameter(tag, tag + strcspn(tag, ">"), "charset");
 
-	/* What could be read as ASCII is not in UTF-16, whatever .NET has written there. */
+	/*
+	 * .NET may declare UTF-16 in a text that is not.  We have just read the declaration as
+	 * ASCII, so ignore it.
+	 */
 	return name && text_has_prefix(name, "utf-") ? NULL : name;
 }
 
@@ -75,7 +78,9 @@ is_known(const char *name)
 	return ucnv_countAliases(name, &status) > 0;
 }
 
-/* Servers send a wider character set under these names, so the WHATWG standard reads them as that.
+/*
+ * Servers send a wider character set under these names, so the WHATWG standard reads them as
+ * that.
  */
 static const char *
 as_browsers_read(const char *name)

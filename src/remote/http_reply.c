@@ -189,7 +189,7 @@ read_body(const ToolDef *tool, const HttpReply *reply, RemoteReply *read)
 	return NULL;
 }
 
-/* These statuses say all that there is to say of a write, and so does an address. */
+/* A write's reply needs no body if its status or a Location header gives the result. */
 static bool
 needs_no_body(const ToolDef *tool, const HttpReply *reply, const char *location)
 {

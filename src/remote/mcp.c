@@ -85,7 +85,7 @@ read_http_failure(const ToolDef *tool, const HttpReply *reply)
 	RemoteReply *read = http_tool_read_reply(tool, reply);
 	int status = reply->status;
 
-	/* A status here is the answer to what had to precede the call. */
+	/* If the call was not sent, the status is that of the handshake before it. */
 	if (reply->outcome == HTTP_NOT_SENT && status != 0)
 		read->retryable = status == 408 || status == 429 || status >= 500;
 	read->inconclusive = read->outcome == REMOTE_REFUSED;
@@ -108,13 +108,15 @@ read_error(const HttpReply *reply, const Json *error)
 		new_reply(refused ? REMOTE_REFUSED : REMOTE_UNKNOWN, refused ? "refused" : "server_error",
 				  psprintf("The call failed: %s", mcp_describe_failure(reply)));
 
-	/* No tool has looked at this attempt, let alone at an earlier one. */
+	/* The request never reached the tool, so the refusal says nothing of an earlier attempt. */
 	read->inconclusive = refused;
 	return read;
 }
 
-/* Base64 is of no use to a model as text, and would fill its context.  An image or a PDF joins the
- * files. */
+/*
+ * Base64 is of no use to a model as text, and would fill its context.  An image or a PDF joins
+ * the files.
+ */
 static void
 take_out_bytes(Json *holder, const char *key, List **files)
 {
@@ -213,8 +215,10 @@ read_result(const ToolDef *tool, const Json *result)
 	return read;
 }
 
-/* The protocol only recommends that the text repeat the structured result, and some servers add to
- * it. */
+/*
+ * The protocol only recommends that the text repeat the structured result, and some servers
+ * add to it.
+ */
 static const char *
 further_text(const Json *result)
 {

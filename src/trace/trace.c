@@ -314,7 +314,7 @@ call_span_name(const Call *call)
 	return call_purpose_names[call->purpose];
 }
 
-/* What undoes a step comes after it. */
+/* A call that ends after its step, such as a compensation, goes under the run's span. */
 static const char *
 parent_of_call(const Trace *trace, const Call *call)
 {

@@ -62,7 +62,11 @@ def _is_idle(connection: Connection[Any] | AsyncConnection[Any]) -> bool:
 
 @contextmanager
 def _in_turn(lock: threading.Lock, connection: Connection[Any]) -> Iterator[Connection[Any]]:
-    """Otherwise one thread would take another's transaction, and its tenant, for the caller's."""
+    """Lends the caller's connection to one thread at a time.
+
+    Otherwise a thread could mistake another's open transaction for the caller's, and join it
+    with the wrong tenant.
+    """
     with lock:
         yield connection
 
@@ -132,7 +136,7 @@ class _BaseClient:
         return _is_idle(connection) and not (is_callers and statement.awaits_commit)
 
     def _can_try_again(self) -> bool:
-        """The caller's transaction is theirs to repeat, and their connection theirs to replace."""
+        """Only the caller can repeat their own transaction, or replace their own connection."""
         return self._callers_connection is None or _is_idle(self._callers_connection)
 
     def _script(self, statement: Statement, owns_transaction: bool) -> Iterator[Statement]:

@@ -90,8 +90,8 @@ def wait(run: int, timeout: Duration | None = None) -> Steps[Run]:
     deadline = time.monotonic() + (math.inf if timeout is None else _seconds(timeout))
     while True:
         seconds = min(max(deadline - time.monotonic(), 0), LONGEST_STATEMENT_SECONDS)
-        # The status cannot say that the wait is over: the run may have yet to read a decision,
-        # or to call its hooks.  That the function returned early does.
+        # The status does not show that the wait is over, since the run may have yet to read a
+        # decision or to call its hooks.  So check whether wait() returned before its timeout.
         [row] = yield from _read_run(
             "SELECT *, pg_catalog.clock_timestamp() < pg_catalog.statement_timestamp() + %(time)s"
             " AS is_early FROM harness.wait(%(run)s::bigint, %(time)s)",

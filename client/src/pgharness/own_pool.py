@@ -75,7 +75,10 @@ class _Pool:
 async def check_async_connection(
     pool: AsyncConnectionPool[Any], connection: AsyncConnection[Any]
 ) -> None:
-    """A restart ends all connections, and the pool would pause longer after each dead one."""
+    """If this connection is dead, checks all the others at once.
+
+    A restart ends them all, and the pool would pause longer after each dead one that it finds.
+    """
     try:
         await pool.check_connection(connection)
     except OperationalError:

@@ -23,7 +23,7 @@ EXIT_NO_ANSWER = 1
 EXIT_NEEDS_PERSON = 3
 EXIT_TIMEOUT = 4
 
-# Other lines say what these do.
+# These events get no line of progress, since other output already covers them.
 UNREPORTED = ("run.", "step.", "action.intended", "approval.pending")
 
 

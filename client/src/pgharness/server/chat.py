@@ -189,7 +189,7 @@ async def _lines(
     async with aclosing(batches):
         async for events in batches:
             message.take_events(events)
-            # What a child run asks anew is no event of its parent's.
+            # A child run's new request causes no event in its parent, so poll for it.
             if not events and message.waits_for_child:
                 async with caller.client() as client:
                     message.take_calls(await chat_message.read_calls(client, message.run, []))

@@ -180,7 +180,8 @@ class Viewers:
         _forget_unwatched(feeds)
         if not feeds:
             return
-        # A viewer that has stopped reading is not checked, and may have lost its login.
+        # Borrow from the viewer that was checked last.  One that has stopped reading is no longer
+        # checked, and may have lost its login.
         lender = max(_viewers_of(feeds), key=lambda viewer: viewer.recheck_at)
         async with lender.connect() as connection:
             client = AsyncClient(connection)
