@@ -172,6 +172,7 @@ join_choice(Fold *fold, const Json *piece)
 	}
 
 	fold_update(fold, choice, "finish_reason", json_get(piece, "finish_reason"));
+	fold_update(fold, choice, "native_finish_reason", json_get(piece, "native_finish_reason"));
 	fold_update(fold, choice, "error", json_get(piece, "error"));
 	fold->may_end |= !is_blank(json_get_string(piece, "finish_reason")) || json_get(piece, "error");
 }

@@ -427,3 +427,11 @@ def test_a_follower_ends_with_the_final_text_whatever_dies_in_mid_stream(make_cl
             "SELECT type FROM harness.events WHERE run_id = %s ORDER BY id", (viewer.run,)
         )
         assert [kind for kind in viewer.types if not kind.startswith("text.")] == events
+
+
+def test_a_cut_that_only_the_provider_behind_a_gateway_admits(bench):
+    last = {"index": 0, "delta": {}, "finish_reason": "stop", "native_finish_reason": "MAX_TOKENS"}
+    cut = Chunks([chunk(content="Half of"), sse({"choices": [last]}), sse("[DONE]")])
+    bench.model(in_order(cut, ANSWER), "openai_chat")
+    bench.wait(bench.start())
+    assert bench.model_calls()[0]["finish"] == "length"
