@@ -400,6 +400,7 @@ Wire *
 http_start(Errand *errand, Slot *slot, const HttpRequest *request)
 {
 	Wire *wire = MemoryContextAlloc(TopMemoryContext, sizeof(Wire));
+	CURLMcode added;
 
 	*wire = (Wire){.errand = errand, .slot = slot, .request = request};
 	set_callbacks(wire);
@@ -407,8 +408,9 @@ http_start(Errand *errand, Slot *slot, const HttpRequest *request)
 	set_proxy(wire);
 	set_trust(wire);
 	set_request(wire);
-	if (wire->result == CURLE_OK && curl_multi_add_handle(multi, slot->easy) != CURLM_OK)
-		wire->result = CURLE_FAILED_INIT;
+	added = wire->result == CURLE_OK ? curl_multi_add_handle(multi, slot->easy) : CURLM_OK;
+	if (added != CURLM_OK)
+		wire->result = added == CURLM_OUT_OF_MEMORY ? CURLE_OUT_OF_MEMORY : CURLE_FAILED_INIT;
 	wire->finished = wire->result != CURLE_OK;
 	return wire;
 }
@@ -615,6 +617,10 @@ http_read_reply(const Wire *wire, HttpReply *reply)
 {
 	http_read_so_far(wire, reply);
 	reply->outcome = outcome_of(wire);
+
+	/* Before version 8.6, libcurl also reports a reply's overlong header as a lack of memory. */
+	reply->lacked_memory = wire->stop == STOP_OUT_OF_MEMORY ||
+						   (wire->result == CURLE_OUT_OF_MEMORY && reply->status == 0);
 
 	/* A part of a body is of no use, and could end in a part of a secret. */
 	if (reply->outcome != HTTP_ANSWERED)

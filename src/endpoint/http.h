@@ -78,6 +78,8 @@ typedef struct HttpReply
 	int64 queued_ms; /* how long the request waited to be sent */
 	int64 flight_ms; /* and how long it took from there */
 
+	bool lacked_memory; /* it failed because the dispatcher ran out of memory */
+
 	/* Of a paced request. */
 	bool has_served;		 /* its address has given a good reply at some time */
 	TimestampTz last_served; /* when the last request of its account that got one left, or 0 */

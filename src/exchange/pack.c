@@ -27,6 +27,7 @@ typedef struct PackedReply
 	HttpOutcome outcome;
 	int status;
 	int64 flight_ms;
+	bool lacked_memory;
 	bool has_served;
 	TimestampTz last_served;
 	int header_count;
@@ -174,6 +175,7 @@ transfer_pack_reply(Transfer *transfer, const HttpReply *reply)
 	packed->outcome = reply->outcome;
 	packed->status = reply->status;
 	packed->flight_ms = reply->flight_ms;
+	packed->lacked_memory = reply->lacked_memory;
 	packed->has_served = reply->has_served;
 	packed->last_served = reply->last_served;
 	packed->header_count = list_length(reply->headers);
@@ -203,6 +205,7 @@ transfer_copy_reply(const Transfer *transfer, HttpReply *reply)
 	reply->outcome = packed->outcome;
 	reply->status = packed->status;
 	reply->flight_ms = packed->flight_ms;
+	reply->lacked_memory = packed->lacked_memory;
 	reply->has_served = packed->has_served;
 	reply->last_served = packed->last_served;
 	reply->error = read_string(&cursor);

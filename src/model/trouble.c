@@ -62,7 +62,7 @@ trouble_of_reply(const HttpReply *http, const ModelReply *reply)
 		return TROUBLE_NONE;
 	if (text_equal(reply->error_code, "rate_limit"))
 		return TROUBLE_RATE_LIMIT;
-	if (http->outcome == HTTP_DEFERRED ||
+	if (http->outcome == HTTP_DEFERRED || http->lacked_memory ||
 		(http->outcome == HTTP_ANSWERED && says_unavailable(http->status)))
 		return TROUBLE_OUTAGE;
 	if (text_equal(reply->error_code, "server_error") || text_equal(reply->error_code, "timeout") ||

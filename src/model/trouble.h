@@ -11,7 +11,7 @@ typedef enum Trouble
 {
 	TROUBLE_NONE,		/* a good reply, or a failure that no wait mends */
 	TROUBLE_RATE_LIMIT, /* the account asks for too much */
-	TROUBLE_OUTAGE,		/* the server says that it is down or overloaded */
+	TROUBLE_OUTAGE,		/* the server says that it is down or overloaded, or we lack memory */
 
 	/*
 	 * An outage looks like this, but so does a wrong address, or a request that breaks the

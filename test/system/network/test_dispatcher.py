@@ -4,7 +4,9 @@ import gzip
 import resource
 import socket
 import subprocess
+import tempfile
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -239,3 +241,36 @@ def test_a_write_that_cannot_be_repeated_takes_no_idle_connection(
 
     assert run_support.actions(db, run_support.by_workers(db)) == [("confirmed", None)] * 4
     assert len({request.port for request in books.requests}) == connections
+
+
+# libcurl copies this header of every request, and cannot while the file FLAG exists.
+FAILING_STRDUP = """
+    #include <string.h>
+    #include <unistd.h>
+
+    char *strdup(const char *text)
+    {
+        if (strcmp(text, "Expect:") == 0 && access(FLAG, F_OK) == 0)
+            return NULL;
+        return strndup(text, strlen(text));
+    }"""
+
+
+def test_libcurl_waits_for_memory(make_cluster, stub):
+    with tempfile.TemporaryDirectory(dir="/tmp") as directory:
+        Path(directory).chmod(0o755)
+        library, flag = Path(directory, "failing_strdup.so"), Path(directory, "flag")
+        build = ["cc", "-shared", "-fPIC", f'-DFLAG="{flag}"', "-o", library, "-x", "c", "-"]
+        subprocess.run(build, input=FAILING_STRDUP, text=True, check=True)
+        db = make_cluster(wrapper=["env", f"LD_PRELOAD={library}"]).create_database()
+        if library.name not in db.value("SELECT pg_read_file('/proc/self/maps')"):
+            pytest.skip("the sanitizer's libraries are preloaded instead")
+
+        model = define(db, stub, ["Done."])
+        flag.touch()
+        run = start(db, budget={"max_retries": 0})
+        reason = "SELECT reason FROM harness.runs WHERE id = %s"
+        wait_until(lambda: "Out of memory" in (db.value(reason, (run,)) or ""))
+        flag.unlink()
+        assert ended(db, run)["status"] == "completed"
+        assert len(model.requests) == 1
