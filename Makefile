@@ -100,7 +100,7 @@ PG_VERSIONS = test-pg15 test-pg16 test-pg17 test-pg18
 SUITES = test
 
 .PHONY: demo console stage test $(SQL_SUITES) test-system test-mcp test-outage test-model test-llama test-prompts \
-	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz freeze dist test-dist \
+	$(PG_VERSIONS) test-versions test-sanitizers test-fuzz fuzz freeze dist test-dist deb test-deb \
 	test-ha test-upgrade bench bench-verification eval soak lint
 
 demo:
@@ -185,6 +185,14 @@ dist:
 test-dist: dist
 	@scripts/setup dist
 	@scripts/test-dist build/$(DIST).zip
+
+# The last commit, for Debian.  T names another suite than this machine's.
+deb: DEB_ACTION = build
+test-deb: DEB_ACTION = test
+deb test-deb:
+	@scripts/lint debian
+	@scripts/setup deb
+	@scripts/deb $(DEB_ACTION) $(T)
 
 bench:
 	+@scripts/bench $(T)

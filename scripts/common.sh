@@ -15,6 +15,10 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 pg_major() { "$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'; }
 
 # The build that is staged and run: test, release, demo or sanitize.
