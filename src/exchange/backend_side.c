@@ -38,7 +38,7 @@ await_reply(const Transfer *transfer)
 }
 
 static void
-call_once(const HttpRequest *request, HttpReply *reply)
+ask_once(const HttpRequest *request, HttpReply *reply)
 {
 	/* The tickets of runs are positive. */
 	int32 ticket = -MyProcPid;
@@ -65,6 +65,6 @@ void
 exchange_call(const HttpRequest *request, HttpReply *reply)
 {
 	do
-		call_once(request, reply);
+		ask_once(request, reply);
 	while (reply->outcome == HTTP_STALE_TOKEN);
 }
