@@ -171,7 +171,7 @@ is_common_pattern(const char *pattern)
 			return false;
 		if (*c == '[' || *c == ']')
 			members = *c == '[' ? c + 1 : NULL;
-		if (*c == '\\' && strchr("dDwWsSbBtnr^$\\.*+?()[]{}|/-", *++c) == NULL)
+		if (*c == '\\' && (*++c == '\0' || strchr("dDwWsSbBtnr^$\\.*+?()[]{}|/-", *c) == NULL))
 			return false;
 	}
 	return true;
