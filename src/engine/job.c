@@ -32,6 +32,7 @@
 #include "gate/undone.h"
 #include "shmem/wake.h"
 #include "shmem/watchdog.h"
+#include "store/family.h"
 #include "store/key_lock.h"
 #include "store/origin.h"
 #include "store/run.h"
@@ -181,9 +182,8 @@ earlier_children(const Run *run, const Call *call)
 		int64 id = other->kind == CALL_CHILD ? other->detail.run_id : 0;
 
 		if (id != 0 && other->step_id == call->step_id && !call_is_action(other))
-			children = lappend(children, run_allocate(CurrentMemoryContext, id));
+			children = list_concat(children, list_truncate(store_family_calls(id).runs, 1));
 	}
-	store_load(children);
 	return children;
 }
 
@@ -487,6 +487,8 @@ make_attempt(Attempt *attempt, const Outcome **failure)
 		(job_error_is_transient(error) ||
 		 (batch->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
 		ReThrowError(error);
+	if (attempt->alarm == ALARM_TIMEOUT && attempt->gate.lacks_keys)
+		gate_give_way();
 	pass_on_shortage(attempt, error);
 
 	batch->now = GetCurrentTimestamp();
@@ -514,14 +516,15 @@ make_attempt(Attempt *attempt, const Outcome **failure)
 
 /* This and the next return whether the job should go on to its next call. */
 static bool
-perform_call(Batch *batch, Run *run, Call *call, Snapshot snapshot)
+perform_call(Batch *batch, const Job *job, Call *call, Snapshot snapshot)
 {
+	Run *run = job->run;
 	Situation situation = batch_situation(batch, run);
 	Attempt attempt = {batch, run, call, snapshot};
 	const Outcome *failure;
 
 	set_timeout(&attempt, &situation);
-	attempt.gate = (Gate){run, call, situation_result_tokens(&situation, call)};
+	attempt.gate = (Gate){run, call, situation_result_tokens(&situation, call), job->locks_late};
 	Assert(call_phase(call) == PHASE_FOR_JOB);
 	if (!make_attempt(&attempt, &failure))
 		return false;
@@ -582,6 +585,10 @@ perform_delivery(Batch *batch, Run *run, Call *delivery, Snapshot snapshot)
 void
 job_lock(const Job *job, bool excludes_guards)
 {
+	/* Dry runs that see each other's writes roll them back, so no conflict between them would show.
+	 */
+	if (run_is_dry(job->run) && job->isolation == XACT_SERIALIZABLE)
+		keys_lock(ids_append(NIL, key_for("dry", psprintf(INT64_FORMAT, job->run->dry_root_id))));
 	foreach_ptr(const Call, call, job->calls)
 	{
 		if (call_is_action(call))
@@ -595,6 +602,19 @@ job_lock(const Job *job, bool excludes_guards)
 		keys_lock_shared(job->guard_keys);
 }
 
+/*
+ * Of several calls, the first is charged before the others are made.  An undo credits other keys.
+ * A price counts toward a family's own limits, whose rows must be as the snapshot shows them.
+ */
+bool
+job_can_lock_late(const Job *job)
+{
+	const Call *call = linitial(job->calls);
+
+	return list_length(job->calls) == 1 && tool_of(call) && !undo_is_opened_by(job->run, call) &&
+		   !(tool_of(call)->price && relatives_exist(job->run));
+}
+
 void
 job_perform(Job *job, bool offline)
 {
@@ -606,7 +626,7 @@ job_perform(Job *job, bool offline)
 	{
 		job->last_call_id = call->id;
 		if (call->kind == CALL_HOOK ? !perform_delivery(batch, job->run, call, snapshot)
-									: !perform_call(batch, job->run, call, snapshot))
+									: !perform_call(batch, job, call, snapshot))
 			break;
 
 		/* The next call's guards must find this one in calls_of(). */

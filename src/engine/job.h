@@ -19,6 +19,7 @@ typedef struct Job
 	int isolation;		/* the level that its transaction needs */
 	bool is_guarded;	/* it has guards or budgets */
 	List *budget_keys;	/* to lock before the snapshot, which spares retries */
+	bool locks_late;	/* it leaves those until its call is charged */
 	List *guard_keys;	/* see job_lock() */
 	const char *tool;	/* of its last action, or NULL */
 	int64 last_call_id; /* that job_perform() has begun to make */
@@ -35,6 +36,9 @@ extern Job *job_next_own(const Batch *batch, Run *run);
  * so it must have its guards to itself; every other job shares them.
  */
 extern void job_lock(const Job *job, bool excludes_guards);
+
+/* Would the job need its budgets' keys only at its end? */
+extern bool job_can_lock_late(const Job *job);
 
 /*
  * Makes the calls and records their outcomes.  Users' errors become outcomes,

@@ -20,6 +20,7 @@
 #include "isolation/fresh.h"
 #include "jsonschema/schema.h"
 #include "rowdiff/rowdiff.h"
+#include "store/key_lock.h"
 #include "tool/tool.h"
 #include "undo/rows.h"
 #include "util/text.h"
@@ -106,6 +107,26 @@ presume_earlier_charges(Passage *passage, const CallValues *measured)
 		budget_presume_spent(&passage->ledger, write->charges);
 }
 
+/* Others have been charged since the first look, so the accounts are read again. */
+static void
+lock_accounts_late(Passage *passage, const CallValues *measured)
+{
+	Gate *gate = passage->gate;
+
+	gate->lacks_keys = true;
+	if (!keys_lock_out_of_order(budget_lock_keys(gate->call, measured, passage->now)))
+		gate_give_way();
+	gate->lacks_keys = false;
+	passage->ledger = (Ledger){.access = LEDGER_LOCKS_LATE};
+}
+
+void
+gate_give_way(void)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not serialize access due to a concurrent use of a budget"));
+}
+
 /* A compensation is recorded, but never refused. */
 static bool
 charge(Passage *passage, Charging charging)
@@ -120,6 +141,8 @@ charge(Passage *passage, Charging charging)
 		gate->is_keeping_books = true;
 		if (charging == CHARGE_NOTHING && gate->earlier_writes != NIL)
 			presume_earlier_charges(passage, &measured);
+		if (charging != CHARGE_NOTHING && gate->locks_late)
+			lock_accounts_late(passage, &measured);
 		gate->shortfall = budget_charge_tool(&passage->ledger, gate->call, &measured, passage->now,
 											 charging, &entries);
 		if (gate->shortfall == NULL && gate->earlier_writes != NIL)
@@ -312,6 +335,8 @@ pass_tool_call(Gate *gate)
 	const Json *edited = gate->approval ? gate->approval->result : NULL;
 	Passage passage = {gate, {gate->run, tool}, CurrentMemoryContext, GetCurrentTimestamp()};
 
+	if (gate->locks_late || run_is_dry(gate->run))
+		passage.ledger.access = LEDGER_LOOKS;
 	if (edited)
 		gate->notes.edited = true;
 	if (!is_in_scope(&passage) || !take_arguments(&passage, edited ? edited : gate->call->args))
@@ -522,7 +547,7 @@ gate_lock_keys(const Run *run, const Call *call, const ToolDef *tool)
 	CallValues values = {run, tool, call->args};
 	const char *problem;
 
-	if (!budget_covers_tool(run, tool))
+	if (run_is_dry(run) || !budget_covers_tool(run, tool))
 		return NIL;
 	values.args = value_bind(&values, &problem);
 	return budget_lock_keys(call, &values, GetCurrentTimestamp());

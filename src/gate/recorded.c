@@ -137,7 +137,7 @@ typedef struct Progress
 static Progress
 progress_of(const Run *run)
 {
-	Family fork = store_family(run->dry_root_id, false);
+	Family fork = store_family_calls(run->dry_root_id);
 	Progress progress = {0};
 
 	foreach_ptr(const Run, member, lappend(list_copy(fork.runs), unconstify(Run *, run)))
@@ -401,9 +401,11 @@ recorded_call_answers(Passage *passage)
 	Progress progress;
 	Rules rules;
 
-	if (root == NULL || root->fork_of == 0 || store_peek(root->fork_of) == NULL)
+	if (root == NULL || root->fork_of == 0)
 		return false;
-	family = store_family(root->fork_of, false);
+	family = store_family_calls(root->fork_of);
+	if (family.runs == NIL)
+		return false;
 	progress = progress_of(gate->run);
 	recorded = find_recorded(passage, &family, &progress);
 	if (recorded == NULL)

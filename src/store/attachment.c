@@ -9,6 +9,7 @@
 
 #include "store/attachment.h"
 #include "store/statement.h"
+#include "store/table.h"
 #include "util/ids.h"
 #include "util/text.h"
 
@@ -69,9 +70,12 @@ store_again(const AttachmentOwner *owner, Datum digest, const char *name)
 		"(SELECT id FROM harness.attachment WHERE id = $1 FOR NO KEY UPDATE SKIP LOCKED)",
 		{INT8OID},
 		.latest = true};
-	Attachment *attachment =
-		described(STATEMENT_RUN(&find, OWNER(owner), PARAM(digest), param_text(name)));
+	Attachment *attachment;
 
+	/* The statement's predicate lock would make all who store new files conflict. */
+	if (!table_has_key("attachment", "attachment_content", &digest, 1))
+		return NULL;
+	attachment = described(STATEMENT_RUN(&find, OWNER(owner), PARAM(digest), param_text(name)));
 	if (attachment != NULL)
 		STATEMENT_RUN(&renew, PARAM_INT(attachment->id));
 	return attachment;

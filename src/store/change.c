@@ -5,10 +5,12 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "utils/array.h"
+#include "utils/snapmgr.h"
 
 #include "store/change.h"
 #include "store/horizon.h"
-#include "store/statement.h"
+#include "store/table.h"
 #include "util/ids.h"
 #include "util/text.h"
 
@@ -62,40 +64,52 @@ change_store_images(const Call *action, const Json *images)
 				  param_text(json_write(images)), PARAM(ids_to_array(refs)));
 }
 
-Json *
-change_load_images(int64 action_id)
+static Json *
+images_in(const Rows *rows)
 {
-	static Statement statement = {
-		"SELECT tables, to_json(refs::bigint[]) AS refs FROM harness.image WHERE action_id = $1",
-		{INT8OID},
-		.latest = true};
-	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(action_id));
-	Json *images;
-	const Json *refs;
-	int next = 0;
+	Json *images = json_parse_stored(rows_text(rows, 0, "tables"));
+	bool isnull;
+	ArrayType *refs = DatumGetArrayTypeP(SPI_getbinval(
+		rows->tuples[0], rows->descriptor, SPI_fnumber(rows->descriptor, "refs"), &isnull));
+	ArrayIterator next = array_create_iterator(refs, 0, NULL);
 
-	if (rows.count == 0)
-		return NULL;
-	images = json_parse_stored(rows_text(&rows, 0, "tables"));
-	refs = json_parse_stored(rows_text(&rows, 0, "refs"));
 	json_foreach(image, images)
 	{
 		Json *named = json_get(image, "refs");
+		Datum ref;
 
 		foreach_ptr(const char, name, named->keys)
-			json_set(named, name, json_at(refs, next++));
+		{
+			if (array_iterate(next, &ref, &isnull) && !isnull)
+				json_set_int(named, name, DatumGetInt64(ref));
+			else
+				json_set(named, name, json_new_null());
+		}
 	}
+	return images;
+}
+
+Json *
+change_load_images(int64 action_id)
+{
+	Snapshot snapshot = table_register_snapshot(list_make1("image"));
+	Rows rows = table_find("image", "image_pkey", "action_id", action_id, snapshot);
+	Json *images = rows.count > 0 ? images_in(&rows) : NULL;
+
+	UnregisterSnapshot(snapshot);
 	return images;
 }
 
 static bool
 has_status(int64 action_id, CallStatus status)
 {
-	static Statement statement = {
-		"SELECT status FROM harness.call WHERE id = $1", {INT8OID}, .latest = true};
-	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(action_id));
+	Snapshot snapshot = table_register_snapshot(list_make1("call"));
+	Rows rows = table_find("call", "call_pkey", "id", action_id, snapshot);
+	bool has =
+		rows.count > 0 && text_equal(rows_text(&rows, 0, "status"), call_status_names[status]);
 
-	return rows.count > 0 && text_equal(rows_text(&rows, 0, "status"), call_status_names[status]);
+	UnregisterSnapshot(snapshot);
+	return has;
 }
 
 bool

@@ -4,8 +4,10 @@
  */
 #include "postgres.h"
 
+#include "utils/snapmgr.h"
+
 #include "store/dry_write.h"
-#include "store/statement.h"
+#include "store/table.h"
 
 static NullableDatum
 param_json(const Json *json)
@@ -34,31 +36,57 @@ json_in_row(const Rows *rows, int row, const char *column)
 	return text ? json_parse_stored(text) : NULL;
 }
 
-/* A memory belongs to a role, and a child may have another. */
+static DryWrite *
+write_in_row(const Rows *rows, int row)
+{
+	DryWrite *write = palloc(sizeof(DryWrite));
+
+	*write = (DryWrite){json_in_row(rows, row, "images"),
+						json_in_row(rows, row, "charges"),
+						rows_text(rows, row, "memory"),
+						json_as_names(json_in_row(rows, row, "tables")),
+						json_in_row(rows, row, "recorded_charges"),
+						DatumGetTimestampTz(rows_datum(rows, row, "made_at", TIMESTAMPTZOID).value),
+						rows_int(rows, row, "call_id")};
+	return write;
+}
+
+static int
+oldest_first(const ListCell *a, const ListCell *b)
+{
+	const DryWrite *left = lfirst(a);
+	const DryWrite *right = lfirst(b);
+
+	if (left->made_at != right->made_at)
+		return timestamp_cmp_internal(left->made_at, right->made_at);
+	return (left->call_id > right->call_id) - (left->call_id < right->call_id);
+}
+
 List *
 dry_writes_seen_by(const Run *run)
 {
-	static Statement statement = {
-		"SELECT w.images, w.charges, w.tables, w.recorded_charges,"
-		" CASE WHEN r.role_id = $2 THEN w.memory END AS memory "
-		"FROM harness.run r, LATERAL (SELECT * FROM harness.dry_write WHERE run_id = r.id OFFSET 0) w "
-		"WHERE r.dry_root_id = $1 ORDER BY w.made_at, w.call_id",
-		{INT8OID, REGROLEOID},
-		.latest = true};
-	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run->dry_root_id),
-							  PARAM(ObjectIdGetDatum(run->role_id)));
+	Snapshot snapshot = table_register_snapshot(list_make2("run", "dry_write"));
+	Rows runs = table_find("run", "run_dry", "dry_root_id", run->dry_root_id, snapshot);
 	List *writes = NIL;
 
-	for (int i = 0; i < rows.count; i++)
+	for (int i = 0; i < runs.count; i++)
 	{
-		DryWrite *write = palloc(sizeof(DryWrite));
+		Oid role = DatumGetObjectId(rows_datum(&runs, i, "role_id", REGROLEOID).value);
+		Rows rows =
+			table_find("dry_write", "dry_write_pkey", "run_id", rows_int(&runs, i, "id"), snapshot);
 
-		*write = (DryWrite){json_in_row(&rows, i, "images"), json_in_row(&rows, i, "charges"),
-							rows_text(&rows, i, "memory"),
-							json_as_names(json_in_row(&rows, i, "tables")),
-							json_in_row(&rows, i, "recorded_charges")};
-		writes = lappend(writes, write);
+		for (int j = 0; j < rows.count; j++)
+		{
+			DryWrite *write = write_in_row(&rows, j);
+
+			/* A memory belongs to a role, and a child may have another. */
+			if (role != run->role_id)
+				write->memory = NULL;
+			writes = lappend(writes, write);
+		}
 	}
+	UnregisterSnapshot(snapshot);
+	list_sort(writes, oldest_first);
 	return writes;
 }
 

@@ -16,6 +16,10 @@ typedef struct DryWrite
 
 	/* Of a fork's recorded call: what it would be charged by budgets that have changed since. */
 	const Json *recorded_charges;
+
+	/* Set once it is stored. */
+	TimestampTz made_at;
+	int64 call_id;
 } DryWrite;
 
 extern void dry_write_add(const Run *run, const Call *call, const DryWrite *write);

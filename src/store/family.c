@@ -126,6 +126,7 @@ compare_ids(const ListCell *a, const ListCell *b)
 	return (left > right) - (left < right);
 }
 
+/* With a NULL tool, all are read whole. */
 static List *
 calls_concerning(const Run *run, const char *tool, Snapshot snapshot)
 {
@@ -141,7 +142,7 @@ calls_concerning(const Run *run, const char *tool, Snapshot snapshot)
 
 		if (text_equal(purpose, call_purpose_names[PURPOSE_DELIVER]))
 			continue;
-		if (text_equal(rows_text(&rows, i, "name"), tool) ||
+		if (tool == NULL || text_equal(rows_text(&rows, i, "name"), tool) ||
 			text_equal(purpose, call_purpose_names[PURPOSE_COMPENSATE]) ||
 			text_equal(purpose, call_purpose_names[PURPOSE_ASK]))
 			mapping_read(&call_mapping, &rows, i, &call);
@@ -151,12 +152,30 @@ calls_concerning(const Run *run, const char *tool, Snapshot snapshot)
 	return calls;
 }
 
+static List *
+with_descendants(Run *head, Snapshot snapshot)
+{
+	List *family = list_make1(head);
+
+	/* The list grows while it is walked. */
+	foreach_ptr(const Run, member, family)
+	{
+		Rows children = table_find("run", "run_parent", "parent_id", member->id, snapshot);
+
+		for (int i = 0; i < children.count; i++)
+		{
+			if (rows_int(&children, i, "parent_call_id") != 0)
+				family = lappend(family, run_in(&children, i));
+		}
+	}
+	return family;
+}
+
 List *
 store_relatives(const Run *run, const char *tool)
 {
 	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
 	const Run *head = run;
-	List *family;
 	List *relatives = NIL;
 
 	while (head->parent_call_id != 0)
@@ -168,17 +187,8 @@ store_relatives(const Run *run, const char *tool)
 		head = run_in(&parent, 0);
 	}
 
-	/* The list grows while it is walked. */
-	family = list_make1(unconstify(Run *, head));
-	foreach_ptr(Run, member, family)
+	foreach_ptr(Run, member, with_descendants(unconstify(Run *, head), snapshot))
 	{
-		Rows children = table_find("run", "run_parent", "parent_id", member->id, snapshot);
-
-		for (int i = 0; i < children.count; i++)
-		{
-			if (rows_int(&children, i, "parent_call_id") != 0)
-				family = lappend(family, run_in(&children, i));
-		}
 		if (member->id == run->id)
 			continue;
 		member->calls = calls_concerning(member, tool, snapshot);
@@ -186,4 +196,17 @@ store_relatives(const Run *run, const char *tool)
 	}
 	UnregisterSnapshot(snapshot);
 	return relatives;
+}
+
+Family
+store_family_calls(int64 run_id)
+{
+	Snapshot snapshot = table_register_snapshot(list_make2("run", "call"));
+	Rows head = table_find("run", "run_pkey", "id", run_id, snapshot);
+	Family family = {head.count > 0 ? with_descendants(run_in(&head, 0), snapshot) : NIL};
+
+	foreach_ptr(Run, member, family.runs)
+		member->calls = calls_concerning(member, NULL, snapshot);
+	UnregisterSnapshot(snapshot);
+	return family;
 }

@@ -20,6 +20,9 @@ typedef struct Family
  */
 extern Family store_family(int64 run_id, bool with_history);
 
+/* The same without predicate locks, but only runs and calls; none if the run does not exist. */
+extern Family store_family_calls(int64 run_id);
+
 /*
  * The other runs of the whole family that this one belongs to, as last committed, and
  * without predicate locks.  They have only calls: those of the tool, compensations and

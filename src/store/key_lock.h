@@ -17,6 +17,15 @@ extern void keys_lock(List *keys);
 extern void keys_lock_shared(List *keys);
 extern bool key_try_lock_shared(int64 key);
 
+/* Undoes a keys_lock() under which nothing has been done. */
+extern void keys_unlock(const List *keys);
+
+/*
+ * Like keys_lock(), for a transaction that has other locks which it should have taken after
+ * these.  Returns false where waiting could end in a deadlock, whose victim might be another.
+ */
+extern bool keys_lock_out_of_order(List *keys);
+
 /* For assertions: does this transaction hold the key exclusively? */
 extern bool key_is_locked(int64 key);
 

@@ -142,17 +142,35 @@ lock_rows(const List *wanted)
 	return rows.count == list_length(wanted) ? locked : read_skipped(wanted);
 }
 
-/* Every writer of a shared account locks its key, so at READ COMMITTED a read will do. */
 static List *
-fetch_rows(const List *wanted)
+copy_rows(const List *wanted)
 {
+	List *rows = NIL;
+
+	foreach_ptr(const Account, account, wanted)
+	{
+		AccountRow *row = row_for(account, false);
+
+		row->account.is_copy = true;
+		rows = lappend(rows, row);
+	}
+	table_read(&account_mapping, rows);
+	return rows;
+}
+
+/* Every writer of a shared account locks its key, so where the latest row is wanted a read will do.
+ */
+static List *
+fetch_rows(const Ledger *ledger, const List *wanted)
+{
+	bool takes_latest = ledger->access == LEDGER_LOCKS_LATE || !IsolationUsesXactSnapshot();
 	List *to_read = NIL;
 	List *to_lock = NIL;
 	List *found = NIL;
 
 	foreach_ptr(const Account, account, wanted)
 	{
-		if (ledger_lock_key(account) != 0 && !IsolationUsesXactSnapshot())
+		if (ledger_lock_key(account) != 0 && takes_latest)
 			to_read = lappend(to_read, row_for(account, false));
 		else
 			to_lock = lappend(to_lock, row_for(account, false));
@@ -199,6 +217,7 @@ ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
 	List *keys = other_keys;
 	List *budgets = NIL;
 	List *shared = NIL;
+	List *rows;
 
 	foreach_ptr(Account, account, accounts)
 	{
@@ -210,10 +229,16 @@ ledger_open(Ledger *ledger, const List *accounts, List *other_keys)
 		keys = ids_append(keys, ledger_lock_key(account));
 		budgets = ids_append_unique(budgets, budget_key_to_lock(account->budget));
 	}
-	keys_lock_shared(budgets);
-	keys_lock(keys);
+	if (ledger->access == LEDGER_LOOKS)
+		rows = copy_rows(wanted);
+	else
+	{
+		keys_lock_shared(budgets);
+		keys_lock(keys);
+		rows = fetch_rows(ledger, wanted);
+	}
 
-	foreach_ptr(AccountRow, row, fetch_rows(wanted))
+	foreach_ptr(AccountRow, row, rows)
 	{
 		ledger->accounts = lappend(ledger->accounts, &row->account);
 		if (row->account.run_id != 0)
@@ -263,7 +288,8 @@ ledger_existing_account(Ledger *ledger, const Account *name)
 void
 ledger_change(Account *account, Numeric used, Numeric held)
 {
-	Assert(ledger_lock_key(account) == 0 || key_is_locked(ledger_lock_key(account)));
+	Assert(account->is_copy || ledger_lock_key(account) == 0 ||
+		   key_is_locked(ledger_lock_key(account)));
 	account->used = amount_add(account->used, used);
 	account->held = amount_add(account->held, held);
 	account->dirty = true;
@@ -274,6 +300,7 @@ ledger_save(Ledger *ledger)
 {
 	List *changed = NIL;
 
+	Assert(ledger->access != LEDGER_LOOKS);
 	foreach_ptr(Account, account, ledger->accounts)
 	{
 		if (account->dirty)

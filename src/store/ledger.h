@@ -24,11 +24,28 @@ typedef struct Account
 	Numeric held;
 	Numeric undivided; /* of a tenant's account: what the plain key has, which may be anyone's */
 	bool dirty;
+	bool is_copy; /* see LEDGER_LOOKS */
 } Account;
+
+typedef enum LedgerAccess
+{
+	/* A transaction with one snapshot fails to serialize if an account has changed since. */
+	LEDGER_LOCKS,
+
+	/*
+	 * It takes a shared account as it now is.  Its snapshot may then show that row twice,
+	 * so this is only for a worker's transaction that is about to end.
+	 */
+	LEDGER_LOCKS_LATE,
+
+	/* Nothing is locked.  The accounts are copies, soon out of date, and cannot be saved. */
+	LEDGER_LOOKS
+} LedgerAccess;
 
 typedef struct Ledger
 {
 	List *accounts;
+	LedgerAccess access;
 } Ledger;
 
 /* Begins a tenant's own key, and no other.  harness.budget_usage takes such a key apart too. */

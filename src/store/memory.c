@@ -4,11 +4,15 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
+#include "catalog/pg_collation_d.h"
+#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "store/installation.h"
 #include "store/memory.h"
 #include "store/memory_words.h"
-#include "store/statement.h"
+#include "store/table.h"
 #include "util/text.h"
 
 #define MAX_RECALLED 1000
@@ -28,17 +32,31 @@ memory_scope_of(const Run *run)
 						 run->id};
 }
 
+/* A statement's search would take a predicate lock, and so make all who remember conflict. */
+static bool
+needs_search(const MemoryScope *scope, const char *content)
+{
+	Datum key[] = {
+		CStringGetTextDatum(scope->role),
+		CStringGetTextDatum(scope->tenant_id ? scope->tenant_id : ""),
+		CStringGetTextDatum(scope->user_id ? scope->user_id : ""),
+		DirectFunctionCall1Coll(hashtext, DEFAULT_COLLATION_OID, CStringGetTextDatum(content))};
+
+	return !IsolationIsSerializable() || installation_awaits_update() ||
+		   table_has_key("memory", "memory_owner", key, lengthof(key));
+}
+
 int64
 memory_remember(const MemoryScope *scope, const char *content)
 {
 	static Statement statement = {
-		"WITH known AS (SELECT id FROM harness.memory WHERE " IN_SCOPE
+		"WITH known AS (SELECT id FROM harness.memory WHERE $7 AND " IN_SCOPE
 		"AND hashtext(content) = hashtext($5) AND content = $5), "
 		"added AS (INSERT INTO harness.memory (role, role_id, tenant_id, user_id, content, run_id)"
 		"  SELECT $1, $2, $3, $4, $5, nullif($6, 0) WHERE NOT EXISTS (SELECT FROM known)"
 		"  RETURNING id) "
 		"SELECT id FROM known UNION ALL SELECT id FROM added",
-		{SCOPE_TYPES, TEXTOID, INT8OID}};
+		{SCOPE_TYPES, TEXTOID, INT8OID, BOOLOID}};
 	Rows rows;
 
 	if (*text_trim(content) == '\0')
@@ -48,7 +66,8 @@ memory_remember(const MemoryScope *scope, const char *content)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a memory cannot be longer than %d bytes", MAX_MEMORY_BYTES));
 
-	rows = STATEMENT_RUN(&statement, SCOPE(scope), param_text(content), PARAM_INT(scope->run_id));
+	rows = STATEMENT_RUN(&statement, SCOPE(scope), param_text(content), PARAM_INT(scope->run_id),
+						 PARAM(BoolGetDatum(needs_search(scope, content))));
 	return rows_int(&rows, 0, "id");
 }
 

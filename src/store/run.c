@@ -220,16 +220,17 @@ store_load_calls_since(TimestampTz time, int64 after_id, int limit)
 Run *
 store_peek(int64 id)
 {
-	static Statement statement = {
-		"SELECT * FROM harness.run WHERE id = $1", {INT8OID}, .latest = true};
-	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(id));
-	Run *run;
+	Snapshot snapshot = table_register_snapshot(list_make1("run"));
+	Rows rows = table_find("run", "run_pkey", "id", id, snapshot);
+	Run *run = NULL;
 
-	if (rows.count == 0)
-		return NULL;
-	run = palloc0(sizeof(Run));
-	run->memory = CurrentMemoryContext;
-	mapping_read(&run_mapping, &rows, 0, run);
+	if (rows.count > 0)
+	{
+		run = palloc0(sizeof(Run));
+		run->memory = CurrentMemoryContext;
+		mapping_read(&run_mapping, &rows, 0, run);
+	}
+	UnregisterSnapshot(snapshot);
 	return run;
 }
 

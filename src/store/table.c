@@ -6,8 +6,9 @@
  * transactions write to a table.  So rows go straight to the heap and its indexes,
  * unless somebody has added to the table what only a statement would honour.
  *
- * A row to replace is found with SnapshotSelf, which takes no predicate locks:
- * the bookkeeping of one serializable transaction never aborts another.
+ * A scan with an MVCC snapshot takes predicate locks, and the bookkeeping of one
+ * serializable transaction must not abort another.  So a row to replace is found with
+ * SnapshotSelf, and one to read among all its versions, which are judged afterwards.
  */
 #include "postgres.h"
 
@@ -42,6 +43,7 @@ typedef struct Table
 	MemoryContext caller;
 	const Mapping *mapping;
 	Snapshot snapshot; /* in which rows are looked for */
+	Snapshot judge;	   /* if that shows every version: picks the one to take */
 	Relation relation;
 	const Layout *layout;
 	EState *estate;
@@ -135,7 +137,10 @@ find_old_row(Table *table)
 	for (int i = 0; i < table->scan->numberOfKeys; i++)
 		table->keys[i].sk_argument = table->columns->tts_values[table->layout->key_columns[i] - 1];
 	index_rescan(table->scan, table->keys, table->scan->numberOfKeys, NULL, 0);
-	found = index_getnext_slot(table->scan, ForwardScanDirection, table->old_row);
+	do
+		found = index_getnext_slot(table->scan, ForwardScanDirection, table->old_row);
+	while (found && table->judge &&
+		   !table_tuple_satisfies_snapshot(table->relation, table->old_row, table->judge));
 	MemoryContextSwitchTo(caller);
 	return found;
 }
@@ -353,8 +358,13 @@ for_each_record(const Mapping *mapping, const List *records, bool writes,
 	 * Reading or replacing a TOASTed value needs a snapshot.  It comes after the
 	 * lock, since one from before a rewrite of the table would find stale rows.
 	 */
-	PushActiveSnapshot(GetTransactionSnapshot());
+	PushActiveSnapshot(writes ? GetTransactionSnapshot() : GetLatestSnapshot());
 	table.snapshot = writes ? SnapshotSelf : GetActiveSnapshot();
+	if (!writes && IsolationIsSerializable())
+	{
+		table.judge = table.snapshot;
+		table.snapshot = SnapshotAny;
+	}
 
 	MemoryContextSwitchTo(GetPerTupleMemoryContext(table.estate));
 	foreach_ptr(RowState, record, records)
@@ -404,7 +414,6 @@ table_is_empty(const char *name)
 	return is_empty;
 }
 
-/* A scan with an MVCC snapshot would take predicate locks, so each version is judged afterwards. */
 Rows
 table_find(const char *name, const char *index, const char *column, int64 value, Snapshot snapshot)
 {
@@ -430,4 +439,42 @@ table_find(const char *name, const char *index, const char *column, int64 value,
 	foreach_ptr(HeapTupleData, tuple, found)
 		rows.tuples[rows.count++] = tuple;
 	return rows;
+}
+
+bool
+table_has_key(const char *name, const char *index_name, const Datum *values, int count)
+{
+	Relation relation = installation_open_table(name, AccessShareLock);
+	Relation index =
+		index_open(get_relname_relid(index_name, RelationGetNamespace(relation)), AccessShareLock);
+	TupleTableSlot *row = table_slot_create(relation, NULL);
+	IndexScanDesc scan = begin_index_scan(relation, index, SnapshotSelf, count);
+	ScanKeyData keys[INDEX_MAX_KEYS];
+	bool found;
+
+	for (int i = 0; i < count; i++)
+	{
+		Oid type = index->rd_opcintype[i];
+		Oid equals = get_opfamily_member(index->rd_opfamily[i], type, type, BTEqualStrategyNumber);
+
+		ScanKeyEntryInitialize(&keys[i], 0, (AttrNumber) (i + 1), BTEqualStrategyNumber, InvalidOid,
+							   index->rd_indcollation[i], get_opcode(equals), values[i]);
+	}
+	index_rescan(scan, keys, count, NULL, 0);
+	found = index_getnext_slot(scan, ForwardScanDirection, row);
+
+	ExecDropSingleTupleTableSlot(row);
+	index_endscan(scan);
+	index_close(index, NoLock);
+	table_close(relation, NoLock);
+	return found;
+}
+
+/* A snapshot from before a rewrite of a table would miss its rows, so the locks come first. */
+Snapshot
+table_register_snapshot(const List *names)
+{
+	foreach_ptr(const char, name, names)
+		table_close(installation_open_table(name, AccessShareLock), NoLock);
+	return RegisterSnapshot(GetLatestSnapshot());
 }

@@ -22,15 +22,21 @@
  */
 extern void table_write(const Mapping *mapping, const List *records);
 
-/* Fills in the records whose rows a new statement would see, and marks them stored. */
+/* Fills in the records that have rows, as last committed or changed here, and marks them stored. */
 extern void table_read(const Mapping *mapping, const List *records);
 
 /*
  * The rows that the snapshot sees with that value in a bigint column, by the named index.
- * No predicate lock is taken.
+ * No predicate lock is taken.  Long values can be read only while the snapshot is registered.
  */
 extern Rows table_find(const char *name, const char *index, const char *column, int64 value,
 					   Snapshot snapshot);
+
+/* The latest snapshot, for finding rows in the named tables.  The caller unregisters it. */
+extern Snapshot table_register_snapshot(const List *names);
+
+/* Has the index a row with these values in its first columns now?  No predicate lock is taken. */
+extern bool table_has_key(const char *name, const char *index_name, const Datum *values, int count);
 
 /* As last committed, or changed by this transaction. */
 extern bool table_is_empty(const char *name);

@@ -66,6 +66,7 @@ count_recovery(void *argument)
 typedef struct JobRun
 {
 	Job *job;
+	int64 code; /* its own, even if it came through the slow line for its keys */
 	bool goes_alone;
 	TimestampTz began_at;
 	int64 key_wait_ms; /* which says nothing of how slow its own code is */
@@ -73,19 +74,37 @@ typedef struct JobRun
 	bool is_committing;
 } JobRun;
 
-static void
-lock_budget_keys(JobRun *attempt)
+static int64
+code_apart_from_keys(const Job *job)
 {
-	int64 key_code = slow_line_key_code(attempt->job);
-	int64 code = place_switch_code(key_code);
+	Job keyless = *job;
+
+	keyless.budget_keys = NIL;
+	return slow_line_code(&keyless);
+}
+
+/*
+ * Slow code would keep everyone else from its keys, so it gives them back until it is charged.
+ * It has waited for them all the same, so as not to begin while another holds them for long.
+ */
+static void
+lock_budget_keys(JobRun *attempt, int conflicts)
+{
+	Job *job = attempt->job;
+	int64 key_code = slow_line_key_code(job);
 	TimestampTz asked_at = GetCurrentTimestamp();
 
-	keys_lock(attempt->job->budget_keys);
-	place_switch_code(code);
-	if (code == key_code)
-		return;
+	place_switch_code(key_code);
+	keys_lock(job->budget_keys);
+	attempt->code = code_apart_from_keys(job);
+	place_switch_code(attempt->code);
 	attempt->key_wait_ms = TimestampDifferenceMilliseconds(asked_at, GetCurrentTimestamp());
 	slowness_note_call(key_code, attempt->key_wait_ms, EXERTION_UNKNOWN);
+
+	job->locks_late = conflicts < CONFLICTS_BEFORE_QUEUEING && slowness_is_slow(attempt->code) &&
+					  job_can_lock_late(job);
+	if (job->locks_late)
+		keys_unlock(job->budget_keys);
 }
 
 static void
@@ -100,7 +119,7 @@ lock_before_snapshot(JobRun *attempt, int conflicts)
 		keys_lock_shared(tool);
 	job_lock(job, false);
 	if (job->budget_keys != NIL)
-		lock_budget_keys(attempt);
+		lock_budget_keys(attempt, conflicts);
 }
 
 static void
@@ -200,7 +219,7 @@ run_job(Cycle *cycle, Job *job)
 {
 	CachedRun *entry = run_cache_entry(job->run->id);
 	const Call *call = linitial(job->calls);
-	JobRun attempt = {job, .began_at = GetCurrentTimestamp()};
+	JobRun attempt = {job, entry->code, .began_at = GetCurrentTimestamp()};
 	ErrorData *error = NULL;
 	WatchdogAlarm alarm;
 
@@ -226,7 +245,7 @@ run_job(Cycle *cycle, Job *job)
 	/* One that was cut short says nothing of how long the next will take. */
 	if (error == NULL)
 		slowness_note_call(
-			entry->code,
+			attempt.code,
 			TimestampDifferenceMilliseconds(attempt.began_at, GetCurrentTimestamp()) -
 				attempt.key_wait_ms,
 			watchdog_exertion());
