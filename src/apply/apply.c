@@ -142,9 +142,9 @@ begin(Batch *batch, Run *run)
 }
 
 static bool
-has_standing_effect(const Run *run, const Step *step)
+has_effect_among(const List *effects, const Step *step)
 {
-	foreach_ptr(const Effect, effect, effects_standing(run))
+	foreach_ptr(const Effect, effect, effects)
 	{
 		if (effect->step_id == step->id)
 			return true;
@@ -155,33 +155,47 @@ has_standing_effect(const Run *run, const Step *step)
 static void
 retire_steps(Batch *batch, Run *run, const List *undone)
 {
+	const List *standing = undone ? effects_standing(run) : NIL;
+
 	foreach_ptr(Step, step, present_steps(run))
 	{
 		bool is_undone = names_contain(undone, step->plan->id);
 
 		if (step->status == STEP_PENDING)
 			move_step(batch, run, step, STEP_SKIPPED);
-		else if (is_undone && step->status <= STEP_PASSED && !has_standing_effect(run, step))
+		else if (is_undone && step->status <= STEP_PASSED && !has_effect_among(standing, step))
 			move_step(batch, run, step, STEP_COMPENSATED);
 		else if (step->status == STEP_RUNNING || (is_undone && step->status == STEP_PASSED))
 			move_step(batch, run, step, STEP_CANCELLED);
 	}
 }
 
+/* The record's values never change, so the longer array shares those of the shorter. */
+static const Json *
+keep_appended(Run *run, const Json *array, const Json *value)
+{
+	const Json *kept = apply_keep_json(run, value);
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+	Json *longer = json_new_array();
+
+	longer->items = list_copy(json_items(array));
+	json_push(longer, kept);
+	MemoryContextSwitchTo(caller);
+	return longer;
+}
+
 void
 apply_news(Batch *batch, Run *run, const char *message, const Json *attachments)
 {
-	Json *news = run->news ? json_copy(run->news) : json_new_array();
 	Json *data = json_set_string(json_new_object(), "message", message);
 	Json *ids = attachments ? json_new_array() : NULL;
 
-	run->news = apply_keep_json(run, json_push(news, json_new_string(message)));
+	run->news = keep_appended(run, run->news, json_new_string(message));
 	json_foreach(attachment, attachments)
 	{
-		Json *all = run->attachments ? json_copy(run->attachments) : json_new_array();
-
-		json_push(all, json_set_int(json_copy(attachment), "news", json_length(news)));
-		run->attachments = apply_keep_json(run, all);
+		run->attachments =
+			keep_appended(run, run->attachments,
+						  json_set_int(json_copy(attachment), "news", json_length(run->news)));
 		json_push(ids, json_get(attachment, "id"));
 	}
 	apply_event(batch, run, "run.message", json_set(data, "attachments", ids));
@@ -356,6 +370,7 @@ apply_ending(Batch *batch, Run *run)
 {
 	bool failed = run->stop_status == RUN_FAILED;
 	const Json *unmade = unmade_writes(run);
+	const List *standing = run->stop_status != RUN_COMPLETED ? effects_standing(run) : NIL;
 
 	Assert(run_is_stopping(run));
 
@@ -369,7 +384,7 @@ apply_ending(Batch *batch, Run *run)
 		else if (step->status <= STEP_PASSED && run->stop_status != RUN_COMPLETED &&
 				 was_undone(run, step))
 			move_step(batch, run, step,
-					  has_standing_effect(run, step) ? STEP_CANCELLED : STEP_COMPENSATED);
+					  has_effect_among(standing, step) ? STEP_CANCELLED : STEP_COMPENSATED);
 		else if (step->status == STEP_RUNNING)
 			move_step(batch, run, step, STEP_CANCELLED);
 	}

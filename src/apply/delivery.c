@@ -29,6 +29,7 @@ move(Batch *batch, Run *run, Call *delivery, CallStatus status)
 						   delivery->status, status);
 	delivery->status = status;
 	delivery->finished_at = call_is_open(delivery) ? 0 : batch->now;
+	run_note_delivery(run, delivery);
 	apply_touch(run, &delivery->row, &run->unsaved_calls);
 }
 
@@ -53,6 +54,7 @@ add_delivery(Batch *batch, Run *run, const HookDef *hook, const Event *event)
 	mapping_own(&call_mapping, delivery);
 	run->deliveries = lappend(run->deliveries, delivery);
 	MemoryContextSwitchTo(caller);
+	run_note_delivery(run, delivery);
 	apply_touch(run, &delivery->row, &run->unsaved_calls);
 }
 

@@ -45,58 +45,67 @@ effect_of(const Run *run, const Call *action)
 	return effect;
 }
 
-static const Call *
-compensation_among(const List *calls, int64 action_id)
+typedef struct Compensation
 {
-	foreach_newest(const Call, call, calls)
-	{
-		if (call->id <= action_id)
-			break;
-		if (call->purpose == PURPOSE_COMPENSATE && call_recovered_action(call) == action_id)
-			return call;
-	}
-	return NULL;
+	int64 action_id;
+	const Call *call;
+} Compensation;
+
+/* A run's compensations, by action, and for each action the latest first. */
+typedef struct Compensations
+{
+	Compensation *items;
+	int count;
+} Compensations;
+
+static int
+compare_compensations(const void *a, const void *b)
+{
+	const Compensation *left = a;
+	const Compensation *right = b;
+
+	if (left->action_id != right->action_id)
+		return left->action_id < right->action_id ? -1 : 1;
+	return (left->call->id < right->call->id) - (left->call->id > right->call->id);
 }
 
-const Call *
-effect_compensation(const Run *run, int64 action_id)
-{
-	return compensation_among(run->calls, action_id);
-}
-
-/* Most runs have none, so gathering them spares each effect a search of the whole record. */
-static List *
+/* Writes are undone last first, so taken from the end they are mostly in order already. */
+static Compensations
 compensations_of(const Run *run)
 {
-	List *compensations = NIL;
+	Compensations all = {palloc(list_length(run->calls) * sizeof(Compensation))};
 
-	foreach_ptr(Call, call, run->calls)
+	foreach_newest(const Call, call, run->calls)
 	{
 		if (call->purpose == PURPOSE_COMPENSATE)
-			compensations = lappend(compensations, call);
+			all.items[all.count++] = (Compensation){call_recovered_action(call), call};
 	}
-	return compensations;
+	qsort(all.items, all.count, sizeof(Compensation), compare_compensations);
+	return all;
+}
+
+static const Call *
+latest_compensation(const Compensations *all, int64 action_id)
+{
+	int low = 0;
+	int high = all->count;
+
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+
+		if (all->items[middle].action_id < action_id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < all->count && all->items[low].action_id == action_id ? all->items[low].call : NULL;
 }
 
 static Resolution
-settlement(const List *compensations, int64 action_id)
+settlement(const Call *compensation)
 {
-	const Call *compensation = compensation_among(compensations, action_id);
-
 	return compensation ? compensation->detail.settled : RESOLUTION_NONE;
-}
-
-static List *
-add_effect(List *effects, const List *compensations, const Json *json, int64 step_id,
-		   bool inherited)
-{
-	Effect *effect = palloc(sizeof(Effect));
-
-	*effect = (Effect){json, json_get_int(json, "action", 0), step_id, inherited,
-					   json_get_string(json, "compensate")};
-	if (settlement(compensations, effect->action_id) == RESOLUTION_COMPENSATED)
-		return effects;
-	return lappend(effects, effect);
 }
 
 /* The inherited steps come first, so the first with that id is the one. */
@@ -111,6 +120,52 @@ inherited_step(const Run *run, const char *id)
 	return 0;
 }
 
+static List *
+add_own(List *effects, const Compensations *compensations, const Run *run, const Call *action)
+{
+	const Call *compensation = latest_compensation(compensations, action->id);
+	Effect *effect;
+
+	if (settlement(compensation) == RESOLUTION_COMPENSATED)
+		return effects;
+	effect = palloc(sizeof(Effect));
+	*effect = (Effect){.action_id = action->id,
+					   .write_number = action->detail.write_number,
+					   .step_id = action->step_id,
+					   .tool = action->name,
+					   .compensate = action->detail.compensate,
+					   .compensation = compensation,
+					   .run = run,
+					   .call = action};
+	return lappend(effects, effect);
+}
+
+/* "child" is NULL for an effect that the run inherited. */
+static List *
+add_reported(List *effects, const Compensations *compensations, const Run *run, const Call *child,
+			 const Json *json)
+{
+	int64 action_id = json_get_int(json, "action", 0);
+	const Call *compensation = latest_compensation(compensations, action_id);
+	Effect *effect;
+
+	if (settlement(compensation) == RESOLUTION_COMPENSATED)
+		return effects;
+	effect = palloc(sizeof(Effect));
+	*effect = (Effect){.action_id = action_id,
+					   .write_number = json_get_int(json, "write_number", 0),
+					   .step_id = child ? child->step_id
+										: inherited_step(run, json_get_string(json, "step")),
+					   .tool = json_get_string(json, "tool"),
+					   .compensate = json_get_string(json, "compensate"),
+					   .compensation = compensation,
+					   .inherited = child == NULL,
+					   .run = run,
+					   .call = child,
+					   .reported = json};
+	return lappend(effects, effect);
+}
+
 /*
  * An action that waited for an approval may have written after one with a higher id.
  * The writes of 0.1.0 have no numbers, so they come first, by their ids.
@@ -120,8 +175,8 @@ compare_writes(const ListCell *a, const ListCell *b)
 {
 	const Effect *first = lfirst(a);
 	const Effect *second = lfirst(b);
-	int64 left = json_get_int(first->json, "write_number", 0);
-	int64 right = json_get_int(second->json, "write_number", 0);
+	int64 left = first->write_number;
+	int64 right = second->write_number;
 
 	if (left == right)
 	{
@@ -134,58 +189,63 @@ compare_writes(const ListCell *a, const ListCell *b)
 List *
 effects_standing(const Run *run)
 {
-	List *compensations = compensations_of(run);
+	Compensations compensations = compensations_of(run);
 	List *effects = NIL;
 
 	json_foreach(json, json_get(run->inherited, "effects"))
-		effects = add_effect(effects, compensations, json,
-							 inherited_step(run, json_get_string(json, "step")), true);
+		effects = add_reported(effects, &compensations, run, NULL, json);
 	foreach_ptr(const Call, call, run->calls)
 	{
-		if (call->wrote && call->status == CALL_CONFIRMED && call->purpose == PURPOSE_ACT)
-			effects =
-				add_effect(effects, compensations, effect_of(run, call), call->step_id, false);
-		json_foreach(json, call->kind == CALL_CHILD ? call->detail.effects : NULL)
-			effects = add_effect(effects, compensations,
-								 call->detail.is_confirmed
-									 ? json_set_bool(json_copy(json), "confirmed", true)
-									 : json,
-								 call->step_id, false);
+		if (call->purpose == PURPOSE_ACT && call->status == CALL_CONFIRMED && call->wrote)
+			effects = add_own(effects, &compensations, run, call);
+		if (call->kind != CALL_CHILD)
+			continue;
+		json_foreach(json, call->detail.effects)
+			effects = add_reported(effects, &compensations, run, call, json);
 	}
+	pfree(compensations.items);
 	list_sort(effects, compare_writes);
 	return effects;
 }
 
-List *
-effects_to_undo(const Run *run, const List *effects)
+const Json *
+effect_json(const Effect *effect)
 {
-	List *compensations = compensations_of(run);
-	List *undoable = NIL;
+	if (effect->reported == NULL)
+		return effect_of(effect->run, effect->call);
+	if (effect->call && effect->call->detail.is_confirmed)
+		return json_set_bool(json_copy(effect->reported), "confirmed", true);
+	return effect->reported;
+}
 
-	foreach_ptr(Effect, effect, effects)
-	{
-		if (effect->compensate && settlement(compensations, effect->action_id) == RESOLUTION_NONE)
-			undoable = lappend(undoable, effect);
-	}
-	return undoable;
+bool
+effect_is_undoable(const Effect *effect)
+{
+	return effect->compensate && settlement(effect->compensation) == RESOLUTION_NONE;
+}
+
+bool
+effect_is_confirmed(const Effect *effect)
+{
+	return (effect->call && effect->call->detail.is_confirmed) ||
+		   json_get_bool(effect->reported, "confirmed");
 }
 
 Json *
 effects_export(const Run *run)
 {
-	List *compensations = compensations_of(run);
 	Json *exported = json_new_array();
 
 	foreach_ptr(const Effect, effect, effects_standing(run))
 	{
 		const Step *step = run_step(run, effect->step_id);
-		Json *json = json_copy(effect->json);
+		Json *json = json_copy(effect_json(effect));
 
 		if (step || run->steps != NIL)
 			json_remove(json, "step");
 		if (step && step->status == STEP_PASSED)
 			json_set_string(json, "step", step->plan->id);
-		if (settlement(compensations, effect->action_id) != RESOLUTION_NONE)
+		if (settlement(effect->compensation) != RESOLUTION_NONE)
 			json_remove(json, "compensate");
 		json_push(exported, json);
 	}

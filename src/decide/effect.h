@@ -10,20 +10,32 @@
 
 #include "store/record.h"
 
+/* What deciding needs of one.  Every decision may list them all, so its JSON is made on demand. */
 typedef struct Effect
 {
-	const Json *json;
 	int64 action_id;
+	int64 write_number;
 	int64 step_id; /* in this run; 0 if it belongs to none */
+	const char *tool;
+	const char *compensate;	  /* NULL if it cannot be undone */
+	const Call *compensation; /* the run's latest attempt at that, or NULL */
 	bool inherited;
-	const char *compensate; /* NULL if it cannot be undone */
+
+	const Run *run;
+	const Call *call;	  /* the action, or the call of the child that reported it */
+	const Json *reported; /* NULL if the action is the run's own */
 } Effect;
 
 /* Those that still stand, in the order in which they were written. */
 extern List *effects_standing(const Run *run);
 
-/* Of these, the ones that can be undone and that nobody has said should stand. */
-extern List *effects_to_undo(const Run *run, const List *effects);
+extern const Json *effect_json(const Effect *effect);
+
+/* Can it be undone, with nobody having said that it should stand? */
+extern bool effect_is_undoable(const Effect *effect);
+
+/* Did the user confirm it, or the call of the child that made it? */
+extern bool effect_is_confirmed(const Effect *effect);
 
 /* For a parent or a continuing run. */
 extern Json *effects_export(const Run *run);
@@ -43,9 +55,6 @@ extern Json *effect_of(const Run *run, const Call *action);
 
 /* The arguments of a compensating or reconciling tool, by name or by its own bindings. */
 extern Json *effect_arguments(const Run *run, const Json *effect, const char *name);
-
-/* The run's latest attempt to compensate that action, or NULL. */
-extern const Call *effect_compensation(const Run *run, int64 action_id);
 
 /* The role that a call acts as: for a recovery, that of the action which it is for. */
 extern Oid effect_role(const Run *run, const Call *call, const char **name);

@@ -24,8 +24,20 @@ total_tokens(const int64 *sizes, int first, int count, int64 cap)
 	return total;
 }
 
+int
+excerpt_lines_beyond(int count, int64 tokens)
+{
+	return (int) Max(count - (Max(tokens, 0) / TOKENS_PER_LINE + 1), 0);
+}
+
 char *
 excerpt_lines(const List *lines, int64 tokens)
+{
+	return excerpt_last_lines(lines, 0, tokens);
+}
+
+char *
+excerpt_last_lines(const List *lines, int omitted, int64 tokens)
 {
 	int count = list_length(lines);
 	int64 *sizes = palloc(count * sizeof(int64));
@@ -41,8 +53,8 @@ excerpt_lines(const List *lines, int64 tokens)
 	for (; total > tokens && first < count - 1; first++)
 		total -= total_tokens(sizes, first, first + 1, cap);
 
-	if (first > 0)
-		kept = lappend(kept, psprintf("[%d earlier ones are left out]", first));
+	if (omitted + first > 0)
+		kept = lappend(kept, psprintf("[%d earlier ones are left out]", omitted + first));
 	for (int i = first; i < count; i++)
 		kept = lappend(kept, unconstify(char *, artifact_clip(list_nth(lines, i), cap)));
 	return names_join(kept, "\n");

@@ -9,6 +9,13 @@
 
 /* Joins the lines within so many tokens: long ones are cut first, then the oldest left out. */
 extern char *excerpt_lines(const List *lines, int64 tokens);
+
+/*
+ * How many of so many lines are sure to be left out, however short.  A caller need not
+ * write those, and passes their number to excerpt_last_lines().
+ */
+extern int excerpt_lines_beyond(int count, int64 tokens);
+extern char *excerpt_last_lines(const List *lines, int omitted, int64 tokens);
 extern List *excerpt_message(List *lines, const Message *message);
 extern char *excerpt_action(const Call *action);
 

@@ -6,6 +6,7 @@
 #define HARNESS_DECIDE_INTERNAL_H
 
 #include "decide/decide.h"
+#include "decide/effect.h"
 
 /* decision.c: these add to a decision, and return the draft for more to be filled in. */
 extern Call *decision_call(Decision *decision, CallKind kind, CallPurpose purpose, int64 step_id,
@@ -62,9 +63,12 @@ extern bool criterion_reads_only_data(const Criterion *criterion);
 extern Verification verify(const Situation *situation, Decision *decision, const Call *subject,
 						   const List *requirements, List **failed);
 
-/* recover.c.  recover_undo() returns true when those effects need nothing more. */
+/*
+ * recover.c.  recover_undo() takes one effect's compensation a step further.  Callers pass
+ * the last written first, so that nothing is undone before all that depends on it.
+ */
 extern void recover_unknown(const Situation *situation, Decision *decision, const Call *action);
-extern bool recover_undo(const Situation *situation, Decision *decision, const List *effects);
+extern void recover_undo(const Situation *situation, Decision *decision, const Effect *effect);
 extern void recover_stopping(const Situation *situation, Decision *decision);
 
 /* plan.c and step.c */

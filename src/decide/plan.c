@@ -173,14 +173,17 @@ static bool
 has_undone(const Situation *situation, Decision *decision, const Json *undone)
 {
 	List *ids = json_as_names(undone);
-	List *effects = NIL;
+	List *effects = ids ? effects_standing(situation->run) : NIL;
 
-	foreach_ptr(Effect, effect, ids ? effects_standing(situation->run) : NIL)
+	foreach_newest(const Effect, effect, effects)
 	{
-		if (names_contain(ids, replan_handle(situation->run, effect)))
-			effects = lappend(effects, effect);
+		if (effect_is_undoable(effect) && names_contain(ids, replan_handle(situation->run, effect)))
+		{
+			recover_undo(situation, decision, effect);
+			return false;
+		}
 	}
-	return recover_undo(situation, decision, effects);
+	return true;
 }
 
 /* Each reason to plan again opens the planner's conversation anew. */

@@ -157,8 +157,8 @@ what_stands(const Situation *situation, const Call *compensation, const char *pr
 	List *standing = NIL;
 
 	foreach_ptr(const Effect, effect, effects_standing(situation->run))
-		standing = lappend(standing, psprintf("action " INT64_FORMAT " (%s)", effect->action_id,
-											  json_get_string(effect->json, "tool")));
+		standing = lappend(
+			standing, psprintf("action " INT64_FORMAT " (%s)", effect->action_id, effect->tool));
 	return psprintf("Action " INT64_FORMAT
 					" could not be compensated by \"%s\". %s Still standing: %s.",
 					call_recovered_action(compensation), compensation->name, problem,
@@ -224,51 +224,51 @@ follow_compensation(const Situation *situation, Decision *decision, const Call *
 	}
 }
 
-/* One at a time, last written first: nothing is undone before all that depends on it. */
-bool
-recover_undo(const Situation *situation, Decision *decision, const List *effects)
+void
+recover_undo(const Situation *situation, Decision *decision, const Effect *effect)
 {
-	List *undoable = effects_to_undo(situation->run, effects);
-	const Effect *effect = undoable ? llast(undoable) : NULL;
-	const Call *compensation;
-
-	if (effect == NULL)
-		return true;
-	compensation = effect_compensation(situation->run, effect->action_id);
-	if (compensation == NULL)
-		add_recovery(situation, decision, PURPOSE_COMPENSATE, effect->step_id, effect->json,
+	if (effect->compensation == NULL)
+		add_recovery(situation, decision, PURPOSE_COMPENSATE, effect->step_id, effect_json(effect),
 					 effect->compensate);
-	else if (!call_is_open(compensation))
-		follow_compensation(situation, decision, compensation);
-	return false;
+	else if (!call_is_open(effect->compensation))
+		follow_compensation(situation, decision, effect->compensation);
 }
 
 /* A run that continues another leaves what that one did, whatever becomes of itself. */
+static const Effect *
+next_to_undo(const Run *run)
+{
+	List *effects = effects_standing(run);
+	bool keeps_confirmed =
+		run->stop_status == RUN_FAILED && run->contract->on_failure == ON_FAILURE_KEEP_CONFIRMED;
+
+	/* A compensation that a replan began is seen through, even if the rest is kept. */
+	foreach_newest(const Effect, effect, effects)
+	{
+		if (effect->compensation && effect_is_undoable(effect))
+			return effect;
+	}
+	foreach_newest(const Effect, effect, run->stop_compensates ? effects : NIL)
+	{
+		/* What the user confirmed may rest on all that came before it. */
+		if (keeps_confirmed && effect_is_confirmed(effect))
+			break;
+		if (!effect->inherited && effect_is_undoable(effect))
+			return effect;
+	}
+	return NULL;
+}
+
 void
 recover_stopping(const Situation *situation, Decision *decision)
 {
-	const Run *run = situation->run;
-	bool keeps_confirmed =
-		run->stop_status == RUN_FAILED && run->contract->on_failure == ON_FAILURE_KEEP_CONFIRMED;
-	List *own = NIL;
+	const Effect *effect;
 
-	if (run->open_calls != NIL)
+	if (situation->run->open_calls != NIL)
 		return;
-	foreach_ptr(Effect, effect, run->stop_compensates ? effects_standing(run) : NIL)
-	{
-		if (!effect->inherited)
-			own = lappend(own, effect);
-
-		/* What the user confirmed may rest on all that came before it. */
-		if (keeps_confirmed && json_get_bool(effect->json, "confirmed"))
-			own = NIL;
-	}
-
-	/* A compensation that a replan began is seen through, even if the rest is kept. */
-	foreach_ptr(Effect, effect, effects_standing(run))
-	{
-		if (effect_compensation(run, effect->action_id))
-			own = lappend(own, effect);
-	}
-	decision->finish = recover_undo(situation, decision, own);
+	effect = next_to_undo(situation->run);
+	if (effect)
+		recover_undo(situation, decision, effect);
+	else
+		decision->finish = true;
 }

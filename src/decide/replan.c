@@ -36,6 +36,12 @@ run_is_planned(const Run *run)
 		   plan_version(run) > 1;
 }
 
+static bool
+is_present(const Run *run, const Step *step)
+{
+	return step->status == STEP_PASSED || step->plan_version == plan_version(run);
+}
+
 List *
 present_steps(const Run *run)
 {
@@ -43,7 +49,7 @@ present_steps(const Run *run)
 
 	foreach_ptr(Step, step, run->steps)
 	{
-		if (step->status == STEP_PASSED || step->plan_version == plan_version(run))
+		if (is_present(run, step))
 			steps = lappend(steps, step);
 	}
 	return steps;
@@ -54,9 +60,8 @@ replan_handle(const Run *run, const Effect *effect)
 {
 	const Step *step = run_step(run, effect->step_id);
 
-	return step && list_member_ptr(present_steps(run), step)
-			   ? step->plan->id
-			   : psprintf("action-" INT64_FORMAT, effect->action_id);
+	return step && is_present(run, step) ? step->plan->id
+										 : psprintf("action-" INT64_FORMAT, effect->action_id);
 }
 
 static bool
@@ -357,7 +362,7 @@ undoing_of(const Run *run, const char *handle)
 	{
 		if (strcmp(replan_handle(run, effect), handle) == 0)
 			json_push(effect->compensate ? undone : standing,
-					  json_new_string(effect_describe_whole(effect->json)));
+					  json_new_string(effect_describe_whole(effect_json(effect))));
 	}
 	return json_set(json_set(entry, "compensates", undone), "irreversible", standing);
 }

@@ -20,8 +20,19 @@ describe(const Json *effect)
 	return json_set(entry, "tool", json_get(effect, "tool"));
 }
 
+static bool
+is_among(const List *effects, int64 action_id)
+{
+	foreach_ptr(const Effect, effect, effects)
+	{
+		if (effect->action_id == action_id)
+			return true;
+	}
+	return false;
+}
+
 static void
-conclude(const Run *run, Decision *decision, const Step *step)
+conclude(const Run *run, Decision *decision, const Step *step, const List *standing)
 {
 	Json *undone = json_new_array();
 	Json *not_undone = json_copy(json_get(run->inherited, "not_undone"));
@@ -31,9 +42,7 @@ conclude(const Run *run, Decision *decision, const Step *step)
 		json_push(undone, describe(effect));
 	json_foreach(effect, json_get(run->inherited, "effects"))
 	{
-		const Call *compensation = effect_compensation(run, json_get_int(effect, "action", 0));
-
-		if (compensation->detail.settled == RESOLUTION_COMPENSATED)
+		if (!is_among(standing, json_get_int(effect, "action", 0)))
 			json_push(undone, describe(effect));
 		else
 			json_push(not_undone,
@@ -68,7 +77,7 @@ decide_undo(const Situation *situation, Decision *decision, const Step *step)
 	const Run *run = situation->run;
 	const Call *first = run->calls ? linitial(run->calls) : NULL;
 	bool has_work = json_get(run->inherited, "restores") || json_get(run->inherited, "effects");
-	List *to_compensate = NIL;
+	List *effects;
 
 	if (first == NULL && has_work)
 	{
@@ -82,11 +91,16 @@ decide_undo(const Situation *situation, Decision *decision, const Step *step)
 		return;
 	}
 
-	foreach_ptr(Effect, effect, effects_standing(run))
+	if (run->open_calls != NIL)
+		return;
+	effects = effects_standing(run);
+	foreach_newest(const Effect, effect, effects)
 	{
-		if (effect->inherited)
-			to_compensate = lappend(to_compensate, effect);
+		if (effect->inherited && effect_is_undoable(effect))
+		{
+			recover_undo(situation, decision, effect);
+			return;
+		}
 	}
-	if (recover_undo(situation, decision, to_compensate))
-		conclude(run, decision, step);
+	conclude(run, decision, step, effects);
 }

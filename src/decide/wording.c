@@ -90,7 +90,7 @@ append_past(StringInfo out, const Situation *situation)
 			if (effect->step_id == step->id)
 				lines = lappend(lines, psprintf("  It did, %s: %s",
 												effect->compensate ? "undoably" : "for good",
-												effect_describe(effect->json)));
+												effect_describe(effect_json(effect))));
 		}
 	}
 	foreach_ptr(const Effect, effect, effects)
@@ -100,7 +100,7 @@ append_past(StringInfo out, const Situation *situation)
 			lines = lappend(lines, psprintf("- %s, left by an earlier plan, %s: %s",
 											replan_handle(situation->run, effect),
 											effect->compensate ? "undoably" : "for good",
-											effect_describe(effect->json)));
+											effect_describe(effect_json(effect))));
 	}
 	if (situation->run->steps == NIL && situation->contract->plan)
 		lines = lappend(lines, psprintf("Not begun: %s", json_write(situation->contract->plan)));
@@ -296,10 +296,13 @@ append_step(StringInfo out, const Situation *situation, const Step *step)
 
 /* How often each tool has written: that stays exact when the list of writes is cut. */
 static char *
-write_counts(const Json *counts)
+write_counts(const List *effects)
 {
+	Json *counts = json_new_object();
 	List *parts = NIL;
 
+	foreach_ptr(const Effect, effect, effects)
+		json_set_int(counts, effect->tool, json_get_int(counts, effect->tool, 0) + 1);
 	json_foreach(count, counts)
 		parts = lappend(parts, psprintf("%s: %s", json_key(count, counts), count->text));
 	return psprintf("Changes already made, from the record (%s). Do not make them again:",
@@ -340,18 +343,14 @@ static void
 append_facts(StringInfo out, const Situation *situation)
 {
 	int64 page = situation_page_tokens(situation);
-	Json *counts = json_new_object();
+	List *effects = effects_standing(situation->run);
+	int omitted = excerpt_lines_beyond(list_length(effects), page / 3);
 	List *writes = NIL;
 	List *notes = NIL;
 	List *artifacts = NIL;
 
-	foreach_ptr(const Effect, effect, effects_standing(situation->run))
-	{
-		const char *tool = json_get_string(effect->json, "tool");
-
-		writes = lappend(writes, psprintf("- %s", effect_describe(effect->json)));
-		json_set_int(counts, tool, json_get_int(counts, tool, 0) + 1);
-	}
+	foreach_ptr(const Effect, effect, list_copy_tail(effects, omitted))
+		writes = lappend(writes, psprintf("- %s", effect_describe(effect_json(effect))));
 	foreach_ptr(const Call, call, situation->run->calls)
 	{
 		if (call->status != CALL_CONFIRMED || !call_is_action(call))
@@ -361,7 +360,7 @@ append_facts(StringInfo out, const Situation *situation)
 		else if (strcmp(call->name, "save_artifact") == 0)
 			artifacts = lappend(artifacts, psprintf("- %s", json_get_string(call->args, "name")));
 	}
-	excerpt_section(out, write_counts(counts), excerpt_lines(writes, page / 3));
+	excerpt_section(out, write_counts(effects), excerpt_last_lines(writes, omitted, page / 3));
 	excerpt_section(out, "What people have decided:",
 					excerpt_lines(what_people_said(situation->run), page / 3));
 	excerpt_section(out, "Your notes:", excerpt_lines(notes, page / 2));

@@ -58,7 +58,7 @@ needs_arguments(const Run *run, const char *name, const List *effects)
 
 	foreach_ptr(const Effect, effect, effects)
 	{
-		if (text_equal(json_get_string(effect->json, "tool"), name))
+		if (text_equal(effect->tool, name))
 			return true;
 	}
 	return story_of_others(run) != NIL || tool == NULL ||
@@ -76,7 +76,7 @@ wording_claim(const Situation *situation, const Call *check, int64 tokens)
 	StringInfoData out;
 
 	foreach_ptr(const Effect, effect, effects)
-		made = lappend(made, write_line(effect->json));
+		made = lappend(made, write_line(effect_json(effect)));
 	json_foreach(write, check->args)
 	{
 		const char *name = json_get_string(write, "tool");

@@ -95,14 +95,10 @@ awaits_idle_run(const Run *run, const Call *delivery)
 static List *
 heads_of_lines(const Batch *batch, const Run *run)
 {
-	List *hooks = NIL;
 	List *heads = NIL;
 
-	foreach_ptr(Call, delivery, batch_may_call(batch, run) ? run->deliveries : NIL)
+	foreach_ptr(Call, delivery, batch_may_call(batch, run) ? run->delivery_heads : NIL)
 	{
-		if (!call_is_open(delivery) || names_contain(hooks, delivery->name))
-			continue;
-		hooks = lappend(hooks, unconstify(char *, delivery->name));
 		if (delivery->ticket == 0 && !awaits_idle_run(run, delivery))
 			heads = lappend(heads, delivery);
 	}
@@ -246,14 +242,27 @@ end_if_impossible(Batch *batch, Run *run, Call *delivery)
 			0);
 }
 
+/* A line can be long, so a delivery meets its hook's current definition only at the head. */
+static void
+end_impossible_heads(Batch *batch, Run *run)
+{
+	for (int i = 0; i < list_length(run->delivery_heads);)
+	{
+		Call *head = list_nth(run->delivery_heads, i);
+
+		if (head->status == CALL_INTENDED)
+			end_if_impossible(batch, run, head);
+
+		/* One that has ended is off the list, and its successor comes later in it. */
+		if (call_is_open(head))
+			i++;
+	}
+}
+
 void
 deliver_advance(Batch *batch, Run *run)
 {
-	foreach_ptr(Call, delivery, run->deliveries)
-	{
-		if (delivery->status == CALL_INTENDED)
-			end_if_impossible(batch, run, delivery);
-	}
+	end_impossible_heads(batch, run);
 
 	/* A request may be made from the tables, so it waits until they have its event. */
 	foreach_ptr(Call, head, batch->offline ? NIL : heads_of_lines(batch, run))

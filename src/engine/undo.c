@@ -33,7 +33,7 @@ standing_effects(const Run *target)
 	foreach_ptr(const Effect, effect, effects_standing(target))
 	{
 		if (!effect->inherited && change_action_stands(effect->action_id))
-			effects = lappend(effects, json_copy(effect->json));
+			effects = lappend(effects, json_copy(effect_json(effect)));
 	}
 
 	/* What an undo did is its compensations. Those of a saga belong with the writes that they
@@ -85,14 +85,14 @@ add_inherited(const Run *target, Json *orders)
 	foreach_ptr(const Effect, effect, target->undoes == 0 ? effects_standing(target) : NIL)
 	{
 		const Run *maker = effect->inherited && change_action_stands(effect->action_id)
-							   ? store_peek(json_get_int(effect->json, "run", 0))
+							   ? store_peek(json_get_int(effect_json(effect), "run", 0))
 							   : NULL;
 
 		while (maker && maker->parent_call_id != 0)
 			maker = store_peek(maker->parent_id);
 		if (maker)
 			add_lasting(
-				orders, effect->json,
+				orders, effect_json(effect),
 				psprintf(
 					"it belongs to an earlier run, which this one continues; undo run " INT64_FORMAT
 					" too",

@@ -71,6 +71,7 @@ read_row(Family *family, const Rows *rows, int row)
 		json_push(family->artifacts, json_parse_stored(rows_text(rows, row, "artifact")));
 }
 
+/* Asked for a whole run, harness.artifacts would search its messages once for each call. */
 Family
 store_family(int64 run_id, bool with_history)
 {
@@ -94,7 +95,11 @@ store_family(int64 run_id, bool with_history)
 		"json_build_object('id', a.id, 'run_id', f.id, "
 		"'name', a.name, 'media_type', a.media_type, "
 		"'bytes', coalesce(octet_length(a.content), octet_length(a.bytes), 0)) "
-		"FROM harness.artifacts a WHERE a.run_id = f.id) part ORDER BY f.id, part.id",
+		"FROM (SELECT id FROM harness.call WHERE run_id = f.id "
+		"  AND (name = 'save_artifact' OR purpose = 'context') UNION SELECT call_id "
+		"  FROM harness.message WHERE run_id = f.id AND purpose = 'excerpt') candidate, "
+		"LATERAL (SELECT * FROM harness.artifacts WHERE id = candidate.id OFFSET 0) a"
+		") part ORDER BY f.id, part.id",
 		{INT8OID, BOOLOID},
 		.latest = true};
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id), PARAM(BoolGetDatum(with_history)));

@@ -46,21 +46,27 @@ read_records(const Mapping *mapping, size_t size, Rows rows, MemoryContext memor
 	return records;
 }
 
-/* A run that opened before the horizon's summary is not told that, and so reads all. */
+/*
+ * A run that opened before the horizon's summary is not told that, and so reads all.
+ * Few contracts have a "history", and looking for the word is cheaper than parsing them again.
+ */
 static List *
 read_runs(const Run *run, MemoryContext memory)
 {
 	static Statement statement = {
 		"WITH horizon AS MATERIALIZED (SELECT first_run, kept FROM harness.horizon"
 		"  WHERE thread = $7 AND summary_id < $8), "
-		"wanted (id) AS (SELECT id FROM harness.run WHERE thread_id = $1 AND started_by = $2"
-		"  AND id BETWEEN coalesce((SELECT first_run FROM horizon), 0) AND " LAST_BEGUN
-		"  UNION SELECT unnest(kept) FROM horizon"
-		"  UNION SELECT run_id FROM harness.revised_turn WHERE thread_id = $1) "
-		"SELECT r.id, status, reason_code, created_at, finished_at, attachments, "
-		"contract ->> 'user_goal' AS goal, "
-		"json_build_object('history', contract -> 'history') AS contract "
-		"FROM wanted w, LATERAL (SELECT * FROM harness.run WHERE id = w.id OFFSET 0) r "
+		"span AS MATERIALIZED (SELECT coalesce((SELECT first_run FROM horizon), 0) AS low, " LAST_BEGUN
+		"AS high) "
+		"SELECT r.id, status, reason_code, created_at, finished_at, attachments, news, "
+		"contract ->> 'user_goal' AS goal, CASE WHEN contract::text LIKE '%\"history\"%' "
+		"THEN json_build_object('history', contract -> 'history') END AS contract "
+		"FROM ((SELECT * FROM harness.run WHERE thread_id = $1 AND started_by = $2"
+		"  AND id BETWEEN (SELECT low FROM span) AND (SELECT high FROM span) OFFSET 0)"
+		"  UNION ALL SELECT r.* FROM span, (SELECT unnest(kept) FROM horizon"
+		"    UNION SELECT run_id FROM harness.revised_turn WHERE thread_id = $1) w (id),"
+		"  LATERAL (SELECT * FROM harness.run WHERE id = w.id OFFSET 0) r"
+		"  WHERE w.id NOT BETWEEN low AND high) r "
 		"WHERE " OTHERS_IN_THREAD
 		"AND EXISTS (SELECT FROM harness.message m WHERE m.run_id = r.id OFFSET 0) ORDER BY r.id",
 		{THREAD_TYPES, INT8OID}};
@@ -102,16 +108,24 @@ read_calls(Datum ids, MemoryContext memory)
 
 /* A run with a plan is told the news in its briefs, and one that ends may not be told at all. */
 static List *
-read_news(Datum ids, MemoryContext memory)
+read_news(const List *runs, MemoryContext memory)
 {
 	static Statement statement = {
 		"SELECT e.* FROM unnest($1) r (id), LATERAL (SELECT * FROM harness.event "
 		"WHERE run_id = r.id AND type = 'run.message' ORDER BY id OFFSET (SELECT count(*) "
 		"FROM harness.message WHERE run_id = r.id AND purpose = 'news')) e ORDER BY e.id",
 		{INT8ARRAYOID}};
+	List *ids = NIL;
 
-	return read_records(&event_mapping, sizeof(Event), STATEMENT_RUN(&statement, PARAM(ids)),
-						memory);
+	foreach_ptr(const Run, run, runs)
+	{
+		if (run->news)
+			ids = ids_append(ids, run->id);
+	}
+	if (ids == NIL)
+		return NIL;
+	return read_records(&event_mapping, sizeof(Event),
+						STATEMENT_RUN(&statement, PARAM(ids_to_array(ids))), memory);
 }
 
 /* A child run is not of the thread, and its parent's record does not change when it is undone. */
@@ -161,7 +175,7 @@ read_history(const Run *run, TimestampTz now)
 	}
 	messages = read_messages(ids_to_array(ids), memory);
 	calls = read_calls(ids_to_array(ids), memory);
-	history->news = read_news(ids_to_array(ids), memory);
+	history->news = read_news(history->runs, memory);
 	history->undone = read_undone(calls, memory);
 
 	caller = MemoryContextSwitchTo(memory);

@@ -148,6 +148,44 @@ run_delivery(const Run *run, int64 id)
 	return find_call(run->deliveries, id);
 }
 
+static Call *
+next_in_line(const Run *run, const Call *delivery)
+{
+	for (int i = call_position(run->deliveries, delivery->id); i < list_length(run->deliveries);
+		 i++)
+	{
+		Call *next = list_nth(run->deliveries, i);
+
+		if (call_is_open(next) && strcmp(next->name, delivery->name) == 0)
+			return next;
+	}
+	return NULL;
+}
+
+void
+run_note_delivery(Run *run, Call *delivery)
+{
+	Call *head = NULL;
+	Call *successor;
+	MemoryContext caller;
+
+	foreach_ptr(Call, other, run->delivery_heads)
+	{
+		if (strcmp(other->name, delivery->name) == 0)
+			head = other;
+	}
+	if (head != delivery && (!call_is_open(delivery) || (head && head->id < delivery->id)))
+		return;
+
+	successor = next_in_line(run, delivery);
+	caller = MemoryContextSwitchTo(run->memory);
+	run->delivery_heads = list_delete_ptr(run->delivery_heads, head);
+	if (successor)
+		run->delivery_heads = list_insert_nth(
+			run->delivery_heads, call_position(run->delivery_heads, successor->id), successor);
+	MemoryContextSwitchTo(caller);
+}
+
 Message *
 run_last_message(const Run *run, int64 step_id)
 {
@@ -226,14 +264,7 @@ run_delivery_tickets(const Run *run)
 bool
 run_needs_queue(const Run *run)
 {
-	if (!run_has_ended(run))
-		return true;
-	foreach_newest(const Call, delivery, run->deliveries)
-	{
-		if (call_is_open(delivery))
-			return true;
-	}
-	return false;
+	return !run_has_ended(run) || run->delivery_heads != NIL;
 }
 
 const char *

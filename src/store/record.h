@@ -234,6 +234,7 @@ typedef struct Run
 	List *messages;
 	List *open_calls;
 	List *deliveries;		 /* calls too, by id, but apart: they are not the run's work */
+	List *delivery_heads;	 /* each hook's oldest open delivery, by id */
 	struct History *history; /* see store/history.h; NULL until it is needed */
 	List *prelude;			 /* of a fork: the messages that came before its original, once read */
 	bool took_lease;
@@ -285,6 +286,9 @@ extern Call *run_delivery(const Run *run, int64 id);
 extern Message *run_last_message(const Run *run, int64 step_id);
 extern Message *run_reply(const Run *run, int64 model_call_id);
 extern Call *run_last_child(const Run *run, const Call *parent, CallPurpose purpose);
+
+/* Keeps delivery_heads true.  For each delivery that is added, or whose status changes. */
+extern void run_note_delivery(Run *run, Call *delivery);
 
 /* Sets its tokens, cost and tool_calls from its calls. */
 extern void run_add_up_spending(Run *run);

@@ -101,9 +101,11 @@ read_call(Run *run, const Rows *rows, int row)
 		call = append_record(delivers ? &run->deliveries : &run->calls, sizeof(Call));
 	*call = fresh;
 	if (delivers)
-		return;
-	run->open_calls = call_is_open(call) ? list_append_unique_ptr(run->open_calls, call)
-										 : list_delete_ptr(run->open_calls, call);
+		run_note_delivery(run, call);
+	else if (call_is_open(call))
+		run->open_calls = list_append_unique_ptr(run->open_calls, call);
+	else
+		run->open_calls = list_delete_ptr(run->open_calls, call);
 }
 
 static void

@@ -106,13 +106,22 @@ def thread_turns(db, size, measured):
     check_thread(db, size)
 
 
+QUEUE_TURNS = """SELECT harness.start(%s, format('Question %%s?', n), '{"thread_id": "t"}')
+                 FROM generate_series(1, %s) n"""
+
+
 @job(100, "runs queued on one thread")
 def thread_queue(db, size, measured):
-    starts = """SELECT harness.start('chat', format('Question %%s?', n), '{"thread_id": "t"}')
-                FROM generate_series(1, %s) n"""
     with measured():
-        finish(db, starts, (size,))
+        finish(db, QUEUE_TURNS, ("chat", size))
     check_thread(db, size)
+
+
+@job(100, "runs queued on one thread, with no window")
+def unsummarised_thread(db, size, measured):
+    with measured():
+        finish(db, QUEUE_TURNS, ("brief", size))
+    count(db, "harness.messages WHERE purpose = 'summary'", 0)
 
 
 def define_many(db, size):
@@ -241,6 +250,57 @@ def reply_writes(db, size, measured):
 @job(100, "reads of one reply")
 def reply_reads(db, size, measured):
     calls_in_one_run(db, measured, "look", size, size)
+
+
+@job(50, "writes of a saga, compensated")
+def compensations(db, size, measured):
+    db.execute(f"""
+        CREATE FUNCTION strike(n int) RETURNS void LANGUAGE sql AS 'DELETE FROM entry WHERE n = $1';
+        CREATE INDEX ON entry (n);
+        SELECT harness.define_tool('strike', function => 'strike', risk => 'low');
+        SELECT harness.define_tool('enter', function => 'enter', risk => 'low',
+                                   compensate => 'strike');
+        CALL define_caller('caller', 'enter', {size}, {size})""")
+    start = """SELECT harness.start('caller', 'Go.', '{"budget": {"max_model_calls": 1}}')"""
+    with measured():
+        check("ending", wait(db, db.value(start))[0], "failed")
+    count(db, "harness.actions WHERE status = 'compensated'", size)
+
+
+@job(100, "writes reported in three formats")
+def reports(db, size, measured):
+    db.execute(f"""
+        ALTER TABLE entry ADD PRIMARY KEY (n);
+        SELECT harness.define_tool('enter', function => 'enter', risk => 'low', reversible => true);
+        CALL define_caller('caller', 'enter', {size}, {size})""")
+    reported = run(db, "caller")
+    with measured():
+        for form in ("markdown", "html", "json"):
+            db.execute("SELECT length(harness.report(%s, %s))", (reported, form))
+
+
+@job(300, "messages sent to one run")
+def sends(db, size, measured):
+    told = db.value("""SELECT harness.start('brief', 'Go.', '{"start_at": "2100-01-01T00:00Z"}')""")
+    with measured():
+        for n in range(size):
+            db.execute("SELECT harness.send(%s, %s)", (told, f"Message {n}."))
+        db.execute("SELECT harness.cancel(%s)", (told,))
+        wait(db, told)
+    count(db, "harness.events WHERE type = 'run.message'", size)
+
+
+@job(100, "steps whose events go to a hook")
+def hooked_steps(db, size, measured):
+    db.execute("""
+        CREATE FUNCTION hear(event jsonb) RETURNS void LANGUAGE sql AS '';
+        SELECT harness.define_hook('all', events => '{*}', function => 'hear');
+        SELECT harness.define_model('brief', function => 'chat')""")
+    with measured():
+        planned = run(db, "brief", plan=[{"step": f"Do part {n}."} for n in range(size)])
+        while db.value("SELECT EXISTS (SELECT FROM harness.queue)"):
+            db.execute("SELECT pg_sleep(0.05)")
+    count(db, f"harness.deliveries WHERE run_id = {planned} AND status <> 'delivered'", 0)
 
 
 @job(50, "children that write")
