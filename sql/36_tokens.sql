@@ -44,7 +44,3 @@ COMMENT ON FUNCTION harness.revoke_token IS 'Removes a token';
 CREATE FUNCTION harness.use_token(digest text) RETURNS jsonb
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_use_token';
 COMMENT ON FUNCTION harness.use_token IS 'Makes this session that of a token''s role and tenant, until DISCARD ALL';
-
-CREATE FUNCTION harness.level_serve() RETURNS void
-    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS '';
-COMMENT ON FUNCTION harness.level_serve() IS 'Marks the roles with access level "serve"';

@@ -93,6 +93,17 @@ FROM harness.call
 WHERE kind = 'person' AND purpose <> 'resolve';
 COMMENT ON VIEW harness.approvals IS 'All that runs ask of people: approvals, questions and checks';
 
+CREATE VIEW harness.resolutions WITH (security_invoker) AS
+SELECT id, run_id, tenant_id, parent_id AS action_id, detail ->> 'kind' AS kind, detail ->> 'request' AS request,
+       CASE WHEN detail ->> 'undoes' IS NULL THEN '{confirmed,failed}'
+            ELSE '{compensated,stands}' END::text[] AS outcomes,
+       CASE status WHEN 'attempted' THEN 'pending' WHEN 'confirmed' THEN 'resolved' ELSE status END AS status,
+       detail ->> 'outcome' AS outcome, detail ->> 'decided_by' AS decided_by, detail ->> 'actor' AS actor,
+       created_at, CASE WHEN detail ->> 'decided_by' IS NOT NULL THEN finished_at END AS decided_at
+FROM harness.call
+WHERE kind = 'person' AND purpose = 'resolve';
+COMMENT ON VIEW harness.resolutions IS 'The unknown outcomes and failed compensations that were put to a person';
+
 CREATE VIEW harness.checks WITH (security_invoker) AS
 SELECT id, run_id,
        CASE WHEN detail ->> 'scope' IN ('step', 'action') THEN step_id END AS step_id,

@@ -14,6 +14,12 @@ CREATE FUNCTION harness.wait(run bigint, timeout interval DEFAULT '30 seconds')
     RETURNS harness.runs LANGUAGE c AS 'MODULE_PATHNAME', 'harness_wait';
 COMMENT ON FUNCTION harness.wait IS 'Waits until a run ends or needs a person, or the time is up';
 
+CREATE PROCEDURE harness.await(
+    run bigint, timeout interval DEFAULT '30 seconds',
+    INOUT id bigint DEFAULT NULL, INOUT status text DEFAULT NULL, INOUT answer text DEFAULT NULL
+) LANGUAGE c AS 'MODULE_PATHNAME', 'harness_await';
+COMMENT ON PROCEDURE harness.await IS 'Commits, and waits as wait() does, but holds no snapshot meanwhile';
+
 CREATE PROCEDURE harness.run(
     agent text, goal text DEFAULT NULL, contract harness.any_json DEFAULT NULL,
     INOUT id bigint DEFAULT NULL, INOUT status text DEFAULT NULL, INOUT answer text DEFAULT NULL
@@ -41,6 +47,10 @@ COMMENT ON FUNCTION harness.cancel IS 'Ends a run and its children; false if it 
 CREATE FUNCTION harness.retry(run bigint, budget harness.any_json DEFAULT NULL) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_retry';
 COMMENT ON FUNCTION harness.retry IS 'Takes a failed run up where it stopped, with new limits if given';
+
+CREATE FUNCTION harness.to_decide() RETURNS TABLE (id bigint, turn_id bigint)
+    LANGUAGE c STABLE ROWS 10 AS 'MODULE_PATHNAME', 'harness_to_decide';
+COMMENT ON FUNCTION harness.to_decide IS 'The pending approvals and resolutions that the current user may decide';
 
 CREATE FUNCTION harness.approve(
     approval bigint, comment text DEFAULT NULL, args harness.any_json DEFAULT NULL,
@@ -73,10 +83,6 @@ COMMENT ON FUNCTION harness.set_budget IS 'Gives one key of a budget its own cei
 CREATE FUNCTION harness.current_run() RETURNS harness.runs
     LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'harness_current_run';
 COMMENT ON FUNCTION harness.current_run IS 'In a tool, guard or check: its run; elsewhere null';
-
-CREATE FUNCTION harness.calls_of(tool text) RETURNS SETOF harness.actions
-    LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'harness_calls_of';
-COMMENT ON FUNCTION harness.calls_of IS 'In a guard: every run''s calls of a tool that were made';
 
 CREATE FUNCTION harness.claim(resource text, ttl interval DEFAULT '5 minutes') RETURNS boolean
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_claim';

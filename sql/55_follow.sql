@@ -24,3 +24,8 @@ SELECT * FROM harness.follow(
 $$;
 COMMENT ON FUNCTION harness.follow(text, text, interval, boolean) IS
     'The same, for an id or an array of ids that is given as text';
+
+CREATE FUNCTION harness.events_after(cursor bigint, max_events bigint DEFAULT 1000)
+    RETURNS SETOF harness.events LANGUAGE c AS 'MODULE_PATHNAME', 'harness_events_after';
+COMMENT ON FUNCTION harness.events_after IS
+    'The events after the one with this id, in order, as far as no earlier one can still commit';

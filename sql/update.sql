@@ -83,6 +83,8 @@ CREATE UNIQUE INDEX run_task ON harness.run (task_id, agent, started_by, tenant_
 COMMENT ON INDEX harness.run_task IS
     'Makes start() idempotent: one run for each task_id of an agent, starter, tenant, user and table';
 
+\i sql/14_definition_indexes.sql
+
 \i sql/19_memory_words.sql
 DROP INDEX harness.memory_owner;
 ALTER TABLE harness.memory DROP words,
@@ -117,11 +119,13 @@ ALTER POLICY readers ON harness.ceiling USING (
         (SELECT E'\x1f' || pg_catalog.octet_length(t)::text || ':' || t FROM harness.visible_tenant() t) || ceiling.key)));
 
 ALTER TABLE harness.run ADD undoes bigint;
-\i sql/22_changes.sql
+\i sql/33_changes.sql
 
 ALTER TABLE harness.run ADD dry_root_id bigint, ADD fork_of bigint, ADD fork json, ADD evaluation_id bigint;
 \i sql/22_dry_runs.sql
 
+\i sql/23_horizons.sql
+\i sql/24_call_arguments.sql
 \i sql/36_tokens.sql
 \i sql/37_slack_users.sql
 ALTER TABLE harness.origin ADD secret uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid();
@@ -139,35 +143,24 @@ WHERE status = 'completed' AND EXISTS (
 
 -- Functions and views.
 
-DROP FUNCTION harness.send;
-CREATE FUNCTION harness.send(run bigint, message text, attachments bigint[] DEFAULT NULL) RETURNS boolean
-    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_send';
-COMMENT ON FUNCTION harness.send IS 'Tells a live run that something changed; false if it has ended';
-
-DROP FUNCTION harness.define_agent, harness.set_budget;
-CREATE FUNCTION harness.set_budget(name text, key text, max numeric, tenant_id text DEFAULT NULL) RETURNS void
-    LANGUAGE c AS 'MODULE_PATHNAME', 'harness_set_budget';
-COMMENT ON FUNCTION harness.set_budget IS 'Gives one key of a budget its own ceiling; null removes it';
-
-COMMENT ON FUNCTION harness.start_from_trigger IS
-    'Row trigger (agent, goal, contract, columns): starts a run with the named columns as its input';
-
-DROP FUNCTION harness.define_tool, harness.define_budget, harness.define_hook;
+DROP FUNCTION harness.define_agent, harness.define_tool, harness.define_budget, harness.define_hook,
+    harness.send, harness.set_budget, harness.call_tool;
 
 \i sql/11_define.sql
 \i sql/13_definition_views.sql
 \i sql/26_origin_functions.sql
+\i sql/29_levels.sql
 \i sql/40_views.sql
 \i sql/41_monitoring.sql
 \i sql/42_conversation.sql
-DROP FUNCTION harness.call_tool;
+\i sql/50_verbs.sql
 \i sql/51_call_tool.sql
-\i sql/52_await.sql
+\i sql/53_calls_of.sql
+\i sql/54_undo.sql
 \i sql/55_follow.sql
-\i sql/60_report.sql
 \i sql/58_evaluation.sql
-\i sql/58_undo.sql
 \i sql/59_finding.sql
+\i sql/60_report.sql
 \i sql/65_doctor.sql
 \i sql/90_access.sql
 

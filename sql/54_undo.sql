@@ -1,12 +1,5 @@
 -- Who changed a row, and taking a run back.
 
--- The images have no policy, since they hold what a run's role could not read.
-ALTER TABLE harness.image ENABLE ROW LEVEL SECURITY;
-ALTER TABLE harness.change ENABLE ROW LEVEL SECURITY;
-CREATE POLICY readers ON harness.change FOR SELECT USING (
-    (SELECT harness.has_access('monitor')) OR (SELECT true FROM harness.run r WHERE r.id = run_id));
-COMMENT ON POLICY readers ON harness.change IS 'For monitors, and whoever sees the run';
-
 CREATE VIEW harness.changes WITH (security_invoker) AS
 SELECT run_id, action_id, tool, approver, actor, table_name, op, key, old_values, new_values,
        hidden, clipped, changed_at

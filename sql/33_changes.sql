@@ -68,6 +68,13 @@ COMMENT ON SEQUENCE harness.write_number IS 'The order in which calls wrote, aga
 CREATE INDEX run_undone ON harness.run (undoes) WHERE undoes IS NOT NULL;
 COMMENT ON INDEX harness.run_undone IS 'The runs that undo a run';
 
+-- The images have no policy, since they hold what a run's role could not read.
+ALTER TABLE harness.image ENABLE ROW LEVEL SECURITY;
+ALTER TABLE harness.change ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readers ON harness.change FOR SELECT USING (
+    (SELECT harness.has_access('monitor')) OR (SELECT true FROM harness.run r WHERE r.id = run_id));
+COMMENT ON POLICY readers ON harness.change IS 'For monitors, and whoever sees the run';
+
 SELECT pg_catalog.pg_extension_config_dump('harness.change', '');
 SELECT pg_catalog.pg_extension_config_dump('harness.image', '');
 SELECT pg_catalog.pg_extension_config_dump('harness.write_number', '');
