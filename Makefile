@@ -74,7 +74,7 @@ $(UPDATE_SCRIPT_FILE): sql/update.sql $(SQL_PARTS)
 	awk '$$1 != "\\i" { print; next } { while ((getline line < $$2) > 0) { \
 		if (line ~ /^CREATE (FUNCTION|PROCEDURE|VIEW) /) sub(/CREATE/, "& OR REPLACE", line); print line } }' $< > $@
 
-# The version is in no header.
+# The version comes from the control file, which the generated dependencies do not list.
 $(OBJS): harness.control
 
 -include $(OBJS:.o=.d)
@@ -96,7 +96,7 @@ export PG_CONFIG
 SQL_SUITES = test-regress test-pgtap test-isolation
 PG_VERSIONS = test-pg15 test-pg16 test-pg17 test-pg18
 
-# What those targets and test-sanitizers run.
+# What test-pgNN and test-sanitizers run.
 SUITES = test
 
 .PHONY: demo console stage test $(SQL_SUITES) test-system test-mcp test-outage test-model test-llama test-prompts \

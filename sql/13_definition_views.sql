@@ -1,5 +1,5 @@
--- The current definitions: a view for each kind, and indexes.  A view's new column goes last, as
--- CREATE OR REPLACE needs.
+-- The current definitions: a view for each kind.  Add a new column at the end of its view,
+-- because the update script uses CREATE OR REPLACE.
 
 CREATE VIEW harness.models WITH (security_invoker) AS
 SELECT d.name, s.*, d.version, d.created_at

@@ -1,5 +1,6 @@
--- With these, a change of one definition reads only those that it may concern.  A condition
--- is hidden in a CASE, so that the planner uses each index for its own statement alone.
+-- Indexes that let a change of one definition read only the definitions that it may affect.
+-- Their conditions are wrapped in CASE, so that the planner picks each index only for the
+-- statement that it was made for.
 
 CREATE INDEX definition_uses ON harness.definition USING gin (
     (CASE WHEN replaced_at IS NULL THEN (spec -> 'uses')::jsonb END) jsonb_path_ops) WITH (fastupdate = off);

@@ -6,8 +6,8 @@
 -- are no foreign keys.  A row's "version" is that of its run when the row was
 -- last written, so that a worker reads only what has changed.
 --
--- The WAL has an update from the first byte that changes to the last, so columns
--- that change stand together.  A call's count of 0 is stored as null, which takes no room.
+-- An update logs everything from the first byte that changes to the last, so columns
+-- that change are kept together.  In harness.call, a count of 0 is stored as null, to save room.
 
 CREATE SEQUENCE harness.run_id;
 CREATE SEQUENCE harness.step_id;
@@ -22,7 +22,7 @@ CREATE TABLE harness.run (
     agent          text,
     agent_version  bigint,
     tool_versions  json,
-    -- A role is kept by name and by OID.  If they disagree, it is not that role.
+    -- A role is stored by name and by OID, and both must match, since either can be reused.
     role           text NOT NULL,
     role_id        regrole NOT NULL,
     started_by     text NOT NULL,
@@ -43,7 +43,7 @@ CREATE TABLE harness.run (
     inherited      json,
     news           json,
     replan         json,
-    -- How it is to end, from when that is decided; 'queued' until then.
+    -- How the run will end, once that is decided.  Until then stop_status is 'queued'.
     stop_status    text NOT NULL,
     stop_code      text,
     stop_reason    text,
@@ -76,12 +76,12 @@ CREATE TABLE harness.run (
     task_budget    json,
     attachments    json,
     undoes         bigint,
-    -- Of a dry run: the first of those that see each other's writes.  See src/engine/fork.h for "fork".
+    -- Dry runs with the same dry_root_id see each other's writes.  See src/engine/fork.h for "fork".
     dry_root_id    bigint,
     fork_of        bigint,
     fork           json,
     evaluation_id  bigint,
-    -- Of an outside agent's call.  See src/engine/outside.h.
+    -- These describe an outside agent's call.  See src/engine/outside.h.
     caller         text,
     tool_key       text COLLATE "C",
     call_key       text COLLATE "C",
@@ -273,7 +273,8 @@ CREATE TABLE harness.lease (
     expires_at timestamptz NOT NULL,
     CONSTRAINT lease_exclusive UNIQUE NULLS NOT DISTINCT (resource, tenant_id)
 );
--- It can have no primary key, and a publication of all tables would forbid deleting from it.
+-- tenant_id may be null, so there is no primary key.  Without a replica identity,
+-- a publication of all tables would forbid deleting from the table.
 ALTER TABLE harness.lease REPLICA IDENTITY FULL;
 CREATE INDEX lease_run ON harness.lease (run_id);
 COMMENT ON TABLE harness.lease IS 'Storage behind harness.claims';

@@ -20,6 +20,6 @@ CREATE TABLE harness.dry_write (
 );
 COMMENT ON TABLE harness.dry_write IS 'What the calls of dry runs would have left behind, for their later calls to see';
 
--- It has whole rows, which the run's role may not be allowed to read.  So it has no policy.
+-- The table holds whole rows, which the run's role may not be allowed to read.  So it has no policy.
 ALTER TABLE harness.dry_write ENABLE ROW LEVEL SECURITY;
 SELECT pg_catalog.pg_extension_config_dump('harness.dry_write', '');

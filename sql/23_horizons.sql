@@ -1,5 +1,5 @@
 -- Which of a thread's runs a new turn must look at.  See src/store/horizon.h.
--- Both tables can be made again from the record, so dumps leave them out.
+-- Both tables can be rebuilt from the record, so dumps leave them out.
 
 CREATE TABLE harness.horizon (
     -- A hash of the role, tenant, user and thread_id.

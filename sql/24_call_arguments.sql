@@ -3,7 +3,7 @@
 CREATE TABLE harness.call_argument (
     run_id     bigint NOT NULL,
     call_id    bigint NOT NULL,
-    -- A hash of the tool, the argument's name and its value; within a family, of that too.
+    -- A hash of the tool and the argument's name and value; for family_index.h, also of the family.
     key        bigint NOT NULL,
     started_at timestamptz NOT NULL,
     PRIMARY KEY (run_id, call_id, key, started_at)

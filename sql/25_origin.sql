@@ -4,8 +4,8 @@
 -- mixed with the database's OID, which a template does not pass on.  A standby
 -- and pg_upgrade keep both.  A run of another origin was restored or copied.
 
--- A physical copy keeps both too, so the row also names the server that last advanced
--- the runs; src/store/server.h says how another is told from it.
+-- A physical copy also keeps the number and the OID.  To detect one, the row names the
+-- server that last advanced the runs; see src/store/server.h.
 CREATE TABLE harness.origin (
     seed   bigint NOT NULL,
     era    bigint NOT NULL DEFAULT 0,

@@ -1,10 +1,11 @@
--- What the views and a DBA ask about the origin.
+-- Reading and changing the origin, which 25_origin.sql explains.
 
 CREATE FUNCTION harness.current_origin() RETURNS bigint
     LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'harness_current_origin';
 COMMENT ON FUNCTION harness.current_origin IS 'For the views: the origin of the runs that were started here';
 
--- Under the pause no call can begin between a worker's look at a run's origin and this commit.
+-- This requires harness.paused.  Otherwise a worker that had already checked a run's
+-- origin could begin a call before this commits.
 CREATE FUNCTION harness.mark_as_copy() RETURNS bigint
     LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -1,3 +1,6 @@
+-- The levels of access, and what the policies ask about the current user.
+-- 90_access.sql grants the levels.
+
 -- A role has a level if it may execute the level's function.
 CREATE FUNCTION harness.level_run() RETURNS void
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS '';

@@ -28,8 +28,8 @@ CREATE POLICY readers ON harness.step FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
 COMMENT ON POLICY readers ON harness.step IS 'For monitors, and whoever sees the run';
 
--- A hook is an admin's, and what it fails with is not for the run's starter.
--- An approval of medium risk is a confirmation, which is the run's own user's.
+-- Hooks belong to admins, so the run's starter sees neither their deliveries nor their errors.
+-- An approval of medium risk is confirmed by the run's own user, so approvers do not see it.
 CREATE POLICY readers ON harness.call FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
     OR ((kind = 'person' OR status = 'unknown' OR purpose = 'compensate')
@@ -54,7 +54,7 @@ CREATE POLICY readers ON harness.event FOR SELECT USING (
 COMMENT ON POLICY readers ON harness.event IS
     'For monitors; approvers, those about what they must decide; whoever sees the run';
 
--- An EXISTS might be planned as a hash of all runs, which stuck_runs must not read.
+-- Not EXISTS: the planner might hash all runs for it, which would make stuck_runs slow.
 CREATE POLICY readers ON harness.queue FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR (SELECT true FROM harness.run r WHERE r.id = run_id));
 COMMENT ON POLICY readers ON harness.queue IS 'For monitors, and whoever sees the run';
@@ -63,7 +63,7 @@ CREATE POLICY readers ON harness.lease FOR SELECT USING (
     (SELECT harness.has_access('monitor')) OR EXISTS (SELECT FROM harness.run r WHERE r.id = run_id));
 COMMENT ON POLICY readers ON harness.lease IS 'For monitors, and whoever sees the run';
 
--- A shared budget's keys name other people's customers, unless they are one tenant's.
+-- A budget's keys can name customers, so a role that starts runs sees only its own tenant's accounts.
 CREATE POLICY readers ON harness.account FOR SELECT USING (
     (SELECT harness.has_access('monitor'))
     OR (run_id IS NULL

@@ -1,6 +1,6 @@
 -- The rows that calls changed.
 
--- A name may pass to another table or column, so what was changed is known by number.
+-- Tables and columns can be renamed, and their names reused, so a change refers to them by number.
 CREATE TYPE harness.catalog_ref;
 CREATE FUNCTION harness.catalog_ref_in(cstring) RETURNS harness.catalog_ref
     LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'harness_catalog_ref_in';
@@ -34,7 +34,7 @@ CREATE TABLE harness.change (
     table_ref  harness.catalog_ref NOT NULL,
     key_refs   harness.catalog_ref[] NOT NULL, -- in the order of the key's members
     op         text NOT NULL,
-    -- These have only what the run's role could read.
+    -- The key and the values hold only what the run's role could read.
     key        jsonb,
     key_hash   bigint GENERATED ALWAYS AS (harness.key_hash(key)) STORED,
     old_values jsonb,

@@ -27,7 +27,7 @@ SELECT team_id, user_id, role, tenant_id, all_tenants,
 FROM harness.slack_user;
 COMMENT ON VIEW harness.slack_users IS 'The people who may press an approval''s buttons in Slack, and as which role';
 
--- It is in no dump, since no button works in a restored database.
+-- Dumps leave this table out, since no button works in a restored database.
 CREATE TABLE harness.slack_click (
     id          text COLLATE pg_catalog."C" PRIMARY KEY,
     received_at timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp()

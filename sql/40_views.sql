@@ -1,4 +1,4 @@
--- What users read.  These are the stable face; the tables behind them may change.
+-- What users read.  These views are the stable interface; the tables behind them may change.
 
 CREATE VIEW harness.runs WITH (security_invoker) AS
 SELECT id, agent, role, started_by, tenant_id, user_id, task_id, thread_id, parent_id, root_id,

@@ -1,6 +1,6 @@
--- Views for the daily questions.  They need no index that a run would have to keep up.
+-- Views for monitoring.  They have no indexes of their own, which would slow every run.
 
--- It starts from the queue, which holds no finished run without work left.  OFFSET 0
+-- The view starts from the queue, which holds only the runs with work left.  OFFSET 0
 -- keeps the planner from turning the look-up of each run into a scan of them all.
 CREATE VIEW harness.stuck_runs WITH (security_invoker) AS
 SELECT r.id AS run_id, r.agent, r.tenant_id, r.status, why.cause, seen.since,
@@ -163,7 +163,8 @@ FROM (
     FROM harness.call c
     WHERE status = 'unknown' OR (kind IN ('http', 'mcp') AND detail -> 'resolved_by' IS NOT NULL)
 
-    -- From when the run, done with its model, began to undo, until this one was checked or resolved.
+    -- A compensation lasts from when the run began to undo, after its latest model call,
+    -- until the compensation was checked or resolved.
     UNION ALL
     SELECT 'compensation', run_id, id, name, reason_code, attempts,
            LEAST(created_at,

@@ -1,6 +1,7 @@
--- A thread as its user saw it, and as far as a new turn reads it.
+-- A thread as its user saw it.
 
--- An approver sees no row of a run, which holds far more than its conversation.
+-- An approver may not read a run's row, which holds far more than the conversation.
+-- So this function gives approvers the conversation alone.
 CREATE FUNCTION harness.conversation_to_decide(
     OUT thread_id text, OUT tenant_id text, OUT user_id text, OUT run_id bigint, OUT role text,
     OUT kind text, OUT content text, OUT attachments bigint[], OUT created_at timestamptz, OUT ordinal bigint
@@ -33,7 +34,7 @@ FROM harness.run r, LATERAL (
                                          ('user', 'reply', c.result #>> '{}', c.finished_at)) q (role, kind, content, said_at)
     WHERE c.run_id = r.id AND c.kind = 'person' AND c.detail ->> 'kind' = 'question' AND q.content IS NOT NULL
     UNION ALL
-    -- It comes after any message that the same batch took in.
+    -- The last event's id sorts the answer after any message that the same batch took in.
     SELECT 'assistant', 'answer', r.answer, NULL, r.finished_at,
            (SELECT pg_catalog.max(e.id) FROM harness.event e WHERE e.run_id = r.id)
     WHERE r.status = 'completed'

@@ -14,8 +14,8 @@ CREATE FUNCTION harness.request(model_call bigint) RETURNS json
     LANGUAGE c AS 'MODULE_PATHNAME', 'harness_request';
 COMMENT ON FUNCTION harness.request IS 'The request of a call of a model, rebuilt from the record';
 
--- A dry run pays for no tool, so the cost is that of models alone.  A write
--- that the run itself took back does not count, and one that was undone later does.
+-- A dry run pays for no tools, so only the cost of models is compared.  The writes leave
+-- out those that the run itself compensated, but include those that a later run undid.
 CREATE FUNCTION harness.run_outcome(
     run bigint,
     OUT writes jsonb[], OUT checks_passed bigint, OUT checks_failed bigint, OUT tokens bigint, OUT cost numeric

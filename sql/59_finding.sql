@@ -1,4 +1,4 @@
--- Finding runs and calls in a large record, and what waits for a person.
+-- Finding runs in a large record.
 --
 -- An index on a run's status would keep its updates from being HOT.  So only what
 -- never changes is indexed, and a status is found through the queue or an event.
@@ -9,9 +9,10 @@ COMMENT ON INDEX harness.run_created IS 'The runs of a period';
 CREATE INDEX event_stopped ON harness.event (type, run_id) WHERE type IN ('run.failed', 'run.cancelled');
 COMMENT ON INDEX harness.event_stopped IS 'For find_runs(): the runs that have failed or were cancelled';
 
--- A GIN index has no order, so a run's block of ids is one of its keys, and a search goes from
--- block to block until it has enough.  It calls no function of ours, since any role may evaluate it.
--- The list of pending keys is short, because a start() merges it and each search reads it.
+-- A GIN index returns rows in no order.  To find the newest runs first, each run is also indexed
+-- under its block of 4096 ids, and a search goes back a block at a time until it has enough.
+-- Any role may have to evaluate the expression, so it calls none of our functions.
+-- The pending list is kept short, because a start() has to merge it and every search reads it.
 CREATE INDEX run_keys ON harness.run USING gin ((
     pg_catalog.tsvector_to_array(pg_catalog.to_tsvector('pg_catalog.simple', pg_catalog.left(
         COALESCE(task_id || ' ', '') || COALESCE(user_id || ' ', '') || COALESCE(contract ->> 'user_goal', ''), 500)))

@@ -32,7 +32,7 @@ CREATE FUNCTION harness.present_shortages(
 ) RETURNS SETOF record LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'harness_present_shortages';
 COMMENT ON FUNCTION harness.present_shortages IS 'For doctor(): what the workers have just been lacking';
 
--- The arguments are JSON that nobody has checked, so they are only searched.
+-- A trigger's arguments may be invalid JSON, so they are searched as text and not parsed.
 CREATE FUNCTION harness.starting_triggers(
     OUT name text, OUT relation regclass, OUT names_columns boolean, OUT repeats_task boolean
 ) RETURNS SETOF record LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -377,7 +377,7 @@ WHERE h.buttons
 $$;
 COMMENT ON FUNCTION harness.diagnose_runs IS 'For doctor(): runs and deliveries that need attention';
 
--- As the owner, because user mappings and other roles' processes are hidden from a monitor.
+-- This runs as the owner, because user mappings and other roles' processes are hidden from a monitor.
 CREATE FUNCTION harness.doctor() RETURNS SETOF harness.diagnosis
     LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE

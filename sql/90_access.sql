@@ -83,7 +83,8 @@ BEGIN
         UNION ALL
         SELECT 'SELECT (run_id, stage, wake_at) ON harness.queue'
         UNION ALL
-        -- Captured settings, and so their hashes, may be credentials.  A fingerprint covers hidden rows.
+        -- Captured settings may be credentials, so they and their hashes are left out.
+        -- So are fingerprints, which are computed from rows that the role may not see.
         SELECT format('SELECT (%s) ON %s', string_agg(quote_ident(a.attname), ', '),
                       a.attrelid::regclass)
         FROM pg_attribute a

@@ -5,9 +5,9 @@
 
 SET LOCAL search_path = pg_catalog, pg_temp;
 
--- The application goes on during an update, and takes its locks in any order.
--- In a deadlock PostgreSQL might abort the application's transaction.  So all
--- locks are taken first, and given back before anyone would look for a deadlock.
+-- The application keeps running during an update, and takes its locks in any order.
+-- In a deadlock PostgreSQL might abort the application's transaction.  So we take all locks
+-- first.  If that takes half of deadlock_timeout, we release them and try again.
 DO $$
 DECLARE
     patience CONSTANT interval := current_setting('deadlock_timeout')::interval / 2;
@@ -43,7 +43,8 @@ BEGIN
 END
 $$;
 
--- A routine that gets more arguments must be dropped first, which takes its grants along.
+-- A routine that gets more arguments must be dropped first, which drops its grants.
+-- They are saved here, and granted again at the end.
 CREATE TABLE harness.earlier_grant AS
 SELECT proname, grantee, is_grantable, ordinality
 FROM pg_proc LEFT JOIN aclexplode(proacl) WITH ORDINALITY ON grantee <> proowner
@@ -55,8 +56,9 @@ WHERE oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AN
 UPDATE harness.inbox SET command = json_build_object('verb', 'hook_time', 'ms', command -> 'ms')
 WHERE command ->> 'verb' = 'held';
 
--- Versions and revisions matter only to a worker that has the run in memory, and none has.
--- So they start anew, which rewrites no row.  A run of version 1 would be taken to have no calls.
+-- Versions and revisions matter only to a worker that has the run in memory, and during the
+-- update none has.  So the columns are dropped and added again, which rewrites no row.
+-- Runs start at version 2, because one at version 1 is assumed to have no calls.
 ALTER TABLE harness.run DROP version, ADD version bigint NOT NULL DEFAULT 2;
 ALTER TABLE harness.run ALTER version DROP DEFAULT;
 ALTER TABLE harness.call DROP version, DROP revision,
@@ -101,7 +103,7 @@ SELECT setval('harness.attachment_id', harness.node() * 10000000000000) WHERE ha
 
 \i sql/27_kept_settings.sql
 
--- A value for one role or for all databases keeps this database's tenants apart too.
+-- A value that was set for one role, or for all databases, also applies here, so it is kept too.
 INSERT INTO harness.kept_setting (name, value)
 SELECT name, value FROM (
     SELECT option_name, btrim(option_value), 1 FROM pg_db_role_setting, pg_options_to_table(setconfig)
@@ -173,7 +175,8 @@ ALTER POLICY readers ON harness.call USING (
              OR tenant_id = (SELECT harness.visible_tenant())))
     OR (kind <> 'hook' AND EXISTS (SELECT FROM harness.run r WHERE r.id = run_id)));
 
--- Servers go on working as they are, but their options cannot be altered until this is mended.
+-- Warn of credentials in servers' options.  Such a server keeps working, but its options
+-- cannot be altered until the credential is moved.
 
 DO $$
 DECLARE
@@ -197,7 +200,7 @@ CREATE FUNCTION harness.divide_budgets() RETURNS void
 SELECT harness.divide_budgets();
 DROP FUNCTION harness.divide_budgets;
 
--- What the new defaults change is named here, while the update can still be rolled back.
+-- Warn of all that the new defaults affect, while the update can still be rolled back.
 
 DO $$
 DECLARE

@@ -1,4 +1,4 @@
--- Four parcels are collected and booked for Leeds. Each run then waits for leave to dispatch.
+-- Four parcels are collected and booked for Leeds. Each run then waits for approval to dispatch.
 
 CREATE TEMPORARY TABLE shipments AS
 SELECT parcel, harness.start('parcels', format('Send parcel %s to %s.', parcel, address),

@@ -14,7 +14,7 @@ CREATE TABLE parcels.services (name text PRIMARY KEY, days int NOT NULL, signed 
 INSERT INTO parcels.orders SELECT 'P' || n, '1 Mill Lane, Leeds', 5, true FROM generate_series(1, 4) n;
 INSERT INTO parcels.services VALUES ('standard', 4, true), ('locker', 1, false), ('express', 1, true);
 
--- Every booking is held to the whole order as it is now, whatever the latest message left out.
+-- Every booking is checked against the whole current order, whatever the latest message left out.
 CREATE FUNCTION parcels.fits_order(parcel text, address text, service text) RETURNS boolean STABLE
 RETURN EXISTS (SELECT FROM parcels.orders o, parcels.services s
                WHERE (o.parcel, o.address, s.name) = ($1, $2, $3)

@@ -17,7 +17,7 @@ BEGIN
         RETURN jsonb_build_object('undo', ARRAY['berlin'],
             'steps', ARRAY[booking('berlin', 'H2', '{flight}'), review]);
     ELSIF brief LIKE '%T1 was withdrawn%' THEN
-        -- M2 leaves a night without a hotel. M3 is too dear, and starts too soon after the train.
+        -- M2 leaves a night without a hotel. M3 is too expensive, and starts too soon after the train.
         RETURN jsonb_build_object('undo', ARRAY['train'], 'steps', ARRAY[
             booking('train', 'T2', '{flight}'),
             booking('munich', (ARRAY['M2', 'M3', 'M4'])[refusals + 1], '{train}'),

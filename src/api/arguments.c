@@ -15,7 +15,8 @@
 #include "util/settings.h"
 #include "util/spelling.h"
 
-/* Each value takes some 70 bytes in a tree, so small ones cost far more than their text. */
+/* A parsed value takes some 70 bytes however short its text is, so a limit on size is not enough.
+ */
 #define MAX_JSON_VALUES 1000000
 
 static const char *

@@ -25,7 +25,7 @@ extern Json *optional_json(FunctionCallInfo fcinfo, int position, const char *na
 /* A short text, such as a person's name.  NULL for null. */
 extern char *optional_label(FunctionCallInfo fcinfo, int position);
 
-/* It must not be null. */
+/* The caller must have checked that the argument is not null. */
 extern ArrayType *argument_array(FunctionCallInfo fcinfo, int position);
 
 /* Raises an error that begins with "what", if that many bytes are too many for an input. */

@@ -13,7 +13,6 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type_d.h"
-#include "endpoint/credentials.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "pgstat.h"
@@ -23,6 +22,7 @@
 #include "utils/timestamp.h"
 
 #include "definition/spec.h"
+#include "endpoint/credentials.h"
 #include "endpoint/endpoint.h"
 #include "endpoint/exposure.h"
 #include "gate/guard_check.h"
@@ -39,7 +39,8 @@ PG_FUNCTION_INFO_V1(harness_broken_guards);
 PG_FUNCTION_INFO_V1(harness_predicate_lock_use);
 PG_FUNCTION_INFO_V1(harness_present_shortages);
 
-/* Those of parallel queries come and go, and are not counted. */
+/* Counts background workers other than ours.  Parallel workers come and go, so they are left out.
+ */
 static int
 count_other_workers(void)
 {

@@ -365,7 +365,7 @@ block_needs_escape(const char *block)
 	return any != 0;
 }
 
-/* escape_json() appends a byte at a time, and a prompt is written again for every turn. */
+/* A whole prompt is written for every turn, and escape_json() is too slow: it goes byte by byte. */
 static void
 append_string(StringInfo out, const char *text)
 {
@@ -449,7 +449,7 @@ json_display(const Json *json)
 	return json_is(json, JSON_KIND_STRING) ? json->text : json_write(json);
 }
 
-/* A number is the kind whose text is written as it is. */
+/* The node poses as a number, because a number's text is written without quotes or escapes. */
 Json *
 json_new_written(const Json *json)
 {

@@ -95,7 +95,7 @@ extern Json *json_new_names(const List *names);
 extern Json *json_new_object(void);
 extern Json *json_copy(const Json *json);
 
-/* The value written out, as a node that is good only for being written again. */
+/* Serializes a value once, into a node that can be written but not read or compared. */
 extern Json *json_new_written(const Json *json);
 
 /* These ignore a NULL value, and return their first argument. */

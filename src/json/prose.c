@@ -31,7 +31,7 @@ end_of_brackets(const char *start)
 	return NULL;
 }
 
-/* Such as [sic] or {name}. */
+/* Are these brackets ordinary prose, such as [sic] or {name}? */
 static bool
 is_prose(const char *start, const char *end)
 {

@@ -13,8 +13,9 @@
  */
 extern Json *json_find_in_prose(const char *text, const char *openers);
 
-/* A model's JSON object: alone, quoted, in a code fence or amid prose.  Otherwise as
- * json_parse_fenced().
+/*
+ * Like json_parse_fenced(), but also finds an object that a model has quoted as a
+ * string, or put amid prose.
  */
 extern Json *json_parse_written(const char *text, const char **problem);
 

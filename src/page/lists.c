@@ -64,7 +64,7 @@ write_call(const Page *page, const Json *entry)
 					  "Settled by"));
 }
 
-/* It is not in the timeline, so a link to it leads here. */
+/* An inherited call is not in the timeline, so this entry is the target of links to it. */
 static void
 write_inherited(const Page *page, const Json *entry)
 {
@@ -137,7 +137,8 @@ write_cards(const Page *page, const List *entries, int from, int to, EntryWriter
 	html_put(page->html, "</ul>");
 }
 
-/* The run's own status is at the top.  A check that did not pass must not be folded away. */
+/* Leaves out the run's own status, which heads the page.  Passed checks go last, so that the others
+ * are not folded away. */
 static List *
 in_order_shown(const Page *page, const Json *entries)
 {

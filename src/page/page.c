@@ -12,7 +12,6 @@
 #include "report/report.h"
 
 /* The more calls and messages there are, the less of each value is shown. */
-#define MOST_VALUE_BYTES 20000
 #define FEWEST_VALUE_BYTES 400
 #define BYTES_FOR_ALL_VALUES (8 * 1024 * 1024)
 

@@ -10,6 +10,9 @@
 #include "page/html.h"
 #include "report/timeline.h"
 
+/* The most that a page shows of any one value. */
+#define MOST_VALUE_BYTES 20000
+
 typedef struct Page
 {
 	Html *html;

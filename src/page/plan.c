@@ -3,7 +3,7 @@
  *		The plan as a graph, in SVG.
  *
  * A step stands one row below the lowest of those that it comes after.  In a
- * large plan, neighbours that fared alike share a box, so that the others show.
+ * large plan, neighbours with the same outcome share a box, so that the rest stand out.
  */
 #include "postgres.h"
 
@@ -45,7 +45,7 @@ struct Box
 	int x;
 };
 
-/* A step of the same plan, or else one that was kept from an earlier. */
+/* Finds a step by its key in this version of the plan, or else in an earlier version. */
 static Vertex *
 find_vertex(const List *vertices, const char *key, int64 version)
 {

@@ -62,7 +62,7 @@ write_headline(const Page *page)
 				 run->stop_reason);
 }
 
-/* The last call that went wrong in the way that the run did. */
+/* The last call that has the same reason code as the run. */
 static const Span *
 fatal_call(const Page *page)
 {
@@ -99,7 +99,7 @@ write_call_cause(const Page *page, const Span *span)
 	html_put(page->html, "</dl></li>");
 }
 
-/* Does the run wait for this call?  What a person must resolve stands for that request. */
+/* Does the run wait for this call?  For a resolution, the call to be resolved is shown instead. */
 static bool
 holds_up(const Span *span)
 {
@@ -142,7 +142,7 @@ write_causes(const Page *page)
 	html_put(page->html, "</ul>");
 }
 
-/* Compensations are changes too, but nobody asks whether they stand. */
+/* The list of changes includes the compensations, which are not counted. */
 static int
 count_changes(const Json *changes, const char *status)
 {

@@ -7,8 +7,6 @@
 #include "page/page.h"
 #include "report/report.h"
 
-#define MOST_VALUE_BYTES 20000
-
 static void
 write_conversation(Html *html, const Json *conversation)
 {

@@ -12,7 +12,7 @@
 #include "report/verified.h"
 #include "util/text.h"
 
-/* A judge's call that was handed to a fallback model is checked by that one's call. */
+/* If a judge's call was handed to a fallback model, only the fallback's call counts. */
 static bool
 is_check(const Call *call)
 {
@@ -37,7 +37,8 @@ supersedes(const Call *later, const Call *check)
 		   check->detail.scope != SCOPE_ACTION;
 }
 
-/* "standing" holds the later checks that stand.  A write that was sent back is over. */
+/* Does the check still count?  "standing" holds the later checks that do.  The failed check of a
+ * write does not, since that write was sent back. */
 static bool
 stands(const Call *check, const List *standing)
 {
@@ -121,7 +122,8 @@ add_unchecked_of(Json *report, const Run *run, const List *standing, const List 
 	}
 }
 
-/* For a run that has not completed: one that has is through them all. */
+/* Only for a run that has not completed, since a completed run has been through all its criteria.
+ */
 static void
 add_unchecked_criteria(Json *report, const Run *run, const List *standing)
 {

@@ -45,7 +45,6 @@ status_in(const Event *event)
 static Json *
 describe_approval(const Call *call, const Event *event)
 {
-
 	Json *approval = json_set_int(json_new_object(), "id", call->id);
 
 	json_set_string(approval, "status", status_in(event));
@@ -67,7 +66,7 @@ describe_action(const Call *call, const Event *event)
 
 	json_set_string(action, "tool", call->name);
 
-	/* A check is given an answer that has not been accepted. */
+	/* A check's arguments hold an answer that has not been accepted, so they are left out. */
 	json_set(action, "args", call->purpose == PURPOSE_CHECK ? NULL : call->args);
 	if (strcmp(event->type, "action.confirmed") == 0)
 		json_set(action, "result", call->detail.withheld ? NULL : call->result);
@@ -106,7 +105,7 @@ describe_run(const Run *run, const Event *event)
 	if (!event_ends_run(event))
 		return json_set(json, "unresolved", list_unresolved(run, event->created_at));
 
-	/* A retry has since replaced the rest. */
+	/* If the run has been retried since the event, its row no longer describes this ending. */
 	if (run->finished_at != event->created_at)
 		return json;
 	json_set_string(json, "reason", run->reason);

@@ -20,7 +20,7 @@ extern const char *report_add_checks(Json *report, const Run *run);
 /* The spend of all the runs, against the limits of the first. */
 extern Json *report_spend(const List *runs, TimestampTz now);
 
-/* Of a call on a person: how it stands, on what terms they were asked, and who decided. */
+/* For a request to a person: its status, its kind, risk and approver, and who decided it. */
 extern const char *report_person_status(const Call *call);
 extern void report_add_terms(Json *entry, const Call *call);
 extern void report_add_decision(Json *entry, const Call *call);

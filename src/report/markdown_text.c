@@ -2,9 +2,9 @@
  * markdown_text.c
  *		Writes text from outside into Markdown so that it stays text.
  *
- * Backslashes would not do: renderers make links of bare addresses, escaped or
- * not.  Nothing is interpreted in code, so whatever is not a plain word goes
- * there.
+ * Escaping with backslashes is not enough: renderers make links of bare addresses,
+ * escaped or not.  They interpret nothing in a code span, so whatever is not a plain
+ * word is put in one.
  */
 #include "postgres.h"
 

@@ -174,7 +174,6 @@ report_add_decision(Json *entry, const Call *call)
 static void
 add_approval(Json *report, const Run *run, const Call *call)
 {
-
 	Json *entry = report_add(report, "approvals", run, call->id);
 
 	json_set_string(entry, "status", report_person_status(call));

@@ -13,7 +13,7 @@
 #include "report/timeline.h"
 #include "util/text.h"
 
-/* A shorter time without work is the engine's own, between one call and the next. */
+/* A shorter gap is only the engine's overhead between one call and the next. */
 #define SHORTEST_LULL USECS_PER_SEC
 
 /* A list longer than LONGEST_UNFOLDED folds its quiet stretches of SHORTEST_STRETCH or more. */
@@ -133,8 +133,9 @@ note_on(const Run *run, const Call *call)
 }
 
 /*
- * A call that was rolled back has no start, so it is taken to begin when nothing
- * held it up any more.  One whose outcome is unknown ends where the inquiry begins.
+ * A call that was rolled back has no start, so it is drawn from its creation, or from the
+ * decision that it waited for.  A call whose outcome was unknown ends where its
+ * reconciliation or resolution begins.
  */
 static void
 place_call(const Timeline *timeline, Span *span)

@@ -28,7 +28,7 @@ run_has_criteria(const Run *run)
 		   contract->critique != CRITIQUE_NONE;
 }
 
-/* Only checks follow the last call that acts, which gave the answer. */
+/* The answer came from the last call that acts, so only the checks after that call matter. */
 bool
 run_is_verified(const Run *run)
 {

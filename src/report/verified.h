@@ -10,7 +10,7 @@
 /* Does the contract or the plan say how the run's answer is to be checked? */
 extern bool run_has_criteria(const Run *run);
 
-/* Has the run completed with a check behind its answer, and none that was left in doubt? */
+/* Has the run completed with its answer checked, and a clear verdict from every check? */
 extern bool run_is_verified(const Run *run);
 
 #endif /* HARNESS_REPORT_VERIFIED_H */

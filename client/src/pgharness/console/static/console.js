@@ -68,7 +68,7 @@ if (turns) {
   );
 }
 
-// A browser has six connections for all of its tabs, so one that is out of sight gives its up.
+// A browser's tabs share six connections to a server, so a hidden tab closes its streams.
 const streams = new Map();
 
 function watchRuns() {
@@ -84,7 +84,7 @@ function watchRuns() {
     stream.addEventListener('reset', () => element.replaceChildren());
     stream.addEventListener('change', runChanged);
     stream.addEventListener('end', () => stream.close());
-    // It connects again by itself after a broken stream, but not after an error page.
+    // EventSource reconnects by itself after a broken stream, but not after an error page.
     stream.addEventListener('error', () => {
       if (stream.readyState !== EventSource.CLOSED) return;
       streams.delete(element);
