@@ -9,7 +9,7 @@
 CREATE SERVER workspace FOREIGN DATA WRAPPER harness OPTIONS (api 'mcp', url :'url');
 CREATE USER MAPPING FOR CURRENT_USER SERVER workspace OPTIONS (api_key :'key');
 
--- The risk is low only because of the sandbox. Without "risk", every call would wait for approval.
+-- The risk is low only because of the sandbox. Without "risk", every call would need approval.
 SELECT name, risk FROM harness.import_tools('workspace', risk => 'low');
 
 SELECT harness.define_agent('coder',

@@ -15,8 +15,7 @@
 #include "util/settings.h"
 #include "util/spelling.h"
 
-/* A parsed value takes some 70 bytes however short its text is, so a limit on size is not enough.
- */
+/* Even a short value takes some 70 bytes once parsed, so a limit on size is not enough. */
 #define MAX_JSON_VALUES 1000000
 
 static const char *

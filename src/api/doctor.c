@@ -39,8 +39,7 @@ PG_FUNCTION_INFO_V1(harness_broken_guards);
 PG_FUNCTION_INFO_V1(harness_predicate_lock_use);
 PG_FUNCTION_INFO_V1(harness_present_shortages);
 
-/* Counts background workers other than ours.  Parallel workers come and go, so they are left out.
- */
+/* Background workers other than ours.  Parallel workers come and go, so they are left out. */
 static int
 count_other_workers(void)
 {

@@ -137,8 +137,10 @@ write_cards(const Page *page, const List *entries, int from, int to, EntryWriter
 	html_put(page->html, "</ul>");
 }
 
-/* Leaves out the run's own status, which heads the page.  Passed checks go last, so that the others
- * are not folded away. */
+/*
+ * Leaves out the run's own status, which heads the page.  Passed checks go last, so
+ * that the others are not folded away.
+ */
 static List *
 in_order_shown(const Page *page, const Json *entries)
 {

@@ -37,8 +37,10 @@ supersedes(const Call *later, const Call *check)
 		   check->detail.scope != SCOPE_ACTION;
 }
 
-/* Does the check still count?  "standing" holds the later checks that do.  The failed check of a
- * write does not, since that write was sent back. */
+/*
+ * Does the check still count?  "standing" holds the later checks that do.  A write's
+ * failed check never counts, since that write was sent back.
+ */
 static bool
 stands(const Call *check, const List *standing)
 {
@@ -122,8 +124,7 @@ add_unchecked_of(Json *report, const Run *run, const List *standing, const List 
 	}
 }
 
-/* Only for a run that has not completed, since a completed run has been through all its criteria.
- */
+/* Not for a completed run, which has been through all its criteria. */
 static void
 add_unchecked_criteria(Json *report, const Run *run, const List *standing)
 {
