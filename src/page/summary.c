@@ -7,6 +7,7 @@
 #include "definition/contract.h"
 #include "media/attachment.h"
 #include "page/page.h"
+#include "report/verified.h"
 #include "util/text.h"
 
 #define MOST_CAUSES 5
@@ -53,7 +54,7 @@ write_headline(const Page *page)
 	html_put(page->html, "</h2>");
 	if (run->reason)
 		html_put(page->html, "<p class=\"reason\" dir=\"auto\">%s</p>", reason_of(run));
-	if (run->status == RUN_COMPLETED && !verified)
+	if (run->status == RUN_COMPLETED && !verified && !run_has_criteria(run))
 		html_put(page->html, "<p class=\"reason\">The run has no criteria for its answer.</p>");
 
 	/* A run that is held up while it stops shows the hold-up as its reason. */

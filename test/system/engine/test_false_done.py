@@ -249,6 +249,8 @@ def test_without_a_clear_verdict_the_run_completes_unverified(shop, stub):
         run = by_workers(shop, **contract)
         assert (ending(run), run["verified"], len(run["unmade"])) == (COMPLETED, False, 1), claims
         assert verification(shop, run) == "unverified"
+        page = shop.value("SELECT harness.report(%s, 'html')", (run["id"],))
+        assert ("has no criteria for its answer" in page) == ("success_criteria" not in contract)
     assert len(model.claim_checks) == 4
     assert shop.value("SELECT count(*) FROM harness.events WHERE type = 'check.failed'") == 0
 
