@@ -12,7 +12,10 @@
 #include "store/history.h"
 #include "util/text.h"
 
-/* The results of a reply's calls follow it, in the order of the calls. */
+/*
+ * The results of a reply's calls follow it, in the order of the calls.  After a retry(), the
+ * whole set may follow again; see decide/remake.h.
+ */
 List *
 prerequisites_shown_in(const List *messages)
 {
@@ -31,6 +34,8 @@ prerequisites_shown_in(const List *messages)
 		}
 		if (message->role != MESSAGE_TOOL)
 			continue;
+		if (position == json_length(calls))
+			position = 0;
 		tool = json_get_string(json_at(calls, position++), "name");
 		if (tool && message->purpose != SAYS_ERROR && !names_contain(tools, tool))
 			tools = lappend(tools, unconstify(char *, tool));

@@ -23,6 +23,12 @@ remake_latest_actions(const Run *run, const Message *reply)
 	return actions;
 }
 
+static bool
+was_ended_by_shortage(const Call *action)
+{
+	return action->status == CALL_FAILED && text_equal(action->reason_code, WAITS_OUT_SHORTAGE);
+}
+
 /* The calls that had yet to be made were cancelled when the run failed. */
 List *
 remake_due(const Run *run, const List *actions)
@@ -32,8 +38,7 @@ remake_due(const Run *run, const List *actions)
 
 	foreach_ptr(Call, action, run_is_stopping(run) ? NIL : actions)
 	{
-		bool was_short =
-			action->status == CALL_FAILED && text_equal(action->reason_code, WAITS_OUT_SHORTAGE);
+		bool was_short = was_ended_by_shortage(action);
 
 		if (action->id > run->retried_after || !(was_short || action->status == CALL_CANCELLED))
 			continue;
@@ -88,6 +93,13 @@ remake_has_replaced(const Run *run, const Call *action)
 			return true;
 	}
 	return false;
+}
+
+/* A context read or a criterion's tool belongs to no reply, but retry() repeats it as well. */
+bool
+remake_is_hidden(const Run *run, const Call *action)
+{
+	return was_ended_by_shortage(action) || remake_has_replaced(run, action);
 }
 
 List *

@@ -23,6 +23,9 @@ extern const Message *remake_unanswered_reply(const Run *run, const Message *las
 /* Has a later action taken the place of this one? */
 extern bool remake_has_replaced(const Run *run, const Call *action);
 
+/* Must the action be left out of a list for a model, which is not to hear of a shortage? */
+extern bool remake_is_hidden(const Run *run, const Call *action);
+
 /* Some of one run's messages, less the results that were given anew. */
 extern List *remake_without_old_results(const List *messages);
 

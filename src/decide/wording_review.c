@@ -10,6 +10,7 @@
 #include "common/string.h"
 
 #include "decide/excerpt.h"
+#include "decide/remake.h"
 #include "decide/replan.h"
 #include "decide/story.h"
 #include "decide/subject.h"
@@ -100,7 +101,7 @@ recorded_actions(const Run *run, const Call *check, int64 tokens)
 		if (is_delegation && call->status == CALL_CONFIRMED && call->id != check->parent_id)
 			lines = lappend(
 				lines, psprintf("- agent %s answered: %s", call->name, json_write(call->result)));
-		else if (call_is_action(call))
+		else if (call_is_action(call) && !remake_is_hidden(run, call))
 			lines = lappend(lines, excerpt_action(call));
 
 		if (call->detail.actions)

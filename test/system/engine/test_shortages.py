@@ -238,6 +238,37 @@ def test_retry_makes_the_call_again_and_no_model_hears_of_it(db, famine, stub):
     assert not any("shortage" in str(request.body) for request in model.requests)
 
 
+def retry_after_shortage(db, famine, **contract):
+    db.cluster.configure({"harness.max_shortage_wait": "200ms"})
+    famine.begin()
+    run = by_workers(db, **contract)
+    assert ending(run) == ("failed", "shortage")
+    famine.end()
+    db.execute("SELECT harness.retry(%s)", (run["id"],))
+    assert ending(wait(db, run["id"])) == COMPLETED
+    return run["id"]
+
+
+def test_a_judge_is_shown_only_the_call_that_was_made_again(db, famine, stub):
+    define_add(db)
+    define_tool(db, "fills()", f"PERFORM add(2); {STARVE} RETURN 'ok';")
+    stub.define_model(db, "agent", [[Call("fills", {}), Call("add", {"n": 3})], "Done."])
+    judge = stub.define_model(db, "judge", ['{"reason": "It is so.", "verdict": "pass"}'])
+    define_agent(db, judge="judge")
+    retry_after_shortage(db, famine, success_criteria=["It is filled."])
+    [shown] = [str(request.body) for request in judge.requests]
+    assert "fills {} confirmed" in shown
+    assert shown.count("- fills ") == shown.count("- add ") == 1
+
+
+def test_a_call_that_was_made_again_counts_for_another_tools_after(db, famine):
+    define_tool(db, "look()", f"{STARVE} RETURN 'ok';")
+    define_add(db, after=["look"])
+    define_agent(db, replies=[call("look"), call("add", n=1), "Done."])
+    run = retry_after_shortage(db, famine)
+    assert effects(db) == [(run, 1)]
+
+
 def test_a_pause_is_no_part_of_the_wait(db, famine):
     db.cluster.configure({"harness.max_shortage_wait": "2s"})
     agent_with_tool(db, "fills", STARVE)
