@@ -7,6 +7,7 @@
 #include "utils/acl.h"
 
 #include "decide/effect.h"
+#include "decide/excerpt.h"
 #include "definition/contract.h"
 #include "definition/definition.h"
 #include "tool/undo.h"
@@ -255,10 +256,7 @@ effects_export(const Run *run)
 const Json *
 effect_shown_arguments(const Json *effect)
 {
-	const ToolDef *tool = definition_tool(json_get_string(effect, "tool"));
-	const Json *args = json_get(effect, "args");
-
-	return tool && json_is(args, JSON_KIND_OBJECT) ? value_unbind(tool, args) : args;
+	return excerpt_unbound_arguments(json_get_string(effect, "tool"), json_get(effect, "args"));
 }
 
 static char *

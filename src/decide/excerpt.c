@@ -74,12 +74,18 @@ excerpt_message(List *lines, const Message *message)
 	return lines;
 }
 
-char *
-excerpt_arguments(const char *name, const Json *args)
+const Json *
+excerpt_unbound_arguments(const char *name, const Json *args)
 {
 	const ToolDef *tool = definition_tool(name);
 
-	return json_write(tool && json_is(args, JSON_KIND_OBJECT) ? value_unbind(tool, args) : args);
+	return tool && json_is(args, JSON_KIND_OBJECT) ? value_unbind(tool, args) : args;
+}
+
+char *
+excerpt_arguments(const char *name, const Json *args)
+{
+	return json_write(excerpt_unbound_arguments(name, args));
 }
 
 char *

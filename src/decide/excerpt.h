@@ -16,10 +16,14 @@ extern char *excerpt_lines(const List *lines, int64 tokens);
  */
 extern int excerpt_lines_beyond(int count, int64 tokens);
 extern char *excerpt_last_lines(const List *lines, int omitted, int64 tokens);
+
 extern List *excerpt_message(List *lines, const Message *message);
 extern char *excerpt_action(const Call *action);
 
 /* The arguments of a call of that tool, without the bound ones, which no model is to see. */
+extern const Json *excerpt_unbound_arguments(const char *name, const Json *args);
+
+/* The same as text. */
 extern char *excerpt_arguments(const char *name, const Json *args);
 
 /* Appends a blank line, a heading and its text, unless the text is NULL or empty. */

@@ -18,7 +18,6 @@
 #include "json/prose.h"
 #include "model/model.h"
 #include "tool/artifact.h"
-#include "tool/value.h"
 #include "util/text.h"
 
 #define MAX_VERDICT_BYTES 4000
@@ -165,13 +164,12 @@ wording_reader(const Situation *situation, const Call *check, int64 tokens)
 {
 	const Call *approval = run_call(situation->run, check->parent_id);
 	const ToolDef *tool = definition_tool(approval->name);
-	const Json *args = tool ? value_unbind(tool, approval->args) : NULL;
+	const char *args = tool && approval->args ? excerpt_arguments(tool->name, approval->args) : "";
 	StringInfoData out;
 
 	initStringInfo(&out);
-	excerpt_section(
-		&out, "The pending call:",
-		artifact_clip(psprintf("%s %s", approval->name, args ? json_write(args) : ""), tokens / 2));
+	excerpt_section(&out, "The pending call:",
+					artifact_clip(psprintf("%s %s", approval->name, args), tokens / 2));
 	excerpt_section(&out, "What that tool does:",
 					tool && tool->description ? artifact_clip(tool->description, tokens / 8)
 											  : NULL);
