@@ -10,6 +10,7 @@
 #include "api/access.h"
 #include "gate/approval.h"
 #include "store/conversation.h"
+#include "store/family.h"
 #include "store/run.h"
 #include "store/thread.h"
 #include "util/compat.h"
@@ -32,8 +33,7 @@ runs_behind_open_matters(void)
 			!approval_may_decide(approval_risk(call), call->detail.approver, GetUserId(), true,
 								 false))
 			continue;
-		while (run && run->parent_call_id != 0)
-			run = store_peek(run->parent_id);
+		run = store_family_head(run);
 		if (run)
 			ids = list_concat(ids, thread_run_ids(run));
 	}

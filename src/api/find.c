@@ -11,6 +11,7 @@
 #include "api/arguments.h"
 #include "gate/approval.h"
 #include "store/conversation.h"
+#include "store/family.h"
 #include "store/run.h"
 #include "store/search.h"
 #include "util/compat.h"
@@ -76,9 +77,9 @@ harness_find_runs(PG_FUNCTION_ARGS)
 static int64
 turn_of(const Run *run)
 {
-	while (run && run->parent_call_id != 0)
-		run = store_peek(run->parent_id);
-	return run ? run->id : 0;
+	const Run *head = store_family_head(run);
+
+	return head ? head->id : 0;
 }
 
 Datum

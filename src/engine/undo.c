@@ -19,6 +19,7 @@
 #include "engine/undo.h"
 #include "gate/gate.h"
 #include "store/change.h"
+#include "store/family.h"
 #include "store/run.h"
 #include "tool/undo.h"
 #include "util/ids.h"
@@ -87,16 +88,15 @@ add_inherited(const Run *target, Json *orders)
 		const Run *maker = effect->inherited && change_action_stands(effect->action_id)
 							   ? store_peek(json_get_int(effect_json(effect), "run", 0))
 							   : NULL;
+		const Run *head = maker ? store_family_head(maker) : NULL;
 
-		while (maker && maker->parent_call_id != 0)
-			maker = store_peek(maker->parent_id);
-		if (maker)
+		if (head)
 			add_lasting(
 				orders, effect_json(effect),
 				psprintf(
 					"it belongs to an earlier run, which this one continues; undo run " INT64_FORMAT
 					" too",
-					maker->id));
+					head->id));
 	}
 }
 

@@ -176,21 +176,37 @@ with_descendants(Run *head, Snapshot snapshot)
 	return family;
 }
 
-List *
-store_relatives(const Run *run, const char *tool)
+/* Follows the parents that wait for their children, as far as the snapshot shows them. */
+static const Run *
+highest_ancestor(const Run *run, Snapshot snapshot)
 {
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	const Run *head = run;
-	List *relatives = NIL;
-
-	while (head->parent_call_id != 0)
+	while (run->parent_call_id != 0)
 	{
-		Rows parent = table_find("run", "run_pkey", "id", head->parent_id, snapshot);
+		Rows parent = table_find("run", "run_pkey", "id", run->parent_id, snapshot);
 
 		if (parent.count == 0)
 			break;
-		head = run_in(&parent, 0);
+		run = run_in(&parent, 0);
 	}
+	return run;
+}
+
+const Run *
+store_family_head(const Run *run)
+{
+	Snapshot snapshot = table_register_snapshot(list_make1("run"));
+	const Run *head = highest_ancestor(run, snapshot);
+
+	UnregisterSnapshot(snapshot);
+	return head->parent_call_id == 0 ? head : NULL;
+}
+
+List *
+store_relatives(const Run *run, const char *tool)
+{
+	Snapshot snapshot = table_register_snapshot(list_make2("run", "call"));
+	const Run *head = highest_ancestor(run, snapshot);
+	List *relatives = NIL;
 
 	foreach_ptr(Run, member, with_descendants(unconstify(Run *, head), snapshot))
 	{

@@ -23,6 +23,9 @@ extern Family store_family(int64 run_id, bool with_history);
 /* The same without predicate locks, but only runs and calls; none if the run does not exist. */
 extern Family store_family_calls(int64 run_id);
 
+/* The run at the top of its family, which may be itself; NULL if that has been removed. */
+extern const Run *store_family_head(const Run *run);
+
 /*
  * The other runs of the whole family that this one belongs to, as last committed, and
  * without predicate locks.  They have only calls: those of the tool, compensations and
