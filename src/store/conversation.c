@@ -41,12 +41,6 @@ conversation_open_matters(Oid role)
 		"AND finished_at IS NULL OFFSET 0) c",
 		{REGROLEOID}};
 	Rows rows = STATEMENT_RUN(&statement, PARAM(ObjectIdGetDatum(role)));
-	List *calls = NIL;
 
-	for (int i = 0; i < rows.count; i++)
-	{
-		calls = lappend(calls, palloc0(sizeof(Call)));
-		mapping_read(&call_mapping, &rows, i, llast(calls));
-	}
-	return calls;
+	return mapping_read_all(&call_mapping, &rows, sizeof(Call));
 }

@@ -177,7 +177,7 @@ store_budget_first_time(const char *name)
 		.latest = true};
 	Rows rows = STATEMENT_RUN(&statement, param_text(name));
 
-	return DatumGetTimestampTz(rows_datum(&rows, 0, "first", TIMESTAMPTZOID).value);
+	return rows_time(&rows, 0, "first");
 }
 
 List *

@@ -46,7 +46,7 @@ write_in_row(const Rows *rows, int row)
 						rows_text(rows, row, "memory"),
 						json_as_names(json_in_row(rows, row, "tables")),
 						json_in_row(rows, row, "recorded_charges"),
-						DatumGetTimestampTz(rows_datum(rows, row, "made_at", TIMESTAMPTZOID).value),
+						rows_time(rows, row, "made_at"),
 						rows_int(rows, row, "call_id")};
 	return write;
 }

@@ -142,8 +142,7 @@ calls_concerning(const Run *run, const char *tool, Snapshot snapshot)
 	{
 		const char *purpose = rows_text(&rows, i, "purpose");
 		Call call = {.id = rows_int(&rows, i, "id"),
-					 .created_at = DatumGetTimestampTz(
-						 rows_datum(&rows, i, "created_at", TIMESTAMPTZOID).value)};
+					 .created_at = rows_time(&rows, i, "created_at")};
 
 		if (text_equal(purpose, call_purpose_names[PURPOSE_DELIVER]))
 			continue;

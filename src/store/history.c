@@ -35,13 +35,8 @@ static List *
 read_records(const Mapping *mapping, size_t size, Rows rows, MemoryContext memory)
 {
 	MemoryContext caller = MemoryContextSwitchTo(memory);
-	List *records = NIL;
+	List *records = mapping_read_all(mapping, &rows, size);
 
-	for (int i = 0; i < rows.count; i++)
-	{
-		records = lappend(records, palloc0(size));
-		mapping_read(mapping, &rows, i, llast(records));
-	}
 	MemoryContextSwitchTo(caller);
 	return records;
 }

@@ -58,9 +58,8 @@ token_find(const char *hash)
 	if (rows.count == 0)
 		return NULL;
 	token = palloc(sizeof(Token));
-	*token =
-		(Token){rows_text(&rows, 0, "name"), read_identity(&rows), rows_text(&rows, 0, "agent"),
-				DatumGetTimestampTz(rows_datum(&rows, 0, "expires_at", TIMESTAMPTZOID).value)};
+	*token = (Token){rows_text(&rows, 0, "name"), read_identity(&rows),
+					 rows_text(&rows, 0, "agent"), rows_time(&rows, 0, "expires_at")};
 	return token;
 }
 

@@ -132,14 +132,10 @@ lock_rows(const List *wanted)
 								 "ORDER BY key, budget, period_start "
 								 "ON CONFLICT (key, budget, period_start) DO UPDATE "
 								 "SET max = coalesce(excluded.max, t.max) RETURNING *");
-	List *locked = NIL;
 
-	for (int i = 0; i < rows.count; i++)
-	{
-		locked = lappend(locked, palloc0(sizeof(AccountRow)));
-		mapping_read(&account_mapping, &rows, i, llast(locked));
-	}
-	return rows.count == list_length(wanted) ? locked : read_skipped(wanted);
+	if (rows.count != list_length(wanted))
+		return read_skipped(wanted);
+	return mapping_read_all(&account_mapping, &rows, sizeof(AccountRow));
 }
 
 static List *

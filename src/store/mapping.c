@@ -181,6 +181,19 @@ mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record)
 	pfree(fields);
 }
 
+List *
+mapping_read_all(const Mapping *mapping, const Rows *rows, size_t size)
+{
+	List *records = NIL;
+
+	for (int i = 0; i < rows->count; i++)
+	{
+		records = lappend(records, palloc0(size));
+		mapping_read(mapping, rows, i, llast(records));
+	}
+	return records;
+}
+
 static NullableDatum
 json_datum(const Json *json, Oid type)
 {

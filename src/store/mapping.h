@@ -84,6 +84,9 @@ extern void mapping_set(const Field **fields, int count, const Datum *values, co
 /* Sets the fields that the result has columns for, in the current memory context. */
 extern void mapping_read(const Mapping *mapping, const Rows *rows, int row, void *record);
 
+/* A list with a new record of that size for each row. */
+extern List *mapping_read_all(const Mapping *mapping, const Rows *rows, size_t size);
+
 /* The record as a value of the row type of "relation", which may be a view. */
 extern Datum mapping_form(const Mapping *mapping, const char *relation, const void *record);
 

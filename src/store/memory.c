@@ -100,8 +100,7 @@ memory_recall(const MemoryScope *scope, const char *query, int64 limit)
 		memory->id = rows_int(&rows, i, "id");
 		memory->content = rows_text(&rows, i, "content");
 		memory->rank = DatumGetFloat4(rows_datum(&rows, i, "rank", FLOAT4OID).value);
-		memory->created_at =
-			DatumGetTimestampTz(rows_datum(&rows, i, "created_at", TIMESTAMPTZOID).value);
+		memory->created_at = rows_time(&rows, i, "created_at");
 		found = lappend(found, memory);
 	}
 	return found;

@@ -45,7 +45,5 @@ store_last_result_at(const char *tool_key)
 		.latest = true};
 	Rows rows = STATEMENT_RUN(&statement, param_text(tool_key));
 
-	return rows.count > 0
-			   ? DatumGetTimestampTz(rows_datum(&rows, 0, "finished_at", TIMESTAMPTZOID).value)
-			   : 0;
+	return rows.count > 0 ? rows_time(&rows, 0, "finished_at") : 0;
 }

@@ -34,10 +34,9 @@ read_call(const Rows *rows, int row)
 	bool isnull;
 	Datum action = SPI_getbinval(rows->tuples[row], rows->descriptor, 1, &isnull);
 
-	return (PerformedCall){
-		rows_int(rows, row, "run_id"), rows_int(rows, row, "id"),
-		DatumGetTimestampTz(rows_datum(rows, row, "started_at", TIMESTAMPTZOID).value),
-		rows_text(rows, row, "args"), isnull ? NULL : DatumGetHeapTupleHeader(action)};
+	return (PerformedCall){rows_int(rows, row, "run_id"), rows_int(rows, row, "id"),
+						   rows_time(rows, row, "started_at"), rows_text(rows, row, "args"),
+						   isnull ? NULL : DatumGetHeapTupleHeader(action)};
 }
 
 static void
@@ -119,7 +118,7 @@ performed_key(const char *text)
 bool
 performed_is_filed(int64 key, int64 except_run_id)
 {
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	Snapshot snapshot = table_register_snapshot(list_make1("call_argument"));
 	Rows rows = table_find("call_argument", "call_argument_key", "key", key, snapshot);
 
 	UnregisterSnapshot(snapshot);

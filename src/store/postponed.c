@@ -19,7 +19,7 @@ store_active_since(int64 run_id)
 
 	if (rows.count == 0)
 		return 0;
-	return DatumGetTimestampTz(rows_datum(&rows, 0, "active_since", TIMESTAMPTZOID).value);
+	return rows_time(&rows, 0, "active_since");
 }
 
 /* The new version tells an executor that has the run in memory to load it again. */

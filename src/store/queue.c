@@ -17,14 +17,7 @@
 static List *
 read_entries(Rows rows)
 {
-	List *entries = NIL;
-
-	for (int i = 0; i < rows.count; i++)
-	{
-		entries = lappend(entries, palloc0(sizeof(QueueEntry)));
-		mapping_read(&queue_mapping, &rows, i, llast(entries));
-	}
-	return entries;
+	return mapping_read_all(&queue_mapping, &rows, sizeof(QueueEntry));
 }
 
 List *

@@ -4,13 +4,9 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/table.h"
-#include "access/tableam.h"
 #include "access/xact.h"
 #include "commands/sequence.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/ruleutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
@@ -259,23 +255,7 @@ unless_task_is_taken(void)
 bool
 store_task_is_known(const char *task_id)
 {
-	Relation table = installation_open_table("run", AccessShareLock);
-	Relation index = index_open(installation_relation("run_task"), AccessShareLock);
-	TupleTableSlot *row = table_slot_create(table, NULL);
-	IndexScanDesc scan = begin_index_scan(table, index, SnapshotSelf, 1);
-	ScanKeyData key;
-	bool found;
-
-	ScanKeyEntryInitialize(&key, 0, 1, BTEqualStrategyNumber, InvalidOid, index->rd_indcollation[0],
-						   F_TEXTEQ, CStringGetTextDatum(task_id));
-	index_rescan(scan, &key, 1, NULL, 0);
-	found = index_getnext_slot(scan, ForwardScanDirection, row);
-
-	ExecDropSingleTupleTableSlot(row);
-	index_endscan(scan);
-	index_close(index, NoLock);
-	table_close(table, NoLock);
-	return found;
+	return table_has_key("run", "run_task", &(Datum){CStringGetTextDatum(task_id)}, 1);
 }
 
 Run *
@@ -456,9 +436,7 @@ store_time_of_call(int64 call_id)
 	static Statement statement = {"SELECT created_at FROM harness.call WHERE id = $1", {INT8OID}};
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(call_id));
 
-	return rows.count > 0
-			   ? DatumGetTimestampTz(rows_datum(&rows, 0, "created_at", TIMESTAMPTZOID).value)
-			   : 0;
+	return rows.count > 0 ? rows_time(&rows, 0, "created_at") : 0;
 }
 
 int64
@@ -509,11 +487,8 @@ store_events_after(int64 run_id, int64 event_id)
 		"ORDER BY run_id, id",
 		{INT8OID, INT8OID}};
 	Rows rows = STATEMENT_RUN(&statement, PARAM_INT(run_id), PARAM_INT(event_id));
-	List *events = NIL;
 
-	for (int i = 0; i < rows.count; i++)
-		mapping_read(&event_mapping, &rows, i, append_record(&events, sizeof(Event)));
-	return events;
+	return mapping_read_all(&event_mapping, &rows, sizeof(Event));
 }
 
 int64

@@ -207,6 +207,14 @@ rows_int(const Rows *rows, int row, const char *column)
 	return datum.isnull ? 0 : DatumGetInt64(datum.value);
 }
 
+TimestampTz
+rows_time(const Rows *rows, int row, const char *column)
+{
+	NullableDatum datum = rows_datum(rows, row, column, TIMESTAMPTZOID);
+
+	return datum.isnull ? 0 : DatumGetTimestampTz(datum.value);
+}
+
 bool
 rows_bool(const Rows *rows, int row, const char *column)
 {

@@ -56,6 +56,9 @@ extern char *rows_text(const Rows *rows, int row, const char *column);
 /* Of type bigint; 0 for NULL. */
 extern int64 rows_int(const Rows *rows, int row, const char *column);
 
+/* Of type timestamptz; 0 for NULL. */
+extern TimestampTz rows_time(const Rows *rows, int row, const char *column);
+
 /* False for NULL. */
 extern bool rows_bool(const Rows *rows, int row, const char *column);
 

@@ -445,8 +445,7 @@ bool
 table_has_key(const char *name, const char *index_name, const Datum *values, int count)
 {
 	Relation relation = installation_open_table(name, AccessShareLock);
-	Relation index =
-		index_open(get_relname_relid(index_name, RelationGetNamespace(relation)), AccessShareLock);
+	Relation index = index_open(installation_relation(index_name), AccessShareLock);
 	TupleTableSlot *row = table_slot_create(relation, NULL);
 	IndexScanDesc scan = begin_index_scan(relation, index, SnapshotSelf, count);
 	ScanKeyData keys[INDEX_MAX_KEYS];
