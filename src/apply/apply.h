@@ -52,7 +52,7 @@ extern void apply_queueing(Run *run, int64 queued_ms);
 /* Corrects the time that the run has worked, whether or not its clock runs. */
 extern void apply_working_time(Batch *batch, Run *run, int64 change_ms);
 
-/* So much of the time since its clock was started was not the run's.  Starts the clock anew. */
+/* Takes "halted_ms", in which the run could not work, off its runtime, and restarts its clock. */
 extern void apply_halt(Batch *batch, Run *run, int64 halted_ms);
 
 extern void apply_status(Batch *batch, Run *run, RunStatus status, const char *reason_code,

@@ -67,8 +67,10 @@ take_out_files(Json *value, List *files)
 	return result_files_add(files, bytes, length, NULL, value);
 }
 
-/* Any other result from the database is read by a program, such as a compensation, which needs the
- * bytes. */
+/*
+ * Any other result from the database is read by a program, such as a compensation, which needs
+ * the bytes.
+ */
 static bool
 is_only_for_model(const Run *run, const Call *call)
 {

@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "apply/key.h"
 #include "utils/timestamp.h"
 
 #include "apply/internal.h"
+#include "apply/key.h"
 #include "budget/budget.h"
 #include "decide/effect.h"
 #include "gate/approval.h"
@@ -160,7 +160,9 @@ apply_counted(Run *run, Call *call)
 	touch(run, call);
 }
 
-/* A SQL tool still has its rows locked here, so two writes to one row are numbered in their order.
+/*
+ * A SQL tool still has its rows locked here, so two writes to one row are numbered in their
+ * order.
  */
 static void
 number_write(Call *call)
@@ -237,7 +239,10 @@ apply_withdrawal(Run *run, Call *call)
 static Verdict
 verdict_of(const Call *call, const Outcome *outcome)
 {
-	/* A receiver may well say "not found" as a refusal.  No other is recorded. */
+	/*
+	 * A receiver may report "not found" as an error, so without a result the recorded response
+	 * is read instead.
+	 */
 	if (call->purpose == PURPOSE_RECONCILE)
 	{
 		const Json *said = outcome->result ? outcome->result : call->detail.response;

@@ -8,10 +8,9 @@
  */
 #include "postgres.h"
 
-#include "apply/key.h"
-
 #include "apply/delivery.h"
 #include "apply/internal.h"
+#include "apply/key.h"
 #include "store/mapping.h"
 #include "store/run.h"
 

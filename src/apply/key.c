@@ -78,8 +78,11 @@ key_random(void)
 	return DatumGetCString(DirectFunctionCall1(uuid_out, gen_random_uuid(no_arguments)));
 }
 
-/* A model words a child's goal anew each time, so a child goes by its agent and its place among
- * those. */
+/*
+ * On another copy of the database, the model would word a child's goal differently.  So a
+ * child's seed depends only on its agent, and on how many children of that agent came before
+ * it.
+ */
 const char *
 key_seed_below(const Run *parent, const Call *call, int number)
 {

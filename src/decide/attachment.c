@@ -13,9 +13,9 @@
 #include "util/text.h"
 
 /*
- * A budget's hold must cover the dearest case, but a summary that comes too early
- * loses files that the model could still see.  So for the window a file counts
- * for about what it commonly takes.
+ * A file's estimate is its worst case, because a budget's hold must cover that.  Measured so
+ * against the window, it would bring on a summary too early, and lose files that the model
+ * could still see.  So the window counts what a file commonly takes.
  */
 #define LIKELY(tokens) ((tokens) / 4)
 

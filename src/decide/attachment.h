@@ -22,13 +22,17 @@ extern Decision *attachments_assign(const Run *run, Decision *decision);
 extern Showing *attachments_choose(const Run *run, const ModelDef *model, const List *messages,
 								   ModelRequest *request);
 
-/* Adds a stored message's files to its form in the request, and to the hash of the request so far.
+/*
+ * Adds a stored message's files to its form in the request, and to the hash of the request so
+ * far.
  */
 extern uint64 attachments_show(Showing *showing, const Message *stored, ModelMessage *message,
 							   uint64 hash);
 
-/* Adds the files that the acting model was shown to a judge's question, as far as so many tokens
- * go. */
+/*
+ * Adds the files that the acting model was shown to a judge's question, as far as so many
+ * tokens go.
+ */
 extern void attachments_show_to_judge(const Run *run, const ModelDef *model, int64 tokens,
 									  ModelRequest *request);
 

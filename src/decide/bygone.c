@@ -38,7 +38,10 @@ ended_before(const Run *run, TimestampTz time)
 	return run_has_ended(run) && run->finished_at < time;
 }
 
-/* How a run's calls are told depends on who spoke amid them, so those runs stay with it. */
+/*
+ * How a run's calls are told depends on which other runs spoke while they were open.  So every
+ * run that overlaps one still to be told must be read too.
+ */
 static int64
 first_run_to_tell(const Run *reader, const Message *summary)
 {

@@ -23,7 +23,10 @@
 
 #define MAX_NAME_BYTES 200
 
-/* Each such reply costs a whole output cap, and the model has little say in how long it thinks. */
+/*
+ * A reply that reaches the output cap before it has any text costs the whole cap, and asking
+ * the model to think less seldom helps.  So it gets few retries.
+ */
 #define MAX_RETRIES_OF_SPENT_CAP 1
 
 static char *

@@ -186,7 +186,9 @@ is_admitted(const Situation *situation, Decision *decision)
 	return false;
 }
 
-/* The goal may bear on what earlier runs are waiting for, and the model must see what came of that.
+/*
+ * Earlier runs of the thread may be waiting for a confirmation that this run's goal gives or
+ * refuses.  They hear the goal first, so that this run's model sees the result.
  */
 static bool
 is_heard(const Situation *situation, Decision *decision)

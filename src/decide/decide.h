@@ -44,8 +44,7 @@ typedef struct Decision
 	List *messages;
 	List *calls;
 	List *actions; /* calls of tools */
-	List *
-		cleared; /* the ids of calls that no former primary has made, and that are to be made now */
+	List *cleared; /* the ids of calls to make now, since no former primary made them */
 	int64 compensation_settled;
 	bool effect_stands; /* a person has said so */
 
@@ -55,9 +54,8 @@ typedef struct Decision
 	const Json *steps_undone; /* and of these */
 
 	List *replaced; /* the pending actions, of earlier runs of the thread, that "actions" replace */
-	const char *news; /* from send(), which has turned out not to confirm what is pending */
-	bool
-		tells_thread; /* it waits for earlier runs to hear its goal, which is no change in itself */
+	const char *news;  /* from send(), which has turned out not to confirm what is pending */
+	bool tells_thread; /* earlier runs must hear its goal; no change in itself */
 
 	Ending *ending;
 	const char *spent_limit; /* if that is why, on_budget may pause the run instead */
@@ -71,7 +69,9 @@ extern Decision *decide_loose_ends(const Situation *situation);
 
 extern bool decision_is_empty(const Decision *decision);
 
-/* Would a reply to this model call, if it called no tool, be the answer with no check made of it?
+/*
+ * Would a reply to this model call, if it called no tool, be the answer with no check made of
+ * it?
  */
 extern bool decide_answers_unchecked(const Situation *situation, const Call *call);
 

@@ -17,7 +17,6 @@
 Json *
 effect_of(const Run *run, const Call *action)
 {
-
 	Json *effect = json_new_object();
 	const char *role;
 
@@ -70,7 +69,7 @@ compare_compensations(const void *a, const void *b)
 	return (left->call->id < right->call->id) - (left->call->id > right->call->id);
 }
 
-/* Writes are undone last first, so taken from the end they are mostly in order already. */
+/* Writes are undone in reverse, so reading the calls backwards gives a nearly sorted array. */
 static Compensations
 compensations_of(const Run *run)
 {

@@ -10,7 +10,10 @@
 
 #include "store/record.h"
 
-/* What deciding needs of one.  Every decision may list them all, so its JSON is made on demand. */
+/*
+ * What deciding needs to know of an effect.  Any decision may list all of a run's effects, so
+ * the costly JSON form is built only on demand, by effect_json().
+ */
 typedef struct Effect
 {
 	int64 action_id;

@@ -49,7 +49,10 @@ shows_result_of(const List *messages, const char *tool)
 	return names_contain(prerequisites_shown_in(messages), tool);
 }
 
-/* Another turn may have gone on since.  The model is told of that only with its next message. */
+/*
+ * Another run of the thread may have got results since this run's last message.  The model has
+ * not been shown those yet, so they do not count.
+ */
 static List *
 before_last_message(const Run *run, const List *messages)
 {

@@ -248,7 +248,10 @@ room_for_prompt(const ModelDef *model)
 	return model->context_tokens - Min(model->max_output_tokens, model->context_tokens / 4);
 }
 
-/* Builds no messages.  Of one that has yet to be counted, every byte is taken for a token. */
+/*
+ * A cheap, high estimate of the request's size.  A message without an estimate counts one token
+ * for each byte.
+ */
 static int64
 rough_tokens(const Situation *situation, const Step *step)
 {
@@ -282,7 +285,7 @@ prompt_nears_window(const Situation *situation, const Step *step)
 	return model_estimate_prompt(request) - attachments_margin(request) > room_for_prompt(model);
 }
 
-/* The first message is said again, and the last turn is kept. */
+/* A summary repeats the first message and keeps the last turn, so those free no room. */
 bool
 prompt_wants_summary(const Situation *situation, const Step *step)
 {
@@ -315,7 +318,9 @@ review_tokens(const ModelDef *model)
 			   MOST_REVIEW_TOKENS);
 }
 
-/* A conversation that overflowed is too long to be read whole, whatever the window is said to be.
+/*
+ * A conversation that overflowed is too long to be read whole, whatever the window is said to
+ * be.
  */
 static char *
 summary_question(const Situation *situation, const Call *call, const ModelDef *model)

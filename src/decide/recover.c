@@ -23,7 +23,10 @@ add_recovery(const Situation *situation, Decision *decision, CallPurpose purpose
 	return call;
 }
 
-/* What was asked before this server sent the call says nothing of what came of that. */
+/*
+ * After a failover, a call may be looked into, found not to have been made, and then sent.
+ * Inquiries from before that say nothing about its outcome, so they are ignored.
+ */
 static const Call *
 last_inquiry(const Run *run, const Call *call, CallPurpose purpose)
 {
@@ -234,7 +237,7 @@ recover_undo(const Situation *situation, Decision *decision, const Effect *effec
 		follow_compensation(situation, decision, effect->compensation);
 }
 
-/* A run that continues another leaves what that one did, whatever becomes of itself. */
+/* A run that continues another never undoes the writes that it inherited, however it ends. */
 static const Effect *
 next_to_undo(const Run *run)
 {

@@ -29,7 +29,10 @@ was_ended_by_shortage(const Call *action)
 	return action->status == CALL_FAILED && text_equal(action->reason_code, WAITS_OUT_SHORTAGE);
 }
 
-/* The calls that had yet to be made were cancelled when the run failed. */
+/*
+ * When a shortage failed the run, the reply's remaining calls were cancelled.  Those are made
+ * again too, but only if the reply has a call that a shortage ended.
+ */
 List *
 remake_due(const Run *run, const List *actions)
 {

@@ -214,8 +214,10 @@ dropped_with_criteria(const Run *run, const Json *plan)
 	return dropped;
 }
 
-/* Only a person who accepts the plan, and is shown what it drops, can excuse a run from a
- * criterion. */
+/*
+ * Only a person who accepts the plan, and is shown what it drops, can excuse a run from a
+ * criterion.
+ */
 static void
 require_checked_steps(const Run *run, const Json *plan, List **problems)
 {

@@ -33,8 +33,8 @@ situation_result_tokens(const Situation *situation, const Call *action)
 }
 
 /*
- * A request in flight may be queueing, which does not count.  Its own timeout
- * ends it when the runtime does.
+ * A request in flight may be waiting in the dispatcher's queue, which is not runtime.  So the
+ * run has no deadline then, and the request's own timeout enforces the limit.
  */
 static TimestampTz
 runtime_deadline(const Situation *situation)

@@ -149,7 +149,10 @@ status_derive(const Situation *situation)
 			(is_for_job && jobs_are_held_up))
 			continue;
 
-		/* A run that is stopping has no clock, and would announce each compensation anew. */
+		/*
+		 * A wait for an executor is shown as "queued" to stop the run's clock.  A stopping run
+		 * has no time limit, and each return to "compensating" would append another event.
+		 */
 		if (standing.status == RUN_RUNNING ||
 			(run_is_stopping(run) && text_equal(standing.reason_code, WAITS_FOR_PLACE)))
 			return working(run);

@@ -10,7 +10,9 @@
 /* The reason_code of an open call that waits for its budget's next period. */
 #define WAITS_FOR_PERIOD "budget_period"
 
-/* That of a model's call that waits out its server's trouble, and of the runs and calls above it.
+/*
+ * The reason_code of a model's call that waits for its server to recover, and of the runs and
+ * calls above it.
  */
 #define WAITS_FOR_SERVER "server_wait"
 
@@ -27,7 +29,10 @@ typedef struct Standing
 	const char *reason;
 } Standing;
 
-/* Is it one of those three?  Such a wait stops the clocks of a run's parents too. */
+/*
+ * Is it WAITS_FOR_SERVER, WAITS_OUT_SHORTAGE or WAITS_FOR_PLACE?  Such a wait also stops the
+ * clocks of the run's parents.
+ */
 extern bool reason_is_trouble(const char *reason_code);
 
 /* For a run that has not ended. */

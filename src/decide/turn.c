@@ -147,7 +147,10 @@ ask_judge(const Situation *situation, Decision *decision, const Call *approval, 
 								 .scope = SCOPE_ACTION};
 }
 
-/* Any other yes may be the answer to something else. */
+/*
+ * A "yes" confirms the call only if it is the first thing that the user wrote after being
+ * asked.  Otherwise it may be the answer to something else.
+ */
 static bool
 answers_the_question(const Call *approval, const Json *words)
 {

@@ -55,7 +55,10 @@ requirements_for(const List *criteria, CheckScope scope)
 	return requirements;
 }
 
-/* A script has no opinion, and its next reply is meant for something else. */
+/*
+ * A scripted model cannot judge a claim, and asking it would use up a reply that the script
+ * meant for another call.
+ */
 static bool
 needs_claim_check(const Situation *situation)
 {

@@ -9,7 +9,9 @@
 
 #include "decide/decide.h"
 
-/* The result of a write that returns nothing.  A model takes "null" for a failure, and tries again.
+/*
+ * The result of a write that returns nothing.  A model takes "null" for a failure, and tries
+ * again.
  */
 #define WORDING_DONE "Done."
 

@@ -16,7 +16,7 @@
 
 #define MOST_TOOLS_NAMED 5
 
-/* What can make a failed check pass.  Of several checks, the highest comes first. */
+/* What can make a failed check pass.  If several failed, the last of these that applies wins. */
 typedef enum Remedy
 {
 	REMEDY_TEXT,

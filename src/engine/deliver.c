@@ -35,10 +35,16 @@
 #define LONGEST_BACKOFF_MS (INT64CONST(1000) * 10 * SECS_PER_MINUTE)
 #define LONGEST_RETRY_AFTER_MS (INT64CONST(1000) * SECS_PER_HOUR)
 
-/* Its time may have passed while it stood in line, or while the server was down. */
+/*
+ * A delivery's time for retries may run out while it waits behind others, or while the server
+ * is down.  It still gets this many attempts.
+ */
 #define FEWEST_ATTEMPTS 3
 
-/* A silent server must not fill harness.max_in_flight, at which runs stop beginning. */
+/*
+ * No run begins once harness.max_in_flight requests are open.  So that a server which never
+ * answers cannot cause that, its deliveries get only one share of the limit.
+ */
 #define SHARES_OF_REQUESTS 16
 #define SHORTEST_WAIT_FOR_ROOM_MS 50
 
@@ -60,7 +66,7 @@ event_of(const Call *delivery)
 	return event;
 }
 
-/* A lookup by name would read the table each time to learn that there is none. */
+/* The list of hooks is cached, while a lookup of a name that is undefined reads the table. */
 const HookDef *
 deliver_hook(const Run *run, const Call *delivery)
 {
@@ -79,7 +85,10 @@ has_timed_out(const Call *delivery)
 	return delivery->attempts > 0 && text_equal(delivery->reason_code, "timeout");
 }
 
-/* A function holds its run, so one that hung is not tried again while the run has work. */
+/*
+ * A run cannot advance while a hook's function executes for it.  So a function that timed out
+ * is not tried again until the run has ended or awaits a person.
+ */
 static bool
 awaits_idle_run(const Run *run, const Call *delivery)
 {
@@ -242,7 +251,10 @@ end_if_impossible(Batch *batch, Run *run, Call *delivery)
 			0);
 }
 
-/* A line can be long, so a delivery meets its hook's current definition only at the head. */
+/*
+ * Ends the deliveries whose hook or role is gone.  A hook may have many deliveries waiting, so
+ * each is checked only when it becomes the oldest.
+ */
 static void
 end_impossible_heads(Batch *batch, Run *run)
 {
@@ -395,7 +407,10 @@ deliver_to_function(const HookDef *hook, const Run *run, const Call *delivery)
 	}
 }
 
-/* A run ends once, so a hook that hears only that starts a chain, and no tree. */
+/*
+ * A run ends only once.  So a hook that hears only endings starts at most one run for each run,
+ * and their number cannot multiply.
+ */
 static bool
 hears_only_endings(const HookDef *hook)
 {

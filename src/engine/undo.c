@@ -25,7 +25,10 @@
 #include "util/ids.h"
 #include "util/text.h"
 
-/* Its own and its children's. Another run may have undone a child's, which only the table tells. */
+/*
+ * The writes of the run and of its children that still stand.  Another run may have undone a
+ * child's write, which shows only in harness.call.
+ */
 static List *
 standing_effects(const Run *target)
 {
@@ -37,8 +40,10 @@ standing_effects(const Run *target)
 			effects = lappend(effects, json_copy(effect_json(effect)));
 	}
 
-	/* What an undo did is its compensations. Those of a saga belong with the writes that they
-	 * undid. */
+	/*
+	 * The writes of an undo are its compensations, so undoing it takes those back.  In any
+	 * other run, a compensation and the write that it undid cancel out.
+	 */
 	foreach_ptr(const Call, call, target->undoes != 0 ? target->calls : NIL)
 	{
 		if (call->purpose == PURPOSE_COMPENSATE && call->wrote && call->status == CALL_CONFIRMED)

@@ -22,7 +22,9 @@ typedef struct AttachmentOwner
 /* A run's files are its starter's, as its memories are. */
 extern AttachmentOwner attachment_owner_of(const Run *run);
 
-/* The bytes must be an image or a PDF.  An owner's file of the same bytes and name is used again.
+/*
+ * The bytes must be an image or a PDF.  An owner's file of the same bytes and name is used
+ * again.
  */
 extern Attachment *attachment_store(const AttachmentOwner *owner, const char *bytes, size_t length,
 									const char *name);
@@ -36,7 +38,9 @@ extern void attachment_use(int64 run_id, const Json *descriptions);
 /* Sets its data_url and base64. */
 extern void attachment_load(Attachment *attachment);
 
-/* Removes files that no run uses, and that were last attached before the cutoff.  Returns how many.
+/*
+ * Removes files that no run uses, and that were last attached before the cutoff.  Returns how
+ * many.
  */
 extern int attachment_prune(TimestampTz cutoff, int64 limit);
 

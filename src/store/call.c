@@ -47,8 +47,10 @@ call_phase(const Call *call)
 	switch (call->status)
 	{
 		case CALL_INTENDED:
-			/* A model's attempts are its requests.  Any other call has its first once it is
-			 * counted. */
+			/*
+			 * A model's attempts are its requests.  Any other call has its first once it is
+			 * counted.
+			 */
 			return call->kind != CALL_MODEL && call->attempts > 0 ? PHASE_FOR_JOB : PHASE_NEW;
 		case CALL_ATTEMPTED:
 			return phase_when_attempted(call);

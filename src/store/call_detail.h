@@ -81,7 +81,9 @@ typedef struct CallDetail
 	bool estimated;			/* the provider did not count the tokens */
 	const char *fallback;	/* the model that took over from this one */
 
-	/* For request(): of the last attempt, the cap on output and a hash of what a server was sent.
+	/*
+	 * For request(): of the last attempt, the cap on output and a hash of what a server was
+	 * sent.
 	 */
 	int64 output_cap;
 	int64 sent_hash;
@@ -135,8 +137,7 @@ typedef struct CallDetail
 	bool maybe_done;	  /* an attempt may have reached the receiver */
 	const Json *response; /* the status and headers, for guards and reconciling */
 	bool is_unsent;		  /* in doubt only because a former primary may have made it */
-	int64 cleared_after; /* that doubt ended with this call; it and earlier children no longer count
-						  */
+	int64 cleared_after;  /* inquiries up to this id came before that doubt ended */
 	Resolver resolved_by; /* set if its outcome was unknown for a time */
 
 	/* A compensation, a reconciliation, or the guards on their results. */

@@ -40,7 +40,7 @@ store_undelivered(const char *hook, int64 run_id, int64 delivery_id)
 	return found;
 }
 
-/* The fence keeps the kept plan off the index of all the hook's deliveries. */
+/* OFFSET 0 keeps the cached plan from using the index of all the hook's deliveries. */
 bool
 store_delivery_is_untried(const char *hook, int64 run_id)
 {

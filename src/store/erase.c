@@ -68,8 +68,9 @@ erase_census(const List *run_ids)
 }
 
 /*
- * Only a ceiling for a tenant's own key names its tenant.  Else its account may, and else a version
- * of its budget says which part of the key does; a key of several parts is a JSON array.
+ * A ceiling has no tenant_id.  It is the tenant's if its key is one of the tenant's own, if its
+ * account is the tenant's, or if the tenant is the part of its key that the budget's "per"
+ * calls tenant_id.  A key of several parts is a JSON array.
  */
 static void
 erase_ceilings(const char *tenant_id, const char *key)

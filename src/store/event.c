@@ -101,7 +101,7 @@ event_horizon(void)
 	return horizon;
 }
 
-/* Programs act on what they follow, as hooks do. */
+/* Programs act on the events that they follow, so like hooks they get none of a dry run. */
 #define NOT_OF_DRY_RUN                                                                             \
 	" AND NOT EXISTS (SELECT FROM harness.run r WHERE r.id OPERATOR(pg_catalog.=) e.run_id AND r.dry_root_id IS NOT NULL OFFSET 0)"
 

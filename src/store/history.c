@@ -42,8 +42,9 @@ read_records(const Mapping *mapping, size_t size, Rows rows, MemoryContext memor
 }
 
 /*
- * A run that opened before the horizon's summary is not told that, and so reads all.
- * Few contracts have a "history", and looking for the word is cheaper than parsing them again.
+ * The horizon applies only to a run whose first message came after the horizon's summary; an
+ * older run reads the whole thread.  Few contracts have a "history", and looking for the word
+ * is cheaper than parsing them again.
  */
 static List *
 read_runs(const Run *run, MemoryContext memory)
@@ -202,7 +203,7 @@ others_went_on(const Run *run)
 		   STATEMENT_RUN(&statement, THREAD_OF(run), PARAM_TIME(run->history->read_at)).count > 0;
 }
 
-/* That can take days, in which even a run that had ended may have been undone. */
+/* A wait for a person can take days, in which even a run that had ended may have been undone. */
 static bool
 has_waited_for_person(const Run *run)
 {

@@ -54,7 +54,10 @@ horizon_note_begun(const Run *run)
 		STATEMENT_RUN(&insert, THREAD_OF(run));
 }
 
-/* A run that has said nothing yet is in no history, so the caller has not allowed for it. */
+/*
+ * The caller computed the horizon from a history, which lacks the runs that have no message
+ * yet.  So first_run is lowered to include any unfinished run.
+ */
 void
 horizon_advance(const Run *run, const Horizon *horizon)
 {

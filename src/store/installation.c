@@ -36,7 +36,6 @@ forget_installation(Oid relation)
 static bool
 read_installation(void)
 {
-
 	uint64 invalidations_before = invalidations;
 	bool matches;
 	Relation catalog;

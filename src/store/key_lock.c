@@ -68,7 +68,7 @@ keys_unlock(const List *keys)
 	}
 }
 
-/* Does anybody wait for what this process has locked? */
+/* Is any process waiting for a lock on something that this process has locked? */
 static bool
 holds_up_others(const LockData *data)
 {
@@ -115,8 +115,10 @@ acquire(void *tag)
 }
 
 /*
- * Leaves the queue before anyone who begins to wait for this process looks for a deadlock.
- * That timeout is no shortage, so those who listen for errors do not hear of it.
+ * Waits for the lock for half of deadlock_timeout, and returns whether it was granted.  A
+ * process that starts to wait for us meanwhile checks for a deadlock only after the whole
+ * timeout, so it cannot become the victim of our wait.  The error context callbacks are hidden,
+ * since they would take our lock timeout for a shortage.
  */
 static bool
 queue_briefly(LOCKTAG *tag)
@@ -143,8 +145,11 @@ queue_briefly(LOCKTAG *tag)
 	return error == NULL;
 }
 
-/* One who already waits for this process may look for a deadlock at any time, so then it only
- * polls. */
+/*
+ * A process that is already waiting for us may check for a deadlock at any moment, and would be
+ * aborted if we had closed a cycle.  In that case we poll instead of joining the lock's queue,
+ * and give up if the lock's holder is itself waiting.
+ */
 static bool
 lock_out_of_order(LOCKTAG tag)
 {

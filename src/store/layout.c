@@ -30,7 +30,10 @@ distrust(Oid relation)
 	are_current = false;
 }
 
-/* A user's trigger can get here in the middle of a write, which is still using its layout. */
+/*
+ * A user's trigger can get here in the middle of a write that is still using its layout.  So
+ * the old layouts are freed only when the transaction ends.
+ */
 static void
 forget_layouts(void)
 {

@@ -19,7 +19,6 @@ typedef struct AccountRow
 {
 	RowState row;
 	Account account;
-
 } AccountRow;
 
 #define ACCOUNT_FIELD(member, kind) FIELD_AT(#member, AccountRow, account.member, kind, NULL)
@@ -33,7 +32,6 @@ static const Field account_fields[] = {
 	ACCOUNT_FIELD(max, FIELD_NUMERIC),
 	ACCOUNT_FIELD(tenant_id, FIELD_TEXT),
 	ACCOUNT_FIELD(run_id, FIELD_ID),
-
 };
 static const Mapping account_mapping = MAPPING("account", account_fields);
 
@@ -154,7 +152,9 @@ copy_rows(const List *wanted)
 	return rows;
 }
 
-/* Every writer of a shared account locks its key, so where the latest row is wanted a read will do.
+/*
+ * Every writer of a shared account locks its key, and we hold that lock.  So unless a stale
+ * snapshot must cause a serialization failure, reading the latest row is enough.
  */
 static List *
 fetch_rows(const Ledger *ledger, const List *wanted)

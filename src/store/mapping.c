@@ -46,7 +46,9 @@ field_for(const Mapping *mapping, Form_pg_attribute column, const Field *last)
 		if (column->atttypid == type || (type == JSONOID && column->atttypid == JSONBOID))
 			return field;
 
-		/* The table lacks a derived field's column, so a user may have given the name to another.
+		/*
+		 * The table lacks a derived field's column, so a user may have given the name to
+		 * another.
 		 */
 		if (!field->is_derived)
 			elog(ERROR, "column \"%s\" of \"%s\" is not of type %s", field->column, mapping->table,

@@ -370,7 +370,9 @@ ask_for_grams(const List *stretches)
 	return words ? words : particles;
 }
 
-/* The text's words, each as an operand of a tsquery.  Stop words count only if there are no others.
+/*
+ * The text's words, each as an operand of a tsquery.  Stop words count only if there are no
+ * others.
  */
 static List *
 ask_for_words(const char *text)

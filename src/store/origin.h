@@ -21,12 +21,16 @@ extern int64 origin_current(void);
 /* Random text that no level may read and no dump carries.  Other copies have the same. */
 extern const char *origin_secret(void);
 
-/* Counts the failovers that may have lost transactions.  A run of an earlier era may have gone
- * further. */
+/*
+ * Counts the failovers that may have lost transactions.  A run of an earlier era may have gone
+ * further.
+ */
 extern int64 origin_era(void);
 
-/* For executors: has the server changed since it was last recorded?  Storing wants a short
- * transaction. */
+/*
+ * For executors: has the server changed since it was last recorded?  Storing wants a short
+ * transaction.
+ */
 extern bool origin_needs_storing(void);
 extern void origin_store(void);
 

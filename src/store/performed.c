@@ -79,7 +79,7 @@ performed_scan(const Run *run, const char *tool, TimestampTz since, PerformedVis
 	read_pages(&statement, tool, since, run->dry_root_id, 0, visit, argument);
 }
 
-/* A call that began twice is filed twice, and only one of those has its present time. */
+/* A call that began twice has two rows in call_argument.  Matching started_at picks the latest. */
 void
 performed_look_up(const Run *run, const char *tool, int64 key, TimestampTz since,
 				  PerformedVisitor *visit, void *argument)

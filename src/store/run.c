@@ -129,7 +129,10 @@ load_table(Statement *statement, const List *runs, const char *run_column,
 	}
 }
 
-/* A running run spends at every turn, so its row is left behind and readers add up its calls. */
+/*
+ * A running run's spending changes at every turn.  To spare those writes, its row is left out
+ * of date, and readers add up its calls.
+ */
 static bool
 spend_is_derived(const Run *run)
 {
@@ -144,7 +147,10 @@ note_as_written(Run *run)
 	*run->as_written = *run;
 }
 
-/* The run's own row may be behind, and a restored run has no queue entry to say so. */
+/*
+ * The version in the run's own row may be out of date, and a restored run has no queue entry
+ * with the true one.  So its steps and messages are consulted too.
+ */
 static int64
 latest_version(const Run *run)
 {
@@ -295,7 +301,9 @@ store_create(Run *run)
 		return run;
 	}
 
-	/* The first run of the task may be pruned between the insertion and the search, but only once.
+	/*
+	 * The first run of the task may be pruned between the insertion and the search, but only
+	 * once.
 	 */
 	for (int tries = 0; tries < 2; tries++)
 	{

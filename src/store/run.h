@@ -29,7 +29,9 @@ extern bool store_written_here(int64 id);
 /* Inserts the run and returns it.  If its task_id is taken, returns that run's own row instead. */
 extern Run *store_create(Run *run);
 
-/* The run with the task_id, agent and owner of "like", from that table's trigger or none; or NULL.
+/*
+ * The run with the task_id, agent and owner of "like", from that table's trigger or none; or
+ * NULL.
  */
 extern Run *store_run_of_task(const Run *like, const char *task_table);
 
@@ -71,6 +73,6 @@ extern List *store_events_after(int64 run_id, int64 event_id);
 /* The ticket of the request in flight whose reply may be the run's answer, or 0. */
 extern int64 store_acting_ticket(int64 run_id);
 
-/* As values of the views' row types. */
+/* The run as a row of the view harness.runs. */
 extern Datum store_run_row(const Run *run);
 #endif /* HARNESS_STORE_RUN_H */

@@ -280,7 +280,9 @@ write_directly(Table *table, bool is_stored)
 		insert_row(table);
 }
 
-/* A trigger may skip an update that changes nothing, as suppress_redundant_updates_trigger() does.
+/*
+ * A trigger may skip an update that changes nothing, as suppress_redundant_updates_trigger()
+ * does.
  */
 static bool
 is_redundant(Table *table)
