@@ -226,10 +226,10 @@ place_begin_without(int64 code)
 	return false;
 }
 
-int64
+void
 place_switch_code(int64 code)
 {
-	return (int64) pg_atomic_exchange_u64(&my_slot->code, code);
+	pg_atomic_write_u64(&my_slot->code, code);
 }
 
 bool

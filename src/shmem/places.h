@@ -33,8 +33,8 @@ extern int64 place_held(void);
 /* Before a job that has no place.  False if its code has turned slow, so that it needs one. */
 extern bool place_begin_without(int64 code);
 
-/* From now on, the time of the job counts against this code.  Returns the former one. */
-extern int64 place_switch_code(int64 code);
+/* From now on, the time of the job counts against this code. */
+extern void place_switch_code(int64 code);
 
 /* After any job.  Returns whether a place came free. */
 extern bool place_leave(void);

@@ -74,15 +74,6 @@ typedef struct JobRun
 	bool is_committing;
 } JobRun;
 
-static int64
-code_apart_from_keys(const Job *job)
-{
-	Job keyless = *job;
-
-	keyless.budget_keys = NIL;
-	return slow_line_code(&keyless);
-}
-
 /*
  * Slow code would keep everyone else from its keys, so it gives them back until it is charged.
  * It has waited for them all the same, so as not to begin while another holds them for long.
@@ -96,7 +87,7 @@ lock_budget_keys(JobRun *attempt, int conflicts)
 
 	place_switch_code(key_code);
 	keys_lock(job->budget_keys);
-	attempt->code = code_apart_from_keys(job);
+	attempt->code = slow_line_own_code(job);
 	place_switch_code(attempt->code);
 	attempt->key_wait_ms = TimestampDifferenceMilliseconds(asked_at, GetCurrentTimestamp());
 	slowness_note_call(key_code, attempt->key_wait_ms, EXERTION_UNKNOWN);
@@ -186,6 +177,16 @@ note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, Wa
 		run_cache_set_job_error(entry, error->message);
 }
 
+/* Only a job that commits is timed, since one that failed may have stopped at any point. */
+static void
+note_success(CachedRun *entry, const JobRun *attempt)
+{
+	int64 elapsed_ms = TimestampDifferenceMilliseconds(attempt->began_at, GetCurrentTimestamp());
+
+	slowness_note_call(attempt->code, elapsed_ms - attempt->key_wait_ms, watchdog_exertion());
+	entry->conflicts = 0;
+}
+
 /* Only the guards on a run's input, or on a result from outside, have no name. */
 static const char *
 shown_name(const Call *call)
@@ -214,48 +215,51 @@ is_admitted(CachedRun *entry, JobRun *attempt)
 	return shortage == NULL;
 }
 
+/* Performs the job under the watchdog, and leaves what came of it in the run's cache entry. */
+static void
+try_job(const Cycle *cycle, CachedRun *entry, JobRun *attempt)
+{
+	Job *job = attempt->job;
+	ErrorData *error = NULL;
+	WatchdogAlarm alarm;
+
+	predicate_locks_economize();
+	if (ids_contain(cycle->recovered, job->run->id))
+		error = transaction_try(count_recovery, job);
+	if (error == NULL)
+		error = transaction_try(perform, attempt);
+
+	alarm = watchdog_relax();
+	if (((const Call *) linitial(job->calls))->kind != CALL_HOOK)
+		entry->time = watchdog_job_time();
+	watchdog_stop();
+	predicate_locks_relax();
+	role_release_session();
+
+	if (error)
+		note_failure(entry, attempt, error, alarm);
+	else
+		note_success(entry, attempt);
+}
+
+/* A job that may not begin is left to the run's next batch, which delays it or puts it in line. */
 static void
 run_job(Cycle *cycle, Job *job)
 {
 	CachedRun *entry = run_cache_entry(job->run->id);
 	const Call *call = linitial(job->calls);
 	JobRun attempt = {job, entry->code, .began_at = GetCurrentTimestamp()};
-	ErrorData *error = NULL;
-	WatchdogAlarm alarm;
+	bool has_place = cycle->slow_run != 0;
 
 	activity_show(STATE_RUNNING,
 				  psprintf("run " INT64_FORMAT ": %s", job->run->id, shown_name(call)));
-
-	/* Its next batch will put it off, or in the slow line. */
-	if (!is_admitted(entry, &attempt) ||
-		(cycle->slow_run == 0 && !place_begin_without(entry->code)))
+	if (!is_admitted(entry, &attempt) || (!has_place && !place_begin_without(entry->code)))
 		return;
-	predicate_locks_economize();
-	if (ids_contain(cycle->recovered, job->run->id))
-		error = transaction_try(count_recovery, job);
-	if (error == NULL)
-		error = transaction_try(perform, &attempt);
+	try_job(cycle, entry, &attempt);
 
-	alarm = watchdog_relax();
-	if (call->kind != CALL_HOOK)
-		entry->time = watchdog_job_time();
-	watchdog_stop();
-	predicate_locks_relax();
-
-	/* One that was cut short says nothing of how long the next will take. */
-	if (error == NULL)
-		slowness_note_call(
-			attempt.code,
-			TimestampDifferenceMilliseconds(attempt.began_at, GetCurrentTimestamp()) -
-				attempt.key_wait_ms,
-			watchdog_exertion());
-	if (cycle->slow_run == 0)
+	/* A place that was taken beforehand is given up later, by the executor's settle_place(). */
+	if (!has_place)
 		cycle->freed_place |= place_leave();
-	role_release_session();
-	if (error)
-		note_failure(entry, &attempt, error, alarm);
-	else
-		entry->conflicts = 0;
 }
 
 int

@@ -87,15 +87,12 @@ slow_line_key_code(const Job *job)
  * Calls that have met a lock tend to meet it again, which says nothing of the tool's others.
  */
 int64
-slow_line_code(const Job *job)
+slow_line_own_code(const Job *job)
 {
 	bool is_hook = ((const Call *) linitial(job->calls))->kind == CALL_HOOK;
 	uint64 all = 0;
 	uint64 previous = 0;
-	int64 key_code = slow_line_key_code(job);
 
-	if (key_code != 0 && slowness_is_slow(key_code))
-		return key_code;
 	foreach_ptr(const Call, call, job->calls)
 	{
 		uint64 hash = hash_call(job->run, call);
@@ -109,6 +106,14 @@ slow_line_code(const Job *job)
 		previous = hash;
 	}
 	return slowness_code(all, is_hook);
+}
+
+int64
+slow_line_code(const Job *job)
+{
+	int64 key_code = slow_line_key_code(job);
+
+	return key_code != 0 && slowness_is_slow(key_code) ? key_code : slow_line_own_code(job);
 }
 
 /*

@@ -11,10 +11,13 @@
 #include "worker/cycle.h"
 
 /* What the job executes; see shmem/slowness.h. */
-extern int64 slow_line_code(const Job *job);
+extern int64 slow_line_own_code(const Job *job);
 
 /* The same for its wait for its budgets' keys; 0 if it has none. */
 extern int64 slow_line_key_code(const Job *job);
+
+/* The code that the job is scheduled under: that of its keys while it is slow, else its own. */
+extern int64 slow_line_code(const Job *job);
 
 /* Schedules the job's run, in the place of batch_schedule(). */
 extern void slow_line_join(Cycle *cycle, Batch *batch, const Job *job, int64 code);
