@@ -112,8 +112,11 @@ wait_out_shortage(Batch *batch, const Job *job, const ShortTry *failed)
 			job_fail(batch, job, call, *ending);
 		else if (failed->shortage.resource == RESOURCE_LOCK)
 		{
-			/* It has another code from now on, which must not begin without a place. */
-			slowness_note_call(slow_line_code(job), short_try_ms(failed), EXERTION_WAITS);
+			/*
+			 * A call that has met a lock has a new code. Marking that as slow makes the next try
+			 * take a place, and leave its budget keys free while it waits for the lock.
+			 */
+			slowness_note_call(slow_line_own_code(job), short_try_ms(failed), EXERTION_WAITS);
 		}
 		return true;
 	}

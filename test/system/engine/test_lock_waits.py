@@ -9,6 +9,7 @@ from run_support import (
     actions,
     by_workers,
     call,
+    define,
     define_agent,
     define_tool,
     ending,
@@ -97,6 +98,26 @@ def test_a_held_row_holds_up_no_call_on_another(make_cluster, slots):
     application.execute("ROLLBACK")
     assert wait_for_all(db) == {"completed": 8}
     assert db.value("SELECT sum(n) FROM account") == 8
+
+
+def test_a_call_that_waits_again_leaves_its_budget_key_to_others(db):
+    define_accounts(db)
+    define(db, "budget", "calls", max=100, measure="calls")
+    application = hold(db, ROW)
+    waiting = f"{BLOCKED} AND locktype = %s"
+    held = start(db, "held")
+    wait_until(lambda: db.value(waiting, ("transactionid",)))
+
+    # The first try holds the key, so this run's wait makes the key count as slow.
+    assert ending(by_workers(db, "free")) == ("completed", None)
+    wait_for_waiting(db)
+    wait_until(lambda: db.value(waiting, ("transactionid",)))
+    keys = "SELECT FROM pg_locks WHERE locktype = 'object' AND mode = 'ExclusiveLock'"
+    assert db.rows(keys) == []
+    assert ending(by_workers(db, "free")) == ("completed", None)
+
+    application.execute("ROLLBACK")
+    assert ending(wait(db, held)) == ("completed", None)
 
 
 def test_a_tools_own_timeout_still_ends_its_wait(db):
