@@ -57,8 +57,7 @@ lack_of_room(const Meter *meter, const Account *account, Numeric amount)
 						  : SHORT_SPENT;
 	shortfall->budget = account->budget;
 	shortfall->key = ledger_plain_key(account->key);
-	if (!shortfall->own)
-		shortfall->told = "A budget has no room for this call.";
+	shortfall->told = "A budget has no room for this call.";
 	shortfall->own = meter->budget == NULL;
 	shortfall->can_be_raised = !account_is_of_step(account);
 	if (meter->budget && !TIMESTAMP_IS_NOEND(meter->resets_at) &&
@@ -343,8 +342,8 @@ budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation,
 	}
 }
 
-static bool
-is_entry_of(const Json *entry, const Account *account)
+bool
+entry_is_of_account(const Json *entry, const Account *account)
 {
 	const Account *name = &meter_from_json(entry)->account;
 
@@ -359,7 +358,7 @@ budget_presume_spent(Ledger *ledger, const Json *entries)
 	{
 		foreach_ptr(Account, account, ledger->accounts)
 		{
-			if (is_entry_of(entry, account))
+			if (entry_is_of_account(entry, account))
 				ledger_change(account, json_as_numeric(json_get(entry, "amount")), NULL);
 		}
 	}
@@ -374,7 +373,7 @@ sum_for(const Account *account, const List *charges)
 	{
 		json_foreach(entry, entries)
 		{
-			if (is_entry_of(entry, account))
+			if (entry_is_of_account(entry, account))
 				sum = amount_add(sum, json_as_numeric(json_get(entry, "amount")));
 		}
 	}

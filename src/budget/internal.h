@@ -65,6 +65,9 @@ extern List *meters_accounts(const List *meters);
 extern Json *meter_to_json(const Meter *meter);
 extern Meter *meter_from_json(const Json *json);
 
+/* budget.c: does this entry of a hold or a charge name that account? */
+extern bool entry_is_of_account(const Json *entry, const Account *account);
+
 extern bool account_is_of_step(const Account *account);
 
 /* "reason" goes on from the budget's name. */

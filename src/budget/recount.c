@@ -93,10 +93,7 @@ holds(const Call *call, const Account *account)
 {
 	json_foreach(entry, json_get(call->hold, "accounts"))
 	{
-		const Account *held = &meter_from_json(entry)->account;
-
-		if (strcmp(held->budget, account->budget) == 0 && strcmp(held->key, account->key) == 0 &&
-			held->period_start == account->period_start)
+		if (entry_is_of_account(entry, account))
 			return true;
 	}
 	return false;

@@ -63,8 +63,8 @@ typedef struct Attempt
 	ShortageListener listener;
 } Attempt;
 
-static const ToolDef *
-tool_of(const Call *call)
+const ToolDef *
+job_tool_of(const Call *call)
 {
 	return call_is_action(call) ? definition_tool(call->name) : NULL;
 }
@@ -73,14 +73,15 @@ static bool
 only_reads(const Call *call)
 {
 	if (call_is_action(call))
-		return tool_of(call) && tool_changes_no_table(tool_of(call)) && !call->detail.effect;
+		return job_tool_of(call) && tool_changes_no_table(job_tool_of(call)) &&
+			   !call->detail.effect;
 	return call->purpose == PURPOSE_CHECK && call->kind != CALL_MODEL;
 }
 
 static void
 add_call(Job *job, Call *call)
 {
-	const ToolDef *tool = tool_of(call);
+	const ToolDef *tool = job_tool_of(call);
 
 	job->calls = lappend(job->calls, call);
 	job->role = effect_role(job->run, call, NULL);
@@ -239,7 +240,7 @@ make_call(Attempt *attempt)
 		run_code(attempt);
 
 	if (gate->answer == GATE_DELEGATE && call_is_action(call))
-		attempt->child_id = start_child(attempt->run, call, tool_of(call)->agent,
+		attempt->child_id = start_child(attempt->run, call, job_tool_of(call)->agent,
 										json_get_string(gate->args, "goal"));
 	else if (gate->answer == GATE_DELEGATE)
 		attempt->child_id = start_child(
@@ -403,10 +404,10 @@ record_answer(Attempt *attempt)
  * past its tool's timeout or deadline_at.  The run's clock has yet to learn of the job's.
  */
 static void
-set_timeout(Attempt *attempt, const Situation *situation)
+job_attempt_set_timeout(Attempt *attempt, const Situation *situation)
 {
 	const Run *run = attempt->run;
-	const ToolDef *tool = tool_of(attempt->call);
+	const ToolDef *tool = job_tool_of(attempt->call);
 	TimestampTz deadline_at = run_is_stopping(run) ? 0 : run->contract->limits.deadline_at;
 	int64 longest_ms = tool ? tool_timeout_ms(tool) : harness_tool_timeout_ms;
 	int64 runtime_ms = attempt_runtime_left_ms(attempt->batch, run);
@@ -442,7 +443,7 @@ share_limits(Attempt *attempt)
 static bool
 lock_excuses_timeout(const Attempt *attempt)
 {
-	const ToolDef *tool = tool_of(attempt->call);
+	const ToolDef *tool = job_tool_of(attempt->call);
 
 	if (attempt->hook)
 		return false;
@@ -476,7 +477,7 @@ pass_on_shortage(const Attempt *attempt, ErrorData *error)
 
 /* Returns false if the call is to be made again later.  Otherwise *failure is set if it failed. */
 static bool
-make_attempt(Attempt *attempt, const Outcome **failure)
+job_attempt_make(Attempt *attempt, const Outcome **failure)
 {
 	Batch *batch = attempt->batch;
 	ErrorData *error = try_call(attempt);
@@ -523,10 +524,10 @@ perform_call(Batch *batch, const Job *job, Call *call, Snapshot snapshot)
 	Attempt attempt = {batch, run, call, snapshot};
 	const Outcome *failure;
 
-	set_timeout(&attempt, &situation);
+	job_attempt_set_timeout(&attempt, &situation);
 	attempt.gate = (Gate){run, call, situation_result_tokens(&situation, call), job->locks_late};
 	Assert(call_phase(call) == PHASE_FOR_JOB);
-	if (!make_attempt(&attempt, &failure))
+	if (!job_attempt_make(&attempt, &failure))
 		return false;
 
 	apply_notes(run, call, attempt.gate.args, &attempt.gate.notes);
@@ -550,7 +551,7 @@ attempt_hook(Attempt *attempt, const Outcome **failure)
 {
 	Batch *batch = attempt->batch;
 	TimestampTz began_at = batch->now;
-	bool was_made = make_attempt(attempt, failure);
+	bool was_made = job_attempt_make(attempt, failure);
 	int64 hook_ms = TimestampDifferenceMilliseconds(began_at, batch->now);
 
 	if (attempt->run->active_since != 0 && hook_ms >= LEAST_EXCUSED_MS)
@@ -593,8 +594,8 @@ job_lock(const Job *job, bool excludes_guards)
 	{
 		if (call_is_action(call))
 			budget_await_recount(call->name);
-		if (call->purpose == PURPOSE_ACT && tool_of(call))
-			relatives_lock(job->run, call, tool_of(call));
+		if (call->purpose == PURPOSE_ACT && job_tool_of(call))
+			relatives_lock(job->run, call, job_tool_of(call));
 	}
 	if (excludes_guards)
 		keys_lock(job->guard_keys);
@@ -611,8 +612,9 @@ job_can_lock_late(const Job *job)
 {
 	const Call *call = linitial(job->calls);
 
-	return list_length(job->calls) == 1 && tool_of(call) && !undo_is_opened_by(job->run, call) &&
-		   !(tool_of(call)->price && relatives_exist(job->run));
+	return list_length(job->calls) == 1 && job_tool_of(call) &&
+		   !undo_is_opened_by(job->run, call) &&
+		   !(job_tool_of(call)->price && relatives_exist(job->run));
 }
 
 void

@@ -25,6 +25,9 @@ typedef struct Job
 	int64 last_call_id; /* that job_perform() has begun to make */
 } Job;
 
+/* The tool that the call executes; NULL if it is no action, or its tool was dropped. */
+extern const ToolDef *job_tool_of(const Call *call);
+
 /* What the run can do now, after batch_advance(); or NULL. */
 extern Job *job_next(const Batch *batch, Run *run);
 

@@ -15,8 +15,8 @@
 #define SHORTEST_POLL_MS 40
 #define LONGEST_POLL_MS 4000
 
-TimestampTz
-shortfall_next_try(const Batch *batch, const Call *call)
+static TimestampTz
+next_try(const Batch *batch, const Call *call)
 {
 	int64 waited_ms = TimestampDifferenceMilliseconds(call->created_at, batch->now);
 	int64 delay_ms = backoff_while_waiting(waited_ms, SHORTEST_POLL_MS, LONGEST_POLL_MS);
@@ -42,7 +42,7 @@ shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall)
 	if (shortfall->kind == SHORT_FOR_NOW)
 	{
 		apply_wait(
-			batch, run, call, shortfall_next_try(batch, call), "budget_held",
+			batch, run, call, next_try(batch, call), "budget_held",
 			psprintf("Other calls are holding the rest of budget \"%s\".", shortfall->budget));
 		return;
 	}

@@ -10,9 +10,6 @@
 
 extern void shortfall_handle(Batch *batch, Run *run, Call *call, const Shortfall *shortfall);
 
-/* When to try again a call that waits for others: the longer it has waited, the less often. */
-extern TimestampTz shortfall_next_try(const Batch *batch, const Call *call);
-
 /* Appends the event that says which budget is spent. */
 extern void shortfall_announce(Batch *batch, Run *run, const char *budget, const char *key);
 

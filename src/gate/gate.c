@@ -23,6 +23,7 @@
 #include "store/key_lock.h"
 #include "tool/tool.h"
 #include "undo/rows.h"
+#include "util/shortage.h"
 #include "util/text.h"
 
 #define MAX_ERROR_BYTES 4000
@@ -444,28 +445,25 @@ gate_presume_sent(Gate *gate)
 	send_out(&passage);
 }
 
-/* Its author chose the words, and so what they give away. */
-static bool
-was_raised_by_user(const ErrorData *error)
-{
-	return text_equal(error->funcname, "exec_stmt_raise");
-}
-
-/* PostgreSQL quotes the failing row or key, by the rights of a SECURITY DEFINER's owner. */
+/*
+ * PostgreSQL quotes the failing row or key, by the rights of a SECURITY DEFINER's owner. A RAISE
+ * is exempt, here and below, since its author chose what it reveals.
+ */
 static bool
 detail_shows_rows(const ErrorData *error)
 {
 	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
 
-	return !was_raised_by_user(error) && (category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
-										  category == ERRCODE_WITH_CHECK_OPTION_VIOLATION);
+	return !error_was_raised_by_user(error) &&
+		   (category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
+			category == ERRCODE_WITH_CHECK_OPTION_VIOLATION);
 }
 
 /* A failed cast quotes its input, which may be from any row that the code can read. */
 static bool
 is_failed_cast(const ErrorData *error)
 {
-	switch (was_raised_by_user(error) ? 0 : error->sqlerrcode)
+	switch (error_was_raised_by_user(error) ? 0 : error->sqlerrcode)
 	{
 		case ERRCODE_INVALID_TEXT_REPRESENTATION:
 		case ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE:
@@ -503,7 +501,7 @@ outcome_of_guard_error(const GuardDef *guard, const ErrorData *error)
 	Outcome outcome = outcome_of(CALL_BLOCKED, "guard",
 								 text_clip(guard_error_refusal(guard, error), MAX_ERROR_BYTES));
 
-	if (!was_raised_by_user(error))
+	if (!error_was_raised_by_user(error))
 		outcome.detail.told =
 			psprintf("Refused by guard \"%s\": it could not check the call.", guard->name);
 	return outcome;

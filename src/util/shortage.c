@@ -76,8 +76,8 @@ is_from(const ErrorData *error, const char *file)
 	return text_equal(error->filename, file);
 }
 
-static bool
-was_raised_by_user(const ErrorData *error)
+bool
+error_was_raised_by_user(const ErrorData *error)
 {
 	return text_equal(error->funcname, "exec_stmt_raise");
 }
@@ -92,7 +92,7 @@ passed_temp_file_limit(const ErrorData *error)
 bool
 error_is_codes_own(const ErrorData *error)
 {
-	return was_raised_by_user(error) || passed_temp_file_limit(error);
+	return error_was_raised_by_user(error) || passed_temp_file_limit(error);
 }
 
 /* libpq gives no SQLSTATE for a refused connection, so dblink and postgres_fdw only quote it. */
@@ -154,7 +154,7 @@ shortage_of_error(const ErrorData *error)
 
 	if (resource == RESOURCE_NONE)
 		return NULL;
-	is_own = was_raised_by_user(error) ||
+	is_own = error_was_raised_by_user(error) ||
 			 (resource == RESOURCE_MEMORY && (has_limit(RLIMIT_AS) || has_limit(RLIMIT_DATA)));
 	return shortage_new(resource, is_own ? BLAME_WORK : BLAME_UNKNOWN, error->message);
 }
@@ -183,7 +183,7 @@ hear(void *argument)
 
 	caller = MemoryContextSwitchTo(listener->memory);
 	error = CopyErrorData();
-	if (resource_of(error) != RESOURCE_NONE && !was_raised_by_user(error) &&
+	if (resource_of(error) != RESOURCE_NONE && !error_was_raised_by_user(error) &&
 		!is_asked_for(listener, error))
 		listener->heard = error;
 	else

@@ -46,7 +46,10 @@ extern Shortage *shortage_new(Resource resource, Blame blame, const char *messag
 /* For work that spends its time waiting for a lock. */
 extern Shortage *shortage_of_lock_wait(void);
 
-/* Whether it is a PL/pgSQL RAISE, or says that the work passed temp_file_limit. */
+/* Whether it is a PL/pgSQL RAISE. */
+extern bool error_was_raised_by_user(const ErrorData *error);
+
+/* Whether it is such a RAISE, or says that the work passed temp_file_limit. */
 extern bool error_is_codes_own(const ErrorData *error);
 
 /* The reason of a call or a run that waits. */

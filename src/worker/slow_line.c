@@ -63,7 +63,7 @@ hash_call(const Run *run, const Call *call)
 	else if (call->purpose == PURPOSE_CHECK && call->kind == CALL_SQL && !call_is_action(call))
 		return text_hash(json_write(call->args), hash);
 
-	tool = call_is_action(action) ? definition_tool(action->name) : NULL;
+	tool = job_tool_of(action);
 	if (tool == NULL)
 		return hash;
 	if (action == call)
