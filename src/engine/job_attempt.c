@@ -1,0 +1,293 @@
+/*
+ * job_attempt.c
+ *		Executes one call of a job: as its role, in a subtransaction, under the watchdog.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/resowner.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "apply/apply.h"
+#include "decide/effect.h"
+#include "decide/status.h"
+#include "decide/subject.h"
+#include "decide/wording.h"
+#include "engine/advance.h"
+#include "engine/attempt.h"
+#include "engine/deliver.h"
+#include "engine/job.h"
+#include "engine/job_attempt.h"
+#include "engine/model_call.h"
+#include "engine/shortage_wait.h"
+#include "engine/start.h"
+#include "function/role.h"
+#include "store/family.h"
+#include "tool/criterion.h"
+#include "tool/tool.h"
+#include "util/settings.h"
+#include "util/text.h"
+
+static Outcome
+evaluate_check(const Run *run, const Call *check)
+{
+	CriterionKind kind = CRITERION_SCHEMA;
+
+	if (subject_is_plan(check))
+		return subject_check_plan(run, check);
+	while (strcmp(criterion_kind_name(kind), check->name) != 0)
+		kind++;
+	return criterion_evaluate(kind, check->args,
+							  subject_values(run, run_call(run, check->parent_id)));
+}
+
+static List *
+earlier_children(const Run *run, const Call *call)
+{
+	List *children = NIL;
+
+	foreach_ptr(const Call, other, run->calls)
+	{
+		int64 id = other->kind == CALL_CHILD ? other->detail.run_id : 0;
+
+		if (id != 0 && other->step_id == call->step_id && !call_is_action(other))
+			children = list_concat(children, list_truncate(store_family_calls(id).runs, 1));
+	}
+	return children;
+}
+
+static void
+run_code(void *argument)
+{
+	Attempt *attempt = argument;
+	Gate *gate = &attempt->gate;
+	const Call *call = attempt->call;
+
+	gate->keep = true;
+	switch (call->kind)
+	{
+		case CALL_MODEL:
+			attempt->reply = model_call_function(attempt->batch, attempt->run, call);
+			break;
+		case CALL_HOOK:
+			deliver_to_function(attempt->hook, attempt->run, call);
+			break;
+		case CALL_HTTP:
+		case CALL_MCP:
+			gate_pass(gate);
+			break;
+		case CALL_SQL:
+		case CALL_BUILTIN:
+			if (call_is_action(call) || call->purpose == PURPOSE_ADMIT)
+				gate_pass(gate);
+			else
+				gate->outcome = evaluate_check(attempt->run, call);
+			break;
+		case CALL_CHILD:
+			/* A step that a plan gives to another agent passes no gate. */
+			if (call_is_action(call))
+				gate_pass(gate);
+			else
+				gate->answer = GATE_DELEGATE;
+			break;
+		case CALL_PERSON:
+			elog(ERROR, "call " INT64_FORMAT " is a person's to answer", call->id);
+	}
+}
+
+/* Everything in here runs as the run's role, in a subtransaction, under the watchdog. */
+static void
+make_call(Attempt *attempt)
+{
+	Gate *gate = &attempt->gate;
+	const Call *call = attempt->call;
+
+	if (run_is_dry(attempt->run) && call->kind != CALL_MODEL)
+		gate_run_dry(gate, run_code, attempt);
+	else
+		run_code(attempt);
+
+	if (gate->answer == GATE_DELEGATE && call_is_action(call))
+		attempt->child_id = start_child(attempt->run, call, job_tool_of(call)->agent,
+										json_get_string(gate->args, "goal"));
+	else if (gate->answer == GATE_DELEGATE)
+		attempt->child_id = start_child(
+			attempt->run, call, call->name,
+			wording_delegation(attempt->run, call, earlier_children(attempt->run, call)));
+}
+
+static Oid
+current_role_of(const Attempt *attempt)
+{
+	const char *name;
+	Oid role = effect_role(attempt->run, attempt->call, &name);
+
+	if (!role_is_unchanged(role, name))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("role \"%s\" was dropped or renamed", name));
+	return role;
+}
+
+/* Returns the error that the call raised, or NULL. */
+static ErrorData *
+try_call(Attempt *attempt)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	int transaction_flags = MyXactFlags;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(caller);
+	PG_TRY();
+	{
+		SavedRole saved = role_enter(current_role_of(attempt), attempt->run->settings,
+									 attempt->run->agent != NULL || attempt->run->undoes != 0 ||
+										 attempt->hook != NULL);
+
+		PushCopiedSnapshot(attempt->snapshot);
+		gate_set_current(&attempt->gate);
+		shortage_listen(&attempt->listener);
+		watchdog_watch(attempt->call->id, attempt->timeout_ms);
+		watchdog_set_patience(attempt->patience);
+		make_call(attempt);
+		attempt->alarm = watchdog_relax();
+		PopActiveSnapshot();
+		role_leave(&saved);
+	}
+	PG_CATCH();
+	{
+		attempt->alarm = watchdog_relax();
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	gate_set_current(NULL);
+	MyXactFlags |= transaction_flags;
+
+	/* Code that caught its cancellation and returned has still overrun. */
+	if (error || attempt->alarm != ALARM_NONE || !attempt->gate.keep)
+		RollbackAndReleaseCurrentSubTransaction();
+	else
+		ReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = owner;
+	return error;
+}
+
+/*
+ * Waits for locks spend no runtime, so they may take a call past the end of that, though not
+ * past its tool's timeout or deadline_at.  The run's clock has yet to learn of the job's.
+ */
+void
+job_attempt_set_timeout(Attempt *attempt, const Situation *situation)
+{
+	const Run *run = attempt->run;
+	const ToolDef *tool = job_tool_of(attempt->call);
+	TimestampTz deadline_at = run_is_stopping(run) ? 0 : run->contract->limits.deadline_at;
+	int64 longest_ms = tool ? tool_timeout_ms(tool) : harness_tool_timeout_ms;
+	int64 runtime_ms = attempt_runtime_left_ms(attempt->batch, run);
+
+	if (deadline_at != 0)
+		longest_ms =
+			Min(longest_ms, TimestampDifferenceMilliseconds(situation->now, deadline_at) + 1);
+	if (run->active_since != 0)
+		runtime_ms += watchdog_job_time().locked_ms;
+
+	/* A request in flight may be queueing, so it is not known how much time is left. */
+	attempt->timeout_ms = run_is_stopping(run) || run_tickets(run) != NIL
+							  ? longest_ms
+							  : Min(longest_ms, Max(runtime_ms, 0) + 1);
+	attempt->patience = (Patience){
+		.kind = text_equal(attempt->call->reason_code, WAITS_OUT_SHORTAGE) ? PATIENCE_LONG
+																		   : PATIENCE_SHORT,
+		.extension_ms = longest_ms - attempt->timeout_ms};
+}
+
+/* The runs that the call has started count toward this one's limits. */
+static void
+share_limits(Attempt *attempt)
+{
+	budget_share(&attempt->batch->ledger, attempt->run);
+	apply_notes(attempt->run, attempt->call, NULL, &(CallDetail){.started_runs = true});
+}
+
+/*
+ * A tool's own timeout is its author's word on how long it may wait, for any lock but ours.
+ * A hook's function holds up its run, so one that timed out has its own way to wait.
+ */
+static bool
+lock_excuses_timeout(const Attempt *attempt)
+{
+	const ToolDef *tool = job_tool_of(attempt->call);
+
+	if (attempt->hook)
+		return false;
+	if (tool == NULL || tool->timeout_ms == 0)
+		return watchdog_was_blocked();
+	return watchdog_was_blocked_by_keys() ||
+		   (watchdog_broke_off_wait() &&
+			attempt->call->detail.locked_ms + watchdog_job_time().locked_ms < tool->timeout_ms);
+}
+
+/*
+ * Raises the shortage that the call has met, whatever its code made of that.  One that the
+ * code probably caused is at last its own error, and at once where nothing can wait.
+ */
+static void
+pass_on_shortage(const Attempt *attempt, ErrorData *error)
+{
+	const Batch *batch = attempt->batch;
+	ErrorData *cause = attempt->listener.heard ? attempt->listener.heard : error;
+	const Shortage *shortage = cause ? shortage_of_error(cause) : NULL;
+
+	if (attempt->alarm == ALARM_NONE && shortage &&
+		(shortage->blame != BLAME_WORK ||
+		 (!batch->offline && shortage_wait_goes_on(attempt->call, shortage, batch->now))))
+		ReThrowError(cause);
+
+	if (attempt->alarm == ALARM_TIMEOUT && !batch->offline && lock_excuses_timeout(attempt))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg_internal("%s", shortage_of_lock_wait()->message));
+}
+
+bool
+job_attempt_make(Attempt *attempt, const Outcome **failure)
+{
+	Batch *batch = attempt->batch;
+	ErrorData *error = try_call(attempt);
+	Outcome *outcome = palloc(sizeof(Outcome));
+
+	/* A cancellation that is not the watchdog's is the user's own, of drive() or call_tool(). */
+	if (error && attempt->alarm == ALARM_NONE &&
+		(job_error_is_transient(error) ||
+		 (batch->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
+		ReThrowError(error);
+	if (attempt->alarm == ALARM_TIMEOUT && attempt->gate.lacks_keys)
+		gate_give_way();
+	pass_on_shortage(attempt, error);
+
+	batch->now = GetCurrentTimestamp();
+	shortage_wait_end(batch, attempt->run, attempt->call);
+	if (attempt->call->kind == CALL_MODEL)
+		batch_lock(batch);
+	if (attempt->alarm == ALARM_CANCELLED)
+		return false;
+
+	*failure = attempt->alarm == ALARM_TIMEOUT || error ? outcome : NULL;
+	if (*failure == NULL && attempt->gate.keep && attempt->gate.runs_started > 0 &&
+		attempt->child_id == 0)
+		share_limits(attempt);
+	if (attempt->alarm == ALARM_TIMEOUT)
+		*outcome = outcome_of(CALL_FAILED, "timeout",
+							  psprintf("The call timed out after " INT64_FORMAT
+									   " ms, and nothing was changed.",
+									   attempt->timeout_ms));
+	else if (error)
+		*outcome = gate_outcome_of_error(&attempt->gate, error);
+	if (error && attempt->hook && error->sqlerrcode == ERRCODE_STATEMENT_TOO_COMPLEX)
+		outcome->reason_code = "too_deep";
+	return true;
+}
