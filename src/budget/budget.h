@@ -85,8 +85,10 @@ extern List *budgets_for(const Run *run, const ToolDef *tool);
 /* Is this the reason of a call for which that budget had no room? */
 extern bool budget_gave_reason(const BudgetDef *budget, const char *reason);
 
-/* Gives back, of what an action spent, as much as its compensation shows that it recovered; all, if
- * that is NULL. With "is_revoked", charges that again. */
+/*
+ * Credits as much of an action's charges as its compensation recovered, or all of them if
+ * "compensation" is NULL.  With "is_revoked", charges that amount again instead.
+ */
 extern void budget_credit(Ledger *ledger, const Json *spent, const CallValues *compensation,
 						  bool is_revoked);
 

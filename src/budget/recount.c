@@ -294,7 +294,9 @@ budget_recount(const BudgetDef *budget, const BudgetDef *old)
 	if (old)
 		budget_window(old, recount.now, &old_start, &end);
 
-	/* Runs may have been pruned, so what the old period has counted stays, if it lies in the new.
+	/*
+	 * Pruned runs cannot be recounted, so the old period's use is kept if that period lies within
+	 * the new one.
 	 */
 	period.earlier_start = old && old_start >= period.start ? old_start : period.start;
 

@@ -159,8 +159,10 @@ drive_new_run(Run *run)
 	advance(run, true);
 }
 
-/* Adds the run's children, and the turns that it awaits, to the family, and returns whether the run
- * changed. */
+/*
+ * Advances the run, and returns whether it changed.  Its children, and the turns that it awaits,
+ * are added to the family.
+ */
 static bool
 drive_member(int64 run_id, List **family)
 {

@@ -84,8 +84,10 @@ job_next_own(const Batch *batch, Run *run)
 		if (call_phase(call) != PHASE_FOR_JOB)
 			continue;
 
-		/* A call that is put off holds up those after it.  call_is_due() has the other rules of
-		 * order. */
+		/*
+		 * A call that is put off holds up those after it.  The other rules of order are in
+		 * call_is_due().
+		 */
 		if (call->due_at > batch->now)
 			break;
 		if (!call_is_due(run, call, batch->now))
@@ -107,7 +109,10 @@ delivery_job(Run *run, const List *deliveries)
 	return job;
 }
 
-/* Notifications take no time.  A hook's function may, so it waits until the run does. */
+/*
+ * Notifications are instant, so they go first.  A hook's function may be slow, so it is called
+ * only when the run has nothing else to do.
+ */
 Job *
 job_next(const Batch *batch, Run *run)
 {
@@ -128,7 +133,9 @@ job_error_is_transient(const ErrorData *error)
 void
 job_lock(const Job *job, bool excludes_guards)
 {
-	/* Dry runs that see each other's writes roll them back, so no conflict between them would show.
+	/*
+	 * The dry runs of one family see each other's writes, but roll them back, so PostgreSQL would
+	 * detect no conflict between them.  They take turns instead.
 	 */
 	if (run_is_dry(job->run) && job->isolation == XACT_SERIALIZABLE)
 		keys_lock(ids_append(NIL, key_for("dry", psprintf(INT64_FORMAT, job->run->dry_root_id))));
@@ -146,8 +153,10 @@ job_lock(const Job *job, bool excludes_guards)
 }
 
 /*
- * Of several calls, the first is charged before the others are made.  An undo credits other keys.
- * A price counts toward a family's own limits, whose rows must be as the snapshot shows them.
+ * Three kinds of job must hold their keys from the start.  One with several calls charges the
+ * first before it makes the others.  An undo credits keys other than those it is charged to.  A
+ * priced call in a family counts toward the family's own limits, whose rows must not change after
+ * the snapshot is taken.
  */
 bool
 job_can_lock_late(const Job *job)

@@ -19,10 +19,10 @@ typedef struct Job
 	int isolation;		/* the level that its transaction needs */
 	bool is_guarded;	/* it has guards or budgets */
 	List *budget_keys;	/* to lock before the snapshot, which spares retries */
-	bool locks_late;	/* it leaves those until its call is charged */
+	bool locks_late;	/* it locks those only when its call is charged */
 	List *guard_keys;	/* see job_lock() */
 	const char *tool;	/* of its last action, or NULL */
-	int64 last_call_id; /* that job_perform() has begun to make */
+	int64 last_call_id; /* the last call that job_perform() began */
 } Job;
 
 /* The tool that the call executes; NULL if it is no action, or its tool was dropped. */

@@ -178,8 +178,10 @@ try_call(Attempt *attempt)
 }
 
 /*
- * Waits for locks spend no runtime, so they may take a call past the end of that, though not
- * past its tool's timeout or deadline_at.  The run's clock has yet to learn of the job's.
+ * The timeout is the least of the tool's timeout, the time until deadline_at, and the runtime that
+ * the run has left.  Waits for locks spend no runtime, so they may extend the timeout up to the
+ * lesser of the first two.  The run's clock has not yet been corrected for this job's earlier
+ * waits, so those are added back here.
  */
 void
 job_attempt_set_timeout(Attempt *attempt, const Situation *situation)
@@ -215,8 +217,11 @@ share_limits(Attempt *attempt)
 }
 
 /*
- * A tool's own timeout is its author's word on how long it may wait, for any lock but ours.
- * A hook's function holds up its run, so one that timed out has its own way to wait.
+ * Should a call that timed out be tried again, because it was waiting for a lock?
+ *
+ * A tool's own timeout is its author's limit on such waits too.  So that tool is excused only if
+ * it waited for our keys, or if the watchdog broke its wait off before the timeout was used up.  A
+ * hook's function is never excused: it holds up its run, and deliveries have their own retries.
  */
 static bool
 lock_excuses_timeout(const Attempt *attempt)
@@ -233,8 +238,9 @@ lock_excuses_timeout(const Attempt *attempt)
 }
 
 /*
- * Raises the shortage that the call has met, whatever its code made of that.  One that the
- * code probably caused is at last its own error, and at once where nothing can wait.
+ * Raises the shortage that the call met, even if its code caught the error, so that the job is
+ * tried again.  A shortage that the code probably caused is left as the call's own error once the
+ * wait for it is over, or at once in a user's transaction, which cannot wait.
  */
 static void
 pass_on_shortage(const Attempt *attempt, ErrorData *error)
@@ -265,6 +271,8 @@ job_attempt_make(Attempt *attempt, const Outcome **failure)
 		(job_error_is_transient(error) ||
 		 (batch->offline && error->sqlerrcode == ERRCODE_QUERY_CANCELED)))
 		ReThrowError(error);
+
+	/* The time ran out in the wait for a late lock.  That is not the tool's fault, so retry. */
 	if (attempt->alarm == ALARM_TIMEOUT && attempt->gate.lacks_keys)
 		gate_give_way();
 	pass_on_shortage(attempt, error);

@@ -150,7 +150,7 @@ attempt_hook(Attempt *attempt, const Outcome **failure)
 	return was_made;
 }
 
-/* The hook may have changed since the job was made.  Then the next batch sees to it. */
+/* If the hook has changed since the job was chosen, the delivery is left to the next batch. */
 static bool
 perform_delivery(Batch *batch, Run *run, Call *delivery, Snapshot snapshot)
 {

@@ -24,10 +24,15 @@
 /* For a shortage that the call has probably caused. */
 #define LONGEST_WAIT_FOR_OWN_MS 30000
 
-/* So a call that fills the disk or the memory has it for a tenth of the time at most. */
+/*
+ * A call rests this many times as long as its try took, so that it fills the disk or the memory
+ * for at most a tenth of the time.
+ */
 #define REST_PER_TRY 9
 
-/* Longer than a delivery's longest backoff, after which its wait goes on and does not begin anew.
+/*
+ * A shortage that comes this long after the last begins a new wait.  This exceeds a delivery's
+ * longest backoff, so that a delivery's retries count as one wait.
  */
 #define NEW_WAIT_AFTER_MS (15 * 60 * 1000)
 
@@ -53,8 +58,9 @@ shortage_wait_limit_ms(const Shortage *shortage)
 }
 
 /*
- * A call may meet a second shortage long after the first, as after an approval.  And the
- * time by which a try is late, as in a pause, was not spent in waiting for what is lacking.
+ * When the call's wait began, for comparing with its limit.  A shortage long after the last one,
+ * as after an approval, begins a new wait.  If a try began late, as after a pause, the delay does
+ * not count.
  */
 static TimestampTz
 waiting_since(const Call *call, TimestampTz began_at)

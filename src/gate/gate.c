@@ -95,8 +95,10 @@ is_in_scope(Passage *passage)
 	return true;
 }
 
-/* A dry run spends nothing, but must meet a ceiling where a live run would.  The first look opens
- * the accounts. */
+/*
+ * A dry run spends nothing, but must reach a ceiling where a live run would.  So its earlier
+ * charges are added in memory, after a charge of nothing has opened the accounts.
+ */
 static void
 presume_earlier_charges(Passage *passage, const CallValues *measured)
 {
@@ -108,7 +110,10 @@ presume_earlier_charges(Passage *passage, const CallValues *measured)
 		budget_presume_spent(&passage->ledger, write->charges);
 }
 
-/* Others have been charged since the first look, so the accounts are read again. */
+/*
+ * Locks the budget keys of a slow call, which ran its tool without them.  Other calls may have
+ * been charged meanwhile, so the ledger is reset, to read the accounts again.
+ */
 static void
 lock_accounts_late(Passage *passage, const CallValues *measured)
 {

@@ -28,7 +28,7 @@ typedef struct Gate
 	const Run *run;
 	const Call *call;
 	int64 page_tokens;
-	bool locks_late; /* its budgets' keys: not before it is charged */
+	bool locks_late; /* lock its budget keys only when it is charged */
 
 	GateAnswer answer;
 	bool keep; /* commit the subtransaction, rather than roll it back */
@@ -47,7 +47,7 @@ typedef struct Gate
 	GuardReport guards;
 	int runs_started;	   /* by the tool or hook, with start() or a trigger */
 	bool is_keeping_books; /* still set after an error in the ledger, which is not the tool's */
-	bool lacks_keys;	   /* it was waiting for those when it gave way, or was cancelled */
+	bool lacks_keys;	   /* still set if the wait for a late lock was cut short */
 } Gate;
 
 /* For a tool's call, or for the guards on a run's input.  Errors propagate. */
@@ -65,7 +65,7 @@ extern const ToolDef *gate_passed_tool(const Call *call);
 /* What an error, caught from gate_pass(), means for the call. */
 extern Outcome gate_outcome_of_error(const Gate *gate, const ErrorData *error);
 
-/* For a call that cannot have its budgets' keys: raises a serialization failure. */
+/* For a call that cannot get its late locks: raises a serialization failure, to be retried. */
 pg_noreturn extern void gate_give_way(void);
 
 /* Does the call have guards or budgets, which are sound only at SERIALIZABLE? */

@@ -114,8 +114,7 @@ drop_row_locks(PlanState *node, void *context)
 static void
 on_executor_start(QueryDesc *query, int flags)
 {
-	/* What a parallel query calls is parallel safe, so it takes no locks and needs no new snapshot.
-	 */
+	/* A parallel query calls only parallel safe code, which needs no locks or new snapshot. */
 	bool applies = current != NULL && !IsInParallelMode();
 
 	if (applies)

@@ -37,8 +37,7 @@ extern const Instant *fresh_instant(void);
 /* For Sight.hides_from: the first command that is still to come. */
 extern CommandId fresh_next_command(void);
 
-/* Runs users' code with that sight.  If it is nested in other such code, the outer's instant holds.
- */
+/* Runs users' code with that sight.  In nested calls, the outer sight's instant holds. */
 extern void fresh_run(Sight *sight, void (*work)(void *), void *argument);
 
 #endif /* HARNESS_ISOLATION_FRESH_H */

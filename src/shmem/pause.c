@@ -23,7 +23,10 @@ pause_is_on(void)
 	if (pool && pool->paused)
 		return true;
 
-	/* If it is this executor that lags, the launcher's call has come and gone. */
+	/*
+	 * This executor may not yet have read the setting that ends the pause.  The launcher will not
+	 * wake the database a second time, so it arranges that itself.
+	 */
 	if (harness_paused && my_slot)
 		wake_at(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), DISAGREEMENT_RETRY_MS));
 	return harness_paused;

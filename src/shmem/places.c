@@ -15,7 +15,7 @@
 #include "shmem/slowness.h"
 #include "shmem/wake.h"
 
-/* One executor has no place, and one more for every so many. */
+/* One executor is reserved for quick work, and one more for every so many executors. */
 #define EXECUTORS_PER_RESERVED 32
 
 /* Hooks get one place in so many. */
@@ -24,7 +24,7 @@
 /* Code that competes with itself, for a lock or the processors, may still have this many. */
 #define FEW_PLACES 3
 
-/* While some wait for a row or a table has lasted this long, a lock is being held for long. */
+/* Once any executor has waited this long for a row or a table, others may have to make way. */
 #define LONG_BLOCKAGE_MS 1000
 
 /* What the other executors are doing, as it bears on one code. */
@@ -61,7 +61,11 @@ count_stalled(Oid database)
 	return count;
 }
 
-/* A wait for a row says nothing of the code's other calls, and ends when its place is wanted. */
+/*
+ * Does the executor wait for an advisory lock or a key?  Other calls of its code would probably
+ * queue for the same one.  Waits for rows do not count: other calls may need other rows, and such
+ * a wait is broken off when its place is wanted.
+ */
 static bool
 waits_for_named_lock(const ExecutorSlot *slot)
 {
@@ -70,7 +74,7 @@ waits_for_named_lock(const ExecutorSlot *slot)
 	return event == (PG_WAIT_LOCK | LOCKTAG_ADVISORY) || event == (PG_WAIT_LOCK | LOCKTAG_OBJECT);
 }
 
-/* This and the next two need the lock. */
+/* take_census(), next_in_turn() and answer_for() need the pool's lock. */
 static Census
 take_census(int64 code)
 {
@@ -131,8 +135,9 @@ next_in_turn(bool counts_this_one)
 }
 
 /*
- * Calls that share the processors, or queue for one lock, only take longer the more there
- * are at once, and would pass their timeouts.  A number of executors that was set is obeyed.
+ * Calls that compete for the processors, or queue for one lock, each take longer the more of them
+ * run at once, and would time out.  So such code gets only a few places, unless the administrator
+ * has chosen the number of executors.
  */
 static PlaceAnswer
 answer_for(int64 code, const Census *census)
@@ -157,7 +162,7 @@ seek_place(int64 code, bool takes_it)
 	LWLockAcquire(pool->lock, takes_it ? LW_EXCLUSIVE : LW_SHARED);
 	census = take_census(code);
 
-	/* Those that began it before it was known to be slow are about to stall. */
+	/* Executors that began this code before it was known to be slow are about to stall. */
 	census.stalled += census.in_code - census.stalled_in_code;
 	answer = answer_for(code, &census);
 	if (takes_it && answer == PLACE_OPEN)
@@ -193,8 +198,9 @@ place_held(void)
 }
 
 /*
- * Any code may turn slow, as when a table is locked.  So the last executor does not join
- * others in the same code, but waits until one of them has finished or has stalled.
+ * Quick code can turn slow at any time, as when a table is locked, and would then stall every
+ * executor that is in it.  So the last free executor does not begin code that others are in.  It
+ * waits until they have finished, or until the code is known to be slow.
  */
 bool
 place_begin_without(int64 code)
@@ -268,7 +274,7 @@ place_note_blockage(bool is_blocked, TimestampTz now)
 	return since;
 }
 
-/* Without the lock, this is only a guess. */
+/* Is a run waiting for a place, with none free?  This takes no lock, so it is only a guess. */
 static bool
 place_is_wanted(void)
 {
@@ -280,8 +286,8 @@ place_is_wanted(void)
 }
 
 /*
- * A call that makes way loses its turn for the lock, and on a hot row none might ever get it.
- * So the one that has waited longest stays.
+ * A call that makes way loses its position in the lock's queue.  If all did so, none might ever
+ * get a busy row, so the executor that has waited longest never makes way.
  */
 bool
 place_should_make_way(TimestampTz now)

@@ -24,13 +24,13 @@ typedef enum PlaceAnswer
 /* If a place is open, this executor now has it, and attends to nothing else. */
 extern PlaceAnswer place_take(int64 code);
 
-/* What that would answer now. */
+/* What place_take() would answer now. */
 extern PlaceAnswer place_ask(int64 code);
 
 /* The code that this executor has a place for, or 0. */
 extern int64 place_held(void);
 
-/* Before a job that has no place.  False if its code has turned slow, so that it needs one. */
+/* Call before a job that has no place.  Returns false if its code is now slow, and needs one. */
 extern bool place_begin_without(int64 code);
 
 /* From now on, the time of the job counts against this code. */
@@ -46,10 +46,12 @@ extern int places_count(int64 code);
 extern bool places_are_overfull(void);
 
 /*
- * Says whether this executor waits for a row or a table, and returns since when, or 0.  If it
- * does, the second says whether to give its place up.  Both are safe in a signal handler.
+ * Publishes whether this executor is waiting for a row or a table.  Returns when that wait began,
+ * or 0.  Safe in a signal handler.
  */
 extern TimestampTz place_note_blockage(bool is_blocked, TimestampTz now);
+
+/* Should this executor break that wait off, to free its place?  Safe in a signal handler. */
 extern bool place_should_make_way(TimestampTz now);
 
 /* Says whether this database is waiting for a place, and offers a free one to the next. */

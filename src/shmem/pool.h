@@ -72,11 +72,11 @@ typedef struct ExecutorSlot
 
 	/* Written without the lock, some of them by a signal handler. */
 	pg_atomic_uint64 token;		 /* names this executor as the owner of runs */
-	pg_atomic_uint64 kept_token; /* a token given up, but for current_run */
+	pg_atomic_uint64 kept_token; /* a token given up for all runs except current_run */
 	pg_atomic_uint64 current_run;
 	pg_atomic_uint64 cancelled_run;
 	pg_atomic_uint64 code;			/* of the job that it is in, or has a place for */
-	pg_atomic_uint32 stalled;		/* that job takes too long to count on it */
+	pg_atomic_uint32 stalled;		/* it has a place, or its job has turned slow */
 	pg_atomic_uint64 blocked_since; /* that job waits for a row or a table; or 0 */
 	pg_atomic_uint32 lacks_lock;	/* for the launcher to note as a shortage */
 	pg_atomic_uint32 left_orphans;
@@ -108,8 +108,10 @@ typedef struct Pool
 	OverdueCall overdue[MAX_EXECUTORS];
 	ConditionVariable watchers[WATCH_CHANNELS];
 
-	/* For follow().  A backend can sleep on only one, so the last is for those with several
-	 * channels. */
+	/*
+	 * For follow().  A backend can sleep on only one variable, so those that follow several
+	 * channels use the last.
+	 */
 	ConditionVariable followers[WATCH_CHANNELS + 1];
 	pg_atomic_uint32 record_changes[WATCH_CHANNELS];
 } Pool;

@@ -29,8 +29,10 @@
 
 #define LOCK_REPORT_INTERVAL_MS 1000
 
-/* Code that only waits uses far less between two ticks; code that computes gets more even on a
- * crowded machine. */
+/*
+ * A tick is busy if the process has used this much processor time since the last.  Code that only
+ * waits uses far less, and code that computes gets more even on a crowded machine.
+ */
 #define BUSY_TICK_NS 2000000
 
 static TimeoutId timer = MAX_TIMEOUTS;
@@ -45,8 +47,7 @@ static volatile int64 watched_call;
 static volatile TimestampTz started_at;
 static volatile TimestampTz deadline;
 
-/* The ticks of the watched call: all, those in a wait for a lock, and of those the ones for a key.
- */
+/* Ticks during the watched call: in all, in waits for locks, and in waits for keys alone. */
 static volatile int call_ticks;
 static volatile int lock_ticks;
 static volatile int key_ticks;
@@ -86,7 +87,10 @@ watchdog_exertion(void)
 	return busy_ticks * 2 >= ticks ? EXERTION_COMPUTES : EXERTION_WAITS;
 }
 
-/* The other executors should know before the call ends.  It may yet turn to computing. */
+/*
+ * Marks the running code as slow, so that other executors know before the call ends.  It is marked
+ * a second time if it waited at first and has since begun to compute.
+ */
 static void
 count_as_slow(void)
 {
@@ -128,7 +132,10 @@ tick_in_executor(TimestampTz now)
 	}
 }
 
-/* A signal handler cannot write to the log, so the launcher is told of a wait that goes on. */
+/*
+ * Extends the deadline by the time waited, as far as Patience allows.  A signal handler cannot
+ * write to the log, so the launcher is asked to report a long wait.
+ */
 static void
 count_lock_wait(int64 waited_us)
 {
@@ -144,7 +151,7 @@ count_lock_wait(int64 waited_us)
 	pool_poke_launcher();
 }
 
-/* A call that has mostly worked would lose that work, so it waits on. */
+/* Should the wait be broken off?  Not if the call has mostly worked: that work would be lost. */
 static bool
 has_lost_patience(TimestampTz since, TimestampTz now)
 {
@@ -155,7 +162,10 @@ has_lost_patience(TimestampTz since, TimestampTz now)
 		   place_should_make_way(now);
 }
 
-/* An advisory lock means whatever the code that takes it says, so only its timeout ends that wait.
+/*
+ * Accounts for a tick spent waiting for a lock, and breaks the wait off if that is due.  A wait
+ * for a key is never broken off.  A wait for an advisory lock counts as work, since only the code
+ * that takes such a lock knows what it means.
  */
 static void
 attend_to_locks(TimestampTz now)

@@ -12,8 +12,8 @@ typedef enum WatchdogAlarm
 {
 	ALARM_NONE,
 	ALARM_TIMEOUT,
-	ALARM_CANCELLED, /* its run was */
-	ALARM_CROWDED	 /* it has not begun, and has no place in which to wait for its locks */
+	ALARM_CANCELLED, /* its run was cancelled */
+	ALARM_CROWDED	 /* the job waits for its locks without a place, and none is free */
 } WatchdogAlarm;
 
 /* When a call's wait for a row or a table is broken off, as if the call had timed out. */
@@ -21,13 +21,13 @@ typedef enum PatienceKind
 {
 	PATIENCE_FULL, /* never */
 	PATIENCE_LONG, /* when its place is wanted */
-	PATIENCE_SHORT /* that too, and soon in any case, so that its run can say what it waits for */
+	PATIENCE_SHORT /* also after a short time, so that its run can report the wait */
 } PatienceKind;
 
 typedef struct Patience
 {
 	PatienceKind kind;
-	int64 extension_ms; /* by up to so much, its waits for locks put its timeout off */
+	int64 extension_ms; /* the most by which waits for locks may extend the timeout */
 } Patience;
 
 typedef struct JobTime
@@ -36,10 +36,10 @@ typedef struct JobTime
 	int64 locked_ms; /* in waits for locks, other than advisory ones */
 } JobTime;
 
-/* Starts to watch a call, or goes on to the next one.  With 0, a job's wait for its locks. */
+/* Starts to watch a call, or goes on to the next.  Id 0 stands for a job's wait for its locks. */
 extern void watchdog_watch(int64 call_id, int64 timeout_ms);
 
-/* For the call that it watches, if that is in an executor.  The kind holds for its commit too. */
+/* Applies to the watched call, in an executor only.  The kind also holds for the job's commit. */
 extern void watchdog_set_patience(Patience patience);
 
 /* Stops cancelling, and says whether it had begun to. */
@@ -48,10 +48,10 @@ extern WatchdogAlarm watchdog_relax(void);
 /* Did the call that it watched last spend most of its time waiting for locks? */
 extern bool watchdog_was_blocked(void);
 
-/* The same for those of store/key_lock.h, which the application's own call would not have met. */
+/* Likewise, counting only our own key locks, which the application itself would never meet. */
 extern bool watchdog_was_blocked_by_keys(void);
 
-/* Did that call time out early, for lack of patience? */
+/* Was that call's wait for a lock broken off before its timeout?  See PatienceKind. */
 extern bool watchdog_broke_off_wait(void);
 
 /* In an executor: the present job's time so far. */

@@ -58,9 +58,11 @@ excuse_halt(Batch *batch, Run *run)
 }
 
 /*
- * A wait for a lock is not working time, nor is a try that met a shortage.  But the clock
- * stands still through the further tries, so the work of the one that succeeds is added.
- * This must come before anything is decided, since the run's time may seem to be up.
+ * Corrects the run's working time for its last job.  If the clock was running, the job's waits for
+ * locks are taken off, or the whole job if it met a shortage.  The clock is stopped while a run
+ * waits out a shortage, so the work of the try that finally succeeds is added.
+ *
+ * This must come before any decision, since without it the run's time may seem to be up.
  */
 static void
 correct_for_job(Batch *batch, Run *run)
@@ -80,7 +82,7 @@ correct_for_job(Batch *batch, Run *run)
 static void
 bring_in_replies(const Cycle *cycle, Batch *batch, Run *run)
 {
-	/* It may be a reply that makes its batches fail. */
+	/* A reply may be what makes this run's batches fail, so it is no longer given any. */
 	if (run->queue.failures >= MAX_BATCH_FAILURES)
 		return;
 	foreach_ptr(const ExchangeReply, arrival, cycle->replies)
@@ -113,7 +115,7 @@ wait_out_shortage(Batch *batch, const Job *job, const ShortTry *failed)
 		else if (failed->shortage.resource == RESOURCE_LOCK)
 		{
 			/*
-			 * A call that has met a lock has a new code. Marking that as slow makes the next try
+			 * A call that has met a lock has a new code.  Marking that as slow makes the next try
 			 * take a place, and leave its budget keys free while it waits for the lock.
 			 */
 			slowness_note_call(slow_line_own_code(job), short_try_ms(failed), EXERTION_WAITS);
@@ -159,7 +161,10 @@ settle_trouble(const Cycle *cycle, Batch *batch, const Job *job)
 	return troubled;
 }
 
-/* Another executor may make the call next, and must know when it is time to go alone. */
+/*
+ * The count of conflicts is only in this executor's memory.  Another executor may make the call
+ * next, so the count is stored with the call.
+ */
 static void
 hand_on_conflicts(CachedRun *entry, Run *run, Call *call)
 {
@@ -195,7 +200,10 @@ assign_job(Cycle *cycle, Batch *batch, Job *job)
 		return;
 	}
 
-	/* Whoever takes it from the line will not know that an executor may have ended in this job. */
+	/*
+	 * The run's last executor may have exited in this job.  The executor that takes the run from
+	 * the slow line cannot know that, so the recovery is counted now.
+	 */
 	if (ids_contain(cycle->recovered, run->id))
 	{
 		apply_recovery(run, linitial(job->calls));

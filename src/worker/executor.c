@@ -126,8 +126,9 @@ pin_settings(void)
 }
 
 /*
- * Takes the database's work flags.  With none, and if "may_rest", the slot becomes idle.
- * Slow calls leave more executors behind than quick work needs, and those take none.
+ * Takes the database's work flags.  If there are none and "may_rest" is set, the slot becomes
+ * idle.  A burst of slow calls leaves more executors than quick work needs; the surplus take no
+ * work.
  */
 static int
 take_work(bool may_rest)
@@ -215,7 +216,7 @@ plan_cycle(Cycle *cycle, List *kept)
 		cycle->work_left |= WORK_BACKLOG;
 }
 
-/* The batch is as large as its jobs can be got through in their time. */
+/* Sizes the next batch so that its jobs fit in the time that a cycle has for jobs. */
 static void
 adapt(const Cycle *cycle, bool succeeded, int jobs_done)
 {
@@ -232,8 +233,8 @@ adapt(const Cycle *cycle, bool succeeded, int jobs_done)
 }
 
 /*
- * A job that met a conflict keeps its place, since only this executor knows how many it has
- * had.  Whoever gives one up is the first to look for the next run in the slow line.
+ * Only this executor knows how many conflicts a job has had, so it keeps its place to repeat such
+ * a job.  Otherwise it gives the place up, and is then the first to look in the slow line.
  */
 static void
 settle_place(const Cycle *cycle)

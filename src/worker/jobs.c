@@ -29,19 +29,22 @@
 #include "worker/slow_line.h"
 #include "worker/transaction.h"
 
-/* After this long, waiting replies come before further jobs. */
+/* After this long, the executor leaves its remaining jobs and takes up waiting replies. */
 #define JOBS_TIME_MS 100
 
 /* After so many serialization failures, a job waits until it has its tool to itself. */
 #define CONFLICTS_BEFORE_QUEUEING 2
 
-/* After so many, it goes alone; see isolation/exclusion.h. */
+/* After this many serialization failures, a job goes alone; see isolation/exclusion.h. */
 #define CONFLICTS_BEFORE_GOING_ALONE 4
 
-/* One that still fails after so many is raising the error itself. */
+/* A job that fails this often is probably raising the error itself, so its call fails. */
 #define MAX_CONFLICTS 100
 
-/* The wait for a standby must not be cancelled; whatever of the user's runs at commit has run. */
+/*
+ * By now the user's deferred triggers have run.  What remains of the commit is the wait for a
+ * standby, which the watchdog must not cancel.
+ */
 static void
 relax_before_commit(XactEvent event, void *argument)
 {
@@ -49,7 +52,10 @@ relax_before_commit(XactEvent event, void *argument)
 		watchdog_relax();
 }
 
-/* Counted and committed first, so that a call that ends its process cannot do so for ever. */
+/*
+ * The run's last executor exited during this job.  That is counted in a transaction of its own
+ * before the job is repeated, so that a call that kills its process is not repeated for ever.
+ */
 static void
 count_recovery(void *argument)
 {
@@ -66,17 +72,23 @@ count_recovery(void *argument)
 typedef struct JobRun
 {
 	Job *job;
-	int64 code; /* its own, even if it came through the slow line for its keys */
+	int64 code; /* what it is timed under: its own code, never that of its keys */
 	bool goes_alone;
 	TimestampTz began_at;
-	int64 key_wait_ms; /* which says nothing of how slow its own code is */
+	int64 key_wait_ms; /* left out of that time */
 	bool has_begun;	   /* it is past waiting for its locks */
 	bool is_committing;
 } JobRun;
 
 /*
- * Slow code would keep everyone else from its keys, so it gives them back until it is charged.
- * It has waited for them all the same, so as not to begin while another holds them for long.
+ * Waits for the job's budget keys.  The wait is timed under the keys' code, so that a busy key
+ * does not make the tool look slow.
+ *
+ * A slow job that held the keys throughout would block every other call of those budgets.  So it
+ * releases them at once, and the gate locks them again when it charges the call.  Waiting here is
+ * still useful: it keeps the tool from starting while another transaction is holding a key for
+ * long.  A late lock can make the job fail and be repeated, so a job that has had several
+ * conflicts keeps its keys.
  */
 static void
 lock_budget_keys(JobRun *attempt, int conflicts)
@@ -139,7 +151,10 @@ perform(void *argument)
 	FAULT_POINT("job.after_commit");
 }
 
-/* What the code has raised itself is not the server's lack, and its words are not for the log. */
+/*
+ * A shortage that the user's code caused is not reported as the server's.  That also keeps the
+ * text of the user's error out of the log.
+ */
 static void
 note_shortage(CachedRun *entry, const JobRun *attempt, const Shortage *shortage)
 {
@@ -151,7 +166,10 @@ note_shortage(CachedRun *entry, const JobRun *attempt, const Shortage *shortage)
 		entry, &(ShortTry){call_id, *shortage, attempt->began_at, GetCurrentTimestamp()});
 }
 
-/* Whatever went wrong is left for the run's next batch, which will have its record anew. */
+/*
+ * The job's transaction was rolled back, so the failure is kept in the cache entry.  The run's
+ * next batch reloads the run and records it.
+ */
 static void
 note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, WatchdogAlarm alarm)
 {
@@ -159,7 +177,10 @@ note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, Wa
 
 	run_cache_distrust(entry);
 
-	/* It waited before its calls or in its commit.  Within a call, the job has seen to that. */
+	/*
+	 * The job timed out waiting for a lock, before its first call or in its commit.  A timeout
+	 * within a call arrives here as a shortage already; see pass_on_shortage().
+	 */
 	if (alarm == ALARM_TIMEOUT && watchdog_was_blocked())
 		shortage = shortage_of_lock_wait();
 	if (shortage)
@@ -168,7 +189,10 @@ note_failure(CachedRun *entry, const JobRun *attempt, const ErrorData *error, Wa
 		return;
 	}
 
-	/* The job itself catches the errors of users' code, but for what that leaves for the commit. */
+	/*
+	 * The job catches the errors of users' code, except those deferred to the commit.  So an error
+	 * from before the commit arose in our own bookkeeping.
+	 */
 	entry->failed_to_record =
 		!attempt->is_committing && alarm == ALARM_NONE && !job_error_is_transient(error);
 	if (job_error_is_transient(error) && entry->conflicts < MAX_CONFLICTS)

@@ -192,7 +192,9 @@ another_would_help(Oid database)
 		   count_executors(database, SLOT_STARTING) == 0 && !pool_has_enough_at_work(database);
 }
 
-/* Code that turns slow without warning can stall them all.  A slot that was left free then helps.
+/*
+ * Code that turns slow without warning can stall every executor.  One more may then start beyond
+ * the limit, on a worker slot that is usually left free.
  */
 static bool
 may_launch(void)

@@ -31,7 +31,7 @@ look_again_in(int delay_ms)
 	wake_at(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), delay_ms));
 }
 
-/* An entry that is locked now keeps its own time to wake at. */
+/* Makes ready the runs whose owner has gone.  A locked entry keeps its own time to wake at. */
 static void
 find_orphans(const Cycle *cycle)
 {
@@ -174,7 +174,10 @@ cycle_pick(Cycle *cycle)
 	{
 		if (entry->owner != cycle->token && pool_owner_lives(entry->owner, entry->run_id))
 		{
-			/* Its time came while its owner was in a tool.  Left ready, it would keep coming. */
+			/*
+			 * The run came due while its owner was in a tool.  If it stayed ready, every batch
+			 * would pick it again.
+			 */
 			if (entry->stage == STAGE_READY)
 				queue_postpone(entry,
 							   TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SLOW_RETRY_MS));
@@ -182,7 +185,10 @@ cycle_pick(Cycle *cycle)
 			continue;
 		}
 
-		/* A batch that fails gives its runs up too, and then no job has ended its process. */
+		/*
+		 * A run that was left with another owner may have killed that executor.  But a failed
+		 * batch gives its runs up too, so this is not counted while batches are failing.
+		 */
 		if (entry->owner != 0 && entry->owner != cycle->token &&
 			!run_cache_entry(entry->run_id)->kept && !shortages_have_failed_batches())
 			cycle->recovered = ids_append(cycle->recovered, entry->run_id);

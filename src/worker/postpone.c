@@ -32,7 +32,9 @@
 #define POSTPONE_MS 250
 #define LONGEST_POSTPONE_MS 60000
 
-/* A run that has a command is picked however it was put off, so an executor always rests a little.
+/*
+ * A run with a command is picked even if it was put off.  So an executor always rests a little
+ * after a shortage, or it would spin.
  */
 #define SHORTEST_REST_MS 10
 #define LONGEST_REST_MS 1000
@@ -93,7 +95,7 @@ postpone(void *argument)
 	transaction_commit(DURABLE_LATER);
 }
 
-/* A run's record or request may need more memory than there will ever be.  It fills no disk. */
+/* One run's record or request can need more memory than the server has, but cannot fill a disk. */
 static bool
 may_be_runs_doing(const Shortage *shortage)
 {
@@ -167,7 +169,7 @@ cycle_recover(Cycle *cycle, ErrorData *error, TimestampTz began_at)
 
 		rest(Max(rest_ms, SHORTEST_REST_MS));
 
-		/* The executor may nap before its next batch, which is the first to know better. */
+		/* The halt is taken to last through the nap that may come before the next batch. */
 		if (is_halted)
 			shortages_note_halt(
 				began_at, TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LONGEST_REST_MS));

@@ -22,11 +22,11 @@ typedef struct CachedRun
 	dlist_node by_age;
 
 	bool kept;			   /* it had a job here, and must have its next batch */
-	int64 code;			   /* what that job executes */
-	JobTime time;		   /* how it spent its time, until a batch has seen to that */
+	int64 code;			   /* that job's slow_line_code() */
+	JobTime time;		   /* that job's time, until a batch has corrected the run's clock */
 	int conflicts;		   /* serialization failures of that job so far */
 	char *job_error;	   /* it failed in a way that it could not record itself */
-	int64 failed_call;	   /* the first of that job */
+	int64 failed_call;	   /* the id of that job's first call */
 	bool failed_to_record; /* that error came from our own tables, not from users' code */
 	ShortTry *short_try;   /* that job met a shortage instead */
 } CachedRun;

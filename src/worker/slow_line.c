@@ -2,8 +2,9 @@
  * slow_line.c
  *		The runs whose next job is slow, and waits for a place.
  *
- * Codes take turns, and the tenants within each.  Code becomes quick again only by
- * being called, so it must not have to wait for the whole backlog of another.
+ * A code (see shmem/slowness.h) is found to be quick again only by being called, so it
+ * must not wait behind the whole backlog of another.  The codes therefore take turns,
+ * and so do the tenants within each code.
  */
 #include "postgres.h"
 
@@ -48,7 +49,7 @@ hash_guards(uint64 hash, const List *guards)
 	return hash;
 }
 
-/* A tool's guards depend on the agent, and may be all that is slow about it. */
+/* The guards are part of the hash: they vary with the agent, and may be the only slow part. */
 static uint64
 hash_call(const Run *run, const Call *call)
 {
@@ -71,7 +72,10 @@ hash_call(const Run *run, const Call *call)
 	return hash_guards(hash, guards_for(run, tool, GUARD_AFTER));
 }
 
-/* A budget's key that is held for long makes its own calls slow, and not all those of the tool. */
+/*
+ * Waiting for budget keys has a code of its own.  A key that is held for long then sends only the
+ * calls that need it to the slow line, and not every call of the tool.
+ */
 int64
 slow_line_key_code(const Job *job)
 {
@@ -83,8 +87,11 @@ slow_line_key_code(const Job *job)
 }
 
 /*
- * Reads that stand together are as slow as any one of them, and may be slow only together.
- * Calls that have met a lock tend to meet it again, which says nothing of the tool's others.
+ * A job of several reads takes the code of the first read that is known to be slow.  If there is
+ * none, the combination has a code of its own, since quick reads can add up to a slow job.
+ *
+ * A call that has waited for a lock is likely to wait again, while the tool's other calls may need
+ * other rows.  So such a call has a separate code.
  */
 int64
 slow_line_own_code(const Job *job)
@@ -117,8 +124,11 @@ slow_line_code(const Job *job)
 }
 
 /*
- * A call's reason stops its run's clock, unless that of its trouble already has.  A delivery's
- * ends a wait() for it, so it has none if it is likely to be taken at once.
+ * Should the call say that it waits for a place?
+ *
+ * That reason stops the run's clock, so an ordinary call gets it, unless it already reports
+ * trouble that has stopped the clock.  On a delivery, a reason makes wait() return, so a delivery
+ * gets none if it is likely to have a place at once.
  */
 static bool
 needs_reason(const Cycle *cycle, const Call *call, int64 code)
@@ -166,7 +176,10 @@ compare_turns(const ListCell *a, const ListCell *b)
 	return (left->distance > right->distance) - (left->distance < right->distance);
 }
 
-/* Sends back to the queue the runs of code that is quick now, and all of them in a pause. */
+/*
+ * Returns the codes that need a place, in the order of their turns.  The runs of a code that has
+ * become quick go back to the ordinary queue, as do all runs during a pause.
+ */
 static List *
 find_waiting(Cycle *cycle, const List *codes)
 {
@@ -224,13 +237,13 @@ slow_line_pick(Cycle *cycle)
 		if (run_id != 0)
 			break;
 
-		/* Its runs are all locked. */
+		/* Other transactions have locked all the runs that wait for this code. */
 		place_leave();
 		delay_ms = RETRY_MS;
 	}
 	places_set_wanted(wants_place && run_id == 0);
 
-	/* Each executor that takes a run calls the next, so no more start than there is work for. */
+	/* An executor that takes a run wakes one more, so no more start than there are runs. */
 	if (run_id != 0 && queue_has_other_slow(run_id))
 		wake_database(MyDatabaseId, WORK_SLOW);
 	else if (run_id == 0 && codes != NIL)
