@@ -95,8 +95,7 @@ replies_up_to(const Run *original, int64 at)
 		const Call *call = run_call(original, message->call_id);
 		Json *reply;
 
-		/* After the run's last reply there would be nothing left to try, so that one is asked for
-		 * anew. */
+		/* The run's final answer is not replayed, or the fork would have nothing left to try. */
 		if (!is_reply(message) || message->id > at ||
 			(message == llast(original->messages) && !message->tool_calls))
 			continue;

@@ -46,7 +46,7 @@ login_check_policies(const Run *run)
 {
 	List *tables;
 
-	/* No write of the application fails over a policy that the update has yet to name. */
+	/* Until the extension is updated, skip this check, so that it fails no application's write. */
 	if (run->role_id == GetSessionUserId() || installation_awaits_update())
 		return;
 

@@ -33,14 +33,18 @@
 /* With retries alone, a provider that asks for a longer wait than this is left for the fallback. */
 #define LONGEST_WAIT_BEFORE_FALLBACK_MS 60000
 
-/* An address that has never answered is likely wrong, and one slow failure to reach it is enough.
+/*
+ * An address that has never answered is probably wrong, so it is not tried again after a failure
+ * to connect that took this long.
  */
 #define SLOW_FAILURE_MS 10000
 
 /* The estimate errs high, so a window that seems to leave less may well leave more. */
 #define LEAST_WINDOW_LEFT 256
 
-/* A batch has all its requests in memory until it commits, so further files wait for a later one.
+/*
+ * A batch keeps its requests in memory until it commits.  Once their files reach this size,
+ * further calls with files wait for a later batch.
  */
 #define MOST_ATTACHMENT_BYTES_PER_BATCH (INT64CONST(32) * 1024 * 1024)
 #define WAIT_FOR_LATER_BATCH_MS 10
@@ -58,7 +62,7 @@ fallback_of(const Call *call)
 	return model && !call->detail.waits_alone ? model->fallback : NULL;
 }
 
-/* The same question as a new call, so that the failure and the spend of this one stay its own. */
+/* Ends the call and asks its question again in a new one, so that each keeps its own cost. */
 static void
 ask_anew(Batch *batch, Run *run, Call *call, Outcome outcome, const char *model, CallDetail detail)
 {
@@ -79,7 +83,10 @@ ask_anew(Batch *batch, Run *run, Call *call, Outcome outcome, const char *model,
 	apply_call(batch, run, &successor);
 }
 
-/* After the last fallback comes the model that only gave way to them, since it may recover. */
+/*
+ * Turns to the model's fallback.  After the last fallback, returns to the first model that was
+ * left only because its server was in trouble, since that may have recovered.
+ */
 static void
 turn_to_another(Batch *batch, Run *run, Call *call, Outcome outcome, bool is_for_good)
 {
@@ -247,7 +254,7 @@ settle(Batch *batch, Run *run, Call *call, const ModelReply *reply)
 {
 	const ModelDef *model = definition_model(call->name);
 	bool answered = reply->error_code == NULL;
-	/* No prompt is empty, so a server that answers one and counts nothing does not count. */
+	/* No prompt is empty, so an answer that reports no input tokens has no usable figures. */
 	bool is_counted = reply->has_usage && !(answered && reply->usage.input_tokens == 0);
 	bool estimated = !is_counted && (answered || reply->maybe_billed);
 	ModelUsage usage = is_counted ? reply->usage : (ModelUsage){0};

@@ -172,7 +172,10 @@ still_counts(const Run *earlier, const ToolDef *tool, TimestampTz now)
 		   was_rejected(earlier);
 }
 
-/* No call is made while an equal one counts, unless it repeats that one.  So no other can count. */
+/*
+ * Finds the earlier equal call that still counts.  A new call is made while an equal one counts
+ * only as a repeat of it, so only the newest and those that it repeats need be checked.
+ */
 static const Run *
 equal_call(const Outsider *outsider, const Run *run, const ToolDef *tool)
 {

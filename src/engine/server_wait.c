@@ -49,7 +49,7 @@ server_wait_mark(HttpRequest *request, const Endpoint *endpoint, const ModelDef 
 	pacing->account = text_hash(names_join(request->secrets, "\n"), pacing->model);
 }
 
-/* The run's clock stood still, since nobody could know that this attempt would be worked on. */
+/* The run's clock is stopped during a wait, so the time that this attempt took is added. */
 void
 server_wait_count_flight(Batch *batch, Run *run, const HttpReply *http)
 {

@@ -164,7 +164,7 @@ check_model_server(const Run *run, const char *model_name)
 				errhint("Grant that role USAGE on the server."));
 }
 
-/* No write of the application fails over an agent that the update has yet to name. */
+/* Until the extension is updated, skip this check, so that it fails no application's write. */
 static void
 check_builtin_tools(const Run *run)
 {
@@ -292,8 +292,7 @@ check_plan(const Run *run, bool trusted)
 				errdetail_internal("%s", names_join(problems, "\n")));
 }
 
-/* A client that sends the whole chat with each turn would have the model read it many times over.
- */
+/* If a client sent the whole chat with each turn, the model would read it many times over. */
 static void
 check_history(const Run *run)
 {
@@ -391,8 +390,7 @@ start_run(const AgentDef *agent, const Json *contract, const char *table)
 	run = new_run_for_current_user(earlier ? contract_continue(earlier->contract_json, merged)
 										   : merged);
 
-	/* The earlier goal goes to the model too, and the guards may have refused it or never seen it.
-	 */
+	/* The model will read the earlier goal too, which may not have passed the start guards. */
 	if (earlier && earlier->steps == NIL && earlier->messages == NIL)
 		admit_text(earlier, earlier->contract->user_goal);
 	run->task_table = run->task_id ? table : NULL;

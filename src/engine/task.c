@@ -102,7 +102,7 @@ task_store_run(Run *run, const Json *asked)
 	first = store_create(run);
 	differs = first == run ? NULL : difference(first, run, asked);
 
-	/* No write of the application fails over a trigger that the update has yet to name. */
+	/* Until the extension is updated, a trigger only warns, so that its write does not fail. */
 	if (differs != NULL)
 		ereport(run->task_table && installation_awaits_update() ? WARNING : ERROR,
 				errcode(ERRCODE_UNIQUE_VIOLATION),

@@ -60,8 +60,10 @@ code_of(const ToolDef *tool)
 	return psprintf("%s %s", tool->search_path, rows_text(&rows, 0, "code"));
 }
 
-/* A key may be rotated, and a limit tuned, while a call waits.  A mapping's URL replaces its
- * server's. */
+/*
+ * Keys and limits are left out, since they may change while a call waits.  A user mapping's URL is
+ * included, since it replaces its server's.
+ */
 static const char *
 address_of(const ToolDef *tool)
 {

@@ -12,7 +12,9 @@
 #include "tool/undo.h"
 #include "util/text.h"
 
-/* The approval of an action covers looking it up and undoing it, unless those have an approver too.
+/*
+ * An action's approval also covers reconciling and compensating it, unless the tool that does so
+ * has an approver of its own.
  */
 static Risk
 risk_of(const Call *call, const ToolDef *tool)
@@ -219,7 +221,9 @@ consent_presume(Gate *gate, const ToolDef *tool)
 	return true;
 }
 
-/* The user confirms first, and then an approver is asked.  The call is held to what the last saw.
+/*
+ * The user confirms first, and then an approver is asked.  The call must do what the last of them
+ * was shown.
  */
 bool
 consent_is_given(Passage *passage)

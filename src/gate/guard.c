@@ -143,7 +143,7 @@ guards_pass(const CallValues *values, GuardStage stage, GuardReport *report)
 	return guards_all_pass(guards_for(values->run, values->tool, stage), values, report);
 }
 
-/* One whose function is gone might have, and so must be asked, and refuse. */
+/* A guard whose function is gone may have read the goal, so it is asked, and will refuse. */
 static bool
 reads_goal(const GuardDef *guard)
 {
@@ -181,8 +181,10 @@ repeat(Asking *again)
 	return error;
 }
 
-/* A guard that writes, such as one that counts its calls, may refuse only because it has run
- * before. */
+/*
+ * A guard that writes, such as one that counts its calls, may refuse only because it has run
+ * before.  To find out, it is run once more with the snapshot under which it passed.
+ */
 static bool
 can_be_repeated(const Asking *first, CommandId first_write)
 {

@@ -20,8 +20,7 @@
 #include "store/statement.h"
 #include "util/text.h"
 
-/* The roles that the guard's runs act as: those that agents name, and those with the level "run".
- */
+/* The roles that the guard's runs act as: any agent's run_as, and those with the level "run". */
 static List *
 roles_of(const GuardDef *guard)
 {

@@ -205,9 +205,12 @@ try_call(void *argument)
 }
 
 /*
- * A read, an error or a guard's refusal tells how things stood, and the record knows nothing of
- * the writes that only the fork has made.  Comparing rows would not show whether one matters,
- * since today's may have the original's write in its place.  So the tables decide.
+ * Would the recorded outcome hide a write that only the fork has made?
+ *
+ * The result of a read, an error and a guard's refusal all depend on the data at the time.
+ * Comparing rows would not show whether the fork's write matters, since today's rows may hold the
+ * original's write instead.  So it is taken to matter if the call uses a table that the fork has
+ * written.
  */
 static bool
 would_hide_own_write(const Passage *passage, const Progress *progress, const Call *recorded)
@@ -309,7 +312,9 @@ all_charges(const Gate *gate)
 	return charges;
 }
 
-/* Live use may count the original's call already, and says nothing of its day.  So it is left out.
+/*
+ * The live accounts may include the original's call already, and may be of another period.  So new
+ * budgets are judged on the fork's own charges alone.
  */
 static Shortfall *
 charge_new_budgets(Passage *passage, const Rules *rules, const Call *recorded)
