@@ -4,9 +4,6 @@
  */
 #include "postgres.h"
 
-#include "engine/login.h"
-#include "function/row_security.h"
-#include "engine/outside.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -20,10 +17,13 @@
 #include "engine/attachment.h"
 #include "engine/deliver.h"
 #include "engine/dry_start.h"
+#include "engine/login.h"
+#include "engine/outside.h"
 #include "engine/run_lock.h"
 #include "engine/start.h"
 #include "engine/task.h"
 #include "function/role.h"
+#include "function/row_security.h"
 #include "gate/admit.h"
 #include "gate/approval.h"
 #include "gate/gate.h"

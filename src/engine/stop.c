@@ -4,13 +4,12 @@
  */
 #include "postgres.h"
 
-#include "engine/server_wait.h"
-
 #include "apply/apply.h"
 #include "decide/subject.h"
 #include "engine/command.h"
 #include "engine/model_call.h"
 #include "engine/remote_call.h"
+#include "engine/server_wait.h"
 #include "engine/stop.h"
 #include "util/ids.h"
 #include "util/text.h"

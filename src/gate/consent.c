@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "gate/binding.h"
-
 #include "gate/passage.h"
 #include "isolation/fresh.h"
 #include "tool/tool.h"

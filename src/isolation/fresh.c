@@ -6,14 +6,14 @@
 
 #include "access/xact.h"
 #include "executor/executor.h"
-#include "isolation/exclusion.h"
-#include "isolation/serial.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/proc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "isolation/exclusion.h"
 #include "isolation/fresh.h"
+#include "isolation/serial.h"
 #include "util/compat.h"
 
 /*
