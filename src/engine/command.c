@@ -7,6 +7,7 @@
 #include "apply/apply.h"
 #include "decide/effect.h"
 #include "decide/excerpt.h"
+#include "decide/remake.h"
 #include "decide/status.h"
 #include "decide/unmade.h"
 #include "engine/command.h"
@@ -65,7 +66,7 @@ actions_of(const Run *run)
 
 	foreach_ptr(const Call, call, run->calls)
 	{
-		if (call_is_action(call))
+		if (call_is_action(call) && !remake_is_hidden(run, call))
 			lines = lappend(lines, excerpt_action(call));
 		if (call->detail.actions)
 			lines = lappend(lines, pstrdup(call->detail.actions));
