@@ -166,6 +166,7 @@ void
 run_note_delivery(Run *run, Call *delivery)
 {
 	Call *head = NULL;
+	bool is_head;
 	Call *successor;
 	MemoryContext caller;
 
@@ -174,7 +175,8 @@ run_note_delivery(Run *run, Call *delivery)
 		if (strcmp(other->name, delivery->name) == 0)
 			head = other;
 	}
-	if (head != delivery && (!call_is_open(delivery) || (head && head->id < delivery->id)))
+	is_head = head && head->id == delivery->id;
+	if (!is_head && (!call_is_open(delivery) || (head && head->id < delivery->id)))
 		return;
 
 	successor = next_in_line(run, delivery);
