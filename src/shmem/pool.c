@@ -11,6 +11,13 @@
 
 #include "shmem/pool.h"
 
+#define SLOW_COMMIT_USECS 1000
+#define LONGEST_COUNTED_COMMIT_USECS 5000
+#define COMMITS_AVERAGED 32
+
+/* Even on one processor, a second executor works while the first waits. */
+#define FEWEST_AT_WORK 2
+
 #define POOL_NAME "harness pool"
 
 Pool *pool;
@@ -47,6 +54,7 @@ pool_init_shmem(void)
 		memset(pool, 0, sizeof(Pool));
 		pool->lock = &GetNamedLWLockTranche(POOL_NAME)->lock;
 		pg_atomic_init_u64(&pool->next_token, first_token());
+		pg_atomic_init_u32(&pool->commit_usecs, 0);
 		pool->processors = processors > 0 ? (int) processors : MAX_EXECUTORS;
 		pool->slot_count = Min(max_worker_processes, MAX_EXECUTORS);
 		for (int i = 0; i < pool->slot_count; i++)
@@ -166,13 +174,26 @@ pool_slot_attends(ExecutorSlot *slot, Oid database)
 		   pg_atomic_read_u32(&slot->stalled) == 0;
 }
 
+/* Two executors may note a commit at once and lose one, which an average can bear. */
+void
+pool_note_commit(int64 usecs)
+{
+	int64 average = pg_atomic_read_u32(&pool->commit_usecs);
+	int64 counted = Min(Max(usecs, 0), LONGEST_COUNTED_COMMIT_USECS);
+
+	pg_atomic_write_u32(&pool->commit_usecs, average + (counted - average) / COMMITS_AVERAGED);
+}
+
 /*
- * One more than there are processors covers the waits for flushes.  Beyond that the
- * batches only get smaller.  Neither the caller nor one that is stalled counts.
+ * The more executors share a database's runs, the smaller their batches are, and the more each
+ * run costs.  So there is one for each processor.  Where commits are slow, executors spend much
+ * of their time waiting, and one more keeps the processors busy.  Neither the caller nor a
+ * stalled executor counts.
  */
 bool
 pool_has_enough_at_work(Oid database)
 {
+	bool commits_are_slow = pg_atomic_read_u32(&pool->commit_usecs) > SLOW_COMMIT_USECS;
 	int working = 0;
 
 	for (int i = 0; i < pool->slot_count; i++)
@@ -181,7 +202,7 @@ pool_has_enough_at_work(Oid database)
 
 		working += slot != my_slot && slot->state == SLOT_BUSY && pool_slot_attends(slot, database);
 	}
-	return working > pool->processors;
+	return working >= Max(pool->processors + commits_are_slow, FEWEST_AT_WORK);
 }
 
 /* True if one of the database's executors will look for work soon. */

@@ -95,6 +95,7 @@ typedef struct Pool
 	LWLock *lock;
 	Latch *launcher_latch;
 	pg_atomic_uint64 next_token;
+	pg_atomic_uint32 commit_usecs; /* a moving average, of the commits that wait for a flush */
 	int processors;
 	int executor_limit; /* as the launcher last found it */
 	int slot_count;		/* no more can be in use on this server */
@@ -143,6 +144,7 @@ extern bool pool_slot_attends(ExecutorSlot *slot, Oid database);
 extern WaitingDatabase *pool_database(Oid database, bool create);
 extern void pool_tidy_database(WaitingDatabase *entry);
 extern bool pool_rouse_executor(Oid database);
+extern void pool_note_commit(int64 usecs);
 extern bool pool_has_enough_at_work(Oid database);
 
 extern void pool_note_overdue(int64 call_id);

@@ -10,8 +10,10 @@
 #include "storage/ipc.h"
 #include "storage/lmgr.h"
 #include "utils/guc.h"
+#include "utils/timestamp.h"
 
 #include "shmem/durable.h"
+#include "shmem/pool.h"
 #include "store/installation.h"
 #include "worker/transaction.h"
 
@@ -46,6 +48,7 @@ transaction_commit(Durability durability)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	bool has_written = TransactionIdIsValid(GetTopTransactionIdIfAny());
+	TimestampTz began_at = GetCurrentTimestamp();
 	const char *level = NULL;
 
 	if (durability == DURABLE_LATER)
@@ -58,6 +61,8 @@ transaction_commit(Durability durability)
 	CommitTransactionCommand();
 	if (durability == DURABLE_FOR_SURE)
 		wait_until_durable(has_written);
+	if (has_written && durability != DURABLE_LATER)
+		pool_note_commit(GetCurrentTimestamp() - began_at);
 	MemoryContextSwitchTo(caller);
 }
 
