@@ -13,7 +13,6 @@ MB = 2**20
 TABLES = ["queue", "inbox", "account"]
 GROWING_TABLES = ["run", "call", "step"]
 LARGEST_EXECUTOR = "executor, the largest"
-RELATION_FILE = re.compile(r"/(base/\d+|global)/\d+(_fsm|_vm)?(\.\d+)?$")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ LIMITS = {
     "MB of memory": (1, 2),
     "MB of shared segments": (1, 2),
     "descriptors": (1, 16),
-    "relations": (1, 0),
     "MB with indexes": (1.5, 1),
     "kB a run": (1.1, 0.1),
     "dead rows": (1.5, 2000),
@@ -40,26 +38,13 @@ LIMITS = {
 }
 
 
-def count_descriptors(process):
-    """All but one for each file of a table or an index that still exists.
-
-    PostgreSQL keeps each such file open once it has used it, so their number says only which
-    relations a process has happened to touch. The gauge of relations shows if those multiply.
-    """
-    targets = []
-    for descriptor in (process / "fd").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            targets.append(str(descriptor.readlink()))
-    return len(targets) - len(set(filter(RELATION_FILE.search, targets)))
-
-
 def read_worker(pid):
     """From Linux's /proc. Pages of shared_buffers, which a process only visits, do not count."""
     process = Path(f"/proc/{pid}")
     kilobytes = re.findall(r"(?:RssAnon|VmSwap):\s+(\d+)", (process / "status").read_text())
     return {
         "MB of memory": sum(map(int, kilobytes)) * 1024 / MB,
-        "descriptors": count_descriptors(process),
+        "descriptors": len(list((process / "fd").iterdir())),
     }
 
 
@@ -118,13 +103,8 @@ def read_retention(db):
     return {Gauge("retention", "runs overdue"): overdue}
 
 
-def read_relations(*databases):
-    count = sum(db.value("SELECT count(*) FROM pg_class") for db in databases)
-    return {Gauge("server", "relations"): count}
-
-
 def read_all(db, runs, pruned_db):
-    of_server = read_workers(db) | read_segments(db) | read_relations(db, pruned_db)
+    of_server = read_workers(db) | read_segments(db)
     return of_server | read_tables(db, runs) | read_dead_shares(db) | read_retention(pruned_db)
 
 
