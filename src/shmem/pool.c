@@ -190,8 +190,8 @@ pool_note_commit(int64 usecs)
  * of their time waiting, and one more keeps the processors busy.  Neither the caller nor a
  * stalled executor counts.
  */
-bool
-pool_has_enough_at_work(Oid database)
+static bool
+enough_are_at_work(Oid database, TimestampTz launched_before)
 {
 	bool commits_are_slow = pg_atomic_read_u32(&pool->commit_usecs) > SLOW_COMMIT_USECS;
 	int working = 0;
@@ -200,15 +200,33 @@ pool_has_enough_at_work(Oid database)
 	{
 		ExecutorSlot *slot = &pool->slots[i];
 
-		working += slot != my_slot && slot->state == SLOT_BUSY && pool_slot_attends(slot, database);
+		working += slot != my_slot && slot->state == SLOT_BUSY &&
+				   pool_slot_attends(slot, database) && slot->launched_at < launched_before;
 	}
 	return working >= Max(pool->processors + commits_are_slow, FEWEST_AT_WORK);
 }
 
-/* True if one of the database's executors will look for work soon. */
+bool
+pool_has_enough_at_work(Oid database)
+{
+	return enough_are_at_work(database, DT_NOEND);
+}
+
+/*
+ * A new executor must first read the catalogs and plan its statements.  So where there are too
+ * many, the older ones go on working, and the newer ones fall idle and leave.
+ */
+bool
+pool_can_spare_me(void)
+{
+	return enough_are_at_work(MyDatabaseId, my_slot->launched_at);
+}
+
+/* Wakes the oldest idle executor.  True if one of the database's will look for work soon. */
 bool
 pool_rouse_executor(Oid database)
 {
+	ExecutorSlot *oldest = NULL;
 	bool attended = false;
 
 	if (pool_has_enough_at_work(database))
@@ -219,15 +237,15 @@ pool_rouse_executor(Oid database)
 
 		if (slot->state == SLOT_FREE || slot->database != database || slot->should_leave)
 			continue;
-		if (slot->state == SLOT_IDLE)
-		{
-			slot->state = SLOT_BUSY;
-			SetLatch(slot->latch);
-			return true;
-		}
+		if (slot->state == SLOT_IDLE && (oldest == NULL || slot->launched_at < oldest->launched_at))
+			oldest = slot;
 		attended |= pg_atomic_read_u32(&slot->stalled) == 0;
 	}
-	return attended;
+	if (oldest == NULL)
+		return attended;
+	oldest->state = SLOT_BUSY;
+	SetLatch(oldest->latch);
+	return true;
 }
 
 void

@@ -136,16 +136,17 @@ extern bool pool_owner_lives(int64 token, int64 run_id);
 extern void pool_yield_runs(void);
 
 extern void pool_poke_launcher(void);
+extern void pool_note_commit(int64 usecs);
 
 /* Will it look for that database's work soon?  Without the lock, this is only a guess. */
 extern bool pool_slot_attends(ExecutorSlot *slot, Oid database);
 
-/* These four need the lock.  The first returns NULL if there is no entry, or no room. */
+/* These five need the lock.  The first returns NULL if there is no entry, or no room. */
 extern WaitingDatabase *pool_database(Oid database, bool create);
 extern void pool_tidy_database(WaitingDatabase *entry);
 extern bool pool_rouse_executor(Oid database);
-extern void pool_note_commit(int64 usecs);
 extern bool pool_has_enough_at_work(Oid database);
+extern bool pool_can_spare_me(void);
 
 extern void pool_note_overdue(int64 call_id);
 extern bool pool_was_overdue(int64 call_id);

@@ -139,7 +139,7 @@ take_work(bool may_rest)
 
 	LWLockAcquire(pool->lock, LW_EXCLUSIVE);
 	is_leaving = my_slot->should_leave && has_served;
-	if (!is_leaving && slow_run == 0 && !pool_has_enough_at_work(MyDatabaseId))
+	if (!is_leaving && slow_run == 0 && !pool_can_spare_me())
 		entry = pool_database(MyDatabaseId, false);
 	if (entry)
 	{

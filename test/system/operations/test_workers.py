@@ -1,5 +1,6 @@
 """Workers come when there is work, serve any database, and get out of the way."""
 
+import os
 import re
 
 from cluster import wait_until
@@ -10,6 +11,7 @@ from run_support import (
     call,
     define_add,
     define_agent,
+    define_tool,
     effects,
     refused,
     start,
@@ -22,8 +24,10 @@ from stub_model import Call, Hold
 
 
 def executors(db):
+    """The oldest first."""
     return db.column("""SELECT pid FROM harness.workers
-                        WHERE kind = 'executor' AND database = current_database()""")
+                        WHERE kind = 'executor' AND database = current_database()
+                        ORDER BY started_at""")
 
 
 def test_a_commit_wakes_an_idle_executor_or_brings_one(db, cluster):
@@ -39,6 +43,49 @@ def test_a_commit_wakes_an_idle_executor_or_brings_one(db, cluster):
     wait_until(lambda: not cluster.worker_pids("executor"))
     assert db.column("SELECT kind FROM harness.workers ORDER BY 1") == ["dispatcher", "launcher"]
     assert by_workers(db)["status"] == "completed"
+
+
+def test_with_slow_commits_a_backlog_gets_one_executor_more_than_the_processors(make_cluster, stub):
+    """These runs execute no user's code, so no executor can stall and be replaced."""
+    enough = os.cpu_count() + 1
+    slow_commits = {"fsync": "on", "commit_delay": 5000, "commit_siblings": 0}
+    roomy = {"max_worker_processes": 2 * enough + 10, "harness.executor_idle_timeout": "1h"}
+    db = make_cluster(slow_commits | roomy).create_database()
+    stub.define_model(db, "agent", ["Done."])
+    define_agent(db)
+
+    def executors_after_a_backlog():
+        start_many(db, 200 * enough)
+        assert set(wait_for_all(db)) == {"completed"}
+        return len(executors(db))
+
+    wait_until(lambda: executors_after_a_backlog() >= enough)
+    assert executors_after_a_backlog() == enough
+
+
+def test_work_goes_to_the_oldest_executor(db, cluster):
+    cluster.configure({"harness.executor_idle_timeout": "1h"})
+    define_add(db)
+    define_tool(db, "process()", "RETURN pg_backend_pid();", "int")
+    define_agent(db, "quick", [call("process"), "Done."])
+    barrier = Barrier(db)
+    define_agent(db, replies=[call("barrier"), "Done."])
+
+    # The first executor's slot goes to the newest, so the order of the slots is not that of age.
+    start_many(db, 3)
+    first, *_ = wait_until(lambda: len(started := executors(db)) >= 3 and started)
+    db.execute("SELECT pg_terminate_backend(%s, 60000)", (first,))
+    wait_until(lambda: len(db.rows("SELECT FROM pg_locks WHERE NOT granted")) == 3)
+    barrier.open()
+    assert wait_for_all(db) == {"completed": 3}
+
+    busy = (
+        "SELECT FROM pg_stat_activity WHERE backend_type = 'harness executor' AND state <> 'idle'"
+    )
+    wait_until(lambda: not db.rows(busy))
+    run = by_workers(db, "quick")["id"]
+    process = db.value("SELECT result::text::int FROM harness.actions WHERE run_id = %s", (run,))
+    assert process == executors(db)[0]
 
 
 def test_ten_databases_share_the_default_worker_slots(db, cluster, stub):
