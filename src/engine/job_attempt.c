@@ -123,13 +123,14 @@ current_role_of(const Attempt *attempt)
 	const char *name;
 	Oid role = effect_role(attempt->run, attempt->call, &name);
 
-	if (!role_is_unchanged(role, name))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("role \"%s\" was dropped or renamed", name));
+	role_require_unchanged(role, name);
 	return role;
 }
 
-/* Returns the error that the call raised, or NULL. */
+/*
+ * Returns the error that the call raised, or NULL.  subtransaction_try() would not do: the
+ * watchdog must be relaxed before a rollback, and only the call's end tells whether to keep it.
+ */
 static ErrorData *
 try_call(Attempt *attempt)
 {

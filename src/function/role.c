@@ -38,6 +38,14 @@ role_is_unchanged(Oid role, const char *name)
 	return text_equal(GetUserNameFromId(role, true), name);
 }
 
+void
+role_require_unchanged(Oid role, const char *name)
+{
+	if (!role_is_unchanged(role, name))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("role \"%s\" was dropped or renamed", name));
+}
+
 /* A superuser chose the captured settings, so they may be ones that only a superuser sets. */
 void
 role_set(const char *setting, const char *value)

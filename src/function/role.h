@@ -18,6 +18,7 @@ typedef struct SavedRole
 
 /* Does the OID still belong to a role of that name? */
 extern bool role_is_unchanged(Oid role, const char *name);
+extern void role_require_unchanged(Oid role, const char *name);
 
 /*
  * Switches to the role, with the captured settings, inside a subtransaction.

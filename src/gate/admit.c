@@ -22,9 +22,7 @@ ask_guards(void *argument)
 	const Run *run = gate->run;
 	SavedRole saved;
 
-	if (!role_is_unchanged(run->role_id, run->role))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("role \"%s\" was dropped or renamed", run->role));
+	role_require_unchanged(run->role_id, run->role);
 	saved = role_enter(run->role_id, run->settings, true);
 	guards_pass_goal(run, &gate->guards);
 	role_leave(&saved);

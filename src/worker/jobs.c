@@ -99,7 +99,8 @@ lock_budget_keys(JobRun *attempt, int conflicts)
 
 	place_switch_code(key_code);
 	keys_lock(job->budget_keys);
-	attempt->code = slow_line_own_code(job);
+	if (attempt->code == key_code)
+		attempt->code = slow_line_own_code(job);
 	place_switch_code(attempt->code);
 	attempt->key_wait_ms = TimestampDifferenceMilliseconds(asked_at, GetCurrentTimestamp());
 	slowness_note_call(key_code, attempt->key_wait_ms, EXERTION_UNKNOWN);
