@@ -31,7 +31,7 @@ static const char *const event_types[] = {
 
 static const char *const endings[] = {"run.completed", "run.failed", "run.cancelled", NULL};
 
-/* Each is a key of hook_event_json(), or of its "data". */
+/* Each is a key of event_to_json(), or of its "data". */
 static const char *const link_placeholders[] = {"approval_id", "run_id", "tenant_id",
 												"task_id",	   "agent",	 NULL};
 

@@ -382,7 +382,7 @@ deliver_notify(const HookDef *hook, const Run *run, const Call *delivery)
 
 	/* Every role may listen.  This is enough to look the event up, for one that may see it. */
 	json_set_string(json_set_int(brief, "run_id", run->id), "type", event->type);
-	payload = json_write(hook->content ? hook_event_json(run, event) : brief);
+	payload = json_write(hook->content ? event_to_json(run, event) : brief);
 	if (strlen(payload) > MAX_PAYLOAD_BYTES)
 		payload = json_write(json_set_bool(brief, "truncated", true));
 	Async_Notify(hook->channel, payload);
@@ -393,7 +393,7 @@ deliver_to_function(const HookDef *hook, const Run *run, const Call *delivery)
 {
 	Json *values = value_for_helper(&(CallValues){.run = run});
 
-	json_set(values, "event", hook_event_json(run, event_of(delivery)));
+	json_set(values, "event", event_to_json(run, event_of(delivery)));
 	json_set(values, "answer",
 			 run_answer(run) ? json_new_string(run_answer(run)) : json_new_null());
 	json_set(values, "output", run->output ? run->output : json_new_null());

@@ -36,7 +36,7 @@ hook_request(const HookDef *hook, const Run *run, const Event *event, const char
 	switch (endpoint->api)
 	{
 		case API_WEBHOOK:
-			request = post(endpoint, run, "", webhook_payload(hook_subject(run, event)), problem);
+			request = post(endpoint, run, "", webhook_payload(event_subject(run, event)), problem);
 			if (request && !webhook_sign(request, endpoint, run->role_id, delivery_key, problem))
 				return NULL;
 			return request;

@@ -372,7 +372,7 @@ add_buttons(Json *blocks, const Call *approval)
 Json *
 slack_message(const HookDef *hook, const Run *run, const Event *happened)
 {
-	const Json *subject = hook_subject(run, happened);
+	const Json *subject = event_subject(run, happened);
 	const Json *event = json_get(subject, "event");
 	const Json *approval = json_get(subject, "approval");
 	bool is_pending = text_equal(json_get_string(approval, "status"), "pending");

@@ -13,7 +13,7 @@
 #include "report/internal.h"
 
 Json *
-hook_event_json(const Run *run, const Event *event)
+event_to_json(const Run *run, const Event *event)
 {
 	Json *json = json_set_int(json_new_object(), "id", event->id);
 
@@ -116,9 +116,9 @@ describe_run(const Run *run, const Event *event)
 }
 
 Json *
-hook_subject(const Run *run, const Event *event)
+event_subject(const Run *run, const Event *event)
 {
-	Json *subject = json_set(json_new_object(), "event", hook_event_json(run, event));
+	Json *subject = json_set(json_new_object(), "event", event_to_json(run, event));
 	const Call *approval = run_call(run, json_get_int(event->data, "approval_id", 0));
 	const Call *action = run_call(run, json_get_int(event->data, "action_id", 0));
 

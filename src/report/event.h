@@ -11,10 +11,10 @@
  * What a function's "event" argument, a notification and a webhook's data are
  * made from.  Of the run it reads only what never changes.
  */
-extern Json *hook_event_json(const Run *run, const Event *event);
+extern Json *event_to_json(const Run *run, const Event *event);
 
 /* An object of objects: "event", and one of "approval", "action" and "run" if it is about that. */
-extern Json *hook_subject(const Run *run, const Event *event);
+extern Json *event_subject(const Run *run, const Event *event);
 
 /* Is it the event with which a run ends?  A failed run may be retried, and end again. */
 extern bool event_ends_run(const Event *event);

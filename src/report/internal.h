@@ -7,6 +7,17 @@
 
 #include "store/record.h"
 
+typedef struct Spend
+{
+	int64 tokens;
+	Numeric cost; /* NULL if nothing had a price */
+	int64 model_calls;
+	int64 tool_calls;
+	bool estimated;
+	bool cost_estimated;
+	bool unpriced; /* some tokens have no cost */
+} Spend;
+
 /* Appends an object with "id" (unless 0) and "run_id" to one of the report's lists. */
 extern Json *report_add(Json *report, const char *list, const Run *run, int64 id);
 
@@ -16,6 +27,9 @@ extern void report_unresolved(Json *report, const Run *run, int64 id, const char
 
 /* Adds a run's checks, and what they leave open.  Returns its "verification". */
 extern const char *report_add_checks(Json *report, const Run *run);
+
+/* Adds what the runs' calls have spent. */
+extern void report_count_spend(Spend *spend, const List *runs);
 
 /* The spend of all the runs, against the limits of the first. */
 extern Json *report_spend(const List *runs, TimestampTz now);

@@ -8,17 +8,6 @@
 #include "report/internal.h"
 #include "util/amount.h"
 
-typedef struct Spend
-{
-	int64 tokens;
-	Numeric cost; /* NULL if nothing had a price */
-	int64 model_calls;
-	int64 tool_calls;
-	bool estimated;
-	bool cost_estimated;
-	bool unpriced; /* some tokens have no cost */
-} Spend;
-
 static void
 count_call(Spend *spend, const Call *call)
 {
@@ -33,6 +22,16 @@ count_call(Spend *spend, const Call *call)
 	spend->estimated |= estimated;
 	spend->cost_estimated |= estimated && call->cost != NULL;
 	spend->unpriced |= tokens > 0 && call->cost == NULL;
+}
+
+void
+report_count_spend(Spend *spend, const List *runs)
+{
+	foreach_ptr(const Run, run, runs)
+	{
+		foreach_ptr(const Call, call, run->calls)
+			count_call(spend, call);
+	}
 }
 
 /* The limit is shown as the contract has it: "name" is its key there, less "max_". */
@@ -71,12 +70,7 @@ report_spend(const List *runs, TimestampTz now)
 	Spend spend = {0};
 	Json *cost;
 
-	foreach_ptr(const Run, run, runs)
-	{
-		foreach_ptr(const Call, call, run->calls)
-			count_call(&spend, call);
-	}
-
+	report_count_spend(&spend, runs);
 	json_set_bool(add_measure(measures, first, "tokens", json_new_int(spend.tokens)), "estimated",
 				  spend.estimated);
 	cost = add_measure(measures, first, "cost",

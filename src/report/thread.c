@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
+#include "report/internal.h"
 #include "report/markdown_text.h"
 #include "report/report.h"
-#include "util/amount.h"
 
 #define MOST_NAME_BYTES 400
 #define MOST_MESSAGE_BYTES 20000
@@ -16,26 +16,18 @@ thread_report_build(const Run *run, const List *families, const Json *conversati
 {
 	Json *report = json_new_object();
 	Json *turns = json_new_array();
-	int64 tokens = 0;
-	Numeric cost = NULL;
+	Spend spend = {0};
 
 	foreach_ptr(const Family, family, families)
 	{
 		json_push(turns, report_build(family, now));
-		foreach_ptr(const Run, member, family->runs)
-		{
-			foreach_ptr(const Call, call, member->calls)
-			{
-				tokens += call->input_tokens + call->output_tokens;
-				cost = call->cost ? amount_add(cost, call->cost) : cost;
-			}
-		}
+		report_count_spend(&spend, family->runs);
 	}
 	json_set_string(report, "thread_id", run->thread_id);
 	json_set_string(report, "tenant_id", run->tenant_id);
 	json_set_string(report, "user_id", run->user_id);
-	json_set_int(report, "tokens", tokens);
-	json_set(report, "cost", json_new_numeric(cost));
+	json_set_int(report, "tokens", spend.tokens);
+	json_set(report, "cost", json_new_numeric(spend.cost));
 	json_set(report, "conversation", conversation);
 	return json_set(report, "turns", turns);
 }
