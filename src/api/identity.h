@@ -17,7 +17,10 @@ extern Identity identity_check_new(const char *role, const char *tenant_id, Acce
 /* Before each use.  "holder" is the subject of the error, as in: token "cursor". */
 extern void identity_check_unchanged(const Identity *identity, const char *holder);
 
-/* The session must be that of a login with the level "serve" and no other, as it logged in. */
+/*
+ * Raises an error unless the session has not changed its role since it logged in, and that role
+ * has the level "serve" and no other.
+ */
 extern void identity_require_server(const char *what);
 
 #endif /* HARNESS_API_IDENTITY_H */

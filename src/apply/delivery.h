@@ -15,14 +15,14 @@ extern void apply_deliveries(Batch *batch, Run *run, const Event *event);
 extern void apply_delivery_attempt(Batch *batch, Run *run, Call *delivery, const HookDef *hook,
 								   int64 ticket);
 
-/* harness.paused kept its request from leaving, so that was no attempt. */
+/* Takes back an attempt whose request harness.paused kept from being sent. */
 extern void apply_delivery_withdrawal(Batch *batch, Run *run, Call *delivery);
 
 /* With the status CALL_INTENDED, it is tried again at "due_at". */
 extern void apply_delivery_outcome(Batch *batch, Run *run, Call *delivery, Outcome outcome,
 								   TimestampTz due_at);
 
-/* Makes a failed or waiting one due now, with all its attempts before it. */
+/* Makes a failed or waiting delivery due now, and resets its count of attempts. */
 extern void apply_redelivery(Batch *batch, Run *run, Call *delivery);
 
 #endif /* HARNESS_APPLY_DELIVERY_H */

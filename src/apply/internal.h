@@ -29,7 +29,10 @@ extern void apply_compensation(Batch *batch, Run *run, Call *compensation, bool 
 extern void apply_digest(Call *call);
 extern void apply_clearance(Batch *batch, Run *run, Call *call);
 
-/* The new plan is in place.  Reasons that came too late for it start the next. */
+/*
+ * Call this once the new plan is in place.  If further reasons to replan arrived while it was
+ * being made, they start another replan.
+ */
 extern void apply_replan_ended(Run *run);
 
 #endif /* HARNESS_APPLY_INTERNAL_H */

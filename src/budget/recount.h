@@ -10,8 +10,10 @@
 /* "old" is the definition that it has replaced, or NULL. */
 extern void budget_recount(const BudgetDef *budget, const BudgetDef *old);
 
-/* Before a tool's call reads its budgets.  A recount then waits for this transaction, or it for the
- * recount. */
+/*
+ * Call this before a tool's call reads its budgets.  It waits for a recount that is under way, and
+ * makes a later one wait for this transaction.
+ */
 extern void budget_await_recount(const char *tool);
 
 /* Waits for the calls of these tools that are under way, and holds up others until the commit. */

@@ -19,7 +19,7 @@ typedef struct RunUsage
 
 extern RunUsage run_usage(const Run *run);
 
-/* Recovery does not, so that a spent budget cannot stop it. */
+/* Actions count, except those of recovery, which a spent budget must not stop. */
 extern bool counts_as_tool_call(const Call *call);
 
 /* The tokens that a model call's hold reserves. */

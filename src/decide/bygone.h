@@ -7,7 +7,7 @@
 
 #include "store/horizon.h"
 
-/* From the run's history, which must have been read. */
+/* Works out the thread's horizon (see store/horizon.h).  run->history must have been read. */
 extern Horizon bygone_horizon(const Run *run);
 
 #endif /* HARNESS_DECIDE_BYGONE_H */

@@ -11,7 +11,7 @@
 extern char *excerpt_lines(const List *lines, int64 tokens);
 
 /*
- * How many of so many lines are sure to be left out, however short.  A caller need not
+ * How many of "count" lines cannot fit in "tokens", however short they are.  A caller need not
  * write those, and passes their number to excerpt_last_lines().
  */
 extern int excerpt_lines_beyond(int count, int64 tokens);

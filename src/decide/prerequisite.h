@@ -17,7 +17,7 @@ extern List *prerequisites_unseen(const Run *run, const ToolDef *tool);
 /* The tools that the step's model may call now.  The planner, whose step is NULL, has none. */
 extern List *prerequisites_ready_tools(const Run *run, const Step *step);
 
-/* Of a call that comes before those results. */
+/* The outcome of a call that is made before the model has seen those results. */
 extern Outcome prerequisites_refusal(const List *unseen);
 
 #endif /* HARNESS_DECIDE_PREREQUISITE_H */

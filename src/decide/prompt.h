@@ -18,10 +18,13 @@ extern ModelRequest *prompt_build(const Situation *situation, const Call *call,
 /* Of that request only the tools, the output schema, and the text of what others said. */
 extern ModelRequest *prompt_offer(const Run *run, const Call *call);
 
-/* Names what can take a model's own form of a reply back. */
+/*
+ * Identifies the model that wrote a reply.  Only the same author is sent that reply again in the
+ * provider's own form.
+ */
 extern char *prompt_author(const ModelDef *model);
 
-/* Is the window near, and would a summary free enough of it to be worth its call? */
+/* Is the context window nearly full, and would a summary free enough to be worth its call? */
 extern bool prompt_wants_summary(const Situation *situation, const Step *step);
 
 /* Has the model said anything that a summary could replace? */

@@ -7,10 +7,13 @@
 
 #include "decide/decide.h"
 
-/* "text", which shows the action's result, with what came beside that. */
+/*
+ * Appends to "text", which shows the action's result, the notes that came with the reply, such as
+ * its Location or the address of its next page.
+ */
 extern const char *result_with_notes(const Run *run, const Call *action, const char *text);
 
-/* Adds to the decision's messages, and returns it. */
+/* Does that for each result among the decision's messages, and returns the decision. */
 extern Decision *result_notes_add(const Run *run, Decision *decision);
 
 #endif /* HARNESS_DECIDE_RESULT_NOTE_H */

@@ -8,8 +8,8 @@
 #include "store/record.h"
 
 /*
- * "own" are the messages of one of the run's conversations.  The result has them, amid the turns
- * that the contract brought in and those of the thread's other runs, up to the last of them.
+ * "own" are the messages of one of the run's conversations.  Returns them merged with the
+ * contract's "history" and the messages of the thread's other runs, up to the last of "own".
  */
 extern List *story_around(const Run *run, const List *own);
 

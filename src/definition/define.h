@@ -26,7 +26,7 @@ typedef enum DefinitionKind
 /* "arguments" is an object with those of the SQL function, "name" included. */
 extern void definition_define(DefinitionKind kind, const Json *arguments);
 
-/* Likewise: "kind" and "name". */
+/* Here "arguments" has "kind" and "name". */
 extern void definition_undefine(const Json *arguments);
 
 #endif /* HARNESS_DEFINE_H */

@@ -7,7 +7,7 @@
 
 #include "apply/batch.h"
 
-/* Of a foreign run's open call: is it a write that the source may have made? */
+/* Is this open call of a foreign run a write that the source database may have made? */
 extern bool adopt_doubts(const Call *call);
 
 /* Changes the statuses in a record that is only being read to those that the views show. */

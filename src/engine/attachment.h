@@ -21,11 +21,13 @@ extern void attachments_give(Run *run, const AgentDef *agent, const Run *source)
  */
 extern Json *attachments_check(const Run *run, const AgentDef *agent, const Json *ids);
 
-/* The size of its files together. */
+/* The total size of the request's files. */
 extern int64 attachments_size(const ModelRequest *request);
 
-/* Reads its files, into a memory context that the caller deletes once it is written.  NULL for
- * none. */
+/*
+ * Reads the request's files into a new memory context, which the caller deletes once the request
+ * is written.  Returns NULL if there are no files.
+ */
 extern MemoryContext attachments_load(const ModelRequest *request);
 
 #endif /* HARNESS_ENGINE_ATTACHMENT_H */

@@ -7,7 +7,9 @@
 
 #include "apply/batch.h"
 
-/* For a call that has just passed the gate.  It is then reconciled or resolved before it is sent.
+/*
+ * Call this when a call has passed the gate.  If the old primary may have sent it, its outcome
+ * becomes unknown, so that it is reconciled or resolved before it is sent.
  */
 extern void doubt_if_lost_in_failover(Batch *batch, Run *run, Call *call);
 

@@ -10,7 +10,7 @@
 /* For a new run.  "parent" is the one that starts it, or NULL. */
 extern void dry_start(Run *run, const Run *parent);
 
-/* For one that continues another.  "asked" is its own contract, with its agent's. */
+/* For a run that continues another.  "asked" is its own contract, merged with its agent's. */
 extern void dry_start_continue(Run *run, const Run *earlier, const Json *asked);
 
 #endif /* HARNESS_ENGINE_DRY_START_H */

@@ -21,7 +21,10 @@ typedef enum WaitOutcome
 /* Lets the dispatcher pace a model's request, and defer it. */
 extern void server_wait_mark(HttpRequest *request, const Endpoint *endpoint, const ModelDef *model);
 
-/* For every reply of a model's server, before it is taken. */
+/*
+ * Call this for every reply of a model's server, before it is recorded.  If the run was waiting
+ * for the server, the request's time in flight counts as working time.
+ */
 extern void server_wait_count_flight(Batch *batch, Run *run, const HttpReply *http);
 
 /* For an attempt that has failed and is settled. */

@@ -19,10 +19,10 @@ typedef struct ShortTry
 
 extern int64 short_try_ms(const ShortTry *failed);
 
-/* For how long it is waited out. */
+/* For how long a call may wait for this shortage to end. */
 extern int64 shortage_wait_limit_ms(const Shortage *shortage);
 
-/* Would a try that began then be made again? */
+/* If a try that began at "began_at" meets the shortage, may the call still wait and try again? */
 extern bool shortage_wait_goes_on(const Call *call, const Shortage *shortage, TimestampTz began_at);
 
 /* Puts the call off, and returns NULL.  If it has waited enough, returns how it is to end. */

@@ -20,7 +20,7 @@ extern void turn_withdraw(Batch *batch, Run *run, const Json *command);
 /* The command "send". */
 extern void turn_take_news(Batch *batch, Run *run, const Json *command);
 
-/* The part of that which stops the work under way. */
+/* The part of "send" that stops the work under way. */
 extern void turn_interrupt(Batch *batch, Run *run, const char *message);
 
 /* Notes in a command when its text was written, and whether by a person and not by a run's code. */

@@ -16,7 +16,10 @@ extern Transfer *exchange_accept(void);
 /* An accepted transfer that has been cancelled, for the caller to stop and free, or NULL. */
 extern Transfer *exchange_next_cancelled(void);
 
-/* Must precede the first byte.  False if exchange_next_cancelled() will return it instead. */
+/*
+ * Call this before sending the first byte.  Returns false if the transfer has been cancelled, in
+ * which case exchange_next_cancelled() will return it.
+ */
 extern bool exchange_begin_sending(Transfer *transfer);
 
 /* Gives the transfer up.  No executor is woken before exchange_announce(). */

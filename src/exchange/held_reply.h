@@ -10,10 +10,13 @@
 /* Returns whether the transfer has its reply.  If not, a copy is held. */
 extern bool reply_pack_or_hold(Transfer *transfer, const HttpReply *reply);
 
-/* Tries again, if that is due.  Returns the transfers that now have their reply, or a mishap. */
+/*
+ * Tries to pack the held replies, if a try is due.  Returns the transfers that now have their
+ * reply, and those that have waited too long and have a mishap instead.
+ */
 extern List *held_replies_pack(void);
 
-/* The milliseconds until that is next due, or -1. */
+/* The milliseconds until the next try is due, or -1. */
 extern long held_replies_timeout(void);
 
 /* Returns whether a reply was held for the transfer. */

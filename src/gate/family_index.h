@@ -14,7 +14,7 @@
 /* Call this whenever a call is attempted, or gets an outcome. */
 extern void family_index_note(const Run *run, const Call *call);
 
-/* False if it cannot tell. */
+/* True if no other run of the family has made this call; false if one may have. */
 extern bool family_index_rules_out(const CallValues *values);
 
 #endif /* HARNESS_GATE_FAMILY_INDEX_H */

@@ -16,7 +16,10 @@ extern int64 room_taken_by(const Outcome *outcome);
 /* Why the call may not be made, in words for the model; or NULL. */
 extern const char *room_objection(const Run *run, const Call *call);
 
-/* The reads of a turn are sent side by side, so each has a share of its room. */
+/*
+ * The most bytes that the call's reply may have.  A turn's reads are sent in parallel, so they
+ * divide the turn's limit among them.
+ */
 extern size_t room_for_reply(const Run *run, const Call *call);
 extern bool room_is_shared(const Run *run, const Call *call);
 

@@ -14,15 +14,18 @@ extern const char *scope_objection(const Contract *contract, const PlanStep *ste
 								   const ToolDef *tool);
 
 /*
- * The tool as the model is shown it, or NULL if the run's agent did not have it.  That is as
- * it was when the run started, for as long as calls of that form can still be made.
+ * The tool as the model is shown it, or NULL if the run's agent did not have it.  That is the
+ * version from the run's start, unless its calls no longer fit the current version.
  */
 extern const ToolDef *scope_agents_tool(const Run *run, const char *name);
 
 /* Those of the agent's tools that the contract, and the step if given, allow. */
 extern List *scope_tools(const Run *run, const PlanStep *step);
 
-/* A step passes no gate, so it can go only to an agent whose tool needs none. */
+/*
+ * May a step be delegated to this agent's tool?  A step does not pass the gate, so the tool must
+ * be of low risk, with no prerequisite, guard or budget.
+ */
 extern bool scope_step_may_use(const Run *run, const ToolDef *offered);
 
 /*

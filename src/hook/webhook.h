@@ -8,7 +8,7 @@
 #include "endpoint/endpoint.h"
 #include "json/json.h"
 
-/* Takes a event_subject(), and removes from it what is too large. */
+/* Takes the result of event_subject(), and removes from it what is too large. */
 extern Json *webhook_payload(Json *subject);
 
 /* Adds the headers for an attempt made now.  On failure, *problem quotes no secret. */

@@ -13,7 +13,7 @@
 
 #include "isolation/fresh.h"
 
-/* The transaction has read as of this instant.  Its commit makes the check. */
+/* Notes that the transaction has read as of this instant.  The check is made at its commit. */
 extern void serial_note_sight(const Instant *instant);
 
 #endif /* HARNESS_ISOLATION_SERIAL_H */

@@ -21,7 +21,7 @@ typedef struct McpTerms
 typedef struct McpPeer
 {
 	McpTerms terms;
-	uint64 generation; /* counts agreements, so that stale news forgets no fresh one */
+	uint64 generation; /* counts agreements, so that a late failure cannot undo a newer one */
 	bool negotiating;  /* one dialogue does, and the others wait for it */
 
 	int users;

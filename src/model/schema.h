@@ -26,8 +26,8 @@ extern Json *schema_describe_tool(Json *into, const ModelTool *tool, SchemaProfi
 extern Json *schema_for_output(const Json *schema, SchemaProfile profile);
 
 /*
- * The names under which a model is shown a tool's arguments.  One that stays is the same
- * pointer.
+ * The names under which a model is shown a tool's arguments.  A name that needs no alias is
+ * returned as the same pointer.
  */
 extern List *schema_argument_aliases(const List *names);
 

@@ -23,7 +23,7 @@ typedef enum Trouble
 /* For a reply that has been read. */
 extern Trouble trouble_of_reply(const HttpReply *http, const ModelReply *reply);
 
-/* For one that has not, of any API.  Also says whether it seems to be a model's answer. */
+/* For a reply of any API that has not been read.  *is_answer: does it look like an answer? */
 extern Trouble trouble_at_a_glance(const HttpReply *http, bool *is_answer);
 
 /* The wait that a failed reply asks for, in a header or in its body, or -1. */

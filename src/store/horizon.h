@@ -23,17 +23,23 @@ typedef struct Horizon
 	List *kept;		  /* the ids of those earlier runs that must be read all the same */
 } Horizon;
 
-/* For a run that has not begun: its start may have committed long after it drew its id. */
+/*
+ * Makes sure that the horizon includes a run that has not begun.  The run may lie before it, since
+ * its start may have committed long after it drew its id.
+ */
 extern void horizon_admit(const Run *run);
 extern void horizon_note_begun(const Run *run);
 
-/* For a run that had ended, and goes on. */
+/* Forgets the horizon's summary, because a run that had ended goes on again. */
 extern void horizon_reset(const Run *run);
 
 /* Does nothing unless the summary is newer than the one that is stored. */
 extern void horizon_advance(const Run *run, const Horizon *horizon);
 
-/* Later turns must be told, however long ago the action was. */
+/*
+ * Notes that an action was undone, so that later turns are told even if it lies before the
+ * horizon.
+ */
 extern void horizon_note_undone(int64 action_id);
 
 #endif /* HARNESS_STORE_HORIZON_H */

@@ -7,12 +7,13 @@
 
 #include "datatype/timestamp.h"
 
-/* Since when its clock has been running, or 0. */
+/* Since when the run's working time has been counting, or 0 if it is not counting. */
 extern TimestampTz store_active_since(int64 run_id);
 
 /*
- * Shows why it waits, unless it was waiting for something else.  If its clock is running,
- * that is credited with "worked_ms" and goes on at "until".  Its next batch clears the reason.
+ * Shows why the run waits, unless it was waiting for something else.  If its working time is
+ * counting, "worked_ms" is added, and counting resumes at "until".  The run's next batch clears
+ * the reason.
  */
 extern void store_show_wait(int64 run_id, const char *reason_code, const char *reason,
 							int64 worked_ms, TimestampTz until);

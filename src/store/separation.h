@@ -20,7 +20,7 @@ extern List *separation_captured_settings(void);
 /* Keeps this session's values, if they are new.  For transactions that write anyway. */
 extern void separation_keep(void);
 
-/* Has ALTER DATABASE and ALTER ROLE keep what they set for the current database. */
+/* Makes ALTER DATABASE and ALTER ROLE keep the values that they set for the current database. */
 extern void separation_watch_settings(void);
 
 #endif /* HARNESS_STORE_SEPARATION_H */

@@ -8,7 +8,10 @@
 #include "store/statement.h"
 #include "store/thread.h"
 
-/* A condition on harness.run r, which takes the first seven parameters. */
+/*
+ * A condition on harness.run r.  THREAD_TYPES and THREAD_OF() give a statement's first seven
+ * parameters: this uses six, and OF_HORIZON() the seventh.
+ */
 #define OTHERS_IN_THREAD                                                                           \
 	"r.thread_id = $1 AND r.started_by = $2 AND r.started_by_id = $3 "                             \
 	"AND r.tenant_id IS NOT DISTINCT FROM $4 AND r.id <> $5 "                                      \

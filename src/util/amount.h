@@ -7,7 +7,7 @@
 
 #include "utils/numeric.h"
 
-/* These three take NULL for 0. */
+/* These three treat a NULL argument as 0. */
 extern Numeric amount_add(Numeric a, Numeric b);
 extern Numeric amount_subtract(Numeric a, Numeric b);
 extern int amount_compare(Numeric a, Numeric b);

@@ -8,7 +8,7 @@
 
 #include "util/backoff.h"
 
-/* Every longest wait is reached well before this, and the shift cannot overflow. */
+/* Enough to reach any caller's "longest_ms", and few enough that the shift cannot overflow. */
 #define MOST_DOUBLINGS 24
 
 static int64

@@ -42,7 +42,7 @@ fault_point(const char *name)
 	elog(strcmp(action, "exit") == 0 ? FATAL : ERROR, "fault point \"%s\" reached", name);
 }
 
-/* Returns whether the server has yet to be stopped for any of the names. */
+/* Records a stop for each name that the transaction carries.  True if any had none before. */
 static bool
 record_stop(const char *side)
 {
@@ -70,7 +70,10 @@ at_transaction_end(XactEvent event, void *argument)
 		(void) raise(SIGKILL);
 	if (event == XACT_EVENT_COMMIT && record_stop("after"))
 	{
-		/* An asynchronous commit that is lost would only repeat the stop before it. */
+		/*
+		 * Unflushed, an asynchronous commit would be lost, and this would only test the stop
+		 * before the commit again.
+		 */
 		XLogFlush(XactLastCommitEnd);
 		(void) raise(SIGKILL);
 	}

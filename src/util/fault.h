@@ -6,7 +6,7 @@
  * directory named "harness_fault.POINT" arms a point once.  It holds "error",
  * "exit" (as for SIGTERM) or "crash" (as for SIGKILL).
  *
- * FAULT_AT_COMMIT names something that the present transaction carries.  While
+ * FAULT_AT_COMMIT attaches a name to the current transaction.  While
  * the data directory has a directory "harness_stops", the server is stopped just
  * before the first commit that carries a name, and just after it; the files
  * "before.NAME" and "after.NAME" there record that.

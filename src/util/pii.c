@@ -362,7 +362,7 @@ begins_as_date(const Number *number)
 static bool
 is_international_phone(const Number *number)
 {
-	/* That is a signed decimal. */
+	/* Such as +12.50, which is a signed decimal. */
 	if (number->groups == 2 && number->separator == '.')
 		return false;
 	if (number->digits[0] == '1')

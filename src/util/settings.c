@@ -143,7 +143,10 @@ check_proxy(char **value, void **extra, GucSource source)
 
 	if (end_of_user != NULL && process_shared_preload_libraries_in_progress)
 	{
-		/* A refusal would leave the default here, and requests would go round the proxy. */
+		/*
+		 * At startup a refused value falls back to the default, so requests would bypass the
+		 * proxy.  Strip the credentials instead.
+		 */
 		char *user = scheme != NULL && scheme < end_of_user ? scheme + strlen("://") : *value;
 		const char *host = end_of_user + 1;
 
@@ -169,7 +172,7 @@ check_credentials_file(char **value, void **extra, GucSource source)
 	if (**value == '\0' || is_absolute_path(*value))
 		return true;
 
-	/* It may be the secret itself, given in the place of its file. */
+	/* The value may be the secret itself, given by mistake, so keep it out of the log. */
 	debug_query_string = NULL;
 	GUC_check_errmsg("parameter \"harness.proxy_credentials_file\" must be an absolute path");
 	return false;

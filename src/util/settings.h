@@ -8,7 +8,10 @@
 /* The upper bound of harness.max_executors, for which shared memory has room. */
 #define MAX_EXECUTORS 256
 
-/* Its default: as many as the server can spare, but no fewer than these if there are slots. */
+/*
+ * With its default value, SPARE_EXECUTORS, we use as many worker slots as the server can spare,
+ * but at least FEWEST_SPARE_EXECUTORS if that many are free.
+ */
 #define SPARE_EXECUTORS 0
 #define FEWEST_SPARE_EXECUTORS 4
 

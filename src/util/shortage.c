@@ -1,6 +1,6 @@
 /*
  * shortage.c
- *		Tells the errors that say what the server lacks from those that say something of the work.
+ *		Recognises the errors which mean that the server is short of a resource.
  */
 #include "postgres.h"
 
@@ -69,7 +69,10 @@ shortage_of_lock_wait(void)
 	return shortage_new(RESOURCE_LOCK, BLAME_UNKNOWN, "another transaction holds it");
 }
 
-/* One SQLSTATE stands for several resources, and the message may be translated. */
+/*
+ * One SQLSTATE covers several resources, and messages may be translated.  So we tell the resources
+ * apart by the source file that raised the error.
+ */
 static bool
 is_from(const ErrorData *error, const char *file)
 {
@@ -82,7 +85,7 @@ error_was_raised_by_user(const ErrorData *error)
 	return text_equal(error->funcname, "exec_stmt_raise");
 }
 
-/* The limit is on each process, so the same work would pass it again. */
+/* temp_file_limit applies to each process, so waiting would not help the same work. */
 static bool
 passed_temp_file_limit(const ErrorData *error)
 {
@@ -159,7 +162,10 @@ shortage_of_error(const ErrorData *error)
 	return shortage_new(resource, is_own ? BLAME_WORK : BLAME_UNKNOWN, error->message);
 }
 
-/* Code that asks not to wait for a lock, and catches the error, has its own plan for that. */
+/*
+ * Did the code itself ask not to wait for the lock, with NOWAIT or its own lock_timeout?  Then it
+ * expects the error, which is no shortage.
+ */
 static bool
 is_asked_for(const ShortageListener *listener, const ErrorData *error)
 {

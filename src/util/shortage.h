@@ -1,6 +1,6 @@
 /*
  * shortage.h
- *		Tells the errors that say what the server lacks from those that say something of the work.
+ *		Recognises the errors which mean that the server is short of a resource.
  *
  * A "shortage" is something that the server lacks, such as disk space.  A budget that has no
  * room is a "shortfall" instead.
@@ -46,10 +46,10 @@ extern Shortage *shortage_new(Resource resource, Blame blame, const char *messag
 /* For work that spends its time waiting for a lock. */
 extern Shortage *shortage_of_lock_wait(void);
 
-/* Whether it is a PL/pgSQL RAISE. */
+/* Does the error come from a PL/pgSQL RAISE? */
 extern bool error_was_raised_by_user(const ErrorData *error);
 
-/* Whether it is such a RAISE, or says that the work passed temp_file_limit. */
+/* Did users' code cause the error itself, by a RAISE or by exceeding temp_file_limit? */
 extern bool error_is_codes_own(const ErrorData *error);
 
 /* The reason of a call or a run that waits. */

@@ -2,8 +2,8 @@
  * spelling.c
  *		Names and fixed words, as people type and paste them.
  *
- * A variant is never taken for the name that it resembles.  It is found so
- * that the user can be told, where it would otherwise just match nothing.
+ * A misspelt name is never accepted in place of the right one.  We look for
+ * variants only to warn the user, whose name would otherwise silently match nothing.
  */
 #include "postgres.h"
 
@@ -145,7 +145,7 @@ sorted_words(const char *name)
 	return names_join(names_sorted(names_split(name, '_')), "_");
 }
 
-/* Two letters that have changed places are two edits, which a short name cannot spare. */
+/* Two swapped letters count as two edits, which is more than a short name is allowed. */
 bool
 spelling_is_slip(const char *written, const char *meant)
 {

@@ -16,7 +16,10 @@ extern ErrorData *subtransaction_try(SubtransactionWork work, void *argument);
 /* The same, but undoes the work even if it succeeds. */
 extern ErrorData *subtransaction_try_and_undo(SubtransactionWork work, void *argument);
 
-/* Such an error says nothing about the work, and must reach the caller. */
+/*
+ * Is it a conflict, a cancellation or a shortage?  The same work may succeed later, so such an
+ * error must be rethrown, and not reported as the work's failure.
+ */
 extern bool subtransaction_error_is_transient(const ErrorData *error);
 
 #endif /* HARNESS_UTIL_SUBTRANSACTION_H */

@@ -32,7 +32,7 @@ extern char *names_join(const List *names, const char *separator);
 extern List *names_sorted(const List *names);
 extern int names_search(const List *sorted, const char *name);
 
-/* The first of each, in their order. */
+/* The names without duplicates, in the order of their first appearance. */
 extern List *names_distinct(const List *names);
 
 /* The reverse of names_join().  Empty parts are kept, so there is always at least one. */

@@ -5,7 +5,7 @@
 #ifndef HARNESS_UPKEEP_H
 #define HARNESS_UPKEEP_H
 
-/* Removes one portion if that is due, and has the database looked at when the next is. */
+/* Removes one portion of old runs if that is due, and schedules a wake-up for the next. */
 extern void upkeep_tend(void);
 
 #endif /* HARNESS_UPKEEP_H */
