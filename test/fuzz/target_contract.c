@@ -4,46 +4,43 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "utils/resowner.h"
-
 #include "definition/contract.h"
+#include "util/subtransaction.h"
 #include "fuzz.h"
 
 typedef Json *Combine(const Json *outer, const Json *inner);
+
+typedef struct Combination
+{
+	Combine *combine;
+	const Json *outer;
+	const Json *inner;
+	Json *result;
+} Combination;
+
+static void
+run_combination(void *argument)
+{
+	Combination *combination = argument;
+
+	combination->result = combination->combine(combination->outer, combination->inner);
+}
 
 /* NULL if it refuses its input with an error that a user can read. */
 static Json *
 attempt(Combine *combine, const Json *outer, const Json *inner)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	Json *volatile result = NULL;
+	Combination combination = {combine, outer, inner};
+	ErrorData *error = subtransaction_try_and_undo(run_combination, &combination);
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	PG_TRY();
-	{
-		result = combine(outer, inner);
-	}
-	PG_CATCH();
-	{
-		ErrorData *error;
-
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INTERNAL_ERROR)
-			PG_RE_THROW();
-		FlushErrorState();
-		require_storable_text(error->message);
-		require_storable_text(error->detail);
-		require_storable_text(error->hint);
-	}
-	PG_END_TRY();
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-	return result;
+	if (error == NULL)
+		return combination.result;
+	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INTERNAL_ERROR)
+		ReThrowError(error);
+	require_storable_text(error->message);
+	require_storable_text(error->detail);
+	require_storable_text(error->hint);
+	return NULL;
 }
 
 static Json *

@@ -179,8 +179,10 @@ append_checksum(StringInfo out, int start)
 	append_number(out, crc);
 }
 
-/* No mutation would get a checksum right.  So each line is a frame's headers, and the next its
- * payload. */
+/*
+ * No mutation would get a checksum right, so the input's lines are wrapped in valid frames.  Each
+ * pair of lines is one frame's headers and payload.
+ */
 static Bytes
 as_frames(Bytes input)
 {
