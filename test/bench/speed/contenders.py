@@ -28,6 +28,30 @@ def check(what, found, expected):
         raise SystemExit(f"{what}: expected {expected}, found {found}")
 
 
+@contextlib.contextmanager
+def node(script, *arguments):
+    with subprocess.Popen(
+        [NODE, CLIENTS / script, *arguments],
+        env=os.environ | NO_TELEMETRY,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def ask(client, name, job):
+    """Gives a client a job, and returns the figures that it answers with."""
+    print(json.dumps(job), file=client.stdin, flush=True)
+    answer = client.stdout.readline()
+    if not answer:
+        raise SystemExit(f"the client of {name} failed")
+    return json.loads(answer)
+
+
 @dataclass
 class Job:
     """Keeps in_flight runs going, for a number of seconds or of runs."""
@@ -73,19 +97,10 @@ class Contender:
     def warmed_up(self):
         """A new client process, for the length of a `with`."""
         self.db.execute("CHECKPOINT")
-        self.client = subprocess.Popen(
-            [NODE, CLIENTS / "main.mjs", self.name, self.sitting.cluster.directory, self.database],
-            env=os.environ | NO_TELEMETRY,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        with self.client:
-            try:
-                self.perform(Job(seconds=WARM_UP_SECONDS * self.sitting.size))
-                yield self
-            finally:
-                self.client.kill()
+        with node("main.mjs", self.name, self.sitting.cluster.directory, self.database) as client:
+            self.client = client
+            self.perform(Job(seconds=WARM_UP_SECONDS * self.sitting.size))
+            yield self
 
     def perform(self, job):
         """Has the client do a job, and checks its effects and its calls of the model."""
@@ -95,13 +110,10 @@ class Contender:
         calls_before = stub.get("/counts")["model_calls"]
         wal_before = self.wal_bytes()
         before = self.cpu_seconds()
-        print(json.dumps(asdict(job) | {"url": url}), file=self.client.stdin, flush=True)
-        answer = self.client.stdout.readline()
-        if not answer:
-            raise SystemExit(f"the client of {self.name} failed")
+        figures = ask(self.client, self.name, asdict(job) | {"url": url})
         used = {part: seconds - before[part] for part, seconds in self.cpu_seconds().items()}
         logged = self.wal_bytes() - wal_before
-        outcome = Outcome(**json.loads(answer), cpu_seconds=used, wal_bytes=logged)
+        outcome = Outcome(**figures, cpu_seconds=used, wal_bytes=logged)
 
         calls = stub.get("/counts")["model_calls"] - calls_before
         check(f"model calls of {self.name}", calls, outcome.runs * (job.calls + 1))

@@ -1,33 +1,12 @@
 """Many replies that stream at once, each with a viewer."""
 
-import contextlib
-import json
-import os
-import subprocess
-
 import processes
-from contenders import CLIENTS, NO_TELEMETRY, check
-from stub_server import NODE
+from contenders import ask, check, node
 
 REPLIES = 500
 PIECES_A_SECOND = 30
 SECONDS = 5
 WARM_UP = (20, 30)
-
-
-@contextlib.contextmanager
-def node(script, *arguments):
-    with subprocess.Popen(
-        [NODE, CLIENTS / script, *arguments],
-        env=os.environ | NO_TELEMETRY,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def watch(contender, client, port, replies, pieces):
@@ -38,12 +17,7 @@ def watch(contender, client, port, replies, pieces):
     )
     if contender.has_extension:
         contender.db.execute(f"ALTER SERVER stub OPTIONS (SET url '{url}')")
-    job = {"url": url, "replies": replies, "pieces": pieces}
-    print(json.dumps(job), file=client.stdin, flush=True)
-    answer = client.stdout.readline()
-    if not answer:
-        raise SystemExit(f"the client of {contender.name} failed")
-    figures = json.loads(answer)
+    figures = ask(client, contender.name, {"url": url, "replies": replies, "pieces": pieces})
     check(f"pieces that {contender.name} showed", figures["seen"], replies * pieces)
     return figures
 
