@@ -1,4 +1,4 @@
--- The guards and the criterion of the third arm.
+-- The guards and the criteria of the third arm.
 --
 -- They are the same for all tasks, and know only what a help desk would: the rules, and the
 -- ticket's category and subject.  They do not know a task's right amounts, texts or answer.

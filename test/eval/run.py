@@ -1,7 +1,8 @@
 """Measures a real model in a plain tool loop, in the harness, and in the harness with checks.
 
 Transcripts go to build/eval/tuning and build/eval/aside.  The tasks set aside are a fair test only
-while nothing is tuned on them, so pass --tuning and read none of theirs while you tune.
+while nothing is tuned on them, so pass --tuning and do not read their transcripts
+while you tune.
 
 The model under test labels any answer that test/eval/labels.jsonl lacks, in
 build/eval/labels.jsonl.  Check those labels, and add them to the first file.

@@ -1,6 +1,6 @@
 -- What the jobs of growth_jobs.py share.  The models are functions, so no network is measured.
 
--- It would have every run name a tenant.
+-- This budget of workload.sql would require every run to name a tenant.
 SELECT harness.undefine('budget', 'tenant_tokens');
 
 CREATE TABLE item (id int PRIMARY KEY, amount int NOT NULL DEFAULT 0);

@@ -26,7 +26,7 @@ def job(size, title):
 
 
 def wait(db, run):
-    """wait() holds a snapshot, and so dead rows: a long one would slow down the large jobs."""
+    """Waits briefly and often: a long wait()'s snapshot keeps dead rows, which slow large jobs."""
     query = "SELECT status, reason FROM harness.wait(%s, '200 ms')"
     while (standing := db.rows(query, (run,))[0])[0] in ("queued", "running", "compensating"):
         pass

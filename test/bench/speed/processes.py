@@ -30,7 +30,7 @@ def exact_cpu_seconds(pid):
 
 
 def family_cpu_seconds(pid, seconds_of=cpu_seconds):
-    """Adds its live children. One that is reaped meanwhile would count twice or not at all."""
+    """Adds its live children, and reads again if they change, since one could be miscounted."""
     while True:
         with contextlib.suppress(*GONE):
             living = children(pid)

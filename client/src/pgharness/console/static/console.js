@@ -104,7 +104,7 @@ document.addEventListener('input', ({ target }) => {
     const files = [...target.files];
     document.getElementById('chosen').value = files.map((file) => file.name).join(', ');
 
-    // The server would refuse the form unread, and the message would be lost with it.
+    // The server refuses a form that is too large without reading it, which would lose the message.
     const size = files.reduce((sum, file) => sum + file.size, 0);
     const isTooLarge = size > Number(target.dataset.largest) - ROOM_FOR_TEXT;
     target.setCustomValidity(isTooLarge ? 'These files are too large for one message.' : '');
