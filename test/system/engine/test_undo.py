@@ -6,6 +6,7 @@ from books_service import Reply
 from cluster import wait_until
 from run_support import (
     actions,
+    asked_anew,
     both_ways,
     by_drive,
     by_workers,
@@ -633,5 +634,5 @@ def test_modify(shop):
     shown = pending(shop, run)["id"]
     shop.execute("UPDATE lines SET amount = 99 WHERE id = 1")
     decide(shop, run)
-    assert len(pending(shop, run)["diff"]) == 2
+    assert len(asked_anew(shop, run, shown)["diff"]) == 2
     assert shop.value("SELECT status FROM harness.approvals WHERE id = %s", (shown,)) == "stale"

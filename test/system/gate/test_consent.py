@@ -3,9 +3,9 @@
 import pytest
 
 from books_service import Reply
-from cluster import wait_until
 from run_support import (
     actions,
+    asked_anew,
     by_workers,
     call,
     decide,
@@ -19,11 +19,6 @@ from run_support import (
     wait,
 )
 from single_calls import Desk
-
-
-def wait_until_asked_anew(db, run, first):
-    """The decision of a run that a worker still has is recorded a moment later."""
-    wait_until(lambda: pending(db, run)["id"] != first, message="another approval")
 
 
 @pytest.mark.parametrize(
@@ -50,7 +45,7 @@ def test_an_edit_that_changes_more_than_was_shown_is_shown_again(db):
     run = start(db)
     first = pending(db, run)["id"]
     db.execute("SELECT harness.approve(%s, args => %s)", (first, {"below": 5}))
-    again = pending(db, run)
+    again = asked_anew(db, run, first)
     assert (again["args"], len(again["diff"])) == ({"below": 5}, 4)
 
     db.execute("SELECT harness.approve(%s, args => %s)", (again["id"], {"below": 2}))
@@ -75,7 +70,7 @@ def test_an_approval_is_bound_to_the_code_that_it_runs(db, books):
         first = pending(db, run)["id"]
         db.execute(change)
         decide(db, run)
-        wait_until_asked_anew(db, run, first)
+        asked_anew(db, run, first)
         assert (actions(db, run, "status"), books.requests) == ([("intended",)], [])
         decide(db, run)
         assert wait(db, run)["status"] == "completed"
@@ -106,7 +101,7 @@ def test_an_approval_is_bound_to_code_that_a_table_or_view_leads_to(db):
         first = pending(db, run)["id"]
         db.execute(f"CREATE OR REPLACE FUNCTION fee() RETURNS int RETURN {number}")
         decide(db, run)
-        wait_until_asked_anew(db, run, first)
+        asked_anew(db, run, first)
 
         db.execute(f"CREATE TABLE ledger_{number} PARTITION OF ledger FOR VALUES IN ({number})")
         decide(db, run)

@@ -113,6 +113,15 @@ def pending(db, run):
     return wait_until(lambda: db.records(query, (run,)), message="an approval")[0]
 
 
+def asked_anew(db, run, earlier):
+    """The pending approval that follows the one with the id `earlier`, once there is one.
+
+    A decided approval still shows as pending until the worker that owns the run reads its inbox.
+    """
+    query = "SELECT * FROM harness.approvals WHERE run_id = %s AND status = 'pending' AND id > %s"
+    return wait_until(lambda: db.records(query, (run, earlier)), message="another approval")[0]
+
+
 def decide(db, run, verb="approve"):
     db.execute(f"SELECT harness.{verb}(%s)", (pending(db, run)["id"],))
 
