@@ -102,6 +102,7 @@ def test_a_compensation_an_undo_and_a_hook_wait(db, famine):
     famine.strike_writes("heard")
     db.execute("INSERT INTO stock VALUES (1)")
     db.cluster.configure({"lock_timeout": "100ms"})
+    db.execute("SET lock_timeout = 0")  # only the workers are to give up
     agent_with_tool(db, "take", "DELETE FROM stock;", reversible=True)
     taken = by_workers(db, "take")["id"]
     define_tool(db, "give_back()", f"{STARVE} RETURN 'ok';")

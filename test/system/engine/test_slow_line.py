@@ -229,7 +229,7 @@ def test_the_line_spends_no_runtime(db):
     start(db, "parent", budget=budget, plan=[{"id": "a", "step": "Go.", "agent": "slow"}])
     waiting = """SELECT count(*) FROM harness.runs WHERE status = 'queued'
                  AND reason_code = 'slow_call' AND created_at < now() - interval '2.5 s'"""
-    wait_until(lambda: db.value(waiting) == 5, timeout=20)
+    wait_until(lambda: db.value(waiting) == 5)
     slow.let()
     assert wait_for_all(db) == {"completed": 10}
 

@@ -39,8 +39,8 @@ STUCK_IN_A_WORKER = STUCK | {"sleeps_in_a_deferred_trigger": "INSERT INTO late D
 SHORT = timedelta(milliseconds=150)
 
 
-def define_stuck(db, name, body):
-    define_tool(db, f"{name}()", f"PERFORM add(0); {body} RETURN 'late';", timeout=SHORT)
+def define_stuck(db, name, body, timeout=SHORT):
+    define_tool(db, f"{name}()", f"PERFORM add(0); {body} RETURN 'late';", timeout=timeout)
 
 
 @both_ways
@@ -68,7 +68,9 @@ def test_a_stuck_tool_is_ended_at_its_timeout(db, advance):
 def test_a_tool_that_catches_every_cancel_loses_its_process(db):
     define_add(db)
     db.execute("CREATE SEQUENCE tries")
-    define_stuck(db, "counted", f"PERFORM nextval('tries'); LOOP {CATCH} END LOOP;")
+    # The tool must be inside its loop when the first cancel comes, even on a slow machine.
+    body = f"PERFORM nextval('tries'); LOOP {CATCH} END LOOP;"
+    define_stuck(db, "counted", body, timeout=timedelta(seconds=2))
     define_agent(db, replies=[call("counted"), call("add", n=1), "Done."])
     run = by_workers(db)
     assert actions(db, run) == [("failed", "timeout"), ("confirmed", None)]

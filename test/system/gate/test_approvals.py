@@ -1,15 +1,18 @@
 """Approvals through the workers: restarts, races, and what the model is told."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from psycopg.errors import (
     InsufficientPrivilege,
     InvalidTransactionState,
     ObjectNotInPrerequisiteState,
+    OperationalError,
 )
 
 from cluster import wait_until
+from fault_points import READY, arm
 from refund_desk import crash, open_desk, pending, refunds, start, wait_for, wait_for_blocked
 from stub_model import Call, Hold, Reply
 
@@ -98,11 +101,10 @@ def test_an_approved_call_runs_once_across_a_crash(db, stub, point):
     run = start(db)
     wait_for(db, run, "waiting_for_approval")
     cluster, name = db.cluster, db.info.dbname
-    cluster.expect_crash()
-    with db.transaction():
+    with suppress(OperationalError), db.transaction():  # the crash may outrun the commit's reply
         approve(db, pending(db))
-        cluster.write_file(f"data/harness_fault.{point}", "crash")
-    wait_until(lambda: "ready to accept connections" in cluster.log(), message="crash recovery")
+        arm(cluster, point, "crash")
+    wait_until(lambda: READY in cluster.log(), message="crash recovery")
 
     db = cluster.connect(name)
     wait_for(db, run)

@@ -9,12 +9,19 @@ from stub_model import Hold
 ACTIVITY = "SELECT * FROM pg_stat_activity WHERE backend_type = %s AND query ~ %s"
 
 
-def showing(db, kind, query, wait_event_type):
+def showing(db, kind, query, wait_event_type, **columns):
+    """The worker's row, once it matches.
+
+    A row's state and its wait event are read at different moments, so a worker that has only just
+    begun to wait can show its former state.
+    """
+    wanted = {"wait_event_type": wait_event_type, **columns}
+
     def find():
         rows = db.records(ACTIVITY, (f"harness {kind}", query))
-        return [row for row in rows if row["wait_event_type"] == wait_event_type]
+        return [row for row in rows if wanted.items() <= row.items()]
 
-    row = wait_until(find, message=f"the {kind} to show {query}")[0]
+    row = wait_until(find, message=f"the {kind} to show {query} and {wanted}")[0]
     assert row["application_name"] == "harness"
     return row
 
@@ -34,8 +41,7 @@ def test_workers_that_wait_for_a_model(db, cluster, stub):
         ("launcher", "^[1-4] of 4 executors running$", "idle", "HarnessLauncherMain"),
         ("executor", "", "idle", "HarnessExecutorMain"),
     ]:
-        row = showing(db, kind, query, "Extension")
-        assert (row["state"], row["wait_event"]) == (state, wait_event(db, event))
+        showing(db, kind, query, "Extension", state=state, wait_event=wait_event(db, event))
 
 
 def test_an_executor_in_a_tool_names_the_run_and_the_tool(db):
