@@ -66,6 +66,7 @@ def test_nor_does_a_wait_that_is_too_short_to_be_broken_off(db):
     define_accounts(db)
     application = hold(db, "LOCK account")
     run = start(db, "held", budget=seconds(1))
+    wait_until(lambda: db.value(BLOCKED))
     wait_for_age(db, "1.5 s")
     application.execute("ROLLBACK")
     assert ending(wait(db, run)) == ("completed", None)

@@ -143,7 +143,7 @@ def test_the_clocks_of_a_run_and_its_parent_stop(db):
     assert effects(db) == [(parent + 1, 0)]
     spent = db.value("SELECT max(active_ms) FROM harness.run")
     steer(db, "resume", parent, {"max_runtime_minutes": round((spent + 3000) / 60000, 4)})
-    time.sleep(3)
+    time.sleep(3)  # all the runtime that is left, if the clocks were running
 
     unpause(db)
     assert wait_for_all(db) == {"completed": 2}
@@ -156,6 +156,7 @@ def mock(db):
     server.add("ping", lambda _: text("ok"))
     yield server
     server.close()
+    assert not server.violations, "\n".join(server.violations)
 
 
 def test_an_mcp_dialogue_stops_before_its_call(db, mock, monkeypatch):

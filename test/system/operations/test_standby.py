@@ -18,6 +18,16 @@ def standby(copy):
     return copy
 
 
+def begin_wait(pool, standby, run):
+    """Returns the future of a wait() on the standby, once that is asleep."""
+    session, watcher = standby.connect("shop"), standby.connect("shop")
+    pid = session.info.backend_pid
+    waiting = pool.submit(wait, session, run)
+    asleep = "SELECT wait_event_type = 'Extension' FROM pg_stat_activity WHERE pid = %s"
+    wait_until(lambda: watcher.value(asleep, (pid,)), message="wait() to sleep")
+    return waiting
+
+
 VERBS = [
     "SELECT harness.start('agent', 'Go.')",
     "CALL harness.run('agent', 'Go.')",
@@ -61,7 +71,7 @@ def test_a_standby_only_reads_until_promoted_and_then_finishes_the_runs(db, stan
             there.execute(verb.format(run=run, approval=flight.approval))
 
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(wait, standby.connect("shop"), flight.runs["thinking"])
+        waiting = begin_wait(pool, standby, flight.runs["thinking"])
         db.cluster.stop("immediate")
         standby.promote()
         assert waiting.result()["status"] == "completed"
@@ -79,7 +89,7 @@ def test_wait_on_a_standby_sees_the_primary_end_a_run(db, standby, stub):
     standby.catch_up()
 
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(wait, standby.connect("shop"), run)
+        waiting = begin_wait(pool, standby, run)
         hold.release()
         assert waiting.result()["answer"] == "Done."
 
