@@ -292,7 +292,7 @@ def test_an_approved_sql_write_and_its_thread_wait_for_resume(db, copy_of):
     assert effects(copy) == [(first, 1)]
 
 
-def test_a_family_is_resumed_or_cancelled_by_its_root(db, stub, copy_of):
+def test_a_family_is_resumed_or_cancelled_by_its_root(db, copy_of):
     define_add(db, risk="high")
     define_agent(db, "helper", [call("add", n=1), "Done."])
     define(db, "tool", "ask", agent="helper", risk="low", description="Helps")

@@ -12,6 +12,7 @@ from run_support import (
     define_add,
     define_agent,
     effects,
+    pending,
     reconnect,
     refused,
     start,
@@ -57,11 +58,6 @@ class Application(threading.Thread):
         assert self.errors == []
 
 
-def pending_approval(db, run):
-    query = "SELECT id FROM harness.approvals WHERE run_id = %s AND status = 'pending'"
-    return wait_until(lambda: db.column(query, (run,)), message="an approval")[0]
-
-
 @pytest.mark.parametrize("release", EARLIER)
 def test_an_application_goes_on_through_the_restart_and_the_update(make_cluster, request, release):
     cluster = make_cluster(root=checkout_of(release), env={"HARNESS_FLAVOR": "test"})
@@ -76,7 +72,7 @@ def test_an_application_goes_on_through_the_restart_and_the_update(make_cluster,
         CREATE TRIGGER triage AFTER INSERT ON ticket FOR EACH ROW EXECUTE FUNCTION
             harness.start_from_trigger('triage', 'Triage it.', '{}', '{"input": ["id"]}')""")
     runs = approved_early, approved_late, cancelled = [start(app) for _ in range(3)]
-    approvals = {run: pending_approval(app, run) for run in runs}
+    approvals = {run: pending(app, run)["id"] for run in runs}
     application = Application(cluster, "shop")
     request.addfinalizer(application.stop)
     application.start()

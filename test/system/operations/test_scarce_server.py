@@ -59,13 +59,12 @@ def long_transaction(db):
     return idle
 
 
-def neighbour_can_work(db):
+def check_neighbour_can_work(db):
     neighbour = db.cluster.connect()
     neighbour.execute("""CREATE TABLE t (i int PRIMARY KEY);
                          INSERT INTO t SELECT generate_series(1, 10000); ANALYZE t""")
     neighbour.execute("""BEGIN ISOLATION LEVEL SERIALIZABLE;
                          SELECT FROM t WHERE i IN (7, 700, 7000); COMMIT""")
-    return True
 
 
 def test_runs_go_on_behind_a_long_transaction_and_leave_room(shop):
@@ -73,7 +72,7 @@ def test_runs_go_on_behind_a_long_transaction_and_leave_room(shop):
     runs = start_many(shop, 150)
     assert wait_for_all(shop) == {"completed": 150}
     assert effects(shop) == [(run, 1) for run in runs]
-    assert neighbour_can_work(shop)
+    check_neighbour_can_work(shop)
     found = doctor(shop, "predicate_locks")
     assert found.startswith("warning") and f"process {idle.info.backend_pid}" in found
 
@@ -93,7 +92,7 @@ def test_runs_are_held_back_before_the_predicate_locks_are_gone(shop):
 
     wait_until(lambda: doctor(shop, "predicate_locks").startswith("error"))
     wait_until(lambda: "predicate locks" in doctor(shop, "shortages"))
-    assert neighbour_can_work(shop)
+    check_neighbour_can_work(shop)
     idle.execute("COMMIT")
     assert wait_for_all(shop) == {"completed": 80}
     assert shop.column("SELECT DISTINCT status FROM harness.actions") == ["confirmed"]

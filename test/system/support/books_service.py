@@ -27,7 +27,7 @@ from urllib.parse import parse_qsl, unquote
 
 import pytest
 
-from stub_model import literal
+from stub_model import create_public_server
 
 API_KEY = "bk-live-7c41d09e55ab3f26"
 
@@ -145,13 +145,7 @@ class Books(ThreadingHTTPServer):
 
     def define_server(self, db, name, **options):
         """A foreign server for this service, with a key, that every role may use."""
-        options = {"api": "http", "url": self.url, **options}
-        listed = ", ".join(f"{key} {literal(value)}" for key, value in options.items())
-        db.execute(
-            f"""CREATE SERVER "{name}" FOREIGN DATA WRAPPER harness OPTIONS ({listed});
-                CREATE USER MAPPING FOR PUBLIC SERVER "{name}" OPTIONS (api_key '{API_KEY}');
-                GRANT USAGE ON FOREIGN SERVER "{name}" TO PUBLIC"""
-        )
+        create_public_server(db, name, {"api": "http", "url": self.url, **options}, API_KEY)
 
     def route(self, method, path, handler, honours_keys=False):
         """With `honours_keys`, a repeated Idempotency-Key gets the first answer again."""

@@ -1,9 +1,9 @@
 """What the tests of endpoints and of the dispatcher share."""
 
 from cluster import wait_until
+from run_support import ENDED
 
 NO_RETRIES = {"budget": {"max_retries": 0}}
-ENDED = ("completed", "failed", "cancelled")
 
 
 def define(db, stub, respond, name="m", **arguments):

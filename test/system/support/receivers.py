@@ -9,11 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from cluster import wait_until
 from run_support import define
-from stub_model import literal
-
-
-def listed(options):
-    return ", ".join(f"{key} {literal(value)}" for key, value in options.items())
+from stub_model import listed
 
 
 def set_mapping(db, server, **options):

@@ -418,6 +418,20 @@ def literal(value):
     return "'" + text.replace("'", "''") + "'"
 
 
+def listed(options):
+    """The text between the parentheses of an OPTIONS clause."""
+    return ", ".join(f"{key} {literal(value)}" for key, value in options.items())
+
+
+def create_public_server(db, name, options, api_key):
+    """A foreign server, with a key, that every role may use."""
+    db.execute(
+        f"""CREATE SERVER "{name}" FOREIGN DATA WRAPPER harness OPTIONS ({listed(options)});
+            CREATE USER MAPPING FOR PUBLIC SERVER "{name}" OPTIONS (api_key '{api_key}');
+            GRANT USAGE ON FOREIGN SERVER "{name}" TO PUBLIC"""
+    )
+
+
 class Stub(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 2048
@@ -449,16 +463,11 @@ class Stub(socketserver.ThreadingTCPServer):
         the foreign server, and the other arguments go to harness.define_model().
         """
         options = {"api": api, "url": self.url, **(server or {})}
-        listed = ", ".join(f"{key} {literal(value)}" for key, value in options.items())
         args = {"server": name, "model": name, **args}
         named = ", ".join(f"{key} => {literal(value)}" for key, value in args.items())
         model = self.add_model(args["model"], respond, api, window, signed)
-        db.execute(
-            f"""CREATE SERVER "{name}" FOREIGN DATA WRAPPER harness OPTIONS ({listed});
-                CREATE USER MAPPING FOR PUBLIC SERVER "{name}" OPTIONS (api_key '{API_KEY}');
-                GRANT USAGE ON FOREIGN SERVER "{name}" TO PUBLIC;
-                SELECT harness.define_model({literal(name)}, {named})"""
-        )
+        create_public_server(db, name, options, API_KEY)
+        db.execute(f"SELECT harness.define_model({literal(name)}, {named})")
         return model
 
     def serve(self, path, headers, body):
