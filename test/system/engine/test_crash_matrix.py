@@ -1,7 +1,7 @@
 """The server is stopped on both sides of every transition, and nothing is lost or repeated.
 
-The cells of the matrix come from the engine's own tables. A call's transitions are also stopped
-at anew for each kind, purpose and tool, and so is the commit that lets a request leave.
+The cells of the matrix come from the engine's own tables. For each kind, purpose and tool, the
+server is also stopped at a call's transitions, and at the commit that lets its request leave.
 
 The runs are those of support/crash_scenarios.py. A transition that no scenario makes fails the
 test, so add a scenario when you add a transition.

@@ -147,7 +147,7 @@ def test_a_childs_write_is_not_compared_with_each_siblings(db):
 
 
 def test_a_family_that_is_not_filed_still_makes_a_write_once(db):
-    """As one that an earlier release began."""
+    """A family that an earlier release began has no rows in harness.call_argument."""
     define_add(db)
     define_agent(db, "child", replies=[call("add", n=1), "Done."])
     define_agent(db, replies=["Done."])

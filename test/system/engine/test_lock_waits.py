@@ -1,4 +1,4 @@
-"""A call's wait for a row or a table spends no runtime, holds up no other call, and is told of."""
+"""A call that waits for a lock spends no runtime and delays no other, and its wait is reported."""
 
 from datetime import timedelta
 

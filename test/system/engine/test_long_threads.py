@@ -1,4 +1,4 @@
-"""A turn that reads only part of its thread says and does what it would have, had it read all."""
+"""A turn that skips the summarised part of its thread behaves as if it had read all of it."""
 
 import pytest
 

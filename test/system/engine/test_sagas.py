@@ -291,7 +291,7 @@ def test_a_compensation_that_never_gets_a_reply_is_checked_at_the_receiver(db, o
     assert wait(db, start_failing(db, budget={"max_retries": 0}))["status"] == "failed"
     assert office.books == UNDONE
 
-    # The look-up's amount is the price: nothing says how much of b's came back.
+    # b gets no credit: its refund's reply was lost, and the look-up only shows its price.
     used = db.value("SELECT used FROM harness.budget_usage WHERE budget = 'spend'")
     assert used == 2 * PRICE - REFUND
 
@@ -343,7 +343,7 @@ def test_a_childs_action_is_undone_as_the_childs_role(db):
 
 
 def prune_the_period(db):
-    """As prune() does once the period has ended, which a test cannot wait for."""
+    """Deletes the account as prune() would after its period, which is too long to wait for."""
     assert db.execute("DELETE FROM harness.account WHERE budget = 'spend' AND held = 0").rowcount
 
 

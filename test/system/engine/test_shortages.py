@@ -1,4 +1,4 @@
-"""What the server lacks for a while is waited out, and is no verdict on a call or a run."""
+"""When the server is short of disk space or the like, calls and runs wait instead of failing."""
 
 import pytest
 

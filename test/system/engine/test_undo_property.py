@@ -89,7 +89,7 @@ class World:
         self.unique += [name] * bool(unique)
 
     def add_foreign_key(self, table):
-        """To any table, so there are circles too."""
+        """The key may refer to any table that has a primary key, so cycles occur too."""
         choice = self.random.choice
         self.parents[table] = choice(self.keyed)
         self.db.execute(f"""
@@ -127,7 +127,7 @@ class World:
         return f"UPDATE s.{table} SET {column} = {value} {where}"
 
     def replace_rows(self, table):
-        """With rows that differ in their uid and identity, and in nothing else."""
+        """Replaces some rows with copies that differ only in their uid and identity."""
         columns = "id, parent, code, a, b, revision, note"
         self.edit(
             [

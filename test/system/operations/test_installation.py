@@ -1,4 +1,4 @@
-"""A library and a schema that do not belong together, and what only a test build may have."""
+"""A library and a schema that do not belong together."""
 
 import re
 

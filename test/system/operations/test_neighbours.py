@@ -24,7 +24,7 @@ GREEDY = """
 
 
 def approved_run(db, advance):
-    """One with a row diff, which has the server register the last of its own callbacks."""
+    """Completes a run with a row diff, which makes the server register its last callback."""
     define_add(db, risk="high")
     define_agent(db, replies=[call("add", n=1), "Done."])
     run = advance(db)

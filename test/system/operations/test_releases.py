@@ -27,7 +27,7 @@ def test_a_released_script_never_changes(cluster):
 
 
 def restored(cluster, release):
-    """As a user would: the dump goes into its own version."""
+    """Restores the release's dump as a user would, into that version of the extension."""
     db = database_at(cluster, release)
     db.create_role("alice")
     db.create_role("bob")
@@ -96,7 +96,7 @@ def test_stored_data_opens_whole_and_its_runs_go_on(cluster, stub, books, releas
 
 @every_release
 def test_runs_in_flight_go_on_after_an_update_in_place(make_cluster, stub, books, release):
-    """The queue is put back, and the runs are made this database's own, as if it were the one."""
+    """With its queue put back and its runs' origin reset, the copy passes for the original."""
     cluster = make_cluster({"harness.paused": "on"})
     db = restored(cluster, release)
     models = redirect(db, stub, Office(books))

@@ -23,7 +23,7 @@ def load(db, stub, books):
 
 
 def complaints(cluster):
-    """Less those of an executor that came too late for a dropped database."""
+    """What the workers have logged, except that an executor found its database dropped."""
     lines = re.findall(r"harness \w+ .*(?:WARNING|ERROR|FATAL):.*", cluster.log())
     return [line for line in lines if not re.search(r"FATAL:  database .* does not exist", line)]
 

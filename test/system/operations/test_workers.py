@@ -24,7 +24,7 @@ from stub_model import Call, Hold
 
 
 def executors(db):
-    """The oldest first."""
+    """The process ids of this database's executors, the oldest first."""
     return db.column("""SELECT pid FROM harness.workers
                         WHERE kind = 'executor' AND database = current_database()
                         ORDER BY started_at""")

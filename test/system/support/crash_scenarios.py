@@ -104,7 +104,7 @@ def child(status):
 
 
 def end_child(status):
-    """In one transaction, so that the parent never sees it at work."""
+    """The verbs that end the child in one transaction, so that its parent never sees it run."""
     if status == "unresolved":
         return [resolve(CHILD), verb("drive", CHILD)]
     return [verb("cancel", CHILD)]
@@ -156,7 +156,7 @@ def cancellations():
 
 
 def children():
-    """A script that runs out fails its run."""
+    """To make a run fail, these give its model a script that is too short."""
     pause, resume = verb("pause", CHILD), verb("resume", CHILD)
     for ending, last in {"completed": [GOOD], "failed": []}.items():
         for status in FOR_A_PERSON:
@@ -182,7 +182,7 @@ def children():
 
 
 def replans():
-    """drive() shows no status between its calls, so it leaps where the workers do not."""
+    """drive() stores no status between calls, so it makes transitions that workers never do."""
     opening = [write("pay_guarded"), "Paid.", RISKY]
     revision = json.dumps({"undo": ["1"], "steps": [{"id": "3", "step": "Work."}]})
     driven = [APPROVE, verb("drive")]

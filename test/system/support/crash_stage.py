@@ -247,7 +247,7 @@ class Stage:
                 self.db = reconnect(self.db, "stage")
                 return None
 
-        # Patience runs out only once the server has ceased to stop.
+        # Each stop of the server is progress, so the timeout begins again after it.
         while True:
             stops = self.stops()
             done = wait_until(

@@ -35,7 +35,7 @@ def run_once(db, agent="m"):
 
 
 def wait_for_no_server(db):
-    """Makes a server's trouble a failure like any other."""
+    """Turns off the wait for a busy or unreachable server, so that its errors fail a call."""
     db.cluster.configure({"harness.max_server_wait": 0})
 
 

@@ -131,7 +131,7 @@ def interface(db):
 
 
 def dump(db, *options):
-    """Less the lines that differ from one pg_dump to the next."""
+    """The output of pg_dump, without the lines that differ from one dump to the next."""
     text = db.cluster.client("pg_dump", *options, db.info.dbname)
     return re.sub(r"(?m)^(\\(un)?restrict|-- Dumped) .*\n", "", text)
 

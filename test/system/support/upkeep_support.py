@@ -25,6 +25,6 @@ def standing(db, run):
 
 
 def until_quiet(db):
-    """An executor that had anything to do would stay."""
+    """Waits until all executors have left, which they do only when no run has work for them."""
     db.cluster.configure({"harness.executor_idle_timeout": "100ms"})
     wait_until(lambda: not db.cluster.worker_pids("executor"), message="the executors to leave")
