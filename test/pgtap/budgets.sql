@@ -135,8 +135,10 @@ INSERT INTO periods VALUES ('1 hour', 'hour'), ('1 day', 'day'), ('1 week', 'wee
 SELECT harness.define_budget(unit, max => 1000, measure => 'calls', period => period) FROM periods;
 SET LOCAL TimeZone = 'America/Lima';
 SELECT try_refund(1, 1);
-SELECT is(period_start, date_trunc(unit, started_at, 'Pacific/Kiritimati'), 'a calendar ' || unit)
-FROM periods JOIN harness.budget_usage ON budget = unit, harness.actions a WHERE a.run_id = run();
+SELECT ok((SELECT period_start = date_trunc(unit, started_at, 'Pacific/Kiritimati')
+           FROM harness.budget_usage, harness.actions a WHERE budget = unit AND a.run_id = run()),
+          'a calendar ' || unit)
+FROM periods;
 UPDATE harness.account SET period_start = period_start - period, used = 1000 FROM periods WHERE budget = unit;
 SELECT is(try_refund(1, 1), 'confirmed', 'the last period''s use does not count');
 CALL clear_rules();

@@ -23,12 +23,13 @@ SELECT results_eq('SELECT agent, root_id, status, tenant_id, user_id, input FROM
                   $$VALUES ('helper', this_run(), 'completed', 't', 'u', '{"n": 5}'::jsonb)$$, 'the step is a child run');
 SELECT is(offered('helper', 1), '{add,add_gated,look_up}', 'with its own agent''s tools');
 SELECT says(prompt('helper', 1), part, 'it is told ' || part) FROM unnest(ARRAY['You help.', 'Be kind.', 'Help out']) part;
-SELECT is(output, '"Helped."', 'its answer is the step''s output') FROM the_steps WHERE key = 'h';
+SELECT is((SELECT output FROM the_steps WHERE key = 'h'), '"Helped."', 'its answer is the step''s output');
 SELECT says(prompt('actor', 1), 'h: Helped.', 'which the parent is told');
 
 CALL script('actor', '[{"steps": [{"step": "Help out", "agent": "helper"}]}, "Done."]');
 CALL go('{"plan": "auto"}');
-SELECT is(outcome() || ' ' || agent, 'completed helper', 'a generated plan can use an agent that is a tool') FROM the_children;
+SELECT is((SELECT outcome() || ' ' || agent FROM the_children),
+          'completed helper', 'a generated plan can use an agent that is a tool');
 
 -- An agent as a tool
 
@@ -39,7 +40,8 @@ CALL go('{"allowed_tools": ["delegate"], "success_criteria": ["Is true"]}');
 SELECT is(outcome() || '; ' || actions(), 'completed; delegate confirmed, add confirmed',
           'the parent''s allowed_tools do not bind a child');
 SELECT is(last_said('actor', 2), 'Helped.', 'the child''s answer is the tool''s result');
-SELECT is(c.goal, 'Help out', 'the action names its child') FROM harness.actions a JOIN the_children c ON c.id = a.child_run_id;
+SELECT is((SELECT c.goal FROM harness.actions a JOIN the_children c ON c.id = a.child_run_id),
+          'Help out', 'the action names its child');
 SELECT says(prompt('judge', 1), 'add {"n":1} confirmed', 'the parent''s judge sees the child''s actions');
 
 -- What binds a child
@@ -104,7 +106,7 @@ CALL script('helper', :'asks');
 CALL go(:'in_step');
 SELECT is(outcome(), 'waiting_for_approval: child', 'the parent shows that its child awaits a person');
 CALL steer('pause(this_run())');
-SELECT is(status, 'paused', 'a child is paused with its parent') FROM the_children;
+SELECT is((SELECT status FROM the_children), 'paused', 'a child is paused with its parent');
 CALL steer('approve(id) FROM the_approval');
 SELECT is(outcome() || entries()::text, 'paused: paused{}', 'and makes no call meanwhile');
 CALL steer('resume(this_run())');
@@ -113,8 +115,9 @@ SELECT is(outcome() || entries()::text, 'completed{1}', 'both go on after resume
 CALL script('helper', :'asks');
 CALL go(:'in_step');
 CALL steer('cancel(this_run())');
-SELECT is(concat_ws('; ', status, steps(), actions()), 'cancelled; h cancelled, answer cancelled; add_gated cancelled cancelled',
-          'a child is cancelled with its parent') FROM the_children;
+SELECT is((SELECT concat_ws('; ', status, steps(), actions()) FROM the_children),
+          'cancelled; h cancelled, answer cancelled; add_gated cancelled cancelled',
+          'a child is cancelled with its parent');
 SELECT is_empty('SELECT FROM the_approval', 'and so is its approval');
 
 CALL script('helper', :'asks');
@@ -132,8 +135,8 @@ CALL script('actor', '["wrong"]');
 CALL script('helper', :'asks');
 CALL go('{"plan": [{"id": "h", "step": "Help", "agent": "helper"},
                    {"id": "own", "step": "Fail", "after": [], "done_criteria": [{"text": "t", "jsonpath": "$ == 1"}]}]}');
-SELECT is(status || '; ' || steps(), 'cancelled; h cancelled, own failed, answer skipped',
-          'a failed step cancels the child beside it') FROM the_children;
+SELECT is((SELECT status || '; ' || steps() FROM the_children),
+          'cancelled; h cancelled, own failed, answer skipped', 'a failed step cancels the child beside it');
 
 CALL script('actor', '["Done."]');
 CALL script('helper', :'asks');

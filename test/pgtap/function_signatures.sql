@@ -101,8 +101,8 @@ SELECT results_eq(
     $$SELECT function, description FROM harness.tools WHERE name = 'twice'$$,
     $$VALUES ('shop.twice(integer)', 'Doubles a number.')$$,
     'argument types pick a function, and its comment describes it');
-SELECT is(function, 'shop."odd (name)"(shop.state[])', 'the stored signature is qualified')
-FROM harness.tools WHERE name = 'odd';
+SELECT is((SELECT function FROM harness.tools WHERE name = 'odd'),
+          'shop."odd (name)"(shop.state[])', 'the stored signature is qualified');
 
 -- What cannot be a tool.
 CREATE PROCEDURE shop.procedure() LANGUAGE sql AS 'SELECT 1';

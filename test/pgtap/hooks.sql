@@ -136,8 +136,8 @@ CREATE FUNCTION doomed() RETURNS void LANGUAGE sql AS '';
 SELECT harness.define_hook('a_bad_one', '{run.completed}', function => 'doomed');
 DROP FUNCTION doomed;
 CALL go();
-SELECT is(error, 'function public.doomed() does not exist', 'a dropped function shows')
-FROM harness.deliveries WHERE run_id = this_run();
+SELECT is((SELECT error FROM harness.deliveries WHERE run_id = this_run()),
+          'function public.doomed() does not exist', 'a dropped function shows');
 SELECT harness.undefine('hook', 'a_bad_one');
 SELECT harness.drive(this_run());
 SELECT matches(deliveries('a_bad_one'), 'cancelled', 'undefining a hook cancels its deliveries');
@@ -224,7 +224,7 @@ SELECT matches(deliveries('all'), 'failed \d+ role_changed', 'a role that is gon
 ALTER ROLE hooks_other RENAME TO hooks_starter;
 SELECT harness.redeliver(run => this_run());
 SELECT harness.drive(this_run());
-SELECT is(role, 'hooks_starter', 'a failed delivery can be made again') FROM heard WHERE run_id = this_run();
+SELECT is((SELECT role FROM heard WHERE run_id = this_run()), 'hooks_starter', 'a failed delivery can be made again');
 
 SELECT * FROM finish();
 ROLLBACK;

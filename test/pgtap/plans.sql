@@ -150,7 +150,7 @@ SELECT is(entries(), '{}', 'a generated plan cannot write past the critique by w
 
 CALL script('actor', '[{"steps": [{"step": "A", "budget": {"max_repairs": 9}}]}, "wrong"]');
 CALL go('{"plan": "auto", "budget": {"max_repairs": 1}, "success_criteria": [{"text": "t", "jsonpath": "$ == 1"}]}');
-SELECT is(retry_count, 1::bigint, 'a generated plan cannot give itself more repairs') FROM the_steps;
+SELECT is((SELECT retry_count FROM the_steps), 1::bigint, 'a generated plan cannot give itself more repairs');
 
 CALL script('actor', '["one", "two", "three", "four", "five"]');
 CALL go('{"plan": "auto", "budget": {"max_model_calls": 4}}');
@@ -178,7 +178,7 @@ SELECT is(checks(), 'plan pass, function fail, plan pass, function pass, judge f
 SELECT says(last_said('actor', 2), E'- Steps name tools\n  Evidence: ["Roam freely"]', 'the planner gets the violations');
 SELECT says(last_said('actor', 3), 'It never reads.', 'and the judge''s reason');
 SELECT says(prompt('judge', 1), 'Guess', 'the judge sees the plan');
-SELECT is(outcome() || ' ' || title, 'completed Read', 'the plan that passed is adopted') FROM the_steps;
+SELECT is((SELECT outcome() || ' ' || title FROM the_steps), 'completed Read', 'the plan that passed is adopted');
 
 CALL script('actor', '["Done."]');
 CALL go('{"plan": [{"step": "Roam"}], "plan_criteria": [{"text": "Steps name tools", "function": "steps_without_tools"}]}');
@@ -193,14 +193,15 @@ CALL go('{"approve_plan": true, "plan": [
     {"step": "A", "calls": [{"tool": "add_gated", "args": {"n": 1}}, {"tool": "add_gated", "args": {"n": 3}}]},
     {"step": "B"}]}');
 SELECT is(outcome() || times_asked('actor'), 'waiting_for_approval: plan0', 'nothing is done before the plan is accepted');
-SELECT is(args #> '{0,calls,0}', '{"tool": "add_gated", "args": {"n": 1}}', 'the person sees its calls') FROM the_approval;
+SELECT is((SELECT args #> '{0,calls,0}' FROM the_approval),
+          '{"tool": "add_gated", "args": {"n": 1}}', 'the person sees its calls');
 CALL steer('approve(id) FROM the_approval');
 SELECT is(entries(), '{1}', 'a listed call needs no approval of its own');
-SELECT is(args, '{"n": 1}', 'but a second one like it does') FROM the_approval;
+SELECT is((SELECT args FROM the_approval), '{"n": 1}', 'but a second one like it does');
 CALL steer('reject(id) FROM the_approval');
-SELECT is(args, '{"n": 2}', 'and so does one with other arguments') FROM the_approval;
+SELECT is((SELECT args FROM the_approval), '{"n": 2}', 'and so does one with other arguments');
 CALL steer('reject(id) FROM the_approval');
-SELECT is(args, '{"n": 3}', 'and one that another step listed') FROM the_approval;
+SELECT is((SELECT args FROM the_approval), '{"n": 3}', 'and one that another step listed');
 CALL steer('reject(id) FROM the_approval');
 SELECT is(outcome() || entries()::text, 'completed{1}', 'only the listed call was made');
 
@@ -219,7 +220,7 @@ CALL script('actor', '[{"steps": [{"step": "Bold", "calls": [{"tool": "add_gated
 CALL go('{"approve_plan": true, "plan": "auto"}');
 CALL steer($$reject(id, 'Too risky.') FROM the_approval$$);
 SELECT says(last_said('actor', 2), 'Too risky.', 'a rejected generated plan goes back with the reason');
-SELECT is(args #>> '{0,step}', 'Careful', 'and the next needs accepting too') FROM the_approval;
+SELECT is((SELECT args #>> '{0,step}' FROM the_approval), 'Careful', 'and the next needs accepting too');
 CALL steer('approve(id) FROM the_approval');
 SELECT is(outcome(), 'waiting_for_approval: action', 'the calls of the rejected plan are not approved');
 

@@ -38,8 +38,8 @@ SELECT is((harness.drive(:second)).status, 'completed', 'and then goes on');
 SELECT harness.start('a', 'Go.') AS orphan \gset
 SELECT harness.undefine('agent', 'a'), harness.undefine('tool', 'add');
 SELECT is((harness.drive(:orphan)).status, 'completed', 'a run outlives its agent''s definition');
-SELECT is(reason_code, 'unknown_tool', 'but cannot call a tool that is gone')
-FROM harness.actions WHERE run_id = :orphan;
+SELECT is((SELECT reason_code FROM harness.actions WHERE run_id = :orphan),
+          'unknown_tool', 'but cannot call a tool that is gone');
 SELECT harness.define_agent('a', 'm');
 
 SELECT throws_ok('SELECT harness.' || verb, sqlstate::char(5), NULL, verb)

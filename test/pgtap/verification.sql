@@ -78,12 +78,12 @@ SELECT is(checks() || ' ' || output::text, 'schema fail, schema pass {"n": 1}', 
 
 CALL script('actor', '["first", "second"]');
 CALL go('{"success_criteria": [{"text": "Reads well", "human": true}]}');
-SELECT is(args, '{"answer": "first"}', 'a person is shown the answer') FROM the_approval;
+SELECT is((SELECT args FROM the_approval), '{"answer": "first"}', 'a person is shown the answer');
 CALL steer($$reject(id, 'Too curt.') FROM the_approval$$);
 SELECT says(last_said('actor', 2), 'Too curt.', 'their rejection is the evidence');
 CALL steer($$approve(id, 'Better.') FROM the_approval$$);
 SELECT is(outcome() || '; ' || checks(), 'completed; human fail, human pass', 'their approval is a pass');
-SELECT is(evidence ->> 'comment', 'Better.', 'which is kept') FROM the_checks WHERE passed;
+SELECT is((SELECT evidence ->> 'comment' FROM the_checks WHERE passed), 'Better.', 'which is kept');
 
 -- Their order
 
@@ -144,7 +144,7 @@ CALL script('actor', '[{"tool": "look_up", "args": {"key": "k"}}, {"tool": "add"
 CALL script('judge', '[{"verdict": "unsure", "reason": "Cannot tell."}, "```json\n{\"verdict\": \"PASS\", \"reason\": \"Yes.\"}\n```"]');
 CALL go('{"constraints": ["Be brief."], "success_criteria": ["Is true"]}');
 SELECT is(outcome() || '; ' || checks(), 'completed; judge unsure, judge pass, claim unreadable', '"unsure" is no pass');
-SELECT is(evidence, '"Yes."', 'the judge''s reason is the evidence') FROM the_checks WHERE passed;
+SELECT is((SELECT evidence FROM the_checks WHERE passed), '"Yes."', 'the judge''s reason is the evidence');
 SELECT is(jsonb_path_query_array(request('judge', 2), '$.messages[*].role'), '["system", "user"]', 'its context is fresh');
 SELECT is(offered('judge', 2), '{}', 'it has no tools');
 SELECT says(prompt('judge', 2), part, 'it sees ' || part)
@@ -180,7 +180,8 @@ CALL script('actor', '[{"tool": "add", "args": {"n": 1}}, "first", "second"]');
 CALL script('judge', '[{"verdict": "unsure", "reason": "Odd."}]');
 CALL go('{"critique": "answer"}');
 SELECT is(entries()::text || times_asked('judge'), '{1}1', '"answer" does not review writes');
-SELECT is(kind || ': ' || reason, 'critique: The judge could not decide: Odd.', 'an unsure judge calls a person') FROM the_approval;
+SELECT is((SELECT kind || ': ' || reason FROM the_approval),
+          'critique: The judge could not decide: Odd.', 'an unsure judge calls a person');
 CALL steer($$reject(id, 'Wrong.') FROM the_approval$$);
 SELECT says(last_said('actor', 3), 'Wrong.', 'who can send the answer back');
 CALL steer('approve(id) FROM the_approval');
@@ -200,8 +201,8 @@ SELECT is(times_asked('judge'), 4, 'each write, the answer and its claim are rev
 CALL script('actor', '[{"tool": "add", "args": {"n": 1}}, {"tool": "add", "args": {"n": 2}}, "Done."]');
 CALL script('judge', '[{"verdict": "unsure", "reason": "Odd."}, "Hm.", {"verdict": "pass"}]');
 CALL go('{"critique": "actions"}');
-SELECT is(concat_ws(' ', kind, risk_tier, reason, entries()), 'action high The judge could not decide: Odd. {}',
-          'an unsure judge leaves a write to a person') FROM the_approval;
+SELECT is((SELECT concat_ws(' ', kind, risk_tier, reason, entries()) FROM the_approval),
+          'action high The judge could not decide: Odd. {}', 'an unsure judge leaves a write to a person');
 CALL steer('approve(id) FROM the_approval');
 SELECT is(outcome() || entries()::text, 'waiting_for_approval: action{1}', 'and so does an unreadable one');
 CALL steer('reject(id) FROM the_approval');
