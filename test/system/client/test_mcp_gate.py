@@ -133,9 +133,13 @@ def call_id(result):
 
 async def ended(client, result):
     """On a busy machine the gate may answer before the workers have made the call."""
-    while result.meta["harness/status"] in ("queued", "running"):
+    while (result.meta or {}).get("harness/status") in ("queued", "running"):
         result = await client.call_tool(STATUS, {"call_id": call_id(result)})
     return result
+
+
+async def make(client, tool, args=None):
+    return await ended(client, await client.call_tool(tool, args))
 
 
 async def use_the_tools(db, client):
@@ -155,15 +159,15 @@ async def use_the_tools(db, client):
     assert list(tools["refund"].input_schema["properties"]) == ["amount", REPEAT_OF]
     assert tools["echo"].input_schema["properties"]["id"]["maximum"] == 2**63 - 1
 
-    assert text(await client.call_tool("refunded")) == "0"
-    made = await client.call_tool("refund", {"amount": 10, "customer": 99, REPEAT_OF: None})
+    assert text(await make(client, "refunded")) == "0"
+    made = await make(client, "refund", {"amount": 10, "customer": 99, REPEAT_OF: None})
     assert (text(made), made.is_error) == ("10", False)
     assert db.rows("SELECT * FROM refunds") == [(7, 10)]
-    assert text(await client.call_tool("refunded")) == "1"
+    assert text(await make(client, "refunded")) == "1"
 
-    assert json.loads(text(await client.call_tool("echo", {"id": BIG, "n": 1}))) == [BIG, 1]
-    assert '"open"' in text(await client.call_tool("query", {"sql": "SELECT state FROM orders"}))
-    [_, image] = (await client.call_tool("photo")).content
+    assert json.loads(text(await make(client, "echo", {"id": BIG, "n": 1}))) == [BIG, 1]
+    assert '"open"' in text(await make(client, "query", {"sql": "SELECT state FROM orders"}))
+    [_, image] = (await make(client, "photo")).content
     assert (image.mime_type, base64.b64decode(image.data)) == ("image/png", png())
 
     for tool, args, told in [
@@ -175,7 +179,7 @@ async def use_the_tools(db, client):
         ("query", {"sql": "SELECT * FROM refunds"}, "refunds"),
         (STATUS, {"call_id": 999}, "no call with the call_id 999"),
     ]:
-        refusal = await client.call_tool(tool, args)
+        refusal = await make(client, tool, args)
         assert refusal.is_error
         assert told in text(refusal)
     for tool in ["not_the_desks", "write_note", "recall", "nonesuch"]:
@@ -190,7 +194,7 @@ async def work_behind(gate, db, mode, other_mode):
 
     async with gate.client("cursor", mode) as client:
         made = await use_the_tools(db, client)
-        held = await client.call_tool("modify", close)
+        held = await make(client, "modify", close)
 
     [(approval, diff)] = db.rows("SELECT id, diff FROM harness.approvals")
     assert (held.is_error, held.meta["harness/status"]) == (False, "waiting_for_approval")
@@ -216,7 +220,7 @@ async def work_behind(gate, db, mode, other_mode):
         outcome = await client.call_tool(STATUS, {"call_id": str(call_id(held))})
         assert (outcome.is_error, outcome.meta["harness/status"]) == (False, "confirmed")
 
-        second = await client.call_tool("refund", {"amount": 10, REPEAT_OF: call_id(made)})
+        second = await make(client, "refund", {"amount": 10, REPEAT_OF: call_id(made)})
         gate.approve(second.meta["harness/approval_url"])
         resent = await client.call_tool("refund", {"amount": 10, REPEAT_OF: call_id(made)})
         assert call_id(resent) == call_id(second)
@@ -312,7 +316,7 @@ def test_tenants_and_a_tool_of_another_mcp_server(shop, serve, request):
     async def notify(caller):
         async with gate.client(caller, "auto") as client:
             assert (await client.list_tools()).tools[0].annotations.open_world_hint
-            return (await ended(client, await client.call_tool("notify"))).content[0].text
+            return (await make(client, "notify")).content[0].text
 
     told = [asyncio.run(notify(caller)) for caller in ["cursor", "other", "cursor"]]
     assert told == ["Told acme.", "Told globex.", "Told acme."]
@@ -326,11 +330,11 @@ def test_200_concurrent_calls_stay_under_a_budget(shop, serve):
     amounts = [round(1 + n / 100_000, 5) for n in range(1, 201)]
 
     async def refund(client, amount):
-        return await ended(client, await client.call_tool("refund", {"amount": amount}))
+        return await make(client, "refund", {"amount": amount})
 
     async def refund_all():
         async with gate.client("cursor", "auto") as client:
-            await ended(client, await client.call_tool("refunded"))
+            await make(client, "refunded")
             sent = [amount for amount in amounts[:20] for _ in range(2)] + amounts[20:]
             return await asyncio.gather(*(refund(client, amount) for amount in sent))
 

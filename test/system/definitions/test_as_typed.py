@@ -7,6 +7,7 @@ import unicodedata
 import psycopg
 import pytest
 
+from cluster import wait_until
 from endpoint_support import define as define_served
 from endpoint_support import run_once, set_mapping
 from mcp_client import create_server
@@ -433,6 +434,7 @@ def test_mixed_case_and_non_ascii_names(db):
         ("confirmed", "5 Ελλάς Büro Süd"),
         ("blocked", None),
     ]
+    wait_until(lambda: db.execute("SELECT") and heard, message="the notification")
     assert [json.loads(notify.payload)["agent"] for notify in heard] == ["Équipe"]
 
 

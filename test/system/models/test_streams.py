@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 import text_forms
+from cluster import wait_until
 from model_bench import Bench, every_api
 from stub_model import API_KEY, Call, Chunks, Hold, Raw, Reply, Stall, Usage, in_order
 from stub_stream import AWS_TYPE, aws_chunk, aws_frame, sse
@@ -213,13 +214,16 @@ def test_reasoning_and_calls_in_the_text_are_not_shown(bench):
 
     shown = dict.fromkeys(runs, "")
     cursor = None
-    while True:
+
+    def caught_up():
+        nonlocal cursor
         all_sent = len(bench.stub.held) == len(runs)
         rows = bench.db.rows("SELECT * FROM harness.follow(%s, %s, '200 ms')", (runs, cursor))
         for run, cursor, kind, data in rows:  # noqa: B007
             shown[run] += data["text"] if kind == "text.delta" else ""
-        if all_sent and not rows:
-            break
+        return all_sent and not rows and all("Done." in shown[run] for run in runs[: len(reasoned)])
+
+    wait_until(caught_up, message="the text after the reasoning")
     hold.release()
 
     found = list(shown.values())
@@ -398,6 +402,10 @@ def test_who_may_follow_and_how(bench):
 
 
 def test_live_text_is_written_to_no_table(bench):
+    # Any write in the cluster changes the snapshot, including that of an automatic ANALYZE.
+    bench.db.cluster.configure({"autovacuum": "off"})
+    vacuuming = "SELECT FROM pg_stat_activity WHERE backend_type = 'autovacuum worker'"
+    wait_until(lambda: not bench.db.rows(vacuuming), message="autovacuum to stop")
     first, second = Hold(), Hold()
     bench.model([Chunks([chunk(content="A"), first, chunk(content=" b") * 2000, second, END])])
     viewer = Viewer(bench.db, bench.start()).until("A")
