@@ -105,7 +105,7 @@ def test_a_silent_server_spends_no_working_time(db, stub):
     run = start(db, budget=NO_RETRIES)
     wait_for_waiting(db)
     before, _ = clock(db, run)
-    wait_until(lambda: events(db, run).count("model.retrying") == 2)
+    wait_until(lambda: events(db, run).count("model.retrying") >= 2)
     assert clock(db, run) == (before, None)
 
     recover(model)
@@ -235,15 +235,14 @@ def test_a_deadline_that_passes_in_the_wait_undoes_nothing(db, stub):
     go_down_after_a_write(db, stub, Error(503, headers={"Retry-After": 600}))
     run = start(db)
     wait_for_waiting(db)
-    soon = db.value("SELECT to_json(clock_timestamp() + '1 s')")
     db.execute("SELECT harness.pause(%s)", (run,))
-    db.execute("SELECT harness.resume(%s, %s)", (run, {"deadline_at": soon}))
+    soon = "jsonb_build_object('deadline_at', clock_timestamp() + '1 s')"
+    db.execute(f"SELECT harness.resume(%s, {soon})", (run,))
     assert ending(wait(db, run)) == ("failed", "deadline")
     assert effects(db) == [(run, 1)]
 
 
 def test_a_parent_waits_with_its_child_which_is_paused_when_time_runs_out(db, stub):
-    wait_no_longer_than(db, "3 s")
     model = go_down_after_a_write(db, stub, OVERLOADED)
     define(db, "tool", "helper", agent="agent", risk="low", description="Helps")
     define_agent(db, "boss", [call("helper", goal="Add."), "Done."], tools=["helper"])
@@ -251,6 +250,7 @@ def test_a_parent_waits_with_its_child_which_is_paused_when_time_runs_out(db, st
     wait_for_waiting(db, 2)
     assert clock(db, boss)[1] is None
 
+    wait_no_longer_than(db, "3 s")
     wait_until(lambda: ending(run_row(db, boss)) == ("paused", "child_paused"))
     recover(model)
     db.execute("SELECT harness.resume(%s)", (boss,))

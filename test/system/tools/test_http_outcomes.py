@@ -58,7 +58,7 @@ class Payments:
         stall = Stall()
         self.next(stall)
         run = start(self.db)
-        wait_until(stall.arrived.is_set, 20, "the refund")
+        wait_until(stall.arrived.is_set, message="the refund")
         return run, stall
 
     @property
@@ -280,7 +280,7 @@ def test_writes_in_flight_when_a_process_ends(db, books, blow):
         define(db, "tool", kind, server="payments", path=f"/{kind}", risk="low", **options)
         define_agent(db, kind, [call(kind), "Done."])
     runs = [start(db, kind) for kind in kinds]
-    wait_until(lambda: all(stall.arrived.is_set() for stall in stalls.values()), 20)
+    wait_until(lambda: all(stall.arrived.is_set() for stall in stalls.values()))
     stalls["done"].release()
     wait_until(lambda: ("confirmed", None) in actions(db, runs[0]))
 
@@ -296,7 +296,7 @@ def test_writes_in_flight_when_a_process_ends(db, books, blow):
             actions(db, run, "status, result ->> 'id' = idempotency_key::text")[0] for run in runs
         ]
 
-    wait_until(lambda: made() == [("confirmed", True)] * 3 + [("unknown", None)], 20)
+    wait_until(lambda: made() == [("confirmed", True)] * 3 + [("unknown", None)])
     assert wait(db, runs[-1])["status"] == "unresolved"
     assert sorted(effect.path for effect in books.effects) == sorted(f"/{kind}" for kind in kinds)
 

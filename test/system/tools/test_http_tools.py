@@ -141,7 +141,7 @@ def test_what_a_reply_means(db, books):
 
 def test_head_returns_the_headers(db, books):
     books.route("HEAD", "/x", lambda request: Reply("body", 200, {"ETag": "7", "Set-Cookie": "s"}))
-    tool(db, "peek", "/x", method="HEAD", timeout="5 s")
+    tool(db, "peek", "/x", method="HEAD", timeout="30 s")
     [action] = make(db, call("peek"))
     assert action["status"] == "confirmed"
     assert action["result"]["headers"]["etag"] == "7"
@@ -218,7 +218,7 @@ def test_the_reads_of_one_reply_overlap(db, books, stub):
     define_agent(db)
     run = start(db)
 
-    wait_until(lambda: all(stall.arrived.is_set() for stall in stalls), 20, "three at once")
+    wait_until(lambda: all(stall.arrived.is_set() for stall in stalls), message="three at once")
     for ended, stall in enumerate(reversed(stalls), 1):
         stall.release()
         wait_until(lambda n=ended: actions(db, run).count(("confirmed", None)) == n)

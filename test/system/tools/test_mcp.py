@@ -255,7 +255,8 @@ def test_a_protocol_error_is_a_refusal(db, mock):
 
 
 def test_what_fails_before_the_call_leaves_it_not_sent(db, mock):
-    define(db, mock, "t", timeout="1 s")
+    define(db, mock, "t")
+    define(db, mock, "hasty", timeout="1 s")
     for method, fault, reason in [
         ("server/discover", lambda x: x.send(401), "status 401"),
         ("initialize", hang_up, ""),
@@ -263,7 +264,7 @@ def test_what_fails_before_the_call_leaves_it_not_sent(db, mock):
         ("notifications/initialized", lambda x: x.hold(), "timed out"),
     ]:
         mock.overrides = {method: fault}
-        action = call(db, "t")
+        action = call(db, "hasty" if reason == "timed out" else "t")
         assert outcome(action) == ("failed", "not_sent")
         assert reason in action["reason"]
     assert "tools/call" not in mock.log
