@@ -217,12 +217,11 @@ def test_waiting_ends_on_time_and_outlasts_a_connection(db, stub, make):
     refund_desk.open_desk(db, stub, [stall])
     client = make.client(db.info.dsn)
     run = client.start("desk", "Help.")
-    events = []
     with pytest.raises(WaitTimeout, match=f"run {run}, which is") as caught:
         client.wait(run, timeout=0)
     assert not caught.value.run.ended
     with pytest.raises(TimeoutError):
-        events += client.stream(run, timeout=timedelta(milliseconds=50))
+        list(client.stream(run, timeout=timedelta(milliseconds=50)))
 
     with ThreadPoolExecutor() as threads:
         try:

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 from psycopg.types.json import Jsonb
 
+from run_support import call
 from stub_model import Call
 
 SHOP = """
@@ -28,10 +29,6 @@ SAYS_YES = {"text": "It says yes", "jsonpath": '$ == "yes"'}
 @pytest.fixture(autouse=True)
 def shop(db):
     db.execute(SHOP)
-
-
-def call(tool, **args):
-    return {"tool": tool, "args": args}
 
 
 def define(db, replies, name="clerk"):
