@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "utils/timestamp.h"
 
 #include "budget/recount.h"
 #include "decide/effect.h"
@@ -121,6 +122,17 @@ job_next(const Batch *batch, Run *run)
 	if (job == NULL)
 		job = job_next_own(batch, run);
 	return job ? job : delivery_job(run, deliver_due_function(batch, run));
+}
+
+/* A run that is stopping must still compensate, so its deadline no longer applies. */
+int64
+job_ms_before_deadline(const Run *run, int64 wanted_ms, TimestampTz now)
+{
+	TimestampTz deadline_at = run->contract->limits.deadline_at;
+
+	if (deadline_at == 0 || run_is_stopping(run))
+		return wanted_ms;
+	return Min(wanted_ms, TimestampDifferenceMilliseconds(now, deadline_at) + 1);
 }
 
 bool

@@ -52,6 +52,9 @@ extern void job_perform(Job *job, bool offline);
 /* For a job that could not be performed: ends one of its calls. */
 extern void job_fail(Batch *batch, const Job *job, const Call *call, Outcome outcome);
 
+/* The time wanted, or less if the run's deadline_at comes first. */
+extern int64 job_ms_before_deadline(const Run *run, int64 wanted_ms, TimestampTz now);
+
 extern bool job_error_is_transient(const ErrorData *error);
 
 #endif /* HARNESS_ENGINE_JOB_H */

@@ -189,13 +189,10 @@ job_attempt_set_timeout(Attempt *attempt, const Situation *situation)
 {
 	const Run *run = attempt->run;
 	const ToolDef *tool = job_tool_of(attempt->call);
-	TimestampTz deadline_at = run_is_stopping(run) ? 0 : run->contract->limits.deadline_at;
-	int64 longest_ms = tool ? tool_timeout_ms(tool) : harness_tool_timeout_ms;
+	int64 longest_ms = job_ms_before_deadline(
+		run, tool ? tool_timeout_ms(tool) : harness_tool_timeout_ms, situation->now);
 	int64 runtime_ms = attempt_runtime_left_ms(attempt->batch, run);
 
-	if (deadline_at != 0)
-		longest_ms =
-			Min(longest_ms, TimestampDifferenceMilliseconds(situation->now, deadline_at) + 1);
 	if (run->active_since != 0)
 		runtime_ms += watchdog_job_time().locked_ms;
 
@@ -232,7 +229,7 @@ lock_excuses_timeout(const Attempt *attempt)
 	if (attempt->hook)
 		return false;
 	if (tool == NULL || tool->timeout_ms == 0)
-		return watchdog_was_blocked();
+		return watchdog_was_blocked() || watchdog_waited_long();
 	return watchdog_was_blocked_by_keys() ||
 		   (watchdog_broke_off_wait() &&
 			attempt->call->detail.locked_ms + watchdog_job_time().locked_ms < tool->timeout_ms);

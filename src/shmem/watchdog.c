@@ -51,6 +51,7 @@ static volatile TimestampTz deadline;
 static volatile int call_ticks;
 static volatile int lock_ticks;
 static volatile int key_ticks;
+static volatile int64 call_locked_us;
 
 static volatile PatienceKind patience_kind;
 static volatile int64 extension_us; /* what is left of it */
@@ -144,6 +145,7 @@ count_lock_wait(int64 waited_us)
 	deadline += extended_us;
 	extension_us -= extended_us;
 	locked_us += waited_us;
+	call_locked_us += waited_us;
 	if (locked_us - reported_locked_us < LOCK_REPORT_INTERVAL_MS * 1000)
 		return;
 	reported_locked_us = locked_us;
@@ -219,7 +221,7 @@ watchdog_watch(int64 call_id, int64 timeout_ms)
 	watchdog_relax();
 	watched_call = call_id;
 	call_ticks = lock_ticks = key_ticks = 0;
-	extension_us = 0;
+	call_locked_us = extension_us = 0;
 	broke_off_wait = false;
 	deadline = TimestampTzPlusMilliseconds(now, timeout_ms);
 	armed = true;
@@ -278,6 +280,12 @@ bool
 watchdog_was_blocked(void)
 {
 	return 2 * lock_ticks > call_ticks;
+}
+
+bool
+watchdog_waited_long(void)
+{
+	return call_locked_us / 1000 >= SHORT_PATIENCE_MS;
 }
 
 bool

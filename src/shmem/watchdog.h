@@ -51,6 +51,9 @@ extern bool watchdog_was_blocked(void);
 /* Likewise, counting only our own key locks, which the application itself would never meet. */
 extern bool watchdog_was_blocked_by_keys(void);
 
+/* In an executor: however much that call worked, did it wait long enough to report a shortage? */
+extern bool watchdog_waited_long(void);
+
 /* Was that call's wait for a lock broken off before its timeout?  See PatienceKind. */
 extern bool watchdog_broke_off_wait(void);
 

@@ -126,6 +126,17 @@ lock_before_snapshot(JobRun *attempt, int conflicts)
 		lock_budget_keys(attempt, conflicts);
 }
 
+/* A run's events are delivered even after its deadline. */
+static int64
+longest_lock_wait_ms(const JobRun *attempt)
+{
+	const Job *job = attempt->job;
+
+	if (((const Call *) linitial(job->calls))->kind == CALL_HOOK)
+		return harness_tool_timeout_ms;
+	return job_ms_before_deadline(job->run, harness_tool_timeout_ms, attempt->began_at);
+}
+
 static void
 perform(void *argument)
 {
@@ -136,7 +147,7 @@ perform(void *argument)
 	transaction_begin(attempt->goes_alone ? XACT_READ_COMMITTED : job->isolation);
 	if (attempt->goes_alone)
 		exclusion_go_alone();
-	watchdog_watch(0, harness_tool_timeout_ms);
+	watchdog_watch(0, longest_lock_wait_ms(attempt));
 	if (!transaction_lock_installation())
 		proc_exit(0);
 	lock_before_snapshot(attempt, conflicts);

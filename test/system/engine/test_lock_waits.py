@@ -121,6 +121,26 @@ def test_a_call_that_waits_again_leaves_its_budget_key_to_others(db):
     assert ending(wait(db, held)) == ("completed", None)
 
 
+def test_a_deadline_ends_the_wait_for_a_budget_key(db):
+    db.cluster.configure({"harness.tool_timeout": "1h"})
+    define_accounts(db)
+    define(db, "budget", "calls", max=100, measure="calls")
+    with hold(db, """SELECT harness.call_tool('credit', '{"k": 1}')"""):
+        run = start(db, "free", budget={"deadline_at": db.value("SELECT to_json(now() + '2 s')")})
+        assert ending(wait(db, run)) == ("failed", "deadline")
+    assert db.value("SELECT n FROM account WHERE id = 5000") == 0
+
+
+def test_a_call_that_works_for_longer_than_it_then_waits_is_made_again(db):
+    db.cluster.configure({"harness.tool_timeout": "7s"})
+    db.execute("CREATE SEQUENCE tries")
+    define_accounts(db, first="IF nextval('tries') = 1 THEN PERFORM pg_sleep(3.7); END IF;")
+    with hold(db, ROW):
+        run = start(db, "held")
+        wait_until(lambda: db.value("SELECT last_value FROM tries") > 1, message="another try")
+    assert actions(db, wait(db, run)) == [("confirmed", None)]
+
+
 def test_a_tools_own_timeout_still_ends_its_wait(db):
     define_accounts(db, timeout=timedelta(seconds=2.5))
     with hold(db, ROW):
