@@ -7,6 +7,7 @@ import os
 import random
 import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -14,6 +15,7 @@ import pytest
 
 from cluster import wait_until
 from refund_desk import crash, open_desk, open_holds, start, wait_for, wait_for_all
+from run_support import define_tool
 from stub_model import APIS, Error, Half, Hold, Reply, Usage, in_order
 
 OUTPUT = 100
@@ -78,6 +80,29 @@ def test_a_tenants_ceiling_holds_under_200_runs(db, stub, measure, ceiling):
     reasons = db.column("SELECT DISTINCT reason_code FROM harness.runs WHERE status = 'failed'")
     assert reasons == ["budget_exhausted"]
     wait_for(db, start(db, tenant_id="b"))
+
+
+def test_a_model_call_cannot_reserve_what_a_running_tool_is_about_to_spend(db, stub):
+    """The tool stops between reading the account and charging it, where only its key is locked."""
+    model = open_ledger(db, stub, ["Done."], cost=10)
+    define_tool(db, "buy()", "PERFORM pg_advisory_xact_lock_shared(1); RETURN 'bought';", price=5)
+    buy = """SELECT harness.call_tool('buy', '{}', '{"tenant_id": "a"}')"""
+    waiters = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    db.execute(buy)  # An account that is new would be protected by its insertion.
+
+    db.execute("SELECT pg_advisory_lock(1)")
+    with ThreadPoolExecutor() as pool:
+        try:
+            bought = pool.submit(db.connect_as().value, buy)
+            wait_until(lambda: db.value(waiters) == 1)
+            start(db, tenant_id="a")
+            wait_until(lambda: db.value(waiters) > 1 or model.requests)
+        finally:
+            db.execute("SELECT pg_advisory_unlock(1)")
+
+    assert bought.result()["status"] == "confirmed"
+    assert wait_for_all(db) == {"completed": 2, "failed": 1}
+    assert (len(model.requests), usage(db, "cost")) == (0, (10, 0))
 
 
 def test_200_runs_leave_no_hold_after_a_crash_and_cancels(db, stub):
