@@ -2,7 +2,17 @@
 
 from decimal import Decimal
 
-from refund_desk import open_desk, open_holds, refunds, start, wait_for, wait_for_all
+from cluster import wait_until
+from refund_desk import (
+    open_desk,
+    open_holds,
+    refunds,
+    start,
+    wait_for,
+    wait_for_all,
+    wait_for_blocked,
+)
+from run_support import define_add, define_agent, define_tool, effects
 from stub_model import Call, Reply, Usage
 
 REFUND = Call("refund", {"customer_id": 1, "amount": 10})
@@ -49,6 +59,35 @@ def test_a_budget_per_run_covers_its_children(db, stub):
     assert wait_for_all(db) == {"completed": 4}
     assert refunds(db) == [10, 10]
     assert db.value("SELECT key FROM harness.budget_usage") == str(root)
+
+
+def test_siblings_cannot_both_spend_the_last_of_their_parents_limit(db, stub):
+    """A run's own limit has no key, so only the lock on its row makes the children take turns."""
+    define_add(db)
+    body = "PERFORM pg_advisory_xact_lock_shared(n); RETURN add(n);"
+    define_tool(db, "held(n int)", body, "int", price=2)
+    calls = {"a": [Call("held", {"n": 1})], "b": [Call("held", {"n": 2})], "agent": []}
+    for name, replies in calls.items():
+        stub.define_model(db, name, [*replies, "Done."], price={"input": 1, "output": 1})
+        define_agent(db, name)
+    plan = [{"step": "Help.", "agent": name, "after": []} for name in "ab"]
+    db.execute("SELECT pg_advisory_lock(1), pg_advisory_lock(2)")
+    db.execute(
+        "SELECT harness.start('agent', 'Go.', %s)", ({"plan": plan, "budget": {"max_cost": 3}},)
+    )
+
+    # One commits before the other goes on, or the clash of their writes would hide a stale read.
+    in_tool = "SELECT min(objid::int) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    first = wait_until(lambda: db.value(in_tool))
+    wait_for_blocked(db, 2)
+    db.execute("SELECT pg_advisory_unlock(%s)", (first,))
+    wait_until(lambda: effects(db))
+    db.execute("SELECT pg_advisory_unlock_all()")
+
+    wait_for_all(db)
+    assert [n for _, n in effects(db)] == [first]
+    reasons = db.column("SELECT reason_code FROM harness.actions WHERE tool = 'held' ORDER BY 1")
+    assert reasons == ["budget_exhausted", None]
 
 
 def test_an_open_call_tool_holds_up_only_its_own_key(db, stub):
