@@ -319,7 +319,7 @@ class Trial:
             return seen == account.state()
 
         try:
-            wait_until(agrees, timeout=20)
+            wait_until(agrees)
         except AssertionError:
             assert self.observe(tenant) == account.state()
             raise

@@ -8,6 +8,7 @@ from books_service import Stall
 from cluster import wait_until
 from run_support import (
     actions,
+    asked_anew,
     both_ways,
     by_workers,
     call,
@@ -86,8 +87,9 @@ def test_a_rejected_call_is_not_put_to_a_person_again(db):
     define_add(db, risk="high")
     define_agent(db, replies=[ONE, ONE, TWO, "Done."])
     run = start(db)
+    rejected = pending(db, run)["id"]
     decide(db, run, "reject")
-    assert pending(db, run)["args"] == {"n": 2}
+    assert asked_anew(db, run, rejected)["args"] == {"n": 2}
     assert actions(db, run)[:2] == [("rejected", "rejected")] * 2
 
 
@@ -114,7 +116,7 @@ def test_remote_writes_keep_their_order(db, books):
     define(db, "tool", "post", server="api", path="/{n}", risk="low")
     define_agent(db, replies=[[call("post", n="a"), ONE, call("post", n="b")], "Done."])
     run = start(db)
-    assert stall.arrived.wait(20)
+    wait_until(stall.arrived.is_set)
     assert actions(db, run, "status") == [("attempted",), ("intended",), ("intended",)]
     stall.release()
     assert wait(db, run)["status"] == "completed"
@@ -212,8 +214,9 @@ def test_an_approval_that_a_sibling_has_overtaken_is_asked_again(db):
     start(db, plan=side_by_side(2))
     asked = "SELECT reason FROM harness.approvals WHERE status = 'pending'"
     wait_until(lambda: len(db.column(asked)) == 2)
+    approved = db.column("SELECT id FROM harness.approvals")
     db.execute("SELECT harness.approve(id) FROM harness.approvals")
-    [reason] = wait_until(lambda: db.column(asked))
+    [reason] = wait_until(lambda: db.column(f"{asked} AND id <> ALL (%s)", (approved,)))
     assert "repeats action" in reason
     assert added(db) == [1]
 

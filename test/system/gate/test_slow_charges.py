@@ -123,14 +123,14 @@ def test_a_slow_call_gives_way_to_a_transaction_that_has_its_key(db, waits_first
 
 
 def test_waiting_for_its_key_does_not_make_a_call_time_out(db):
-    slow = SlowTool(db, timeout=timedelta(seconds=2))
+    slow = SlowTool(db, timeout=timedelta(seconds=5))
     run = start(db, "slow")
     slow.wait_for_callers(1)
     application = db.connect_as()
     application.execute("BEGIN")
     application.execute("""SELECT harness.call_tool('add', '{"n": 1}')""")
     age = "SELECT now() - xact_start FROM pg_stat_activity WHERE wait_event = 'advisory'"
-    wait_until(lambda: db.value(age) > timedelta(seconds=1.2))
+    wait_until(lambda: db.value(age) > timedelta(seconds=2.8))
     slow.let_go()
 
     wait_until(lambda: not db.rows("SELECT FROM pg_locks WHERE relation = 'slow_effect'::regclass"))
