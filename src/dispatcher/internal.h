@@ -136,6 +136,17 @@ extern void tokens_receive(Errand *errand);
 extern void tokens_note_reply(const Errand *errand, HttpReply *reply);
 extern void tokens_leave(Errand *errand);
 
+/* dispatcher/token_reply.c */
+typedef struct TokenReply
+{
+	const char *value; /* NULL if the issuer gave no token */
+	int64 usable_seconds;
+	HttpOutcome outcome; /* without a token: how the requests that need one end */
+	const char *refusal; /* and why */
+} TokenReply;
+
+extern TokenReply token_reply_read(HttpReply *reply, const List *secrets);
+
 /* dispatcher/lanes.c: handles, connections and descriptors */
 extern void lanes_init(void);
 extern Slot *lanes_acquire(Destination *destination, bool is_fresh);

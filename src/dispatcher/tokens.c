@@ -17,22 +17,10 @@
 
 #include "dispatcher/internal.h"
 #include "endpoint/grant.h"
-#include "endpoint/options.h"
-#include "json/json.h"
 #include "shmem/pause.h"
 #include "util/text.h"
 
 #define HTTP_UNAUTHORIZED_STATUS 401
-#define MAX_QUOTED_BYTES 500
-
-/*
- * For a token whose lifetime is not stated.  A wrong guess does little harm, since a token is
- * replaced as soon as it is refused.
- */
-#define ASSUMED_LIFETIME_S 3600
-
-/* A request may be sent at the last moment, and an MCP dialogue goes on for a while. */
-#define RENEWAL_MARGIN_S 300
 
 typedef struct Token
 {
@@ -180,87 +168,30 @@ tokens_lend(Errand *errand)
 		fetch(token);
 }
 
-/* Some servers write the number as a string. */
-static int64
-usable_seconds(const Json *expires_in)
-{
-	double lifetime = expires_in ? strtod(json_display(expires_in), NULL) : 0;
-	int64 seconds = lifetime > 0 ? (int64) Min(lifetime, SECS_PER_DAY) : ASSUMED_LIFETIME_S;
-
-	return seconds - Min(RENEWAL_MARGIN_S, seconds / 2);
-}
-
-/* Only the members that describe an error are quoted, since any other might be a token. */
-static const char *
-describe_refusal(const HttpReply *reply, const Json *body)
-{
-	const char *error = json_get_string(body, "error");
-	const char *description = json_get_string(body, "error_description");
-	const char *location = http_reply_header(reply, "location");
-
-	if (reply->outcome != HTTP_ANSWERED)
-		return pstrdup(reply->error);
-	if (reply->status / 100 == 3 && location != NULL)
-		return psprintf("HTTP %d: the issuer redirects to %s, which is not followed", reply->status,
-						text_clean(location, strcspn(location, "?#")));
-	if (error == NULL && reply->status / 100 == 2)
-		return "the reply has no usable \"access_token\"";
-
-	/* Google's APIs and Okta have members of their own. */
-	if (description == NULL)
-		description = json_get_string(json_get(body, "error"), "message");
-	if (description == NULL)
-		description = json_get_string(body, "errorSummary");
-	return psprintf("HTTP %d%s%s%s%s", reply->status, error ? ": " : "", error ? error : "",
-					description ? ": " : "", description ? description : "");
-}
-
-static HttpOutcome
-outcome_of_refusal(const HttpReply *reply, const Json *body)
-{
-	int status = reply->status;
-
-	if (reply->outcome == HTTP_UNTRUSTED || reply->outcome == HTTP_UNAUTHORIZED)
-		return reply->outcome;
-	if (reply->outcome != HTTP_ANSWERED || status == 408 || status == 429 || status >= 500 ||
-		text_equal(json_get_string(body, "error"), "temporarily_unavailable"))
-		return HTTP_NOT_SENT;
-	return HTTP_UNAUTHORIZED;
-}
-
 /* For the errand whose wire has fetched a token, or has failed to. */
 void
 tokens_receive(Errand *errand)
 {
 	Token *token = errand->awaited;
 	HttpReply reply;
-	const Json *body;
-	const char *value;
-	const char *refusal = NULL;
+	TokenReply read;
 
 	http_read_reply(errand->wire, &reply);
-	body = json_parse(reply.body, reply.body_length, NULL);
-	value = reply.status / 100 == 2 ? json_get_string(body, "access_token") : NULL;
-	if (value == NULL || !endpoint_is_header_value(value))
-	{
-		/* Redact before clipping, since a secret that was cut in two would not be found. */
-		redact_reply(&reply, list_concat_copy(errand->request.secrets, token->request->secrets));
-		body = json_parse(reply.body, reply.body_length, NULL);
-		refusal = text_clip(describe_refusal(&reply, body), MAX_QUOTED_BYTES);
-	}
+	read = token_reply_read(&reply,
+							list_concat_copy(errand->request.secrets, token->request->secrets));
 	http_stop(errand->wire);
 	errand->wire = NULL;
 
-	if (refusal != NULL)
+	if (read.value == NULL)
 	{
-		fail_waiting(token, outcome_of_refusal(&reply, body), refusal);
+		fail_waiting(token, read.outcome, read.refusal);
 		return;
 	}
 	MemoryContextReset(token->memory);
 	token->request = NULL;
-	token->value = MemoryContextStrdup(token->memory, value);
-	token->renew_at = TimestampTzPlusMilliseconds(
-		GetCurrentTimestamp(), 1000 * usable_seconds(json_get(body, "expires_in")));
+	token->value = MemoryContextStrdup(token->memory, read.value);
+	token->renew_at =
+		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), 1000 * read.usable_seconds);
 	token->has_passed = false;
 	while ((errand = take_waiting(token)) != NULL)
 		lend(token, errand, false);
