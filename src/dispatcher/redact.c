@@ -3,7 +3,8 @@
  *		Blanks a request's secrets out of its reply.
  *
  * A reply may quote a key as it is, percent-encoded, or in a JSON string,
- * which can itself be inside a JSON string.
+ * which can itself be inside a JSON string.  A key may also hold what looks
+ * like a code, such as "%25".  So a text is read both with and without decoding.
  *
  * Local servers are given keys such as "ollama" or "none", and a good answer
  * may use that word.  So a secret that could be a word is blanked only from
@@ -70,13 +71,13 @@ is_coded(const char *text, const char *prefix, char c)
 
 /* What follows the character, if the text starts with it in some spelling; otherwise NULL. */
 static const char *
-match_character(const char *text, char c)
+match_character(const char *text, char c, bool decodes)
 {
 	const char *unescaped = text + strspn(text, "\\");
 
-	if (is_coded(text, "%", c))
+	if (decodes && is_coded(text, "%", c))
 		return text + strlen("%XX");
-	if (unescaped > text && is_coded(unescaped, "u00", c))
+	if (decodes && unescaped > text && is_coded(unescaped, "u00", c))
 		return unescaped + strlen("u00XX");
 
 	/* Any number of backslashes may stand for this one; the next character takes them. */
@@ -86,16 +87,25 @@ match_character(const char *text, char c)
 }
 
 static const char *
-match_secret(const char *text, const char *secret)
+match_characters(const char *text, const char *secret, bool decodes)
 {
 	const char *rest = text;
+
+	for (const char *c = secret; *c && rest != NULL; c++)
+		rest = match_character(rest, *c, decodes);
+	return rest == text ? NULL : rest;
+}
+
+static const char *
+match_secret(const char *text, const char *secret)
+{
 	size_t length = strlen(secret);
+	const char *rest;
 
 	if (strncmp(text, secret, length) == 0)
 		return text + length;
-	for (const char *c = secret; *c && rest != NULL; c++)
-		rest = match_character(rest, *c);
-	return rest == text ? NULL : rest;
+	rest = match_characters(text, secret, true);
+	return rest ? rest : match_characters(text, secret, false);
 }
 
 /* Takes any bytes that a NUL follows, and returns the same pointer if nothing matches. */
@@ -176,13 +186,13 @@ ends_within_character(const char *text)
 
 /* Could more text make this one begin with the secret? */
 static bool
-may_become_secret(const char *text, const char *secret)
+may_become_secret(const char *text, const char *secret, bool decodes)
 {
 	for (const char *c = secret; *c && text != NULL; c++)
 	{
 		if (ends_within_character(text))
 			return true;
-		text = match_character(text, *c);
+		text = match_character(text, *c, decodes);
 	}
 	return false;
 }
@@ -211,7 +221,8 @@ redact_so_far(StringInfo text, const List *secrets)
 			continue;
 		for (size_t at = 0; at < safe; at += Max(strspn(text->data + at, "\\"), 1))
 		{
-			if (may_become_secret(text->data + at, secret))
+			if (may_become_secret(text->data + at, secret, true) ||
+				may_become_secret(text->data + at, secret, false))
 				safe = at;
 		}
 	}

@@ -202,6 +202,19 @@ def test_a_secret_is_blanked_however_it_is_cut(bench):
     assert all(blanked.startswith(shown) for shown in viewer.ever_shown)
 
 
+def test_a_secret_that_looks_encoded_is_blanked_too(bench):
+    hold, secret = Hold(), "0123456789%252F/abcdef"
+    in_json = secret.replace("/", "\\/")
+    bench.model([letter_by_letter(f"Use {secret} or {in_json}.", hold)])
+    headers = json.dumps({"X-Signature": secret})
+    bench.db.execute(f"ALTER USER MAPPING FOR PUBLIC SERVER m OPTIONS (ADD headers '{headers}')")
+    viewer = Viewer(bench.db, bench.start())
+    while not viewer.text.endswith("."):
+        assert viewer.read()
+    hold.release()
+    assert viewer.text == viewer.to_end() == "Use [redacted] or [redacted]."
+
+
 def test_reasoning_and_calls_in_the_text_are_not_shown(bench):
     """Each text is followed while it arrives a letter at a time."""
     unmarked = [name for name in text_forms.REASONING if name.startswith(("opened", "that"))]
