@@ -3,8 +3,9 @@
  *		Runs libFuzzer inside a single-user backend, which the parsers need.
  *
  * An input fails on a crash, a sanitizer's report, a broken property or an error, or if it
- * takes 30 seconds or 4 GB.  Only a contract may be refused with an error, and not with an
- * internal one.  Whatever a parser hands on must be fit to store as text or jsonb.
+ * takes 30 seconds or 4 GB.  Only a contract, a definition, options or a query may be refused
+ * with an error, and not with an internal one.  Whatever a parser hands on must be fit to store
+ * as text or jsonb.
  */
 #include "postgres.h"
 
@@ -36,6 +37,9 @@ static const struct
 	{"stream", fuzz_stream},
 	{"http_tool", fuzz_http_tool},
 	{"mcp", fuzz_mcp},
+	{"text", fuzz_text},
+	{"endpoint", fuzz_endpoint},
+	{"query", fuzz_query},
 };
 
 static Target *chosen;

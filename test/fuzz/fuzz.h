@@ -7,6 +7,7 @@
 
 #include "endpoint/http.h"
 #include "json/json.h"
+#include "util/subtransaction.h"
 
 /* Any bytes, followed by a NUL. */
 typedef struct Bytes
@@ -32,6 +33,9 @@ extern Target fuzz_reply_text;
 extern Target fuzz_stream;
 extern Target fuzz_http_tool;
 extern Target fuzz_mcp;
+extern Target fuzz_text;
+extern Target fuzz_endpoint;
+extern Target fuzz_query;
 
 #define require(condition)                                                                         \
 	do                                                                                             \
@@ -54,6 +58,15 @@ extern HttpReply *read_response(Bytes input);
 /* What a parser hands on must be fit for a text or a jsonb column.  Both accept NULL. */
 extern void require_storable_text(const char *text);
 extern void require_storable_json(const Json *json);
+
+/* None of these "Name: value" strings may begin another header. */
+extern void require_sendable_headers(const List *headers);
+
+/* False if the work refuses its input with an error that a user can read.  Undoes the work. */
+extern bool is_accepted(SubtransactionWork work, void *argument);
+
+/* arguments.c: takes the text as the arguments that a model wrote for each tool of setup.sql. */
+extern void examine_arguments(const char *written);
 
 /* mutator.c: "words" are the keys and strings that the code under test knows. */
 extern void mutator_init(List *words);

@@ -80,3 +80,25 @@ require_storable_json(const Json *json)
 		DatumGetBool(DirectFunctionCall2(jsonb_eq, JsonbPGetDatum(json_to_jsonb(json)),
 										 DirectFunctionCall1(jsonb_in, CStringGetDatum(text)))));
 }
+
+void
+require_sendable_headers(const List *headers)
+{
+	foreach_ptr(const char, header, headers)
+		require(strpbrk(header, "\r\n") == NULL);
+}
+
+bool
+is_accepted(SubtransactionWork work, void *argument)
+{
+	ErrorData *error = subtransaction_try_and_undo(work, argument);
+
+	if (error == NULL)
+		return true;
+	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INTERNAL_ERROR)
+		ReThrowError(error);
+	require_storable_text(error->message);
+	require_storable_text(error->detail);
+	require_storable_text(error->hint);
+	return false;
+}

@@ -4,8 +4,7 @@
  */
 #include "postgres.h"
 
-#include "definition/contract.h"
-#include "util/subtransaction.h"
+#include "definition/contract_parts.h"
 #include "fuzz.h"
 
 typedef Json *Combine(const Json *outer, const Json *inner);
@@ -31,22 +30,20 @@ static Json *
 attempt(Combine *combine, const Json *outer, const Json *inner)
 {
 	Combination combination = {combine, outer, inner};
-	ErrorData *error = subtransaction_try_and_undo(run_combination, &combination);
 
-	if (error == NULL)
-		return combination.result;
-	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INTERNAL_ERROR)
-		ReThrowError(error);
-	require_storable_text(error->message);
-	require_storable_text(error->detail);
-	require_storable_text(error->hint);
-	return NULL;
+	return is_accepted(run_combination, &combination) ? combination.result : NULL;
 }
 
 static Json *
 check_inner(const Json *outer, const Json *inner)
 {
 	return contract_check(inner);
+}
+
+static Json *
+check_outer_as_agents(const Json *outer, const Json *inner)
+{
+	return check_agent_contract(&(Checker){.subject = "agent"}, outer, "contract");
 }
 
 static void
@@ -71,9 +68,26 @@ take_contract(Bytes *input)
 {
 	Json *normal = attempt(check_inner, NULL, take_json(input));
 
-	if (normal != NULL)
-		require(json_equal(normal, contract_check(normal)));
+	if (normal == NULL)
+		return NULL;
+	require(json_equal(normal, contract_check(normal)));
+	require(contract_is_meant(json_write(normal)) == (json_length(normal) > 0));
 	return normal;
+}
+
+/* A fork takes a run's contract apart and merges it again, and must end up with the same one. */
+static void
+examine_fork(const Json *agents, const Json *runs)
+{
+	Json *merged = json_copy(attempt(contract_merge, agents, runs));
+	Json *again;
+
+	if (merged == NULL)
+		return;
+	contract_fill_defaults(merged);
+	again = json_copy(contract_merge(agents, contract_unmerge(agents, merged)));
+	contract_fill_defaults(again);
+	require(json_equal(merged, again));
 }
 
 /* Two contracts, a line each: the second is laid over the first. */
@@ -85,6 +99,11 @@ fuzz_contract(Bytes input)
 
 	if (outer == NULL || inner == NULL)
 		return;
+	if (attempt(check_outer_as_agents, outer, NULL) != NULL)
+	{
+		examine_fork(outer, inner);
+		read_contract(attempt(contract_merge, contract_for_lone_call(outer), inner));
+	}
 	read_contract(attempt(contract_merge, outer, inner));
 	read_contract(attempt(contract_inherit, outer, inner));
 	read_contract(attempt(contract_continue, outer, inner));

@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "model/attachment.h"
 #include "model/stream.h"
+#include "model/trouble.h"
 #include "util/text.h"
 #include "fuzz.h"
 #include "port/pg_bswap.h"
@@ -56,6 +58,15 @@ replay(const ModelReply *reply)
 }
 
 static void
+require_restorable(const ModelReply *reply)
+{
+	const Json *stored = json_parse_stored(json_write(model_abridge_native(reply)));
+	const Json *restored = model_restore_native(stored, reply->text, reply->tool_calls);
+
+	require(text_equal(json_write(restored), json_write(reply->native)));
+}
+
+static void
 examine(ModelReply *reply)
 {
 	ModelTool tool = {.name = "note"};
@@ -72,7 +83,10 @@ examine(ModelReply *reply)
 	require(usage->cached_tokens + usage->cache_write_tokens <= usage->input_tokens);
 	require(usage->input_tokens + usage->output_tokens >= 0);
 	if (reply->error_code != NULL)
+	{
+		(void) model_blames_attachment(reply);
 		return;
+	}
 
 	require(reply->text != NULL);
 	require_storable_text(reply->text);
@@ -84,7 +98,23 @@ examine(ModelReply *reply)
 		require(call->name != NULL && call->arguments != NULL);
 		ids = lappend(ids, unconstify(char *, call->id));
 	}
+	if (reply->native != NULL)
+		require_restorable(reply);
 	replay(reply);
+}
+
+/* The dispatcher glances at a response, and then an executor reads it. */
+static void
+examine_response(EndpointApi api, const HttpReply *response)
+{
+	ModelReply *reply = model_read_http_reply(api, response);
+	int64 wait_ms = trouble_stated_wait_ms(response);
+	bool is_answer;
+
+	require(trouble_at_a_glance(response, &is_answer) == TROUBLE_NONE || !is_answer);
+	require(trouble_of_reply(response, reply) == TROUBLE_NONE || reply->error_code != NULL);
+	require(wait_ms >= -1 && wait_ms <= HTTP_LONGEST_WAIT_MS);
+	examine(reply);
 }
 
 /* A model that is a function answers in this shape too. */
@@ -94,7 +124,7 @@ fuzz_openai_chat(Bytes input)
 	const HttpReply *response = read_response(input);
 	const Json *body = json_parse(response->body, response->body_length, NULL);
 
-	examine(model_read_http_reply(API_OPENAI_CHAT, response));
+	examine_response(API_OPENAI_CHAT, response);
 	if (body != NULL && json_get(body, "choices") == NULL)
 		examine(model_read_function_reply(body));
 }
@@ -102,19 +132,19 @@ fuzz_openai_chat(Bytes input)
 void
 fuzz_openai_responses(Bytes input)
 {
-	examine(model_read_http_reply(API_OPENAI_RESPONSES, read_response(input)));
+	examine_response(API_OPENAI_RESPONSES, read_response(input));
 }
 
 void
 fuzz_anthropic(Bytes input)
 {
-	examine(model_read_http_reply(API_ANTHROPIC, read_response(input)));
+	examine_response(API_ANTHROPIC, read_response(input));
 }
 
 void
 fuzz_gemini(Bytes input)
 {
-	examine(model_read_http_reply(API_GEMINI, read_response(input)));
+	examine_response(API_GEMINI, read_response(input));
 }
 
 /* The input is a reply's text, so that mutations fall on its markup. */
@@ -125,6 +155,8 @@ fuzz_reply_text(Bytes input)
 
 	examine(model_read_function_reply(json_set_string(json_new_object(), "content", text)));
 	require_storable_text(model_showable_text(text, list_make1("note")));
+	if (model_text_begins_in_reasoning(text))
+		require_storable_text(model_showable_text(psprintf(REASONING_OPENER "%s", text), NIL));
 }
 
 #define STREAM_LIMIT 100000
@@ -157,7 +189,7 @@ examine_stream(EndpointApi api, Framing framing, Bytes bytes)
 
 	require(whole->outcome == cut->outcome && whole->status == cut->status);
 	require(strcmp(whole->body, cut->body) == 0);
-	examine(model_read_http_reply(api, whole));
+	examine_response(api, whole);
 }
 
 static void

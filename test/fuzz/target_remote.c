@@ -1,10 +1,14 @@
 /*
  * target_remote.c
- *		The replies of HTTP tools, and whole dialogues with an MCP server.  Nothing is sent.
+ *		The replies of HTTP tools, hooks and issuers of tokens, and whole dialogues with an MCP
+ *		server.  Nothing is sent.
  */
 #include "postgres.h"
 
+#include "dispatcher/internal.h"
+#include "endpoint/options.h"
 #include "fuzz.h"
+#include "hook/payload.h"
 #include "media/attachment.h"
 #include "remote/address.h"
 #include "remote/charset.h"
@@ -15,6 +19,9 @@
 
 /* Stands in a response for the id of the request that it answers. */
 #define ID_PLACEHOLDER "777"
+
+/* The seeds quote it. */
+#define CLIENT_SECRET "s3cret/of+ours"
 
 static void
 examine(const RemoteReply *reply)
@@ -33,6 +40,34 @@ examine(const RemoteReply *reply)
 	}
 }
 
+static void
+examine_as_hooks(const HttpReply *reply)
+{
+	foreach_ptr(const char, server, list_make3("webhook", "slack", "otlp"))
+	{
+		HookReply read = hook_read_reply(&(HookDef){.server = server}, reply);
+
+		require(read.delivered ? reply->status / 100 == 2 : read.reason_code && read.reason);
+		require(read.retry_after_ms >= -1);
+		require_storable_text(read.reason);
+	}
+}
+
+static void
+examine_as_issuers(HttpReply *reply)
+{
+	TokenReply read = token_reply_read(reply, list_make1(CLIENT_SECRET));
+
+	if (read.value != NULL)
+	{
+		require(reply->status / 100 == 2 && endpoint_is_header_value(read.value));
+		require(read.usable_seconds >= 0 && read.usable_seconds <= SECS_PER_DAY);
+		return;
+	}
+	require(read.outcome != HTTP_ANSWERED && strstr(read.refusal, CLIENT_SECRET) == NULL);
+	require_storable_text(read.refusal);
+}
+
 void
 fuzz_http_tool(Bytes input)
 {
@@ -40,6 +75,8 @@ fuzz_http_tool(Bytes input)
 	HttpReply *reply = read_response(input);
 	const RemoteReply *read;
 
+	examine_as_hooks(reply);
+	examine_as_issuers(http_copy_reply(reply));
 	charset_convert_reply(reply, input.length);
 	read = http_tool_read_reply(&tool, reply);
 	examine(read);
@@ -66,8 +103,7 @@ fill_in_id(Bytes response, int64 id)
 static int64
 examine_request(const HttpRequest *request, int64 otherwise)
 {
-	foreach_ptr(const char, header, request->headers)
-		require(strpbrk(header, "\r\n") == NULL);
+	require_sendable_headers(request->headers);
 	return request->body ? json_get_int(json_parse_stored(request->body), "id", otherwise)
 						 : otherwise;
 }
