@@ -285,9 +285,13 @@ def test_checks_find_unqualified_names(shop):
         GRANT ALL ON SCHEMA open TO app; SET search_path = open, public, lib;
         CREATE FUNCTION lib.tidy(text) RETURNS text IMMUTABLE RETURN $1;
         CREATE FUNCTION lib.tidied(text) RETURNS text IMMUTABLE LANGUAGE plpgsql
-            AS 'BEGIN RETURN tidy($1); END';
+            AS 'BEGIN RETURN $1; END';
         ALTER TABLE orders ADD CHECK (tidied(status) <> '');
         CREATE INDEX ON orders (tidied(status)); GRANT ALL ON orders TO app""")
+
+    # PostgreSQL 17 builds an index without the search path, so the name comes in only now.
+    shop.execute("""CREATE OR REPLACE FUNCTION lib.tidied(text) RETURNS text IMMUTABLE
+                    LANGUAGE plpgsql AS 'BEGIN RETURN tidy($1); END'""")
     shop.execute(f"CREATE FUNCTION public.ship() RETURNS void LANGUAGE sql AS $${SHIP}$$")
     define(shop, "tool", "ship", function="ship", risk="low", reversible=True)
     shop.execute("RESET search_path")

@@ -15,6 +15,9 @@ def compile_module(cluster, name, source):
     library = cluster.directory / f"{name}.so"
     command = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, "-x", "c", "-"]
     command += ["-I", pg_config("--includedir-server"), "-I", pg_config("--includedir")]
+
+    # conda-forge's server was configured for a C library that still has this header.
+    command += ["-idirafter", cluster.write_file("xlocale.h", "#include <locale.h>\n").parent]
     subprocess.run(command, input=head + source, text=True, check=True)
     library.chmod(0o755)
     return str(library)
