@@ -50,6 +50,7 @@ def visit(browser):
         page.get_by_label("Password").fill(password)
         page.keyboard.press("Enter")
         expect(button(page, "Log out")).to_be_visible()
+        page.wait_for_load_state()
         return page
 
     yield log_in
@@ -237,6 +238,7 @@ def test_an_approver_answers_accepts_and_resolves_on_a_phone(db, books, serve, v
         page.goto("/inbox")
         link(page, text).click()
         expect(page.locator(".decision")).to_be_visible()
+        page.wait_for_load_state()  # an element counts as visible before all styles have come
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
     # The empty inbox notices it by itself.
