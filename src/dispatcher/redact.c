@@ -3,8 +3,8 @@
  *		Blanks a request's secrets out of its reply.
  *
  * A reply may quote a key as it is, percent-encoded, or in a JSON string,
- * which can itself be inside a JSON string.  A key may also hold what looks
- * like a code, such as "%25".  So a text is read both with and without decoding.
+ * which can itself be inside a JSON string.  So each of its characters is
+ * matched in any of those spellings.
  *
  * Local servers are given keys such as "ollama" or "none", and a good answer
  * may use that word.  So a secret that could be a word is blanked only from
@@ -27,6 +27,20 @@
 /* From this length a secret is no word; from the shorter one, if it mixes letters and digits. */
 #define DISTINCTIVE_LENGTH 16
 #define DISTINCTIVE_MIXED_LENGTH 8
+
+/*
+ * In a reply, "%25" may be the code of a key's "%", or three characters of
+ * the key.  JSON's codes for a backslash and for "u" are as unclear.  So there
+ * are several readings of a text.  Each lists the characters that it takes as
+ * written, and never as a code.
+ */
+static const char *const readings[] = {"", "%", "\\u", "%\\u"};
+
+static bool
+reading_applies(const char *reading, const char *secret)
+{
+	return reading[0] == '\0' || strchr(secret, reading[0]) != NULL;
+}
 
 /* A header that only switches something on is no secret, and JSON has those words too. */
 static bool
@@ -71,12 +85,13 @@ is_coded(const char *text, const char *prefix, char c)
 
 /* What follows the character, if the text starts with it in some spelling; otherwise NULL. */
 static const char *
-match_character(const char *text, char c, bool decodes)
+match_character(const char *text, char c, const char *reading)
 {
 	const char *unescaped = text + strspn(text, "\\");
+	bool decodes = strchr(reading, c) == NULL;
 
-	if (decodes && is_coded(text, "%", c))
-		return text + strlen("%XX");
+	if (decodes && is_coded(unescaped, "%", c))
+		return unescaped + strlen("%XX");
 	if (decodes && unescaped > text && is_coded(unescaped, "u00", c))
 		return unescaped + strlen("u00XX");
 
@@ -87,12 +102,12 @@ match_character(const char *text, char c, bool decodes)
 }
 
 static const char *
-match_characters(const char *text, const char *secret, bool decodes)
+match_characters(const char *text, const char *secret, const char *reading)
 {
 	const char *rest = text;
 
 	for (const char *c = secret; *c && rest != NULL; c++)
-		rest = match_character(rest, *c, decodes);
+		rest = match_character(rest, *c, reading);
 	return rest == text ? NULL : rest;
 }
 
@@ -100,12 +115,14 @@ static const char *
 match_secret(const char *text, const char *secret)
 {
 	size_t length = strlen(secret);
-	const char *rest;
+	const char *rest = strncmp(text, secret, length) == 0 ? text + length : NULL;
 
-	if (strncmp(text, secret, length) == 0)
-		return text + length;
-	rest = match_characters(text, secret, true);
-	return rest ? rest : match_characters(text, secret, false);
+	for (size_t i = 0; i < lengthof(readings) && rest == NULL; i++)
+	{
+		if (reading_applies(readings[i], secret))
+			rest = match_characters(text, secret, readings[i]);
+	}
+	return rest;
 }
 
 /* Takes any bytes that a NUL follows, and returns the same pointer if nothing matches. */
@@ -186,15 +203,27 @@ ends_within_character(const char *text)
 
 /* Could more text make this one begin with the secret? */
 static bool
-may_become_secret(const char *text, const char *secret, bool decodes)
+may_become_secret(const char *text, const char *secret, const char *reading)
 {
 	for (const char *c = secret; *c && text != NULL; c++)
 	{
 		if (ends_within_character(text))
 			return true;
-		text = match_character(text, *c, decodes);
+		text = match_character(text, *c, reading);
 	}
 	return false;
+}
+
+/* The first place before the limit where the secret may be beginning; otherwise the limit. */
+static size_t
+find_unfinished_secret(const char *text, size_t limit, const char *secret, const char *reading)
+{
+	for (size_t at = 0; at < limit; at += Max(strspn(text + at, "\\"), 1))
+	{
+		if (may_become_secret(text + at, secret, reading))
+			return at;
+	}
+	return limit;
 }
 
 /*
@@ -219,11 +248,10 @@ redact_so_far(StringInfo text, const List *secrets)
 	{
 		if (!is_worth_hiding(secret) || !is_distinctive(secret))
 			continue;
-		for (size_t at = 0; at < safe; at += Max(strspn(text->data + at, "\\"), 1))
+		for (size_t i = 0; i < lengthof(readings); i++)
 		{
-			if (may_become_secret(text->data + at, secret, true) ||
-				may_become_secret(text->data + at, secret, false))
-				safe = at;
+			if (reading_applies(readings[i], secret))
+				safe = find_unfinished_secret(text->data, safe, secret, readings[i]);
 		}
 	}
 	return safe;

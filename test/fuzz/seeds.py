@@ -196,6 +196,7 @@ def text_seeds():
     yield "sk-0123456789abcdef\nNeither sk-01234 nor \\u0073k%2D0123456789abcdef. "
     yield 'a/b+c="d"\\e%2F0123456789\n\\\\u00 %2'
     yield "0123456789%252F/abcdef\n"
+    yield "0123\\u005c%25/\\u0075abcdef\n"
     yield "ollama\n ollamas "
     yield "INV-31 for -120 on 2030-01-02 03:04:05.678+01:30, or 2030-01-02T03:04:05Z"
     yield "0b8f6c1e-7a52-4c3d-9e10-5f2a7b9c4d61/0b8f6c1e7a524c3d9e105f2a7b9c4d61"

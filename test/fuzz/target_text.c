@@ -65,6 +65,22 @@ escape_as_json(const char *text)
 	return pnstrdup(quoted + 1, strlen(quoted) - 2);
 }
 
+/* Some servers encode "/" and leave the rest as it is. */
+static const char *
+spell_slashes(const char *text, const char *spelling)
+{
+	StringInfo out = makeStringInfo();
+
+	for (const char *c = text; *c; c++)
+	{
+		if (*c == '/')
+			appendStringInfoString(out, spelling);
+		else
+			appendStringInfoChar(out, *c);
+	}
+	return out->data;
+}
+
 /* The first line is a secret, and the rest stands on both sides of it. */
 static void
 examine_redaction(Bytes input)
@@ -76,7 +92,9 @@ examine_redaction(Bytes input)
 		return;
 	examine_quotation(secret, secret, around);
 	examine_quotation(secret, url_escape(secret), around);
+	examine_quotation(secret, spell_slashes(secret, "%2F"), around);
 	examine_quotation(secret, escape_as_json(secret), around);
+	examine_quotation(secret, spell_slashes(escape_as_json(secret), "\\u002F"), around);
 	examine_quotation(secret, escape_as_json(escape_as_json(secret)), around);
 }
 

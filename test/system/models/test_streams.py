@@ -202,17 +202,27 @@ def test_a_secret_is_blanked_however_it_is_cut(bench):
     assert all(blanked.startswith(shown) for shown in viewer.ever_shown)
 
 
-def test_a_secret_that_looks_encoded_is_blanked_too(bench):
-    hold, secret = Hold(), "0123456789%252F/abcdef"
-    in_json = secret.replace("/", "\\/")
-    bench.model([letter_by_letter(f"Use {secret} or {in_json}.", hold)])
+@pytest.mark.parametrize("code", ["%252F", r"\u005c", r"\u0075", r"%25\u005c", "\\"])
+def test_a_secret_that_looks_encoded_is_blanked_too(bench, code):
+    hold, secret = Hold(), f"0123456789{code}/abcdef"
+    in_json = json.dumps(secret).strip('"')
+    spellings = [
+        secret,
+        secret.replace("/", "%2F"),
+        secret.replace("%", "%25"),
+        secret.replace("\\", "%5C"),
+        in_json.replace("/", r"\/"),
+        in_json.replace("/", r"\u002F"),
+    ]
+    bench.model([letter_by_letter(f"Use {' or '.join(spellings)}.", hold)])
     headers = json.dumps({"X-Signature": secret})
     bench.db.execute(f"ALTER USER MAPPING FOR PUBLIC SERVER m OPTIONS (ADD headers '{headers}')")
     viewer = Viewer(bench.db, bench.start())
     while not viewer.text.endswith("."):
         assert viewer.read()
     hold.release()
-    assert viewer.text == viewer.to_end() == "Use [redacted] or [redacted]."
+    blanked = " or ".join("[redacted]" for _ in spellings)
+    assert viewer.text == viewer.to_end() == f"Use {blanked}."
 
 
 def test_reasoning_and_calls_in_the_text_are_not_shown(bench):
