@@ -4,7 +4,16 @@ import json
 
 import pytest
 
-from run_support import actions, by_drive, by_workers, call, define, define_agent, define_tool
+from run_support import (
+    actions,
+    by_drive,
+    by_workers,
+    call,
+    define,
+    define_agent,
+    define_tool,
+    holding,
+)
 from stub_model import Call
 
 INTEGER = {"type": "integer"}
@@ -12,10 +21,6 @@ TEXT = {"type": "string"}
 TOTAL = {"type": "object", "properties": {"total": INTEGER}, "required": ["total"]}
 REFUSED = "refused"
 ABSENT = "absent"
-
-
-def holding(**properties):
-    return {"type": "object", "properties": properties}
 
 
 def test_an_argument_is_coerced_only_to_its_one_meaning(db, books):

@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from run_support import actions, define, define_tool
+from run_support import actions, define, define_tool, holding
 from stub_model import APIS, Call
 from stub_schemas import check_schema
 from stub_wire import Violation
@@ -54,10 +54,6 @@ def offer(db, books):
         define(db, "tool", "t", server="api", path="/", risk="low", input_schema=text)
 
     return offer
-
-
-def holding(**properties):
-    return {"type": "object", "properties": properties}
 
 
 def shown(bench, api="openai_responses"):

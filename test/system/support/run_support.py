@@ -16,6 +16,11 @@ def call(tool, **args):
     return {"tool": tool, "args": args}
 
 
+def holding(**properties):
+    """The JSON Schema of an object with these properties."""
+    return {"type": "object", "properties": properties}
+
+
 def define_tool(db, signature, body, returns="text", traits="", **options):
     """A low-risk tool, and its function in PL/pgSQL; `body` goes between BEGIN and END."""
     name = signature.partition("(")[0]

@@ -10,6 +10,7 @@ import pytest
 from cluster import wait_until
 from mcp_client import actions, call, create_server, import_tools, start
 from mcp_mock import HANDSHAKE, PATIENCE, STATELESS, Mock, text, unwrap
+from run_support import holding
 from stub_model import Call
 
 HELLO = ["server/discover", "initialize", "notifications/initialized"]
@@ -309,10 +310,6 @@ def test_input_required(db, mock):
 
 def header(name, kind="string"):
     return {"type": kind, "x-mcp-header": name}
-
-
-def holding(**properties):
-    return {"type": "object", "properties": properties}
 
 
 @stateless
