@@ -2,9 +2,10 @@
  * redact.c
  *		Blanks a request's secrets out of its reply.
  *
- * A reply may quote a key as it is, percent-encoded, or in a JSON string,
- * which can itself be inside a JSON string.  So each of its characters is
- * matched in any of those spellings.
+ * A reply may quote a key as it is, in a URL, in JSON or in HTML, and any of
+ * those may be inside another.  A key may itself hold what looks like an
+ * escape, such as "%25".  So both are unescaped as far as they go, and then
+ * compared.
  *
  * Local servers are given keys such as "ollama" or "none", and a good answer
  * may use that word.  So a secret that could be a word is blanked only from
@@ -13,11 +14,13 @@
 #include "postgres.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #include "lib/stringinfo.h"
 
 #include "dispatcher/internal.h"
 #include "util/compat.h"
+#include "util/unescape.h"
 
 #define BLANK "[redacted]"
 
@@ -29,18 +32,10 @@
 #define DISTINCTIVE_MIXED_LENGTH 8
 
 /*
- * In a reply, "%25" may be the code of a key's "%", or three characters of
- * the key.  JSON's codes for a backslash and for "u" are as unclear.  So there
- * are several readings of a text.  Each lists the characters that it takes as
- * written, and never as a code.
+ * Each layer of JSON doubles a text's backslashes, and this allows for three.
+ * With no limit, a reply full of backslashes would take quadratic time.
  */
-static const char *const readings[] = {"", "%", "\\u", "%\\u"};
-
-static bool
-reading_applies(const char *reading, const char *secret)
-{
-	return reading[0] == '\0' || strchr(secret, reading[0]) != NULL;
-}
+#define BACKSLASH_GROWTH 8
 
 /* A header that only switches something on is no secret, and JSON has those words too. */
 static bool
@@ -71,65 +66,75 @@ is_word_character(char c)
 	return isalnum((unsigned char) c) || c == '_';
 }
 
-/* Does the text start with that prefix, and then the character in two hexadecimal digits? */
+static Unescaped
+read_counterpart(const char *text, const Unescaped *wanted)
+{
+	return unescape_character(text, (wanted->backslashes + 1) * BACKSLASH_GROWTH - 1);
+}
+
+/* An escape in a secret, such as "%A9", must not match half of a multibyte character. */
 static bool
-is_coded(const char *text, const char *prefix, char c)
+is_same_character(const Unescaped *wanted, const Unescaped *found)
 {
-	static const unsigned char digits[] = "0123456789abcdef";
-	size_t length = strlen(prefix);
-
-	return strncmp(text, prefix, length) == 0 &&
-		   pg_ascii_tolower(text[length]) == digits[(unsigned char) c >> 4] &&
-		   pg_ascii_tolower(text[length + 1]) == digits[c & 0xF];
+	return found->value == wanted->value &&
+		   (!IS_HIGHBIT_SET(found->rest[-1]) || IS_HIGHBIT_SET(wanted->rest[-1]));
 }
 
-/* What follows the character, if the text starts with it in some spelling; otherwise NULL. */
+/* In JSON a lone backslash belongs to what follows, so it stays. */
 static const char *
-match_character(const char *text, char c, const char *reading)
+skip_backslashes(const char *text)
 {
-	const char *unescaped = text + strspn(text, "\\");
-	bool decodes = strchr(reading, c) == NULL;
+	for (;;)
+	{
+		Unescaped found = unescape_character(text, 0);
 
-	if (decodes && is_coded(unescaped, "%", c))
-		return unescaped + strlen("%XX");
-	if (decodes && unescaped > text && is_coded(unescaped, "u00", c))
-		return unescaped + strlen("u00XX");
-
-	/* Any number of backslashes may stand for this one; the next character takes them. */
-	if (c == '\\')
-		return text;
-	return *unescaped == c ? unescaped + 1 : NULL;
+		if (text[0] == '\\' && text[1] == '\\')
+			text += 2;
+		else if (found.value == '\\' && found.rest > text + 1)
+			text = found.rest;
+		else
+			return text;
+	}
 }
 
-static const char *
-match_characters(const char *text, const char *secret, const char *reading)
-{
-	const char *rest = text;
-
-	for (const char *c = secret; *c && rest != NULL; c++)
-		rest = match_character(rest, *c, reading);
-	return rest == text ? NULL : rest;
-}
-
+/* What follows the secret, if the text starts with it in some spelling; otherwise NULL. */
 static const char *
 match_secret(const char *text, const char *secret)
 {
-	size_t length = strlen(secret);
-	const char *rest = strncmp(text, secret, length) == 0 ? text + length : NULL;
+	const char *after_last_escape = NULL;
 
-	for (size_t i = 0; i < lengthof(readings) && rest == NULL; i++)
+	while (*secret != '\0')
 	{
-		if (reading_applies(readings[i], secret))
-			rest = match_characters(text, secret, readings[i]);
+		Unescaped wanted = unescape_character(secret, INT_MAX);
+		Unescaped found = read_counterpart(text, &wanted);
+
+		if (wanted.value == NO_CHARACTER)
+			return skip_backslashes(text);
+
+		/* A secret may end in half an escape, such as "%4", and the next text may complete it. */
+		if (wanted.is_cut && found.rest > text + 1)
+			after_last_escape = found.rest;
+		if (!is_same_character(&wanted, &found))
+			return after_last_escape;
+		secret = wanted.rest;
+		text = found.rest;
 	}
-	return rest;
+	return text;
+}
+
+/* To blank from the middle of JSON's "\\" would leave a reply that is not JSON. */
+static size_t
+distance_to_next_start(const char *text)
+{
+	return text[0] == '\\' && text[1] == '\\' ? 2 : 1;
 }
 
 /* Takes any bytes that a NUL follows, and returns the same pointer if nothing matches. */
 static const char *
 blank_secret(const char *text, size_t *length, const char *secret, bool as_word)
 {
-	const char starts[] = {'\\', '%', secret[0], '\0'};
+	char first = (char) unescape_character(secret, INT_MAX).value;
+	const char starts[] = {'%', '\\', '&', secret[0], first, '\0'};
 	const char *end = text + *length;
 	const char *copied = text;
 	StringInfoData result = {0};
@@ -138,10 +143,10 @@ blank_secret(const char *text, size_t *length, const char *secret, bool as_word)
 	{
 		const char *rest = match_secret(next, secret);
 
-		if (rest == NULL ||
+		if (rest == NULL || rest == next ||
 			(as_word && ((next > text && is_word_character(next[-1])) || is_word_character(*rest))))
 		{
-			next += Max(strspn(next, "\\"), 1);
+			next += distance_to_next_start(next);
 			continue;
 		}
 		if (result.data == NULL)
@@ -190,40 +195,23 @@ redact_reply(HttpReply *reply, const List *secrets)
 	}
 }
 
-/* Does the text end before it is clear which character it begins with? */
-static bool
-ends_within_character(const char *text)
-{
-	const char *unescaped = text + strspn(text, "\\");
-	size_t left = strnlen(unescaped, strlen("u00XX"));
-
-	return left == 0 || (*unescaped == '%' && left < strlen("%XX")) ||
-		   (unescaped > text && *unescaped == 'u' && left < strlen("u00XX"));
-}
-
 /* Could more text make this one begin with the secret? */
 static bool
-may_become_secret(const char *text, const char *secret, const char *reading)
+may_become_secret(const char *text, const char *secret)
 {
-	for (const char *c = secret; *c && text != NULL; c++)
+	while (*secret != '\0')
 	{
-		if (ends_within_character(text))
+		Unescaped wanted = unescape_character(secret, INT_MAX);
+		Unescaped found = read_counterpart(text, &wanted);
+
+		if (found.is_cut)
 			return true;
-		text = match_character(text, *c, reading);
+		if (!is_same_character(&wanted, &found))
+			return false;
+		secret = wanted.rest;
+		text = found.rest;
 	}
 	return false;
-}
-
-/* The first place before the limit where the secret may be beginning; otherwise the limit. */
-static size_t
-find_unfinished_secret(const char *text, size_t limit, const char *secret, const char *reading)
-{
-	for (size_t at = 0; at < limit; at += Max(strspn(text + at, "\\"), 1))
-	{
-		if (may_become_secret(text + at, secret, reading))
-			return at;
-	}
-	return limit;
 }
 
 /*
@@ -248,10 +236,10 @@ redact_so_far(StringInfo text, const List *secrets)
 	{
 		if (!is_worth_hiding(secret) || !is_distinctive(secret))
 			continue;
-		for (size_t i = 0; i < lengthof(readings); i++)
+		for (size_t at = 0; at < safe; at += distance_to_next_start(text->data + at))
 		{
-			if (reading_applies(readings[i], secret))
-				safe = find_unfinished_secret(text->data, safe, secret, readings[i]);
+			if (may_become_secret(text->data + at, secret))
+				safe = at;
 		}
 	}
 	return safe;

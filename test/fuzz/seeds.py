@@ -197,6 +197,7 @@ def text_seeds():
     yield 'a/b+c="d"\\e%2F0123456789\n\\\\u00 %2'
     yield "0123456789%252F/abcdef\n"
     yield "0123\\u005c%25/\\u0075abcdef\n"
+    yield "0123456789&amp;/+abc&#4\n3; &#x2F; %26%2343%3B &quot"
     yield "ollama\n ollamas "
     yield "INV-31 for -120 on 2030-01-02 03:04:05.678+01:30, or 2030-01-02T03:04:05Z"
     yield "0b8f6c1e-7a52-4c3d-9e10-5f2a7b9c4d61/0b8f6c1e7a524c3d9e105f2a7b9c4d61"
@@ -255,7 +256,10 @@ TARGETS = {
     ),
     "stream": (stream_seeds, "model/fold*.c model/stream.c"),
     "mcp": (mcp_seeds, "mcp/* remote/mcp.c"),
-    "text": (text_seeds, "dispatcher/redact.c rowdiff/token.c trace/context.c hook/button.c"),
+    "text": (
+        text_seeds,
+        "dispatcher/redact.c util/unescape.c rowdiff/token.c trace/context.c hook/button.c",
+    ),
     "endpoint": (endpoint_seeds, "endpoint/*.c"),
     "query": (query_seeds, "query/*.c"),
 }

@@ -92,6 +92,9 @@ examine_redaction(Bytes input)
 		return;
 	examine_quotation(secret, secret, around);
 	examine_quotation(secret, url_escape(secret), around);
+	examine_quotation(secret, url_escape(url_escape(secret)), around);
+	examine_quotation(secret, url_escape(escape_as_json(secret)), around);
+	examine_quotation(secret, url_escape(spell_slashes(secret, "&#x2F;")), around);
 	examine_quotation(secret, spell_slashes(secret, "%2F"), around);
 	examine_quotation(secret, escape_as_json(secret), around);
 	examine_quotation(secret, spell_slashes(escape_as_json(secret), "\\u002F"), around);

@@ -1,5 +1,6 @@
 """Servers and user mappings, as the requests of real runs show them."""
 
+import html
 import json
 import ssl
 import subprocess
@@ -216,11 +217,20 @@ def test_certificate_is_verified(db, stub, tmp_path):
 
 def test_echoed_secrets_are_blanked(db, stub):
     key, token = 'sk-Zq81/x"7+Hh20Lm', "org-Ww93Kk27"
+    in_json = json.dumps(key)[1:-1].replace("/", "\\/")
+    in_html = html.escape(key).replace("/", "&#x2F;").replace("+", "&#43;")
     spellings = [
         key,
-        json.dumps(key)[1:-1].replace("/", "\\/"),
+        in_json,
         "".join(f"\\u{ord(character):04X}" for character in key),
         quote(key, safe=""),
+        quote(quote(key, safe="")),
+        quote(in_json, safe=""),
+        key.replace("+", " "),
+        in_html,
+        html.escape(in_html),
+        quote(in_html),
+        in_html.replace("&", "\\u0026"),
         token,
     ]
     quoted = " ".join(spellings)
@@ -238,6 +248,22 @@ def test_echoed_secrets_are_blanked(db, stub):
     kept = everything_stored(db) + db.cluster.log()
     assert "Zq81" not in kept
     assert "Ww93" not in kept
+
+
+@pytest.mark.parametrize(
+    ("key", "quoted", "blanked"),
+    [
+        ("Ab12cd34ef56\\", "Ab12cd34ef56\\", "[redacted]"),
+        ("Ab12cd34ef56%25", "Ab12cd34ef56%2525", "[redacted]"),
+        ("Ab12cd34ef56%4", "Ab12cd34ef56%41", "[redacted]"),
+        ("41Ab12cd34ef56", "%41Ab12cd34ef56", "%[redacted]"),
+        ("/Ab12cd34ef56", "\\" * 9 + "/Ab12cd34ef56", "\\" * 6 + "[redacted]"),
+    ],
+)
+def test_a_key_is_blanked_where_an_escape_crosses_its_edge(db, stub, key, quoted, blanked):
+    define(db, stub, [f'Use "{quoted}".'])
+    set_mapping(db, f"api_key '{key}'")
+    assert run_once(db)["answer"] == f'Use "{blanked}".'
 
 
 def test_key_that_is_a_word_spares_good_replies(db, stub):
