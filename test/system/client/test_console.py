@@ -46,8 +46,8 @@ def visit(browser):
         page.on("console", lambda said: "Failed to load" in said.text or faults.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
         page.goto(path)
-        page.get_by_label("Role").fill(role)
-        page.get_by_label("Password").fill(password)
+        field(page, "Role").fill(role)
+        field(page, "Password").fill(password)
         page.keyboard.press("Enter")
         expect(button(page, "Log out")).to_be_visible()
         page.wait_for_load_state()
@@ -65,6 +65,18 @@ def button(page, name):
 
 def link(page, name):
     return page.get_by_role("link", name=name)
+
+
+def once_ready(element):
+    """Playwright, unlike a person, can type into a page that is not drawn yet. The page's own
+    focus and scripts would then come too late. A trial click waits until it is drawn."""
+    element.click(trial=True)
+    element.page.wait_for_load_state()
+    return element
+
+
+def field(page, label):
+    return once_ready(page.get_by_label(label))
 
 
 def define_shop(db, **options):
@@ -104,7 +116,7 @@ def test_an_approver_approves_edits_and_rejects(db, serve, visit):
     expect(page.locator("#diff")).to_contain_text(MARKUP + r"\u{202e}")
     expect(page.locator("#conversation .message")).to_have_text([f"User: Credit me. {MARKUP}"])
 
-    page.get_by_label("Comment").fill("Saw the photo.")
+    field(page, "Comment").fill("Saw the photo.")
     button(page, "Approve").dblclick()
     expect(page.get_by_role("status")).to_contain_text("Approved by ann")
     expect(page.get_by_role("alert")).to_have_count(0)
@@ -117,11 +129,11 @@ def test_an_approver_approves_edits_and_rejects(db, serve, visit):
 
     link(page, "Next request").click()
     page.get_by_text("Edit the arguments").click()
-    page.get_by_label("amount").fill("ten")
+    field(page, "amount").fill("ten")
     button(page, "Approve with edits").click()
     expect(page.get_by_role("alert")).to_contain_text("“amount” must be JSON")
     expect(button(page, "Approve with edits")).to_be_visible()
-    page.get_by_label("amount").fill("0.10000000000000000001")
+    field(page, "amount").fill("0.10000000000000000001")
     button(page, "Approve with edits").click()
     expect(page.get_by_role("status")).to_contain_text("Approved with edits")
     assert wait(app, runs[2])["status"] == "completed"
@@ -149,10 +161,11 @@ def test_an_approver_approves_edits_and_rejects(db, serve, visit):
     start(app, "listener", "Wait, not yet.", thread_id="t4")
     expect(page.locator("#changed")).to_contain_text(re.compile(r"wrote\s+–\s+Wait, not yet."))
     expect(button(page, "Approve")).to_have_count(0)
+    once_ready(page.locator("#changed"))
     page.keyboard.press("j")
     expect(page.locator("[data-row]").first).to_be_focused()
     page.keyboard.press("Enter")
-    page.get_by_label("Comment").press_sequentially("No.")
+    field(page, "Comment").press_sequentially("No.")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Rejected by ann")
@@ -189,8 +202,8 @@ def test_values_read_as_they_were_written_and_a_login_leads_back(db, serve, visi
 
     # The login ends while the page is open: first before a poll, and then before the decision.
     def log_in_again():
-        page.get_by_label("Role").fill("ann")
-        page.get_by_label("Password").fill(PASSWORD)
+        field(page, "Role").fill("ann")
+        field(page, "Password").fill(PASSWORD)
         page.keyboard.press("Enter")
         expect(page).to_have_url(place)
 
@@ -247,7 +260,7 @@ def test_an_approver_answers_accepts_and_resolves_on_a_phone(db, books, serve, v
     link(page, "Which room?").click()
     button(page, "Answer").click()
     expect(page.get_by_role("alert")).to_have_text("Write an answer.")
-    page.get_by_label("Your answer").fill("The blue one.")
+    field(page, "Your answer").fill("The blue one.")
     button(page, "Answer").click()
     expect(page.get_by_role("status")).to_contain_text("Answered by ann")
     wait(app, run)
@@ -269,7 +282,7 @@ def test_an_approver_answers_accepts_and_resolves_on_a_phone(db, books, serve, v
     open_next("Unknown outcome")
     key = db.value("SELECT idempotency_key FROM harness.actions WHERE tool = 'book'")
     expect(page.get_by_role("article")).to_contain_text(key)
-    page.get_by_label("result as JSON").fill('{"room": 7}')
+    field(page, "result as JSON").fill('{"room": 7}')
     button(page, "It happened").click()
     expect(page.get_by_role("status")).to_contain_text("Resolved as confirmed by ann")
     assert wait(app, run)["reason_code"] == "compensation_failed"
@@ -303,14 +316,13 @@ def test_runs_are_found_watched_and_steered(db, stub, serve, visit):
     page.keyboard.press("/")
     page.keyboard.type("TEAPOT")
     expect(rows).to_have_text(["An old teapot"])
-    page.get_by_label("Search").fill(f"Run {paid}")
+    field(page, "Search").fill(f"Run {paid}")
     expect(rows).to_have_text([f"Pay {MARKUP}"])
-    page.get_by_label("Status").select_option("Failed")
+    field(page, "Status").select_option("Failed")
     expect(page.get_by_text("No run matches")).to_be_visible()
     link(page, "Show all runs").click()
     expect(rows).to_have_count(50)
-    page.wait_for_load_state()
-    page.get_by_label("Agent").fill("payer")
+    field(page, "Agent").fill("payer")
     expect(rows).to_have_text([f"Pay {MARKUP}"])
 
     rows.click()
@@ -351,7 +363,7 @@ def test_runs_are_found_watched_and_steered(db, stub, serve, visit):
     page.goto(f"/runs/{spent['id']}")
     button(page, "Retry").click()
     page.get_by_role("combobox", name="Limit").select_option("max_model_calls")
-    page.get_by_label("New value").fill("1e1")
+    field(page, "New value").fill("1e1")
     button(page, "Go on").click()
     expect(status).to_have_text("Completed")
 
@@ -370,8 +382,8 @@ def test_a_chat_takes_files_and_streams_its_answers(db, stub, serve, visit, tmp_
             [{"name": name, "mimeType": "text/html", "buffer": content} for name, content in files]
         )
 
-    page.get_by_label("Agent").fill("desk")
-    page.get_by_label("Message").fill("What is this?")
+    field(page, "Agent").fill("desk")
+    field(page, "Message").fill("What is this?")
     attach(("page.html", MARKUP.encode()))
     button(page, "Send").click()
     expect(page.get_by_role("alert")).to_contain_text("Attach the files again.")
@@ -394,7 +406,7 @@ def test_a_chat_takes_files_and_streams_its_answers(db, stub, serve, visit, tmp_
     assert download.value.suggested_filename == "bill é.pdf"
     stall.release()
     expect(page.locator(".live")).to_have_count(0)
-    page.get_by_label("Message").fill("Thanks.")
+    field(page, "Message").fill("Thanks.")
     page.keyboard.press("Enter")
     expect(page.locator(".message .text")).to_have_text(
         ["What is this?", stall.answer, "Thanks.", "You are welcome."]
