@@ -37,6 +37,13 @@
  */
 #define BACKSLASH_GROWTH 8
 
+/* How the start of a text compares with a secret. */
+typedef struct Match
+{
+	const char *rest; /* what follows the secret; NULL if the text does not start with it */
+	bool is_cut;	  /* the text ends so soon that more of it could change the result */
+} Match;
+
 /* A header that only switches something on is no secret, and JSON has those words too. */
 static bool
 is_worth_hiding(const char *secret)
@@ -66,12 +73,6 @@ is_word_character(char c)
 	return isalnum((unsigned char) c) || c == '_';
 }
 
-static Unescaped
-read_counterpart(const char *text, const Unescaped *wanted)
-{
-	return unescape_character(text, (wanted->backslashes + 1) * BACKSLASH_GROWTH - 1);
-}
-
 /* An escape in a secret, such as "%A9", must not match half of a multibyte character. */
 static bool
 is_same_character(const Unescaped *wanted, const Unescaped *found)
@@ -97,29 +98,40 @@ skip_backslashes(const char *text)
 	}
 }
 
-/* What follows the secret, if the text starts with it in some spelling; otherwise NULL. */
-static const char *
+static Match
 match_secret(const char *text, const char *secret)
 {
 	const char *after_last_escape = NULL;
+	bool is_cut = false;
 
 	while (*secret != '\0')
 	{
 		Unescaped wanted = unescape_character(secret, INT_MAX);
-		Unescaped found = read_counterpart(text, &wanted);
+		Unescaped found = unescape_character(text, (wanted.backslashes + 1) * BACKSLASH_GROWTH - 1);
 
+		is_cut |= found.is_cut;
 		if (wanted.value == NO_CHARACTER)
-			return skip_backslashes(text);
+			return (Match){skip_backslashes(text), is_cut};
 
 		/* A secret may end in half an escape, such as "%4", and the next text may complete it. */
 		if (wanted.is_cut && found.rest > text + 1)
 			after_last_escape = found.rest;
 		if (!is_same_character(&wanted, &found))
-			return after_last_escape;
+			return (Match){after_last_escape, is_cut};
 		secret = wanted.rest;
 		text = found.rest;
 	}
-	return text;
+	return (Match){text, is_cut};
+}
+
+/* A secret can begin only at its own first character, or at what may stand for that. */
+static const char *
+find_possible_start(const char *text, const char *secret)
+{
+	char first = (char) unescape_character(secret, INT_MAX).value;
+	const char starts[] = {'%', '\\', '&', '+', first, '\0'};
+
+	return text + strcspn(text, starts);
 }
 
 /* To blank from the middle of JSON's "\\" would leave a reply that is not JSON. */
@@ -133,15 +145,13 @@ distance_to_next_start(const char *text)
 static const char *
 blank_secret(const char *text, size_t *length, const char *secret, bool as_word)
 {
-	char first = (char) unescape_character(secret, INT_MAX).value;
-	const char starts[] = {'%', '\\', '&', secret[0], first, '\0'};
 	const char *end = text + *length;
 	const char *copied = text;
 	StringInfoData result = {0};
 
-	for (const char *next = text + strcspn(text, starts); next < end; next += strcspn(next, starts))
+	for (const char *next = text; (next = find_possible_start(next, secret)) < end;)
 	{
-		const char *rest = match_secret(next, secret);
+		const char *rest = match_secret(next, secret).rest;
 
 		if (rest == NULL || rest == next ||
 			(as_word && ((next > text && is_word_character(next[-1])) || is_word_character(*rest))))
@@ -195,23 +205,15 @@ redact_reply(HttpReply *reply, const List *secrets)
 	}
 }
 
-/* Could more text make this one begin with the secret? */
-static bool
-may_become_secret(const char *text, const char *secret)
+/* How much of the text comes before anything that more text could turn into the secret. */
+static size_t
+length_before_cut_secret(const char *text, const char *secret)
 {
-	while (*secret != '\0')
-	{
-		Unescaped wanted = unescape_character(secret, INT_MAX);
-		Unescaped found = read_counterpart(text, &wanted);
+	const char *next = find_possible_start(text, secret);
 
-		if (found.is_cut)
-			return true;
-		if (!is_same_character(&wanted, &found))
-			return false;
-		secret = wanted.rest;
-		text = found.rest;
-	}
-	return false;
+	while (*next != '\0' && !match_secret(next, secret).is_cut)
+		next = find_possible_start(next + distance_to_next_start(next), secret);
+	return next - text;
 }
 
 /*
@@ -234,12 +236,11 @@ redact_so_far(StringInfo text, const List *secrets)
 	safe = text->len;
 	foreach_ptr(const char, secret, secrets)
 	{
-		if (!is_worth_hiding(secret) || !is_distinctive(secret))
-			continue;
-		for (size_t at = 0; at < safe; at += distance_to_next_start(text->data + at))
+		if (is_worth_hiding(secret) && is_distinctive(secret))
 		{
-			if (may_become_secret(text->data + at, secret))
-				safe = at;
+			size_t clear = length_before_cut_secret(text->data, secret);
+
+			safe = Min(safe, clear);
 		}
 	}
 	return safe;

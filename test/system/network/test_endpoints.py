@@ -257,6 +257,9 @@ def test_echoed_secrets_are_blanked(db, stub):
         ("Ab12cd34ef56%25", "Ab12cd34ef56%2525", "[redacted]"),
         ("Ab12cd34ef56%4", "Ab12cd34ef56%41", "[redacted]"),
         ("41Ab12cd34ef56", "%41Ab12cd34ef56", "%[redacted]"),
+        ("%2BAb12cd34ef56", "+Ab12cd34ef56", "[redacted]"),
+        # The reply's JSON doubles these. Three layers of it put at most seven before a "/", so
+        # only three pairs can be the key's, and the other six backslashes are the text's own.
         ("/Ab12cd34ef56", "\\" * 9 + "/Ab12cd34ef56", "\\" * 6 + "[redacted]"),
     ],
 )
