@@ -13,20 +13,31 @@
 
 #define MAX_DIGITS 4
 
+/* How deep entities may stand in entities.  With no limit, "&&&&..." would exhaust the stack. */
+#define MAX_DEPTH 3
+
 typedef struct Cursor
 {
 	const char *at;
 	bool met_end;
+	int depth;
 } Cursor;
 
+/* HTML's names for punctuation.  The first that fits is taken, so "commat" precedes "comma". */
 static const struct
 {
 	const char *name;
 	char value;
 } entities[] = {
-	{"amp", '&'},	{"lt", '<'},  {"gt", '>'},	 {"quot", '"'},
-	{"apos", '\''}, {"sol", '/'}, {"plus", '+'}, {"equals", '='},
+	{"amp", '&'},	 {"lt", '<'},	  {"gt", '>'},	  {"quot", '"'},   {"apos", '\''},
+	{"sol", '/'},	 {"bsol", '\\'},  {"plus", '+'},  {"equals", '='}, {"lowbar", '_'},
+	{"period", '.'}, {"commat", '@'}, {"comma", ','}, {"colon", ':'},  {"semi", ';'},
+	{"excl", '!'},	 {"quest", '?'},  {"num", '#'},	  {"dollar", '$'}, {"percnt", '%'},
+	{"ast", '*'},	 {"Hat", '^'},	  {"grave", '`'}, {"vert", '|'},   {"lpar", '('},
+	{"rpar", ')'},	 {"lbrack", '['}, {"rsqb", ']'},  {"lbrace", '{'}, {"rcub", '}'},
 };
+
+static int take_character(Cursor *cursor);
 
 static bool
 take_word(Cursor *cursor, const char *word)
@@ -63,21 +74,16 @@ take_number(Cursor *cursor, int base, int min_digits, int max_digits)
 	return count >= min_digits ? (int) strtol(digits, NULL, base) : NO_CHARACTER;
 }
 
-/* When HTML is put into a URL, the "#" and ";" of its entities are escaped in turn. */
+/* When HTML is escaped again, the "#" and ";" of its entities may be escaped in turn. */
 static bool
 take_punctuation(Cursor *cursor, char mark)
 {
-	const char *start = cursor->at;
-	int value = (unsigned char) *cursor->at;
+	Cursor inner = {cursor->at, .depth = cursor->depth + 1};
+	int value = inner.depth <= MAX_DEPTH ? take_character(&inner) : NO_CHARACTER;
 
-	if (value == '\0')
-		cursor->met_end = true;
-	else
-		cursor->at++;
-	while (value == '%')
-		value = take_number(cursor, 16, 2, 2);
-	if (value != mark)
-		cursor->at = start;
+	cursor->met_end |= inner.met_end;
+	if (value == mark)
+		cursor->at = inner.at;
 	return value == mark;
 }
 
@@ -92,7 +98,7 @@ take_entity(Cursor *cursor)
 
 		value = take_number(cursor, base, 1, MAX_DIGITS);
 	}
-	else
+	else if (isalpha((unsigned char) *cursor->at))
 	{
 		for (size_t i = 0; i < lengthof(entities) && value == NO_CHARACTER; i++)
 		{

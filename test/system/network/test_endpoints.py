@@ -231,6 +231,7 @@ def test_echoed_secrets_are_blanked(db, stub):
         html.escape(in_html),
         quote(in_html),
         in_html.replace("&", "\\u0026"),
+        in_html.translate({ord(mark): f"&#{ord(mark)};" for mark in "&#;"}),
         token,
     ]
     quoted = " ".join(spellings)
@@ -267,6 +268,16 @@ def test_a_key_is_blanked_where_an_escape_crosses_its_edge(db, stub, key, quoted
     define(db, stub, [f'Use "{quoted}".'])
     set_mapping(db, f"api_key '{key}'")
     assert run_once(db)["answer"] == f'Use "{blanked}".'
+
+
+def test_a_key_is_blanked_when_html_names_its_punctuation(db, stub):
+    # Where a mark has several names, these are the ones that encoders write.
+    names = """excl quot num dollar percnt amp apos lpar rpar ast plus comma period sol colon semi
+               lt equals gt quest commat lbrack bsol rsqb Hat lowbar grave lbrace vert rcub"""
+    quoted = "Ab12" + "".join(f"&{name};z" for name in names.split())
+    define(db, stub, [f"Use {quoted}."])
+    set_mapping(db, f"api_key $key${html.unescape(quoted)}$key$")
+    assert run_once(db)["answer"] == "Use [redacted]."
 
 
 def test_key_that_is_a_word_spares_good_replies(db, stub):
