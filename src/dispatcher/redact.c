@@ -181,19 +181,37 @@ blank_in_string(const char *string, const char *secret, bool as_word)
 	return unconstify(char *, blank_secret(string, &length, secret, as_word));
 }
 
+static int
+compare_longer_first(const ListCell *a, const ListCell *b)
+{
+	return (int) strlen(lfirst(b)) - (int) strlen(lfirst(a));
+}
+
+/* One secret may contain another.  With the shorter one blanked, the longer would not be found. */
+static List *
+secrets_longest_first(const List *secrets)
+{
+	List *sorted = NIL;
+
+	foreach_ptr(char, secret, secrets)
+	{
+		if (is_worth_hiding(secret))
+			sorted = lappend(sorted, secret);
+	}
+	list_sort(sorted, compare_longer_first);
+	return sorted;
+}
+
 void
 redact_reply(HttpReply *reply, const List *secrets)
 {
 	bool succeeded = reply->outcome == HTTP_ANSWERED && reply->status / 100 == 2;
 
-	foreach_ptr(const char, secret, secrets)
+	foreach_ptr(const char, secret, secrets_longest_first(secrets))
 	{
-		bool as_word;
+		bool as_word = !is_distinctive(secret);
 		ListCell *cell;
 
-		if (!is_worth_hiding(secret))
-			continue;
-		as_word = !is_distinctive(secret);
 		if (as_word && succeeded)
 			continue;
 
@@ -223,25 +241,22 @@ length_before_cut_secret(const char *text, const char *secret)
 size_t
 redact_so_far(StringInfo text, const List *secrets)
 {
-	HttpReply reply = {HTTP_ANSWERED, .status = 200, .body = text->data, .body_length = text->len};
-	size_t safe;
+	char *safe = pstrdup(text->data);
+	const char *held = "";
 
-	redact_reply(&reply, secrets);
-	if (reply.body != text->data)
+	/* What is held for a longer secret must stay as it is, so the shorter ones do not see it. */
+	foreach_ptr(const char, secret, secrets_longest_first(secrets))
 	{
-		resetStringInfo(text);
-		appendStringInfoString(text, reply.body);
-	}
+		char *cut;
 
-	safe = text->len;
-	foreach_ptr(const char, secret, secrets)
-	{
-		if (is_worth_hiding(secret) && is_distinctive(secret))
-		{
-			size_t clear = length_before_cut_secret(text->data, secret);
-
-			safe = Min(safe, clear);
-		}
+		if (!is_distinctive(secret))
+			continue;
+		safe = blank_in_string(safe, secret, false);
+		cut = safe + length_before_cut_secret(safe, secret);
+		held = psprintf("%s%s", cut, held);
+		*cut = '\0';
 	}
-	return safe;
+	resetStringInfo(text);
+	appendStringInfo(text, "%s%s", safe, held);
+	return strlen(safe);
 }

@@ -225,6 +225,21 @@ def test_a_secret_that_looks_encoded_is_blanked_too(bench, code):
     assert viewer.text == viewer.to_end() == f"Use {blanked}."
 
 
+@pytest.mark.parametrize(
+    "secret", [f"{API_KEY}:Zq81Hh20", f"Zq81:{API_KEY}:Hh20", API_KEY[:-2], API_KEY[1:-1]]
+)
+def test_a_secret_that_contains_another_is_blanked_whole(bench, secret):
+    hold = Hold()
+    bench.model([letter_by_letter(f"Use {secret} or {API_KEY}.", hold)])
+    headers = json.dumps({"X-Signature": secret})
+    bench.db.execute(f"ALTER USER MAPPING FOR PUBLIC SERVER m OPTIONS (ADD headers '{headers}')")
+    viewer = Viewer(bench.db, bench.start())
+    while not viewer.text.endswith("."):
+        assert viewer.read()
+    hold.release()
+    assert viewer.text == viewer.to_end() == "Use [redacted] or [redacted]."
+
+
 def test_reasoning_and_calls_in_the_text_are_not_shown(bench):
     """Each text is followed while it arrives a letter at a time."""
     unmarked = [name for name in text_forms.REASONING if name.startswith(("opened", "that"))]
