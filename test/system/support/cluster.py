@@ -32,6 +32,12 @@ def wait_until(condition, timeout=60, message=None):
     return value
 
 
+def is_busy(pid):
+    """Whether the process runs, or waits for a processor or a disk."""
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip().startswith(("R", "D"))
+
+
 class Database(psycopg.Connection):
     """A connection in autocommit mode. A dict parameter is sent as jsonb."""
 
@@ -149,11 +155,18 @@ class Cluster:
                 )
             self._reload(admin)
 
-    @staticmethod
-    def _reload(admin):
+    def _reload(self, admin):
+        """Each process reloads in its own time, so this waits for the workers as well."""
         loaded = admin.value("SELECT pg_conf_load_time()")
         admin.execute("SELECT pg_reload_conf()")
         wait_until(lambda: admin.value("SELECT pg_conf_load_time()") > loaded)
+
+        # The postmaster signals one process after another, and accepts no connection meanwhile.
+        self._open().close()
+
+        # A worker that was busy when its signal came reloads before it next sleeps.
+        for pid in self.worker_pids():
+            wait_until(lambda pid=pid: not is_busy(pid), message="a worker's reload")
 
     def write_file(self, name, content):
         """Write a file that the server can read, which pytest's tmp_path is not."""
