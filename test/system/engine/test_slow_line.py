@@ -126,7 +126,6 @@ def test_slow_code_is_begun_once_and_quick_runs_pass_its_backlog(db, install):
 
     assert by_workers(db, "quick")["status"] == "completed"
     slow.let()
-    wait_until(lambda: not db.rows("SELECT FROM harness.queue"))
     assert wait_for_all(db) == {"completed": 13}
     assert slow.begun == 12
     assert db.column("SELECT reason FROM harness.call WHERE reason_code = 'slow_call'") == []

@@ -60,11 +60,6 @@ def deliveries(db, hook, columns="status, attempts, reason_code"):
     return db.rows(f"SELECT {columns} FROM harness.deliveries WHERE hook = %s ORDER BY id", (hook,))
 
 
-def drain(db):
-    wait_until(lambda: not db.rows("SELECT FROM harness.queue"), message="an empty queue")
-    return wait_for_all(db)
-
-
 def close_barrier(db):
     holder = db.connect_as()
     holder.execute("SELECT pg_advisory_lock(1)")
@@ -86,7 +81,7 @@ def test_a_function_writes_back_as_the_runs_role_with_its_settings(db, cluster):
     alice = db.create_role("alice", "run")
     alice.execute("SET app.user_id = 'u7'")
     start(alice)
-    drain(db)
+    wait_for_all(db)
     assert db.rows("SELECT type, answer FROM heard") == [("alice alice u7", AWKWARD)]
 
 
@@ -107,7 +102,7 @@ def test_every_event_is_written_once_whatever_ends_the_workers(db, cluster, blow
     holder.close()
 
     db = reconnect(db, database)
-    assert drain(db) == {"completed": len(runs)}
+    assert wait_for_all(db) == {"completed": len(runs)}
     for run in runs:
         assert heard(db, run) == events(db, run)
 
@@ -128,7 +123,7 @@ def test_a_fault_beside_a_hooks_commit_neither_loses_nor_repeats_it(db, cluster,
         if fault == "crash":
             wait_until(lambda number=number: cluster.log().count(READY) >= number)
             db = reconnect(db, database)
-        drain(db)
+        wait_for_all(db)
         assert heard(db, run) == ["run.completed"]
 
 
@@ -143,7 +138,7 @@ def test_hooks_that_write_one_row_lose_no_update_and_spend_no_attempt(db):
         wait_until(
             lambda: db.rows("SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted")
         )
-    drain(db)
+    wait_for_all(db)
     assert db.value("SELECT n FROM tally") == 1020
     assert set(deliveries(db, "bump")) == {("delivered", 1, None)}
 
@@ -154,13 +149,13 @@ def test_a_failing_hook_shows_blocks_nothing_and_can_be_redelivered(db, cluster)
     function_hook(db, "broken", ["run.completed"], f"{RECORD} RAISE 'out of order';")
     function_hook(db, "sound", ["run.started"])
     run = start(db)
-    assert drain(db) == {"completed": 1}
+    assert wait_for_all(db) == {"completed": 1}
     assert heard(db, run) == ["run.started"]
     assert deliveries(db, "broken", "status, attempts, error") == [("failed", 3, "out of order")]
 
     function_hook(db, "broken", ["run.completed"])
     assert db.value("SELECT harness.redeliver('broken')") == 1
-    drain(db)
+    wait_for_all(db)
     assert heard(db, run) == ["run.started", "run.completed"]
     assert deliveries(db, "broken", "status, error") == [("delivered", None)]
 
@@ -261,7 +256,7 @@ def test_a_hook_that_hangs_is_retried_after_its_run(db, cluster, stub):
     answer.release()
     assert wait(db, run)["status"] == "completed"
     holder.close()
-    drain(db)
+    wait_for_all(db)
     assert heard(db, run) == ["action.confirmed"]
 
 
@@ -276,7 +271,7 @@ def test_hooks_that_hang_take_one_slow_place_and_those_put_off_are_not_awaited(d
     assert db.record("CALL harness.run('agent', 'Go.')")["status"] == "completed"
     assert deliveries(db, "hang")[-1] == ("pending", 0, "slow_call")
     holder.close()
-    drain(db)
+    wait_for_all(db)
     assert db.value("SELECT count(*) FROM heard") == 5
 
 
@@ -296,7 +291,7 @@ def test_a_hook_cannot_breed_runs(db, events, agent, started, runs, error):
     if agent:
         define(db, "hook", "breed", events=events, function="breed", agent=agent)
     start(db)
-    assert drain(db) == {"completed": runs}
+    assert wait_for_all(db) == {"completed": runs}
     errors = db.column("SELECT error FROM harness.deliveries WHERE status = 'failed'")
     assert errors and all(error in text for text in errors) if error else errors == []
 
@@ -315,7 +310,7 @@ def test_a_run_can_be_retried_while_a_hook_has_it(db):
     assert db.value(waited, (run,))
     holder.close()
     assert wait(db, run)["status"] == "completed"
-    drain(db)
+    wait_for_all(db)
     assert heard(db, run) == ["run.failed", "run.completed"]
 
 
@@ -343,7 +338,7 @@ def test_a_channel_hears_every_event_in_order_and_text_as_it_was(db):
     short, long = has_heard("run.message")
     assert short["data"] == {"message": AWKWARD}
     assert long == {"id": long["id"], "run_id": run, "type": "run.message", "truncated": True}
-    drain(db)
+    wait_for_all(db)
     assert [p["id"] for p in payloads] == db.column("SELECT id FROM harness.events ORDER BY id")
 
 
@@ -363,7 +358,7 @@ def test_a_server_gets_one_key_on_every_attempt_and_events_in_order(db, books):
     webhook(db, books, ["run.*"])
     books.next("POST", "/events", Reply(status=503), Drop())
     start(db)
-    drain(db)
+    wait_for_all(db)
     assert received(books) == ["run.started"] * 3 + ["run.completed"]
     first, second = db.column("SELECT idempotency_key FROM harness.deliveries ORDER BY id")
     assert [request.headers["webhook-id"] for request in books.requests] == [first] * 3 + [second]
@@ -381,10 +376,10 @@ def test_retry_after_is_kept_until_an_admin_says_otherwise(db, books):
     assert deliveries(db, "web", "next_attempt_at > now() + '25 min'") == [(True,)]
 
     db.execute("SELECT harness.redeliver(run => %s)", (run,))
-    drain(db)
+    wait_for_all(db)
     assert deliveries(db, "web") == [("failed", 1, "gone")]
     db.execute("SELECT harness.redeliver(run => %s)", (run,))
-    drain(db)
+    wait_for_all(db)
     assert len(books.effects) == 1
 
 
@@ -404,7 +399,7 @@ def test_a_silent_server_holds_up_neither_the_run_nor_its_verbs(db, books):
 
     assert received(books) == ["approval.pending"]
     stall.release()
-    drain(db)
+    wait_for_all(db)
     assert received(books) == ["approval.pending", "run.completed"]
 
 
@@ -418,7 +413,7 @@ def test_a_request_lost_in_a_crash_is_sent_again_with_its_key(db, cluster, books
     wait_until(stall.arrived.is_set)
     cluster.restart("immediate")
     db = reconnect(db, database)
-    drain(db)
+    wait_for_all(db)
     first, second = books.requests
     assert first.headers["webhook-id"] == second.headers["webhook-id"]
     assert first.json == second.json
@@ -437,7 +432,7 @@ def test_a_server_that_is_forbidden_or_dropped_shows_as_the_error(db, books):
     db.execute("DROP SERVER web CASCADE")
     wait_until(shows("does not exist"))
     db.execute("SELECT harness.undefine('hook', 'web')")
-    assert drain(db) == {"completed": 1}
+    assert wait_for_all(db) == {"completed": 1}
     assert (deliveries(db, "web", "status"), books.requests) == ([("cancelled",)], [])
 
 
@@ -469,7 +464,7 @@ def test_nothing_is_delivered_while_the_harness_is_paused(db, cluster, books):
     assert (heard(db, run), books.requests) == ([], [])
 
     cluster.configure({"harness.paused": "off"})
-    drain(db)
+    wait_for_all(db)
     assert (heard(db, run), received(books)) == (["run.cancelled"], ["run.cancelled"])
 
 
@@ -491,7 +486,7 @@ def test_a_silent_server_takes_only_its_share_of_the_open_requests(db, cluster, 
     assert 0 < wait_until(lambda: len(books.requests)) <= 2 * 4
     stall.release()
     db.execute("SELECT harness.redeliver('web')")
-    drain(db)
+    wait_for_all(db)
     assert len(books.requests) == 50
 
 
@@ -500,7 +495,7 @@ def test_a_function_that_keeps_ending_its_executor_is_given_up(db):
     body = "PERFORM pg_terminate_backend(pg_backend_pid()); PERFORM pg_sleep(60);"
     function_hook(db, "fatal", ["run.completed"], RECORD + body)
     run = start(db)
-    assert drain(db) == {"completed": 1}
+    assert wait_for_all(db) == {"completed": 1}
     assert (deliveries(db, "fatal", "status, reason_code"), heard(db, run)) == (
         [("failed", "crashed")],
         [],

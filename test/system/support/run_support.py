@@ -139,10 +139,15 @@ def wait_for_all(db):
     """Returns how many runs ended in each way, having checked that they left nothing open."""
     unfinished = "SELECT count(*) FROM harness.runs WHERE finished_at IS NULL"
     wait_until(lambda: db.value(unfinished) == 0, message="all runs to end")
+
+    # A run that has ended leaves the queue only in the transaction after its last delivery.
+    delivering = "SELECT FROM harness.queue JOIN harness.deliveries USING (run_id)"
+    wait_until(lambda: not db.rows(delivering), message="all deliveries to end")
     held = db.column("SELECT account::text FROM harness.account WHERE held <> 0")
     assert held == [], held
     assert db.rows("SELECT * FROM harness.call WHERE finished_at IS NULL OR hold IS NOT NULL") == []
-    assert db.rows("SELECT * FROM harness.queue") == []
+    queued = db.rows("SELECT * FROM harness.queue")
+    assert queued == [], queued
     return dict(db.rows("SELECT status, count(*) FROM harness.runs GROUP BY 1"))
 
 
