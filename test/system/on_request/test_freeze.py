@@ -26,6 +26,7 @@ from manual_pages import name_of
 from manual_player import WITH_SQL, script_of
 from release import RELEASES, SCRIPTS, VERSION, dump, interface, listed_in, record
 from release_sample import populate
+from release_sample_bob import FOR_EVER
 
 # The columns that tell one kind of row from another, and the arrays that list their values.
 KINDS = {
@@ -55,6 +56,15 @@ def lacking(db):
             yield rows
 
 
+def put_off_expiry(db):
+    """The sample is opened years later, but a question, a plan or an undo waits only three days."""
+    db.execute(f"""
+        UPDATE harness.call SET due_at = due_at + '{FOR_EVER}'
+        WHERE kind = 'person' AND finished_at IS NULL AND due_at < now() + '1 year';
+        UPDATE harness.queue SET wake_at = wake_at + '{FOR_EVER}'
+        WHERE stage = 'waiting' AND wake_at < now() + '1 year'""")
+
+
 def test_freeze(db, stub, office, clerk):
     directory = RELEASES / VERSION
     directory.mkdir(parents=True)
@@ -66,6 +76,7 @@ def test_freeze(db, stub, office, clerk):
     )
 
     populate(db, stub, office)
+    put_off_expiry(db)
     (directory / "dump.sql").write_text(dump(db))
     with db.cursor().copy("COPY harness.queue TO STDOUT") as rows:
         (directory / "queue.tsv").write_bytes(b"".join(rows))
