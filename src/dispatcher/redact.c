@@ -124,11 +124,16 @@ match_secret(const char *text, const char *secret)
 	return (Match){text, is_cut};
 }
 
+static char
+first_character(const char *secret)
+{
+	return (char) unescape_character(secret, INT_MAX).value;
+}
+
 /* A secret can begin only at its own first character, or at what may stand for that. */
 static const char *
-find_possible_start(const char *text, const char *secret)
+find_possible_start(const char *text, char first)
 {
-	char first = (char) unescape_character(secret, INT_MAX).value;
 	const char starts[] = {'%', '\\', '&', '+', first, '\0'};
 
 	return text + strcspn(text, starts);
@@ -147,9 +152,10 @@ blank_secret(const char *text, size_t *length, const char *secret, bool as_word)
 {
 	const char *end = text + *length;
 	const char *copied = text;
+	char first = first_character(secret);
 	StringInfoData result = {0};
 
-	for (const char *next = text; (next = find_possible_start(next, secret)) < end;)
+	for (const char *next = text; (next = find_possible_start(next, first)) < end;)
 	{
 		const char *rest = match_secret(next, secret).rest;
 
@@ -227,10 +233,11 @@ redact_reply(HttpReply *reply, const List *secrets)
 static size_t
 length_before_cut_secret(const char *text, const char *secret)
 {
-	const char *next = find_possible_start(text, secret);
+	char first = first_character(secret);
+	const char *next = find_possible_start(text, first);
 
 	while (*next != '\0' && !match_secret(next, secret).is_cut)
-		next = find_possible_start(next + distance_to_next_start(next), secret);
+		next = find_possible_start(next + distance_to_next_start(next), first);
 	return next - text;
 }
 
