@@ -202,9 +202,24 @@ def test_a_secret_is_blanked_however_it_is_cut(bench):
     assert all(blanked.startswith(shown) for shown in viewer.ever_shown)
 
 
+def shown_with_secret(bench, secret, sentence):
+    """What a viewer sees of a sentence that arrives letter by letter, with a secret header."""
+    hold = Hold()
+    bench.model([letter_by_letter(sentence, hold)])
+    headers = json.dumps({"X-Signature": secret})
+    bench.db.execute(f"ALTER USER MAPPING FOR PUBLIC SERVER m OPTIONS (ADD headers '{headers}')")
+    viewer = Viewer(bench.db, bench.start())
+    while not viewer.text.endswith("."):
+        assert viewer.read()
+    hold.release()
+    shown = viewer.text
+    assert viewer.to_end() == shown
+    return shown
+
+
 @pytest.mark.parametrize("code", ["%252F", r"\u005c", r"\u0075", r"%25\u005c", "\\"])
 def test_a_secret_that_looks_encoded_is_blanked_too(bench, code):
-    hold, secret = Hold(), f"0123456789{code}/abcdef"
+    secret = f"0123456789{code}/abcdef"
     in_json = json.dumps(secret).strip('"')
     spellings = [
         secret,
@@ -214,30 +229,16 @@ def test_a_secret_that_looks_encoded_is_blanked_too(bench, code):
         in_json.replace("/", r"\/"),
         in_json.replace("/", r"\u002F"),
     ]
-    bench.model([letter_by_letter(f"Use {' or '.join(spellings)}.", hold)])
-    headers = json.dumps({"X-Signature": secret})
-    bench.db.execute(f"ALTER USER MAPPING FOR PUBLIC SERVER m OPTIONS (ADD headers '{headers}')")
-    viewer = Viewer(bench.db, bench.start())
-    while not viewer.text.endswith("."):
-        assert viewer.read()
-    hold.release()
     blanked = " or ".join("[redacted]" for _ in spellings)
-    assert viewer.text == viewer.to_end() == f"Use {blanked}."
+    assert shown_with_secret(bench, secret, f"Use {' or '.join(spellings)}.") == f"Use {blanked}."
 
 
 @pytest.mark.parametrize(
     "secret", [f"{API_KEY}:Zq81Hh20", f"Zq81:{API_KEY}:Hh20", API_KEY[:-2], API_KEY[1:-1]]
 )
 def test_a_secret_that_contains_another_is_blanked_whole(bench, secret):
-    hold = Hold()
-    bench.model([letter_by_letter(f"Use {secret} or {API_KEY}.", hold)])
-    headers = json.dumps({"X-Signature": secret})
-    bench.db.execute(f"ALTER USER MAPPING FOR PUBLIC SERVER m OPTIONS (ADD headers '{headers}')")
-    viewer = Viewer(bench.db, bench.start())
-    while not viewer.text.endswith("."):
-        assert viewer.read()
-    hold.release()
-    assert viewer.text == viewer.to_end() == "Use [redacted] or [redacted]."
+    shown = shown_with_secret(bench, secret, f"Use {secret} or {API_KEY}.")
+    assert shown == "Use [redacted] or [redacted]."
 
 
 def test_reasoning_and_calls_in_the_text_are_not_shown(bench):
