@@ -170,7 +170,7 @@ def test_no_write_leaves_before_its_intent_is_on_the_standby(db, standby, stub, 
     check_nothing_has_left(db, books)
 
     standby.let_go()
-    wait_until(lambda: books.effects and not db.rows("TABLE harness.queue"), message="the write")
+    wait_until(lambda: books.effects, message="the write")
     assert wait_for_all(db) == {"completed": 1}
     assert on_arrival == [expected]
 
