@@ -6,6 +6,7 @@ import re
 from cluster import wait_until
 from run_support import (
     Barrier,
+    actions,
     by_drive,
     by_workers,
     call,
@@ -64,6 +65,7 @@ def test_with_slow_commits_a_backlog_gets_one_executor_more_than_the_processors(
 
 
 def test_work_goes_to_the_oldest_executor(db, cluster):
+    """The oldest is woken, but no work is kept for it. So a timer may wake another one first."""
     cluster.configure({"harness.executor_idle_timeout": "1h"})
     define_add(db)
     define_tool(db, "process()", "RETURN pg_backend_pid();", "int")
@@ -82,10 +84,14 @@ def test_work_goes_to_the_oldest_executor(db, cluster):
     busy = (
         "SELECT FROM pg_stat_activity WHERE backend_type = 'harness executor' AND state <> 'idle'"
     )
-    wait_until(lambda: not db.rows(busy))
-    run = by_workers(db, "quick")["id"]
-    process = db.value("SELECT result::text::int FROM harness.actions WHERE run_id = %s", (run,))
-    assert process == executors(db)[0]
+
+    def executor_of_one_run():
+        wait_until(lambda: not db.rows(busy))
+        [(process,)] = actions(db, by_workers(db, "quick"), "result::text::int")
+        return process
+
+    processes = [executor_of_one_run() for _ in range(100)]
+    assert processes.count(executors(db)[0]) > len(processes) / 2
 
 
 def test_ten_databases_share_the_default_worker_slots(db, cluster, stub):
