@@ -259,6 +259,46 @@ def test_history_follows_a_rename(shop):
 
 
 @pytest.mark.parametrize(
+    ("column_type", "written", "other"),
+    [
+        ("bigint", "7", 8),
+        ("text", 7, "07"),
+        ("char(4)", "ab", "a"),
+        ("numeric(4, 2)", "1.5", 1),
+        ("uuid", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", "0" * 32),
+        ("timestamptz", "2026-03-01T12:00:00.000+02:00", "2026-03-01T12:00:00Z"),
+        ("daterange", "[2026-03-01,2026-03-02]", "empty"),
+        ("interval", "P1DT2H", "1 day"),
+        ("bytea", "ab", "a"),
+    ],
+)
+def test_history_takes_any_spelling_of_a_key(shop, column_type, written, other):
+    shop.execute(f'CREATE TABLE t ("Id" {column_type}, n int, PRIMARY KEY ("Id") INCLUDE (n))')
+    act(shop, f"INSERT INTO t VALUES ('{written}')")
+    shop.execute("""SET TimeZone = 'Asia/Tokyo'; SET DateStyle = 'ISO, DMY';
+                    SET IntervalStyle = iso_8601; SET bytea_output = escape""")
+    history = "SELECT op FROM harness.changes_of('t', %s)"
+    assert shop.column(history, ({"Id": written},)) == ["insert"]
+    assert shop.column(history, ({"Id": other},)) == []
+
+
+def test_history_refuses_what_is_no_key_of_the_table(shop):
+    shop.execute("""CREATE TABLE seats (a int NOT NULL, b int NOT NULL, who text);
+                    CREATE UNIQUE INDEX place ON seats (a, b);
+                    ALTER TABLE seats REPLICA IDENTITY USING INDEX place""")
+    act(shop, "INSERT INTO seats VALUES (1, 2, 'Ann')")
+    history = "SELECT op FROM harness.changes_of('seats', %s::jsonb)"
+    for key in ["1", '["a", "b"]', '{"a": 1}', '{"A": 1, "b": 2}', '{"a": 1, "b": 2, "who": ""}']:
+        with refused("22023", r"(?s)of table public.seats.*The key is \(a integer, b integer\)"):
+            shop.execute(history, (key,))
+    with refused("22P02", 'type integer: "one"'):
+        shop.execute(history, ('{"a": "one", "b": 2}',))
+
+    shop.execute("ALTER TABLE seats ADD PRIMARY KEY (who)")
+    assert shop.column(history, ('{"a": 1, "b": 2}',)) == ["insert"]
+
+
+@pytest.mark.parametrize(
     "rule",
     [
         "ALTER TABLE queue ADD UNIQUE (place)",
