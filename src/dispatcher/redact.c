@@ -19,7 +19,10 @@
 #include "lib/stringinfo.h"
 
 #include "dispatcher/internal.h"
+#include "json/json.h"
+#include "model/trouble.h"
 #include "util/compat.h"
+#include "util/text.h"
 #include "util/unescape.h"
 
 #define BLANK "[redacted]"
@@ -36,6 +39,9 @@
  * With no limit, a reply full of backslashes would take quadratic time.
  */
 #define BACKSLASH_GROWTH 8
+
+/* The letters and digits that follow the "\" or "%" of an escape, as in "\u0027" or "%25253D". */
+#define LONGEST_ESCAPE_TAIL 8
 
 /* How the start of a text compares with a secret. */
 typedef struct Match
@@ -68,9 +74,26 @@ is_distinctive(const char *secret)
 }
 
 static bool
-is_word_character(char c)
+is_word_character(int c)
 {
-	return isalnum((unsigned char) c) || c == '_';
+	return c > 0 && c <= SCHAR_MAX && (isalnum(c) || c == '_');
+}
+
+/* An escape such as "\n" or "%20" ends in a letter or digit, and yet may stand between words. */
+static bool
+continues_word(const char *text, const char *at)
+{
+	const char *tail = at;
+	Unescaped before;
+
+	while (tail > text && at - tail < LONGEST_ESCAPE_TAIL && is_word_character(tail[-1]))
+		tail--;
+	if (tail == at || tail == text)
+		return tail != at;
+	if (tail[-1] == '\\' && tail + 1 == at)
+		return strchr("bfnrt", *tail) == NULL;
+	before = unescape_character(tail - 1, 0);
+	return before.rest != at || is_word_character(before.value);
 }
 
 /* An escape in a secret, such as "%A9", must not match half of a multibyte character. */
@@ -160,7 +183,7 @@ blank_secret(const char *text, size_t *length, const char *secret, bool as_word)
 		const char *rest = match_secret(next, secret).rest;
 
 		if (rest == NULL || rest == next ||
-			(as_word && ((next > text && is_word_character(next[-1])) || is_word_character(*rest))))
+			(as_word && (continues_word(text, next) || is_word_character(*rest))))
 		{
 			next += distance_to_next_start(next);
 			continue;
@@ -208,19 +231,75 @@ secrets_longest_first(const List *secrets)
 	return sorted;
 }
 
+/* How an MCP server marks the result of a tool that failed. */
+static bool
+has_error_flag(const char *body)
+{
+	const char *key = "\"isError\"";
+	const char *member = strstr(body, key);
+	const char *rest = member ? member + strlen(key) : "";
+
+	return text_has_prefix(rest + strspn(rest, ": \t\r\n"), "true");
+}
+
+/* Gateways, streams and MCP servers report errors under a status of success. */
+static bool
+is_failure(const HttpReply *reply)
+{
+	return reply->outcome != HTTP_ANSWERED || reply->status / 100 != 2 ||
+		   trouble_is_in_body(reply) || has_error_flag(reply->body);
+}
+
+/* The length of the string, number or other character that this part of valid JSON begins with. */
+static size_t
+json_token_length(const char *token)
+{
+	const char *end = token + 1;
+
+	if (*token != '"')
+		return Max(strspn(token, "0123456789+-.eE"), 1);
+	while (*end != '"')
+		end += *end == '\\' ? 2 : 1;
+	return end + 1 - token;
+}
+
+/* BLANK is no JSON number, so a number that holds the secret is first made a string. */
+static void
+quote_numbers(HttpReply *reply, const char *secret)
+{
+	StringInfoData quoted;
+	size_t length;
+
+	if (secret[strspn(secret, "0123456789")] != '\0' || strstr(reply->body, secret) == NULL ||
+		strlen(reply->body) != reply->body_length ||
+		json_parse(reply->body, reply->body_length, NULL) == NULL)
+		return;
+
+	initStringInfo(&quoted);
+	for (const char *token = reply->body; *token != '\0'; token += length)
+	{
+		length = json_token_length(token);
+		if (*token != '"' && memmem(token, length, secret, strlen(secret)) != NULL)
+			appendStringInfo(&quoted, "\"%.*s\"", (int) length, token);
+		else
+			appendBinaryStringInfo(&quoted, token, (int) length);
+	}
+	reply->body = quoted.data;
+	reply->body_length = quoted.len;
+}
+
 void
 redact_reply(HttpReply *reply, const List *secrets)
 {
-	bool succeeded = reply->outcome == HTTP_ANSWERED && reply->status / 100 == 2;
-
 	foreach_ptr(const char, secret, secrets_longest_first(secrets))
 	{
 		bool as_word = !is_distinctive(secret);
 		ListCell *cell;
 
-		if (as_word && succeeded)
+		if (as_word && !is_failure(reply))
 			continue;
 
+		quote_numbers(reply, secret);
 		reply->body = blank_secret(reply->body, &reply->body_length, secret, as_word);
 		if (reply->error != NULL)
 			reply->error = blank_in_string(reply->error, secret, as_word);

@@ -26,8 +26,10 @@
 
 #define MAX_KEY_BYTES 16384
 
-/* A shorter part of a secret URL is taken for a word of its path. */
-#define SHORTEST_SECRET_IN_URL 8
+/* A shorter part of a secret URL or header is taken for an ordinary word, such as "hooks". */
+#define SHORTEST_SECRET_PART 8
+
+#define BEARER "Bearer "
 
 /* Unlike GetUserMapping(), this accepts that there is none: a local model needs no key. */
 static Credentials *
@@ -148,17 +150,40 @@ find_key(const Endpoint *endpoint, const Credentials *credentials, const char **
 }
 
 static void
+add_secret(HttpRequest *request, const char *secret)
+{
+	char *trimmed = text_trim(secret);
+
+	if (!names_contain(request->secrets, trimmed))
+		request->secrets = lappend(request->secrets, trimmed);
+}
+
+static void
+add_secret_parts(HttpRequest *request, const char *whole, const char *separators)
+{
+	char *remaining;
+
+	for (char *part = strtok_r(pstrdup(whole), separators, &remaining); part != NULL;
+		 part = strtok_r(NULL, separators, &remaining))
+	{
+		if (strlen(part) >= SHORTEST_SECRET_PART)
+			add_secret(request, part);
+	}
+}
+
+static void
 set_secret_header(HttpRequest *request, const char *header)
 {
 	const char *value = strchr(header, ':') + strlen(": ");
-	const char *space = strchr(value, ' ');
+	const char *last_space = strrchr(value, ' ');
 
 	endpoint_set_header(request, header);
 
-	/* A reply may quote the key without the scheme before it, such as "Bearer". */
-	if (space != NULL && strchr(space + 1, ' ') == NULL)
-		value = space + 1;
-	request->secrets = lappend(request->secrets, unconstify(char *, value));
+	/* A reply may quote the whole value, the key after a scheme, or one cookie of several. */
+	add_secret(request, text_has_prefix(value, BEARER) ? value + strlen(BEARER) : value);
+	if (last_space != NULL)
+		add_secret(request, last_space + 1);
+	add_secret_parts(request, value, " \t;,=\"");
 }
 
 static const char *
@@ -166,7 +191,7 @@ key_header(const char *name, const char *key)
 {
 	bool needs_scheme = pg_strcasecmp(name, "Authorization") == 0 && strchr(key, ' ') == NULL;
 
-	return psprintf("%s: %s%s", name, needs_scheme ? "Bearer " : "", key);
+	return psprintf("%s: %s%s", name, needs_scheme ? BEARER : "", key);
 }
 
 /* Why it cannot be sent as it is, or NULL. */
@@ -268,19 +293,6 @@ mismatch(const Endpoint *endpoint, const Credentials *credentials)
 	return NULL;
 }
 
-static void
-add_secrets_of_url(HttpRequest *request, const char *rest)
-{
-	char *remaining;
-
-	for (char *part = strtok_r(pstrdup(rest), "/?&=", &remaining); part != NULL;
-		 part = strtok_r(NULL, "/?&=", &remaining))
-	{
-		if (strlen(part) >= SHORTEST_SECRET_IN_URL)
-			request->secrets = lappend(request->secrets, part);
-	}
-}
-
 /* The mapping's URL goes on from the server's, so that the server alone decides the host. */
 static bool
 use_secret_url(HttpRequest *request, const Endpoint *endpoint, const char *url,
@@ -303,7 +315,7 @@ use_secret_url(HttpRequest *request, const Endpoint *endpoint, const char *url,
 		request->url = url;
 		if (endpoint->api == API_SLACK)
 			request->secrets = lappend(request->secrets, pstrdup(url + length + 1));
-		add_secrets_of_url(request, url + length);
+		add_secret_parts(request, url + length, "/?&=");
 		return true;
 	}
 	return false;

@@ -114,6 +114,12 @@ failure_within_success(const HttpReply *http)
 	return reply->error_code ? reply : NULL;
 }
 
+bool
+trouble_is_in_body(const HttpReply *http)
+{
+	return failure_within_success(http) != NULL;
+}
+
 Trouble
 trouble_at_a_glance(const HttpReply *http, bool *is_answer)
 {

@@ -26,6 +26,9 @@ extern Trouble trouble_of_reply(const HttpReply *http, const ModelReply *reply);
 /* For a reply of any API that has not been read.  *is_answer: does it look like an answer? */
 extern Trouble trouble_at_a_glance(const HttpReply *http, bool *is_answer);
 
+/* Does the body report an error, whatever the status says? */
+extern bool trouble_is_in_body(const HttpReply *http);
+
 /* The wait that a failed reply asks for, in a header or in its body, or -1. */
 extern int64 trouble_stated_wait_ms(const HttpReply *http);
 

@@ -44,10 +44,12 @@ examine_quotation(const char *secret, const char *spelling, const char *around)
 	const char *text = psprintf("%s%s%s", around, spelling, around);
 	List *secrets = list_make1(unconstify(char *, secret));
 	HttpReply failure = {HTTP_ANSWERED, .status = 401, .body = text, .body_length = strlen(text)};
+	HttpReply success = {HTTP_ANSWERED, .status = 200, .body = text, .body_length = strlen(text)};
 
 	redact_reply(&failure, secrets);
 	require(strlen(failure.body) == failure.body_length);
 	require_storable_text(failure.body);
+	redact_reply(&success, secrets);
 
 	/* A secret with a bracket could be spelt anew by the end of "[redacted]". */
 	if (strlen(secret) < DISTINCTIVE_LENGTH || strpbrk(secret, "[]") != NULL)
@@ -81,6 +83,20 @@ spell_slashes(const char *text, const char *spelling)
 	return out->data;
 }
 
+/* JSON stays JSON when a secret of digits is blanked from its numbers. */
+static void
+examine_numbers(const char *name, const char *around)
+{
+	static char secret[] = "1234567890123456";
+	const char *text = psprintf("{\"%s\": [%s, %s]}", escape_as_json(name), around, secret);
+	HttpReply reply = {HTTP_ANSWERED, .status = 200, .body = text, .body_length = strlen(text)};
+
+	redact_reply(&reply, list_make1(secret));
+	require(strstr(reply.body, secret) == NULL);
+	if (json_parse(text, strlen(text), NULL) != NULL && strchr(text, '\\') == NULL)
+		require(json_parse(reply.body, reply.body_length, NULL) != NULL);
+}
+
 /* The first line is a secret, and the rest stands on both sides of it. */
 static void
 examine_redaction(Bytes input)
@@ -90,6 +106,7 @@ examine_redaction(Bytes input)
 
 	if (!endpoint_is_header_value(secret))
 		return;
+	examine_numbers(secret, around);
 	examine_quotation(secret, secret, around);
 	examine_quotation(secret, url_escape(secret), around);
 	examine_quotation(secret, url_escape(url_escape(secret)), around);

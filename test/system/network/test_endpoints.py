@@ -288,6 +288,52 @@ def test_key_that_is_a_word_spares_good_replies(db, stub):
     assert "Key [redacted] is no true key of ollamas." in failure(db)
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Error(400, "Bad key:\nhunter2, \u201chunter2\u201d, Bearer%20hunter2, %253Dhunter2."),
+        Raw(r'{"error": {"message": "Bad key \u0027hunter2\u0027."}}', 400),
+        Raw({"error": {"message": "Bad key hunter2.", "code": 401}}),
+        Raw(
+            'data: {"choices": [{"index": 0, "delta": {"content": "So"}}]}\n\n'
+            'data: {"error": {"message": "Bad key hunter2.", "code": 401}}\n\n',
+            headers={"Content-Type": "text/event-stream"},
+        ),
+    ],
+    ids=["after an escape", "in escaped quotes", "under status 200", "in a stream"],
+)
+def test_key_that_is_a_word_is_blanked_from_any_error(db, stub, reply):
+    define(db, stub, reply)
+    set_mapping(db, "api_key 'hunter2'")
+    assert "[redacted]" in failure(db)
+    assert "hunter2" not in everything_stored(db)
+
+
+def test_key_that_is_a_word_is_not_blanked_inside_another_word(db, stub):
+    message = "No xhunter2, %41hunter2 or averylongwordhunter2."
+    define(db, stub, Error(400, message))
+    set_mapping(db, "api_key 'hunter2'")
+    assert message in failure(db)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "session=Zq81Hh20Lm77; csrftoken=Aa11Bb22Cc33",
+        "session=Zq81Hh20Lm77; theme=dark",
+        "session=Zq81Hh20Lm77",
+        'Token token="Zq81Hh20Lm77"',
+        "Bearer  Zq81Hh20Lm77",
+        "Zq81Hh20Lm77 Aa11Bb22Cc33",
+    ],
+)
+def test_a_secret_header_is_blanked_whole_and_in_parts(db, stub, value):
+    define(db, stub, [f"You sent {value}, and so Zq81Hh20Lm77."])
+    set_mapping(db, f"headers '{json.dumps({'Cookie': value})}'")
+    scheme = "Bearer  " if value.startswith("Bearer") else ""
+    assert run_once(db)["answer"] == f"You sent {scheme}[redacted], and so [redacted]."
+
+
 def test_refused_option_keeps_the_key_out_of_the_log(db, stub):
     define(db, stub, ["Done."])
     for statement in [

@@ -65,6 +65,19 @@ def test_a_key_is_blanked_in_any_character_set(ask):
     assert result == "[redacted]"
 
 
+def test_json_stays_json_when_a_number_in_it_is_a_secret(db, ask):
+    account = 1234567890123456
+    db.execute(f"""ALTER USER MAPPING FOR PUBLIC SERVER api
+        OPTIONS (ADD headers '{{"X-Account": "{account}"}}')""")
+    sent = {"note": f'"\\ {account}', "account": account, "owed": [-account, 1.5, True]}
+    [(_, result, _)] = ask([Reply(sent)])
+    assert result == {
+        "note": '"\\ [redacted]',
+        "account": "[redacted]",
+        "owed": ["-[redacted]", 1.5, True],
+    }
+
+
 def test_media_types(ask):
     lines = '{"a": 1}\n{"a": 2}\n'
     cases = [

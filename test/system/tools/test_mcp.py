@@ -148,6 +148,15 @@ def test_each_key_has_its_own_session_and_is_never_stored(db, mock):
     assert db.value("SELECT count(*) FROM harness.call c WHERE c::text ~ '0123456789-'") == 0
 
 
+def test_a_key_that_is_a_word_is_blanked_from_errors_alone(db, mock):
+    define(db, mock, "good", lambda _: text("Try hunter2."))
+    define(db, mock, "bad", lambda _: text("Bad key hunter2.") | {"isError": True})
+    db.execute("DROP USER MAPPING IF EXISTS FOR PUBLIC SERVER srv")
+    db.execute("CREATE USER MAPPING FOR PUBLIC SERVER srv OPTIONS (api_key 'hunter2')")
+    assert call(db, "good")["result"] == "Try hunter2."
+    assert "Bad key [redacted]." in str(call(db, "bad"))
+
+
 def test_the_stream_is_read_up_to_the_reply_and_requests_in_it_are_answered(db, mock):
     def tool(x):
         x.stream("\ufeff: hello\r\n\r\n", "event: other\rdata: {\r\r", "data: {broken\n\n")
