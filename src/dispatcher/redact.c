@@ -231,23 +231,13 @@ secrets_longest_first(const List *secrets)
 	return sorted;
 }
 
-/* How an MCP server marks the result of a tool that failed. */
+/* Few good replies quote a secret, so the rest are spared the parsing. */
 static bool
-has_error_flag(const char *body)
+is_failure_to_blank(const HttpReply *reply, const char *secret)
 {
-	const char *key = "\"isError\"";
-	const char *member = strstr(body, key);
-	const char *rest = member ? member + strlen(key) : "";
-
-	return text_has_prefix(rest + strspn(rest, ": \t\r\n"), "true");
-}
-
-/* Gateways, streams and MCP servers report errors under a status of success. */
-static bool
-is_failure(const HttpReply *reply)
-{
-	return reply->outcome != HTTP_ANSWERED || reply->status / 100 != 2 ||
-		   trouble_is_in_body(reply) || has_error_flag(reply->body);
+	if (reply->outcome != HTTP_ANSWERED || reply->status / 100 != 2)
+		return true;
+	return blank_in_string(reply->body, secret, true) != reply->body && trouble_is_in_body(reply);
 }
 
 /* The length of the string, number or other character that this part of valid JSON begins with. */
@@ -257,7 +247,7 @@ json_token_length(const char *token)
 	const char *end = token + 1;
 
 	if (*token != '"')
-		return Max(strspn(token, "0123456789+-.eE"), 1);
+		return Max(strspn(token, ASCII_DIGITS "+-.eE"), 1);
 	while (*end != '"')
 		end += *end == '\\' ? 2 : 1;
 	return end + 1 - token;
@@ -270,7 +260,7 @@ quote_numbers(HttpReply *reply, const char *secret)
 	StringInfoData quoted;
 	size_t length;
 
-	if (secret[strspn(secret, "0123456789")] != '\0' || strstr(reply->body, secret) == NULL ||
+	if (secret[strspn(secret, ASCII_DIGITS)] != '\0' || strstr(reply->body, secret) == NULL ||
 		strlen(reply->body) != reply->body_length ||
 		json_parse(reply->body, reply->body_length, NULL) == NULL)
 		return;
@@ -296,7 +286,7 @@ redact_reply(HttpReply *reply, const List *secrets)
 		bool as_word = !is_distinctive(secret);
 		ListCell *cell;
 
-		if (as_word && !is_failure(reply))
+		if (as_word && !is_failure_to_blank(reply, secret))
 			continue;
 
 		quote_numbers(reply, secret);

@@ -26,10 +26,16 @@
 
 #define MAX_KEY_BYTES 16384
 
-/* A shorter part of a secret URL or header is taken for an ordinary word, such as "hooks". */
-#define SHORTEST_SECRET_PART 8
+/* A shorter part of a secret URL is taken for a word of its path. */
+#define SHORTEST_SECRET_IN_URL 8
 
+/* No word has so many letters in a row, or mixes letters and digits for the shorter length. */
+#define RANDOM_RUN 24
+#define RANDOM_MIXED_RUN 8
+
+#define AUTHORIZATION "Authorization:"
 #define BEARER "Bearer "
+#define PART_SEPARATORS " \t;,=&:'\""
 
 /* Unlike GetUserMapping(), this accepts that there is none: a local model needs no key. */
 static Credentials *
@@ -158,32 +164,42 @@ add_secret(HttpRequest *request, const char *secret)
 		request->secrets = lappend(request->secrets, trimmed);
 }
 
-static void
-add_secret_parts(HttpRequest *request, const char *whole, const char *separators)
+static bool
+looks_random(const char *text)
 {
-	char *remaining;
-
-	for (char *part = strtok_r(pstrdup(whole), separators, &remaining); part != NULL;
-		 part = strtok_r(NULL, separators, &remaining))
+	while (*text != '\0')
 	{
-		if (strlen(part) >= SHORTEST_SECRET_PART)
-			add_secret(request, part);
+		size_t run = strspn(text, ASCII_LETTERS ASCII_DIGITS);
+
+		if (run >= RANDOM_RUN || (run >= RANDOM_MIXED_RUN && strspn(text, ASCII_LETTERS) < run &&
+								  strspn(text, ASCII_DIGITS) < run))
+			return true;
+		text += Max(run, 1);
 	}
+	return false;
 }
 
 static void
 set_secret_header(HttpRequest *request, const char *header)
 {
 	const char *value = strchr(header, ':') + strlen(": ");
-	const char *last_space = strrchr(value, ' ');
+	bool has_scheme = text_has_prefix(value, BEARER) ||
+					  (pg_strncasecmp(header, AUTHORIZATION, strlen(AUTHORIZATION)) == 0 &&
+					   strchr(value, ' ') != NULL);
+	char *remaining;
 
 	endpoint_set_header(request, header);
 
-	/* A reply may quote the whole value, the key after a scheme, or one cookie of several. */
-	add_secret(request, text_has_prefix(value, BEARER) ? value + strlen(BEARER) : value);
-	if (last_space != NULL)
-		add_secret(request, last_space + 1);
-	add_secret_parts(request, value, " \t;,=\"");
+	/* A reply may quote the key without the scheme before it. */
+	add_secret(request, has_scheme ? strchr(value, ' ') : value);
+
+	/* It may also quote one cookie of several.  Names and words would be blanked from answers. */
+	for (char *part = strtok_r(pstrdup(value), PART_SEPARATORS, &remaining); part != NULL;
+		 part = strtok_r(NULL, PART_SEPARATORS, &remaining))
+	{
+		if (looks_random(part))
+			add_secret(request, part);
+	}
 }
 
 static const char *
@@ -293,6 +309,19 @@ mismatch(const Endpoint *endpoint, const Credentials *credentials)
 	return NULL;
 }
 
+static void
+add_secrets_of_url(HttpRequest *request, const char *rest)
+{
+	char *remaining;
+
+	for (char *part = strtok_r(pstrdup(rest), "/?&=", &remaining); part != NULL;
+		 part = strtok_r(NULL, "/?&=", &remaining))
+	{
+		if (strlen(part) >= SHORTEST_SECRET_IN_URL)
+			add_secret(request, part);
+	}
+}
+
 /* The mapping's URL goes on from the server's, so that the server alone decides the host. */
 static bool
 use_secret_url(HttpRequest *request, const Endpoint *endpoint, const char *url,
@@ -315,7 +344,7 @@ use_secret_url(HttpRequest *request, const Endpoint *endpoint, const char *url,
 		request->url = url;
 		if (endpoint->api == API_SLACK)
 			request->secrets = lappend(request->secrets, pstrdup(url + length + 1));
-		add_secret_parts(request, url + length, "/?&=");
+		add_secrets_of_url(request, url + length);
 		return true;
 	}
 	return false;

@@ -117,7 +117,11 @@ failure_within_success(const HttpReply *http)
 bool
 trouble_is_in_body(const HttpReply *http)
 {
-	return failure_within_success(http) != NULL;
+	const Json *body = parse_error(http);
+
+	return reports_error(body) || reports_error(json_at(json_get(body, "choices"), 0)) ||
+		   json_length(json_get(body, "errors")) > 0 ||
+		   json_get_bool(json_get(body, "result"), "isError");
 }
 
 Trouble

@@ -26,7 +26,7 @@ extern Trouble trouble_of_reply(const HttpReply *http, const ModelReply *reply);
 /* For a reply of any API that has not been read.  *is_answer: does it look like an answer? */
 extern Trouble trouble_at_a_glance(const HttpReply *http, bool *is_answer);
 
-/* Does the body report an error, whatever the status says? */
+/* Does the body report an error, as gateways, streams and MCP servers do under status 200? */
 extern bool trouble_is_in_body(const HttpReply *http);
 
 /* The wait that a failed reply asks for, in a header or in its body, or -1. */

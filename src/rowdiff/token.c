@@ -9,8 +9,7 @@
 #include "utils/datetime.h"
 
 #include "rowdiff/token.h"
-
-#define DIGITS "0123456789"
+#include "util/text.h"
 
 /*
  * In a form, 9 is a digit, x a hexadecimal one, v one from 8 to b, T is a T or a space,
@@ -65,7 +64,7 @@ length_of_time(const char *text)
 	if (length == 0)
 		return length_of_form(text, "9999-99-99");
 	if (length_of_form(text + length, ".9"))
-		length += 1 + (int) strspn(text + length + 1, DIGITS);
+		length += 1 + (int) strspn(text + length + 1, ASCII_DIGITS);
 	offset = Max(length_of_form(text + length, "+99:99"), length_of_form(text + length, "+99"));
 	return length + Max(offset, length_of_form(text + length, "Z"));
 }
@@ -75,7 +74,7 @@ length_of_token(const char *text)
 {
 	int length = Max(length_of_uuid(text), length_of_time(text));
 
-	return length > 0 ? length : (int) strspn(text, DIGITS);
+	return length > 0 ? length : (int) strspn(text, ASCII_DIGITS);
 }
 
 static void
@@ -126,7 +125,7 @@ bool
 token_is_integer(const char *text)
 {
 	text += *text == '-';
-	return *text && text[strspn(text, DIGITS)] == '\0';
+	return *text && text[strspn(text, ASCII_DIGITS)] == '\0';
 }
 
 bool

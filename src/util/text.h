@@ -8,6 +8,7 @@
 #include "nodes/pg_list.h"
 
 /* For strspn(); the classes of <ctype.h> follow the locale. */
+#define ASCII_DIGITS "0123456789"
 #define ASCII_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 #define ASCII_ALPHANUMERIC ASCII_LETTERS "0123456789"
 

@@ -294,13 +294,15 @@ def test_key_that_is_a_word_spares_good_replies(db, stub):
         Error(400, "Bad key:\nhunter2, \u201chunter2\u201d, Bearer%20hunter2, %253Dhunter2."),
         Raw(r'{"error": {"message": "Bad key \u0027hunter2\u0027."}}', 400),
         Raw({"error": {"message": "Bad key hunter2.", "code": 401}}),
+        Raw({"object": "error", "message": "Bad key hunter2."}),
+        Raw({"success": False, "errors": [{"message": "Bad key hunter2."}]}),
         Raw(
             'data: {"choices": [{"index": 0, "delta": {"content": "So"}}]}\n\n'
             'data: {"error": {"message": "Bad key hunter2.", "code": 401}}\n\n',
             headers={"Content-Type": "text/event-stream"},
         ),
     ],
-    ids=["after an escape", "in escaped quotes", "under status 200", "in a stream"],
+    ids=["after an escape", "in escaped quotes", "200", "200 object", "200 list", "in a stream"],
 )
 def test_key_that_is_a_word_is_blanked_from_any_error(db, stub, reply):
     define(db, stub, reply)
@@ -323,15 +325,31 @@ def test_key_that_is_a_word_is_not_blanked_inside_another_word(db, stub):
         "session=Zq81Hh20Lm77; theme=dark",
         "session=Zq81Hh20Lm77",
         'Token token="Zq81Hh20Lm77"',
+        "Token token='Zq81Hh20Lm77'",
+        "Key abcd1234id:Zq81Hh20Lm77",
+        "Signature sr=foo&sig=Zq81Hh20Lm77&se=1700000000",
         "Bearer  Zq81Hh20Lm77",
         "Zq81Hh20Lm77 Aa11Bb22Cc33",
     ],
 )
 def test_a_secret_header_is_blanked_whole_and_in_parts(db, stub, value):
     define(db, stub, [f"You sent {value}, and so Zq81Hh20Lm77."])
-    set_mapping(db, f"headers '{json.dumps({'Cookie': value})}'")
+    set_mapping(db, f"headers $${json.dumps({'Cookie': value})}$$")
     scheme = "Bearer  " if value.startswith("Bearer") else ""
     assert run_once(db)["answer"] == f"You sent {scheme}[redacted], and so [redacted]."
+
+
+def test_the_words_of_a_secret_header_are_no_secrets(db, stub):
+    words = "Use gpt-4o-mini for internationalization, security_advisories at shop.example.com."
+    model = define(db, stub, [words])
+    headers = {
+        "X-Agent": "gpt-4o-mini internationalization message",
+        "X-Sets": "repos,security_advisories; domain=shop.example.com",
+    }
+    set_mapping(db, f"headers '{json.dumps(headers)}'")
+    assert run_once(db)["answer"] == words
+    model.respond = Error(400, f"Bad message. {words}")
+    assert f"Bad message. {words}" in failure(db)
 
 
 def test_refused_option_keeps_the_key_out_of_the_log(db, stub):

@@ -149,8 +149,9 @@ def test_each_key_has_its_own_session_and_is_never_stored(db, mock):
 
 
 def test_a_key_that_is_a_word_is_blanked_from_errors_alone(db, mock):
-    define(db, mock, "good", lambda _: text("Try hunter2."))
-    define(db, mock, "bad", lambda _: text("Bad key hunter2.") | {"isError": True})
+    refusal = text("Bad key hunter2.") | {"isError": True}
+    define(db, mock, "good", lambda _: text("Try hunter2.") | {"_meta": {"isError": True}})
+    define(db, mock, "bad", lambda _: {"_meta": {"isError": False}} | refusal)
     db.execute("DROP USER MAPPING IF EXISTS FOR PUBLIC SERVER srv")
     db.execute("CREATE USER MAPPING FOR PUBLIC SERVER srv OPTIONS (api_key 'hunter2')")
     assert call(db, "good")["result"] == "Try hunter2."
