@@ -282,6 +282,13 @@ def test_history_takes_any_spelling_of_a_key(shop, column_type, written, other):
     assert shop.column(history, ({"Id": other},)) == []
 
 
+def test_a_dropped_table_has_no_history(shop):
+    shop.execute("CREATE TABLE gone (id int PRIMARY KEY)")
+    gone = shop.value("SELECT 'gone'::regclass::oid")
+    shop.execute("DROP TABLE gone")
+    assert shop.column("SELECT op FROM harness.changes_of(%s::oid, %s)", (gone, {"id": 1})) == []
+
+
 def test_history_refuses_what_is_no_key_of_the_table(shop):
     shop.execute("""CREATE TABLE seats (a int NOT NULL, b int NOT NULL, who text);
                     CREATE UNIQUE INDEX place ON seats (a, b);
