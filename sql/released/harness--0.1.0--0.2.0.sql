@@ -1380,6 +1380,9 @@ BEGIN
       AND COALESCE((SELECT attnum = ANY (indkey[:indnkeyatts - 1]) FROM pg_index
                     WHERE indrelid = root AND (indisprimary OR indisreplident)
                     ORDER BY indisprimary DESC LIMIT 1), true);
+    IF key_columns IS NULL THEN
+        RETURN;
+    END IF;
     IF (CASE jsonb_typeof(key) WHEN 'object' THEN NOT key ?& key_columns OR key - key_columns <> '{}'
         ELSE true END) THEN
         RAISE invalid_parameter_value USING
