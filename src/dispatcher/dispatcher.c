@@ -107,11 +107,11 @@ void
 errand_post_reply(Errand *errand, HttpReply *reply)
 {
 	charset_convert_reply(reply, errand->request.max_reply_bytes);
-	redact_reply(reply, errand->request.secrets);
-	redact_reply(reply, http_proxy_secrets());
+	redact_reply(reply, &errand->request, errand->request.secrets);
+	redact_reply(reply, &errand->request, http_proxy_secrets());
 	if (errand->bearer != NULL)
 	{
-		redact_reply(reply, list_make1(errand->bearer));
+		redact_reply(reply, &errand->request, list_make1(errand->bearer));
 		tokens_note_reply(errand, reply);
 	}
 	exchange_post_reply(errand->transfer, reply);

@@ -99,8 +99,7 @@ begin_stream(Inflow *inflow)
 	inflow->memory =
 		AllocSetContextCreate(TopMemoryContext, "harness stream", ALLOCSET_START_SMALL_SIZES);
 	caller = MemoryContextSwitchTo(inflow->memory);
-	inflow->stream =
-		model_stream_begin(request->streaming.api, inflow->framing, request->max_reply_bytes);
+	inflow->stream = model_stream_begin(request->api, inflow->framing, request->max_reply_bytes);
 	initStringInfo(&inflow->held);
 	if (hash_search(unmarked_reasoners, &request->pacing.model, HASH_FIND, NULL) != NULL)
 		appendStringInfoString(&inflow->held, REASONING_OPENER);
@@ -237,7 +236,7 @@ inflow_make_reply(Inflow *inflow, HttpReply *reply)
 	if (inflow->stream != NULL)
 	{
 		model_stream_finish(inflow->stream, reply);
-		if (request->streaming.api == API_OPENAI_CHAT &&
+		if (request->api == API_OPENAI_CHAT &&
 			model_text_begins_in_reasoning(model_stream_text(inflow->stream, &length)))
 			hash_search(unmarked_reasoners, &request->pacing.model, HASH_ENTER, NULL);
 	}

@@ -196,6 +196,7 @@ extern void inflow_end(struct Inflow *inflow);
 
 /* dispatcher/redact.c */
 extern size_t redact_so_far(StringInfo text, const List *secrets);
-extern void redact_reply(HttpReply *reply, const List *secrets);
+extern void redact_failure(HttpReply *reply, const List *secrets);
+extern void redact_reply(HttpReply *reply, const HttpRequest *request, const List *secrets);
 
 #endif /* HARNESS_DISPATCHER_INTERNAL_H */

@@ -20,6 +20,7 @@
 
 #include "dispatcher/internal.h"
 #include "json/json.h"
+#include "model/model.h"
 #include "model/trouble.h"
 #include "util/compat.h"
 #include "util/text.h"
@@ -233,11 +234,17 @@ secrets_longest_first(const List *secrets)
 
 /* Few good replies quote a secret, so the rest are spared the parsing. */
 static bool
-is_failure_to_blank(const HttpReply *reply, const char *secret)
+is_failure_to_blank(const HttpReply *reply, const HttpRequest *request, const char *secret)
 {
 	if (reply->outcome != HTTP_ANSWERED || reply->status / 100 != 2)
 		return true;
-	return blank_in_string(reply->body, secret, true) != reply->body && trouble_is_in_body(reply);
+	if (blank_in_string(reply->body, secret, true) == reply->body)
+		return false;
+
+	/* Whatever is not a model's answer is quoted in the run's reason, in whichever form it came. */
+	if (request->is_for_model)
+		return model_read_http_reply(request->api, reply)->error_code != NULL;
+	return trouble_is_in_body(reply);
 }
 
 /* The length of the string, number or other character that this part of valid JSON begins with. */
@@ -278,23 +285,35 @@ quote_numbers(HttpReply *reply, const char *secret)
 	reply->body_length = quoted.len;
 }
 
+static void
+blank_in_reply(HttpReply *reply, const char *secret)
+{
+	bool as_word = !is_distinctive(secret);
+	ListCell *cell;
+
+	quote_numbers(reply, secret);
+	reply->body = blank_secret(reply->body, &reply->body_length, secret, as_word);
+	if (reply->error != NULL)
+		reply->error = blank_in_string(reply->error, secret, as_word);
+	foreach(cell, reply->headers)
+		lfirst(cell) = blank_in_string(lfirst(cell), secret, as_word);
+}
+
+/* For a reply that is known to be a failure, whatever its status. */
 void
-redact_reply(HttpReply *reply, const List *secrets)
+redact_failure(HttpReply *reply, const List *secrets)
+{
+	foreach_ptr(const char, secret, secrets_longest_first(secrets))
+		blank_in_reply(reply, secret);
+}
+
+void
+redact_reply(HttpReply *reply, const HttpRequest *request, const List *secrets)
 {
 	foreach_ptr(const char, secret, secrets_longest_first(secrets))
 	{
-		bool as_word = !is_distinctive(secret);
-		ListCell *cell;
-
-		if (as_word && !is_failure_to_blank(reply, secret))
-			continue;
-
-		quote_numbers(reply, secret);
-		reply->body = blank_secret(reply->body, &reply->body_length, secret, as_word);
-		if (reply->error != NULL)
-			reply->error = blank_in_string(reply->error, secret, as_word);
-		foreach(cell, reply->headers)
-			lfirst(cell) = blank_in_string(lfirst(cell), secret, as_word);
+		if (is_distinctive(secret) || is_failure_to_blank(reply, request, secret))
+			blank_in_reply(reply, secret);
 	}
 }
 

@@ -79,7 +79,7 @@ token_reply_read(HttpReply *reply, const List *secrets)
 		return (TokenReply){value, usable_seconds(json_get(body, "expires_in"))};
 
 	/* Redact before clipping, since a secret that was cut in two would not be found. */
-	redact_reply(reply, secrets);
+	redact_failure(reply, secrets);
 	body = json_parse(reply->body, reply->body_length, NULL);
 	return (TokenReply){.outcome = outcome_of_refusal(reply, body),
 						.refusal = text_clip(describe_refusal(reply, body), MAX_QUOTED_BYTES)};

@@ -26,8 +26,7 @@ typedef struct Streaming
 {
 	bool is_on;
 	bool shows_text; /* followers may read the text as it arrives */
-	EndpointApi api;
-	int silence_ms; /* the longest pause, once the reply has begun */
+	int silence_ms;	 /* the longest pause, once the reply has begun */
 } Streaming;
 
 typedef struct HttpRequest
@@ -48,6 +47,8 @@ typedef struct HttpRequest
 	bool is_mcp;		  /* the body is an order for a dialogue: see remote/mcp.h */
 	bool is_delivery;	  /* to a hook */
 	bool is_unrepeatable; /* a write that is not sent again if its reply is lost */
+	bool is_for_model;	  /* it asks a model for its next turn */
+	EndpointApi api;	  /* that model's */
 	Pacing pacing;
 	Streaming streaming;
 } HttpRequest;

@@ -15,6 +15,8 @@ typedef struct PackedRequest
 	int max_in_flight;
 	bool is_mcp;
 	bool is_unrepeatable;
+	bool is_for_model;
+	EndpointApi api;
 	Pacing pacing;
 	Streaming streaming;
 	int header_count;
@@ -119,6 +121,8 @@ transfer_pack_request(Transfer *transfer, const HttpRequest *request)
 	packed->max_in_flight = request->max_in_flight;
 	packed->is_mcp = request->is_mcp;
 	packed->is_unrepeatable = request->is_unrepeatable;
+	packed->is_for_model = request->is_for_model;
+	packed->api = request->api;
 	packed->pacing = request->pacing;
 	packed->streaming = request->streaming;
 	packed->header_count = list_length(request->headers);
@@ -152,6 +156,8 @@ transfer_view_request(const Transfer *transfer, HttpRequest *request)
 	request->max_in_flight = packed->max_in_flight;
 	request->is_mcp = packed->is_mcp;
 	request->is_unrepeatable = packed->is_unrepeatable;
+	request->is_for_model = packed->is_for_model;
+	request->api = packed->api;
 	request->pacing = packed->pacing;
 	request->streaming = packed->streaming;
 	request->method = read_string(&cursor);

@@ -57,6 +57,8 @@ model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 	if (http == NULL)
 		return NULL;
 
+	http->is_for_model = true;
+	http->api = endpoint->api;
 	if (!endpoint->has_own_timeout)
 		http->timeout_ms =
 			(int) Max(http->timeout_ms, Min(request->max_output_tokens * SLOW_MS_PER_OUTPUT_TOKEN,
@@ -65,8 +67,7 @@ model_http_request(const ModelDef *model, const Endpoint *endpoint, Oid role,
 	body = provider->write_body(&prompt);
 	http->body = json_write(endpoint->streams ? ask_for_stream(endpoint, body) : body);
 	if (endpoint->streams)
-		http->streaming =
-			(Streaming){.is_on = true, .api = endpoint->api, .silence_ms = endpoint->silence_ms};
+		http->streaming = (Streaming){.is_on = true, .silence_ms = endpoint->silence_ms};
 	return http;
 }
 

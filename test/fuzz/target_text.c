@@ -46,10 +46,10 @@ examine_quotation(const char *secret, const char *spelling, const char *around)
 	HttpReply failure = {HTTP_ANSWERED, .status = 401, .body = text, .body_length = strlen(text)};
 	HttpReply success = {HTTP_ANSWERED, .status = 200, .body = text, .body_length = strlen(text)};
 
-	redact_reply(&failure, secrets);
+	redact_failure(&failure, secrets);
 	require(strlen(failure.body) == failure.body_length);
 	require_storable_text(failure.body);
-	redact_reply(&success, secrets);
+	redact_reply(&success, &(HttpRequest){0}, secrets);
 
 	/* A secret with a bracket could be spelt anew by the end of "[redacted]". */
 	if (strlen(secret) < DISTINCTIVE_LENGTH || strpbrk(secret, "[]") != NULL)
@@ -91,7 +91,7 @@ examine_numbers(const char *name, const char *around)
 	const char *text = psprintf("{\"%s\": [%s, %s]}", escape_as_json(name), around, secret);
 	HttpReply reply = {HTTP_ANSWERED, .status = 200, .body = text, .body_length = strlen(text)};
 
-	redact_reply(&reply, list_make1(secret));
+	redact_failure(&reply, list_make1(secret));
 	require(strstr(reply.body, secret) == NULL);
 	if (json_parse(text, strlen(text), NULL) != NULL && strchr(text, '\\') == NULL)
 		require(json_parse(reply.body, reply.body_length, NULL) != NULL);

@@ -296,13 +296,26 @@ def test_key_that_is_a_word_spares_good_replies(db, stub):
         Raw({"error": {"message": "Bad key hunter2.", "code": 401}}),
         Raw({"object": "error", "message": "Bad key hunter2."}),
         Raw({"success": False, "errors": [{"message": "Bad key hunter2."}]}),
+        Raw({"detail": "Bad key hunter2."}),
+        Raw('[{"error": {"message": "Bad key hunter2."}}]'),
+        Raw("<html><p>Bad key hunter2.</p></html>", headers={"Content-Type": "text/html"}),
         Raw(
             'data: {"choices": [{"index": 0, "delta": {"content": "So"}}]}\n\n'
             'data: {"error": {"message": "Bad key hunter2.", "code": 401}}\n\n',
             headers={"Content-Type": "text/event-stream"},
         ),
     ],
-    ids=["after an escape", "in escaped quotes", "200", "200 object", "200 list", "in a stream"],
+    ids=[
+        "after an escape",
+        "in escaped quotes",
+        "200",
+        "200 object",
+        "200 list",
+        "200 detail",
+        "200 array",
+        "200 page",
+        "in a stream",
+    ],
 )
 def test_key_that_is_a_word_is_blanked_from_any_error(db, stub, reply):
     define(db, stub, reply)
