@@ -232,13 +232,24 @@ secrets_longest_first(const List *secrets)
 	return sorted;
 }
 
+static bool
+quotes_word(const HttpReply *reply, const char *secret)
+{
+	foreach_ptr(const char, header, reply->headers)
+	{
+		if (blank_in_string(header, secret, true) != header)
+			return true;
+	}
+	return blank_in_string(reply->body, secret, true) != reply->body;
+}
+
 /* Few good replies quote a secret, so the rest are spared the parsing. */
 static bool
 is_failure_to_blank(const HttpReply *reply, const HttpRequest *request, const char *secret)
 {
 	if (reply->outcome != HTTP_ANSWERED || reply->status / 100 != 2)
 		return true;
-	if (blank_in_string(reply->body, secret, true) == reply->body)
+	if (!quotes_word(reply, secret))
 		return false;
 
 	/* Whatever is not a model's answer is quoted in the run's reason, in whichever form it came. */

@@ -324,6 +324,14 @@ def test_key_that_is_a_word_is_blanked_from_any_error(db, stub, reply):
     assert "hunter2" not in everything_stored(db)
 
 
+def test_key_that_is_a_word_is_blanked_from_the_headers_of_an_error(db, stub):
+    define(db, stub, Raw({"error": {"message": "Bad key."}}, headers={"x-request-id": "a-hunter2"}))
+    set_mapping(db, "api_key 'hunter2'")
+    assert "Bad key." in failure(db)
+    assert "a-[redacted]" in everything_stored(db)
+    assert "hunter2" not in everything_stored(db)
+
+
 def test_key_that_is_a_word_is_not_blanked_inside_another_word(db, stub):
     message = "No xhunter2, %41hunter2 or averylongwordhunter2."
     define(db, stub, Error(400, message))
